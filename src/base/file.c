@@ -1,0 +1,114 @@
+#include "base/file.h"
+
+#include "base/fault.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+enum {
+    OPEN_FOLDERS = 16,
+    COPY_BYTES = 1 << 30
+};
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+char *file_identity(const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return NULL;
+    return g_strdup_printf("%ju:%jd:%jd.%09ld:%jd.%09ld", (uintmax_t)info.st_ino, (intmax_t)info.st_size,
+                           (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec, (intmax_t)info.st_ctim.tv_sec,
+                           info.st_ctim.tv_nsec);
+}
+
+bool file_write(const char *path, const char *contents, gssize length, int mode, GError **error)
+{
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    return fault_point("file.write", error) &&
+           (g_file_set_contents_full(path, contents, length, flags, mode, error) ||
+            fail_as(error, PROBLEM_IO_ERROR));
+}
+
+bool file_write_all(int fd, const void *bytes, size_t length, const char *path, GError **error)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, (const char *)bytes + done, length - done);
+        if (written < 0 && errno != EINTR)
+            return fail_errno(error, "write", path);
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+bool file_copy_fd(int from, const char *to, GError **error)
+{
+    struct stat info;
+    g_auto(Fd) copy = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (copy < 0 || fstat(from, &info) != 0 || fchmod(copy, info.st_mode & 0777) != 0)
+        return fail_errno(error, "write", to);
+    ssize_t sent = 0;
+    do
+        sent = sendfile(copy, from, NULL, COPY_BYTES);
+    while (sent > 0);
+    return sent == 0 || fail_errno(error, "write", to);
+}
+
+bool file_copy(const char *from, const char *to, GError **error)
+{
+    g_auto(Fd) source = open(from, O_RDONLY | O_CLOEXEC);
+    return source < 0 ? fail_errno(error, "read", from) : file_copy_fd(source, to, error);
+}
+
+static bool flush(const char *path, GError **error)
+{
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    return (fd >= 0 && fsync(fd) == 0) || fail_errno(error, "save", path);
+}
+
+bool file_move(const char *from, const char *to, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(to);
+    return flush(from, error) && fault_point("file.move", error) &&
+           (rename(from, to) == 0 || fail_errno(error, "create", to)) && flush(folder, error);
+}
+
+bool folder_make(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "create", path);
+}
+
+GStrv folder_list(const char *path)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        g_hash_table_add(names, g_strdup(name));
+    return sorted_keys(names);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void path_remove(const char *path)
+{
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+char *installed_path(const char *name)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *path = g_build_filename(program ? program : ".", "../../lib/croft", name, NULL);
+    return g_canonicalize_filename(path, NULL);
+}

@@ -1,0 +1,38 @@
+/* File operations that fail with a problem. */
+#pragma once
+
+#include "base/problem.h"
+
+#include <unistd.h>
+
+/* `g_auto(Fd) fd = open(…)` closes at the end of the scope. */
+typedef int Fd;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
+
+bool file_exists(const char *path);
+
+/* Inode, size and both change times as one string, which any write alters; NULL when there is no such file.
+ */
+char *file_identity(const char *path);
+
+/* Replaces the file's contents at once and durably. A length of -1 means a string. */
+bool file_write(const char *path, const char *contents, gssize length, int mode, GError **error);
+bool file_write_all(int fd, const void *bytes, size_t length, const char *path, GError **error);
+
+/* Copies into a new file, with the same permissions. Call file_move to make the copy durable. */
+bool file_copy(const char *from, const char *to, GError **error);
+bool file_copy_fd(int from, const char *to, GError **error);
+
+/* Flushes a file or folder, renames it over `to`, and flushes the rename. */
+bool file_move(const char *from, const char *to, GError **error);
+
+bool folder_make(const char *path, GError **error);
+
+/* The names in a folder, sorted; none when it cannot be read. */
+GStrv folder_list(const char *path);
+
+/* Removes a file or a whole folder as far as it can, following no link. */
+void path_remove(const char *path);
+
+/* The path of `name` in lib/croft/, which stands beside the bin/ that holds this program. */
+char *installed_path(const char *name);

@@ -1,0 +1,35 @@
+#include "base/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static atomic_bool flag;
+
+static void on_signal(int number)
+{
+    (void)number;
+    if (atomic_exchange(&flag, true))
+        _exit(EXIT_INTERRUPTED);
+}
+
+void interrupt_install(void)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    struct sigaction ignore = {.sa_handler = SIG_IGN};
+    sigaction(SIGPIPE, &ignore, NULL);
+    sigaction(SIGXFSZ, &ignore, NULL);
+}
+
+bool interrupted(void)
+{
+    return atomic_load(&flag);
+}
+
+bool interrupt_check(GError **error)
+{
+    return !interrupted() || fail(error, PROBLEM_INTERRUPTED, "interrupted");
+}

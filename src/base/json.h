@@ -1,0 +1,21 @@
+/* Jansson, with scope cleanup and accessors that take a missing field in their stride. */
+#pragma once
+
+#include "base/collections.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* A JSON string, with bytes that are not UTF-8 replaced; null for NULL. */
+json_t *json_text(const char *text);
+json_t *json_from_strings(Strings list);
+
+/* A field of an object: NULL, 0, false or an empty list when it is missing or of another type. */
+const char *json_get_text(const json_t *object, const char *name);
+int64_t json_get_int(const json_t *object, const char *name);
+bool json_get_bool(const json_t *object, const char *name);
+GStrv json_get_strings(const json_t *object, const char *name);
+
+/* Compact text, to be freed with g_free. */
+char *json_print(const json_t *json);

@@ -1,0 +1,18 @@
+#include "base/words.h"
+
+#include <inttypes.h>
+
+char *count_text(int64_t count)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" PRId64, count);
+    for (gssize at = (gssize)text->len - 3; at > (count < 0); at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, FALSE);
+}
+
+char *count_of(int64_t count, const char *noun)
+{
+    g_autofree char *number = count_text(count);
+    return g_strdup_printf("%s %s%s", number, noun, count == 1 ? "" : "s");
+}

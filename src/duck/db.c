@@ -1,0 +1,184 @@
+#include "duck/api.h"
+
+#include "base/interrupt.h"
+#include "duck/quote.h"
+
+#include <stdatomic.h>
+
+enum {
+    WATCH_US = 50 * 1000,
+    GRACE_US = 300 * 1000
+};
+
+struct Duck {
+    char *memory_limit;
+    int threads;
+    char *setup; /* the statements that configure and then seal the instance */
+
+    GMutex mutex;
+    duckdb_database database;
+    GPtrArray *connections;
+    GHashTable *functions;
+    GThread *watcher;
+    GCond closing;
+    bool closed;
+};
+
+static char *setup_sql(const DuckSettings *settings)
+{
+    static const char *const endings[] = {"", ".wal", ".wal.checkpoint", ".wal.recovery"};
+    g_autoptr(GString) paths = g_string_new(NULL);
+    FOR_EACH_STRING (database, settings->databases)
+        for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+            sql_append(paths, "%L || %L, ", database, endings[i]);
+    g_autoptr(GString) folders = g_string_new(NULL);
+    FOR_EACH_STRING (folder, settings->folders)
+        sql_append(folders, "%L, ", folder);
+
+    return sql_format("SET GLOBAL TimeZone = %L;"
+                      "SET GLOBAL Calendar = 'gregorian';"
+                      "SET GLOBAL file_search_path = %L;"
+                      "SET GLOBAL temp_directory = %L;"
+                      "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
+                      "SET GLOBAL allowed_directories = [%s];"
+                      "SET GLOBAL allowed_paths = [%s];"
+                      "SET GLOBAL allowed_configs = ['errors_as_json', 'search_path', 'schema'];"
+                      "SET GLOBAL enable_external_access = false;"
+                      "SET GLOBAL lock_configuration = true",
+                      settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
+}
+
+Duck *duck_new(const DuckSettings *settings)
+{
+    Duck *duck = g_new0(Duck, 1);
+    duck->memory_limit = g_strdup(settings->memory_limit);
+    duck->threads = settings->threads;
+    duck->setup = setup_sql(settings);
+    duck->connections = g_ptr_array_new();
+    duck->functions = g_hash_table_new(g_str_hash, g_str_equal);
+    g_mutex_init(&duck->mutex);
+    g_cond_init(&duck->closing);
+    return duck;
+}
+
+void duck_free(Duck *duck)
+{
+    g_assert(duck->connections->len == 0);
+    if (duck->watcher) {
+        g_mutex_lock(&duck->mutex);
+        duck->closed = true;
+        g_cond_signal(&duck->closing);
+        g_mutex_unlock(&duck->mutex);
+        g_thread_join(duck->watcher);
+    }
+    if (duck->database)
+        duckdb.close(&duck->database);
+    g_ptr_array_unref(duck->connections);
+    g_hash_table_unref(duck->functions);
+    g_mutex_clear(&duck->mutex);
+    g_cond_clear(&duck->closing);
+    g_free(duck->memory_limit);
+    g_free(duck->setup);
+    g_free(duck);
+}
+
+/* A signal handler may not call DuckDB, so a thread passes Ctrl-C on. */
+static gpointer watch_for_interrupt(gpointer data)
+{
+    Duck *duck = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->mutex);
+    while (!duck->closed) {
+        int64_t now_us = g_get_monotonic_time();
+        FOR_EACH (Db, db, duck->connections) {
+            int64_t since_us = atomic_load(&db->busy_since_us);
+            if (interrupted() && since_us && now_us - since_us > GRACE_US)
+                duckdb.interrupt(db->connection);
+        }
+        g_cond_wait_until(&duck->closing, &duck->mutex, now_us + WATCH_US);
+    }
+    return NULL;
+}
+
+static bool execute(duckdb_connection connection, const char *sql, GError **error)
+{
+    duckdb_result result;
+    bool done = duckdb.query(connection, sql, &result) == DuckDBSuccess ||
+                duck_fail(error, duckdb.result_error(&result));
+    duckdb.destroy_result(&result);
+    return done;
+}
+
+static bool open_instance(Duck *duck, GError **error)
+{
+    duckdb_config config = NULL;
+    duckdb.create_config(&config);
+    duckdb.set_config(config, "autoload_known_extensions", "false");
+    duckdb.set_config(config, "autoinstall_known_extensions", "false");
+    g_autofree char *threads = g_strdup_printf("%d", duck->threads);
+    bool accepted = (!duck->threads || duckdb.set_config(config, "threads", threads) == DuckDBSuccess) &&
+                    (!duck->memory_limit ||
+                     duckdb.set_config(config, "memory_limit", duck->memory_limit) == DuckDBSuccess);
+
+    char *reason = NULL;
+    bool opened = accepted && duckdb.open_ext(NULL, &duck->database, config, &reason) == DuckDBSuccess;
+    duckdb.destroy_config(&config);
+    if (!opened)
+        fail(error, PROBLEM_CONFIG_INVALID, "DuckDB cannot start: %s",
+             reason ? reason : "it refuses `memoryLimit` or `threads`");
+    duckdb.free(reason);
+    return opened;
+}
+
+static bool start(Duck *duck, GError **error)
+{
+    if (!duck_api_load(error) || !open_instance(duck, error))
+        return false;
+    duckdb_connection connection = NULL;
+    duckdb.connect(duck->database, &connection);
+    bool sealed = execute(connection, duck->setup, error);
+    duckdb.disconnect(&connection);
+    if (!sealed) {
+        duckdb.close(&duck->database);
+        return problem_recode(*error, PROBLEM_CONFIG_INVALID);
+    }
+    duck->watcher = g_thread_new("interrupt", watch_for_interrupt, duck);
+    return true;
+}
+
+Db *db_connect(Duck *duck, GError **error)
+{
+    g_autoptr(Db) db = NULL;
+    {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->mutex);
+        if (!duck->database && !start(duck, error))
+            return NULL;
+        db = g_new0(Db, 1);
+        db->duck = duck;
+        duckdb.connect(duck->database, &db->connection);
+        g_ptr_array_add(duck->connections, db);
+    }
+    return execute(db->connection, "SET errors_as_json = true", error) ? g_steal_pointer(&db) : NULL;
+}
+
+void db_close(Db *db)
+{
+    g_mutex_lock(&db->duck->mutex);
+    g_ptr_array_remove_fast(db->duck->connections, db);
+    g_mutex_unlock(&db->duck->mutex);
+    duckdb.disconnect(&db->connection);
+    g_free(db);
+}
+
+void *duck_define(Db *db, const char *name, void *(*define)(Db *db))
+{
+    Duck *duck = db->duck;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->mutex);
+    if (!g_hash_table_contains(duck->functions, name)) {
+        /* A definition made inside the caller's transaction would be rolled back with it. */
+        Db outside = {.duck = duck};
+        duckdb.connect(duck->database, &outside.connection);
+        g_hash_table_insert(duck->functions, (gpointer)name, define(&outside));
+        duckdb.disconnect(&outside.connection);
+    }
+    return g_hash_table_lookup(duck->functions, name);
+}

@@ -1,0 +1,29 @@
+/* The process's one in-memory DuckDB instance, and connections to it. */
+#pragma once
+
+#include "base/problem.h"
+
+typedef struct {
+    const char *timezone;
+    const char *memory_limit; /* NULL for DuckDB's default */
+    int threads;              /* 0 for DuckDB's default */
+    const char *root;         /* relative paths in SQL start here */
+    const char *spill_folder;
+    Strings folders;   /* SQL can reach files in these folders, */
+    Strings databases; /* and these databases, and nothing else */
+} DuckSettings;
+
+typedef struct Duck Duck;
+
+/* Costs nothing: DuckDB starts with the first connection. The settings are copied. */
+Duck *duck_new(const DuckSettings *settings);
+void duck_free(Duck *duck);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Duck, duck_free)
+
+/* A connection, with temp tables of its own. One thread uses it at a time. After Ctrl-C, any statement
+ * that takes more than a moment fails with INTERRUPTED, while short ones can still save finished work. */
+typedef struct Db Db;
+
+Db *db_connect(Duck *duck, GError **error);
+void db_close(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)

@@ -1,0 +1,72 @@
+/* DuckDB's errors as problems. Connections ask for them as JSON; errors raised outside a statement are text.
+ */
+#include "duck/api.h"
+
+static ProblemCode code_of_io(const char *message)
+{
+    if (strstr(message, "Could not set lock on file"))
+        return PROBLEM_DB_HELD_BY_OTHER_PROGRAM;
+    if (strstr(message, "orrupt") || strstr(message, "not a valid DuckDB"))
+        return PROBLEM_DB_UNREADABLE;
+    return PROBLEM_IO_ERROR;
+}
+
+static ProblemCode code_of(const json_t *cause, const char *message)
+{
+    static const struct {
+        const char *type;
+        ProblemCode code;
+    } types[] = {
+        {"Parser", PROBLEM_SQL_SYNTAX},           {"Binder", PROBLEM_SQL_INVALID},
+        {"Catalog", PROBLEM_SQL_INVALID},         {"Permission", PROBLEM_QUERY_PATH_DENIED},
+        {"INTERRUPT", PROBLEM_INTERRUPTED},       {"Out of Memory", PROBLEM_OUT_OF_MEMORY},
+        {"Serialization", PROBLEM_DB_UNREADABLE}, {"Data Corruption", PROBLEM_DB_UNREADABLE},
+    };
+    const char *type = json_get_text(cause, "exception_type");
+    const char *subtype = json_get_text(cause, "error_subtype");
+    bool from_storage =
+        !type || strings_contain((const char *[]){"IO", "FATAL", "TransactionContext", NULL}, type);
+
+    if (g_strcmp0(subtype, "COLUMN_NOT_FOUND") == 0)
+        return PROBLEM_UNKNOWN_COLUMN;
+    if (g_strcmp0(subtype, "MISSING_ENTRY") == 0 && g_strcmp0(json_get_text(cause, "type"), "Table") == 0)
+        return PROBLEM_UNKNOWN_TABLE;
+    if (from_storage && (strstr(message, "No space left") || strstr(message, "File too large") ||
+                         strstr(message, "quota exceeded")))
+        return PROBLEM_DISK_FULL;
+    if (type && from_storage)
+        return code_of_io(message);
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        if (g_strcmp0(type, types[i].type) == 0)
+            return types[i].code;
+    return PROBLEM_QUERY_FAILED;
+}
+
+bool duck_fail(GError **error, const char *text)
+{
+    text = text ? text : "DuckDB gave no reason";
+    g_autoptr(json_t) cause = json_loads(text, 0, NULL);
+    const char *whole = json_get_text(cause, "exception_message");
+    whole = whole ? whole : text;
+
+    /* The first line is the cause; DuckDB's advice follows it. */
+    int length = (int)strcspn(whole, "\n");
+    fail(error, code_of(cause, whole), "%.*s", length, whole);
+    g_autofree char *advice = g_strstrip(g_strdup(whole + length));
+    if (*advice)
+        problem_detail(*error, "duckdb", json_text(advice));
+
+    const char *position = json_get_text(cause, "position");
+    if (position)
+        problem_fields(*error)->offset = (int)g_ascii_strtoll(position, NULL, 10);
+    const char *name = json_get_text(cause, "name");
+    if (name)
+        problem_detail(*error, "name", json_text(name));
+    const char *candidates = json_get_text(cause, "candidates");
+    if (name && candidates) {
+        g_auto(GStrv) near = g_strsplit(candidates, ",", -1);
+        problem_detail(*error, "candidates", json_from_strings(STRINGS(near)));
+        problem_suggest(*error, name, STRINGS(near));
+    }
+    return false;
+}

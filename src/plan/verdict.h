@@ -1,0 +1,40 @@
+/* Whether an asset is stale, and why. Pure: facts in, a verdict out. `run`, `run --dry-run` and `status` all
+ * ask here, so that explaining and deciding cannot drift apart. */
+#pragma once
+
+#include "plan/graph.h"
+#include "store/state.h"
+
+typedef struct {
+    const Graph *graph;
+    States *states;
+    const char *timezone;
+    GHashTable
+        *changed_files; /* names of the file ingests whose files differ from those loaded; may be NULL */
+} Facts;
+
+typedef enum {
+    ACTION_SKIP,
+    ACTION_CHECK,   /* hold the stored rows to new rules, and run no code */
+    ACTION_FETCH,   /* an ingest */
+    ACTION_UPDATE,  /* an incremental transform goes on from its position */
+    ACTION_REBUILD, /* the table is computed whole */
+} Action;
+
+typedef struct {
+    Action action; /* ACTION_SKIP when it is up to date */
+    GStrv reasons; /* short phrases, such as "input orders changed"; none when it is up to date */
+    bool restart;  /* what is stored cannot be built on: start as --rebuild does, without asking */
+    Problems
+        *problems; /* EDITED_SINCE_LAST_RUN, OUT_OF_BAND_CHANGE, ASSET_RENAMED; an error bars a plain run */
+} Verdict;
+
+Verdict *verdict_new(const Facts *facts, const Asset *asset);
+void verdict_free(Verdict *verdict);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
+
+/* "fetch", "rebuild", "update" or "skip"; a check counts as an update. */
+const char *action_name(Action action);
+
+/* The names of built tables that have no asset, sorted. */
+GStrv facts_orphans(const Facts *facts);

@@ -1,0 +1,49 @@
+/* An asset: one file in assets/, understood. Constant once the project has loaded. */
+#pragma once
+
+#include "duck/columns.h"
+#include "sql/rule.h"
+
+typedef enum {
+    ASSET_INGEST,
+    ASSET_SQL,
+    ASSET_TRANSFORM,
+} AssetKind;
+
+typedef struct SqlDefinition SqlDefinition;   /* project/sql_asset.h */
+typedef struct CodeDefinition CodeDefinition; /* project/code_asset.h */
+
+typedef struct {
+    char *name;
+    char *file; /* relative to the project */
+    AssetKind kind;
+
+    /* What is wrong with it, warnings included. With an error among them the asset is broken: it cannot run,
+     * and only its name, file, kind and problems need mean anything. The lists below are never NULL all the
+     * same. */
+    Problems *problems;
+
+    char *description; /* may be NULL */
+    GStrv key;
+    GPtrArray *rules; /* of Rule */
+    GStrv inputs;     /* the tables that its rows come from */
+    GStrv secrets;
+
+    /* Of the code that makes its rows. Comments, formatting, the file's name, the description and the rules
+     * are not part of it. */
+    char *fingerprint;
+
+    bool incremental; /* a run adds to the table, where it would otherwise replace the contents */
+    bool requests;    /* its code makes requests, and so may cost money */
+    bool local_files; /* an ingest that reads nothing but local files */
+
+    SqlDefinition *sql;   /* for ASSET_SQL */
+    CodeDefinition *code; /* for the others */
+} Asset;
+
+Asset *asset_new(const char *name, const char *file, AssetKind kind);
+void asset_free(Asset *asset);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Asset, asset_free)
+
+const char *asset_kind_name(AssetKind kind);
+bool asset_is_broken(const Asset *asset);

@@ -1,0 +1,10 @@
+/* All of a project's assets. */
+#pragma once
+
+#include "project/asset.h"
+#include "project/project.h"
+
+/* Finds and defines the assets: an array of Asset, sorted by name, each name once. What is wrong with an
+ * asset is in its own problems, attributed to it; `error` is for what stops them all. Declares their secrets.
+ * While the ledger knows their sources, neither DuckDB nor Bun is started. */
+GPtrArray *assets_load(Project *project, GError **error);

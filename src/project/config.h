@@ -1,0 +1,20 @@
+/* croft.json. */
+#pragma once
+
+#include "base/problem.h"
+
+typedef struct {
+    char *database; /* as written: relative to the root, or absolute */
+    char *timezone;
+    char *memory_limit; /* NULL when not set */
+    int threads;        /* 0 when not set */
+    int concurrency;    /* steps at once; 8 when not set */
+} Config;
+
+/* The nearest folder at or above `folder` that holds croft.json, without links; else PROJECT_NOT_FOUND. */
+char *config_find_root(const char *folder, GError **error);
+
+/* Fails with CONFIG_INVALID. Starts no DuckDB. */
+Config *config_load(const char *root, GError **error);
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

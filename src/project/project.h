@@ -1,0 +1,43 @@
+/* An open project: its settings, and handles on its stores. Opening one starts neither DuckDB nor Bun. */
+#pragma once
+
+#include "project/config.h"
+#include "project/secrets.h"
+#include "store/lock.h"
+#include "store/warehouse.h"
+
+typedef enum {
+    PROJECT_TO_READ,  /* SQL reaches the databases, files/ and the scratch folder */
+    PROJECT_TO_WRITE, /* and the trash and kept work too */
+} ProjectUse;
+
+typedef struct {
+    char *root;
+    char *database; /* the warehouse's absolute path */
+    Config *config;
+    Secrets *secrets;
+
+    /* This process's own folder. It goes when the project closes or, after a kill, with the next run. */
+    char *scratch;
+    Lock *scratch_lock;
+
+    Ledger *ledger;
+    Duck *duck;
+    Warehouse *warehouse;
+    Warehouse *preview; /* an overlay on the warehouse */
+} Project;
+
+/* Opens the project at or above `folder`. */
+Project *project_open(const char *folder, ProjectUse use, GError **error);
+void project_close(Project *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
+
+/* The absolute path of something in .croft/:
+ *
+ *     ledger.sqlite   logs/NAME.log   kept/NAME/ (staged work that outlives a run)   responses/NAME*
+ *     locks/          scratch/        trash/NAME/     types/     preview.duckdb */
+char *project_state_path(const Project *project, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The lock that is held while an asset is built: NULL when another run has it. */
+Lock *project_try_asset(const Project *project, const char *asset);
+bool project_is_building(const Project *project, const char *asset);

@@ -1,0 +1,19 @@
+/* A project's assets and their states, gathered without waiting for anyone: what a plan is made from, and
+ * what the commands that only look report on. */
+#pragma once
+
+#include "plan/verdict.h"
+#include "project/project.h"
+
+typedef struct {
+    Graph *graph;
+    Facts facts;
+} Survey;
+
+Survey *survey_new(Project *project, GError **error);
+
+/* Fills facts.changed_files, which may mean reading data files. */
+void survey_files(Survey *survey, Project *project);
+
+void survey_free(Survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)

@@ -1,0 +1,47 @@
+/* The ledger: .croft/ledger.sqlite. It holds history, and notes that save work. No table, cursor or position
+ * depends on it, so nothing here fails: a damaged ledger is replaced, and a write that cannot be made is
+ * dropped. Any thread may call. Callers redact what they store. */
+#pragma once
+
+#include "base/problem.h"
+
+typedef struct Ledger Ledger;
+
+Ledger *ledger_open(const char *path);
+void ledger_close(Ledger *ledger);
+
+/* Whether the file was found damaged, and replaced. */
+bool ledger_was_reset(const Ledger *ledger);
+
+/* Notes are JSON values, each on a shelf under a name. A shelf that is named by asset follows a rename. */
+typedef enum {
+    SHELF_MIRROR,      /* the warehouse's states */
+    SHELF_DEFINITIONS, /* parsed assets */
+    SHELF_TOKENS,      /* confirmations that were asked for */
+    SHELF_FILES,       /* by asset: hashes of data files, by their identity */
+    SHELF_USAGE,       /* by asset: requests and tokens per row in its last preview or run */
+    SHELF_FAILED_ROWS, /* by asset: [{key, code, message}] */
+    SHELF_PREVIEWED,   /* by asset: its columns in its last preview, as [{name, type}] */
+} Shelf;
+
+/* A new reference, or NULL. */
+json_t *ledger_get(Ledger *ledger, Shelf shelf, const char *name);
+
+/* A NULL value removes the note. Returns whether a row was written or removed. */
+bool ledger_put(Ledger *ledger, Shelf shelf, const char *name, const json_t *value);
+
+/* History. A run is {runId, command, startedUs, durationMs, exit, steps}; the last two of its numbers are
+ * missing while it goes on, and if it was killed. A step is as `croft run --json` prints it, plus runId,
+ * finishedUs and problems. */
+int64_t ledger_run_begin(Ledger *ledger, const char *command);
+void ledger_run_step(Ledger *ledger, int64_t run_id, const json_t *step);
+void ledger_run_end(Ledger *ledger, int64_t run_id, int64_t duration_ms, int exit);
+
+/* Arrays, newest first. With an asset, only the runs that have a step of it. */
+json_t *ledger_runs(Ledger *ledger, const char *asset, int limit);
+json_t *ledger_steps(Ledger *ledger, const char *asset, int limit);
+
+/* {asset: its last step}, for each asset whose last step failed. */
+json_t *ledger_failures(Ledger *ledger);
+
+void ledger_rename(Ledger *ledger, const char *old_name, const char *new_name);

@@ -1,0 +1,18 @@
+/* Locks between croft processes, and between threads: each is an open file description's lock on a file in
+ * .croft/locks/, so the kernel frees it when its process dies, and it can be looked at without being taken.
+ */
+#pragma once
+
+#include "base/problem.h"
+
+typedef struct Lock Lock;
+
+/* NULL when someone else has it. Where no lock file can be made, as in a read-only folder, the lock is
+ * granted: DuckDB's own lock still guards the database. */
+Lock *lock_try(const char *path, bool exclusive);
+
+/* Whether a try would fail now. */
+bool lock_is_held(const char *path, bool exclusive);
+
+void lock_release(Lock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lock, lock_release)

@@ -1,0 +1,71 @@
+/* What the warehouse remembers about a table. It commits in the same transaction as the table's rows. */
+#pragma once
+
+#include "duck/columns.h"
+
+#define STAMP_COLUMN "_loaded_at"
+#define FILE_COLUMN "_file"
+
+/* What another program did to a table. Found by looking, and never stored in the warehouse. */
+typedef enum {
+    TAMPER_NONE,
+    TAMPER_ROWS,    /* same columns, other rows */
+    TAMPER_COLUMNS, /* altered */
+    TAMPER_DROPPED,
+    TAMPER_FOREIGN, /* a table that croft did not make */
+} Tamper;
+
+typedef struct {
+    char *name;
+
+    /* These two only rise, and outlive the table. */
+    int64_t version;  /* counts the writes that changed something */
+    int64_t stamp_us; /* the latest _loaded_at */
+
+    /* The table. */
+    bool built;       /* false before the first write and after a delete */
+    Columns *columns; /* without _loaded_at, which is last in every table */
+    GStrv key;
+    int64_t rows;
+    char *digest; /* the sum of its rows' hashes, by which edits from outside are noticed */
+    char *rules;  /* a fingerprint of the key and rules that the whole table has been held to */
+    Tamper tamper;
+
+    /* What made it. */
+    char *kind; /* "ingest", "sql" or "transform" */
+    char *fingerprint;
+    char *timezone;
+    json_t *inputs; /* {input: the version of it that was read} */
+    int64_t success_us;
+    bool unfinished;     /* input rows are waiting, though no input changed */
+    int64_t failed_rows; /* input rows on which the code threw */
+
+    /* Objects that the store keeps for the folders above it, and does not look into. Never NULL. */
+    json_t *fields;    /* which field feeds which column, and in what format */
+    json_t *source;    /* an ingest's cursor, write mode and files */
+    json_t *positions; /* {input: a transform's place in it}; a rename of the input renames the entry */
+} TableState;
+
+/* States are counted references, and constant once shared. */
+TableState *state_new(const char *name);
+TableState *state_copy(const TableState *state);
+TableState *state_ref(const TableState *state);
+void state_unref(TableState *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableState, state_unref)
+
+/* A copy that has forgotten its fields, source, positions and inputs: where a rebuild starts. */
+TableState *state_restarted(const TableState *state);
+
+json_t *state_to_json(const TableState *state);
+TableState *state_from_json(const char *name, const json_t *json);
+
+/* Every table's state at one moment, by name. */
+typedef GHashTable States;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(States, g_hash_table_unref)
+
+States *states_new(void);
+States *states_copy(States *states);
+void states_put(States *states, const TableState *state);
+
+/* The state of a table that is built, or NULL. */
+const TableState *states_built(States *states, const char *name);

@@ -1,0 +1,30 @@
+/* A change to one table: its rows, columns, companions and state commit together, or not at all. */
+#pragma once
+
+#include "store/warehouse.h"
+
+typedef struct {
+    int64_t added, updated, unchanged, deleted;
+} WriteCounts;
+
+typedef struct {
+    Session *session;
+    Db *db;
+    char *table;        /* the full SQL name */
+    TableState *state;  /* a private copy: change it, and the commit stores it */
+    WriteCounts counts; /* of the writes so far */
+    Problems *warnings; /* to be reported if the commit succeeds */
+    bool open;
+} Transaction;
+
+/* The caller holds the table's asset lock, and has a write session. */
+Transaction *transaction_begin(Session *session, const char *table, GError **error);
+
+/* Drops the table's companions, and forgets what state_restarted forgets. The rows stay. */
+bool transaction_restart(Transaction *tx, GError **error);
+
+bool transaction_commit(Transaction *tx, GError **error);
+
+/* Rolls back unless it has committed. After any error, this is all that is left to do. */
+void transaction_free(Transaction *tx);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transaction, transaction_free)
