@@ -2,6 +2,7 @@
 #pragma once
 
 #include "duck/columns.h"
+#include "sql/place.h"
 #include "sql/rule.h"
 
 typedef enum {
@@ -29,6 +30,10 @@ typedef struct {
     GStrv inputs;     /* the tables that its rows come from */
     GStrv secrets;
 
+    /* A table's name to the Place where the file first reads it, as an input or in a rule. It may lack one.
+     */
+    GHashTable *read_at;
+
     /* Of the code that makes its rows. Comments, formatting, the file's name, the description and the rules
      * are not part of it. */
     char *fingerprint;
@@ -45,5 +50,9 @@ Asset *asset_new(const char *name, const char *file, AssetKind kind);
 void asset_free(Asset *asset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Asset, asset_free)
 
+/* Notes where the file reads a table, unless that is known already. */
+void asset_note_read(Asset *asset, const char *table, Place place);
+
+/* "ingest", "sql" or "transform". */
 const char *asset_kind_name(AssetKind kind);
 bool asset_is_broken(const Asset *asset);

@@ -1,0 +1,44 @@
+/* The gate that all SQL written by users passes before it reaches the database.
+ *
+ * What passes is exactly one SELECT that writes nothing at any depth and names every table and file that it
+ * reads. The gate judges DuckDB's own parse tree, and allows only the kinds of node and the table functions
+ * that it knows. It binds nothing, so any connection will do.
+ *
+ * Every problem carries its `offset` in the text where one is known: problem_locate (sql/place.h) turns that,
+ * and the offset of any later error from running `Select.text`, into a line and a column. */
+#pragma once
+
+#include "duck/db.h"
+
+/*                  refuses with        parameters   DESCRIBE, SUMMARIZE, SHOW   files and catalog views */
+typedef enum {
+    SQL_IN_ASSET, /* SQL_NOT_SELECT     no           no                          no */
+    SQL_IN_RULE,  /* QUERY_NOT_SELECT   no           no                          no */
+    SQL_IN_CODE,  /* QUERY_NOT_SELECT   yes          no                          no */
+    SQL_IN_QUERY, /* QUERY_NOT_SELECT   yes          yes                         yes; files under files/ */
+} SqlUse;
+
+typedef struct {
+    /* The statement, to be run as it is or between parentheses: its semicolons are blanked and it ends in a
+     * line break. Each character is at the offset that it had in the source. */
+    char *text;
+
+    GStrv tables;    /* that it reads: in lower case, without CTEs, each once, in order of first mention */
+    GArray *offsets; /* of int: where each of them is first mentioned */
+
+    /* The same for texts that differ only in comments, spacing, or the case of keywords and type names. */
+    char *fingerprint;
+
+    bool aggregates;
+    char *volatile_call; /* the first thing in it that reads the clock or draws lots, as "now()"; or NULL */
+    int volatile_offset;
+} Select;
+
+/* `root` is the project's folder, for SQL_IN_QUERY; otherwise it may be NULL. */
+Select *select_parse(Db *db, const char *sql, SqlUse use, const char *root, GError **error);
+void select_free(Select *select);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Select, select_free)
+
+/* Passes exactly one expression, such as the condition of --redo, through the gate as SQL_IN_RULE. `text` is
+ * then that expression in a normal form, safe between parentheses. Anything else is SQL_SYNTAX. */
+Select *select_parse_condition(Db *db, const char *expression, GError **error);
