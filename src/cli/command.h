@@ -1,0 +1,71 @@
+/* What a command is. Parsing, help, shell completion and the man page are all made from this description.
+ *
+ * Each command is `const Command command_NAME` in cmd_NAME.c, and has a line in commands.def. */
+#pragma once
+
+#include "base/problem.h"
+
+/* What a word of the command line holds: how it is checked, and what the shell offers for it. */
+typedef enum {
+    WORD_TEXT,
+    WORD_COUNT,  /* a whole number, 0 or more */
+    WORD_CHOICE, /* one of `choices` */
+    WORD_ASSET,  /* the kinds from here on are completed, and left to the command to check */
+    WORD_FILE,
+    WORD_FOLDER,
+    WORD_TOPIC,
+    WORD_COMMAND,
+} WordKind;
+
+typedef struct {
+    const char *name; /* as usage shows it: "ASSET" */
+    WordKind kind;
+    Strings choices;
+    bool optional;
+    bool repeated; /* only the last argument can be */
+} Argument;
+
+typedef struct {
+    const char *name;  /* without its dashes */
+    const char *value; /* as usage shows it: "N"; NULL for a flag */
+    const char *help;  /* a phrase that starts in lower case, with no full stop */
+    WordKind kind;
+    Strings choices;
+} Option;
+
+/* Lists for a Command's initializer:
+ *
+ *     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true}),
+ *     .options = OPTIONS({"runs", .help = "list past runs"},
+ *                        {"format", "FORMAT", "how to draw it", WORD_CHOICE, WORDS("text", "mermaid")}), */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ARGUMENTS(...) ((const Argument[]){__VA_ARGS__, {0}})
+#define OPTIONS(...) ((const Option[]){__VA_ARGS__, {0}})
+
+typedef struct Invocation Invocation; /* cli/invocation.h */
+
+typedef struct {
+    const char *name;
+    const char *summary;       /* a phrase that starts in lower case, with no full stop */
+    const char *about;         /* a few sentences for `croft help NAME`, which wraps them; may be NULL */
+    const Argument *arguments; /* NULL for none */
+    const Option *options;     /* NULL for none; every command also takes --json and --help */
+    Strings examples;          /* whole command lines; NULL for none */
+
+    /* The command line has been checked against the lists above. An error that it fails with joins the
+     * invocation's problems; what it has put in `data` and `out` by then is printed all the same. */
+    bool (*run)(Invocation *call, GError **error);
+} Command;
+
+#define COMMAND(name, group) extern const Command command_##name;
+#include "cli/commands.def"
+#undef COMMAND
+
+/* The named option of a command, or NULL. */
+const Option *command_option(const Command *command, const char *name);
+
+/* "croft logs [ASSET] [OPTIONS]". */
+char *command_usage(const Command *command);
+
+/* "--limit N", "--format text|mermaid". */
+char *option_usage(const Option *option);
