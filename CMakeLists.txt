@@ -6,22 +6,63 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(DEPS "${CMAKE_SOURCE_DIR}/.deps")
 option(CROFT_CHECKED "Build with ASan, UBSan and fault points" OFF)
+option(CROFT_FUZZ "Instrument for libFuzzer; needs clang" OFF)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0 jansson sqlite3 zlib)
 
+file(GLOB_RECURSE EMBEDDED CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}" docs/*.md templates/*)
+set(GENERATED "${CMAKE_BINARY_DIR}/generated")
+file(CONFIGURE OUTPUT "${GENERATED}/embedded.list" CONTENT "${EMBEDDED}")
+add_custom_command(
+  OUTPUT "${GENERATED}/embedded_files.inc"
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${EMBEDDED}" "-DOUTPUT=${GENERATED}/embedded_files.inc" -P cmake/embed.cmake
+  DEPENDS ${EMBEDDED} "${GENERATED}/embedded.list" cmake/embed.cmake
+  WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
+  VERBATIM)
+
+# All of the program but its main(), so that unit tests and fuzzers can bring their own.
 file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
-add_executable(croft ${SOURCES})
-set_target_properties(croft PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
-target_include_directories(croft PRIVATE src)
-target_include_directories(croft SYSTEM PRIVATE "${DEPS}/include")
-target_compile_definitions(croft PRIVATE _GNU_SOURCE CROFT_VERSION="${PROJECT_VERSION}")
-target_compile_options(croft PRIVATE -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2)
-target_link_libraries(croft PRIVATE PkgConfig::LIBS m ${CMAKE_DL_LIBS})
+set(MAIN ${SOURCES})
+list(FILTER MAIN INCLUDE REGEX "/src/cli/main\\.c$")
+list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(core OBJECT ${SOURCES} "${GENERATED}/embedded_files.inc")
+target_include_directories(core PUBLIC src PRIVATE "${GENERATED}")
+target_include_directories(core SYSTEM PUBLIC "${DEPS}/include")
+target_compile_definitions(core PUBLIC _GNU_SOURCE CROFT_VERSION="${PROJECT_VERSION}")
+target_compile_options(core PUBLIC -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2)
+target_link_libraries(core PUBLIC PkgConfig::LIBS m ${CMAKE_DL_LIBS})
 if(CROFT_CHECKED)
-  target_compile_definitions(croft PRIVATE CROFT_FAULTS)
-  target_compile_options(croft PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_link_options(croft PRIVATE -fsanitize=address,undefined)
+  target_compile_definitions(core PUBLIC CROFT_FAULTS)
+  target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(core PUBLIC -fsanitize=address,undefined)
+endif()
+
+# A program in bin/, where it finds lib/croft/ beside it.
+function(add_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE core)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+endfunction()
+
+add_program(croft ${MAIN})
+
+# The target PREFIXs builds a program PREFIX-NAME from each FOLDER/NAME.c.
+function(add_programs prefix folder)
+  add_custom_target(${prefix}s)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.c)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_program(${prefix}-${name} EXCLUDE_FROM_ALL "${file}")
+    target_link_options(${prefix}-${name} PRIVATE ${ARGN})
+    add_dependencies(${prefix}s ${prefix}-${name})
+  endforeach()
+endfunction()
+
+add_programs(unit tests/unit)
+add_programs(fuzzer fuzz -fsanitize=fuzzer)
+if(CROFT_FUZZ)
+  target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)
 endif()
 
 set(LIB "${CMAKE_BINARY_DIR}/lib/croft")
