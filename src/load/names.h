@@ -1,0 +1,11 @@
+/* From the names of fields to the names of columns. */
+#pragma once
+
+#include "base/collections.h"
+
+/* Letters, digits and underscores of any script stay; each run of other characters becomes `_`, or nothing at
+ * the ends. The result may be empty. */
+char *name_clean(const char *field);
+
+/* What two names have in common when they differ only in case or in how their accents are encoded. */
+char *name_fold(const char *name);
