@@ -1,0 +1,210 @@
+// The types of "@zabaca/croft".
+
+/** A row whose columns are not known. */
+export type Row = Record<string, unknown>;
+
+/** Each table's row type, by name. The files in .croft/types/ add to it. */
+// biome-ignore lint/suspicious/noEmptyInterface: generated files merge their members into it
+export interface Tables {}
+
+/** The row type of a table; `Row` until it has been run or previewed. */
+export type RowOf<Name> = Name extends keyof Tables ? Tables[Name] : Row;
+
+/** A length of time: "90s", "10m", "2h", "30 days". */
+export type Duration = string;
+
+/** A column's type, such as "DECIMAL(18,2)" or "FLOAT[1536]", or a type with the strptime format of its text. */
+export type Pin = string | { type: string; format?: string };
+
+/** A plain object, or an array of them. */
+export type Output = object | readonly object[];
+
+/** What rows() may be: a generator, or a function that returns its rows. */
+export type RowSource = AsyncIterable<Output> | Iterable<Output> | Output | Promise<Output | undefined> | Promise<void>;
+
+export type QueryValue = string | number | bigint | boolean | Date | null | undefined;
+
+export interface HttpInit {
+  headers?: Record<string, string | null | undefined>;
+  /** Added to the URL. Null and undefined are left out; an array repeats the name. */
+  query?: Record<string, QueryValue | readonly QueryValue[]>;
+  /** Further tries after a network error, a 429 or a 5xx. Default 3. */
+  retries?: number;
+  /** For each try. Default 30,000. */
+  timeoutMs?: number;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly url: string;
+  readonly headers: Headers;
+  readonly text: string;
+  /** The body as JSON. An integer beyond ±2^53 is a bigint. */
+  // biome-ignore lint/suspicious/noExplicitAny: as JSON.parse, the caller says what it is
+  json<T = any>(): T;
+  /** The URL that the Link header gives as rel="next". */
+  readonly next: string | undefined;
+}
+
+export interface Http {
+  get(url: string | URL, init?: HttpInit): Promise<HttpResponse>;
+  /** Text, bytes, a Blob, URLSearchParams and FormData are sent as they are, and any other body as JSON. */
+  post(url: string | URL, body?: unknown, init?: HttpInit): Promise<HttpResponse>;
+}
+
+export interface Context {
+  readonly http: Http;
+  /** The value of a name that the asset lists in `secrets`. */
+  secret(name: string): string;
+  /** Writes a line to the step's log. */
+  log(...values: unknown[]): void;
+  /** Aborted on a timeout or Ctrl-C. */
+  readonly signal: AbortSignal;
+  /** True under `croft preview`. */
+  readonly preview: boolean;
+}
+
+/** One SELECT; $1, $2 stand for the parameters. The type argument is a table's name, or a row type. */
+export type Query = <T extends string | object = Row>(
+  sql: string,
+  ...params: unknown[]
+) => Promise<(T extends string ? RowOf<T> : T)[]>;
+
+/** Streams an input's rows. A type argument replaces the generated row type. */
+export interface Reader {
+  <Name extends string>(input: Name): AsyncIterable<RowOf<Name>>;
+  <T extends object>(input: string): AsyncIterable<T>;
+}
+
+export interface IngestContext extends Context {
+  /** The saved cursor less the lookback, in the form the source sent it; undefined at first. */
+  readonly since: string | number | undefined;
+  /** Reads the ingest's own table. */
+  readonly query: Query;
+}
+
+export interface EachContext extends Context {
+  /** Every row of an input. */
+  readonly rows: Reader;
+  /** Reads the declared inputs. */
+  readonly query: Query;
+}
+
+export interface TransformContext extends EachContext {
+  /** The input's rows that an incremental transform has not processed yet; otherwise all of them. */
+  readonly newRows: Reader;
+}
+
+export interface AssetOptions {
+  description?: string;
+  /** The columns that identify a row. */
+  key?: string | readonly string[];
+  /** Rules that block a write: `croft docs checks`. */
+  checks?: readonly string[];
+  /** Rules that only report. */
+  warnings?: readonly string[];
+  columns?: Record<string, Pin>;
+  /** The names that secret() may read, from .env or the environment. */
+  secrets?: readonly string[];
+  /** How long the code may go without progress. Default "10m". */
+  timeout?: Duration;
+  /** Requests sent, retries included: "20/s", "500/min". */
+  rateLimit?: string;
+}
+
+export interface CodeIngest extends AssetOptions {
+  rows(context: IngestContext): RowSource;
+  /** The field whose largest value is kept as the cursor. */
+  incremental?: false | string | { field: string; unit?: "s" | "ms"; lookback?: Duration };
+  write?: "replace" | "merge" | "append";
+  file?: never;
+}
+
+export interface CsvOptions {
+  delimiter?: string;
+  header?: boolean;
+  /** Non-empty records to leave out above the header. */
+  skip?: number;
+  /** Non-empty records to leave out at the end. */
+  skipFooter?: number;
+  /** Any name that iconv knows. Default UTF-8. */
+  encoding?: string;
+  decimal?: "." | ",";
+  dayFirst?: boolean;
+  /** Cells that stand for NULL, beside empty ones. */
+  nulls?: readonly string[];
+}
+
+export interface FileIngest extends AssetOptions {
+  /** A path, glob or URL, or a list of them. */
+  file: string | readonly string[];
+  /** Default: from the file's ending. */
+  format?: "csv" | "tsv" | "json" | "ndjson" | "parquet" | "text";
+  csv?: CsvOptions;
+  /** Cleans a row, or returns null to drop it. CSV cells are text, or null when empty. */
+  // biome-ignore lint/suspicious/noExplicitAny: a file's fields are known only to the code that reads them
+  map?(row: Record<string, any>): object | null | Promise<object | null>;
+  /** Loads only new and changed files. */
+  incremental?: boolean;
+  write?: "replace" | "merge" | "append";
+  rows?: never;
+}
+
+export interface TransformOptions extends AssetOptions {
+  /** Input rows that paid code may process in one run without asking. Default 1000. */
+  confirmAbove?: number;
+  /** Keeps responses this long, past the commit and for any row. */
+  reuse?: Duration;
+}
+
+export interface RowsTransform extends TransformOptions {
+  /** The assets that it reads. */
+  inputs: readonly string[];
+  /** Processes each input row once, and merges the output by key. */
+  incremental?: boolean;
+  rows(context: TransformContext): RowSource;
+  each?: never;
+}
+
+export interface EachOptions<First extends string> extends TransformOptions {
+  /** The assets that it reads. each() is called for the new rows of the first. */
+  inputs: readonly [First, ...string[]];
+  incremental: true;
+  /** Calls in flight. Default 1. */
+  concurrency?: number;
+  /** Rows that may throw in one run before it stops. Default 0. */
+  maxFailures?: number;
+  /** Deletes an input row's output when the row is deleted. */
+  prune?: boolean;
+  rows?: never;
+}
+
+export type EachResult = Output | null;
+
+export interface EachTransform<First extends string> extends EachOptions<First> {
+  batch?: undefined;
+  each(row: RowOf<First>, context: EachContext): EachResult | Promise<EachResult>;
+}
+
+export interface BatchTransform<First extends string> extends EachOptions<First> {
+  /** The most rows that one call gets. */
+  batch: number;
+  /** Returns one result for each row, in order. */
+  each(rows: RowOf<First>[], context: EachContext): readonly EachResult[] | Promise<readonly EachResult[]>;
+}
+
+/** What an asset's file exports by default. */
+export interface Definition {
+  readonly kind: "ingest" | "transform";
+}
+
+/** A table that is loaded from code or from files. */
+export function ingest(options: CodeIngest | FileIngest): Definition;
+
+/** A table that code computes from other assets. */
+export function transform<First extends string>(
+  options: RowsTransform | EachTransform<First> | BatchTransform<First>,
+): Definition;
+
+/** Ends the step with a problem in your own words. */
+export function fail(code: string, message: string): never;

@@ -1,0 +1,86 @@
+// The worker's end of the line to croft: JSON objects, one to a line, read from descriptor 3 and written to 4.
+// Writes are synchronous, so a message is on its way even if the code then spins or exits.
+//
+// These types are the host's own: start, answer, stop, progress, grant, done and failed.
+import { writeSync } from "node:fs";
+import { Problem, type ProblemJson, placeIn } from "./problem.ts";
+
+const FROM_CROFT = 3;
+const TO_CROFT = 4;
+
+export interface Message {
+  type: string;
+  [field: string]: unknown;
+}
+
+interface Answer {
+  id: number;
+  value?: unknown;
+  problem?: ProblemJson;
+}
+
+const handlers = new Map<string, (message: never) => void>();
+const questions = new Map<number, (answer: Answer) => void>();
+let lastId = 0;
+
+// Croft's JSON reader takes neither half a surrogate pair nor, in a key, a NUL.
+const wellFormed = (_: string, value: unknown) =>
+  typeof value === "string" ? value.toWellFormed() : typeof value === "bigint" ? String(value) : value;
+
+/** Sends a message, which the step gets from host_next. It counts as progress. A bigint goes as text. */
+export function send(message: Message): void {
+  const line = Buffer.from(`${JSON.stringify(message, wellFormed)}\n`);
+  for (let sent = 0; sent < line.length; ) sent += writeSync(TO_CROFT, line, sent);
+}
+
+/** Sends a message with an `id`, and waits for host_answer. Throws the Problem that host_refuse gives. */
+export async function ask<T>(message: Message): Promise<T> {
+  const asked = new Error();
+  const id = ++lastId;
+  const { value, problem } = await new Promise<Answer>((resolve) => {
+    questions.set(id, resolve);
+    send({ ...message, id });
+  });
+  if (!problem) return value as T;
+  const { code, message: text, ...fields } = problem;
+  throw new Problem(code, text, problem.file ? fields : { ...fields, ...placeIn(asked.stack) });
+}
+
+/** Sets the handler for a type of message that the step sends with host_send. Call it before any await. */
+export function listen<T>(type: string, handler: (message: T) => void): void {
+  handlers.set(type, handler);
+}
+
+listen<Answer>("answer", (answer) => {
+  questions.get(answer.id)?.(answer);
+  questions.delete(answer.id);
+});
+
+/** Hands croft's messages to their handlers until croft hangs up. */
+export async function serve(): Promise<void> {
+  const decoder = new TextDecoder();
+  let partial = "";
+  for await (const bytes of Bun.file(FROM_CROFT).stream()) {
+    const lines = decoder.decode(bytes, { stream: true }).split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? "";
+    for (const line of lines) {
+      const message: Message = JSON.parse(line);
+      handlers.get(message.type)?.(message as never);
+    }
+  }
+}
+
+const PROGRESS_INTERVAL_MS = 50;
+let nextProgressAt = 0;
+
+/**
+ * Tells croft that the code is getting on, which restarts its timeout. `rowsIn` sets the step's meter of rows
+ * processed or fetched. Cheap enough to call for every row: it sends at most twenty messages a second.
+ */
+export function progress(rowsIn?: number): void {
+  const now = performance.now();
+  if (now < nextProgressAt) return;
+  nextProgressAt = now + PROGRESS_INTERVAL_MS;
+  send({ type: "progress", rowsIn });
+}

@@ -1,0 +1,81 @@
+/* A TypeScript asset's own part. Bun loads the file and gives a description of it, which is JSON and can be
+ * kept; the Asset is made from the description alone, and every option is judged here. */
+#pragma once
+
+#include "base/duration.h"
+#include "load/options.h"
+#include "project/asset.h"
+#include "project/secrets.h"
+
+typedef enum {
+    WRITE_UNSTATED,
+    WRITE_REPLACE,
+    WRITE_MERGE,
+    WRITE_APPEND,
+} WriteOption;
+
+typedef enum {
+    CURSOR_UNIT_UNSTATED,
+    CURSOR_UNIT_S,
+    CURSOR_UNIT_MS,
+} CursorUnit;
+
+typedef struct {
+    char *field; /* NULL when the ingest keeps no cursor */
+    CursorUnit unit;
+    int64_t lookback_ms; /* -1 when not stated */
+} CursorOption;
+
+/* No list is NULL. */
+struct CodeDefinition {
+    Pins *pins;
+    int64_t timeout_ms;
+    Rate rate_limit;
+
+    /* Ingests. */
+    WriteOption write; /* as written; it agrees with the key and with `incremental` */
+    CursorOption cursor;
+    GStrv files; /* paths, globs and URLs as written, but with secrets hidden; none when it has rows() */
+    FileFormat format; /* as written */
+    CsvOptions csv;
+    bool has_map;
+
+    /* Transforms. */
+    bool has_each;       /* in place of rows() */
+    int64_t batch;       /* 0 when each() takes single rows */
+    int64_t concurrency; /* from 1 */
+    int64_t max_failures;
+    int64_t confirm_above;
+    int64_t reuse_ms; /* 0 when not stated */
+    bool prune;
+
+    /* The inputs that the code names in a call of newRows(); with each(), the first input. When it also
+     * passes a name that is computed, or hands the function on, any input may be read that way. */
+    GStrv new_rows_inputs;
+    bool new_rows_unsure;
+
+    /* The inputs that rows() or query() may read; all of them when the code does not show which. */
+    GStrv whole_inputs;
+};
+
+void code_definition_free(CodeDefinition *code);
+
+/* Loads the files, which are relative to `root`, with one start of Bun as a rule. Returns an array with a
+ * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
+ * for Ctrl-C, and for a Bun that cannot start. No description holds the value of a secret. */
+json_t *code_describe(const char *root, const Secrets *secrets, Strings files, GError **error);
+
+/* False when the file did not load, or its top-level code looks at the clock, the environment or the disk. */
+bool code_description_can_be_kept(const json_t *description);
+
+/* Whether a kept description still holds: its sources, and croft's runtime, are unchanged. Starts no Bun. */
+bool code_description_is_current(const json_t *description, const char *root);
+
+/* Its checks and warnings as [{text, blocking, line}]: a new array, empty when there are none. */
+json_t *code_description_rules(const json_t *description);
+
+/* The asset, complete but for its rules. What is wrong with it is in its problems. */
+Asset *code_asset_new(const char *name, const char *file, const json_t *description);
+
+/* The line on which the file states an option, such as "inputs" or "key"; 0 when unknown. */
+int code_option_line(const Asset *asset, const char *option);
