@@ -1,15 +1,21 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(croft VERSION 0.1.0 LANGUAGES C)
+
+option(CROFT_CHECKED "Build with ASan, UBSan and fault points" OFF)
+option(CROFT_FUZZ "Instrument for libFuzzer; needs clang" OFF)
+set(CROFT_DUCKDB "" CACHE PATH "Where DuckDB 2 is installed; empty for the one in .deps/")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(DEPS "${CMAKE_SOURCE_DIR}/.deps")
-option(CROFT_CHECKED "Build with ASan, UBSan and fault points" OFF)
-option(CROFT_FUZZ "Instrument for libFuzzer; needs clang" OFF)
+# No NDEBUG: assertions stay in.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0 jansson sqlite3 zlib)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.74 jansson sqlite3 zlib)
+include(cmake/duckdb.cmake)
+include(cmake/lib.cmake)
 
 file(GLOB_RECURSE EMBEDDED CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}" docs/*.md templates/*)
 set(GENERATED "${CMAKE_BINARY_DIR}/generated")
@@ -28,14 +34,18 @@ list(FILTER MAIN INCLUDE REGEX "/src/cli/main\\.c$")
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core OBJECT ${SOURCES} "${GENERATED}/embedded_files.inc")
 target_include_directories(core PUBLIC src PRIVATE "${GENERATED}")
-target_include_directories(core SYSTEM PUBLIC "${DEPS}/include")
+target_include_directories(core SYSTEM PUBLIC "${DUCKDB_INCLUDE}")
 target_compile_definitions(core PUBLIC _GNU_SOURCE CROFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PUBLIC -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2)
 target_link_libraries(core PUBLIC PkgConfig::LIBS m ${CMAKE_DL_LIBS})
 if(CROFT_CHECKED)
   target_compile_definitions(core PUBLIC CROFT_FAULTS)
   target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_link_options(core PUBLIC -fsanitize=address,undefined)
+  # On kernels with 32 bits of address randomisation, a PIE can be loaded where ASan keeps its heap.
+  target_link_options(core PUBLIC -fsanitize=address,undefined -no-pie)
+endif()
+if(CROFT_FUZZ)
+  target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)
 endif()
 
 # A program in bin/, where it finds lib/croft/ beside it.
@@ -45,9 +55,7 @@ function(add_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 endfunction()
 
-add_program(croft ${MAIN})
-
-# The target PREFIXs builds a program PREFIX-NAME from each FOLDER/NAME.c.
+# The target PREFIXs builds a program PREFIX-NAME from each FOLDER/NAME.c. Further arguments go to the linker.
 function(add_programs prefix folder)
   add_custom_target(${prefix}s)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.c)
@@ -59,14 +67,6 @@ function(add_programs prefix folder)
   endforeach()
 endfunction()
 
+add_program(croft ${MAIN})
 add_programs(unit tests/unit)
 add_programs(fuzzer fuzz -fsanitize=fuzzer)
-if(CROFT_FUZZ)
-  target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)
-endif()
-
-set(LIB "${CMAKE_BINARY_DIR}/lib/croft")
-file(MAKE_DIRECTORY "${LIB}")
-file(CREATE_LINK "${DEPS}/lib/libduckdb.so" "${LIB}/libduckdb.so" COPY_ON_ERROR)
-file(CREATE_LINK "${DEPS}/lib/bun" "${LIB}/bun" COPY_ON_ERROR)
-file(CREATE_LINK "${CMAKE_SOURCE_DIR}/runtime" "${LIB}/runtime" SYMBOLIC)

@@ -1,0 +1,83 @@
+# The front door: each target installs what it lacks, and CMake does the building. See docs/install.md.
+PREFIX ?= /usr/local
+DUCKDB ?=
+WERROR ?= OFF
+FUZZ_SECONDS ?= 60
+
+BUN := .deps/lib/bun
+PACKAGES := node_modules/.package-lock.json
+OPTIMISED := $(CURDIR)/build/bin/croft
+CHECKED := $(CURDIR)/build-checked/bin/croft
+C_FILES = $(wildcard src/*/*.[ch] tests/unit/*.[ch] fuzz/*.[ch])
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DCROFT_DUCKDB="$(DUCKDB)" \
+	-DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
+
+.NOTPARALLEL:
+.PHONY: all checked deps tools demo test test-checked sweep fuzz bench lint format install uninstall dist clean
+
+all: deps
+	@$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release >/dev/null
+	@cmake --build build
+
+checked: deps
+	@$(CONFIGURE) -B build-checked -DCMAKE_BUILD_TYPE=Debug -DCROFT_CHECKED=ON >/dev/null
+	@cmake --build build-checked --target all units
+
+deps: tools $(PACKAGES)
+	@scripts/fetch bun $(if $(DUCKDB),,duckdb duckdb-header)
+
+tools:
+	@scripts/need build
+
+$(PACKAGES): package-lock.json | tools
+	npm ci --ignore-scripts --include=dev --no-audit --no-fund
+	@touch $@
+
+demo: all
+	@scripts/demo
+
+test: all checked
+	@CROFT="$(OPTIMISED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
+
+test-checked: all checked
+	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
+
+sweep: checked
+	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" CROFT_SWEEP=all scripts/test tests/sweep.test.ts
+
+fuzz: deps
+	@scripts/need fuzz
+	@CC=clang $(CONFIGURE) -B build-fuzz -DCMAKE_BUILD_TYPE=Debug -DCROFT_CHECKED=ON -DCROFT_FUZZ=ON >/dev/null
+	@cmake --build build-fuzz --target lib fuzzers
+	@scripts/fuzz $(FUZZ_SECONDS) $(FUZZERS)
+
+bench: all
+	@$(BUN) bench/main.ts $(BENCH)
+
+lint: checked
+	@scripts/need lint
+	scripts/check-layers
+	shellcheck .ci/run $(wildcard scripts/*)
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc -p .
+	node_modules/.bin/tsc -p bench
+	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" clang-tidy --quiet -p build-checked
+
+format: $(PACKAGES)
+	@scripts/need lint
+	@clang-format -i $(C_FILES)
+	@node_modules/.bin/biome check --write --linter-enabled=false
+
+install: all
+	@scripts/install "$(DESTDIR)$(PREFIX)"
+
+uninstall:
+	@scripts/install --remove "$(DESTDIR)$(PREFIX)"
+
+dist: all
+	@scripts/need dist
+	@scripts/dist
+
+clean:
+	rm -rf build build-checked build-fuzz dist
