@@ -5,6 +5,8 @@
 
 #include "base/problem.h"
 
+#define CROFT_PURPOSE "turn a folder of SQL and TypeScript files into fresh, checked DuckDB tables"
+
 /* What a word of the command line holds: how it is checked, and what the shell offers for it. */
 typedef enum {
     WORD_TEXT,
@@ -67,5 +69,28 @@ const Option *command_option(const Command *command, const char *name);
 /* "croft logs [ASSET] [OPTIONS]". */
 char *command_usage(const Command *command);
 
+/* The summary as a sentence, followed by `about`. */
+char *command_about(const Command *command);
+
 /* "--limit N", "--format text|mermaid". */
 char *option_usage(const Option *option);
+
+/* Every command, in the order of `croft help`; the last entry has no command. */
+typedef struct {
+    const Command *command;
+    const char *group;
+} CommandEntry;
+extern const CommandEntry COMMANDS[];
+
+/* The options that every command takes. */
+extern const Option COMMON_OPTIONS[];
+
+/* For a name that a user typed: USAGE_ERROR with a did-you-mean. */
+const Command *command_require(const char *name, GError **error);
+GStrv command_names(void);
+
+/* Its own options and the common ones, with their dashes. */
+GStrv command_option_names(const Command *command);
+
+/* The argument that takes the word at `index`, or NULL. */
+const Argument *command_argument(const Command *command, int index);

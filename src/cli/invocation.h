@@ -26,6 +26,7 @@ struct Invocation {
     json_t *confirmation;
 
     /* The framework's own. */
+    char *name; /* of the command that was typed, whatever it goes on to run */
     Project *project;
     json_t *next;
     json_t *data_texts;
@@ -65,6 +66,9 @@ void invocation_next(Invocation *call, const char *reason, const char *format, .
 /* Writes to standard output now, for results too large to hold. Pass whole rows, so that no secret is split.
  * It also fails when the reader has gone: return that error, and croft ends quietly. */
 bool invocation_write(Invocation *call, const char *bytes, size_t length, GError **error);
+
+/* The same for bytes whose secrets are hidden already. */
+bool invocation_put(Invocation *call, const char *bytes, size_t length, GError **error);
 
 /* Writes what `out` holds now, and empties it. With --json it only empties it. */
 bool invocation_flush(Invocation *call, GError **error);

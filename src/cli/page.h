@@ -42,8 +42,15 @@ void page_block(Page *page, Style style, int indent, const char *text);
  * follow, and ends the line. */
 void page_wrap(Page *page, Style style, int indent, const char *text);
 
-/* Writes the page and empties it. On failure errno tells why. */
-bool page_flush(Page *page, GError **error);
+/* Writes a page for standard error and empties it. A failure has nowhere to be told. */
+void page_flush(Page *page);
+
+/* Writes all of the bytes, also to a stream that was handed over non-blocking. On failure errno tells why. */
+bool stream_write(int fd, const char *bytes, size_t length);
+
+/* Adds text that is clean already. */
+void page_put(Page *page, Style style, const char *clean);
+void page_pad(Page *page, int columns);
 
 /* Text as page_add would show it. */
 char *page_clean(const Page *page, const char *text);

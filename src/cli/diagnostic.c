@@ -1,0 +1,220 @@
+#include "cli/diagnostic.h"
+
+#include "base/limits.h"
+#include "base/words.h"
+
+#include <sys/stat.h>
+
+enum {
+    WIDEST_SOURCE = 160,
+    STACK_FRAMES = 6,
+};
+
+static const struct {
+    const char *word;
+    Style style;
+} SEVERITY_LOOKS[] = {
+    [SEVERITY_ERROR] = {"error", STYLE_BAD},
+    [SEVERITY_WARNING] = {"warning", STYLE_WARNING},
+    [SEVERITY_INFO] = {"note", STYLE_ACCENT},
+};
+
+typedef struct {
+    Page *page;
+    const ProblemFields *fields;
+    int gutter; /* the columns of the line number */
+} Diagnostic;
+
+/* NULL unless the file is small and the line is text. Hidden files stay hidden: .env is one. */
+static char *source_line(const char *root, const char *file, int number)
+{
+    g_autofree char *path = g_canonicalize_filename(file, root);
+    g_autofree char *contents = NULL;
+    struct stat info;
+    if (strrchr(path, '/')[1] == '.' || stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
+        info.st_size > LIMIT_SOURCE_BYTES || !g_file_get_contents(path, &contents, NULL, NULL))
+        return NULL;
+
+    char *rest = contents + (g_str_has_prefix(contents, "\xef\xbb\xbf") ? 3 : 0);
+    char *line = NULL;
+    for (int i = 0; i < number; i++)
+        line = strsep(&rest, "\n");
+    return line && g_utf8_validate(line, -1, NULL) ? g_strdup(g_strchomp(line)) : NULL;
+}
+
+/* The first `characters` of a source line, as they are shown. */
+static GString *shown_source(const Page *page, const char *line, glong characters)
+{
+    g_autoptr(GString) text = g_string_new_len(line, g_utf8_offset_to_pointer(line, characters) - line);
+    g_string_replace(text, "\t", "    ", 0);
+    g_autofree char *clean = page_clean(page, text->str);
+    return g_string_new(clean);
+}
+
+static glong word_length(const char *text)
+{
+    glong length = 0;
+    for (; *text == '_' || g_unichar_isalnum(g_utf8_get_char(text)); text = g_utf8_next_char(text))
+        length++;
+    return length;
+}
+
+static int source_width(const Page *page, const char *line, glong characters)
+{
+    g_autoptr(GString) text = shown_source(page, line, characters);
+    return text_width(text->str);
+}
+
+/* Puts an ellipsis in place of at least the first `columns` columns, and returns by how many the rest moved.
+ */
+static int scroll(GString *text, int columns)
+{
+    int before = text_width(text->str);
+    g_autoptr(GString) head = g_string_new(text->str);
+    text_clip(head, columns);
+    g_string_erase(text, 0, (gssize)(head->len - strlen("…")));
+    g_string_prepend(text, "…");
+    return before - text_width(text->str);
+}
+
+static void draw_source(const Diagnostic *diagnostic, const char *line)
+{
+    Page *page = diagnostic->page;
+    const ProblemFields *fields = diagnostic->fields;
+    int room = MAX((page->width ? page->width : WIDEST_SOURCE) - diagnostic->gutter - 3, 20);
+
+    glong length = g_utf8_strlen(line, -1);
+    glong start = CLAMP(fields->column - 1, 0, length);
+    int caret = source_width(page, line, start);
+    int span = source_width(page, line, start + word_length(g_utf8_offset_to_pointer(line, start))) - caret;
+    g_autoptr(GString) text = shown_source(page, line, length);
+    if (caret + span >= room && caret > room / 2 && caret <= text_width(text->str))
+        caret -= scroll(text, caret - room / 3);
+    text_clip(text, room);
+
+    page_line(page, STYLE_ACCENT, "%*s |", diagnostic->gutter, "");
+    page_add(page, STYLE_ACCENT, "%d | ", fields->line);
+    page_put(page, STYLE_PLAIN, text->str);
+    page_newline(page);
+    page_add(page, STYLE_ACCENT, "%*s |", diagnostic->gutter, "");
+    if (fields->column) {
+        g_autofree char *carets = g_strnfill((gsize)MAX(MIN(span, room - caret), 1), '^');
+        page_pad(page, 1 + caret);
+        page_put(page, SEVERITY_LOOKS[fields->severity].style, carets);
+    }
+    page_newline(page);
+}
+
+static void draw_place(const Diagnostic *diagnostic, const char *root)
+{
+    Page *page = diagnostic->page;
+    const ProblemFields *fields = diagnostic->fields;
+    if (!fields->file && !fields->asset)
+        return;
+    page_add(page, STYLE_ACCENT, "%*s--> ", diagnostic->gutter, "");
+    page_add(page, STYLE_PLAIN, "%s", fields->file ? fields->file : fields->asset);
+    if (fields->line)
+        page_add(page, STYLE_PLAIN, ":%d", fields->line);
+    if (fields->line && fields->column)
+        page_add(page, STYLE_PLAIN, ":%d", fields->column);
+    if (fields->file && fields->asset && !g_str_has_prefix(fields->file, "assets/"))
+        page_add(page, STYLE_FAINT, " (in %s)", fields->asset);
+    page_newline(page);
+
+    g_autofree char *line = root && fields->file ? source_line(root, fields->file, fields->line) : NULL;
+    if (line)
+        draw_source(diagnostic, line);
+}
+
+static void draw_label(const Diagnostic *diagnostic, const char *label)
+{
+    page_add(diagnostic->page, STYLE_ACCENT, "%*s = ", diagnostic->gutter, "");
+    page_add(diagnostic->page, STYLE_STRONG, "%s:", label);
+}
+
+static void draw_note(const Diagnostic *diagnostic, const char *label, const char *text)
+{
+    if (!text || !*text)
+        return;
+    draw_label(diagnostic, label);
+    page_pad(diagnostic->page, 1);
+    page_wrap(diagnostic->page, STYLE_PLAIN, diagnostic->gutter + 5, text);
+}
+
+static void draw_failures(const Diagnostic *diagnostic, const json_t *failures)
+{
+    for (size_t i = 0; i < json_array_size(failures); i++) {
+        const json_t *failure = json_array_get(failures, i);
+        g_auto(GStrv) samples = json_get_strings(failure, "samples");
+        if (!samples[0])
+            continue;
+        g_autofree char *count = count_of(json_get_int(failure, "count"), "row");
+        g_autofree char *text = g_strdup_printf("%s, by %s such as", json_get_text(failure, "rule"), count);
+        draw_note(diagnostic, "broken", text);
+        FOR_EACH_STRING (sample, samples) {
+            page_pad(diagnostic->page, diagnostic->gutter + 5);
+            page_wrap(diagnostic->page, STYLE_PLAIN, diagnostic->gutter + 7, sample);
+        }
+    }
+}
+
+/* A stack says more than the place does only when it has several frames. */
+static void draw_stack(const Diagnostic *diagnostic, const char *stack)
+{
+    g_auto(GStrv) lines = g_strsplit(stack ? stack : "", "\n", -1);
+    g_autoptr(GString) frames = g_string_new(NULL);
+    int count = 0;
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(g_strstrip(*line), "at ") && count++ < STACK_FRAMES)
+            g_string_append_printf(frames, "%s\n", *line);
+    if (count < 2)
+        return;
+    draw_label(diagnostic, "stack");
+    page_newline(diagnostic->page);
+    page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, frames->str);
+}
+
+/* DuckDB's own advice, such as the signatures that a function has. A did-you-mean makes it needless. */
+static void draw_advice(const Diagnostic *diagnostic, const char *advice)
+{
+    if (!advice || !*advice || g_str_has_prefix(diagnostic->fields->hint, "Did you mean"))
+        return;
+    draw_label(diagnostic, "duckdb");
+    page_newline(diagnostic->page);
+    page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, advice);
+}
+
+static void draw_problem(Page *page, const Problem *problem, const char *root, bool with_docs)
+{
+    const ProblemFields *fields = problem_fields(problem);
+    Diagnostic diagnostic = {page, fields, .gutter = g_snprintf(NULL, 0, "%d", fields->line)};
+
+    page_add(page, SEVERITY_LOOKS[fields->severity].style, "%s[%s]", SEVERITY_LOOKS[fields->severity].word,
+             problem_code(problem));
+    page_add(page, STYLE_STRONG, ": ");
+    page_wrap(page, STYLE_STRONG, diagnostic.gutter + 5, problem->message);
+    draw_place(&diagnostic, root);
+    draw_failures(&diagnostic, json_object_get(fields->details, "failures"));
+    draw_stack(&diagnostic, json_get_text(fields->details, "stack"));
+    draw_advice(&diagnostic, json_get_text(fields->details, "duckdb"));
+    draw_note(&diagnostic, "effect", fields->effect);
+    draw_note(&diagnostic, "hint", fields->hint);
+    if (with_docs) {
+        g_autofree char *docs =
+            g_strconcat("croft docs ", problem_code_name((ProblemCode)problem->code), NULL);
+        draw_note(&diagnostic, "docs", docs);
+    }
+}
+
+void diagnostics_draw(Page *page, const Problems *problems, const char *root)
+{
+    /* One pointer to the manual for each code is enough, and these two need none. */
+    bool pointed[PROBLEM_CODE_COUNT] = {[PROBLEM_USAGE_ERROR] = true, [PROBLEM_INTERRUPTED] = true};
+    for (guint i = 0; i < problems->len; i++) {
+        const Problem *problem = problems->pdata[i];
+        if (i)
+            page_newline(page);
+        draw_problem(page, problem, root, !pointed[problem->code]);
+        pointed[problem->code] = true;
+    }
+}

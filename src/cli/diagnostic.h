@@ -1,0 +1,15 @@
+/* Problems as a person reads them:
+ *
+ *     error[UNKNOWN_COLUMN]: there is no column `vv`
+ *      --> assets/totals.sql:4:3
+ *       |
+ *     4 |   vv
+ *       |   ^^
+ *       = hint: Did you mean `v`?
+ *       = docs: croft docs UNKNOWN_COLUMN */
+#pragma once
+
+#include "cli/page.h"
+
+/* `root` is where the problems' files are found; with NULL, no source line is shown. */
+void diagnostics_draw(Page *page, const Problems *problems, const char *root);

@@ -1,0 +1,161 @@
+#include "cli/invocation.h"
+
+#include "cli/arguments.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+Invocation *invocation_new(void)
+{
+    Invocation *call = g_new0(Invocation, 1);
+    call->started_us = g_get_monotonic_time();
+    call->data = json_object();
+    call->data_texts = json_object();
+    call->next = json_array();
+    call->problems = problems_new();
+    call->out = page_new(STDOUT_FILENO, NULL);
+    return call;
+}
+
+void invocation_free(Invocation *call)
+{
+    g_free(call->name);
+    g_strfreev(call->words);
+    g_strfreev(call->arguments);
+    g_clear_pointer(&call->options, g_hash_table_unref);
+    json_decref(call->data);
+    json_decref(call->data_texts);
+    json_decref(call->next);
+    json_decref(call->confirmation);
+    g_ptr_array_unref(call->problems);
+    page_free(call->out);
+    g_clear_pointer(&call->project, project_close);
+    g_free(call);
+}
+
+static bool parse_line(Invocation *call, Strings words, bool *help, GError **error)
+{
+    GStrv copy = strings_copy(words);
+    g_strfreev(call->words);
+    call->words = copy;
+    if (!call->name)
+        call->name = g_strdup(call->words[0]);
+    call->command = command_require(call->words[0], error);
+
+    g_auto(Parsed) parsed = {0};
+    if (!call->command || !arguments_parse(call->command, STRINGS(call->words), &parsed, error))
+        return false;
+    g_strfreev(call->arguments);
+    g_clear_pointer(&call->options, g_hash_table_unref);
+    call->arguments = g_steal_pointer(&parsed.arguments);
+    call->options = g_steal_pointer(&parsed.options);
+    *help = parsed.help;
+    return true;
+}
+
+bool invocation_run(Invocation *call, Strings words, GError **error)
+{
+    bool help = false;
+    return parse_line(call, words, &help, error) &&
+           (!help || parse_line(call, WORDS("help", call->command->name), &help, error)) &&
+           call->command->run(call, error);
+}
+
+static Strings option_values(const Invocation *call, const char *name)
+{
+    g_assert(command_option(call->command, name));
+    return g_hash_table_lookup(call->options, name);
+}
+
+bool invocation_flag(const Invocation *call, const char *name)
+{
+    return option_values(call, name) != NULL;
+}
+
+Strings invocation_texts(const Invocation *call, const char *name)
+{
+    static const char *const none[] = {NULL};
+    Strings values = option_values(call, name);
+    return values ? values : none;
+}
+
+const char *invocation_text(const Invocation *call, const char *name)
+{
+    Strings values = invocation_texts(call, name);
+    return values[0] ? values[strings_count(values) - 1] : NULL;
+}
+
+int64_t invocation_count(const Invocation *call, const char *name, int64_t otherwise)
+{
+    const char *text = invocation_text(call, name);
+    return text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
+}
+
+Project *invocation_project_at(Invocation *call, const char *folder, ProjectUse use, GError **error)
+{
+    g_clear_pointer(&call->project, project_close);
+    call->project = project_open(folder, use, error);
+    call->out->secrets = call->project ? call->project->secrets : NULL;
+    return call->project;
+}
+
+Project *invocation_project(Invocation *call, ProjectUse use, GError **error)
+{
+    g_autofree char *folder = g_get_current_dir();
+    return call->project ? call->project : invocation_project_at(call, folder, use, error);
+}
+
+void invocation_set(Invocation *call, const char *name, json_t *value)
+{
+    json_object_set_new(call->data, name, value);
+}
+
+void invocation_set_text(Invocation *call, const char *name, const char *json)
+{
+    /* The null keeps the field's place among the others. */
+    invocation_set(call, name, json_null());
+    json_object_set_new(call->data_texts, name, json_text(json));
+}
+
+void invocation_next(Invocation *call, const char *reason, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *command = g_strdup_vprintf(format, args);
+    va_end(args);
+    json_array_append_new(
+        call->next, json_pack("{s:o, s:o}", "command", json_text(command), "reason", json_text(reason)));
+}
+
+bool invocation_put(Invocation *call, const char *bytes, size_t length, GError **error)
+{
+    if (stream_write(call->out->fd, bytes, length))
+        return true;
+    call->reader_gone = errno == EPIPE;
+    return fail_errno(error, "write", "standard output");
+}
+
+bool invocation_write(Invocation *call, const char *bytes, size_t length, GError **error)
+{
+    if (!call->out->secrets)
+        return invocation_put(call, bytes, length, error);
+
+    /* Data may hold NUL, where redaction would stop. */
+    g_autoptr(GString) hidden = g_string_sized_new(length);
+    for (size_t at = 0; at < length;) {
+        size_t run = strnlen(bytes + at, length - at);
+        g_autofree char *text = g_strndup(bytes + at, run);
+        g_autofree char *redacted = secrets_redact(call->out->secrets, text);
+        g_string_append_len(hidden, redacted, (gssize)(strlen(redacted) + (at + run < length)));
+        at += run + 1;
+    }
+    return invocation_put(call, hidden->str, hidden->len, error);
+}
+
+bool invocation_flush(Invocation *call, GError **error)
+{
+    GString *text = call->out->text;
+    bool written = call->json || invocation_put(call, text->str, text->len, error);
+    g_string_truncate(text, 0);
+    return written;
+}
