@@ -22,22 +22,35 @@ static const struct {
 typedef struct {
     Page *page;
     const ProblemFields *fields;
+    const char *root, *source;
     int gutter; /* the columns of the line number */
 } Diagnostic;
 
-/* NULL unless the file is small and the line is text. Hidden files stay hidden: .env is one. */
-static char *source_line(const char *root, const char *file, int number)
+/* NULL unless the file is small. Hidden files stay hidden: .env is one. */
+static char *read_source(const char *root, const char *file)
 {
     g_autofree char *path = g_canonicalize_filename(file, root);
-    g_autofree char *contents = NULL;
+    char *contents = NULL;
     struct stat info;
-    if (strrchr(path, '/')[1] == '.' || stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
-        info.st_size > LIMIT_SOURCE_BYTES || !g_file_get_contents(path, &contents, NULL, NULL))
-        return NULL;
+    if (strrchr(path, '/')[1] != '.' && stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+        info.st_size <= LIMIT_SOURCE_BYTES)
+        g_file_get_contents(path, &contents, NULL, NULL);
+    return contents;
+}
 
+/* NULL when there is no such line, or it is not text. */
+static char *source_line(const Diagnostic *diagnostic)
+{
+    const ProblemFields *fields = diagnostic->fields;
+    if (!fields->line || (fields->file && !diagnostic->root))
+        return NULL;
+    g_autofree char *contents =
+        fields->file ? read_source(diagnostic->root, fields->file) : g_strdup(diagnostic->source);
+    if (!contents)
+        return NULL;
     char *rest = contents + (g_str_has_prefix(contents, "\xef\xbb\xbf") ? 3 : 0);
     char *line = NULL;
-    for (int i = 0; i < number; i++)
+    for (int i = 0; i < fields->line; i++)
         line = strsep(&rest, "\n");
     return line && g_utf8_validate(line, -1, NULL) ? g_strdup(g_strchomp(line)) : NULL;
 }
@@ -105,7 +118,7 @@ static void draw_source(const Diagnostic *diagnostic, const char *line)
     page_newline(page);
 }
 
-static void draw_place(const Diagnostic *diagnostic, const char *root)
+static void draw_place(const Diagnostic *diagnostic)
 {
     Page *page = diagnostic->page;
     const ProblemFields *fields = diagnostic->fields;
@@ -120,10 +133,6 @@ static void draw_place(const Diagnostic *diagnostic, const char *root)
     if (fields->file && fields->asset && !g_str_has_prefix(fields->file, "assets/"))
         page_add(page, STYLE_FAINT, " (in %s)", fields->asset);
     page_newline(page);
-
-    g_autofree char *line = root && fields->file ? source_line(root, fields->file, fields->line) : NULL;
-    if (line)
-        draw_source(diagnostic, line);
 }
 
 static void draw_label(const Diagnostic *diagnostic, const char *label)
@@ -184,16 +193,20 @@ static void draw_advice(const Diagnostic *diagnostic, const char *advice)
     page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, advice);
 }
 
-static void draw_problem(Page *page, const Problem *problem, const char *root, bool with_docs)
+static void draw_problem(Page *page, const Problem *problem, const char *root, const char *source,
+                         bool with_docs)
 {
     const ProblemFields *fields = problem_fields(problem);
-    Diagnostic diagnostic = {page, fields, .gutter = g_snprintf(NULL, 0, "%d", fields->line)};
+    Diagnostic diagnostic = {page, fields, root, source, .gutter = g_snprintf(NULL, 0, "%d", fields->line)};
 
     page_add(page, SEVERITY_LOOKS[fields->severity].style, "%s[%s]", SEVERITY_LOOKS[fields->severity].word,
              problem_code(problem));
     page_add(page, STYLE_STRONG, ": ");
     page_wrap(page, STYLE_STRONG, diagnostic.gutter + 5, problem->message);
-    draw_place(&diagnostic, root);
+    draw_place(&diagnostic);
+    g_autofree char *line = source_line(&diagnostic);
+    if (line)
+        draw_source(&diagnostic, line);
     draw_failures(&diagnostic, json_object_get(fields->details, "failures"));
     draw_stack(&diagnostic, json_get_text(fields->details, "stack"));
     draw_advice(&diagnostic, json_get_text(fields->details, "duckdb"));
@@ -206,7 +219,7 @@ static void draw_problem(Page *page, const Problem *problem, const char *root, b
     }
 }
 
-void diagnostics_draw(Page *page, const Problems *problems, const char *root)
+void diagnostics_draw(Page *page, const Problems *problems, const char *root, const char *source)
 {
     /* One pointer to the manual for each code is enough, and these two need none. */
     bool pointed[PROBLEM_CODE_COUNT] = {[PROBLEM_USAGE_ERROR] = true, [PROBLEM_INTERRUPTED] = true};
@@ -214,7 +227,7 @@ void diagnostics_draw(Page *page, const Problems *problems, const char *root)
         const Problem *problem = problems->pdata[i];
         if (i)
             page_newline(page);
-        draw_problem(page, problem, root, !pointed[problem->code]);
+        draw_problem(page, problem, root, source, !pointed[problem->code]);
         pointed[problem->code] = true;
     }
 }

@@ -11,5 +11,6 @@
 
 #include "cli/page.h"
 
-/* `root` is where the problems' files are found; with NULL, no source line is shown. */
-void diagnostics_draw(Page *page, const Problems *problems, const char *root);
+/* `root` is where the problems' files are found; with NULL, no source line is shown. A problem with a line
+ * and no file points into `source`, which may be NULL. */
+void diagnostics_draw(Page *page, const Problems *problems, const char *root, const char *source);

@@ -63,7 +63,8 @@ static void append_data(GString *out, const Invocation *call)
             append_json(out, call->out->secrets, value);
         separator = ",";
     }
-    g_string_append_c(out, '}');
+    if (call->stream.write)
+        g_string_append_printf(out, "%s\"%s\":", separator, call->stream.name);
 }
 
 static void append_field(GString *out, const Invocation *call, const char *name, const json_t *value)
@@ -73,20 +74,30 @@ static void append_field(GString *out, const Invocation *call, const char *name,
 }
 
 /* JSON lets DEL and the C1 controls stand raw, and terminals obey them. */
-static GString *escape_controls(const char *json)
+static bool print_escaped(Invocation *call, const GString *json, GError **error)
 {
-    GString *out = g_string_sized_new(strlen(json) + 1);
-    for (const char *at = json; *at; at = g_utf8_next_char(at)) {
+    g_autoptr(GString) out = g_string_sized_new(json->len);
+    const char *start = json->str;
+    for (const char *at = start; *(at += strcspn(at, "\x7f\xc2")); at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        if (character >= 0x7f && character <= 0x9f)
-            g_string_append_printf(out, "\\u%04x", character);
-        else
-            g_string_append_len(out, at, g_utf8_next_char(at) - at);
+        if (!g_unichar_iscntrl(character))
+            continue;
+        g_string_append_len(out, start, at - start);
+        g_string_append_printf(out, "\\u%04x", character);
+        start = g_utf8_next_char(at);
     }
-    return out;
+    g_string_append(out, start);
+    return invocation_put(call, out->str, out->len, error);
 }
 
-GString *envelope_new(const Invocation *call, ExitStatus status, const char *timezone)
+bool envelope_write(Invocation *call, const char *json, GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_json_text(out, call->out->secrets, json);
+    return print_escaped(call, out, error);
+}
+
+bool envelope_print(Invocation *call, ExitStatus status, const char *timezone, GError **error)
 {
     g_autoptr(json_t) head =
         json_pack("{s:i, s:b, s:o, s:s, s:s, s:I}", //
@@ -104,10 +115,16 @@ GString *envelope_new(const Invocation *call, ExitStatus status, const char *tim
     append_json(out, NULL, head);
     g_string_truncate(out, out->len - 1);
     append_data(out, call);
+    if (call->stream.write) {
+        if (!print_escaped(call, out, error) || !call->stream.write(call, call->stream.source, error))
+            return false;
+        g_string_truncate(out, 0);
+    }
+    g_string_append_c(out, '}');
     append_field(out, call, "problems", problems);
     append_field(out, call, "next", call->next);
     if (call->confirmation)
         append_field(out, call, "confirmation", call->confirmation);
     g_string_append(out, "}\n");
-    return escape_controls(out->str);
+    return print_escaped(call, out, error);
 }

@@ -4,4 +4,7 @@
 #include "cli/invocation.h"
 
 /* One line, with its secrets hidden and no raw control character. */
-GString *envelope_new(const Invocation *call, ExitStatus status, const char *timezone);
+bool envelope_print(Invocation *call, ExitStatus status, const char *timezone, GError **error);
+
+/* For a DataStream: prints a piece of JSON text, which is valid UTF-8 and ends between two tokens. */
+bool envelope_write(Invocation *call, const char *json, GError **error);

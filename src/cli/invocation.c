@@ -19,6 +19,9 @@ Invocation *invocation_new(void)
 
 void invocation_free(Invocation *call)
 {
+    if (call->stream.free_source)
+        call->stream.free_source(call->stream.source);
+    g_free(call->source);
     g_free(call->name);
     g_strfreev(call->words);
     g_strfreev(call->arguments);

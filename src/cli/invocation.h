@@ -9,6 +9,16 @@
 #include "cli/page.h"
 #include "project/project.h"
 
+/* A field of `data` that is too large to hold. `write` is called while the envelope is printed, and gives the
+ * field's value to envelope_write (cli/envelope.h). By then the outcome is settled: it should do no more
+ * than read a spool. */
+typedef struct {
+    const char *name;
+    bool (*write)(Invocation *call, void *source, GError **error);
+    void *source;
+    GDestroyNotify free_source; /* may be NULL */
+} DataStream;
+
 struct Invocation {
     const Command *command;
     GStrv words;         /* the command line after "croft", without --json; the command's name is first */
@@ -24,6 +34,9 @@ struct Invocation {
     /* {token, expiresAt, command, impact: {asset, action, rows, estimatedRequests?, estimatedTokens?}}.
      * Owned; NULL for none. */
     json_t *confirmation;
+
+    DataStream stream; /* all zero for none */
+    char *source;      /* owned; the text that a problem with a line and no file points into */
 
     /* The framework's own. */
     char *name; /* of the command that was typed, whatever it goes on to run */

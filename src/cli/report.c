@@ -77,7 +77,7 @@ static void print_notes(const Invocation *call, bool after_text)
     g_autoptr(Page) page = page_new(STDERR_FILENO, call->out->secrets);
     if (call->problems->len) {
         g_autofree char *root = nearest_root(call);
-        diagnostics_draw(page, call->problems, root);
+        diagnostics_draw(page, call->problems, root, call->source);
     }
     if (call->confirmation) {
         separate(page);
@@ -103,8 +103,7 @@ static ExitStatus exit_status(const Invocation *call)
 static bool print_envelope(Invocation *call, GError **error)
 {
     g_autofree char *timezone = nearest_timezone(call);
-    g_autoptr(GString) envelope = envelope_new(call, exit_status(call), timezone);
-    return invocation_put(call, envelope->str, envelope->len, error);
+    return envelope_print(call, exit_status(call), timezone, error);
 }
 
 ExitStatus report_print(Invocation *call)
