@@ -28,7 +28,7 @@ typedef struct {
 
 /* No list is NULL. */
 struct CodeDefinition {
-    Pins *pins;
+    LoadOptions load; /* `columns`, `csv` and `format` */
     int64_t timeout_ms;
     Rate rate_limit;
 
@@ -36,8 +36,6 @@ struct CodeDefinition {
     WriteOption write; /* as written; it agrees with the key and with `incremental` */
     CursorOption cursor;
     GStrv files; /* paths, globs and URLs as written, but with secrets hidden; none when it has rows() */
-    FileFormat format; /* as written */
-    CsvOptions csv;
     bool has_map;
 
     /* Transforms. */
@@ -56,6 +54,8 @@ struct CodeDefinition {
 
     /* The inputs that rows() or query() may read; all of them when the code does not show which. */
     GStrv whole_inputs;
+
+    json_t *lines; /* for code_option_line */
 };
 
 void code_definition_free(CodeDefinition *code);
@@ -77,5 +77,5 @@ json_t *code_description_rules(const json_t *description);
 /* The asset, complete but for its rules. What is wrong with it is in its problems. */
 Asset *code_asset_new(const char *name, const char *file, const json_t *description);
 
-/* The line on which the file states an option, such as "inputs" or "key"; 0 when unknown. */
+/* The line on which the file states an option, such as "key" or "csv.skip"; 0 when unknown. */
 int code_option_line(const Asset *asset, const char *option);

@@ -3,20 +3,42 @@
 
 #include "base/problem.h"
 
+/* What stands in the place of a secret. */
+#define SECRET_MARK "[redacted]"
+
 typedef struct Secrets Secrets;
 
 /* A missing .env is an empty one. */
 Secrets *secrets_load(const char *root, GError **error);
 void secrets_free(Secrets *secrets);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 
 /* The value, or NULL when it is not set or empty. */
 const char *secrets_get(const Secrets *secrets, const char *name);
+bool secrets_in_environment(const Secrets *secrets, const char *name);
+
+/* Fails with SECRET_MISSING unless the name has a value, and says what .env holds in its place. */
+bool secrets_require(const Secrets *secrets, const char *name, GError **error);
+
+/* Letters, digits and underscores, not starting with a digit. */
+bool secret_name_is_valid(const char *name);
+
+/* The text of a .env file with `name` set to `value`, and all its other lines as they were. */
+char *secrets_file_with(const char *env_text, const char *name, const char *value);
 
 /* From now on these names' values are redacted. Called while assets load, before any step's thread starts. */
 void secrets_declare(Secrets *secrets, Strings names);
 
-/* A copy of the text with each declared value hidden, in its plain, URL-encoded and JSON-escaped forms. */
+/* A copy of the text with each declared value hidden, in its plain, URL-encoded and JSON-escaped forms. A
+ * value of under four bytes is hidden only where it stands as a word, since it is part of so many others. */
 char *secrets_redact(const Secrets *secrets, const char *text);
 
 /* The same for every string in a JSON value. Returns a new value. */
 json_t *secrets_redact_json(const Secrets *secrets, const json_t *json);
+
+/* The strings that are hidden wherever they stand, longest first. */
+GStrv secrets_hidden_forms(const Secrets *secrets);
+
+/* For the worker: {name: [its value, then each encoded form]}, for the names that are set. Saved responses
+ * refer to a form by its index, so new forms go last. */
+json_t *secrets_to_json(const Secrets *secrets, Strings names);

@@ -1,0 +1,260 @@
+#include "project/secrets.h"
+
+#include "project/secrets_file.h"
+
+enum {
+    SHORTEST_FORM_BYTES = 4,
+    SHORTEST_LINE_BYTES = 8,
+};
+
+struct Secrets {
+    GPtrArray *entries; /* of EnvEntry */
+    GStrv forms;        /* hidden wherever they stand */
+    GStrv words;        /* too short for that */
+};
+
+Secrets *secrets_load(const char *root, GError **error)
+{
+    g_autofree char *path = g_build_filename(root, ".env", NULL);
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    /* A folder of that name is a Python environment. */
+    bool present = g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (present && !g_file_get_contents(path, &text, &length, error)) {
+        fail_as(error, PROBLEM_IO_ERROR);
+        return NULL;
+    }
+    if (text && strlen(text) != length) {
+        fail(error, PROBLEM_CONFIG_INVALID, ".env holds NUL bytes, as a file saved in UTF-16 does");
+        problem_at(*error, ".env", 0, 0);
+        problem_hint(*error, "Save it as UTF-8.");
+        return NULL;
+    }
+    Secrets *secrets = g_new0(Secrets, 1);
+    secrets->entries = env_file_parse(text ? text : "");
+    return secrets;
+}
+
+void secrets_free(Secrets *secrets)
+{
+    if (!secrets)
+        return;
+    g_ptr_array_unref(secrets->entries);
+    g_strfreev(secrets->forms);
+    g_strfreev(secrets->words);
+    g_free(secrets);
+}
+
+static const EnvEntry *last_entry(const Secrets *secrets, const char *name)
+{
+    const EnvEntry *last = NULL;
+    FOR_EACH (const EnvEntry, entry, secrets->entries)
+        if (g_str_equal(entry->name, name))
+            last = entry;
+    return last;
+}
+
+static const char *file_value(const Secrets *secrets, const char *name)
+{
+    const EnvEntry *entry = last_entry(secrets, name);
+    return entry && entry->value && *entry->value ? entry->value : NULL;
+}
+
+bool secrets_in_environment(const Secrets *secrets, const char *name)
+{
+    (void)secrets;
+    const char *value = g_getenv(name);
+    return value && *value;
+}
+
+const char *secrets_get(const Secrets *secrets, const char *name)
+{
+    return secrets_in_environment(secrets, name) ? g_getenv(name) : file_value(secrets, name);
+}
+
+bool secrets_require(const Secrets *secrets, const char *name, GError **error)
+{
+    if (secrets_get(secrets, name))
+        return true;
+    const EnvEntry *entry = last_entry(secrets, name);
+    fail(error, PROBLEM_SECRET_MISSING, "the secret %s %s", name,
+         !entry         ? "is not set"
+         : entry->value ? "is empty"
+                        : "has a quote that does not close its value");
+    problem_hint(*error, "Set it with `croft secrets set %s`, in .env, or in the environment.", name);
+    problem_detail(*error, "secret", json_text(name));
+    if (entry)
+        return problem_at(*error, ".env", entry->line, 0);
+
+    g_auto(GStrv) names = NULL;
+    FOR_EACH (const EnvEntry, other, secrets->entries)
+        strings_add(&names, other->name);
+    return problem_suggest(*error, name, STRINGS(names));
+}
+
+static char *json_escaped(const char *value, size_t flags)
+{
+    g_autoptr(json_t) json = json_text(value);
+    g_autofree char *quoted = json_dumps(json, JSON_ENCODE_ANY | flags);
+    return g_strndup(quoted + 1, strlen(quoted) - 2);
+}
+
+/* As URLSearchParams writes it. */
+static char *form_encoded(const char *value)
+{
+    g_autofree char *escaped = g_uri_escape_string(value, "* ", FALSE);
+    GString *text = g_string_new(g_strdelimit(escaped, " ", '+'));
+    g_string_replace(text, "~", "%7E", 0);
+    return g_string_free(text, FALSE);
+}
+
+static GStrv value_forms(const char *value)
+{
+    char *forms[] = {
+        g_strdup(value),
+        g_uri_escape_string(value, NULL, FALSE),
+        g_uri_escape_string(value, "!'()*", FALSE), /* encodeURIComponent */
+        g_uri_escape_string(value, "!$%&()*+,/:;=?@[\\]^`{|}",
+                            FALSE), /* pasted into a URL, which is parsed */
+        form_encoded(value),
+        json_escaped(value, 0),
+        json_escaped(value, JSON_ESCAPE_SLASH),
+        NULL,
+    };
+    return g_memdup2((void *)forms, sizeof forms);
+}
+
+static void hide_value(Secrets *secrets, const char *value)
+{
+    if (!value)
+        return;
+    if (strlen(value) < SHORTEST_FORM_BYTES) {
+        strings_add(&secrets->words, value);
+        return;
+    }
+    g_auto(GStrv) forms = value_forms(value);
+    FOR_EACH_STRING (form, forms)
+        strings_add(&secrets->forms, form);
+
+    /* Logs are redacted line by line, and a private key has many. */
+    g_auto(GStrv) lines = g_strsplit_set(value, "\r\n", -1);
+    for (char **line = lines; *line; line++)
+        if (strlen(g_strstrip(*line)) >= SHORTEST_LINE_BYTES)
+            strings_add(&secrets->forms, *line);
+}
+
+static int longer_first(const void *a, const void *b)
+{
+    return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+void secrets_declare(Secrets *secrets, Strings names)
+{
+    FOR_EACH_STRING (name, names) {
+        hide_value(secrets, secrets_get(secrets, name));
+        hide_value(secrets, file_value(secrets, name));
+    }
+    if (secrets->forms)
+        qsort((void *)secrets->forms, g_strv_length(secrets->forms), sizeof(char *), longer_first);
+}
+
+GStrv secrets_hidden_forms(const Secrets *secrets)
+{
+    return strings_copy(STRINGS(secrets->forms));
+}
+
+json_t *secrets_to_json(const Secrets *secrets, Strings names)
+{
+    json_t *json = json_object();
+    FOR_EACH_STRING (name, names) {
+        const char *value = secrets_get(secrets, name);
+        g_auto(GStrv) forms = value ? value_forms(value) : NULL;
+        if (forms)
+            json_object_set_new(json, name, json_from_strings(STRINGS(forms)));
+    }
+    return json;
+}
+
+/* Text in which secrets are being looked for. All are found before any is replaced, since they may overlap.
+ */
+typedef struct {
+    const char *bytes;
+    size_t length;
+    bool *hidden; /* for each byte; NULL until one is */
+} Search;
+
+static bool is_word_byte(const Search *search, size_t at)
+{
+    return at < search->length && (g_ascii_isalnum(search->bytes[at]) || search->bytes[at] == '_');
+}
+
+static void search_mark(Search *search, const char *form, bool as_word)
+{
+    size_t size = strlen(form);
+    const char *end = search->bytes + search->length;
+    for (const char *found = search->bytes; (found = memmem(found, (size_t)(end - found), form, size));
+         found++) {
+        size_t at = (size_t)(found - search->bytes);
+        if (as_word && ((at > 0 && is_word_byte(search, at - 1)) || is_word_byte(search, at + size)))
+            continue;
+        if (!search->hidden)
+            search->hidden = g_new0(bool, search->length);
+        memset(search->hidden + at, true, size);
+    }
+}
+
+/* NULL when there is nothing to hide. */
+static GString *redacted(const Secrets *secrets, const char *bytes, size_t length)
+{
+    Search search = {bytes, length, NULL};
+    FOR_EACH_STRING (form, secrets->forms)
+        search_mark(&search, form, false);
+    FOR_EACH_STRING (word, secrets->words)
+        search_mark(&search, word, true);
+    g_autofree bool *hidden = search.hidden;
+    if (!hidden)
+        return NULL;
+
+    GString *text = g_string_sized_new(length);
+    for (size_t i = 0; i < length; i++) {
+        if (!hidden[i])
+            g_string_append_c(text, bytes[i]);
+        else if (i == 0 || !hidden[i - 1])
+            g_string_append(text, SECRET_MARK);
+    }
+    return text;
+}
+
+char *secrets_redact(const Secrets *secrets, const char *text)
+{
+    GString *changed = text ? redacted(secrets, text, strlen(text)) : NULL;
+    return changed ? g_string_free(changed, FALSE) : g_strdup(text);
+}
+
+json_t *secrets_redact_json(const Secrets *secrets, const json_t *json)
+{
+    if (json_is_string(json)) {
+        g_autoptr(GString) text = redacted(secrets, json_string_value(json), json_string_length(json));
+        return text ? json_text(text->str) : json_deep_copy(json);
+    }
+    if (json_is_array(json)) {
+        json_t *array = json_array();
+        for (size_t i = 0; i < json_array_size(json); i++)
+            json_array_append_new(array, secrets_redact_json(secrets, json_array_get(json, i)));
+        return array;
+    }
+    if (!json_is_object(json))
+        return json_deep_copy(json);
+
+    json_t *object = json_object();
+    const char *name = NULL;
+    size_t length = 0;
+    json_t *value = NULL;
+    json_object_keylen_foreach((json_t *)json, name, length, value)
+    {
+        g_autoptr(GString) text = redacted(secrets, name, length);
+        json_object_setn_new_nocheck(object, text ? text->str : name, text ? text->len : length,
+                                     secrets_redact_json(secrets, value));
+    }
+    return object;
+}

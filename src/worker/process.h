@@ -1,0 +1,22 @@
+/* The worker as the operating system sees it. */
+#pragma once
+
+#include "base/problem.h"
+
+typedef struct {
+    pid_t pid; /* also its group's; not reaped before process_clear, so no other process can get it */
+    int to_worker, from_worker, output; /* none of them blocks */
+    int tripwire[2];
+} Process;
+
+/* Clear the process whether or not this succeeds. */
+bool process_start(Process *process, const char *root, GError **error);
+
+/* Kills the whole group. */
+void process_kill(const Process *process);
+
+/* NULL while it runs; then how it ended, in words. */
+char *process_ending(const Process *process);
+
+/* Kills, reaps and closes. */
+void process_clear(Process *process);
