@@ -29,8 +29,6 @@ add_custom_command(
 
 # All of the program but its main(), so that unit tests and fuzzers can bring their own.
 file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
-set(MAIN ${SOURCES})
-list(FILTER MAIN INCLUDE REGEX "/src/cli/main\\.c$")
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core OBJECT ${SOURCES} "${GENERATED}/embedded_files.inc")
 target_include_directories(core PUBLIC src PRIVATE "${GENERATED}")
@@ -67,6 +65,6 @@ function(add_programs prefix folder)
   endforeach()
 endfunction()
 
-add_program(croft ${MAIN})
+add_program(croft src/cli/main.c)
 add_programs(unit tests/unit)
 add_programs(fuzzer fuzz -fsanitize=fuzzer)
