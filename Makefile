@@ -30,7 +30,7 @@ tools:
 	@scripts/need build
 
 $(PACKAGES): package-lock.json | tools
-	npm ci --ignore-scripts --include=dev --no-audit --no-fund
+	npm ci --ignore-scripts --include=dev --no-audit --no-fund --loglevel=error
 	@touch $@
 
 demo: all
