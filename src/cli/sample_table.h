@@ -1,7 +1,15 @@
-/* Rows of values as a text table. */
+/* Rows of values as a text table, with names and types above them. */
 #pragma once
 
-#include "base/json.h"
+#include "cli/grid.h"
+#include "duck/columns.h"
 
-/* Prints what sample_take (run/sample.h) gave to standard output, with names and types above the values. */
-void sample_print(const json_t *sample);
+/* Draws what sample_take (run/sample.h) gave. */
+void sample_print(Page *page, const json_t *sample);
+
+/* An empty table for these columns, and its next cell: `text` is NULL for NULL, and may hold NUL bytes. */
+Grid *values_grid_new(Page *page, const Columns *columns);
+void values_grid_cell(Grid *grid, const char *text, size_t length);
+
+/* Text with its NUL bytes spelt out, as a page spells other control characters. */
+char *value_spelt(const char *text, size_t length);

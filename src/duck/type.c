@@ -44,8 +44,11 @@ static char *read_name(const char **at, const char *stops)
     return g_strndup(*at - length, length);
 }
 
-static void skip_arguments(const char **at)
+static void read_arguments(Type *type, const char **at)
 {
+    char *end = NULL;
+    type->precision = (int)g_ascii_strtoll(*at, &end, 10);
+    type->scale = *end == ',' ? (int)g_ascii_strtoll(end + 1, NULL, 10) : 0;
     while (**at && !skip(at, ')')) {
         if (**at == '\'')
             g_free(read_quoted(at));
@@ -85,12 +88,10 @@ static Type *read_type(const char **at)
     type->name = name;
 
     if (skip(at, '(')) {
-        if (type->shape == TYPE_SCALAR) {
-            type->precision = (int)g_ascii_strtoll(*at, NULL, 10);
-            skip_arguments(at);
-        } else {
+        if (type->shape == TYPE_SCALAR)
+            read_arguments(type, at);
+        else
             read_members(type, at);
-        }
     }
     while (skip(at, '[')) {
         *at += strcspn(*at, "]");

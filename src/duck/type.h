@@ -15,7 +15,8 @@ typedef enum {
 typedef struct {
     TypeShape shape;
     char *name;         /* of a scalar, without its arguments: "DECIMAL", "TIMESTAMP WITH TIME ZONE" */
-    int precision;      /* of a DECIMAL */
+    int precision;      /* of a DECIMAL, */
+    int scale;          /* as in DECIMAL(precision,scale) */
     char *label;        /* its name as a member of a struct or a union; otherwise NULL */
     GPtrArray *members; /* of Type; empty for a scalar */
 } Type;

@@ -1,0 +1,26 @@
+/* The text of a new asset, fitted to what the project holds so that it validates as it is. */
+#pragma once
+
+#include "project/asset.h"
+#include "project/project.h"
+
+typedef struct {
+    const Project *project;
+    const GPtrArray *assets;
+    States *states;
+    const char *name;
+    const char *pagination; /* of an API */
+
+    /* Set by the functions below, where they apply. */
+    const Asset *input; /* the asset that it reads */
+    char *file;         /* the data file that it loads, relative to the project */
+    char *secret;       /* the one that it declares */
+} NewAsset;
+
+void new_asset_clear(NewAsset *draft);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NewAsset, new_asset_clear)
+
+char *new_asset_sql(NewAsset *draft);
+char *new_asset_transform(NewAsset *draft);
+char *new_asset_file(NewAsset *draft);
+char *new_asset_api(NewAsset *draft);

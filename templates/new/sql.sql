@@ -1,0 +1,5 @@
+-- description: Rows of {{input}}
+-- key: {{key}}
+-- check: not_null({{key}})
+SELECT {{columns}}
+FROM {{input}}
