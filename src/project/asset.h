@@ -56,3 +56,6 @@ void asset_note_read(Asset *asset, const char *table, Place place);
 /* "ingest", "sql" or "transform". */
 const char *asset_kind_name(AssetKind kind);
 bool asset_is_broken(const Asset *asset);
+
+/* Adds an array of problems in their JSON shape, which may be NULL. */
+void asset_add_problems(Asset *asset, const json_t *problems);

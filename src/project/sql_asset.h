@@ -1,11 +1,25 @@
-/* An SQL asset's own part. */
+/* An SQL asset's own part. Parsing its source gives a description, which is JSON and can be kept; the Asset
+ * is made from the source and the description, without DuckDB. */
 #pragma once
 
 #include "project/asset.h"
 
 struct SqlDefinition {
     bool aggregates; /* somewhere in it; its float sums may differ in their last bits */
+    char *source;    /* the whole file, as source_read gives it */
+    int key_line;
 };
+
+void sql_definition_free(SqlDefinition *sql);
+
+/* An array with a description for each source. `error` is for what stops them all. */
+json_t *sql_describe(Db *db, Strings sources, GError **error);
+
+/* The asset, complete but for its rules. What is wrong with it is in its problems. */
+Asset *sql_asset_new(const char *name, const char *file, const char *source, const json_t *description);
+
+/* Its checks and warnings as [{text, blocking, line}]: a new array, empty when there are none. */
+json_t *sql_description_rules(const json_t *description);
 
 /* The SELECT, bound against the tables that `db` sees. */
 typedef struct {

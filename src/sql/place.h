@@ -14,3 +14,6 @@ Place place_of(const char *text, size_t offset);
 /* Gives a problem the line and column of its `offset` in `text`, if it has one. `file` may be NULL. Returns
  * false, as a decorator does. */
 bool problem_locate(Problem *problem, const char *file, const char *text);
+
+/* Sets a problem's `offset`; -1 is nowhere. Returns false. */
+bool problem_offset(Problem *problem, int offset);

@@ -1,7 +1,7 @@
 /* One check or warning, parsed. */
 #pragma once
 
-#include "duck/db.h"
+#include "duck/columns.h"
 
 typedef enum {
     RULE_UNIQUE,
@@ -19,15 +19,19 @@ typedef struct {
     GStrv columns;    /* RULE_UNIQUE and RULE_NOT_NULL */
     int64_t min_rows; /* RULE_MIN_ROWS */
 
-    /* Exactly one expression, without comments and with spacing and keyword case folded, so that it is safe
-     * between parentheses and serves as the rule's fingerprint. Set for every kind. */
-    char *expression;
-    GStrv tables; /* that its subqueries read, its own included */
+    char *expression;  /* RULE_EXPRESSION: safe between parentheses. For the others, the text */
+    char *fingerprint; /* the same for rules that differ only in comments, spacing and keyword case */
+    GStrv tables;      /* that its subqueries read, its own included */
 } Rule;
 
 /* Fails with CHECK_INVALID, or with what the gate says of a subquery. */
 Rule *rule_parse(Db *db, const char *text, bool blocking, int line, GError **error);
 
+/* Whether the rule makes sense for a table with these columns, without reading a row. `relation` can stand
+ * after FROM. Fails with UNKNOWN_COLUMN or CHECK_INVALID, on the rule's line. */
+bool rule_bind(const Rule *rule, Db *db, const char *relation, const Columns *columns, GError **error);
+
+/* As the ledger keeps it. */
 json_t *rule_to_json(const Rule *rule);
 Rule *rule_from_json(const json_t *json);
 void rule_free(Rule *rule);

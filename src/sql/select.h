@@ -10,12 +10,11 @@
 
 #include "duck/db.h"
 
-/*                  refuses with        parameters   DESCRIBE, SUMMARIZE, SHOW   files and catalog views */
 typedef enum {
-    SQL_IN_ASSET, /* SQL_NOT_SELECT     no           no                          no */
-    SQL_IN_RULE,  /* QUERY_NOT_SELECT   no           no                          no */
-    SQL_IN_CODE,  /* QUERY_NOT_SELECT   yes          no                          no */
-    SQL_IN_QUERY, /* QUERY_NOT_SELECT   yes          yes                         yes; files under files/ */
+    SQL_IN_ASSET, /* reads the project's tables; another kind of statement is SQL_NOT_SELECT */
+    SQL_IN_RULE,  /* the same, but from here on that is QUERY_NOT_SELECT */
+    SQL_IN_CODE,  /* may also have parameters */
+    SQL_IN_QUERY, /* may also DESCRIBE, SUMMARIZE and SHOW, and read the catalog and what is under files/ */
 } SqlUse;
 
 typedef struct {
@@ -39,6 +38,18 @@ Select *select_parse(Db *db, const char *sql, SqlUse use, const char *root, GErr
 void select_free(Select *select);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Select, select_free)
 
+/* Select.text for a source that has passed the gate before. */
+char *select_text(const char *sql);
+
 /* Passes exactly one expression, such as the condition of --redo, through the gate as SQL_IN_RULE. `text` is
- * then that expression in a normal form, safe between parentheses. Anything else is SQL_SYNTAX. */
+ * then that expression, safe between parentheses. Anything else is SQL_SYNTAX. */
 Select *select_parse_condition(Db *db, const char *expression, GError **error);
+
+typedef struct {
+    const char *sql;
+    Select *select; /* the caller comes to own one of these two */
+    Problem *problem;
+} SelectJob;
+
+/* select_parse as SQL_IN_ASSET, for many texts in one round trip. `error` is for what stops them all. */
+bool select_parse_all(Db *db, SelectJob *jobs, size_t count, GError **error);

@@ -1,0 +1,60 @@
+#include "project/asset.h"
+
+#include "project/code_asset.h"
+#include "project/sql_asset.h"
+
+Asset *asset_new(const char *name, const char *file, AssetKind kind)
+{
+    Asset *asset = g_new0(Asset, 1);
+    asset->name = g_strdup(name);
+    asset->file = g_strdup(file);
+    asset->kind = kind;
+    asset->problems = problems_new();
+    asset->key = strings_copy(NULL);
+    asset->rules = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
+    asset->inputs = strings_copy(NULL);
+    asset->secrets = strings_copy(NULL);
+    asset->read_at = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return asset;
+}
+
+void asset_free(Asset *asset)
+{
+    g_free(asset->name);
+    g_free(asset->file);
+    g_ptr_array_unref(asset->problems);
+    g_free(asset->description);
+    g_strfreev(asset->key);
+    g_ptr_array_unref(asset->rules);
+    g_strfreev(asset->inputs);
+    g_strfreev(asset->secrets);
+    g_hash_table_unref(asset->read_at);
+    g_free(asset->fingerprint);
+    g_clear_pointer(&asset->sql, sql_definition_free);
+    g_clear_pointer(&asset->code, code_definition_free);
+    g_free(asset);
+}
+
+void asset_note_read(Asset *asset, const char *table, Place place)
+{
+    if (place.line && !g_hash_table_contains(asset->read_at, table))
+        g_hash_table_insert(asset->read_at, g_strdup(table), g_memdup2(&place, sizeof place));
+}
+
+const char *asset_kind_name(AssetKind kind)
+{
+    static const char *const names[] = {
+        [ASSET_INGEST] = "ingest", [ASSET_SQL] = "sql", [ASSET_TRANSFORM] = "transform"};
+    return names[kind];
+}
+
+bool asset_is_broken(const Asset *asset)
+{
+    return problems_first_error(asset->problems) != NULL;
+}
+
+void asset_add_problems(Asset *asset, const json_t *problems)
+{
+    for (size_t i = 0; i < json_array_size(problems); i++)
+        g_ptr_array_add(asset->problems, problem_from_json(json_array_get(problems, i)));
+}

@@ -1,0 +1,260 @@
+/* What DuckDB and Bun have said of each file is kept in the ledger, in one note:
+ *
+ *     {croft: the build that wrote it, files: {path: {hash, description, ruleTexts, rules, ruleProblems}}}
+ *
+ * Invariants:
+ * - An Asset is always made from such an entry, kept or new, so the two cannot differ.
+ * - An entry depends only on its own sources. What needs the file's name or other assets is added each time.
+ * - The note is read once, and written only if it changed. */
+#include "project/assets.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "project/code_asset.h"
+#include "project/discovery.h"
+#include "project/source.h"
+#include "project/sql_asset.h"
+
+#define NOTE "all"
+
+/* An asset on its way. */
+typedef struct {
+    const AssetFile *found;
+    bool is_sql;
+    char *source;        /* of an SQL asset */
+    char *hash;          /* of that source */
+    Problem *unreadable; /* if set, nothing below is */
+    json_t *kept;        /* its entry in the note, borrowed; may be out of date, or NULL */
+    json_t *description;
+} Draft;
+
+typedef struct {
+    Project *project;
+    GPtrArray *drafts;
+    Db *db; /* NULL until it is needed */
+} Loading;
+
+static void draft_free(gpointer data)
+{
+    Draft *draft = data;
+    g_free(draft->source);
+    g_free(draft->hash);
+    g_clear_error(&draft->unreadable);
+    json_decref(draft->description);
+    g_free(draft);
+}
+
+static void loading_clear(Loading *loading)
+{
+    g_ptr_array_unref(loading->drafts);
+    g_clear_pointer(&loading->db, db_close);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
+
+static Db *parser(Loading *loading, GError **error)
+{
+    if (!loading->db)
+        loading->db = db_connect(loading->project->duck, error);
+    return loading->db;
+}
+
+static Draft *draft_new(const char *root, const AssetFile *found, json_t *kept)
+{
+    Draft *draft = g_new0(Draft, 1);
+    *draft = (Draft){.found = found, .is_sql = asset_file_is_sql(found), .kept = kept};
+    json_t *description = json_object_get(kept, "description");
+    bool current = false;
+    if (draft->is_sql) {
+        draft->source = source_read(root, found->file, PROBLEM_ASSET_INVALID, &draft->unreadable);
+        draft->hash = draft->source ? hash_text(draft->source) : NULL;
+        current = draft->hash && g_strcmp0(draft->hash, json_get_text(kept, "hash")) == 0;
+    } else if (source_check(root, found->file, &draft->unreadable)) {
+        current = description && code_description_is_current(description, root);
+    }
+    draft->description = current ? json_incref(description) : NULL;
+    return draft;
+}
+
+/* Describes all the SQL files, or all the others, that the note does not know as they are. */
+static bool describe_new(Loading *loading, bool sql, GError **error)
+{
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new();
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    FOR_EACH (Draft, draft, loading->drafts) {
+        if (draft->is_sql == sql && !draft->description && !draft->unreadable) {
+            g_ptr_array_add(drafts, draft);
+            g_ptr_array_add(texts, sql ? draft->source : draft->found->file);
+        }
+    }
+    if (!drafts->len)
+        return true;
+    g_ptr_array_add(texts, NULL);
+    if (sql && !parser(loading, error))
+        return false;
+    const Project *project = loading->project;
+    g_autoptr(json_t) descriptions =
+        sql ? sql_describe(loading->db, STRINGS(texts->pdata), error)
+            : code_describe(project->root, project->secrets, STRINGS(texts->pdata), error);
+    FOR_EACH (Draft, draft, drafts)
+        draft->description = json_incref(json_array_get(descriptions, draft_index));
+    return descriptions != NULL;
+}
+
+static bool parse_rules(Loading *loading, json_t *entry, json_t *texts, GError **error)
+{
+    if (!parser(loading, error))
+        return false;
+    json_t *rules = json_array();
+    json_t *problems = json_array();
+    json_object_set(entry, "ruleTexts", texts);
+    json_object_set_new(entry, "rules", rules);
+    json_object_set_new(entry, "ruleProblems", problems);
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const json_t *text = json_array_get(texts, i);
+        g_autoptr(Rule) rule =
+            rule_parse(loading->db, json_get_text(text, "text"), json_get_bool(text, "blocking"),
+                       (int)json_get_int(text, "line"), error);
+        if (problem_is(*error, PROBLEM_INTERRUPTED) || problem_is(*error, PROBLEM_OUT_OF_MEMORY))
+            return false;
+        json_array_append_new(rule ? rules : problems, rule ? rule_to_json(rule) : problem_to_json(*error));
+        g_clear_error(error);
+    }
+    return true;
+}
+
+static json_t *make_entry(Loading *loading, const Draft *draft, GError **error)
+{
+    if (draft->description == json_object_get(draft->kept, "description"))
+        return json_incref(draft->kept);
+
+    bool keep = draft->is_sql || code_description_can_be_kept(draft->description);
+    g_autoptr(json_t) entry =
+        json_pack("{s:s*, s:O*}", "hash", draft->hash, "description", keep ? draft->description : NULL);
+    g_autoptr(json_t) texts = draft->is_sql ? sql_description_rules(draft->description)
+                                            : code_description_rules(draft->description);
+    if (json_equal(texts, json_object_get(draft->kept, "ruleTexts"))) {
+        static const char *const fields[] = {"ruleTexts", "rules", "ruleProblems", NULL};
+        FOR_EACH_STRING (field, fields)
+            json_object_set(entry, field, json_object_get(draft->kept, field));
+    } else if (json_array_size(texts) && !parse_rules(loading, entry, texts, error)) {
+        return NULL;
+    }
+    return g_steal_pointer(&entry);
+}
+
+static Asset *make_asset(const Draft *draft, const json_t *entry)
+{
+    const AssetFile *found = draft->found;
+    Asset *asset = draft->is_sql ? sql_asset_new(found->name, found->file, draft->source, draft->description)
+                                 : code_asset_new(found->name, found->file, draft->description);
+    if (asset->code)
+        FOR_EACH_STRING (input, asset->inputs)
+            asset_note_read(asset, input, (Place){.line = code_option_line(asset, "inputs")});
+    const json_t *rules = json_object_get(entry, "rules");
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        Rule *rule = rule_from_json(json_array_get(rules, i));
+        g_ptr_array_add(asset->rules, rule);
+        FOR_EACH_STRING (table, rule->tables)
+            asset_note_read(asset, table, (Place){.line = rule->line});
+    }
+    asset_add_problems(asset, json_object_get(entry, "ruleProblems"));
+    return asset;
+}
+
+static void check_name(Asset *asset, const AssetFile *found)
+{
+    g_autoptr(GError) error = NULL;
+    if (!asset_name_check(asset->name, &error))
+        problems_take(asset->problems, &error);
+    FOR_EACH_STRING (rival, found->rivals)
+        problems_add(asset->problems, SEVERITY_ERROR, PROBLEM_NAME_CONFLICT,
+                     "%s and %s both make the table `%s`", found->file, rival, asset->name);
+}
+
+/* Also adds its entry to `entries`. */
+static Asset *finish(Loading *loading, Draft *draft, json_t *entries, GError **error)
+{
+    const AssetFile *found = draft->found;
+    Asset *asset = NULL;
+    if (draft->unreadable) {
+        asset = asset_new(found->name, found->file, draft->is_sql ? ASSET_SQL : ASSET_TRANSFORM);
+        problems_take(asset->problems, &draft->unreadable);
+    } else {
+        g_autoptr(json_t) entry = make_entry(loading, draft, error);
+        if (!entry)
+            return NULL;
+        json_object_set(entries, found->file, entry);
+        asset = make_asset(draft, entry);
+    }
+    check_name(asset, found);
+    return asset;
+}
+
+static void check_input_keys(Asset *asset, const GPtrArray *assets)
+{
+    if (asset->kind != ASSET_TRANSFORM || !asset->incremental || !asset->code)
+        return;
+    FOR_EACH (const Asset, input, assets) {
+        if (input->key[0] || asset_is_broken(input) ||
+            !strings_contain(STRINGS(asset->code->new_rows_inputs), input->name))
+            continue;
+        Problem *problem =
+            problems_add(asset->problems, SEVERITY_ERROR, PROBLEM_INPUT_NEEDS_KEY,
+                         "`%s` has no key, so croft cannot remember which of its rows are new", input->name);
+        problem_hint(
+            problem,
+            "Add %s to %s. An input that is only looked up needs none: read it with rows() or query().",
+            input->kind == ASSET_SQL ? "`-- key: COLUMN`" : "`key`", input->file);
+        problem_at(problem, NULL, code_option_line(asset, "inputs"), 0);
+    }
+}
+
+/* Any other build may parse differently. */
+static char *build_name(void)
+{
+    g_autofree char *program = file_identity("/proc/self/exe");
+    return g_strconcat(CROFT_VERSION " ", program, NULL);
+}
+
+static GPtrArray *define_all(Project *project, const GPtrArray *files, json_t *kept, json_t *entries,
+                             GError **error)
+{
+    g_auto(Loading) loading = {.project = project, .drafts = g_ptr_array_new_with_free_func(draft_free)};
+    FOR_EACH (const AssetFile, found, files)
+        g_ptr_array_add(loading.drafts, draft_new(project->root, found, json_object_get(kept, found->file)));
+    if (!describe_new(&loading, false, error) || !describe_new(&loading, true, error))
+        return NULL;
+    g_autoptr(GPtrArray) assets = g_ptr_array_new_with_free_func((GDestroyNotify)asset_free);
+    FOR_EACH (Draft, draft, loading.drafts) {
+        Asset *asset = finish(&loading, draft, entries, error);
+        if (!asset)
+            return NULL;
+        g_ptr_array_add(assets, asset);
+    }
+    return g_steal_pointer(&assets);
+}
+
+GPtrArray *assets_load(Project *project, GError **error)
+{
+    g_autoptr(GPtrArray) files = asset_files_find(project->root, error);
+    if (!files)
+        return NULL;
+    g_autofree char *build = build_name();
+    g_autoptr(json_t) old_note = ledger_get(project->ledger, SHELF_DEFINITIONS, NOTE);
+    json_t *kept =
+        g_strcmp0(json_get_text(old_note, "croft"), build) == 0 ? json_object_get(old_note, "files") : NULL;
+    g_autoptr(json_t) note = json_pack("{s:s, s:{}}", "croft", build, "files");
+    GPtrArray *assets = define_all(project, files, kept, json_object_get(note, "files"), error);
+    if (!assets)
+        return NULL;
+    if (!json_equal(note, old_note))
+        ledger_put(project->ledger, SHELF_DEFINITIONS, NOTE, note);
+
+    FOR_EACH (Asset, asset, assets) {
+        check_input_keys(asset, assets);
+        secrets_declare(project->secrets, STRINGS(asset->secrets));
+        FOR_EACH (Problem, problem, asset->problems)
+            problem_attribute(problem, asset->name, asset->file);
+    }
+    return assets;
+}

@@ -1,0 +1,176 @@
+#include "project/config.h"
+
+#include "project/source.h"
+#include "project/zones.h"
+#include "sql/place.h"
+
+#include <stdlib.h>
+
+#define CONFIG_FILE "croft.json"
+
+enum {
+    DEFAULT_CONCURRENCY = 8,
+    MOST_THREADS = 1024
+};
+
+static const char *const KEYS[] = {"database", "timezone", "memoryLimit", "threads", "concurrency", NULL};
+
+char *config_find_root(const char *folder, GError **error)
+{
+    g_autofree char *start = realpath(folder, NULL);
+    for (g_autofree char *at = g_strdup(start); at;) {
+        g_autofree char *path = g_build_filename(at, CONFIG_FILE, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&at);
+        g_autofree char *parent = g_str_equal(at, "/") ? NULL : g_path_get_dirname(at);
+        string_set(&at, parent);
+    }
+    fail(error, PROBLEM_PROJECT_NOT_FOUND, "there is no " CONFIG_FILE " in %s or above it",
+         start ? start : folder);
+    return NULL;
+}
+
+static bool refuse(GError **error, const char *key, const json_t *value, const char *wanted)
+{
+    g_autofree char *given = json_print(value);
+    return fail(error, PROBLEM_CONFIG_INVALID, "`%s` must be %s, not %s", key, wanted, given);
+}
+
+static bool is_inside(const char *path, const char *root, const char *name)
+{
+    g_autofree char *folder = g_strconcat(root, "/", name, "/", NULL);
+    return g_str_has_prefix(path, folder);
+}
+
+static bool read_database(Config *config, const char *root, const json_t *value, GError **error)
+{
+    const char *name = json_string_value(value);
+    g_autofree char *path = name ? g_canonicalize_filename(name, root) : NULL;
+    bool is_file = name && !g_str_has_suffix(name, "/") && !g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (!is_file || *name == ':' || *name == '~' || g_str_has_prefix(name, "md:") || strstr(name, "://")) {
+        refuse(error, "database", value, "the path of a file");
+        return problem_hint(*error, "Write it relative to the project, or in full: \"warehouse.duckdb\".");
+    }
+    if (is_inside(path, root, "files") || is_inside(path, root, ".croft")) {
+        refuse(error, "database", value, "outside files/ and .croft/");
+        return problem_hint(
+            *error, "Queries can read all of files/, and .croft/ may be deleted. Choose another folder.");
+    }
+    string_set(&config->database, name);
+    return true;
+}
+
+static bool read_timezone(Config *config, const json_t *value, GError **error)
+{
+    const char *name = json_string_value(value);
+    g_autofree char *zone = name ? zone_find(name) : NULL;
+    if (zone) {
+        string_set(&config->timezone, zone);
+        return true;
+    }
+    refuse(error, "timezone", value, "the IANA name of a time zone");
+    problem_hint(*error, "Names look like \"Europe/Berlin\", \"America/New_York\" and \"UTC\".");
+    g_auto(GStrv) zones = zone_names();
+    g_autofree char *typed = g_strdelimit(g_strdup(name ? name : ""), " ", '_');
+    /* Every abbreviation is one letter from another. */
+    return strlen(typed) > 3 && problem_suggest(*error, typed, STRINGS(zones));
+}
+
+static bool read_memory_limit(Config *config, const json_t *value, GError **error)
+{
+    const char *size = json_string_value(value);
+    if (size &&
+        g_regex_match_simple("^\\d{1,9}(\\.\\d+)? ?([KMGT]i?B|[KMGT])$", size,
+                             G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0) &&
+        g_ascii_strtod(size, NULL) > 0) {
+        string_set(&config->memory_limit, size);
+        return true;
+    }
+    refuse(error, "memoryLimit", value, "a size with its unit");
+    return problem_hint(*error, "Write it as \"512MB\" or \"4GB\".");
+}
+
+static bool read_count(int *count, const char *key, const json_t *value, GError **error)
+{
+    double number = json_number_value(value);
+    if (number >= 1 && number <= MOST_THREADS && number == (int)number) {
+        *count = (int)number;
+        return true;
+    }
+    g_autofree char *wanted = g_strdup_printf("a whole number from 1 to %d", MOST_THREADS);
+    return refuse(error, key, value, wanted);
+}
+
+static bool read_key(Config *config, const char *root, const char *key, const json_t *value, GError **error)
+{
+    if (g_str_equal(key, "database"))
+        return read_database(config, root, value, error);
+    if (g_str_equal(key, "timezone"))
+        return read_timezone(config, value, error);
+    if (g_str_equal(key, "memoryLimit"))
+        return read_memory_limit(config, value, error);
+    if (g_str_equal(key, "threads"))
+        return read_count(&config->threads, key, value, error);
+    if (g_str_equal(key, "concurrency"))
+        return read_count(&config->concurrency, key, value, error);
+    g_autofree char *known = strings_join(KEYS, ", ");
+    fail(error, PROBLEM_CONFIG_INVALID, CONFIG_FILE " does not take `%s`", key);
+    problem_hint(*error, "Its keys are %s.", known);
+    return problem_suggest(*error, key, KEYS);
+}
+
+static json_t *parse(const char *text, GError **error)
+{
+    json_error_t cause;
+    g_autoptr(json_t) json = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &cause);
+    if (json_is_object(json))
+        return g_steal_pointer(&json);
+    if (json) {
+        fail(error, PROBLEM_CONFIG_INVALID, CONFIG_FILE " must hold an object");
+    } else {
+        fail(error, PROBLEM_CONFIG_INVALID, CONFIG_FILE " is not valid JSON: %s", cause.text);
+        problem_at(*error, CONFIG_FILE, MAX(cause.line, 0), MAX(cause.column, 0));
+    }
+    problem_hint(*error,
+                 "Write it as {\"timezone\": \"Europe/Berlin\"}, or {} for the defaults: double quotes, "
+                 "no comments, and no comma after the last value.");
+    return NULL;
+}
+
+static bool read_config(Config *config, const char *root, GError **error)
+{
+    g_autofree char *text = source_read(root, CONFIG_FILE, PROBLEM_CONFIG_INVALID, error);
+    g_autoptr(json_t) json = text ? parse(text, error) : NULL;
+    const char *key;
+    json_t *value;
+    json_object_foreach (json, key, value) {
+        if (!read_key(config, root, key, value, error)) {
+            g_autofree char *quoted = g_strconcat("\"", key, "\"", NULL);
+            const char *found = strstr(text, quoted);
+            problem_offset(*error, found ? (int)(found - text) : -1);
+            return problem_locate(*error, CONFIG_FILE, text);
+        }
+    }
+    return json != NULL;
+}
+
+Config *config_load(const char *root, GError **error)
+{
+    g_autoptr(Config) config = g_new0(Config, 1);
+    config->database = g_strdup("warehouse.duckdb");
+    config->timezone = g_strdup("UTC");
+    config->concurrency = DEFAULT_CONCURRENCY;
+    if (read_config(config, root, error))
+        return g_steal_pointer(&config);
+    problem_attribute(*error, NULL, CONFIG_FILE);
+    problem_fields(*error)->exit = EXIT_INVALID;
+    return NULL;
+}
+
+void config_free(Config *config)
+{
+    g_free(config->database);
+    g_free(config->timezone);
+    g_free(config->memory_limit);
+    g_free(config);
+}

@@ -1,0 +1,113 @@
+/* A description is {description, key, keyLine, rules: [{text, blocking, line}], inputs: {table: [line,
+ * column]}, fingerprint, aggregates, problems}. What is empty is left out, since every command reads them
+ * all. */
+#include "project/sql_asset.h"
+
+#include "sql/header.h"
+#include "sql/select.h"
+
+void sql_definition_free(SqlDefinition *sql)
+{
+    g_free(sql->source);
+    g_free(sql);
+}
+
+static void append(json_t *description, const char *list, json_t *item)
+{
+    if (!json_object_get(description, list))
+        json_object_set_new(description, list, json_array());
+    json_array_append_new(json_object_get(description, list), item);
+}
+
+static void describe_header(json_t *description, const Header *header)
+{
+    if (header->description)
+        json_object_set_new(description, "description", json_text(header->description));
+    if (header->key_line) {
+        json_object_set_new(description, "key", json_from_strings(STRINGS(header->key)));
+        json_object_set_new(description, "keyLine", json_integer(header->key_line));
+    }
+    FOR_EACH (const HeaderRule, rule, header->rules)
+        append(
+            description, "rules",
+            json_pack("{s:s, s:b, s:i}", "text", rule->text, "blocking", rule->blocking, "line", rule->line));
+}
+
+static void describe_select(json_t *description, const Select *select, const char *source, Problems *problems)
+{
+    json_t *inputs = json_object();
+    for (guint i = 0; i < select->offsets->len; i++) {
+        int offset = g_array_index(select->offsets, int, i);
+        Place place = offset < 0 ? (Place){0} : place_of(source, (size_t)offset);
+        json_object_set_new(inputs, select->tables[i], json_pack("[i, i]", place.line, place.column));
+    }
+    json_object_set_new(description, "inputs", inputs);
+    json_object_set_new(description, "fingerprint", json_string(select->fingerprint));
+    if (select->aggregates)
+        json_object_set_new(description, "aggregates", json_true());
+    if (select->volatile_call) {
+        Problem *warning = problems_add(problems, SEVERITY_WARNING, PROBLEM_VOLATILE_SQL,
+                                        "%s freezes at the last rebuild, and no run follows it as it changes",
+                                        select->volatile_call);
+        problem_offset(warning, select->volatile_offset);
+        problem_locate(warning, NULL, source);
+    }
+}
+
+static json_t *describe(SelectJob *job)
+{
+    g_autoptr(Header) header = header_parse(job->sql);
+    g_autoptr(Select) select = job->select;
+    json_t *description = json_object();
+    describe_header(description, header);
+    if (select)
+        describe_select(description, select, job->sql, header->problems);
+    else
+        problem_locate(problems_take(header->problems, &job->problem), NULL, job->sql);
+    FOR_EACH (const Problem, problem, header->problems)
+        append(description, "problems", problem_to_json(problem));
+    return description;
+}
+
+json_t *sql_describe(Db *db, Strings sources, GError **error)
+{
+    size_t count = (size_t)strings_count(sources);
+    g_autofree SelectJob *jobs = g_new0(SelectJob, count);
+    for (size_t i = 0; i < count; i++)
+        jobs[i].sql = sources[i];
+    if (!select_parse_all(db, jobs, count, error))
+        return NULL;
+    json_t *descriptions = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(descriptions, describe(&jobs[i]));
+    return descriptions;
+}
+
+Asset *sql_asset_new(const char *name, const char *file, const char *source, const json_t *description)
+{
+    Asset *asset = asset_new(name, file, ASSET_SQL);
+    asset->description = g_strdup(json_get_text(description, "description"));
+    asset->fingerprint = g_strdup(json_get_text(description, "fingerprint"));
+    g_strfreev(asset->key);
+    asset->key = json_get_strings(description, "key");
+    asset->sql = g_new(SqlDefinition, 1);
+    *asset->sql = (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),
+                                  (int)json_get_int(description, "keyLine")};
+
+    const char *table;
+    json_t *place;
+    json_object_foreach (json_object_get(description, "inputs"), table, place) {
+        strings_add(&asset->inputs, table);
+        asset_note_read(asset, table,
+                        (Place){(int)json_integer_value(json_array_get(place, 0)),
+                                (int)json_integer_value(json_array_get(place, 1))});
+    }
+    asset_add_problems(asset, json_object_get(description, "problems"));
+    return asset;
+}
+
+json_t *sql_description_rules(const json_t *description)
+{
+    json_t *rules = json_object_get(description, "rules");
+    return rules ? json_incref(rules) : json_array();
+}

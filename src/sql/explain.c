@@ -1,0 +1,100 @@
+#include "sql/explain.h"
+
+#include "base/suggest.h"
+#include "sql/place.h"
+#include "sql/token.h"
+
+enum {
+    MOST_LISTED = 12
+};
+
+/* The texts between double quotes, as in: Candidate bindings: "id", "name". */
+static GStrv quoted_names(const char *text)
+{
+    GStrv names = strings_copy(NULL);
+    for (const char *at = text ? strchr(text, '"') : NULL; at;) {
+        Token token = token_scan(at);
+        g_autofree char *name = token_name(token);
+        if (name)
+            strings_add(&names, name);
+        at = strchr(token.end, '"');
+    }
+    return names;
+}
+
+/* DuckDB marks only a plain name as a missing column. */
+static char *missing_column(const Problem *problem)
+{
+    static const char *const phrases[] = {"does not have a column named", "list not found in FROM clause",
+                                          "side of join", NULL};
+    if (problem_is(problem, PROBLEM_UNKNOWN_COLUMN))
+        return g_strdup(json_get_text(problem_fields(problem)->details, "name"));
+    FOR_EACH_STRING (phrase, phrases) {
+        if (strstr(problem->message, phrase)) {
+            g_auto(GStrv) names = quoted_names(problem->message);
+            return names[0] ? g_strdup(names[g_strv_length(names) - 1]) : NULL;
+        }
+    }
+    return NULL;
+}
+
+static void hint_with_columns(Problem *problem, const char *lead, Strings names)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    int count = strings_count(names);
+    for (int i = 0; i < MIN(count, MOST_LISTED); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", names[i]);
+    if (count > MOST_LISTED)
+        g_string_append_printf(list, " and %d more", count - MOST_LISTED);
+    if (count)
+        problem_hint(problem, "%s %s.", lead, list->str);
+}
+
+static void explain_column(Problem *problem, const char *text, const char *name)
+{
+    ProblemFields *fields = problem_fields(problem);
+    g_auto(GStrv) candidates = quoted_names(json_get_text(fields->details, "duckdb"));
+    problem_recode(problem, PROBLEM_UNKNOWN_COLUMN);
+    problem_reword(problem, "there is no column `%s`", name);
+    problem_detail(problem, "name", json_text(name));
+    const char *found = fields->offset < 0 ? token_find(text, name) : NULL;
+    if (found)
+        problem_offset(problem, (int)(found - text));
+
+    bool quoted = fields->offset >= 0 && (size_t)fields->offset < strlen(text) && text[fields->offset] == '"';
+    if (quoted && !suggest(name, STRINGS(candidates))) {
+        problem_hint(problem, "Double quotes make a name. For text, use single quotes: '%s'.", name);
+        return;
+    }
+    hint_with_columns(problem, "The nearest columns are", STRINGS(candidates));
+    problem_suggest(problem, name, STRINGS(candidates));
+}
+
+bool explain_binding(Problem *problem, const char *text)
+{
+    g_autofree char *column = missing_column(problem);
+    const json_t *details = problem_fields(problem)->details;
+    const char *advice = json_get_text(details, "duckdb");
+    if (column)
+        explain_column(problem, text, column);
+    else if (g_str_has_prefix(problem->message, "No function matches"))
+        problem_hint(problem,
+                     "Cast an argument, as in `x::DOUBLE`; `croft describe ASSET` shows an input's types.");
+    else if (advice && !json_object_get(details, "name") && !strchr(advice, '\n'))
+        problem_hint(problem, "%s", advice);
+    return false;
+}
+
+bool columns_require(const Columns *columns, Strings names, const char *subject, GError **error)
+{
+    FOR_EACH_STRING (name, names) {
+        if (columns_find(columns, name))
+            continue;
+        g_auto(GStrv) known = columns_names(columns);
+        fail(error, PROBLEM_UNKNOWN_COLUMN, "%s names `%s`, and the table has no such column", subject, name);
+        problem_detail(*error, "name", json_text(name));
+        hint_with_columns(*error, "Its columns are", STRINGS(known));
+        return problem_suggest(*error, name, STRINGS(known));
+    }
+    return true;
+}

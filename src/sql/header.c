@@ -1,0 +1,185 @@
+#include "sql/header.h"
+
+#include "sql/place.h"
+#include "sql/token.h"
+
+enum {
+    MOST_PROBLEMS = 20,
+    MOST_KEY_COLUMNS = 100
+};
+
+static const char *const NAMES[] = {"description", "key", "check", "warn", NULL};
+
+/* A comment of the form `-- name: value`. */
+typedef struct {
+    Token name;
+    const char *value; /* to the end of the comment */
+    Place place;       /* of the name */
+} Entry;
+
+static bool is_name_character(char character)
+{
+    return g_ascii_isalnum(character) || character == '_' || character == '-';
+}
+
+static bool entry_read(Entry *entry, const char *comment, Place place)
+{
+    if (*comment != '-')
+        return false;
+    const char *start = skip_space(comment + strspn(comment, "-"));
+    const char *end = start;
+    while (is_name_character(*end))
+        end++;
+    const char *colon = skip_space(end);
+    bool url_or_cast = g_str_has_prefix(colon, "://") || g_str_has_prefix(colon, "::");
+    if (!g_ascii_isalpha(*start) || *colon != ':' || url_or_cast)
+        return false;
+    place.column += (int)g_utf8_pointer_to_offset(comment, start);
+    *entry = (Entry){{TOKEN_WORD, start, end}, skip_space(colon + 1), place};
+    return true;
+}
+
+static Problem *placed(Problem *problem, const Entry *entry)
+{
+    problem_at(problem, NULL, entry->place.line, entry->place.column);
+    return problem;
+}
+
+/* Reads up to a comma, and moves `token` past it. Several words in a row are one name, as they are written.
+ */
+static char *read_key_column(Token *token)
+{
+    Token first = *token;
+    const char *end = first.start;
+    for (; token->kind != TOKEN_END && !token_is(*token, ","); *token = token_first(token->end))
+        end = token->end;
+    *token = token_first(token->end);
+    if (first.kind == TOKEN_NAME && end == first.end)
+        return token_name(first);
+    return g_strndup(first.start, (size_t)(end - first.start));
+}
+
+static bool has_column(Strings key, const char *name)
+{
+    FOR_EACH_STRING (column, key)
+        if (g_ascii_strcasecmp(column, name) == 0)
+            return true;
+    return false;
+}
+
+static void take_key(Header *header, const Entry *entry)
+{
+    const char *fault = header->key_line ? "the header has a second `key` line" : NULL;
+    header->key_line = entry->place.line;
+    for (Token token = token_first(entry->value); !fault && token.kind != TOKEN_END;) {
+        g_autofree char *column = read_key_column(&token);
+        if (!*column)
+            fault = "a name is missing from `key`";
+        else if (strings_count(STRINGS(header->key)) == MOST_KEY_COLUMNS)
+            fault = "`key` names more than 100 columns";
+        else if (!has_column(STRINGS(header->key), column))
+            strings_add(&header->key, column);
+    }
+    if (!fault && !header->key[0])
+        fault = "`key` names no column";
+    if (fault)
+        problem_hint(
+            placed(problems_add(header->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID, "%s", fault), entry),
+            "List the key's columns on one line: `-- key: day, region`.");
+}
+
+static void take_rule(Header *header, const Entry *entry)
+{
+    HeaderRule *rule = g_new(HeaderRule, 1);
+    *rule = (HeaderRule){g_strdup(entry->value), entry->place.line, token_is(entry->name, "check")};
+    g_ptr_array_add(header->rules, rule);
+}
+
+static void refuse_name(Header *header, const Entry *entry)
+{
+    g_autofree char *name = token_text(entry->name);
+    Problem *problem = problems_add(header->problems, SEVERITY_ERROR, PROBLEM_HEADER_UNKNOWN_KEY,
+                                    "the header does not take `%s`", name);
+    problem_hint(
+        placed(problem, entry),
+        "It takes description, key, check and warn. If this is a plain comment, leave out the colon.");
+    problem_suggest(problem, name, NAMES);
+}
+
+static void warn_of_late_entry(Header *header, const Entry *entry)
+{
+    g_autofree char *name = token_text(entry->name);
+    placed(problems_add(header->problems, SEVERITY_WARNING, PROBLEM_HEADER_IGNORED,
+                        "this `%s` line stands below the first line of SQL, where it is only a comment",
+                        name),
+           entry);
+}
+
+static void take_entry(Header *header, const Entry *entry, GString *description)
+{
+    if (token_is(entry->name, "description"))
+        g_string_append_printf(description, "%s%s", description->len && *entry->value ? " " : "",
+                               entry->value);
+    else if (token_is(entry->name, "key"))
+        take_key(header, entry);
+    else if (token_is(entry->name, "check warn"))
+        take_rule(header, entry);
+    else
+        refuse_name(header, entry);
+}
+
+/* The place of `to`, given that of `from`. */
+static Place advance(Place place, const char *from, const char *to)
+{
+    Place step = place_of(from, (size_t)(to - from));
+    return step.line == 1 ? (Place){place.line, place.column + step.column - 1}
+                          : (Place){place.line + step.line - 1, step.column};
+}
+
+static void header_rule_free(gpointer data)
+{
+    HeaderRule *rule = data;
+    g_free(rule->text);
+    g_free(rule);
+}
+
+Header *header_parse(const char *source)
+{
+    Header *header = g_new0(Header, 1);
+    header->key = strings_copy(NULL);
+    header->rules = g_ptr_array_new_with_free_func(header_rule_free);
+    header->problems = problems_new();
+    g_autoptr(GString) description = g_string_new(NULL);
+
+    Place place = {1, 1};
+    const char *counted = source;
+    int sql_line = 0; /* of the latest token that is no comment */
+    for (Token token = token_scan(source); token.kind != TOKEN_END && header->problems->len < MOST_PROBLEMS;
+         token = token_scan(token.end)) {
+        place = advance(place, counted, token.start);
+        counted = token.start;
+        if (token.kind != TOKEN_COMMENT) {
+            sql_line = place.line;
+            continue;
+        }
+        g_autofree char *comment = g_strchomp(token_text(token));
+        Entry entry;
+        if (!entry_read(&entry, comment, place))
+            continue;
+        if (!sql_line)
+            take_entry(header, &entry, description);
+        else if (place.line > sql_line && token_is(entry.name, "key check warn"))
+            warn_of_late_entry(header, &entry);
+    }
+    header->description = description->len ? g_strdup(description->str) : NULL;
+    return header;
+}
+
+void header_free(Header *header)
+{
+    g_free(header->description);
+    g_strfreev(header->key);
+    g_ptr_array_unref(header->rules);
+    g_ptr_array_unref(header->problems);
+    g_free(header);
+}

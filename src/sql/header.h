@@ -1,0 +1,23 @@
+/* The header of an SQL asset: the `-- name: value` comments above its first line of SQL. */
+#pragma once
+
+#include "base/problem.h"
+
+typedef struct {
+    char *text;
+    int line;
+    bool blocking; /* false for `warn` */
+} HeaderRule;
+
+typedef struct {
+    char *description; /* NULL when there is none */
+    GStrv key;
+    int key_line;
+    GPtrArray *rules;   /* of HeaderRule, in the file's order */
+    Problems *problems; /* with lines and columns, but no file */
+} Header;
+
+/* Takes any valid UTF-8. */
+Header *header_parse(const char *source);
+void header_free(Header *header);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_free)
