@@ -20,7 +20,7 @@ export type Pin = string | { type: string; format?: string };
 export type Output = object | readonly object[];
 
 /** What rows() may be: a generator, or a function that returns its rows. */
-export type RowSource = AsyncIterable<Output> | Iterable<Output> | Output | Promise<Output | undefined> | Promise<void>;
+export type RowSource = AsyncIterable<Output> | Iterable<Output> | Promise<Output>;
 
 export type QueryValue = string | number | bigint | boolean | Date | null | undefined;
 

@@ -55,9 +55,33 @@ function describeThrown(thrown: unknown): string {
   return thrown.cause instanceof Error ? `${text} (${thrown.cause.message})` : text;
 }
 
+/** Source that does not parse, or an import that leads nowhere. */
+function loadProblem(cause: BuildMessage | ResolveMessage): ProblemJson {
+  const { position } = cause;
+  const place = position ? { file: projectPath(position.file), line: position.line, column: position.column } : {};
+  if (!(cause instanceof ResolveMessage))
+    return { code: "ASSET_INVALID", message: cause.message, hint: "Correct the TypeScript at this place.", ...place };
+  const { specifier } = cause;
+  const name = specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
+  const hint = /^[./]/.test(specifier)
+    ? "Correct the path; it is relative to the file that imports it."
+    : `Install it in the project's folder: \`npm install ${name}\`.`;
+  const message = `cannot find "${specifier}" to import`;
+  return { code: "ASSET_INVALID", message, hint, details: { specifier }, ...place };
+}
+
 /** Whatever was thrown, as a problem: ASSET_CODE_ERROR unless it has a code of croft's or from fail(). */
 export function toProblem(thrown: unknown): ProblemJson {
+  if (thrown instanceof AggregateError && thrown.errors[0] instanceof BuildMessage) return toProblem(thrown.errors[0]);
+  if (thrown instanceof BuildMessage || thrown instanceof ResolveMessage) return loadProblem(thrown);
   const place = thrown instanceof Error ? placeIn(thrown.stack) : {};
   if (thrown instanceof Problem) return { code: thrown.code, message: thrown.message, ...place, ...thrown.fields };
   return { code: "ASSET_CODE_ERROR", message: describeThrown(thrown), ...place };
+}
+
+/** A failed write of croft's own, as DISK_FULL or IO_ERROR. */
+export function diskProblem(cause: unknown, doing: string): Problem {
+  const { code = "", message } = cause as NodeJS.ErrnoException;
+  const full = ["ENOSPC", "EDQUOT", "EFBIG", "SQLITE_FULL"].includes(code);
+  return new Problem(full ? "DISK_FULL" : "IO_ERROR", `cannot ${doing}: ${message}`, { file: undefined, line: 0 });
 }

@@ -1,7 +1,7 @@
 // The worker's end of the line to croft: JSON objects, one to a line, read from descriptor 3 and written to 4.
 // Writes are synchronous, so a message is on its way even if the code then spins or exits.
 //
-// These types are the host's own: start, answer, stop, progress, grant, done and failed.
+// These types are the host's own: start, answer, stop, progress, usage, grant, done and failed.
 import { writeSync } from "node:fs";
 import { Problem, type ProblemJson, placeIn } from "./problem.ts";
 
@@ -21,9 +21,10 @@ interface Answer {
 
 const handlers = new Map<string, (message: never) => void>();
 const questions = new Map<number, (answer: Answer) => void>();
+const unheard: Message[] = [];
 let lastId = 0;
 
-// Croft's JSON reader takes neither half a surrogate pair nor, in a key, a NUL.
+// Croft's JSON reader refuses half a surrogate pair.
 const wellFormed = (_: string, value: unknown) =>
   typeof value === "string" ? value.toWellFormed() : typeof value === "bigint" ? String(value) : value;
 
@@ -46,9 +47,16 @@ export async function ask<T>(message: Message): Promise<T> {
   throw new Problem(code, text, problem.file ? fields : { ...fields, ...placeIn(asked.stack) });
 }
 
-/** Sets the handler for a type of message that the step sends with host_send. Call it before any await. */
+function deliver(message: Message): void {
+  const handler = handlers.get(message.type);
+  if (handler) handler(message as never);
+  else unheard.push(message);
+}
+
+/** Sets the handler for a type of message that the step sends with host_send. It also gets those that came before. */
 export function listen<T>(type: string, handler: (message: T) => void): void {
   handlers.set(type, handler);
+  for (const message of unheard.splice(0)) deliver(message);
 }
 
 listen<Answer>("answer", (answer) => {
@@ -64,10 +72,7 @@ export async function serve(): Promise<void> {
     const lines = decoder.decode(bytes, { stream: true }).split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
-    for (const line of lines) {
-      const message: Message = JSON.parse(line);
-      handlers.get(message.type)?.(message as never);
-    }
+    for (const line of lines) deliver(JSON.parse(line));
   }
 }
 
@@ -83,4 +88,9 @@ export function progress(rowsIn?: number): void {
   if (now < nextProgressAt) return;
   nextProgressAt = now + PROGRESS_INTERVAL_MS;
   send({ type: "progress", rowsIn });
+}
+
+/** Tells croft that a wait of this length is the server's or the rate limit's, and no fault of the code. */
+export function excuse(waitMs: number): void {
+  send({ type: "progress", waitMs: Math.ceil(waitMs) });
 }

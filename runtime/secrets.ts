@@ -1,0 +1,67 @@
+// The secrets that the asset declares. Croft redacts all that leaves the worker; what is here serves text that
+// is cut short before it leaves, and responses, which the worker stores itself.
+import { Problem } from "./problem.ts";
+
+/** Each name's value, followed by its encoded forms. */
+export type SecretForms = Record<string, string[]>;
+
+/** Where a secret was cut out of some bytes: the offset in what is left, its name, and the index of its form. */
+export type Cut = [offset: number, name: string, form: number];
+
+const SHORTEST_FORM = 4;
+
+let declared = new Map<string, string[]>();
+
+/** Forms are matched as Latin-1, in which one character is one byte. */
+let sources = new Map<string, [name: string, form: number]>();
+let pattern: RegExp | undefined;
+
+/** Makes these the only secrets, and puts them in process.env, where SDKs look for their keys. */
+export function setSecrets(forms: SecretForms): void {
+  declared = new Map(Object.entries(forms));
+  sources = new Map();
+  for (const [name, list] of declared) {
+    process.env[name] = list[0];
+    for (const [index, form] of list.entries())
+      if (form.length >= SHORTEST_FORM) sources.set(Buffer.from(form).toString("latin1"), [name, index]);
+  }
+  const longestFirst = [...sources.keys()].sort((a, b) => b.length - a.length);
+  pattern = sources.size ? new RegExp(longestFirst.map((form) => RegExp.escape(form)).join("|"), "g") : undefined;
+}
+
+export function secret(name: string): string {
+  const value = declared.get(name)?.[0];
+  if (value !== undefined) return value;
+  throw new Problem("SECRET_MISSING", `the secret ${name} is not listed in the asset's \`secrets\``, {
+    hint: `Add it to the options: secrets: [${JSON.stringify(name)}].`,
+    suggest: { word: String(name), candidates: [...declared.keys()] },
+  });
+}
+
+export function redact(text: string): string {
+  if (!pattern) return text;
+  return Buffer.from(Buffer.from(text).toString("latin1").replace(pattern, "[redacted]"), "latin1").toString();
+}
+
+export function cutSecrets(bytes: Buffer): { rest: Buffer; cuts: Cut[] } {
+  const cuts: Cut[] = [];
+  if (!pattern) return { rest: bytes, cuts };
+  let removed = 0;
+  const rest = bytes.toString("latin1").replace(pattern, (form: string, offset: number) => {
+    cuts.push([offset - removed, ...(sources.get(form) as [string, number])]);
+    removed += form.length;
+    return "";
+  });
+  return { rest: cuts.length ? Buffer.from(rest, "latin1") : bytes, cuts };
+}
+
+/** Undoes cutSecrets with the values that the secrets have now. */
+export function restoreSecrets(rest: Uint8Array, cuts: Cut[]): Buffer {
+  const parts: Uint8Array[] = [];
+  let copied = 0;
+  for (const [offset, name, form] of cuts) {
+    parts.push(rest.subarray(copied, offset), Buffer.from(declared.get(name)?.[form] ?? ""));
+    copied = offset;
+  }
+  return Buffer.concat([...parts, rest.subarray(copied)]);
+}

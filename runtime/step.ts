@@ -1,0 +1,104 @@
+// One step's life in the worker: load the asset, run it, and say once how it ended.
+import type { Context } from "./croft.d.ts";
+import { type Kind, loadDefinition } from "./definition.ts";
+import { openGateway, requestsSettled } from "./gateway.ts";
+import { http } from "./http.ts";
+import { Problem, type ProblemJson, placeIn, toProblem } from "./problem.ts";
+import { excuse, listen, progress, send } from "./protocol.ts";
+import { type SecretForms, secret, setSecrets } from "./secrets.ts";
+import { abort, signal, stop, stopReason } from "./stop.ts";
+import type { Limits } from "./throttle.ts";
+import { lastAnsweredThrew, type ReplayOptions, startReplay, stopReplay } from "./work.ts";
+
+export interface StepJob {
+  job: Kind;
+  file: string;
+  preview: boolean;
+  secrets: SecretForms;
+  limits: Limits;
+  /** For a transform. */
+  replay?: ReplayOptions;
+  /** What the step passed to host_start. */
+  step: unknown;
+}
+
+interface Runner {
+  run(job: never, options: never, context: Context): Promise<void>;
+}
+
+/** Answers on their way are paid for, so a step that is over waits this long to save them. */
+const LAST_ANSWERS_MS = 30_000;
+
+/** Less than the time that croft allows before it kills the worker. */
+const ABORT_GRACE_MS = 400;
+
+const exit = process.exit;
+let ending = false;
+let reported = false;
+
+function report(problem: ProblemJson | undefined): void {
+  if (reported) return;
+  reported = true;
+  send(problem ? { type: "failed", problem } : { type: "done" });
+}
+
+function leave(problem: ProblemJson | undefined): void {
+  stopReplay();
+  report(problem);
+  exit(0);
+}
+
+async function end(failure?: { thrown: unknown }): Promise<void> {
+  if (ending) return;
+  ending = true;
+  const own = stopReason();
+  const problem = own ? toProblem(own) : failure && toProblem(failure.thrown);
+  if (!own && failure?.thrown instanceof Error && !(failure.thrown instanceof Problem))
+    console.error(failure.thrown.stack ?? failure.thrown.message);
+
+  stop(new Problem("ASSET_CODE_ERROR", "the step is over"));
+  excuse(LAST_ANSWERS_MS);
+  await Promise.race([requestsSettled(), Bun.sleep(LAST_ANSWERS_MS)]);
+  leave(problem);
+}
+
+/** An error that nothing awaits. After a stop it is croft's own, and the step still has rows to save. */
+function onStray(thrown: unknown): void {
+  if (stopReason()) return;
+  lastAnsweredThrew();
+  void end({ thrown });
+}
+
+function watchForEndings(): void {
+  process.on("uncaughtException", onStray);
+  process.on("unhandledRejection", onStray);
+  process.on("exit", (status) =>
+    report({
+      code: "ASSET_CODE_ERROR",
+      message: `the code called process.exit(${status}) before it had finished`,
+      hint: "Return to end the step well, or call fail(code, message).",
+      ...placeIn(new Error().stack),
+    }),
+  );
+  listen<{ problem: ProblemJson }>("stop", ({ problem }) => {
+    setTimeout(leave, ABORT_GRACE_MS, problem);
+    abort(new Problem(problem.code, problem.message));
+  });
+}
+
+export async function runStep(start: StepJob): Promise<void> {
+  watchForEndings();
+  try {
+    setSecrets(start.secrets);
+    if (start.replay) startReplay(start.replay, start.preview);
+    openGateway(start.limits);
+    const runner: Runner = await import(`./${start.job}.ts`);
+    const { options } = await loadDefinition(start.file);
+    progress();
+    const context = { http, secret, log: console.log, signal, preview: start.preview };
+    await runner.run(start.step as never, options as never, context);
+    await end();
+  } catch (thrown) {
+    await end({ thrown });
+  }
+}
