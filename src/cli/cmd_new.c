@@ -4,6 +4,7 @@
 #include "cli/new_asset.h"
 #include "cli/template.h"
 #include "project/assets.h"
+#include "project/discovery.h"
 
 static const char *const KINDS[] = {"sql", "transform", "file", "api", NULL};
 static char *(*const DRAFTERS[])(NewAsset *) = {new_asset_sql, new_asset_transform, new_asset_file,

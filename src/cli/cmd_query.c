@@ -6,6 +6,7 @@
 #include "cli/output_file.h"
 #include "cli/row_format.h"
 #include "project/assets.h"
+#include "sql/explain.h"
 #include "sql/place.h"
 #include "sql/select.h"
 
@@ -163,6 +164,7 @@ static void explain_unknown_table(const Inquiry *inquiry, Warehouse *warehouse, 
 
 static void explain(const Inquiry *inquiry, Warehouse *warehouse, Problem *problem)
 {
+    explain_binding(problem, inquiry->call->source);
     if (problem_is(problem, PROBLEM_UNKNOWN_TABLE))
         explain_unknown_table(inquiry, warehouse, problem);
     if (problem_is(problem, PROBLEM_INTERRUPTED))

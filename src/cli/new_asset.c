@@ -5,6 +5,7 @@
 #include "cli/template.h"
 #include "load/names.h"
 #include "plan/graph.h"
+#include "sql/vocabulary.h"
 
 #include <sys/stat.h>
 
@@ -59,9 +60,7 @@ static bool is_identifier(const char *name)
 
 static char *sql_name(const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    g_autoptr(GError) reserved = NULL;
-    return asset_name_check(lower, &reserved) ? g_strdup(name) : sql_format("%I", name);
+    return is_identifier(name) && !word_is_reserved(name) ? g_strdup(name) : sql_format("%I", name);
 }
 
 char *new_asset_sql(NewAsset *draft)
