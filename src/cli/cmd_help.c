@@ -37,12 +37,6 @@ static void draw_term(Page *page, const char *term, int columns, const char *tex
     page_wrap(page, STYLE_PLAIN, columns + 2, text);
 }
 
-static void draw_heading(Page *page, const char *heading)
-{
-    page_newline(page);
-    page_line(page, STYLE_STRONG, "%s", heading);
-}
-
 static int option_columns(const Option *options, int columns)
 {
     for (const Option *option = options; option && option->name; option++) {
@@ -71,11 +65,11 @@ static void draw_command(Page *page, const Command *command)
     page_wrap(page, STYLE_PLAIN, 0, about);
 
     int columns = option_columns(command->options, option_columns(COMMON_OPTIONS, 0));
-    draw_heading(page, "Options");
+    page_heading(page, "Options");
     draw_options(page, command->options, columns);
     draw_options(page, COMMON_OPTIONS, columns);
     if (command->examples)
-        draw_heading(page, "Examples");
+        page_heading(page, "Examples");
     FOR_EACH_STRING (example, command->examples)
         page_line(page, STYLE_PLAIN, "  %s", example);
 }
@@ -89,7 +83,7 @@ static void draw_overview(Page *page)
     page_line(page, STYLE_ACCENT, "croft COMMAND [ARGUMENTS] [OPTIONS]");
     for (const CommandEntry *entry = COMMANDS; entry->command; entry++) {
         if (entry == COMMANDS || !g_str_equal(entry->group, entry[-1].group))
-            draw_heading(page, entry->group);
+            page_heading(page, entry->group);
         draw_term(page, entry->command->name, COMMAND_COLUMNS, entry->command->summary);
     }
     page_newline(page);

@@ -56,11 +56,7 @@ static void append_data(GString *out, const Invocation *call)
     g_string_append(out, ",\"data\":{");
     json_object_foreach (call->data, name, value) {
         g_string_append_printf(out, "%s\"%s\":", separator, name);
-        const char *text = json_get_text(call->data_texts, name);
-        if (text)
-            append_json_text(out, call->out->secrets, text);
-        else
-            append_json(out, call->out->secrets, value);
+        append_json(out, call->out->secrets, value);
         separator = ",";
     }
     if (call->stream.write)

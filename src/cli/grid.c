@@ -96,7 +96,8 @@ void grid_count(Grid *grid, int64_t count)
 
 static int capped_width(const GridColumn *column, int cap)
 {
-    return column->align == ALIGN_RIGHT ? column->width : MIN(column->width, cap);
+    bool whole = column->align == ALIGN_RIGHT || column->align == ALIGN_WHOLE;
+    return whole ? column->width : MIN(column->width, cap);
 }
 
 /* Of a whole line, when the first `count` columns are shown and no text is wider than `cap`. */
@@ -115,7 +116,7 @@ static void fit(Grid *grid)
     grid->shown = window ? 1 : grid->columns->len;
     while (grid->shown < grid->columns->len && line_width(grid, grid->shown + 1, NARROWEST_CUT) <= window)
         grid->shown++;
-    while (window && cap > 1 && line_width(grid, grid->shown, cap) > window)
+    while (window && cap > NARROWEST_CUT && line_width(grid, grid->shown, cap) > window)
         cap--;
     for (guint i = 0; i < grid->shown; i++)
         column_at(grid, i)->width = capped_width(column_at(grid, i), cap);
@@ -136,34 +137,52 @@ static void draw_rule(const Grid *grid, const char *left, const char *joint, con
     page_newline(grid->page);
 }
 
-static void draw_cell(Page *page, const GridColumn *column, const Cell *cell)
+/* Draws what fits of `*rest`, and leaves it at what is for the next line. */
+static void draw_cell(Page *page, const GridColumn *column, Style style, const char **rest)
 {
-    g_autoptr(GString) text = g_string_new(cell->text);
+    bool wraps = page->width && column->align == ALIGN_WRAP;
+    size_t length = wraps ? text_break(*rest, column->width) : strlen(*rest);
+    g_autoptr(GString) text = g_string_new_len(*rest, (gssize)length);
+    *rest += length + strspn(*rest + length, " ");
     if (page->width)
         text_clip(text, column->width);
+
     int padding = column->width - text_width(text->str);
     page_pad(page, column->align == ALIGN_RIGHT ? padding : 0);
-    page_put(page, cell->style, text->str);
-    page_pad(page, column->align == ALIGN_LEFT ? padding : 0);
+    page_put(page, style, text->str);
+    page_pad(page, column->align == ALIGN_RIGHT ? 0 : padding);
 }
 
-static void draw_row(const Grid *grid, const Cell *cells)
+/* Returns whether a cell has text left. */
+static bool draw_line(const Grid *grid, const Cell *cells, const char **rests)
 {
     Page *page = grid->page;
     bool boxed = grid->look == GRID_BOXED;
+    bool more = false;
     page_pad(page, grid->indent);
     for (guint i = 0; i < grid->shown; i++) {
         if (boxed)
             page_put(page, STYLE_FAINT, i ? " │ " : "│ ");
         else
             page_pad(page, i ? 2 : 0);
-        draw_cell(page, column_at(grid, i), &cells[i]);
+        draw_cell(page, column_at(grid, i), cells[i].style, &rests[i]);
+        more = more || *rests[i];
     }
     if (boxed)
         page_put(page, STYLE_FAINT, " │");
     while (page->text->len && page->text->str[page->text->len - 1] == ' ')
         g_string_truncate(page->text, page->text->len - 1);
     page_newline(page);
+    return more;
+}
+
+static void draw_row(const Grid *grid, const Cell *cells)
+{
+    g_autofree const char **rests = g_new0(const char *, grid->shown);
+    for (guint i = 0; i < grid->shown; i++)
+        rests[i] = cells[i].text;
+    while (draw_line(grid, cells, rests))
+        continue;
 }
 
 /* Draws the headings or the notes; false when there are none. */

@@ -10,7 +10,6 @@ Invocation *invocation_new(void)
     Invocation *call = g_new0(Invocation, 1);
     call->started_us = g_get_monotonic_time();
     call->data = json_object();
-    call->data_texts = json_object();
     call->next = json_array();
     call->problems = problems_new();
     call->out = page_new(STDOUT_FILENO, NULL);
@@ -27,7 +26,6 @@ void invocation_free(Invocation *call)
     g_strfreev(call->arguments);
     g_clear_pointer(&call->options, g_hash_table_unref);
     json_decref(call->data);
-    json_decref(call->data_texts);
     json_decref(call->next);
     json_decref(call->confirmation);
     g_ptr_array_unref(call->problems);
@@ -113,13 +111,6 @@ void invocation_set(Invocation *call, const char *name, json_t *value)
     json_object_set_new(call->data, name, value);
 }
 
-void invocation_set_text(Invocation *call, const char *name, const char *json)
-{
-    /* The null keeps the field's place among the others. */
-    invocation_set(call, name, json_null());
-    json_object_set_new(call->data_texts, name, json_text(json));
-}
-
 void invocation_next(Invocation *call, const char *reason, const char *format, ...)
 {
     va_list args;
@@ -136,23 +127,6 @@ bool invocation_put(Invocation *call, const char *bytes, size_t length, GError *
         return true;
     call->reader_gone = errno == EPIPE;
     return fail_errno(error, "write", "standard output");
-}
-
-bool invocation_write(Invocation *call, const char *bytes, size_t length, GError **error)
-{
-    if (!call->out->secrets)
-        return invocation_put(call, bytes, length, error);
-
-    /* Data may hold NUL, where redaction would stop. */
-    g_autoptr(GString) hidden = g_string_sized_new(length);
-    for (size_t at = 0; at < length;) {
-        size_t run = strnlen(bytes + at, length - at);
-        g_autofree char *text = g_strndup(bytes + at, run);
-        g_autofree char *redacted = secrets_redact(call->out->secrets, text);
-        g_string_append_len(hidden, redacted, (gssize)(strlen(redacted) + (at + run < length)));
-        at += run + 1;
-    }
-    return invocation_put(call, hidden->str, hidden->len, error);
 }
 
 bool invocation_flush(Invocation *call, GError **error)

@@ -42,7 +42,6 @@ struct Invocation {
     char *name; /* of the command that was typed, whatever it goes on to run */
     Project *project;
     json_t *next;
-    json_t *data_texts;
     int64_t started_us;
     bool reader_gone;
 };
@@ -70,17 +69,11 @@ Project *invocation_project_at(Invocation *call, const char *folder, ProjectUse 
 /* Sets a field of `data`, and takes `value`. */
 void invocation_set(Invocation *call, const char *name, json_t *value);
 
-/* Sets a field of `data` to text that is JSON already, so that its numbers keep every digit. */
-void invocation_set_text(Invocation *call, const char *name, const char *json);
-
 /* Suggests a command, which must not be a destructive one: ("see its rows", "croft describe %s", name). */
 void invocation_next(Invocation *call, const char *reason, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Writes to standard output now, for results too large to hold. Pass whole rows, so that no secret is split.
- * It also fails when the reader has gone: return that error, and croft ends quietly. */
-bool invocation_write(Invocation *call, const char *bytes, size_t length, GError **error);
-
-/* The same for bytes whose secrets are hidden already. */
+/* Writes to standard output now, for results too large to hold; the caller has hidden the secrets in them. It
+ * also fails when the reader has gone: return that error, and croft ends quietly. */
 bool invocation_put(Invocation *call, const char *bytes, size_t length, GError **error);
 
 /* Writes what `out` holds now, and empties it. With --json it only empties it. */

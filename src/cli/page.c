@@ -113,6 +113,12 @@ void page_newline(Page *page)
     g_string_append_c(page->text, '\n');
 }
 
+void page_heading(Page *page, const char *heading)
+{
+    page_newline(page);
+    page_line(page, STYLE_STRONG, "%s", heading);
+}
+
 void page_block(Page *page, Style style, int indent, const char *text)
 {
     g_autofree char *shown = clean(page, text, "\n\t");
@@ -206,4 +212,18 @@ void text_clip(GString *text, int width)
     bool styled = memchr(text->str, ESCAPE, (size_t)(end - text->str));
     g_string_truncate(text, (gsize)(end - text->str));
     g_string_append(text, styled ? "…\x1b[0m" : "…");
+}
+
+size_t text_break(const char *text, int width)
+{
+    const char *end = text, *word_end = NULL;
+    for (int used = 0; *end;) {
+        const char *next = end;
+        if (*end == ' ' && end > text)
+            word_end = end;
+        if ((used += advance(&next)) > width && end > text)
+            return (size_t)((word_end ? word_end : end) - text);
+        end = next;
+    }
+    return (size_t)(end - text);
 }

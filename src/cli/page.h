@@ -35,6 +35,9 @@ void page_add(Page *page, Style style, const char *format, ...) G_GNUC_PRINTF(3,
 void page_line(Page *page, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void page_newline(Page *page);
 
+/* An empty line, then the heading. */
+void page_heading(Page *page, const char *heading);
+
 /* Adds text of several lines, each indented. Line ends and tabs stay what they are. */
 void page_block(Page *page, Style style, int indent, const char *text);
 
@@ -60,3 +63,6 @@ int text_width(const char *text);
 
 /* Cuts clean text to `width` columns, of which the last is then an ellipsis. */
 void text_clip(GString *text, int width);
+
+/* The bytes of clean text that go on a line of `width` columns: whole words, unless the first is too wide. */
+size_t text_break(const char *text, int width);

@@ -1,0 +1,134 @@
+#include "cli/history.h"
+
+#include "base/words.h"
+#include "cli/grid.h"
+#include "cli/progress.h"
+#include "cli/units.h"
+
+static void replace_time(json_t *entry, const char *stored, const char *shown, const char *timezone)
+{
+    if (!json_object_get(entry, stored))
+        return;
+    json_object_set_new(entry, shown, time_to_json(json_get_int(entry, stored), timezone));
+    json_object_del(entry, stored);
+}
+
+json_t *history_to_json(const json_t *entry, const char *timezone)
+{
+    json_t *copy = json_deep_copy(entry);
+    replace_time(copy, "startedUs", "startedAt", timezone);
+    replace_time(copy, "finishedUs", "finishedAt", timezone);
+    const json_t *steps = json_object_get(copy, "steps");
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        replace_time(json_array_get(steps, i), "finishedUs", "finishedAt", timezone);
+    return copy;
+}
+
+Problem *history_step_error(const json_t *step)
+{
+    const json_t *problems = json_object_get(step, "problems");
+    for (size_t i = 0; i < json_array_size(problems); i++)
+        if (g_strcmp0(json_get_text(json_array_get(problems, i), "severity"), "error") == 0)
+            return problem_from_json(json_array_get(problems, i));
+    return NULL;
+}
+
+static bool has_status(const json_t *step, const char *status)
+{
+    return g_strcmp0(json_get_text(step, "status"), status) == 0;
+}
+
+char *history_step_text(const json_t *step)
+{
+    g_autoptr(GError) error = history_step_error(step);
+    if (error)
+        return g_strdup_printf("%s: %s", problem_code(error), error->message);
+    if (!has_status(step, "ok"))
+        return g_strconcat("", json_get_text(step, "reason"), NULL);
+
+    const json_t *rows = json_object_get(step, "rows");
+    WriteCounts counts = {.added = json_get_int(rows, "added"),
+                          .updated = json_get_int(rows, "updated"),
+                          .deleted = json_get_int(rows, "deleted")};
+    g_autofree char *written = counts_text(&counts, json_get_int(rows, "total"));
+    g_autofree char *requests = count_of(json_get_int(step, "requests"), "request");
+    return g_strconcat(written, json_get_int(step, "requests") ? ", " : NULL, requests, NULL);
+}
+
+static void add_time(Grid *grid, int64_t time_us, const char *timezone)
+{
+    g_autofree char *time = time_text(time_us, timezone);
+    grid_cell(grid, STYLE_PLAIN, "%s", time);
+}
+
+static void add_duration(Grid *grid, const json_t *entry)
+{
+    g_autofree char *elapsed = elapsed_text(json_get_int(entry, "durationMs"));
+    grid_cell(grid, STYLE_FAINT, "%s", json_object_get(entry, "durationMs") ? elapsed : "");
+}
+
+void history_draw_steps(Page *page, const json_t *steps, int indent, const char *timezone)
+{
+    g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, indent);
+    grid_column(grid, NULL, NULL, ALIGN_WHOLE);
+    grid_column(grid, NULL, NULL, ALIGN_LEFT);
+    grid_column(grid, NULL, NULL, ALIGN_RIGHT);
+    grid_column(grid, NULL, NULL, ALIGN_WRAP);
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        g_autofree char *text = history_step_text(step);
+        Style style = has_status(step, "ok")       ? STYLE_GOOD
+                      : has_status(step, "failed") ? STYLE_BAD
+                                                   : STYLE_FAINT;
+        add_time(grid, json_get_int(step, "finishedUs"), timezone);
+        grid_cell(grid, style, "%s", json_get_text(step, "status"));
+        add_duration(grid, step);
+        grid_cell(grid, STYLE_PLAIN, "%s", text);
+    }
+    grid_draw(grid);
+}
+
+/* "3 built; failed: labels (HTTP_ERROR)". */
+static char *run_text(const json_t *run)
+{
+    const json_t *steps = json_object_get(run, "steps");
+    g_autoptr(GString) failed = g_string_new(NULL);
+    int built = 0;
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        g_autoptr(GError) error = history_step_error(step);
+        built += has_status(step, "ok");
+        if (error)
+            g_string_append_printf(failed, "%s%s (%s)",
+                                   failed->len ? ", " : "; failed: ", json_get_text(step, "asset"),
+                                   problem_code(error));
+    }
+    return g_strdup_printf("%d built%s%s", built, failed->str,
+                           json_object_get(run, "exit") ? "" : "; not ended");
+}
+
+void history_draw_runs(Page *page, const json_t *runs, const char *timezone)
+{
+    g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
+    grid_column(grid, "RUN", NULL, ALIGN_RIGHT);
+    grid_column(grid, "STARTED", NULL, ALIGN_WHOLE);
+    grid_column(grid, "TOOK", NULL, ALIGN_RIGHT);
+    grid_column(grid, "EXIT", NULL, ALIGN_RIGHT);
+    grid_column(grid, "COMMAND", NULL, ALIGN_WRAP);
+    grid_column(grid, "STEPS", NULL, ALIGN_WRAP);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        g_autofree char *text = run_text(run);
+        int status = (int)json_get_int(run, "exit");
+        grid_cell(grid, STYLE_FAINT, "%s", json_get_text(run, "runId"));
+        add_time(grid, json_get_int(run, "startedUs"), timezone);
+        add_duration(grid, run);
+        if (json_object_get(run, "exit"))
+            grid_cell(grid, status ? STYLE_BAD : STYLE_GOOD, "%d", status);
+        else
+            grid_cell(grid, STYLE_FAINT, "-");
+        grid_cell(grid, STYLE_PLAIN, "%s", json_get_text(run, "command"));
+        grid_cell(grid, STYLE_PLAIN, "%s", text);
+    }
+    grid_draw(grid);
+}
