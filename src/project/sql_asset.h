@@ -30,5 +30,8 @@ typedef struct {
 /* Errors have the asset's file, line and column. Also fails on repeated output columns, and on a key column
  * that the SELECT lacks. */
 BoundSelect *sql_asset_bind(const Asset *asset, Db *db, GError **error);
+
+/* The same, leaving the key out of it. */
+BoundSelect *sql_asset_bind_select(const Asset *asset, Db *db, GError **error);
 void bound_select_free(BoundSelect *bound);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BoundSelect, bound_select_free)

@@ -106,7 +106,7 @@ static bool project_columns(BoundSelect *bound, const char *text, const Columns 
     return true;
 }
 
-BoundSelect *sql_asset_bind(const Asset *asset, Db *db, GError **error)
+BoundSelect *sql_asset_bind_select(const Asset *asset, Db *db, GError **error)
 {
     g_autofree char *text = select_text(asset->sql->source);
     g_autoptr(Columns) outputs = db_describe(db, text, error);
@@ -118,7 +118,13 @@ BoundSelect *sql_asset_bind(const Asset *asset, Db *db, GError **error)
         problem_locate(*error, asset->file, asset->sql->source);
         return NULL;
     }
-    if (!columns_require(bound->columns, STRINGS(asset->key), "the key", error)) {
+    return g_steal_pointer(&bound);
+}
+
+BoundSelect *sql_asset_bind(const Asset *asset, Db *db, GError **error)
+{
+    g_autoptr(BoundSelect) bound = sql_asset_bind_select(asset, db, error);
+    if (bound && !columns_require(bound->columns, STRINGS(asset->key), "the key", error)) {
         problem_at(*error, asset->file, asset->sql->key_line, 0);
         return NULL;
     }

@@ -1,0 +1,147 @@
+#include "validate/row_types.h"
+
+#include "base/file.h"
+#include "duck/type.h"
+
+#define NOTICE "// Written by croft, which will write it again: do not edit.\n"
+#define MODULE "declare module \"@zabaca/croft\" {\n"
+
+enum {
+    DIGITS_OF_A_DOUBLE = 15
+};
+
+/* What run/export.c hands to asset code. A type that is not here arrives as text. */
+static const struct {
+    const char *name;
+    const char *typescript;
+} SCALARS[] = {
+    {"BOOLEAN", "boolean"}, {"TINYINT", "number"},         {"SMALLINT", "number"},
+    {"INTEGER", "number"},  {"UTINYINT", "number"},        {"USMALLINT", "number"},
+    {"UINTEGER", "number"}, {"BIGINT", "number | bigint"}, {"UBIGINT", "number | bigint"},
+    {"HUGEINT", "bigint"},  {"UHUGEINT", "bigint"},        {"BIGNUM", "bigint"},
+    {"FLOAT", "number"},    {"DOUBLE", "number"},          {"BLOB", "Uint8Array"},
+    {"JSON", "unknown"},    {"VARIANT", "unknown"},
+};
+
+static const char *scalar_type(const Type *type)
+{
+    if (g_str_equal(type->name, "DECIMAL") && type->precision <= DIGITS_OF_A_DOUBLE)
+        return "number";
+    for (size_t i = 0; i < G_N_ELEMENTS(SCALARS); i++)
+        if (g_str_equal(type->name, SCALARS[i].name))
+            return SCALARS[i].typescript;
+    return "string";
+}
+
+/* A JSON string is one in TypeScript too, but for the two line ends that only JavaScript knows. */
+static void append_literal(GString *out, const char *text)
+{
+    g_autoptr(json_t) json = json_text(text);
+    g_autofree char *printed = json_print(json);
+    g_autoptr(GString) literal = g_string_new(printed);
+    g_string_replace(literal, "\u2028", "\\u2028", 0);
+    g_string_replace(literal, "\u2029", "\\u2029", 0);
+    g_string_append(out, literal->str);
+}
+
+static void append_type(GString *out, const Type *type, bool nullable);
+
+static void append_members(GString *out, const Type *type)
+{
+    g_string_append(out, type->shape == TYPE_TUPLE ? "[" : "{ ");
+    FOR_EACH (const Type, member, type->members) {
+        g_string_append(out, member_index ? ", " : "");
+        if (member->label) {
+            append_literal(out, member->label);
+            g_string_append(out, type->shape == TYPE_UNION ? "?: " : ": ");
+        }
+        append_type(out, member, true);
+    }
+    g_string_append(out, type->shape == TYPE_TUPLE ? "]" : " }");
+}
+
+static void append_type(GString *out, const Type *type, bool nullable)
+{
+    if (type->shape == TYPE_SCALAR) {
+        g_string_append(out, scalar_type(type));
+        nullable = nullable && !g_str_equal(scalar_type(type), "unknown");
+    } else if (type->shape == TYPE_LIST || type->shape == TYPE_MAP) {
+        /* An item can be NULL, but so seldom that `number[]` serves better than the whole truth. */
+        g_string_append(out, type->shape == TYPE_LIST ? "Array<" : "Record<string, ");
+        append_type(out, type->members->pdata[type->members->len - 1], type->shape == TYPE_MAP);
+        g_string_append(out, ">");
+    } else {
+        append_members(out, type);
+    }
+    g_string_append(out, nullable ? " | null" : "");
+}
+
+static void append_column(GString *out, const Column *column, bool nullable)
+{
+    g_autoptr(Type) type = type_parse(column->type);
+    g_string_append(out, "      ");
+    append_literal(out, column->name);
+    g_string_append(out, ": ");
+    append_type(out, type, nullable);
+    g_string_append(out, ";\n");
+}
+
+static bool write_if_changed(const Project *project, const char *name, const char *text, GError **error)
+{
+    g_autofree char *folder = project_state_path(project, "types");
+    g_autofree char *path = project_state_path(project, "types/%s.d.ts", name);
+    g_autofree char *present = NULL;
+    if (g_file_get_contents(path, &present, NULL, NULL) && g_str_equal(present, text))
+        return true;
+    return folder_make(folder, error) && file_write(path, text, -1, 0666, error);
+}
+
+bool row_types_write(const Project *project, const char *table, const Columns *columns, Strings key,
+                     GError **error)
+{
+    g_autoptr(GHashTable) key_columns = g_hash_table_new(NULL, NULL);
+    FOR_EACH_STRING (name, key)
+        g_hash_table_add(key_columns, (gpointer)columns_find(columns, name));
+
+    g_autoptr(GString) out = g_string_new(NOTICE MODULE "  interface Tables {\n    ");
+    append_literal(out, table);
+    g_string_append(out, ": {\n");
+    FOR_EACH (const Column, column, columns)
+        append_column(out, column, !g_hash_table_contains(key_columns, column));
+    if (!columns_find(columns, STAMP_COLUMN))
+        append_column(out, &(Column){STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE"}, false);
+    g_string_append(out, "    };\n  }\n}\n");
+    return write_if_changed(project, table, out->str, error);
+}
+
+void row_types_remove(const Project *project, const char *table)
+{
+    g_autofree char *path = project_state_path(project, "types/%s.d.ts", table);
+    path_remove(path);
+}
+
+static bool install_api(const Project *project, GError **error)
+{
+    g_autofree char *path = installed_path("runtime/croft.d.ts");
+    g_autofree char *declarations = NULL;
+    if (!g_file_get_contents(path, &declarations, NULL, error))
+        return fail_as(error, PROBLEM_INSTALL_INCOMPLETE);
+    g_autofree char *text = g_strconcat(NOTICE MODULE, declarations, "}\n", NULL);
+    return write_if_changed(project, "_croft", text, error);
+}
+
+/* Two copies of Bun's types would clash, so the project's own come first. */
+static bool install_bun(const Project *project, GError **error)
+{
+    g_autofree char *own = g_build_filename(project->root, "node_modules/@types/bun", NULL);
+    g_autofree char *bundled = installed_path("typescript/node_modules/bun-types/index.d.ts");
+    g_autofree char *text = file_exists(own)
+                                ? g_strdup(NOTICE "/// <reference types=\"bun\" />\n")
+                                : g_strdup_printf(NOTICE "/// <reference path=\"%s\" />\n", bundled);
+    return write_if_changed(project, "_bun", text, error);
+}
+
+bool row_types_install(const Project *project, GError **error)
+{
+    return install_api(project, error) && install_bun(project, error);
+}

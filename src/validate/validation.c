@@ -1,0 +1,287 @@
+#include "validate/validation.h"
+
+#include "base/interrupt.h"
+#include "duck/statement.h"
+#include "project/code_asset.h"
+#include "project/sql_asset.h"
+#include "sql/explain.h"
+#include "validate/row_types.h"
+
+typedef enum {
+    CONCERN_NONE,
+    CONCERN_NEEDED, /* an asset that was asked about depends on it */
+    CONCERN_ASKED,
+} Concern;
+
+/* One asset's part in the pass. */
+typedef struct {
+    Concern concern;
+    bool has_table; /* an empty one stands for it */
+    bool outdated;  /* its code has been edited since its columns were seen */
+    Problems *problems;
+} Finding;
+
+typedef struct {
+    Project *project;
+    const Facts *facts;
+    Validation *validation;
+    Finding *findings; /* by Node.index */
+    Db *db;            /* NULL until it is needed */
+} Pass;
+
+static void pass_clear(Pass *pass)
+{
+    for (guint i = 0; i < pass->facts->graph->nodes->len; i++)
+        g_clear_pointer(&pass->findings[i].problems, g_ptr_array_unref);
+    g_free(pass->findings);
+    g_clear_pointer(&pass->db, db_close);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
+
+static bool mark_concerns(Pass *pass, Strings names, GError **error)
+{
+    const Graph *graph = pass->facts->graph;
+    FOR_EACH_STRING (name, names) {
+        const Node *node = graph_require(graph, name, error);
+        if (!node)
+            return false;
+        pass->findings[node->index].concern = CONCERN_ASKED;
+    }
+    for (guint i = graph->nodes->len; i-- > 0;) {
+        const Node *node = graph->nodes->pdata[i];
+        if (!strings_count(names))
+            pass->findings[i].concern = CONCERN_ASKED;
+        FOR_EACH (const Node, need, node->needs)
+            if (pass->findings[i].concern && !pass->findings[need->index].concern)
+                pass->findings[need->index].concern = CONCERN_NEEDED;
+    }
+    return true;
+}
+
+static const Columns *columns_of(const Pass *pass, const char *table)
+{
+    return g_hash_table_lookup(pass->validation->columns, table);
+}
+
+/* A preview is later than the last run, which clears it. Only a whole-table transform loses columns. */
+static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
+{
+    const TableState *state = states_built(pass->facts->states, asset->name);
+    g_autoptr(json_t) note = ledger_get(pass->project->ledger, SHELF_PREVIEWED, asset->name);
+    g_autoptr(Columns) columns = columns_from_json(note);
+    bool replaced = columns->len && asset->kind == ASSET_TRANSFORM && !asset->incremental;
+    finding->outdated = state && !columns->len && g_strcmp0(state->fingerprint, asset->fingerprint) != 0;
+    if (state && !replaced)
+        FOR_EACH (const Column, column, state->columns)
+            if (!columns_find(columns, column->name))
+                columns_add(columns, column->name, column->type);
+    return columns->len ? g_steal_pointer(&columns) : NULL;
+}
+
+/* Says so when the reason is an ingest or a transform that has never run. Any other reason has been reported
+ * where it lies. */
+static bool are_known(Pass *pass, const Node *node, Strings tables)
+{
+    bool known = true;
+    FOR_EACH_STRING (table, tables) {
+        const Node *input = graph_find(pass->facts->graph, table);
+        if (columns_of(pass, table))
+            continue;
+        known = false;
+        if (!input || input == node || input->asset->kind == ASSET_SQL || asset_is_broken(input->asset))
+            continue;
+        Problem *note =
+            problems_add(pass->findings[node->index].problems, SEVERITY_INFO, PROBLEM_INPUT_NOT_BUILT,
+                         "the columns of `%s` are not known yet, so SQL that reads it is not checked", table);
+        problem_hint(note, "Use `croft preview %s` or `croft run %s`, then validate again.", table, table);
+        const Place *place = g_hash_table_lookup(node->asset->read_at, table);
+        if (place)
+            problem_at(note, NULL, place->line, place->column);
+    }
+    return known;
+}
+
+static bool make_tables(Pass *pass, Strings tables, GError **error)
+{
+    if (!pass->db && !(pass->db = db_connect(pass->project->duck, error)))
+        return false;
+    FOR_EACH_STRING (table, tables) {
+        Finding *finding = &pass->findings[graph_find(pass->facts->graph, table)->index];
+        if (finding->has_table)
+            continue;
+        g_autofree char *definition = columns_definition(columns_of(pass, table));
+        if (!db_run(pass->db, error, "CREATE TEMP TABLE %I (%s, %I TIMESTAMPTZ)", table, definition,
+                    STAMP_COLUMN))
+            return false;
+        finding->has_table = true;
+    }
+    return interrupt_check(error);
+}
+
+/* A column that is missing from what edited code last gave may well be in what it gives now. */
+static void doubt_if_outdated(const Pass *pass, Problem *problem, Strings tables)
+{
+    FOR_EACH_STRING (table, tables) {
+        const Node *node = graph_find(pass->facts->graph, table);
+        if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || !pass->findings[node->index].outdated)
+            continue;
+        problem_hint(problem,
+                     "%s `%s` has been edited since it ran: `croft preview %s` finds its columns anew.",
+                     problem_fields(problem)->hint, table, table);
+    }
+}
+
+static bool bind_select(Pass *pass, const Node *node, GError **error)
+{
+    const Asset *asset = node->asset;
+    bool parsed = asset->sql && asset->fingerprint;
+    if (!parsed || !are_known(pass, node, STRINGS(asset->inputs)))
+        return true;
+    if (!make_tables(pass, STRINGS(asset->inputs), error))
+        return false;
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(BoundSelect) bound = sql_asset_bind_select(asset, pass->db, &fault);
+    if (bound)
+        g_hash_table_insert(pass->validation->columns, asset->name, g_ptr_array_ref(bound->columns));
+    else
+        doubt_if_outdated(pass, problems_take(pass->findings[node->index].problems, &fault),
+                          STRINGS(asset->inputs));
+    return true;
+}
+
+static bool find_columns(Pass *pass, const Node *node, GError **error)
+{
+    const Asset *asset = node->asset;
+    if (asset->kind == ASSET_SQL)
+        return bind_select(pass, node, error);
+    Columns *columns = code_columns(pass, asset, &pass->findings[node->index]);
+    if (columns)
+        g_hash_table_insert(pass->validation->columns, asset->name, columns);
+    return true;
+}
+
+/* Edited code often gives a new column and its rule together, so there the fault is only a warning. */
+static void take_own_fault(Pass *pass, const Node *node, GError **fault)
+{
+    Finding *finding = &pass->findings[node->index];
+    Problem *problem = problems_take(finding->problems, fault);
+    doubt_if_outdated(pass, problem, (const char *[]){node->asset->name, NULL});
+    if (finding->outdated)
+        problem_fields(problem)->severity = SEVERITY_WARNING;
+}
+
+static bool bind_key_and_rules(Pass *pass, const Node *node, GError **error)
+{
+    const Asset *asset = node->asset;
+    const Columns *own = columns_of(pass, asset->name);
+    if (!own)
+        return true;
+    g_autoptr(GError) fault = NULL;
+    if (!columns_require(own, STRINGS(asset->key), "the key", &fault)) {
+        problem_at(fault, NULL, asset->sql ? asset->sql->key_line : code_option_line(asset, "key"), 0);
+        take_own_fault(pass, node, &fault);
+    }
+
+    g_autoptr(Columns) stored = columns_copy(own);
+    columns_add(stored, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autofree char *relation = sql_format("%I", asset->name);
+    FOR_EACH (const Rule, rule, asset->rules) {
+        if (!are_known(pass, node, STRINGS(rule->tables)))
+            continue;
+        if (rule->kind == RULE_EXPRESSION &&
+            (!make_tables(pass, (const char *[]){asset->name, NULL}, error) ||
+             !make_tables(pass, STRINGS(rule->tables), error)))
+            return false;
+        if (!rule_bind(rule, pass->db, relation, stored, &fault))
+            take_own_fault(pass, node, &fault);
+    }
+    return true;
+}
+
+/* A warning, since a project is often checked where its secrets are not, as in CI. */
+static void check_secrets(const Pass *pass, const Asset *asset, Problems *problems)
+{
+    FOR_EACH_STRING (name, asset->secrets) {
+        if (secrets_get(pass->project->secrets, name))
+            continue;
+        Problem *problem = problems_add(problems, SEVERITY_WARNING, PROBLEM_SECRET_MISSING,
+                                        "the secret `%s` is not set", name);
+        problem_hint(problem, "Set it with `croft secrets set %s`, or in the environment, before a run.",
+                     name);
+        problem_at(problem, NULL, code_option_line(asset, "secrets"), 0);
+    }
+}
+
+static int compare_lines(gconstpointer a, gconstpointer b)
+{
+    return problem_fields(*(Problem *const *)a)->line - problem_fields(*(Problem *const *)b)->line;
+}
+
+static void report(Pass *pass, const Node *node)
+{
+    const Asset *asset = node->asset;
+    Finding *finding = &pass->findings[node->index];
+    problems_copy(finding->problems, asset->problems);
+    check_secrets(pass, asset, finding->problems);
+    if (!asset_is_broken(asset)) {
+        g_autoptr(Verdict) verdict = verdict_new(pass->facts, asset);
+        problems_copy(finding->problems, verdict->problems);
+    }
+    g_ptr_array_sort(finding->problems, compare_lines);
+    FOR_EACH (Problem, problem, finding->problems) {
+        problem_attribute(problem, asset->name, asset->file);
+        problem_fields(problem)->exit = EXIT_INVALID;
+        if (finding->concern == CONCERN_ASKED || problem_fields(problem)->severity != SEVERITY_WARNING)
+            g_ptr_array_add(pass->validation->problems, g_error_copy(problem));
+    }
+    if (finding->concern == CONCERN_ASKED)
+        g_ptr_array_add(pass->validation->nodes, (gpointer)node);
+}
+
+Validation *validation_new(Project *project, const Facts *facts, Strings names, GError **error)
+{
+    const GPtrArray *nodes = facts->graph->nodes;
+    g_autoptr(Validation) validation = g_new0(Validation, 1);
+    validation->graph = facts->graph;
+    validation->nodes = g_ptr_array_new();
+    validation->columns =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    validation->problems = problems_new();
+    g_auto(Pass) pass = {project, facts, validation, g_new0(Finding, nodes->len), NULL};
+    if (!mark_concerns(&pass, names, error))
+        return NULL;
+
+    FOR_EACH (const Node, node, nodes) {
+        Finding *finding = &pass.findings[node->index];
+        if (!finding->concern)
+            continue;
+        finding->problems = problems_new();
+        if (!find_columns(&pass, node, error) || !bind_key_and_rules(&pass, node, error))
+            return NULL;
+        report(&pass, node);
+    }
+    return interrupt_check(error) ? g_steal_pointer(&validation) : NULL;
+}
+
+void validation_free(Validation *validation)
+{
+    g_ptr_array_unref(validation->nodes);
+    g_hash_table_unref(validation->columns);
+    g_ptr_array_unref(validation->problems);
+    g_free(validation);
+}
+
+bool validation_write_types(const Validation *validation, const Project *project, GError **error)
+{
+    FOR_EACH (const Node, node, validation->graph->nodes) {
+        const Asset *asset = node->asset;
+        const Columns *columns = g_hash_table_lookup(validation->columns, asset->name);
+        bool read_by_code = asset->kind == ASSET_INGEST;
+        FOR_EACH (const Node, reader, node->readers)
+            read_by_code |= reader->asset->kind == ASSET_TRANSFORM;
+        if (read_by_code && columns && !asset_is_broken(asset) &&
+            !row_types_write(project, asset->name, columns, STRINGS(asset->key), error))
+            return false;
+    }
+    return row_types_install(project, error);
+}
