@@ -1,8 +1,5 @@
 #include "project/asset.h"
 
-#include "project/code_asset.h"
-#include "project/sql_asset.h"
-
 Asset *asset_new(const char *name, const char *file, AssetKind kind)
 {
     Asset *asset = g_new0(Asset, 1);
@@ -30,8 +27,8 @@ void asset_free(Asset *asset)
     g_strfreev(asset->secrets);
     g_hash_table_unref(asset->read_at);
     g_free(asset->fingerprint);
-    g_clear_pointer(&asset->sql, sql_definition_free);
-    g_clear_pointer(&asset->code, code_definition_free);
+    if (asset->free_definition)
+        asset->free_definition(asset->sql ? (gpointer)asset->sql : (gpointer)asset->code);
     g_free(asset);
 }
 

@@ -44,6 +44,7 @@ typedef struct {
 
     SqlDefinition *sql;   /* for ASSET_SQL */
     CodeDefinition *code; /* for the others */
+    GDestroyNotify free_definition;
 } Asset;
 
 Asset *asset_new(const char *name, const char *file, AssetKind kind);

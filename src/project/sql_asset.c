@@ -6,8 +6,9 @@
 #include "sql/header.h"
 #include "sql/select.h"
 
-void sql_definition_free(SqlDefinition *sql)
+static void sql_definition_free(gpointer data)
 {
+    SqlDefinition *sql = data;
     g_free(sql->source);
     g_free(sql);
 }
@@ -90,6 +91,7 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
     asset->fingerprint = g_strdup(json_get_text(description, "fingerprint"));
     g_strfreev(asset->key);
     asset->key = json_get_strings(description, "key");
+    asset->free_definition = sql_definition_free;
     asset->sql = g_new(SqlDefinition, 1);
     *asset->sql = (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),
                                   (int)json_get_int(description, "keyLine")};

@@ -10,8 +10,6 @@ struct SqlDefinition {
     int key_line;
 };
 
-void sql_definition_free(SqlDefinition *sql);
-
 /* An array with a description for each source. `error` is for what stops them all. */
 json_t *sql_describe(Db *db, Strings sources, GError **error);
 

@@ -1,7 +1,30 @@
-/* The walk over a parse tree that sql/select.h is built on. */
+/* What each place that takes SQL allows, and what passing tells of a statement. Callers use sql/select.h. */
 #pragma once
 
-#include "sql/select.h"
+#include "base/problem.h"
+
+typedef enum {
+    SQL_IN_ASSET, /* reads the project's tables; another kind of statement is SQL_NOT_SELECT */
+    SQL_IN_RULE,  /* the same, but from here on that is QUERY_NOT_SELECT */
+    SQL_IN_CODE,  /* may also have parameters */
+    SQL_IN_QUERY, /* may also DESCRIBE, SUMMARIZE and SHOW, and read the catalog and what is under files/ */
+} SqlUse;
+
+typedef struct {
+    /* The statement, to be run as it is or between parentheses: its semicolons are blanked and it ends in a
+     * line break. Each character is at the offset that it had in the source. */
+    char *text;
+
+    GStrv tables;    /* that it reads: in lower case, without CTEs, each once, in order of first mention */
+    GArray *offsets; /* of int: where each of them is first mentioned */
+
+    /* The same for texts that differ only in comments, spacing, or the case of keywords and type names. */
+    char *fingerprint;
+
+    bool aggregates;
+    char *volatile_call; /* the first thing in it that reads the clock or draws lots, as "now()"; or NULL */
+    int volatile_offset;
+} Select;
 
 /* Refuses what `use` does not allow, and fills in the tables that the tree reads and what it computes. */
 bool gate_pass(json_t *tree, SqlUse use, const char *root, Select *select, GError **error);

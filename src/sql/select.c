@@ -1,7 +1,6 @@
 #include "sql/select.h"
 
 #include "base/limits.h"
-#include "sql/gate.h"
 #include "sql/place.h"
 #include "sql/syntax.h"
 #include "sql/token.h"
