@@ -1,0 +1,176 @@
+// Runs a transform that is written as each().
+//
+// Calls start in the rows' order and end in any. A chunk's position passes every row that has started, and
+// lists those that have no result yet, which croft queues. So a slow row holds nothing back, and memory is
+// bounded by the calls in flight.
+import { Chunks, type Failure, type Report, type Reporter } from "./chunks.ts";
+import type { Context, EachContext, Reader, Row } from "./croft.d.ts";
+import type { InputReader } from "./input_reader.ts";
+import { Problem, toProblem } from "./problem.ts";
+import { progress } from "./protocol.ts";
+import { query } from "./query.ts";
+import { encodeRow } from "./rows.ts";
+import { stopReason } from "./stop.ts";
+import { Inputs, type TransformJob } from "./transform_job.ts";
+import { rowsThrew, wasRefused, withRows } from "./work.ts";
+
+export interface EachCode {
+  each(rows: Row | Row[], context: EachContext): unknown;
+}
+
+function resultsOf(returned: unknown, count: number): unknown[] {
+  if (Array.isArray(returned) && returned.length === count) return returned;
+  const got = Array.isArray(returned) ? `${returned.length} result${returned.length === 1 ? "" : "s"}` : "no array";
+  throw new Problem("ASSET_CODE_ERROR", `each() got a batch of ${count} and returned ${got}`, {
+    hint: "Return an array with one result for each row, in order; null stands for a row without output.",
+    details: { rows: count, results: Array.isArray(returned) ? returned.length : null },
+  });
+}
+
+function outputsIn(result: unknown): unknown[] {
+  if (result === undefined)
+    throw new Problem("ROW_NOT_OBJECT", "each() returned undefined for a row", {
+      hint: "Return a row, an array of rows, or null for a row without output.",
+    });
+  return result === null ? [] : Array.isArray(result) ? result : [result];
+}
+
+class Calls implements Reporter {
+  readonly chunks: Chunks;
+  settled = 0;
+
+  readonly #input: string;
+  /** The calls without a result, in order: the number of each one's first row, and how many rows it has. */
+  readonly #open = new Map<number, number>();
+  #started = 0;
+  #inFlight = 0;
+  #threw = 0;
+  #origins: number[] = [];
+  #failed: number[] = [];
+  #failures: Failure[] = [];
+  #fatal: { thrown: unknown } | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(
+    private readonly job: TransformJob,
+    private readonly call: (rows: Row[]) => unknown,
+  ) {
+    this.chunks = new Chunks(job, this);
+    this.#input = job.feeds[0];
+  }
+
+  report(): Report {
+    return {
+      rowsIn: this.settled,
+      reach: [{ taken: this.#started, done: this.#started }],
+      open: [...this.#open].flatMap(([first, count]) => Array.from({ length: count }, (_, i) => first + i)),
+      origins: this.#origins.splice(0),
+      failed: this.#failed.splice(0),
+      failures: this.#failures.splice(0),
+    };
+  }
+
+  get #halted(): boolean {
+    return this.#fatal !== undefined || stopReason() !== undefined;
+  }
+
+  #callEnded(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+    });
+  }
+
+  async #startAll(reader: InputReader): Promise<void> {
+    const size = this.job.batch || 1;
+    for (;;) {
+      const rows: Row[] = [];
+      while (rows.length < size && (reader.ready || (await reader.fill()))) rows.push(reader.take());
+      while (this.#inFlight >= this.job.concurrency) await this.#callEnded();
+      if (rows.length === 0) return;
+      this.chunks.cutIfDue();
+      while (this.chunks.committing) await this.chunks.committing;
+      if (this.#halted) return;
+      this.#start(rows);
+    }
+  }
+
+  #start(rows: Row[]): void {
+    const first = this.#started;
+    const count = rows.length;
+    this.#started += count;
+    this.#open.set(first, count);
+    this.#inFlight++;
+    const returned = (value: unknown) => this.#end(first, () => this.#save(first, count, value));
+    const threw = (thrown: unknown) => this.#end(first, () => this.#fail(first, count, thrown));
+    try {
+      const result = withRows(this.#input, first, rows, () => this.call(rows));
+      if (typeof (result as PromiseLike<unknown> | null)?.then === "function")
+        Promise.resolve(result).then(returned, threw);
+      else returned(result);
+    } catch (thrown) {
+      threw(thrown);
+    }
+  }
+
+  /** A call that croft cut short stays open, whatever the code made of it. */
+  #end(first: number, record: () => void): void {
+    try {
+      const stop = stopReason();
+      if (!stop || (stop.code === "BUDGET_SPENT" && !wasRefused(this.#input, first))) {
+        record();
+        this.settled += this.#open.get(first) ?? 0;
+        this.#open.delete(first);
+        progress(this.settled);
+      }
+    } catch (thrown) {
+      this.#fatal ??= { thrown };
+    }
+    this.#inFlight--;
+    this.#wake?.();
+    this.#wake = undefined;
+  }
+
+  /** All of a call's outputs are spooled, or none. */
+  #save(first: number, count: number, returned: unknown): void {
+    const { spool } = this.chunks;
+    const results = this.job.batch ? resultsOf(returned, count) : [returned];
+    const origins: number[] = [];
+    let lines = "";
+    for (let i = 0; i < count; i++)
+      for (const output of outputsIn(results[i])) lines += encodeRow(output, spool.rows + origins.push(first + i));
+    spool.append(lines, origins.length);
+    for (const origin of origins) this.#origins.push(origin);
+  }
+
+  #fail(first: number, count: number, thrown: unknown): void {
+    rowsThrew((_, ordinal) => ordinal === first);
+    this.#threw += count;
+    if (this.#threw > this.job.maxFailures) throw thrown;
+    const { code, message } = toProblem(thrown);
+    for (let i = 0; i < count; i++) {
+      this.#failed.push(first + i);
+      this.#failures.push({ code, message });
+    }
+  }
+
+  async run(reader: InputReader): Promise<void> {
+    await this.#startAll(reader);
+    while (this.#inFlight > 0) {
+      this.chunks.cutIfDue();
+      await this.#callEnded();
+    }
+    await this.chunks.committing;
+    if (!this.#halted) return this.chunks.finish();
+    this.chunks.cut();
+    await this.chunks.committing;
+    if (this.#fatal) throw this.#fatal.thrown;
+  }
+}
+
+export async function runEach(job: TransformJob, code: EachCode, shared: Context): Promise<void> {
+  const inputs = new Inputs(job.inputs);
+  const context: EachContext = { ...shared, query, rows: ((input: string) => inputs.whole(input)) as Reader };
+  const calls = new Calls(job, (rows) => code.each(job.batch ? rows : rows[0], context));
+  using _clock = calls.chunks;
+  await calls.run(await inputs.open(job.feeds[0], "newRows"));
+}

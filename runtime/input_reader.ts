@@ -1,0 +1,118 @@
+// Streams the rows of a file that src/run/export.c wrote.
+import type { Row } from "./croft.d.ts";
+import { type ExportedColumn, rowMaker } from "./input_values.ts";
+
+export interface Exported {
+  path: string;
+  /** How many of the file's lines to read. */
+  rows: number;
+  columns: ExportedColumn[];
+}
+
+const BLOCK_BYTES = 256 << 10;
+const LINE_FEED = 10;
+
+/**
+ * Rows are taken without a promise for each: `while (reader.ready || (await reader.fill())) reader.take()`.
+ * It holds no descriptor, so it can be dropped at any point.
+ */
+export class InputReader {
+  readonly #exported: Exported;
+  readonly #make: (line: string) => Row;
+  #lines: string[] = [];
+  #next = 0;
+  #offset = 0;
+  #unread: number;
+
+  /** `source` names the rows in messages. */
+  constructor(exported: Exported, source: string) {
+    this.#exported = exported;
+    this.#make = rowMaker(exported.columns, source);
+    this.#unread = exported.rows;
+  }
+
+  get ready(): boolean {
+    return this.#next < this.#lines.length;
+  }
+
+  take(): Row {
+    return this.#make(this.#lines[this.#next++]);
+  }
+
+  /** Reads on, once all that was read has been taken. False at the end. One call at a time. */
+  async fill(): Promise<boolean> {
+    if (this.#unread === 0) return false;
+    const block = await this.#wholeLines();
+    this.#offset += block.length + 1;
+    this.#lines = block.toString().split("\n", this.#unread);
+    this.#unread -= this.#lines.length;
+    this.#next = 0;
+    return true;
+  }
+
+  async #wholeLines(): Promise<Buffer> {
+    for (let size = BLOCK_BYTES; ; size *= 4) {
+      const slice = Bun.file(this.#exported.path).slice(this.#offset, this.#offset + size);
+      const block = Buffer.from(await slice.arrayBuffer());
+      const end = block.lastIndexOf(LINE_FEED);
+      if (end >= 0) return block.subarray(0, end);
+      if (block.length < size) throw new Error(`${this.#exported.path} was cut short`);
+    }
+  }
+}
+
+/** What a stream tells of its use. */
+export interface Watcher {
+  /** The code wants a row, or the end; it gets it once the returned promise, if any, has settled. */
+  asked(more: boolean): Promise<unknown> | undefined;
+  taken(row: Row): void;
+}
+
+/** An input as code sees it: each `for await` reads it from the start. */
+export function streamOf(open: () => Promise<InputReader>, watch: () => Watcher): AsyncIterable<Row> {
+  return { [Symbol.asyncIterator]: () => new Stream(open, watch()) };
+}
+
+/** An async generator would do, at twice the cost for each row. */
+class Stream implements AsyncIterableIterator<Row> {
+  #reader: InputReader | undefined;
+  /** The calls of next() that have to wait, in order. */
+  #queue: Promise<unknown> = Promise.resolve();
+  #queued = 0;
+
+  constructor(
+    private readonly open: () => Promise<InputReader>,
+    private readonly watcher: Watcher,
+  ) {}
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  next(): Promise<IteratorResult<Row>> {
+    const reader = this.#reader;
+    if (this.#queued > 0 || !reader?.ready) return this.#enqueue(() => this.#fillAndTake());
+    const wait = this.watcher.asked(true);
+    return wait ? this.#enqueue(() => wait.then(() => this.#take(reader))) : Promise.resolve(this.#take(reader));
+  }
+
+  #enqueue(call: () => Promise<IteratorResult<Row>>): Promise<IteratorResult<Row>> {
+    const started = this.#queued++ > 0 ? this.#queue.then(call) : call();
+    const result = started.finally(() => this.#queued--);
+    this.#queue = result;
+    return result;
+  }
+
+  async #fillAndTake(): Promise<IteratorResult<Row>> {
+    this.#reader ??= await this.open();
+    const more = this.#reader.ready || (await this.#reader.fill());
+    await this.watcher.asked(more);
+    return more ? this.#take(this.#reader) : { done: true, value: undefined };
+  }
+
+  #take(reader: InputReader): IteratorResult<Row> {
+    const value = reader.take();
+    this.watcher.taken(value);
+    return { done: false, value };
+  }
+}

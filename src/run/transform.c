@@ -1,0 +1,273 @@
+/* A transform's step. It copies its inputs, and lets go of the warehouse; the code then runs in a worker
+ * (runtime/transform.ts), which asks for rows and reports chunks of output. A whole-table transform commits
+ * once the code has ended, and an incremental one as the chunks come. */
+#include "base/words.h"
+#include "project/code_asset.h"
+#include "run/host.h"
+#include "run/kept.h"
+#include "run/transform_backlog.h"
+#include "run/transform_commit.h"
+#include "run/transform_cost.h"
+#include "run/transform_kept.h"
+
+/* The code at work. */
+typedef struct {
+    Snapshot *snapshot;
+    Host *host;
+    char *spool;
+    int64_t spooled; /* bytes that its chunks have covered */
+    int64_t rows_in;
+} Code;
+
+static void code_free(Code *code)
+{
+    Step *step = code->snapshot->step;
+    g_clear_pointer(&code->host, host_free);
+    step->meters.rows_in = MAX(step->meters.rows_in, code->rows_in);
+    transform_note_usage(step, step->meters.rows_in);
+    g_free(code->spool);
+    g_free(code);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
+
+/* As runtime/transform_job.ts has it. */
+static json_t *job_of(const Snapshot *snapshot, const char *spool)
+{
+    const Step *step = snapshot->step;
+    const Asset *asset = step->asset;
+    json_t *feeds = json_array();
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        json_array_append_new(feeds, json_text(rows->input->name));
+    return json_pack("{s:o, s:b, s:o, s:o, s:b, s:b, s:I, s:I, s:I}", "inputs",
+                     json_from_strings(STRINGS(asset->inputs)), "incremental", asset->incremental, "feeds",
+                     feeds, "spool", json_text(spool), "paid", asset->requests, "startsTable",
+                     step->restart || !step->state->built, "batch", (json_int_t)asset->code->batch,
+                     "concurrency", (json_int_t)asset->code->concurrency, "maxFailures",
+                     (json_int_t)asset->code->max_failures);
+}
+
+static Code *code_start(Snapshot *snapshot, GError **error)
+{
+    Step *step = snapshot->step;
+    g_autoptr(Code) code = g_new(Code, 1);
+    *code = (Code){.snapshot = snapshot, .spool = g_build_filename(step->scratch, "output", NULL)};
+    g_autoptr(json_t) job = job_of(snapshot, code->spool);
+    step->meters.expected = snapshot_rows(snapshot);
+    code->host = host_start(step, job, error);
+    return code->host ? g_steal_pointer(&code) : NULL;
+}
+
+/* Returns the chunk that a message holds. Any other message is a request, which is answered. */
+static Chunk *code_receive(Code *code, const json_t *message)
+{
+    if (g_strcmp0(json_get_text(message, "type"), "chunk") == 0) {
+        Chunk *chunk = chunk_from_json(message, code->snapshot->new_rows->len, code->spool, code->spooled);
+        code->spooled = chunk->end;
+        code->rows_in = chunk->rows_in;
+        return chunk;
+    }
+    g_autoptr(GError) refusal = NULL;
+    json_t *answer = snapshot_answer(code->snapshot, message, &refusal);
+    if (answer)
+        host_answer(code->host, message, answer);
+    else
+        host_refuse(code->host, message, refusal);
+    return NULL;
+}
+
+static bool run_whole_table(Snapshot *snapshot, GError **error)
+{
+    Step *step = snapshot->step;
+    g_autoptr(Loader) loader = loader_new(step->project->duck, step->scratch, &step->asset->code->load);
+    g_autoptr(Code) code = code_start(snapshot, error);
+    for (const json_t *message; code && host_next(code->host, &message, error);) {
+        if (!message) {
+            g_clear_pointer(&code->host, host_free);
+            return transform_commit_whole(snapshot, loader, error);
+        }
+        g_autoptr(Chunk) chunk = code_receive(code, message);
+        if (!chunk)
+            continue;
+        Source source = chunk_source(chunk, loader_rows(loader));
+        if (!loader_add(loader, &source, error))
+            return false;
+    }
+    return false;
+}
+
+/* Paid code waits for its chunk. After a refusal it sends no more requests, but is left to receive, and so to
+ * save, the answers that are on their way. */
+static bool commit_awaited(Code *code, Backlog *backlog, const json_t *question, GError **error)
+{
+    if (backlog_commit(backlog, error)) {
+        host_answer(code->host, question, NULL);
+        return true;
+    }
+    host_refuse(code->host, question, *error);
+    g_autoptr(GError) echo = NULL;
+    for (const json_t *message; host_next(code->host, &message, &echo) && message;) {
+        g_autoptr(Chunk) later = code_receive(code, message);
+        if (later)
+            host_refuse(code->host, message, *error);
+    }
+    return false;
+}
+
+/* The chunks that the code finished before it failed are saved all the same. If one of them is refused, that
+ * is what would have stopped the code first. */
+static bool commit_before_failing(Backlog *backlog, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (!backlog_commit(backlog, &refusal) && !problem_is(*error, PROBLEM_INTERRUPTED)) {
+        g_clear_error(error);
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    }
+    return false;
+}
+
+static bool run_in_chunks(Backlog *backlog, GError **error)
+{
+    g_autoptr(Code) code = code_start(backlog->snapshot, error);
+    if (!code)
+        return false;
+    for (const json_t *message; host_next(code->host, &message, error);) {
+        if (!message)
+            return backlog_commit(backlog, error);
+        Chunk *chunk = code_receive(code, message);
+        if (chunk)
+            g_ptr_array_add(backlog->chunks, chunk);
+        bool committed = chunk && json_object_get(message, "id")
+                             ? commit_awaited(code, backlog, message, error)
+                             : host_peek(code->host) || backlog_commit(backlog, error);
+        if (!committed)
+            return false;
+    }
+    g_clear_pointer(&code->host, host_free);
+    return commit_before_failing(backlog, error);
+}
+
+/* Commits with no output: the rows of a --redo go into the queue, so that a plain run can finish it. The last
+ * such commit records the inputs as read, prunes, and judges the whole table. */
+static bool commit_without_code(Snapshot *snapshot, bool last, GError **error)
+{
+    g_autoptr(Chunk) chunk = chunk_new(snapshot->new_rows->len);
+    chunk->last = last;
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        chunk_reach(chunk, rows_index)->read = last && rows->count == 0;
+    return transform_commit_chunk(snapshot, chunk, 0, error);
+}
+
+static bool commit_kept(Backlog *backlog, const Chunk *kept, GError **error)
+{
+    Snapshot *snapshot = backlog->snapshot;
+    Step *step = snapshot->step;
+    backlog->kept = !transform_commit_chunk(snapshot, kept, 0, error);
+    if (backlog->kept)
+        return false;
+    backlog->saved += kept->rows;
+    kept_drop(step);
+    FOR_EACH (NewRows, rows, snapshot->new_rows) {
+        Position *start = position_decode(json_object_get(step->state->positions, rows->input->name));
+        if (!new_rows_renumber(rows, snapshot->db, start, error))
+            return false;
+    }
+    return true;
+}
+
+static bool has_redo(const Snapshot *snapshot)
+{
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        if (rows->to_queue)
+            return true;
+    return false;
+}
+
+/* Whether the table goes on from rows that earlier runs made. */
+static bool continues(const Step *step)
+{
+    return json_object_size(step->state->positions) > 0 && (step->state->built || step->run->flags.preview);
+}
+
+static bool catch_up(Backlog *backlog, const Chunk *kept, GError **error)
+{
+    Snapshot *snapshot = backlog->snapshot;
+    Step *step = snapshot->step;
+    if (kept && !commit_kept(backlog, kept, error))
+        return false;
+    if (kept && !step->state->unfinished)
+        return true;
+    if (snapshot->new_rows->len > 0 && continues(step) && snapshot_rows(snapshot) == 0)
+        return commit_without_code(snapshot, true, error);
+    return (!has_redo(snapshot) || commit_without_code(snapshot, false, error)) &&
+           run_in_chunks(backlog, error);
+}
+
+static void tell_what_is_saved(const Backlog *backlog, Problem *problem)
+{
+    if (backlog->snapshot->step->run->flags.preview)
+        return;
+    g_autofree char *rows = count_of(backlog->saved, "row");
+    g_autofree char *saved = backlog->saved == 0
+                                 ? g_strdup("No row was saved")
+                                 : g_strdup_printf("%s %s saved", rows, backlog->saved == 1 ? "was" : "were");
+    problem_detail(problem, "rowsSaved", json_integer(backlog->saved));
+    if (backlog->kept)
+        problem_effect(
+            problem,
+            "%s. The chunk that did not commit is kept: the next run tries it again, and computes it anew "
+            "only if the code, the checks or its input rows have changed, or with --fresh.",
+            saved);
+    else
+        problem_effect(problem, "%s; the next run goes on from there.", saved);
+}
+
+static void warn_of_failed_rows(Step *step, const json_t *failures)
+{
+    g_autofree char *rows = count_of(step->state->failed_rows, "input row");
+    const json_t *first = json_array_get(failures, 0);
+    Problem *warning =
+        problems_add(step->problems, SEVERITY_WARNING, PROBLEM_ROWS_FAILED, "the code threw on %s; on %s: %s",
+                     rows, json_get_text(first, "key"), json_get_text(first, "message"));
+    if (!step->run->flags.preview)
+        problem_hint(warning, "`croft logs %s --failed` lists them, and `croft run %s` tries them again.",
+                     step->asset->name, step->asset->name);
+    problem_detail(warning, "rows", json_integer(step->state->failed_rows));
+}
+
+static bool run_incremental(Snapshot *snapshot, GError **error)
+{
+    Step *step = snapshot->step;
+    step->partial = step->run->flags.preview && continues(step);
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        step->partial |= rows->cut && snapshot_expects(snapshot, rows);
+
+    g_autofree char *kept_spool = transform_kept_spool(step);
+    g_autoptr(Chunk) kept = transform_find_kept(snapshot, kept_spool);
+    int64_t kept_rows = kept ? kept->rows_in : 0;
+    int64_t waiting = snapshot_rows(snapshot) - kept_rows;
+    if ((waiting > 0 && !host_check_secrets(step, error)) || !transform_seek_consent(step, waiting, error))
+        return false;
+
+    g_autoptr(Backlog) backlog = backlog_new(snapshot);
+    bool ended_well = catch_up(backlog, kept, error);
+    step->meters.rows_in += kept_rows;
+    if (!ended_well)
+        tell_what_is_saved(backlog, *error);
+    if (json_array_size(snapshot->failures) > 0)
+        warn_of_failed_rows(step, snapshot->failures);
+    return ended_well;
+}
+
+bool step_run_transform(Step *step, GError **error)
+{
+    g_autoptr(Snapshot) snapshot = snapshot_take(step, error);
+    if (!snapshot)
+        return false;
+    bool ended_well = step->asset->incremental
+                          ? run_incremental(snapshot, error)
+                          : transform_seek_consent(step, snapshot_rows(snapshot), error) &&
+                                run_whole_table(snapshot, error);
+    if (ended_well && !step->state->unfinished)
+        host_release_responses(step);
+    return ended_well;
+}

@@ -1,0 +1,78 @@
+#include "run/transform_backlog.h"
+
+#include "run/transform_commit.h"
+#include "run/transform_kept.h"
+
+enum {
+    GROUP_CHUNKS = 1024,
+    GROUP_BYTES = 64 << 20,
+};
+
+Backlog *backlog_new(Snapshot *snapshot)
+{
+    Backlog *backlog = g_new(Backlog, 1);
+    *backlog = (Backlog){
+        .snapshot = snapshot,
+        .chunks = g_ptr_array_new_with_free_func((GDestroyNotify)chunk_free),
+        .group_size = GROUP_CHUNKS,
+    };
+    return backlog;
+}
+
+void backlog_free(Backlog *backlog)
+{
+    g_ptr_array_unref(backlog->chunks);
+    g_free(backlog);
+}
+
+static guint next_group(const Backlog *backlog)
+{
+    const Step *step = backlog->snapshot->step;
+    if (step->restart || !step->state->built)
+        return 1; /* it makes the columns */
+    Chunk *const *chunks = (Chunk *const *)backlog->chunks->pdata;
+    guint most = MIN(backlog->chunks->len, backlog->group_size);
+    guint count = 1;
+    while (count < most && chunks[count]->end - chunks[0]->start <= GROUP_BYTES)
+        count++;
+    return count;
+}
+
+/* Whether fewer rows would meet the same. */
+static bool is_about_the_machine(const Problem *problem)
+{
+    ExitStatus exit = problem_fields(problem)->exit;
+    return exit == EXIT_BUSY || exit == EXIT_INTERRUPTED || problem_is(problem, PROBLEM_DISK_FULL) ||
+           problem_is(problem, PROBLEM_IO_ERROR) || problem_is(problem, PROBLEM_DB_UNREADABLE);
+}
+
+static void keep_oldest(Backlog *backlog)
+{
+    Step *step = backlog->snapshot->step;
+    if (step->run->flags.preview)
+        return;
+    g_autoptr(GError) error = NULL;
+    backlog->kept = transform_keep(backlog->snapshot, backlog->chunks->pdata[0], &error);
+    if (error)
+        step_log(step, "the chunk that did not commit could not be kept: %s", error->message);
+}
+
+bool backlog_commit(Backlog *backlog, GError **error)
+{
+    while (backlog->chunks->len > 0) {
+        guint count = next_group(backlog);
+        g_autoptr(Chunk) group = chunk_join((Chunk *const *)backlog->chunks->pdata, count);
+        if (transform_commit_chunk(backlog->snapshot, group, backlog->saved, error)) {
+            backlog->saved += group->rows;
+            backlog->group_size = MIN(backlog->group_size * 2, GROUP_CHUNKS);
+            g_ptr_array_remove_range(backlog->chunks, 0, count);
+        } else if (count > 1 && !is_about_the_machine(*error)) {
+            backlog->group_size = count / 2;
+            g_clear_error(error);
+        } else {
+            keep_oldest(backlog);
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,24 @@
+/* The chunks that wait to commit.
+ *
+ * Code that makes no requests runs ahead of the commits, and a transaction for every 500 rows would hold a
+ * million of them up for minutes. So the chunks that are waiting commit as one. A group that is refused is
+ * halved, down to the single chunk at fault: what is saved is what one commit for each chunk would have
+ * saved. */
+#pragma once
+
+#include "run/transform_snapshot.h"
+
+typedef struct {
+    Snapshot *snapshot;
+    GPtrArray *chunks; /* of Chunk, oldest first */
+    guint group_size;  /* the most to try at once */
+    int64_t saved;     /* output rows that have committed */
+    bool kept;         /* the oldest chunk was refused, and is kept for the next step */
+} Backlog;
+
+Backlog *backlog_new(Snapshot *snapshot);
+void backlog_free(Backlog *backlog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backlog, backlog_free)
+
+/* Commits until no chunk is waiting. After a failure, only free the backlog. */
+bool backlog_commit(Backlog *backlog, GError **error);

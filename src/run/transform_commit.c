@@ -1,0 +1,144 @@
+#include "run/transform_commit.h"
+
+#include "project/code_asset.h"
+#include "run/transform_lineage.h"
+#include "run/transform_queue.h"
+
+/* A key that no row has is most likely misspelt, which the loader can say better than a failed check. */
+static bool require_key(const Relation *relation, Strings key, GError **error)
+{
+    FOR_EACH_STRING (column, key)
+        if (relation->rows > 0 && relation_nulls(relation, column) == relation->rows &&
+            !relation_require(relation, column, PROBLEM_CHECK_FAILED, error))
+            return false;
+    return true;
+}
+
+static Relation *type_rows(const Snapshot *snapshot, Loader *loader, Transaction *tx, GError **error)
+{
+    const Step *step = snapshot->step;
+    Target target = {
+        .shape = step->asset->incremental && !step->restart ? SHAPE_EVOLVE : SHAPE_AFRESH,
+        .key = STRINGS(step->asset->key),
+        .inputs = snapshot->columns,
+    };
+    g_autoptr(Relation) relation = loader_relation(loader, tx->session, tx->state, &target, error);
+    return relation && require_key(relation, target.key, error) ? g_steal_pointer(&relation) : NULL;
+}
+
+bool transform_commit_whole(Snapshot *snapshot, Loader *loader, GError **error)
+{
+    Step *step = snapshot->step;
+    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    g_autoptr(Transaction) tx = session ? step_begin(step, session, error) : NULL;
+    g_autoptr(Relation) relation = tx ? type_rows(snapshot, loader, tx, error) : NULL;
+    if (!relation)
+        return false;
+    TableWrite write = relation_write(relation, tx);
+    write.scope = SCOPE_ALL;
+    write.more_to_come = step->partial;
+    json_object_clear(tx->state->positions);
+    tx->state->unfinished = false;
+    tx->state->failed_rows = 0;
+    return step_write(step, tx, write, error) && step_commit(step, tx, error);
+}
+
+bool transform_catches_up(const Snapshot *snapshot, const Chunk *chunk)
+{
+    FOR_EACH (const NewRows, rows, snapshot->new_rows) {
+        const Reach *reach = chunk_reach(chunk, rows_index);
+        if ((reach->read || rows->certain) && reach->done < rows->count)
+            return false;
+    }
+    return chunk->last && !snapshot->step->partial;
+}
+
+static bool write_rows(Snapshot *snapshot, Transaction *tx, const Relation *relation, const Chunk *chunk,
+                       GError **error)
+{
+    Step *step = snapshot->step;
+    const CodeDefinition *code = step->asset->code;
+    TableWrite write = relation_write(relation, tx);
+    write.more_to_come = tx->state->unfinished;
+
+    /* A preview in which no code had to run still shows the table's columns. */
+    if (!chunk->spool && !tx->state->built)
+        return step_write(step, tx, (TableWrite){.columns = step->state->columns, .more_to_come = true},
+                          error);
+    if (!code->has_each)
+        return step_write(step, tx, write, error);
+    return lineage_write(step, tx, write, snapshot->new_rows->pdata[0], chunk,
+                         code->prune && !write.more_to_come, error);
+}
+
+/* Appends the rows that have failed so far to `failures`. */
+static bool write_position(Snapshot *snapshot, Transaction *tx, guint input, const Chunk *chunk,
+                           json_t *failures, GError **error)
+{
+    const Step *step = snapshot->step;
+    const NewRows *rows = snapshot->new_rows->pdata[input];
+    const Reach *reach = chunk_reach(chunk, input);
+    g_autoptr(Position) position = new_rows_position(rows, tx->db, reach->done, error);
+    if (!position || !queue_update(tx, rows, chunk, reach, step->project->secrets, position, error) ||
+        !queue_failures(tx, position, failures, error))
+        return false;
+    if (reach->read && reach->taken > 0)
+        string_set(&position->unread_by, NULL);
+    else if (!reach->read && !tx->state->unfinished)
+        string_set(&position->unread_by, step->asset->fingerprint);
+    json_object_set_new(tx->state->positions, rows->input->name, position_encode(position));
+    tx->state->failed_rows += position->failed;
+    return true;
+}
+
+/* `failures` is NULL when there were none before the commit, and are none after it. */
+static void note_commit(Snapshot *snapshot, const Chunk *chunk, const json_t *failures)
+{
+    const Step *step = snapshot->step;
+    FOR_EACH (NewRows, rows, snapshot->new_rows) {
+        new_rows_advance(rows, chunk_reach(chunk, rows_index), chunk->open);
+        rows->queued = json_get_int(json_object_get(step->state->positions, rows->input->name), "queued");
+    }
+    if (!failures)
+        return;
+    json_decref(snapshot->failures);
+    snapshot->failures = secrets_redact_json(step->project->secrets, failures);
+    if (!step->run->flags.preview)
+        ledger_put(step->project->ledger, SHELF_FAILED_ROWS, step->asset->name,
+                   json_array_size(failures) > 0 ? snapshot->failures : NULL);
+}
+
+static bool commit_loaded(Snapshot *snapshot, Loader *loader, const Chunk *chunk, GError **error)
+{
+    Step *step = snapshot->step;
+    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    g_autoptr(Transaction) tx = session ? step_begin(step, session, error) : NULL;
+    g_autoptr(Relation) relation = tx ? type_rows(snapshot, loader, tx, error) : NULL;
+    if (!relation)
+        return false;
+    if (relation->reshapes && chunk->parts > 1)
+        return fail(error, PROBLEM_TYPE_CONFLICT, "chunks that change a column commit one at a time");
+
+    bool failures_may_change = step->restart || tx->state->failed_rows > 0 || chunk->failed->len > 0;
+    g_autoptr(json_t) failures = json_array();
+    tx->state->unfinished = !transform_catches_up(snapshot, chunk);
+    tx->state->failed_rows = 0;
+    if (!write_rows(snapshot, tx, relation, chunk, error))
+        return false;
+    for (guint i = 0; i < snapshot->new_rows->len; i++)
+        if (!write_position(snapshot, tx, i, chunk, failures, error))
+            return false;
+    if (!step_commit(step, tx, error))
+        return false;
+    note_commit(snapshot, chunk, failures_may_change ? failures : NULL);
+    return true;
+}
+
+bool transform_commit_chunk(Snapshot *snapshot, const Chunk *chunk, int64_t rows_before, GError **error)
+{
+    const Step *step = snapshot->step;
+    g_autoptr(Loader) loader = loader_new(step->project->duck, step->scratch, &step->asset->code->load);
+    Source source = chunk_source(chunk, rows_before);
+    return (!chunk->spool || loader_add(loader, &source, error)) &&
+           commit_loaded(snapshot, loader, chunk, error);
+}

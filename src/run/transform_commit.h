@@ -1,0 +1,17 @@
+/* The commit of a transform's output: its rows, checks, positions, queues and lineage, together or not at
+ * all. */
+#pragma once
+
+#include "load/loader.h"
+#include "run/transform_snapshot.h"
+
+/* Replaces the table with the loader's rows. */
+bool transform_commit_whole(Snapshot *snapshot, Loader *loader, GError **error);
+
+/* Merges a chunk into the table. `rows_before` is how many output rows came before it, for messages.
+ * A chunk that was joined from several is refused if it changes a column: which types come of that must not
+ * depend on how many chunks happened to be waiting. */
+bool transform_commit_chunk(Snapshot *snapshot, const Chunk *chunk, int64_t rows_before, GError **error);
+
+/* Whether no input row is left waiting once this chunk has committed. */
+bool transform_catches_up(const Snapshot *snapshot, const Chunk *chunk);

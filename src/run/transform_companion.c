@@ -1,0 +1,80 @@
+#include "run/transform_companion.h"
+
+Columns *key_columns(const Columns *columns, Strings key)
+{
+    g_autoptr(Columns) found = columns_new();
+    FOR_EACH_STRING (name, key) {
+        const Column *column = columns_find(columns, name);
+        if (!column)
+            return NULL;
+        columns_add(found, column->name, column->type);
+    }
+    return g_steal_pointer(&found);
+}
+
+bool same_names(const Columns *a, const Columns *b)
+{
+    FOR_EACH (const Column, column, a)
+        if (!columns_find(b, column->name))
+            return false;
+    return a->len == b->len;
+}
+
+void side_add(Columns *columns, const char *side, const Columns *key)
+{
+    FOR_EACH (const Column, column, key) {
+        g_autofree char *name = g_strconcat(side, column->name, NULL);
+        columns_add(columns, name, column->type);
+    }
+}
+
+char *side_names(const char *side, const Columns *key)
+{
+    g_autoptr(Columns) columns = columns_new();
+    side_add(columns, side, key);
+    g_auto(GStrv) names = columns_names(columns);
+    return sql_format("%N", names);
+}
+
+char *side_select(const char *side, const Columns *key)
+{
+    GString *sql = g_string_new(NULL);
+    FOR_EACH (const Column, column, key) {
+        g_autofree char *name = g_strconcat(side, column->name, NULL);
+        sql_item(sql, ", ", "%I AS %I", column->name, name);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+/* NULL, and no error, when there is no such companion. */
+static Columns *stored_columns(Transaction *tx, const char *part, const char *table, GError **error)
+{
+    bool found = false;
+    g_autofree char *select = sql_format("FROM %s", table);
+    return session_has_companion(tx->session, tx->state->name, part, &found, error) && found
+               ? db_describe(tx->db, select, error)
+               : NULL;
+}
+
+static bool convert(Db *db, const char *table, const Columns *stored, const Columns *wanted, GError **error)
+{
+    g_autoptr(GString) casts = g_string_new(NULL);
+    FOR_EACH (const Column, column, wanted)
+        if (!g_str_equal(columns_find(stored, column->name)->type, column->type))
+            sql_item(casts, ", ", "TRY_CAST(%I AS %s) AS %I", column->name, column->type, column->name);
+    return casts->len == 0 || db_run(db, error, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (%s) FROM %s",
+                                     table, casts->str, table);
+}
+
+char *companion_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty, GError **error)
+{
+    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
+    g_autoptr(Columns) stored = empty ? NULL : stored_columns(tx, part, table, error);
+    if (*error)
+        return NULL;
+    g_autofree char *definition = columns_definition(columns);
+    bool ready = stored && same_names(stored, columns)
+                     ? convert(tx->db, table, stored, columns, error)
+                     : db_run(tx->db, error, "CREATE OR REPLACE TABLE %s (%s)", table, definition);
+    return ready ? g_steal_pointer(&table) : NULL;
+}

@@ -1,0 +1,98 @@
+#include "run/transform_lineage.h"
+
+#include "run/transform_companion.h"
+
+typedef struct {
+    Db *db;
+    const NewRows *rows;
+    const Chunk *chunk;
+    const Columns *output_key;
+    const char *table;
+    const char *in; /* the names of each side's columns */
+    const char *out;
+} Lineage;
+
+static char *prepare(Transaction *tx, const NewRows *rows, const Columns *output_key, GError **error)
+{
+    g_autoptr(Columns) columns = columns_new();
+    side_add(columns, INPUT_SIDE, rows->key);
+    side_add(columns, OUTPUT_SIDE, output_key);
+    g_autofree char *part = new_rows_part(rows->start, "lineage");
+    return companion_prepare(tx, part, columns, false, error);
+}
+
+/* Into _outputs, which is read twice. Even a write that only deletes needs a source. */
+static bool stage_outputs(Db *db, const TableWrite *write, const Chunk *chunk, GError **error)
+{
+    g_autofree char *definition = columns_definition(write->columns);
+    return chunk->rows > 0 ? db_run(db, error, "CREATE TEMP TABLE _outputs AS FROM %s", write->source)
+                           : db_run(db, error, "CREATE TEMP TABLE _outputs (%s)", definition);
+}
+
+/* Moves to _forgotten the pairs of the input rows that have a new result, and of those not among `live` keys.
+ */
+static bool forget_pairs(const Lineage *lineage, const char *live, int64_t *count, GError **error)
+{
+    const Chunk *chunk = lineage->chunk;
+    g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_reach(chunk, 0)->done);
+    g_autofree char *open = row_numbers_sql(chunk->open);
+    g_autofree char *failed = row_numbers_sql(chunk->failed);
+    g_autoptr(GString) pairs = g_string_new(NULL);
+    sql_append(pairs, "FROM %s SEMI JOIN (FROM %s WHERE n NOT IN (SELECT unnest(%s || %s))) USING (%s)",
+               lineage->table, reached, open, failed, lineage->in);
+    if (live)
+        sql_append(pairs, " UNION ALL FROM %s ANTI JOIN %s USING (%s)", lineage->table, live, lineage->in);
+    return db_count(lineage->db, count, error, "CREATE TEMP TABLE _forgotten AS %s", pairs->str) &&
+           (*count == 0 ||
+            db_run(lineage->db, error, "DELETE FROM %s WHERE (%s) IN (SELECT %s FROM _forgotten)",
+                   lineage->table, lineage->in, lineage->in));
+}
+
+static bool record_pairs(const Lineage *lineage, GError **error)
+{
+    const Chunk *chunk = lineage->chunk;
+    if (chunk->rows == 0)
+        return true;
+    g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_reach(chunk, 0)->done);
+    g_autofree char *origins = row_numbers_sql(chunk->origins);
+    g_autofree char *output_key = side_select(OUTPUT_SIDE, lineage->output_key);
+    return db_run(lineage->db, error,
+                  "INSERT INTO %s BY NAME SELECT %s, %s"
+                  " FROM (SELECT " ROW_SQL " AS output, %s FROM _outputs)"
+                  " JOIN (SELECT unnest(range(%D)) AS output, unnest(%s) AS n) USING (output)"
+                  " JOIN %s USING (n)",
+                  lineage->table, lineage->in, lineage->out, output_key, chunk->rows, origins, reached);
+}
+
+/* Into _orphans: the keys of the output rows that have lost their last pair. */
+static bool find_orphans(const Lineage *lineage, int64_t *count, GError **error)
+{
+    return db_count(lineage->db, count, error,
+                    "CREATE TEMP TABLE _orphans AS SELECT %s FROM _forgotten ANTI JOIN %s USING (%s)",
+                    lineage->out, lineage->table, lineage->out);
+}
+
+bool lineage_write(Step *step, Transaction *tx, TableWrite write, const NewRows *rows, const Chunk *chunk,
+                   bool prune, GError **error)
+{
+    g_autoptr(Columns) output_key = key_columns(write.columns, STRINGS(step->asset->key));
+    if (!output_key)
+        return step_write(step, tx, write, error); /* which says what is missing */
+    g_autofree char *table = prepare(tx, rows, output_key, error);
+    g_autofree char *in = side_names(INPUT_SIDE, rows->key);
+    g_autofree char *out = side_names(OUTPUT_SIDE, output_key);
+    g_autofree char *live = prune ? new_rows_live_keys(rows, tx->session) : NULL;
+    Lineage lineage = {tx->db, rows, chunk, output_key, table, in, out};
+
+    int64_t forgotten = 0;
+    int64_t orphans = 0;
+    if (!table || !stage_outputs(tx->db, &write, chunk, error) ||
+        !forget_pairs(&lineage, live, &forgotten, error) || !record_pairs(&lineage, error) ||
+        (forgotten > 0 && !find_orphans(&lineage, &orphans, error)))
+        return false;
+    g_auto(GStrv) key = columns_names(output_key);
+    g_autofree char *scope = sql_format("(%N) IN (FROM _orphans)", key);
+    write.source = "_outputs";
+    write.scope = orphans > 0 ? scope : NULL;
+    return step_write(step, tx, write, error);
+}

@@ -1,0 +1,130 @@
+#include "run/transform_queue.h"
+
+#include "run/transform_companion.h"
+
+enum {
+    LISTED_FAILURES = 1000
+};
+
+typedef struct {
+    Db *db;
+    const NewRows *rows;
+    const char *table;
+    const char *key;
+} Queue;
+
+static char *prepare(Transaction *tx, const NewRows *rows, GError **error)
+{
+    g_autoptr(Columns) columns = columns_new();
+    side_add(columns, INPUT_SIDE, rows->key);
+    columns_add(columns, "stamp_us", "BIGINT");
+    columns_add(columns, "failure", "VARCHAR");
+    g_autofree char *part = new_rows_part(rows->start, "queue");
+    return companion_prepare(tx, part, columns, rows->queued == 0, error);
+}
+
+static bool remove_rows(const Queue *queue, const char *rows, GError **error)
+{
+    return db_run(queue->db, error, "DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s)", queue->table,
+                  queue->key, queue->key, rows);
+}
+
+/* `numbered` is a SELECT of `n` and, for rows that failed, `failure`. */
+static bool add_rows(const Queue *queue, const char *numbered, GError **error)
+{
+    return db_run(queue->db, error, "INSERT INTO %s BY NAME SELECT * EXCLUDE n FROM %s JOIN (%s) USING (n)",
+                  queue->table, queue->rows->keys, numbered);
+}
+
+static bool add_behind(const Queue *queue, GError **error)
+{
+    g_autofree char *behind = sql_format("(FROM %s WHERE n < %D)", queue->rows->keys, queue->rows->behind);
+    g_autofree char *numbered = sql_format("SELECT n FROM %s", behind);
+    return remove_rows(queue, behind, error) && add_rows(queue, numbered, error);
+}
+
+static bool add_open(const Queue *queue, const Chunk *chunk, GError **error)
+{
+    g_autofree char *open = row_numbers_sql(chunk->open);
+    g_autofree char *numbered = sql_format("SELECT unnest(%s) AS n", open);
+    return chunk->open->len == 0 || add_rows(queue, numbered, error);
+}
+
+static bool add_failed(const Queue *queue, const Chunk *chunk, const Secrets *secrets, GError **error)
+{
+    g_autoptr(GString) texts = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(chunk->failures); i++) {
+        g_autoptr(json_t) redacted = secrets_redact_json(secrets, json_array_get(chunk->failures, i));
+        g_autofree char *text = json_print(redacted);
+        sql_item(texts, ", ", "%L", text);
+    }
+    g_autofree char *failed = row_numbers_sql(chunk->failed);
+    g_autofree char *numbered =
+        sql_format("SELECT unnest(%s) AS n, unnest([%s]) AS failure", failed, texts->str);
+    return chunk->failed->len == 0 || add_rows(queue, numbered, error);
+}
+
+/* Once all rows that came are settled, an entry that is still there is of a row that the input has lost, or
+ * of a failure. */
+static bool remove_vanished(const Queue *queue, Session *session, GError **error)
+{
+    g_autofree char *live = new_rows_live_keys(queue->rows, session);
+    g_autofree char *vanished =
+        live ? sql_format("(FROM %s ANTI JOIN %s USING (%s))", queue->table, live, queue->key) : NULL;
+    return db_run(queue->db, error, "DELETE FROM %s WHERE failure IS NULL", queue->table) &&
+           (!vanished || remove_rows(queue, vanished, error));
+}
+
+static bool count(const Queue *queue, Position *position, GError **error)
+{
+    g_autoptr(Rows) counts =
+        db_query(queue->db, error, "SELECT count(*), count(failure) FROM %s", queue->table);
+    if (counts && rows_next(counts)) {
+        position->queued = rows_int(counts, 0);
+        position->failed = rows_int(counts, 1);
+    }
+    return counts != NULL;
+}
+
+bool queue_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, const Reach *reach,
+                  const Secrets *secrets, Position *position, GError **error)
+{
+    if (rows->queued == 0 && !rows->to_queue && chunk->open->len == 0 && chunk->failed->len == 0)
+        return true;
+    g_autofree char *table = prepare(tx, rows, error);
+    g_autofree char *key = side_names(INPUT_SIDE, rows->key);
+    g_autofree char *reached = new_rows_unsettled(rows, reach->done);
+    bool all_settled = reach->read && reach->done == rows->count && chunk->last && !rows->cut;
+    Queue queue = {tx->db, rows, table, key};
+    return table && (!rows->to_queue || add_behind(&queue, error)) && remove_rows(&queue, reached, error) &&
+           (!all_settled || remove_vanished(&queue, tx->session, error)) && add_open(&queue, chunk, error) &&
+           add_failed(&queue, chunk, secrets, error) && count(&queue, position, error);
+}
+
+static json_t *failure_of(const Rows *row, const Columns *key)
+{
+    g_auto(GStrv) values = g_new0(char *, key->len + 1);
+    for (guint i = 0; i < key->len; i++)
+        values[i] = rows_text(row, (int)i + 1);
+    g_autofree char *words = key_in_words(key, STRINGS(values));
+    g_autofree char *text = rows_text(row, 0);
+    json_t *failure = json_loads(text, JSON_ALLOW_NUL, NULL);
+    json_object_set_new(failure, "key", json_text(words));
+    return failure;
+}
+
+bool queue_failures(Transaction *tx, const Position *position, json_t *failures, GError **error)
+{
+    if (position->failed == 0)
+        return true;
+    g_autofree char *part = new_rows_part(position, "queue");
+    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
+    g_autofree char *key = side_names(INPUT_SIDE, position->key);
+    g_autoptr(Rows) rows = db_query(tx->db, error,
+                                    "SELECT COLUMNS(*)::VARCHAR FROM (SELECT failure, %s FROM %s"
+                                    " WHERE failure IS NOT NULL ORDER BY %s LIMIT %d)",
+                                    key, table, key, LISTED_FAILURES);
+    while (rows && rows_next(rows))
+        json_array_append_new(failures, failure_of(rows, position->key));
+    return rows != NULL;
+}

@@ -1,0 +1,302 @@
+#include "run/transform_snapshot.h"
+
+#include "project/code_asset.h"
+#include "run/export.h"
+#include "sql/select.h"
+
+static bool may_read_new_rows(const CodeDefinition *code, const char *input)
+{
+    return code->new_rows_unsure || strings_contain(STRINGS(code->new_rows_inputs), input);
+}
+
+/* Paid code gets no more rows than it could without asking. */
+static int64_t preview_limit(const Step *step)
+{
+    const RunFlags *flags = &step->run->flags;
+    if (!flags->preview)
+        return -1;
+    return step->asset->requests ? MIN(flags->preview_rows, step->asset->code->confirm_above)
+                                 : flags->preview_rows;
+}
+
+static bool note_inputs(Snapshot *snapshot, Session *session, GError **error)
+{
+    FOR_EACH_STRING (name, snapshot->step->asset->inputs) {
+        g_autoptr(TableState) input = session_state(session, name);
+        if (!input->built) {
+            fail(error, PROBLEM_INPUT_NOT_BUILT, "the input `%s` has not been built", name);
+            return problem_hint(*error, "Run `croft run %s` first.", name);
+        }
+        states_put(snapshot->inputs, input);
+        FOR_EACH (const Column, column, input->columns)
+            columns_add(snapshot->columns, column->name, column->type);
+    }
+    step_read_inputs(snapshot->step, session);
+    return true;
+}
+
+static bool copy_whole(Snapshot *snapshot, Session *session, const char *input, GError **error)
+{
+    g_autofree char *table = session_table(session, input);
+    if (!db_run(session->db, error, "CREATE TABLE %I.main.%I AS FROM %s", snapshot->catalog, input, table))
+        return false;
+    strings_add(&snapshot->copied, input);
+    return true;
+}
+
+static bool copy_wholes(Snapshot *snapshot, Session *session, GError **error)
+{
+    const Asset *asset = snapshot->step->asset;
+    FOR_EACH_STRING (input, asset->inputs) {
+        bool wanted = strings_contain(STRINGS(asset->code->whole_inputs), input) ||
+                      (!asset->incremental && may_read_new_rows(asset->code, input));
+        if (wanted && !copy_whole(snapshot, session, input, error))
+            return false;
+    }
+    return true;
+}
+
+/* The saved position, or the one before the first row in a slot that no other input has. */
+static Position *start_of(const Snapshot *snapshot, const char *input)
+{
+    const Step *step = snapshot->step;
+    Position *start = position_decode(json_object_get(step->state->positions, input));
+    if (step->run->flags.preview)
+        start->queued = start->failed = 0;
+    if (start->slot > 0)
+        return start;
+    const char *other = NULL;
+    const json_t *entry = NULL;
+    json_object_foreach (step->state->positions, other, entry)
+        start->slot = MAX(start->slot, (int)json_get_int(entry, "slot"));
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        start->slot = MAX(start->slot, rows->start->slot);
+    start->slot++;
+    return start;
+}
+
+static bool refuse_redo(GError **error)
+{
+    problem_fields(*error)->exit = EXIT_INVALID;
+    problem_fields(*error)->offset = -1;
+    return problem_reword(*error, "--redo: %s", (*error)->message);
+}
+
+/* The inputs whose columns the condition of --redo fits. Fails if there is none. */
+static GStrv inputs_to_redo(const Step *step, Session *session, const Select *condition, GError **error)
+{
+    g_auto(GStrv) fitting = strings_copy(NULL);
+    g_autoptr(GError) misfit = NULL;
+    FOR_EACH_STRING (input, step->asset->inputs) {
+        if (!may_read_new_rows(step->asset->code, input))
+            continue;
+        g_autofree char *table = session_table(session, input);
+        g_autofree char *select = sql_format("FROM %s AS %I WHERE (%s)", table, input, condition->text);
+        g_autoptr(GError) problem = NULL;
+        g_autoptr(Columns) columns = db_describe(session->db, select, &problem);
+        if (columns)
+            strings_add(&fitting, input);
+        else if (!misfit)
+            misfit = g_steal_pointer(&problem);
+    }
+    if (fitting[0])
+        return g_steal_pointer(&fitting);
+    if (misfit)
+        g_propagate_error(error, g_steal_pointer(&misfit));
+    else
+        fail(error, PROBLEM_USAGE_ERROR, "`%s` reads no input with newRows()", step->asset->name);
+    return NULL;
+}
+
+static bool refuse_keyless(const char *input, GError **error)
+{
+    return fail(error, PROBLEM_INPUT_NEEDS_KEY, "`%s` is read row by row as it changes, but it has no key",
+                input);
+}
+
+static bool copy_new_rows(Snapshot *snapshot, Session *session, const Select *redo, Strings redone,
+                          GError **error)
+{
+    Step *step = snapshot->step;
+    int64_t limit = preview_limit(step);
+    FOR_EACH_STRING (name, step->asset->inputs) {
+        const TableState *input = states_built(snapshot->inputs, name);
+        bool certain = strings_contain(STRINGS(step->asset->code->new_rows_inputs), name);
+        bool keyed = strings_count(STRINGS(input->key)) > 0;
+        if (certain && !keyed)
+            return refuse_keyless(name, error);
+        if (!keyed || !may_read_new_rows(step->asset->code, name))
+            continue;
+        g_autofree char *table =
+            sql_format("%I.main.\"#%d\"", snapshot->catalog, (int)snapshot->new_rows->len);
+        NewRowsQuery query = {step->asset->name, table, strings_contain(redone, name) ? redo->text : NULL,
+                              step->named, limit};
+        NewRows *rows = new_rows_take(session, input, start_of(snapshot, name), &query, error);
+        if (!rows)
+            return false;
+        rows->certain = certain;
+        g_ptr_array_add(snapshot->new_rows, rows);
+        if (limit >= 0 && snapshot_expects(snapshot, rows))
+            limit -= rows->count;
+    }
+    return true;
+}
+
+static bool copy_inputs(Snapshot *snapshot, GError **error)
+{
+    Step *step = snapshot->step;
+    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_READ, error);
+    if (!session)
+        return false;
+    const char *condition = step->named && step->asset->incremental ? step->run->flags.redo : NULL;
+    g_autoptr(Select) redo = condition ? select_parse_condition(session->db, condition, error) : NULL;
+    g_auto(GStrv) redone = redo ? inputs_to_redo(step, session, redo, error) : NULL;
+    if (condition && !redone)
+        return refuse_redo(error);
+    return session_freeze(session, error) && note_inputs(snapshot, session, error) &&
+           copy_wholes(snapshot, session, error) &&
+           (!step->asset->incremental || copy_new_rows(snapshot, session, redo, STRINGS(redone), error)) &&
+           session_thaw(session, error);
+}
+
+Snapshot *snapshot_take(Step *step, GError **error)
+{
+    const char *scratch = step_scratch(step, error);
+    Db *db = scratch ? db_connect(step->project->duck, error) : NULL;
+    if (!db)
+        return NULL;
+    g_autoptr(Snapshot) snapshot = g_new(Snapshot, 1);
+    *snapshot = (Snapshot){
+        .step = step,
+        .db = db,
+        .catalog = g_strconcat("_inputs_of_", step->asset->name, NULL),
+        .inputs = states_new(),
+        .columns = columns_new(),
+        .copied = strings_copy(NULL),
+        .new_rows = g_ptr_array_new_with_free_func((GDestroyNotify)new_rows_free),
+        .queries = code_queries_new(STRINGS(step->asset->inputs), scratch),
+        .failures = json_array(),
+    };
+    if (!db_run(db, error, "ATTACH ':memory:' AS %I; USE %I", snapshot->catalog, snapshot->catalog) ||
+        !copy_inputs(snapshot, error))
+        return NULL;
+    snapshot->limit = snapshot->new_rows->len == 0 ? preview_limit(step) : -1;
+    code_queries_limit(snapshot->queries, snapshot->limit, &step->partial);
+    return g_steal_pointer(&snapshot);
+}
+
+void snapshot_free(Snapshot *snapshot)
+{
+    g_autoptr(GError) ignored = NULL; /* the copies would only stay until the process ends */
+    db_run(snapshot->db, &ignored, "USE memory; DETACH DATABASE IF EXISTS %I", snapshot->catalog);
+    db_close(snapshot->db);
+    g_free(snapshot->catalog);
+    g_hash_table_unref(snapshot->inputs);
+    g_ptr_array_unref(snapshot->columns);
+    g_strfreev(snapshot->copied);
+    g_ptr_array_unref(snapshot->new_rows);
+    code_queries_free(snapshot->queries);
+    json_decref(snapshot->failures);
+    g_free(snapshot);
+}
+
+bool snapshot_expects(const Snapshot *snapshot, const NewRows *rows)
+{
+    return rows->certain || g_strcmp0(rows->start->unread_by, snapshot->step->asset->fingerprint) != 0;
+}
+
+int64_t snapshot_rows(const Snapshot *snapshot)
+{
+    int64_t count = 0;
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        count += snapshot_expects(snapshot, rows) ? rows->count : 0;
+    if (snapshot->new_rows->len > 0)
+        return count;
+    FOR_EACH_STRING (input, snapshot->copied) {
+        int64_t rows = states_built(snapshot->inputs, input)->rows;
+        count += snapshot->limit >= 0 ? MIN(rows, snapshot->limit) : rows;
+    }
+    return count;
+}
+
+/* An input that the code reads although its text did not show it is copied late, if it is still the same. */
+static bool ensure_whole(Snapshot *snapshot, const char *input, GError **error)
+{
+    if (strings_contain(STRINGS(snapshot->copied), input))
+        return true;
+    g_autoptr(Session) session = session_open(snapshot->step->run->warehouse, ACCESS_READ, error);
+    if (!session || !session_freeze(session, error))
+        return false;
+    g_autoptr(TableState) now = session_state(session, input);
+    if (now->version != states_built(snapshot->inputs, input)->version) {
+        fail(error, PROBLEM_DB_BUSY, "another run changed `%s` before this one had read it", input);
+        return problem_hint(*error, "Run again.");
+    }
+    return copy_whole(snapshot, session, input, error) && session_thaw(session, error);
+}
+
+static json_t *export_input(Snapshot *snapshot, const TableState *input, Export export, const char *kind,
+                            GError **error)
+{
+    g_autoptr(Columns) columns = columns_copy(input->columns);
+    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autofree char *path = g_strdup_printf("%s/%s.%s", snapshot->step->scratch, input->name, kind);
+    export.columns = columns;
+    export.path = path;
+    return export_rows(snapshot->db, &export, &snapshot->step->partial, error);
+}
+
+static json_t *answer_rows(Snapshot *snapshot, const TableState *input, GError **error)
+{
+    g_auto(GStrv) names = columns_names(input->columns);
+    strings_add(&names, STAMP_COLUMN);
+    g_autofree char *select = sql_format("SELECT %N FROM %I", names, input->name);
+    return ensure_whole(snapshot, input->name, error)
+               ? export_input(snapshot, input, (Export){.select = select, .limit = snapshot->limit}, "rows",
+                              error)
+               : NULL;
+}
+
+static json_t *answer_new_rows(Snapshot *snapshot, const TableState *input, GError **error)
+{
+    FOR_EACH (const NewRows, rows, snapshot->new_rows) {
+        if (!g_str_equal(rows->input->name, input->name))
+            continue;
+        g_autofree char *select = new_rows_select(rows);
+        Export export = {.select = select, .limit = rows->cut ? rows->count : -1};
+        return export_input(snapshot, input, export, "new", error);
+    }
+    if (strings_count(STRINGS(input->key)) == 0) {
+        refuse_keyless(input->name, error);
+    } else {
+        fail(error, PROBLEM_ASSET_INVALID, "newRows() reads `%s`, which the asset's own code does not show",
+             input->name);
+        problem_hint(*error,
+                     "Call newRows(\"%s\") in the asset or in lib/, so that its rows can be counted first.",
+                     input->name);
+    }
+    return NULL;
+}
+
+static json_t *answer_query(Snapshot *snapshot, const json_t *request, GError **error)
+{
+    g_auto(GStrv) tables = code_query_tables(snapshot->queries, snapshot->db, request, error);
+    FOR_EACH_STRING (table, tables)
+        if (!ensure_whole(snapshot, table, error))
+            return NULL;
+    return tables ? code_query_answer(snapshot->queries, snapshot->db, request, error) : NULL;
+}
+
+json_t *snapshot_answer(Snapshot *snapshot, const json_t *request, GError **error)
+{
+    const char *name = json_get_text(request, "input");
+    if (!name)
+        return answer_query(snapshot, request, error);
+    const TableState *input = states_built(snapshot->inputs, name);
+    if (!input) {
+        fail(error, PROBLEM_UNDECLARED_INPUT, "`%s` is not among this transform's inputs", name);
+        return NULL;
+    }
+    return g_strcmp0(json_get_text(request, "type"), "rows") == 0 ? answer_rows(snapshot, input, error)
+                                                                  : answer_new_rows(snapshot, input, error);
+}

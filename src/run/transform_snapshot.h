@@ -1,0 +1,38 @@
+/* One state of a transform's inputs, copied into a database in memory so that the warehouse is free while the
+ * code runs. DuckDB spills the copies to disk when they outgrow its limit. */
+#pragma once
+
+#include "run/code_query.h"
+#include "run/step.h"
+#include "run/transform_new_rows.h"
+
+typedef struct {
+    Step *step;
+    Db *db;        /* on which plain names find the copies of whole inputs */
+    char *catalog; /* the database's name */
+
+    States *inputs;
+    Columns *columns;    /* of all inputs, the first input's first */
+    GStrv copied;        /* the inputs that are there whole */
+    GPtrArray *new_rows; /* of NewRows: one for each input that the code may read with newRows() */
+
+    int64_t limit; /* on the rows that one read gives to a transform without new_rows; negative for none */
+    CodeQueries *queries;
+
+    json_t
+        *failures; /* the first of the rows that have failed, as of the last commit: [{key, code, message}] */
+} Snapshot;
+
+/* Also has the step note the inputs' versions. */
+Snapshot *snapshot_take(Step *step, GError **error);
+void snapshot_free(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+/* The answer to the worker's {type: "rows" | "newRows", input} or {type: "query", …}. */
+json_t *snapshot_answer(Snapshot *snapshot, const json_t *request, GError **error);
+
+/* Whether the code is expected to process these rows, and not only to look them up. */
+bool snapshot_expects(const Snapshot *snapshot, const NewRows *rows);
+
+/* How many input rows the code is expected to process. */
+int64_t snapshot_rows(const Snapshot *snapshot);

@@ -1,0 +1,98 @@
+#include "run/transform_state.h"
+
+#include "base/words.h"
+
+Position *position_decode(const json_t *json)
+{
+    Position *position = g_new(Position, 1);
+    *position = (Position){
+        .slot = (int)json_get_int(json, "slot"),
+        .stamp_us = json_get_int(json, "stampUs"),
+        .key = columns_from_json(json_object_get(json, "key")),
+        .after = json_object_get(json, "after") ? json_get_strings(json, "after") : NULL,
+        .queued = json_get_int(json, "queued"),
+        .failed = json_get_int(json, "failed"),
+        .unread_by = g_strdup(json_get_text(json, "unreadBy")),
+    };
+    return position;
+}
+
+json_t *position_encode(const Position *position)
+{
+    return json_pack("{s:i, s:I, s:o, s:o*, s:I, s:I, s:s*}", "slot", position->slot, "stampUs",
+                     (json_int_t)position->stamp_us, "key", columns_to_json(position->key), "after",
+                     position->after ? json_from_strings(STRINGS(position->after)) : NULL, "queued",
+                     (json_int_t)position->queued, "failed", (json_int_t)position->failed, "unreadBy",
+                     position->unread_by);
+}
+
+Position *position_copy(const Position *position)
+{
+    g_autoptr(json_t) json = position_encode(position);
+    return position_decode(json);
+}
+
+void position_free(Position *position)
+{
+    g_ptr_array_unref(position->key);
+    g_strfreev(position->after);
+    g_free(position->unread_by);
+    g_free(position);
+}
+
+void position_pass_stamp(Position *position, int64_t stamp_us)
+{
+    position->stamp_us = stamp_us;
+    g_clear_pointer(&position->after, g_strfreev);
+}
+
+char *key_in_words(const Columns *key, Strings values)
+{
+    GString *words = g_string_new(NULL);
+    for (guint i = 0; i < key->len && values[i]; i++)
+        g_string_append_printf(words, "%s%s %s", i ? ", " : "", ((const Column *)key->pdata[i])->name,
+                               values[i]);
+    return g_string_free(words, FALSE);
+}
+
+static void append_place(GString *words, const Position *position)
+{
+    g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(position->stamp_us / G_USEC_PER_SEC);
+    if (position->stamp_us <= 0 || !second) {
+        g_string_append(words, "no row yet");
+        return;
+    }
+    g_autofree char *time = g_date_time_format(second, "%FT%T");
+    g_autofree char *key = position->after ? key_in_words(position->key, STRINGS(position->after)) : NULL;
+    if (key)
+        g_string_append_printf(words, "up to %s of the rows loaded at", key);
+    else
+        g_string_append(words, "all rows loaded up to");
+    g_string_append_printf(words, " %s.%06dZ", time, (int)(position->stamp_us % G_USEC_PER_SEC));
+}
+
+static void append_count(GString *words, int64_t count, const char *what)
+{
+    g_autofree char *rows = count_of(count, "row");
+    if (count > 0)
+        g_string_append_printf(words, "; %s %s", rows, what);
+}
+
+GStrv transform_positions_in_words(const TableState *state)
+{
+    g_autoptr(GHashTable) phrases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *input = NULL;
+    const json_t *entry = NULL;
+    json_object_foreach (state->positions, input, entry) {
+        g_autoptr(Position) position = position_decode(entry);
+        if (position->unread_by && position->stamp_us == 0)
+            continue;
+        GString *words = g_string_new(input);
+        g_string_append(words, ": ");
+        append_place(words, position);
+        append_count(words, position->queued - position->failed, "to do again");
+        append_count(words, position->failed, "failed");
+        g_hash_table_add(phrases, g_string_free(words, FALSE));
+    }
+    return sorted_keys(phrases);
+}
