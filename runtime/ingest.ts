@@ -1,0 +1,141 @@
+// An ingest's code: rows(), map(), and the download of its URLs. src/run/ingest_*.c give the jobs.
+import { createReadStream } from "node:fs";
+import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";
+import { download } from "./http.ts";
+import { parseJson } from "./json.ts";
+import { Problem, toProblem } from "./problem.ts";
+import { ask, progress, send } from "./protocol.ts";
+import { query } from "./query.ts";
+import { outputsOf, Spool } from "./rows.ts";
+
+interface RowsJob {
+  kind: "rows";
+  spool: string;
+  /** As text, so that no digit of a number is lost on the way. */
+  since?: string;
+  quoted: boolean;
+  /** The most rows that a preview takes. */
+  limit?: number;
+}
+
+interface Download {
+  /** Its place in the asset's `file` list. */
+  entry: number;
+  path: string;
+  etag?: string;
+  modified?: string;
+}
+
+interface MapTask {
+  label: string;
+  input: string;
+  output: string;
+}
+
+type Job = RowsJob | { kind: "download"; requests: Download[] } | { kind: "map" };
+
+/** Croft profiles the rows so far while the code makes the next ones. */
+const ROWS_PER_REPORT = 20_000;
+
+async function fetchRows(job: RowsJob, options: CodeIngest, context: Context): Promise<void> {
+  const since = (job.since === undefined || job.quoted ? job.since : parseJson(job.since)) as IngestContext["since"];
+  const limit = job.limit ?? Number.POSITIVE_INFINITY;
+  const spool = new Spool(job.spool);
+  let reported = 0;
+
+  /** Returns whether the preview has all that it wants. */
+  const take = (output: unknown): boolean => {
+    const room = limit - spool.rows;
+    spool.write(Array.isArray(output) && output.length > room ? output.slice(0, room) : output);
+    progress(spool.rows);
+    if (spool.rows - reported >= ROWS_PER_REPORT) {
+      reported = spool.rows;
+      send({ type: "rows", bytes: spool.flush() });
+    }
+    context.signal.throwIfAborted();
+    return spool.rows >= limit;
+  };
+
+  const outputs = await outputsOf(options.rows({ ...context, since, query }));
+  const cut = await takeUntil(outputs, take);
+  send({ type: "rows", bytes: spool.flush(), cut });
+  spool.close();
+}
+
+/** Returns whether `take` stopped it. A plain generator is spared the cost of a promise for each row. */
+async function takeUntil(
+  outputs: Iterable<unknown> | AsyncIterable<unknown>,
+  take: (output: unknown) => boolean,
+): Promise<boolean> {
+  if (Symbol.asyncIterator in outputs) {
+    for await (const output of outputs) if (take(output)) return true;
+  } else {
+    for (const output of outputs) if (take(output instanceof Promise ? await output : output)) return true;
+  }
+  return false;
+}
+
+/** Last-Modified counts whole seconds, so it cannot vouch for a file that was written in the second it was sent. */
+function settledTime(headers: Headers): string | null {
+  const modified = headers.get("last-modified");
+  return Date.parse(headers.get("date") ?? "") - Date.parse(modified ?? "") > 1000 ? modified : null;
+}
+
+async function downloadAll(requests: Download[], options: FileIngest): Promise<void> {
+  const entries = [options.file].flat();
+  for (const { entry, path, etag, modified } of requests) {
+    const condition = etag ? { "If-None-Match": etag } : modified ? { "If-Modified-Since": modified } : undefined;
+    const { status, headers } = await download(String(entries[entry]), path, condition as Record<string, string>);
+    send({ type: "downloaded", unchanged: status === 304, etag: headers.get("etag"), modified: settledTime(headers) });
+  }
+}
+
+async function* linesOf(path: string): AsyncIterable<string[]> {
+  let partial = "";
+  for await (const text of createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20 })) {
+    const lines: string[] = text.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? "";
+    yield lines;
+  }
+}
+
+function withRow(thrown: unknown, label: string, row: number): Problem {
+  const { code, message, ...fields } = toProblem(thrown);
+  const details = { ...fields.details, source: label, row };
+  return new Problem(code, fields.own ? message : `map() failed on row ${row} of ${label}: ${message}`, {
+    ...fields,
+    details,
+  });
+}
+
+async function mapFile(task: MapTask, options: FileIngest): Promise<void> {
+  const spool = new Spool(task.output);
+  let row = 0;
+  for await (const lines of linesOf(task.input)) {
+    for (const line of lines) {
+      row++;
+      try {
+        const given = options.map?.(parseJson(line) as Record<string, unknown>);
+        const mapped = given instanceof Promise ? await given : given;
+        if (mapped === undefined)
+          throw new Problem("ROW_NOT_OBJECT", "it returned nothing", { hint: "Return the row, or null to drop it." });
+        if (mapped !== null) spool.write(mapped);
+      } catch (thrown) {
+        throw withRow(thrown, task.label, row);
+      }
+      progress();
+    }
+  }
+  spool.close();
+}
+
+async function mapFiles(options: FileIngest): Promise<void> {
+  const next = () => ask<MapTask | null>({ type: "next" });
+  for (let task = await next(); task; task = await next()) await mapFile(task, options);
+}
+
+export function run(job: Job, options: CodeIngest | FileIngest, context: Context): Promise<void> {
+  if (job.kind === "rows") return fetchRows(job, options as CodeIngest, context);
+  return job.kind === "map" ? mapFiles(options as FileIngest) : downloadAll(job.requests, options as FileIngest);
+}

@@ -1,0 +1,45 @@
+/* An ingest's step. All of a fetch is staged first, with no session open, and then committed in one write. */
+#include "run/ingest_files.h"
+#include "run/ingest_rows.h"
+
+static bool check_from(const Ingest *ingest, GError **error)
+{
+    const char *name = ingest->asset->name;
+    if (ingest->from && !ingest->code->cursor.field) {
+        fail(error, PROBLEM_USAGE_ERROR, "--from needs a cursor, and %s keeps none", name);
+        return problem_hint(*error, "Leave out --from: %s.",
+                            ingest->code->files[0]
+                                ? "a run reads the files that changed, and --rebuild all of them"
+                                : "every run of this ingest fetches everything");
+    }
+    if (ingest->from && ingest->memory->mode == MODE_APPEND && ingest->memory->cursor.text) {
+        fail(error, PROBLEM_USAGE_ERROR,
+             "%s appends, so rows that --from fetches again would be stored twice", name);
+        return problem_hint(*error, "Add --rebuild to load the table anew from there.");
+    }
+    return true;
+}
+
+bool step_run_ingest(Step *step, GError **error)
+{
+    g_autoptr(IngestMemory) memory = ingest_memory_for(step->asset, step->state, error);
+    if (!memory)
+        return false;
+    const RunFlags *flags = &step->run->flags;
+    Ingest ingest = {
+        .step = step,
+        .asset = step->asset,
+        .code = step->asset->code,
+        .memory = memory,
+        .from = step->named ? flags->from : NULL,
+        .allow_shrink = step->named && flags->allow_shrink,
+        .builds_on_rows = memory->known && !step->restart && !flags->preview,
+    };
+    bool done = check_from(&ingest, error) &&
+                (ingest.code->files[0] ? ingest_files(&ingest, error) : ingest_rows(&ingest, error));
+    g_clear_pointer(&ingest.loader, loader_free);
+    if (!done && step->state->built && !problem_fields(*error)->effect)
+        problem_effect(*error, memory->cursor_field ? "The table and its cursor are as they were."
+                                                    : "The table is as it was.");
+    return done;
+}

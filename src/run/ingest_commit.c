@@ -1,0 +1,152 @@
+#include "run/ingest_commit.h"
+
+#include "base/words.h"
+#include "run/host.h"
+#include "run/kept.h"
+
+enum {
+    KEPT_S = 60 * 60,
+    KEPT_FOR_ANSWER_S = 16 * 60 /* a little longer than a token lasts */
+};
+
+static bool ask_to_rebuild(Step *step, GError **error)
+{
+    g_autofree char *rows = count_of(step->state->rows, "row");
+    g_autofree char *summary = g_strdup_printf("rebuilding %s moves its %s to the trash, and loads it anew",
+                                               step->asset->name, rows);
+    Impact impact = {
+        .asset = step->asset->name, .action = "rebuild", .rows = step->state->rows, .summary = summary};
+    return step_ask(step, &impact, PROBLEM_CONFIRMATION_REQUIRED, error);
+}
+
+bool ingest_begin_fetch(Ingest *ingest, GError **error)
+{
+    Step *step = ingest->step;
+    bool asks = step->restart_needs_consent && !step->run->flags.preview;
+    if (asks && !(host_check_secrets(step, error) && ask_to_rebuild(step, error)))
+        return false;
+    const char *scratch = step_scratch(step, error);
+    if (scratch)
+        ingest->loader = loader_new(step->project->duck, scratch, &ingest->code->load);
+    return scratch != NULL;
+}
+
+TableWrite ingest_write_of(const Ingest *ingest, const Relation *relation, Transaction *tx)
+{
+    TableWrite write = relation_write(relation, tx);
+    write.more_to_come = ingest->step->partial;
+    return write;
+}
+
+bool ingest_shrink(Problem *problem, int64_t rows)
+{
+    return problem_detail(problem, "rows", json_integer(rows));
+}
+
+static bool guard_replacement(const Ingest *ingest, int64_t before, int64_t after, GError **error)
+{
+    if (ingest->memory->mode != MODE_REPLACE || !ingest->builds_on_rows || after * 2 >= before)
+        return true;
+    g_autofree char *from = count_of(before, "row");
+    g_autofree char *to = count_text(after);
+    fail(error, PROBLEM_SHRINK_GUARD, "%s would shrink from %s to %s", ingest->asset->name, from, to);
+    problem_hint(*error, "Check the source. If the rows are really gone, use `croft run %s --allow-shrink`.",
+                 ingest->asset->name);
+    return ingest_shrink(*error, before - after);
+}
+
+static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **error)
+{
+    Target target = {
+        .shape = ingest->builds_on_rows ? SHAPE_EVOLVE : SHAPE_AFRESH,
+        .key = STRINGS(ingest->asset->key),
+        .raw = ingest->code->cursor.field,
+    };
+    g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, tx->state, &target, error);
+    FOR_EACH_STRING (column, relation ? target.key : NULL)
+        if (!relation_require(relation, column, PROBLEM_KEY_NULL, error))
+            return NULL;
+    return g_steal_pointer(&relation);
+}
+
+static bool try_commit(Ingest *ingest, IngestWriter *write, const void *data, bool agreed, GError **error)
+{
+    Step *step = ingest->step;
+    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    if (!session || (agreed && !step_trash(step, session, "shrink", error)))
+        return false;
+    g_autoptr(Relation) relation = NULL;
+    g_autoptr(Transaction) tx = step_begin(step, session, error);
+    if (!tx || !(relation = keyed_relation(ingest, tx, error)))
+        return false;
+
+    int64_t before = tx->state->rows;
+    if (!write(ingest, tx, relation, data, error) ||
+        !guard_replacement(ingest, before, tx->state->rows, error)) {
+        if (!agreed || !problem_is(*error, PROBLEM_SHRINK_GUARD))
+            return false;
+        g_clear_error(error);
+    }
+    json_decref(tx->state->source);
+    tx->state->source = ingest_memory_to_json(ingest->memory);
+    return step_commit(step, tx, error);
+}
+
+static bool ask_to_shrink(Step *step, const Problem *guard, GError **error)
+{
+    g_autofree char *summary = g_strdup_printf("%s; the table as it is goes to the trash", guard->message);
+    Impact impact = {
+        .asset = step->asset->name,
+        .action = "shrink",
+        .rows = json_get_int(problem_fields(guard)->details, "rows"),
+        .summary = summary,
+    };
+    return step_ask(step, &impact, PROBLEM_CONFIRMATION_REQUIRED, error);
+}
+
+bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError **error)
+{
+    ingest->step->meters.rows_in = loader_rows(ingest->loader);
+    if (try_commit(ingest, write, data, false, error))
+        return true;
+    if (!ingest->allow_shrink || !problem_is(*error, PROBLEM_SHRINK_GUARD))
+        return false;
+    g_autoptr(GError) guard = g_steal_pointer(error);
+    return ask_to_shrink(ingest->step, guard, error) && try_commit(ingest, write, data, true, error);
+}
+
+/* With --allow-shrink in it, a plain run never takes up a fetch that a person was asked about. */
+static char *kept_basis(const Ingest *ingest)
+{
+    const Step *step = ingest->step;
+    return g_strdup_printf("ingest %s version=%" G_GINT64_FORMAT " saved=%" G_GINT64_FORMAT
+                           " restart=%d shrink=%d from=%s",
+                           ingest->asset->fingerprint, step->state->version, step->state->success_us,
+                           step->restart, ingest->allow_shrink, ingest->from ? ingest->from : "");
+}
+
+json_t *ingest_find_kept(Ingest *ingest)
+{
+    g_autofree char *basis = kept_basis(ingest);
+    json_t *note = kept_find(ingest->step, basis, ingest->allow_shrink ? KEPT_FOR_ANSWER_S : KEPT_S);
+    ingest->uses_kept = note != NULL;
+    if (note)
+        string_set(&ingest->step->reason, "loaded what the last run had fetched");
+    return note;
+}
+
+void ingest_settle_kept(Ingest *ingest, const json_t *note, Strings files, Problem *failure)
+{
+    ExitStatus exit = failure ? problem_fields(failure)->exit : EXIT_DONE;
+    if (exit != EXIT_BUSY && exit != EXIT_PERSON) {
+        kept_drop(ingest->step);
+        return;
+    }
+    g_autofree char *basis = kept_basis(ingest);
+    g_autoptr(GError) unsaved = NULL;
+    if (!ingest->uses_kept && !kept_save(ingest->step, basis, note, files, &unsaved))
+        step_log(ingest->step, "what was fetched could not be kept: %s", unsaved->message);
+    else if (exit == EXIT_BUSY && !ingest->step->run->flags.preview)
+        problem_effect(failure,
+                       "The table is as it was. What was fetched is kept for an hour, for the next run.");
+}

@@ -1,0 +1,44 @@
+/* What ingests from code and from files share: the step's context, and the way from loaded rows to a commit.
+ */
+#pragma once
+
+#include "load/loader.h"
+#include "run/ingest_memory.h"
+#include "run/step.h"
+
+typedef struct {
+    Step *step;
+    const Asset *asset;
+    const CodeDefinition *code;
+    IngestMemory *memory; /* the commit stores it as it then stands */
+    Loader *loader;       /* NULL until ingest_begin_fetch */
+    const char *from;     /* --from, if it applies to this step */
+    bool allow_shrink;
+    bool builds_on_rows; /* the write meets stored rows: it is no first load, rebuild or preview */
+    bool uses_kept;      /* the fetch is an earlier step's */
+} Ingest;
+
+/* Asks before a rebuild, and makes the loader. Call it once nothing but the fetch itself can fail. */
+bool ingest_begin_fetch(Ingest *ingest, GError **error);
+
+/* Writes the relation's rows into the transaction. It raises SHRINK_GUARD, with ingest_shrink, only after it
+ * has written. It may be called twice. */
+typedef bool IngestWriter(Ingest *ingest, Transaction *tx, const Relation *relation, const void *data,
+                          GError **error);
+
+/* Commits what the loader holds. A shrink that is allowed is asked about, and the table goes to the trash. */
+bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError **error);
+
+/* relation_write, for the whole of an ingest's rows. */
+TableWrite ingest_write_of(const Ingest *ingest, const Relation *relation, Transaction *tx);
+
+/* Decorates SHRINK_GUARD with the number of rows at stake. Returns false. */
+bool ingest_shrink(Problem *problem, int64_t rows);
+
+/* A fetch that is done but could not be committed, for want of a person's answer or of the database, is kept.
+ * This gives the note of one that the step can use in place of fetching, or NULL. */
+json_t *ingest_find_kept(Ingest *ingest);
+
+/* Keeps the files, or drops what was kept, as the commit's outcome asks: `failure` is NULL after a success.
+ */
+void ingest_settle_kept(Ingest *ingest, const json_t *note, Strings files, Problem *failure);

@@ -1,0 +1,92 @@
+#include "run/ingest_download.h"
+
+#include "base/hash.h"
+#include "run/host.h"
+#include "run/kept.h"
+
+static char *download_name(const DataFile *file)
+{
+    return g_strdup_printf("download-%d", file->url);
+}
+
+static json_t *request_of(const Ingest *ingest, const DataFile *file, bool again)
+{
+    const FileVersion *loaded = again ? NULL : g_hash_table_lookup(ingest->memory->files, file->label);
+    return json_pack("{s:i, s:s, s:s*, s:s*}", "entry", file->url, "path", file->path, "etag",
+                     loaded ? loaded->etag : NULL, "modified", loaded ? loaded->modified : NULL);
+}
+
+static bool take_download(const Ingest *ingest, DataFile *file, const json_t *message, GError **error)
+{
+    const FileVersion *loaded = g_hash_table_lookup(ingest->memory->files, file->label);
+    if (json_get_bool(message, "unchanged") && loaded) {
+        file->version = file_version_new(loaded->hash, loaded->etag, loaded->modified);
+        g_clear_pointer(&file->path, g_free);
+        return true;
+    }
+    g_autofree char *hash = hash_file(file->path, error);
+    if (hash)
+        file->version =
+            file_version_new(hash, json_get_text(message, "etag"), json_get_text(message, "modified"));
+    return hash != NULL;
+}
+
+/* The worker reports each download, in order. */
+static bool download(Ingest *ingest, const GPtrArray *urls, bool again, GError **error)
+{
+    json_t *requests = json_array();
+    FOR_EACH (DataFile, file, urls) {
+        g_autofree char *name = download_name(file);
+        file->path = g_build_filename(ingest->step->scratch, name, NULL);
+        json_array_append_new(requests, request_of(ingest, file, again));
+    }
+    g_autoptr(json_t) job = json_pack("{s:s, s:o}", "kind", "download", "requests", requests);
+    g_autoptr(Host) host = host_start(ingest->step, job, error);
+    guint index = 0;
+    for (const json_t *message; host && host_next(host, &message, error);) {
+        if (!message)
+            return true;
+        if (!take_download(ingest, urls->pdata[index++], message, error))
+            return false;
+    }
+    return false;
+}
+
+/* The note of kept downloads is {label: its version}. */
+static bool take_kept(Ingest *ingest, const GPtrArray *urls)
+{
+    g_autoptr(json_t) note = ingest_find_kept(ingest);
+    FOR_EACH (const DataFile, file, urls)
+        ingest->uses_kept &= json_get_text(json_object_get(note, file->label), "hash") != NULL;
+    if (!ingest->uses_kept)
+        return false;
+    FOR_EACH (DataFile, file, urls) {
+        g_autofree char *name = download_name(file);
+        file->path = kept_path(ingest->step, name);
+        file->version = file_version_from_json(json_object_get(note, file->label));
+    }
+    return true;
+}
+
+bool downloads_fetch(Ingest *ingest, DataFiles *files, bool again, GError **error)
+{
+    g_autoptr(GPtrArray) urls = g_ptr_array_new();
+    FOR_EACH (DataFile, file, files)
+        if (file->url >= 0)
+            g_ptr_array_add(urls, file);
+    return take_kept(ingest, urls) || download(ingest, urls, again, error);
+}
+
+void downloads_settle(Ingest *ingest, const DataFiles *files, Problem *failure)
+{
+    g_autoptr(json_t) note = json_object();
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    FOR_EACH (const DataFile, file, files) {
+        if (file->url >= 0)
+            json_object_set_new(note, file->label, file_version_to_json(file->version));
+        if (file->url >= 0 && file->path)
+            g_strv_builder_add(paths, file->path);
+    }
+    g_auto(GStrv) downloaded = g_strv_builder_end(paths);
+    ingest_settle_kept(ingest, note, STRINGS(downloaded), failure);
+}

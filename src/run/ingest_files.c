@@ -1,0 +1,171 @@
+#include "run/ingest_files.h"
+
+#include "base/words.h"
+#include "run/host.h"
+#include "run/ingest_download.h"
+#include "run/ingest_overlap.h"
+
+static bool is_edited(const Ingest *ingest)
+{
+    const TableState *state = ingest->step->state;
+    return g_strcmp0(state->fingerprint, ingest->asset->fingerprint) != 0 ||
+           g_strcmp0(state->timezone, ingest->step->project->config->timezone) != 0;
+}
+
+/* A replacing ingest's table is always what its code makes of its files. An incremental one holds rows that
+ * no file has any more, so an edit leaves what it has loaded alone. */
+static bool reads_all_again(const Ingest *ingest)
+{
+    if (ingest->memory->mode == MODE_REPLACE && (!ingest->builds_on_rows || is_edited(ingest)))
+        return true;
+    return ingest->step->state->tamper != TAMPER_NONE;
+}
+
+static bool is_up_to_date(const Ingest *ingest, const FilePlan *plan)
+{
+    g_autofree char *rules = rules_fingerprint(STRINGS(ingest->asset->key), ingest->asset->rules);
+    return ingest->builds_on_rows && !plan->outdated[0] && !is_edited(ingest) &&
+           g_strcmp0(ingest->step->state->rules, rules) == 0;
+}
+
+/* The rows that a preview may still take; 0 for any number. */
+static int64_t rows_left(const Ingest *ingest)
+{
+    const RunFlags *flags = &ingest->step->run->flags;
+    return flags->preview ? flags->preview_rows - loader_rows(ingest->loader) : 0;
+}
+
+/* The next file to read, or one with no path. */
+static Source next_source(Ingest *ingest, const FilePlan *plan, guint index)
+{
+    Step *step = ingest->step;
+    step->meters.rows_in = loader_rows(ingest->loader);
+    bool full = step->run->flags.preview && rows_left(ingest) <= 0;
+    step->partial |= loader_is_partial(ingest->loader) || (full && index < plan->reads->len);
+    if (full || index == plan->reads->len)
+        return (Source){0};
+    const DataFile *file = plan->reads->pdata[index];
+    return (Source){.path = file->path, .label = file->label, .row_limit = rows_left(ingest)};
+}
+
+static bool read_plain(Ingest *ingest, const FilePlan *plan, GError **error)
+{
+    for (guint index = 0;; index++) {
+        Source source = next_source(ingest, plan, index);
+        if (!source.path)
+            return true;
+        if (!loader_add(ingest->loader, &source, error))
+            return false;
+    }
+}
+
+static char *mapped_path(const Ingest *ingest, guint index)
+{
+    return g_strdup_printf("%s/mapped-%u.spool", ingest->step->scratch, index);
+}
+
+/* The worker asks for a file when it has mapped the one before. */
+static bool hand_over(Ingest *ingest, const FilePlan *plan, guint index, json_t **task, GError **error)
+{
+    if (index > 0) {
+        const DataFile *file = plan->reads->pdata[index - 1];
+        g_autofree char *spool = mapped_path(ingest, index - 1);
+        Source mapped = {.path = spool, .label = file->label, .format = FORMAT_SPOOL, .mapped = true};
+        if (!loader_add(ingest->loader, &mapped, error))
+            return false;
+    }
+    Source source = next_source(ingest, plan, index);
+    if (!source.path)
+        return true;
+    g_autofree char *input = g_build_filename(ingest->step->scratch, "unpacked.ndjson", NULL);
+    g_autofree char *output = mapped_path(ingest, index);
+    if (!loader_unpack(ingest->loader, &source, input, error))
+        return false;
+    *task = json_pack("{s:s, s:s, s:s}", "label", source.label, "input", input, "output", output);
+    return true;
+}
+
+static bool read_mapped(Ingest *ingest, const FilePlan *plan, GError **error)
+{
+    g_autoptr(json_t) job = json_pack("{s:s}", "kind", "map");
+    g_autoptr(Host) host = host_start(ingest->step, job, error);
+    guint index = 0;
+    for (const json_t *message; host && host_next(host, &message, error);) {
+        if (!message)
+            return true;
+        json_t *task = NULL;
+        if (!hand_over(ingest, plan, index++, &task, error))
+            return false;
+        host_answer(host, message, task);
+    }
+    return false;
+}
+
+static void explain(const Ingest *ingest, const DataFiles *files, const FilePlan *plan)
+{
+    Step *step = ingest->step;
+    FOR_EACH (const DataFile, file, plan->reads)
+        step_log(step, "reading %s", file->label);
+    if (!plan->reads->len || ingest->uses_kept)
+        return;
+    const DataFile *first = plan->reads->pdata[0];
+    g_autofree char *read = count_text(plan->reads->len);
+    g_autofree char *all = count_of(files->len, "file");
+    g_free(step->reason);
+    step->reason = plan->reads->len == 1           ? g_strdup_printf("read %s", first->label)
+                   : plan->reads->len < files->len ? g_strdup_printf("read %s of %s", read, all)
+                                                   : g_strdup_printf("read %s", all);
+}
+
+/* Adding `write: "merge"` is an edit too, but it changes nothing in how a file is read. */
+static void warn_of_edit(const Ingest *ingest, int64_t unread)
+{
+    const TableState *state = ingest->step->state;
+    g_autoptr(IngestMemory) stored = ingest_memory_new(state);
+    if (!unread || stored->mode != ingest->memory->mode ||
+        !g_strcmp0(state->fingerprint, ingest->asset->fingerprint))
+        return;
+    g_autofree char *files = count_of(unread, "unchanged file");
+    Problem *warning = problems_add(ingest->step->problems, SEVERITY_WARNING, PROBLEM_EDITED_SINCE_LAST_RUN,
+                                    "%s was edited, and does not read %s again", ingest->asset->name, files);
+    problem_hint(
+        warning,
+        "The edit applies to new and changed files. To apply it to all, use `croft run %s --rebuild`.",
+        ingest->asset->name);
+}
+
+static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **error)
+{
+    Step *step = ingest->step;
+    g_autoptr(FilePlan) plan = file_plan_new(files, ingest->memory, ingest->asset, again);
+    if (is_up_to_date(ingest, plan)) {
+        step->idle = true;
+        string_set(&step->reason, files->len == 1 ? "its file is unchanged" : "its files are unchanged");
+        return true;
+    }
+    if (!ingest->loader && !ingest_begin_fetch(ingest, error))
+        return false;
+    explain(ingest, files, plan);
+    warn_of_edit(ingest, files->len - plan->reads->len);
+    step->partial = step->run->flags.preview && !plan->whole;
+    file_plan_remember(plan, ingest->memory);
+    bool maps = ingest->code->has_map && plan->reads->len;
+    return (maps ? read_mapped(ingest, plan, error) : read_plain(ingest, plan, error)) &&
+           ingest_commit(ingest, files_write, plan, error);
+}
+
+bool ingest_files(Ingest *ingest, GError **error)
+{
+    Project *project = ingest->step->project;
+    g_autoptr(DataFiles) files = data_files_list(project->root, ingest->asset, ingest->memory, error);
+    if (!files || !data_files_hash(files, project->ledger, ingest->asset->name, error))
+        return false;
+    bool again = reads_all_again(ingest);
+    if (ingest->asset->local_files)
+        return load(ingest, files, again, error);
+    if (!ingest_begin_fetch(ingest, error) || !downloads_fetch(ingest, files, again, error))
+        return false;
+    bool done = load(ingest, files, again, error);
+    downloads_settle(ingest, files, *error);
+    return done;
+}

@@ -1,0 +1,167 @@
+#include "run/ingest_memory.h"
+
+#include "base/words.h"
+
+static const char *const MODE_NAMES[] = {"replace", "merge", "append", "files", "files-merge", NULL};
+static const char *const MODE_WORDS[] = {
+    [MODE_REPLACE] = "replacing",
+    [MODE_MERGE] = "merging",
+    [MODE_APPEND] = "appending",
+    [MODE_FILES] = "loading changed files",
+    [MODE_FILES_MERGE] = "merging changed files",
+};
+
+void cursor_value_clear(CursorValue *value)
+{
+    g_clear_pointer(&value->text, g_free);
+}
+
+FileVersion *file_version_new(const char *hash, const char *etag, const char *modified)
+{
+    FileVersion *version = g_new(FileVersion, 1);
+    *version = (FileVersion){g_strdup(hash), g_strdup(etag), g_strdup(modified)};
+    return version;
+}
+
+FileVersion *file_version_from_json(const json_t *json)
+{
+    return file_version_new(json_get_text(json, "hash"), json_get_text(json, "etag"),
+                            json_get_text(json, "modified"));
+}
+
+json_t *file_version_to_json(const FileVersion *version)
+{
+    return json_pack("{s:s*, s:s*, s:s*}", "hash", version->hash, "etag", version->etag, "modified",
+                     version->modified);
+}
+
+void file_version_free(FileVersion *version)
+{
+    g_free(version->hash);
+    g_free(version->etag);
+    g_free(version->modified);
+    g_free(version);
+}
+
+IngestMemory *ingest_memory_new(const TableState *state)
+{
+    IngestMemory *memory = g_new0(IngestMemory, 1);
+    memory->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)file_version_free);
+    const char *mode = state && state->tamper != TAMPER_DROPPED ? json_get_text(state->source, "mode") : NULL;
+    memory->known = mode && strings_contain(MODE_NAMES, mode);
+    if (!memory->known)
+        return memory;
+
+    const json_t *cursor = json_object_get(state->source, "cursor");
+    memory->mode = (IngestMode)strings_index(MODE_NAMES, mode);
+    memory->cursor_field = g_strdup(json_get_text(cursor, "field"));
+    memory->cursor = (CursorValue){g_strdup(json_get_text(cursor, "text")), json_get_bool(cursor, "quoted")};
+    json_t *files = json_object_get(state->source, "files");
+    const char *label = NULL;
+    json_t *version = NULL;
+    json_object_foreach (files, label, version)
+        g_hash_table_insert(memory->files, g_strdup(label), file_version_from_json(version));
+    return memory;
+}
+
+json_t *ingest_memory_to_json(const IngestMemory *memory)
+{
+    json_t *cursor = memory->cursor_field
+                         ? json_pack("{s:s, s:s*, s:b}", "field", memory->cursor_field, "text",
+                                     memory->cursor.text, "quoted", memory->cursor.quoted)
+                         : NULL;
+    g_auto(GStrv) labels = sorted_keys(memory->files);
+    json_t *files = labels[0] ? json_object() : NULL;
+    FOR_EACH_STRING (label, labels)
+        json_object_set_new(files, label, file_version_to_json(g_hash_table_lookup(memory->files, label)));
+    return json_pack("{s:s, s:o*, s:o*}", "mode", MODE_NAMES[memory->mode], "cursor", cursor, "files", files);
+}
+
+void ingest_memory_free(IngestMemory *memory)
+{
+    g_free(memory->cursor_field);
+    cursor_value_clear(&memory->cursor);
+    g_hash_table_unref(memory->files);
+    g_free(memory);
+}
+
+static IngestMode mode_of(const Asset *asset)
+{
+    const CodeDefinition *code = asset->code;
+    if (!asset->incremental && code->write != WRITE_MERGE && code->write != WRITE_APPEND)
+        return MODE_REPLACE;
+    if (code->files[0])
+        return code->write == WRITE_MERGE ? MODE_FILES_MERGE : MODE_FILES;
+    return asset->key[0] ? MODE_MERGE : MODE_APPEND;
+}
+
+static bool same_name(const char *a, const char *b)
+{
+    return a && b ? g_ascii_strcasecmp(a, b) == 0 : a == b;
+}
+
+/* The order of a key's columns does not change which rows it tells apart. */
+static bool same_key(Strings a, Strings b)
+{
+    int shared = 0;
+    FOR_EACH_STRING (one, a)
+        FOR_EACH_STRING (other, b)
+            shared += same_name(one, other);
+    return shared == strings_count(a) && shared == strings_count(b);
+}
+
+static char *quoted_or_none(Strings names)
+{
+    g_autofree char *list = strings_join(names, ", ");
+    return *list ? g_strdup_printf("`%s`", list) : g_strdup("none");
+}
+
+static char *change_of_names(const char *what, Strings before, Strings after)
+{
+    g_autofree char *from = quoted_or_none(before);
+    g_autofree char *to = quoted_or_none(after);
+    return g_strdup_printf("%s changed from %s to %s", what, from, to);
+}
+
+/* The first change in words, or NULL; `*option` is where the asset states it. */
+static char *config_change(const IngestMemory *memory, const Asset *asset, Strings key, const char **option)
+{
+    IngestMode mode = mode_of(asset);
+    bool keeps_more = mode == MODE_FILES_MERGE && g_hash_table_size(memory->files) > 0;
+    *option = "key";
+    if (!same_key(key, STRINGS(asset->key)))
+        return change_of_names("key", key, STRINGS(asset->key));
+    *option = asset->code->write == WRITE_UNSTATED ? "incremental" : "write";
+    if (mode != memory->mode && !keeps_more)
+        return g_strdup_printf("write mode changed from %s to %s", MODE_WORDS[memory->mode],
+                               MODE_WORDS[mode]);
+    *option = "incremental";
+    if (!same_name(memory->cursor_field, asset->code->cursor.field))
+        return change_of_names("cursor field", (const char *[]){memory->cursor_field, NULL},
+                               (const char *[]){asset->code->cursor.field, NULL});
+    return NULL;
+}
+
+IngestMemory *ingest_memory_for(const Asset *asset, const TableState *state, GError **error)
+{
+    g_autoptr(IngestMemory) memory = ingest_memory_new(state);
+    const char *option = NULL;
+    g_autofree char *change =
+        memory->known ? config_change(memory, asset, STRINGS(state->key), &option) : NULL;
+    if (change && state->rows > 0) {
+        g_autofree char *rows = count_of(state->rows, "row");
+        fail(error, PROBLEM_INGEST_CONFIG_CHANGED, "%s has %s, and its %s", asset->name, rows, change);
+        problem_hint(*error, "Change it back, or load the table anew with `croft run %s --rebuild`.",
+                     asset->name);
+        problem_effect(*error, "Nothing was fetched, and the table is as it was.");
+        problem_at(*error, asset->file, code_option_line(asset, option), 0);
+        return NULL;
+    }
+    if (change) {
+        ingest_memory_free(memory);
+        memory = ingest_memory_new(NULL);
+    }
+    memory->mode = mode_of(asset);
+    string_set(&memory->cursor_field, asset->code->cursor.field);
+    return g_steal_pointer(&memory);
+}

@@ -1,0 +1,58 @@
+/* What an ingest keeps in TableState.source:
+ *
+ *     {mode: "replace" | "merge" | "append" | "files" | "files-merge",
+ *      cursor?: {field, text?, quoted?},
+ *      files?: {label: {hash, etag?, modified?}}}
+ *
+ * `text` is the cursor as its source spelt it, and `quoted` tells a string from a number. A label is a file's
+ * _file; `etag` and `modified` are what a URL's server said of it. An incremental ingest goes on listing a
+ * file that has vanished, since its rows stay. */
+#pragma once
+
+#include "project/code_asset.h"
+#include "store/state.h"
+
+typedef enum {
+    MODE_REPLACE,
+    MODE_MERGE,
+    MODE_APPEND,
+    MODE_FILES,       /* incremental: a changed file's rows are replaced */
+    MODE_FILES_MERGE, /* the same, but no row is deleted */
+} IngestMode;
+
+typedef struct {
+    char *text; /* NULL for no value */
+    bool quoted;
+} CursorValue;
+
+void cursor_value_clear(CursorValue *value);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CursorValue, cursor_value_clear)
+
+/* One state of a file's contents. */
+typedef struct {
+    char *hash;
+    char *etag, *modified; /* may be NULL */
+} FileVersion;
+
+FileVersion *file_version_new(const char *hash, const char *etag, const char *modified);
+FileVersion *file_version_from_json(const json_t *json);
+json_t *file_version_to_json(const FileVersion *version);
+void file_version_free(FileVersion *version);
+
+typedef struct {
+    bool known; /* false until an ingest has written the table */
+    IngestMode mode;
+    char *cursor_field; /* may be NULL */
+    CursorValue cursor;
+    GHashTable *files; /* label to FileVersion */
+} IngestMemory;
+
+/* Empty for a NULL state, and for a table that another program dropped. */
+IngestMemory *ingest_memory_new(const TableState *state);
+json_t *ingest_memory_to_json(const IngestMemory *memory);
+void ingest_memory_free(IngestMemory *memory);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(IngestMemory, ingest_memory_free)
+
+/* What the asset's next write builds on. When its key, write mode or cursor field is not the table's, that is
+ * nothing if the table is empty, and otherwise INGEST_CONFIG_CHANGED. */
+IngestMemory *ingest_memory_for(const Asset *asset, const TableState *state, GError **error);

@@ -1,0 +1,247 @@
+/* Temp tables:
+ *   _outdated, _vanished   the plan's labels
+ *   _given                 what the outdated files had given, before the write
+ *   _offered               the rows that compete for keys. Those that were stored already have a ROW_SQL of
+ * -1 */
+#include "run/ingest_overlap.h"
+
+#include "base/words.h"
+#include "run/ingest_shadow.h"
+
+#define OUTDATED "_file IN (FROM _outdated)"
+#define PRECEDENCE "_file DESC, " ROW_SQL " DESC"
+
+typedef struct {
+    Ingest *ingest;
+    Transaction *tx;
+    const Relation *relation;
+    const FilePlan *plan;
+    TableWrite write;
+    Strings key;
+    Strings in_file; /* the key, with _file if it lacks that */
+    Strings columns;
+    const char *shadow;
+    bool whole; /* nothing that is stored needs looking at */
+} FileWrite;
+
+static bool make_list(Db *db, const char *table, GStrv labels, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    FOR_EACH_STRING (label, labels)
+        sql_item(list, ", ", "%L", label);
+    return db_run(db, error, "CREATE OR REPLACE TEMP TABLE %s AS SELECT unnest([%s]::VARCHAR[])", table,
+                  list->str);
+}
+
+/* `losses` gives each outdated file's _file, rows given and rows lost. */
+static bool guard_files(const FileWrite *files, const char *losses, GError **error)
+{
+    if (files->whole || files->ingest->memory->mode != MODE_FILES || !files->tx->counts.deleted)
+        return true;
+    g_autoptr(Rows) rows =
+        db_query(files->tx->db, error,
+                 "SELECT _file, given::BIGINT, lost::BIGINT, count(*) OVER () - 1"
+                 " FROM (%s) AS losses(_file, given, lost) WHERE lost * 2 > given ORDER BY _file",
+                 losses);
+    if (!rows || !rows_next(rows))
+        return rows != NULL;
+    g_autofree char *label = rows_text(rows, 0);
+    g_autofree char *given = count_of(rows_int(rows, 1), "row");
+    g_autofree char *lost = count_text(rows_int(rows, 2));
+    g_autofree char *others = count_of(rows_int(rows, 3), "other file");
+    fail(error, PROBLEM_SHRINK_GUARD, "%s has changed, and would delete %s of the %s that it gave%s%s", label,
+         lost, given, rows_int(rows, 3) ? ", and so for " : "", rows_int(rows, 3) ? others : "");
+    problem_hint(*error, "To keep them, %s. If they are really gone, use `croft run %s --allow-shrink`.",
+                 files->key[0] ? "add `write: \"merge\"`" : "give the new export a name of its own",
+                 files->ingest->asset->name);
+    problem_at(*error, label, 0, 0);
+    return ingest_shrink(*error, files->tx->counts.deleted);
+}
+
+static bool warn_of_repeats(const FileWrite *files, GError **error)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH_STRING (column, files->columns)
+        if (!g_str_equal(column, FILE_COLUMN))
+            sql_item(values, ", ", "%I", column);
+    if (!values->len || !files->plan->reads->len || g_hash_table_size(files->ingest->memory->files) < 2)
+        return true;
+    g_autoptr(Rows) rows = db_query(files->tx->db, error,
+                                    "SELECT one, other, sum(count(*)) OVER ()::BIGINT FROM ("
+                                    "  SELECT min(_file) AS one, max(_file) AS other"
+                                    "  FROM (SELECT hash(%s) AS row, _file FROM %s) GROUP BY row"
+                                    "  HAVING one <> other AND bool_or(" OUTDATED ")"
+                                    ") GROUP BY ALL ORDER BY count(*) DESC, one, other LIMIT 1",
+                                    values->str, files->tx->table);
+    if (!rows || !rows_next(rows))
+        return rows != NULL;
+    g_autofree char *one = rows_text(rows, 0);
+    g_autofree char *other = rows_text(rows, 1);
+    g_autofree char *count = count_of(rows_int(rows, 2), "row");
+    Problem *warning = problems_add(files->tx->warnings, SEVERITY_WARNING, PROBLEM_OVERLAPPING_FILES,
+                                    "%s and %s overlap: %s in more than one file", one, other, count);
+    problem_effect(warning, "Each copy is loaded.");
+    return true;
+}
+
+/* Rows that the write left alone keep their stamps, which tells how many each file has lost. */
+static bool write_keyless(FileWrite *files, GError **error)
+{
+    Transaction *tx = files->tx;
+    g_autofree char *losses =
+        sql_format("SELECT _file, given, given - coalesce(stayed, 0) FROM _given LEFT JOIN ("
+                   "  SELECT _file, count(*) AS stayed FROM %s"
+                   "  WHERE epoch_us(_loaded_at) <= %D GROUP BY _file) USING (_file)",
+                   tx->table, tx->state->stamp_us);
+    return (files->whole ||
+            db_run(tx->db, error,
+                   "CREATE OR REPLACE TEMP TABLE _given AS"
+                   " SELECT _file, count(*) AS given FROM %s WHERE " OUTDATED " GROUP BY _file",
+                   tx->table)) &&
+           step_write(files->ingest->step, tx, files->write, error) && warn_of_repeats(files, error) &&
+           guard_files(files, losses, error);
+}
+
+/* Stored rows can only be set beside the arriving ones once they have the same columns. */
+static bool reshape_table(const FileWrite *files, GError **error)
+{
+    TableWrite shape = files->write;
+    shape.source = NULL;
+    shape.scope = NULL;
+    shape.key = files->key;
+    return files->whole || !files->relation->reshapes || table_write(files->tx, &shape, error);
+}
+
+/* In a merge, a column that no arriving file has keeps its values. That is settled here and not by the
+ * writer, because a row that comes out of the shadow brings its own. */
+static bool offer_arriving(const FileWrite *files, GError **error)
+{
+    Strings absent = STRINGS(files->relation->absent);
+    bool keeps = absent[0] && !files->whole && files->ingest->memory->mode != MODE_REPLACE;
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH_STRING (column, files->columns)
+        sql_item(values, ", ", "%s.%I", keeps && strings_contain(absent, column) ? "_stored" : "_arriving",
+                 column);
+    g_autofree char *join =
+        keeps ? sql_format("LEFT JOIN %s AS _stored USING (%N)", files->tx->table, files->key) : g_strdup("");
+    return db_run(files->tx->db, error,
+                  "CREATE OR REPLACE TEMP TABLE _offered AS"
+                  " SELECT %s, " ROW_SQL " FROM (FROM %s) AS _arriving %s ORDER BY " ROW_SQL,
+                  values->str, files->relation->source, join);
+}
+
+/* Adds the rows of unchanged files that the arriving ones challenge, and those that wait behind outdated
+ * ones. */
+static bool offer_stored(const FileWrite *files, GError **error)
+{
+    Db *db = files->tx->db;
+    const char *table = files->tx->table;
+    Strings key = files->key;
+    g_autoptr(GString) same_key = g_string_new(NULL);
+    FOR_EACH_STRING (column, key)
+        sql_item(same_key, " AND ", "_waiting.%I = _offered.%I", column, column);
+    return db_run(db, error,
+                  "CREATE OR REPLACE TEMP TABLE _given AS"
+                  "  SELECT %N, _file AS \"#file\" FROM %s WHERE " OUTDATED
+                  "  UNION ALL SELECT %N, _file FROM %s WHERE " OUTDATED ";"
+                  "DELETE FROM %s WHERE " OUTDATED,
+                  key, table, key, files->shadow, files->shadow) &&
+           db_run(db, error,
+                  "INSERT INTO _offered SELECT %N, -1 FROM %s AS _stored SEMI JOIN _offered USING (%N)"
+                  " ANTI JOIN (FROM %s WHERE " DROPPED_SQL ") AS _unheld USING (%N) WHERE NOT " OUTDATED,
+                  files->columns, table, key, files->shadow, key) &&
+           db_run(db, error,
+                  "INSERT INTO _offered SELECT %N, -1 FROM %s AS _waiting"
+                  " SEMI JOIN (FROM %s WHERE " OUTDATED ") AS _stored USING (%N)",
+                  files->columns, files->shadow, table, key) &&
+           db_run(db, error,
+                  "DELETE FROM %s AS _waiting USING _offered"
+                  " WHERE %s AND (_waiting._file = _offered._file OR _waiting." DROPPED_SQL ")",
+                  files->shadow, same_key->str);
+}
+
+static bool shadow_losers(const FileWrite *files, GError **error)
+{
+    Db *db = files->tx->db;
+    const char *table = files->tx->table;
+    bool merges = files->ingest->memory->mode == MODE_FILES_MERGE && !files->whole;
+    return db_run(db, error,
+                  "INSERT INTO %s SELECT %N, false FROM _offered"
+                  " ANTI JOIN %s AS _winners USING (%N)"
+                  " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
+                  files->shadow, files->columns, table, files->in_file, files->in_file) &&
+           (!merges || db_run(db, error,
+                              "INSERT INTO %s BY NAME SELECT %N, true AS " DROPPED_SQL
+                              " FROM %s AS _stored ANTI JOIN _offered USING (%N) WHERE " OUTDATED,
+                              files->shadow, files->in_file, table, files->key));
+}
+
+/* Nothing in the folder would show why these rows did not arrive. */
+static bool warn_of_vanished_winners(const FileWrite *files, GError **error)
+{
+    if (files->whole || !files->plan->vanished[0])
+        return true;
+    g_autoptr(Rows) rows =
+        make_list(files->tx->db, "_vanished", files->plan->vanished, error)
+            ? db_query(
+                  files->tx->db, error,
+                  "SELECT _offered._file, _stored._file, count(*) FROM _offered JOIN %s AS _stored USING (%N)"
+                  " WHERE _offered." ROW_SQL " >= 0 AND _stored._file IN (FROM _vanished)"
+                  " GROUP BY ALL ORDER BY 3 DESC, 1, 2 LIMIT 1",
+                  files->tx->table, files->key)
+            : NULL;
+    if (!rows || !rows_next(rows))
+        return rows != NULL;
+    g_autofree char *loser = rows_text(rows, 0);
+    g_autofree char *winner = rows_text(rows, 1);
+    g_autofree char *count = count_of(rows_int(rows, 2), "row");
+    Problem *warning =
+        problems_add(files->tx->warnings, SEVERITY_WARNING, PROBLEM_OVERLAPPING_FILES,
+                     "%s is gone, but comes later by path, and so outranks %s of %s", winner, count, loser);
+    problem_hint(warning, "If these are the newer rows, give their file a name that sorts after %s.", winner);
+    return true;
+}
+
+static bool write_keyed(FileWrite *files, GError **error)
+{
+    Transaction *tx = files->tx;
+    Step *step = files->ingest->step;
+    files->write.precedence = PRECEDENCE;
+    if (files->whole && !shadow_drop(tx, error))
+        return false;
+    if (files->whole && files->plan->reads->len <= 1)
+        return step_write(step, tx, files->write, error);
+
+    if (!reshape_table(files, error) || !shadow_shape(tx, files->relation, error) ||
+        !offer_arriving(files, error) || !(files->whole || offer_stored(files, error)))
+        return false;
+    files->write.source = "_offered";
+    g_autofree char *losses = sql_format("SELECT \"#file\", count(*), count(*) - count(_stored._loaded_at)"
+                                         " FROM _given LEFT JOIN %s AS _stored USING (%N) GROUP BY ALL",
+                                         tx->table, files->key);
+    return step_write(step, tx, files->write, error) && shadow_losers(files, error) &&
+           warn_of_vanished_winners(files, error) && guard_files(files, losses, error);
+}
+
+bool files_write(Ingest *ingest, Transaction *tx, const Relation *relation, const void *plan, GError **error)
+{
+    g_auto(GStrv) columns = columns_names(relation->columns);
+    g_auto(GStrv) in_file = strings_copy(STRINGS(ingest->asset->key));
+    strings_add(&in_file, FILE_COLUMN);
+    g_autofree char *shadow = shadow_name(tx);
+    FileWrite files = {
+        .ingest = ingest,
+        .tx = tx,
+        .relation = relation,
+        .plan = plan,
+        .write = ingest_write_of(ingest, relation, tx),
+        .key = STRINGS(ingest->asset->key),
+        .in_file = STRINGS(in_file),
+        .columns = STRINGS(columns),
+        .shadow = shadow,
+    };
+    files.whole = files.plan->whole || !ingest->builds_on_rows;
+    files.write.scope = files.whole ? SCOPE_ALL : ingest->memory->mode == MODE_FILES_MERGE ? NULL : OUTDATED;
+    return make_list(tx->db, "_outdated", files.plan->outdated, error) &&
+           (files.key[0] ? write_keyed(&files, error) : write_keyless(&files, error));
+}

@@ -1,0 +1,207 @@
+#include "run/ingest_plan.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "run/ingest_glob.h"
+
+#include <sys/stat.h>
+
+enum {
+    /* A file system's clock may tick this slowly, and a second write within one tick can leave a file's
+     * identity as it was. So the hash of a younger file is not remembered. */
+    SETTLED_S = 3
+};
+
+static void data_file_free(gpointer data)
+{
+    DataFile *file = data;
+    g_free(file->label);
+    g_free(file->path);
+    g_clear_pointer(&file->version, file_version_free);
+    g_free(file);
+}
+
+static bool is_url(const char *entry)
+{
+    return g_regex_match_simple("^https?://", entry, G_REGEX_CASELESS, 0);
+}
+
+static char *url_label(const char *url)
+{
+    g_autoptr(GRegex) credentials = g_regex_new("^(\\w+://)[^/?#]*@", 0, 0, NULL);
+    return g_regex_replace(credentials, url, -1, 0, "\\1", 0, NULL);
+}
+
+/* A label survives a move of the project if its entry does. */
+static char *path_label(const char *root, const char *entry, const char *path)
+{
+    g_autofree char *folder = g_strdup(root);
+    g_autoptr(GString) label = g_string_new(NULL);
+    size_t length = strlen(folder);
+    while (length > 1 && !(g_str_has_prefix(path, folder) && path[length] == '/')) {
+        length = (size_t)(strrchr(folder, '/') - folder);
+        folder[length] = '\0';
+        g_string_append(label, "../");
+    }
+    if (label->len && (g_path_is_absolute(entry) || *entry == '~'))
+        g_string_assign(label, path);
+    else
+        g_string_append(label, path + (length > 1 ? length + 1 : 1));
+    return g_utf8_validate(label->str, -1, NULL) ? g_strdup(label->str)
+                                                 : g_uri_escape_string(label->str, "/ ", TRUE);
+}
+
+/* Takes `label`. False when the list has it already. */
+static bool add_file(GHashTable *by_label, char *label, const char *path, int url)
+{
+    if (g_hash_table_contains(by_label, label)) {
+        g_free(label);
+        return false;
+    }
+    DataFile *file = g_new0(DataFile, 1);
+    *file = (DataFile){.label = label, .path = g_strdup(path), .url = url};
+    return g_hash_table_insert(by_label, label, file);
+}
+
+static bool once_matched(const char *root, const char *entry, const IngestMemory *memory)
+{
+    g_auto(GStrv) labels = sorted_keys(memory->files);
+    FOR_EACH_STRING (label, labels) {
+        g_autofree char *path = g_canonicalize_filename(label, root);
+        if (glob_covers(root, entry, path))
+            return true;
+    }
+    return false;
+}
+
+static bool add_entry(GHashTable *by_label, const char *root, Strings entries, int index,
+                      const IngestMemory *memory, GError **error)
+{
+    const char *entry = entries[index];
+    if (is_url(entry))
+        return add_file(by_label, url_label(entry), NULL, index) ||
+               fail(error, PROBLEM_ASSET_INVALID,
+                    "entry %d of `file` repeats an earlier URL, or differs from it only in a secret",
+                    index + 1);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    if (!glob_find(root, entry, paths, error))
+        return false;
+    FOR_EACH (const char, path, paths)
+        add_file(by_label, path_label(root, entry, path), path, -1);
+    return paths->len || (memory->mode != MODE_REPLACE && once_matched(root, entry, memory)) ||
+           glob_fail(root, entry, error);
+}
+
+DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMemory *memory, GError **error)
+{
+    Strings entries = STRINGS(asset->code->files);
+    g_autoptr(GHashTable) by_label = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, data_file_free);
+    bool listed = true;
+    for (int i = 0; listed && entries[i]; i++)
+        listed = add_entry(by_label, root, entries, i, memory, error);
+    if (!listed || (!g_hash_table_size(by_label) && !glob_fail(root, entries[0], error))) {
+        problem_at(*error, asset->file, code_option_line(asset, "file"), 0);
+        return NULL;
+    }
+
+    DataFiles *files = g_ptr_array_new_with_free_func(data_file_free);
+    g_auto(GStrv) labels = sorted_keys(by_label);
+    FOR_EACH_STRING (label, labels)
+        g_ptr_array_add(files, g_hash_table_lookup(by_label, label));
+    g_hash_table_steal_all(by_label);
+    return files;
+}
+
+static bool has_settled(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && llabs(g_get_real_time() / G_USEC_PER_SEC - info.st_ctime) >= SETTLED_S;
+}
+
+/* `known` and `kept` are {identity: hash}. */
+static bool hash_one(DataFile *file, const json_t *known, json_t *kept, GError **error)
+{
+    g_autofree char *identity = file_identity(file->path);
+    const char *remembered = identity ? json_get_text(known, identity) : NULL;
+    bool lasts = remembered || (identity && has_settled(file->path));
+    g_autofree char *hash = remembered ? g_strdup(remembered) : hash_file(file->path, error);
+    if (!hash && problem_is(*error, PROBLEM_IO_ERROR)) {
+        problem_recode(*error, PROBLEM_FILE_UNREADABLE);
+        problem_hint(*error, "Check the file's permissions, then run again.");
+        return problem_at(*error, file->label, 0, 0);
+    }
+    if (!hash)
+        return false;
+    if (lasts)
+        json_object_set_new(kept, identity, json_string(hash));
+    file->version = file_version_new(hash, NULL, NULL);
+    return interrupt_check(error);
+}
+
+bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error)
+{
+    g_autoptr(json_t) known = ledger_get(ledger, SHELF_FILES, asset);
+    g_autoptr(json_t) kept = json_object();
+    FOR_EACH (DataFile, file, files)
+        if (file->url < 0 && !hash_one(file, known, kept, error))
+            return false;
+    if (json_object_size(kept) && !json_equal(known, kept))
+        ledger_put(ledger, SHELF_FILES, asset, kept);
+    return true;
+}
+
+static bool has_changed(const DataFile *file, const IngestMemory *memory)
+{
+    const FileVersion *loaded = g_hash_table_lookup(memory->files, file->label);
+    return !loaded || g_strcmp0(loaded->hash, file->version->hash) != 0;
+}
+
+FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, const Asset *asset, bool again)
+{
+    FilePlan *plan = g_new0(FilePlan, 1);
+    plan->reads = g_ptr_array_new();
+    g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) arriving = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GStrvBuilder) outdated = g_strv_builder_new();
+    FOR_EACH (DataFile, file, files) {
+        g_hash_table_add(present, file->label);
+        if (!again && !has_changed(file, memory))
+            continue;
+        g_ptr_array_add(plan->reads, file);
+        g_strv_builder_add(outdated, file->label);
+        g_hash_table_add(arriving, file->version->hash);
+    }
+
+    /* A keyed file that was only renamed is let go, or its old name could outrank every later edit. */
+    g_autoptr(GStrvBuilder) vanished = g_strv_builder_new();
+    g_auto(GStrv) loaded = sorted_keys(memory->files);
+    FOR_EACH_STRING (label, loaded) {
+        const FileVersion *version = g_hash_table_lookup(memory->files, label);
+        bool renamed = asset->key[0] && version->hash && g_hash_table_contains(arriving, version->hash);
+        if (!g_hash_table_contains(present, label))
+            g_strv_builder_add(memory->mode == MODE_REPLACE || renamed ? outdated : vanished, label);
+    }
+    plan->outdated = g_strv_builder_end(outdated);
+    plan->vanished = g_strv_builder_end(vanished);
+    plan->whole = memory->mode == MODE_REPLACE ? plan->reads->len == files->len : !loaded[0];
+    return plan;
+}
+
+void file_plan_free(FilePlan *plan)
+{
+    g_ptr_array_unref(plan->reads);
+    g_strfreev(plan->outdated);
+    g_strfreev(plan->vanished);
+    g_free(plan);
+}
+
+void file_plan_remember(const FilePlan *plan, IngestMemory *memory)
+{
+    FOR_EACH_STRING (label, plan->outdated)
+        g_hash_table_remove(memory->files, label);
+    FOR_EACH (const DataFile, file, plan->reads)
+        g_hash_table_insert(
+            memory->files, g_strdup(file->label),
+            file_version_new(file->version->hash, file->version->etag, file->version->modified));
+}

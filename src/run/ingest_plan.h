@@ -1,0 +1,40 @@
+/* The files that an ingest names, and which of them a run has to read. Needs neither DuckDB nor Bun. */
+#pragma once
+
+#include "run/ingest_memory.h"
+#include "store/ledger.h"
+
+typedef struct {
+    char *label; /* its _file: the path from the project's root, or the URL without credentials */
+    int url;     /* its place in the asset's `file` list; -1 for a local file */
+
+    /* For a URL, these are NULL until it is downloaded, and the path stays so if it has not changed. */
+    char *path;
+    FileVersion *version;
+} DataFile;
+
+typedef GPtrArray DataFiles;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFiles, g_ptr_array_unref)
+
+/* Sorted by label, each once. An entry of the list that matches nothing is FILE_NOT_FOUND, unless the ingest
+ * is incremental, it once matched, and another entry still does. */
+DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMemory *memory, GError **error);
+
+/* Gives the local files their versions. The ledger remembers hashes, so a file that has not been written to
+ * is not opened. */
+bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error);
+
+typedef struct {
+    GPtrArray *reads; /* of DataFile, borrowed */
+    GStrv outdated;   /* the labels whose stored rows give way: of those that are read, and those let go */
+    GStrv vanished;   /* the labels of files that are gone, and whose rows stay */
+    bool whole;       /* no stored row stays unless it is read again */
+} FilePlan;
+
+/* With `again`, unchanged files are read too. */
+FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, const Asset *asset, bool again);
+void file_plan_free(FilePlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FilePlan, file_plan_free)
+
+/* Brings the memory to where it is once the plan is carried out. */
+void file_plan_remember(const FilePlan *plan, IngestMemory *memory);

@@ -1,0 +1,82 @@
+#include "run/ingest_rows.h"
+
+#include "run/host.h"
+#include "run/ingest_cursor.h"
+#include "run/ingest_query.h"
+#include "run/ingest_since.h"
+#include "run/kept.h"
+
+#define SPOOL_FILE "rows.spool"
+
+/* The worker reports the spool's length as it grows, and each new part is profiled while it writes the next.
+ */
+static bool take_part(Ingest *ingest, Source *part, const json_t *message, GError **error)
+{
+    part->start = part->end;
+    part->end = json_get_int(message, "bytes");
+    part->rows_before = loader_rows(ingest->loader);
+    ingest->step->partial |= json_get_bool(message, "cut");
+    return part->end == part->start || loader_add(ingest->loader, part, error);
+}
+
+static bool fetch(Ingest *ingest, const char *spool, const CursorValue *since, GError **error)
+{
+    Step *step = ingest->step;
+    const RunFlags *flags = &step->run->flags;
+    g_autoptr(json_t) job = json_pack("{s:s, s:s, s:s*, s:b, s:o*}", "kind", "rows", "spool", spool, "since",
+                                      since->text, "quoted", since->quoted, "limit",
+                                      flags->preview ? json_integer(flags->preview_rows) : NULL);
+    g_autoptr(OwnTable) table = own_table_new(ingest);
+    g_autoptr(Host) host = host_start(step, job, error);
+    Source part = {.path = spool, .format = FORMAT_SPOOL, .ranged = true};
+    for (const json_t *message; host && host_next(host, &message, error);) {
+        if (!message)
+            return true;
+        if (g_strcmp0(json_get_text(message, "type"), "query") == 0)
+            own_table_answer(table, host, message);
+        else if (!take_part(ingest, &part, message, error))
+            return false;
+    }
+    return false;
+}
+
+/* `data` is the `since` that the rows were fetched with. */
+static bool write_rows(Ingest *ingest, Transaction *tx, const Relation *relation, const void *data,
+                       GError **error)
+{
+    g_autofree char *precedence = ingest->code->cursor.field
+                                      ? cursor_advance(ingest, tx, relation, data, error)
+                                      : g_strdup(ROW_SQL " DESC");
+    if (!precedence)
+        return false;
+    TableWrite write = ingest_write_of(ingest, relation, tx);
+    write.precedence = precedence;
+    write.scope = ingest->memory->mode == MODE_REPLACE ? SCOPE_ALL : NULL;
+    write.absent = ingest->memory->mode == MODE_MERGE ? STRINGS(relation->absent) : NULL;
+    return step_write(ingest->step, tx, write, error);
+}
+
+bool ingest_rows(Ingest *ingest, GError **error)
+{
+    Step *step = ingest->step;
+    g_auto(CursorValue) since = {0};
+    if (!cursor_since(ingest, &since, error) || !ingest_begin_fetch(ingest, error))
+        return false;
+    step->partial = step->run->flags.preview && ingest->memory->known && ingest->memory->mode != MODE_REPLACE;
+    if (since.text) {
+        g_free(step->reason);
+        step->reason = g_strdup_printf("fetched since %s", since.text);
+    }
+
+    g_autoptr(json_t) kept = ingest_find_kept(ingest);
+    g_autofree char *spool =
+        kept ? kept_path(step, SPOOL_FILE) : g_build_filename(step->scratch, SPOOL_FILE, NULL);
+    bool done = (kept ? loader_add(ingest->loader, &(Source){.path = spool, .format = FORMAT_SPOOL}, error)
+                      : fetch(ingest, spool, &since, error));
+    if (!done && !kept)
+        return false;
+    done = done && ingest_commit(ingest, write_rows, &since, error);
+    g_autoptr(json_t) note = json_object();
+    ingest_settle_kept(ingest, note, (const char *[]){spool, NULL}, *error);
+    return done;
+}
