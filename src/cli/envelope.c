@@ -11,43 +11,6 @@ static void append_json(GString *out, const Secrets *secrets, const json_t *valu
     g_string_append(out, text);
 }
 
-/* Of the string, number, word or punctuation that JSON text starts with. */
-static size_t token_length(const char *json)
-{
-    if (*json != '"')
-        return MAX(strcspn(json, "\"{}[],: \n"), 1);
-    size_t length = 1;
-    while (json[length] != '"')
-        length += json[length] == '\\' ? 2 : 1;
-    return length + 1;
-}
-
-static bool holds_secret(const Secrets *secrets, const char *text)
-{
-    g_autofree char *hidden = secrets_redact(secrets, text);
-    return !g_str_equal(hidden, text);
-}
-
-/* Secrets are hidden token by token, so that the text stays JSON even when one is a number. */
-static void append_json_text(GString *out, const Secrets *secrets, const char *json)
-{
-    if (!secrets || !holds_secret(secrets, json)) {
-        g_string_append(out, json);
-        return;
-    }
-    for (size_t length = 0; *json; json += length) {
-        length = token_length(json);
-        g_autofree char *token = g_strndup(json, length);
-        if (!holds_secret(secrets, token)) {
-            g_string_append(out, token);
-            continue;
-        }
-        g_autoptr(json_t) string = *token == '"' ? json_loads(token, JSON_DECODE_ANY, NULL) : NULL;
-        g_autoptr(json_t) value = string ? json_incref(string) : json_text(token);
-        append_json(out, secrets, value);
-    }
-}
-
 static void append_data(GString *out, const Invocation *call)
 {
     const char *name = NULL;
@@ -84,13 +47,6 @@ static bool print_escaped(Invocation *call, const GString *json, GError **error)
     }
     g_string_append(out, start);
     return invocation_put(call, out->str, out->len, error);
-}
-
-bool envelope_write(Invocation *call, const char *json, GError **error)
-{
-    g_autoptr(GString) out = g_string_new(NULL);
-    append_json_text(out, call->out->secrets, json);
-    return print_escaped(call, out, error);
 }
 
 bool envelope_print(Invocation *call, ExitStatus status, const char *timezone, GError **error)

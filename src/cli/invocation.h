@@ -10,8 +10,7 @@
 #include "project/project.h"
 
 /* A field of `data` that is too large to hold. `write` is called while the envelope is printed, and gives the
- * field's value to envelope_write (cli/envelope.h). By then the outcome is settled: it should do no more
- * than read a spool. */
+ * field's value to invocation_put. By then the outcome is settled: it should do no more than read a spool. */
 typedef struct {
     const char *name;
     bool (*write)(Invocation *call, void *source, GError **error);
