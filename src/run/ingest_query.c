@@ -7,6 +7,7 @@ struct OwnTable {
     const Ingest *ingest;
     CodeQueries *queries;
     Columns *columns; /* of the stand-in for a table that is not there */
+    bool guessed;     /* some of them have no type */
 };
 
 OwnTable *own_table_new(const Ingest *ingest)
@@ -45,24 +46,31 @@ static bool make_stand_in(const OwnTable *table, Db *db, GError **error)
 /* Nothing tells yet which columns the table will have, so it has whichever the statement names. */
 static bool add_missing_column(OwnTable *table, const Problem *problem)
 {
-    const char *name = json_get_text(problem_fields(problem)->details, "name");
-    if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || !name || columns_find(table->columns, name) ||
+    g_auto(GStrv) parts =
+        g_regex_split_simple("(?:Referenced column|a column named) \"(.+?)\"", problem->message, 0, 0);
+    if (g_strv_length(parts) < 2 || columns_find(table->columns, parts[1]) ||
         table->columns->len >= LIMIT_COLUMNS)
         return false;
-    columns_add(table->columns, name, "");
+    columns_add(table->columns, parts[1], "");
+    table->guessed = true;
     return true;
 }
 
 static json_t *ask_stand_in(OwnTable *table, const json_t *question, GError **error)
 {
     g_autoptr(Db) db = db_connect(table->ingest->step->project->duck, error);
-    while (db && make_stand_in(table, db, error)) {
-        json_t *answer = code_query_answer(table->queries, db, question, error);
-        if (answer || !add_missing_column(table, *error))
-            return answer;
+    json_t *answer = NULL;
+    while (db && make_stand_in(table, db, error) &&
+           !(answer = code_query_answer(table->queries, db, question, error)) &&
+           add_missing_column(table, *error))
         g_clear_error(error);
-    }
-    return NULL;
+    if (!table->guessed || !problem_is(*error, PROBLEM_SQL_INVALID))
+        return answer;
+
+    /* The statement binds only with the columns' real types. */
+    g_clear_error(error);
+    g_autoptr(json_t) nothing = json_pack("{s:s}", "sql", "SELECT 1 WHERE false");
+    return code_query_answer(table->queries, db, nothing, error);
 }
 
 void own_table_answer(OwnTable *table, Host *host, const json_t *question)
@@ -70,9 +78,6 @@ void own_table_answer(OwnTable *table, Host *host, const json_t *question)
     g_autoptr(GError) error = NULL;
     json_t *answer = table->ingest->memory->known ? ask_stored(table, question, &error)
                                                   : ask_stand_in(table, question, &error);
-    if (problem_is(error, PROBLEM_UNDECLARED_INPUT))
-        problem_hint(error, "An ingest's query() reads only its own table, %s. A transform can read others.",
-                     table->ingest->asset->name);
     if (answer)
         host_answer(host, question, answer);
     else
