@@ -182,3 +182,9 @@ void *duck_define(Db *db, const char *name, void *(*define)(Db *db))
     }
     return g_hash_table_lookup(duck->functions, name);
 }
+
+const char *db_engine_version(const Db *db)
+{
+    (void)db; /* it shows that the library is loaded */
+    return duckdb.library_version();
+}

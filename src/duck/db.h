@@ -27,3 +27,6 @@ typedef struct Db Db;
 Db *db_connect(Duck *duck, GError **error);
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
+
+/* "v2.0.0". */
+const char *db_engine_version(const Db *db);

@@ -72,6 +72,12 @@ bool db_run(Db *db, GError **error, const char *format, ...)
     return rows != NULL;
 }
 
+void db_rollback(Db *db)
+{
+    g_autoptr(GError) none_open = NULL;
+    db_run(db, &none_open, "ROLLBACK");
+}
+
 bool db_count(Db *db, int64_t *count, GError **error, const char *format, ...)
 {
     va_list args;

@@ -11,6 +11,9 @@
 /* Runs one statement or several. */
 bool db_run(Db *db, GError **error, const char *format, ...);
 
+/* Ends the open transaction, if there is one, and undoes it. */
+void db_rollback(Db *db);
+
 /* Runs a statement whose first value is an integer: a count, or the rows that a write touched. With no row,
  * or NULL, the value is 0. */
 bool db_count(Db *db, int64_t *count, GError **error, const char *format, ...);

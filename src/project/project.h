@@ -32,6 +32,9 @@ Project *project_open(const char *folder, ProjectUse use, GError **error);
 void project_close(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
 
+/* Clears away what killed commands left behind. */
+void project_tidy(Project *project);
+
 /* The absolute path of something in .croft/:
  *
  *     ledger.sqlite   logs/NAME.log   kept/NAME/ (staged work that outlives a run)   responses/NAME*

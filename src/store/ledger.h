@@ -43,5 +43,6 @@ json_t *ledger_steps(Ledger *ledger, const char *asset, int limit);
 
 /* {asset: its last step}, for each asset whose last step failed. */
 json_t *ledger_failures(Ledger *ledger);
+void ledger_forget_failure(Ledger *ledger, const char *asset);
 
 void ledger_rename(Ledger *ledger, const char *old_name, const char *new_name);

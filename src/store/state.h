@@ -27,8 +27,9 @@ typedef struct {
     Columns *columns; /* without _loaded_at, which is last in every table */
     GStrv key;
     int64_t rows;
-    char *digest; /* the sum of its rows' hashes, by which edits from outside are noticed */
-    char *rules;  /* a fingerprint of the key and rules that the whole table has been held to */
+    int64_t digest; /* the sum of its rows' hashes, by which edits from outside are noticed */
+    char *engine;   /* the DuckDB version whose hash that is */
+    char *rules;    /* a fingerprint of the key and rules that the whole table has been held to */
     Tamper tamper;
 
     /* What made it. */
@@ -55,6 +56,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableState, state_unref)
 
 /* A copy that has forgotten its fields, source, positions and inputs: where a rebuild starts. */
 TableState *state_restarted(const TableState *state);
+
+/* What is left when the table goes: the next version, and the stamp. */
+TableState *state_unbuilt(const TableState *state);
+
+/* Follows the rename of an input. Returns whether that changed anything. */
+bool state_rename_input(TableState *state, const char *old_name, const char *new_name);
+
+/* Whether a table of this name is in the database, whoever made it. */
+bool state_has_table(const TableState *state);
 
 json_t *state_to_json(const TableState *state);
 TableState *state_from_json(const char *name, const json_t *json);

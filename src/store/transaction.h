@@ -23,6 +23,9 @@ Transaction *transaction_begin(Session *session, const char *table, GError **err
 /* Drops the table's companions, and forgets what state_restarted forgets. The rows stay. */
 bool transaction_restart(Transaction *tx, GError **error);
 
+/* Takes `state` in place of the one it has. */
+void transaction_set_state(Transaction *tx, TableState *state);
+
 bool transaction_commit(Transaction *tx, GError **error);
 
 /* Rolls back unless it has committed. After any error, this is all that is left to do. */

@@ -10,19 +10,10 @@
 #pragma once
 
 #include "duck/statement.h"
-#include "store/ledger.h"
-#include "store/state.h"
-
-enum {
-    STORE_FORMAT = 1
-};
+#include "store/attachment.h"
+#include "store/format.h"
 
 typedef struct Warehouse Warehouse;
-
-typedef enum {
-    ACCESS_READ,
-    ACCESS_WRITE,
-} Access;
 
 /* Touches nothing until it is used. `lock_path` is the warehouse lock's file. */
 Warehouse *warehouse_new(Duck *duck, Ledger *ledger, const char *path, const char *lock_path);
@@ -40,8 +31,14 @@ void warehouse_set_no_wait(Warehouse *warehouse);
 /* The states as they are now. Starts no DuckDB while the mirror holds. */
 States *warehouse_states(Warehouse *warehouse, GError **error);
 
-/* The same without waiting: while someone is writing, the mirror as it is. */
+/* Those of an overlay's own file. */
+States *warehouse_own_states(Warehouse *warehouse, GError **error);
+
+/* warehouse_states without waiting: while someone is writing, the mirror as it is. */
 States *warehouse_glance(Warehouse *warehouse, GError **error);
+
+/* Clears away what a killed writer left: a log to fold into the file, a half-made copy. Never waits. */
+void warehouse_tidy(Warehouse *warehouse);
 
 /* Between hold and release the file stays attached from one session to the next, unless someone is waiting.
  */
@@ -59,6 +56,7 @@ typedef struct {
     Db *db;
     const char *catalog; /* where its writes go */
     States *frozen;
+    bool entered_base;
 } Session;
 
 Session *session_open(Warehouse *warehouse, Access access, GError **error);
@@ -73,6 +71,9 @@ bool session_thaw(Session *session, GError **error);
 /* A table's state, of which `built` may be false. Never NULL. */
 TableState *session_state(Session *session, const char *table);
 
+/* The same, never looking through an overlay. */
+TableState *session_own_state(Session *session, const char *table);
+
 /* The full SQL name of a table. */
 char *session_table(Session *session, const char *table);
 
@@ -82,3 +83,9 @@ char *session_table(Session *session, const char *table);
 char *session_companion(Session *session, const char *table, const char *part);
 bool session_has_companion(Session *session, const char *table, const char *part, bool *found,
                            GError **error);
+
+/* The parts of all of a table's companions. */
+GStrv session_companions(Session *session, const char *table, GError **error);
+
+/* Stores these states in the session's open transaction, and commits it. For store/ alone. */
+bool session_commit(Session *session, const GPtrArray *states, GError **error);

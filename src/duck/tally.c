@@ -1,0 +1,99 @@
+#include "duck/tally.h"
+
+#include "duck/api.h"
+#include "duck/quote.h"
+
+#define FUNCTION_NAME "_croft_tally"
+
+/* SQL names a tally by a number and not by its address, since anyone's SQL can call the function. */
+typedef struct {
+    GMutex mutex;
+    GHashTable *counts; /* number to int64_t */
+    int last_number;
+} Registry;
+
+struct Tally {
+    Registry *registry;
+    int number;
+    int64_t count;
+};
+
+static void count_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+    idx_t size = duckdb.data_chunk_get_size(input);
+    const int32_t *numbers = duckdb.vector_get_data(duckdb.data_chunk_get_vector(input, 0));
+    const bool *values = duckdb.vector_get_data(duckdb.data_chunk_get_vector(input, 1));
+    memcpy(duckdb.vector_get_data(output), values, size);
+    int64_t found = 0;
+    for (idx_t i = 0; i < size; i++)
+        found += ((const uint8_t *)values)[i] != 0;
+
+    Registry *registry = duckdb.scalar_function_get_extra_info(info);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->mutex);
+    int64_t *count = size ? g_hash_table_lookup(registry->counts, &numbers[0]) : NULL;
+    if (count)
+        *count += found;
+}
+
+static void registry_free(void *data)
+{
+    Registry *registry = data;
+    g_hash_table_unref(registry->counts);
+    g_mutex_clear(&registry->mutex);
+    g_free(registry);
+}
+
+static void *define(Db *db)
+{
+    Registry *registry = g_new0(Registry, 1);
+    g_mutex_init(&registry->mutex);
+    registry->counts = g_hash_table_new(g_int_hash, g_int_equal);
+
+    duckdb_logical_type integer = duckdb.create_logical_type(DUCKDB_TYPE_INTEGER);
+    duckdb_logical_type boolean = duckdb.create_logical_type(DUCKDB_TYPE_BOOLEAN);
+    duckdb_scalar_function function = duckdb.create_scalar_function();
+    duckdb.scalar_function_set_name(function, FUNCTION_NAME);
+    duckdb.scalar_function_add_parameter(function, integer);
+    duckdb.scalar_function_add_parameter(function, boolean);
+    duckdb.scalar_function_set_return_type(function, boolean);
+    duckdb.scalar_function_set_volatile(function);
+    duckdb.scalar_function_set_extra_info(function, registry, registry_free);
+    duckdb.scalar_function_set_function(function, count_chunk);
+    if (duckdb.register_scalar_function(db->connection, function) != DuckDBSuccess)
+        registry = NULL; /* only an instance that has failed refuses, and then so does the SQL that counts */
+    duckdb.destroy_scalar_function(&function);
+    duckdb.destroy_logical_type(&integer);
+    duckdb.destroy_logical_type(&boolean);
+    return registry;
+}
+
+Tally *tally_new(Db *db)
+{
+    Tally *tally = g_new0(Tally, 1);
+    Registry *registry = tally->registry = duck_define(db, FUNCTION_NAME, define);
+    if (registry) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->mutex);
+        tally->number = ++registry->last_number;
+        g_hash_table_insert(registry->counts, &tally->number, &tally->count);
+    }
+    return tally;
+}
+
+void tally_free(Tally *tally)
+{
+    if (tally->registry) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tally->registry->mutex);
+        g_hash_table_remove(tally->registry->counts, &tally->number);
+    }
+    g_free(tally);
+}
+
+char *tally_sql(const Tally *tally, const char *condition)
+{
+    return sql_format(FUNCTION_NAME "(%d, %s)", tally->number, condition);
+}
+
+int64_t tally_count(const Tally *tally)
+{
+    return tally->count;
+}

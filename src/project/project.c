@@ -1,0 +1,136 @@
+#include "project/project.h"
+
+#include "base/file.h"
+#include "store/holder.h"
+
+#include <stdlib.h>
+
+char *project_state_path(const Project *project, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *name = g_strdup_vprintf(format, args);
+    va_end(args);
+    return g_build_filename(project->root, ".croft", name, NULL);
+}
+
+static char *asset_lock_path(const Project *project, const char *asset)
+{
+    return project_state_path(project, "locks/%s.asset", asset);
+}
+
+Lock *project_try_asset(const Project *project, const char *asset)
+{
+    g_autofree char *path = asset_lock_path(project, asset);
+    return lock_try(path, true);
+}
+
+bool project_is_building(const Project *project, const char *asset)
+{
+    g_autofree char *path = asset_lock_path(project, asset);
+    return lock_is_held(path, true);
+}
+
+/* A scratch folder is in use while its lock file, which stands beside it and is made first, is locked. */
+static bool open_scratch(Project *project, GError **error)
+{
+    g_autofree char *id = g_strdup_printf("%d-%08x", (int)getpid(), g_random_int());
+    g_autofree char *lock_path = project_state_path(project, "scratch/%s.lock", id);
+    project->scratch_lock = lock_try(lock_path, true);
+    project->scratch = project_state_path(project, "scratch/%s", id);
+    if (g_mkdir_with_parents(project->scratch, 0700) == 0)
+        return true;
+    /* A project that cannot be written can still be looked at. */
+    g_free(project->scratch);
+    project->scratch = g_dir_make_tmp("croft-XXXXXX", error);
+    return project->scratch || fail_as(error, PROBLEM_IO_ERROR);
+}
+
+void project_tidy(Project *project)
+{
+    g_autofree char *folder = project_state_path(project, "scratch");
+    g_auto(GStrv) names = folder_list(folder);
+    FOR_EACH_STRING (name, names) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *lock_path =
+            g_str_has_suffix(name, ".lock") ? g_strdup(path) : g_strconcat(path, ".lock", NULL);
+        /* A lock file is there a moment before it is locked, and its name says whose it is. */
+        g_autofree char *owner = g_strdup_printf("/proc/%d", (int)g_ascii_strtoll(name, NULL, 10));
+        if (!lock_is_held(lock_path, true) && !(g_str_equal(path, lock_path) && file_exists(owner)))
+            path_remove(path);
+    }
+    warehouse_tidy(project->warehouse);
+}
+
+/* Links are followed, so that a copy which takes the file's place does not take a link's. */
+static char *database_path(const Project *project)
+{
+    g_autofree char *path = g_canonicalize_filename(project->config->database, project->root);
+    char *real = realpath(path, NULL);
+    return real ? real : g_steal_pointer(&path);
+}
+
+static Duck *new_duck(const Project *project, ProjectUse use, const char *preview)
+{
+    g_autofree char *files = g_build_filename(project->root, "files", NULL);
+    g_autofree char *trash = project_state_path(project, "trash");
+    g_autofree char *kept = project_state_path(project, "kept");
+    g_autofree char *spill = g_build_filename(project->scratch, "spill", NULL);
+    g_autofree char *draft = g_strconcat(project->database, DRAFT_SUFFIX, NULL);
+    g_autofree char *preview_draft = g_strconcat(preview, DRAFT_SUFFIX, NULL);
+    return duck_new(&(DuckSettings){
+        .timezone = project->config->timezone,
+        .memory_limit = project->config->memory_limit,
+        .threads = project->config->threads,
+        .root = project->root,
+        .spill_folder = spill,
+        .folders =
+            (const char *[]){files, project->scratch, use == PROJECT_TO_WRITE ? trash : NULL, kept, NULL},
+        .databases = (const char *[]){project->database, draft, preview, preview_draft, NULL},
+    });
+}
+
+static void open_stores(Project *project, ProjectUse use)
+{
+    g_autofree char *ledger = project_state_path(project, "ledger.sqlite");
+    g_autofree char *lock = project_state_path(project, "locks/warehouse");
+    g_autofree char *preview = project_state_path(project, "preview.duckdb");
+    g_autofree char *preview_lock = project_state_path(project, "locks/preview");
+    project->database = database_path(project);
+    project->ledger = ledger_open(ledger);
+    project->duck = new_duck(project, use, preview);
+    project->warehouse = warehouse_new(project->duck, project->ledger, project->database, lock);
+    project->preview = warehouse_new_overlay(project->warehouse, preview, preview_lock);
+}
+
+Project *project_open(const char *folder, ProjectUse use, GError **error)
+{
+    g_autoptr(Project) project = g_new0(Project, 1);
+    project->root = config_find_root(folder, error);
+    project->config = project->root ? config_load(project->root, error) : NULL;
+    project->secrets = project->config ? secrets_load(project->root, error) : NULL;
+    if (!project->secrets || !open_scratch(project, error))
+        return NULL;
+    open_stores(project, use);
+    return g_steal_pointer(&project);
+}
+
+void project_close(Project *project)
+{
+    g_clear_pointer(&project->preview, warehouse_free);
+    g_clear_pointer(&project->warehouse, warehouse_free);
+    g_clear_pointer(&project->duck, duck_free);
+    g_clear_pointer(&project->ledger, ledger_close);
+    if (project->scratch) {
+        g_autofree char *lock_path = g_strconcat(project->scratch, ".lock", NULL);
+        path_remove(project->scratch);
+        path_remove(lock_path);
+    }
+    g_clear_pointer(&project->scratch_lock, lock_release);
+    g_clear_pointer(&project->secrets, secrets_free);
+    g_clear_pointer(&project->config, config_free);
+    g_free(project->scratch);
+    g_free(project->database);
+    g_free(project->root);
+    g_free(project);
+}

@@ -1,0 +1,253 @@
+#include "store/attachment.h"
+
+#include "base/fault.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "duck/statement.h"
+#include "store/audit.h"
+#include "store/format.h"
+#include "store/holder.h"
+
+#include <sys/stat.h>
+
+enum {
+    POLL_US = 2 * 1000,
+    COURTESY_US = 100 * 1000,            /* how long those who came first get to take the lock */
+    BRIEF_WAIT_US = 2 * G_USEC_PER_SEC,  /* for another croft's commit, even under --no-wait */
+    READER_WAIT_US = 2 * G_USEC_PER_SEC, /* for a program that reads, before it is left behind */
+    WRITER_WAIT_US = 10 * G_USEC_PER_SEC,
+};
+
+void attachment_init(Attachment *attachment, const char *path, const char *lock_path)
+{
+    attachment->path = g_strdup(path);
+    attachment->lock_path = g_strdup(lock_path);
+    attachment->waiting_path = g_strconcat(lock_path, ".waiting", NULL);
+    attachment->problems = problems_new();
+}
+
+void attachment_clear(Attachment *attachment)
+{
+    g_assert(!attachment->lock);
+    g_clear_pointer(&attachment->db, db_close);
+    mirror_clear(&attachment->mirror);
+    g_ptr_array_unref(attachment->problems);
+    g_free(attachment->path);
+    g_free(attachment->lock_path);
+    g_free(attachment->waiting_path);
+}
+
+bool attachment_is_wanted(const Attachment *attachment)
+{
+    return lock_is_held(attachment->waiting_path, true);
+}
+
+/* An empty file holds nothing, and DuckDB refuses it. */
+static bool has_file(const Attachment *attachment)
+{
+    struct stat info;
+    return stat(attachment->path, &info) == 0 && info.st_size > 0;
+}
+
+bool attachment_recall(Attachment *attachment)
+{
+    Mirror *mirror = &attachment->mirror;
+    if (!has_file(attachment)) {
+        mirror_clear(mirror);
+        mirror->states = states_new();
+        return true;
+    }
+    if (!mirror_is_current(mirror, attachment->path) && attachment->ledger)
+        mirror_load(mirror, attachment->ledger);
+    return mirror_is_current(mirror, attachment->path);
+}
+
+static Lock *take_lock(const Attachment *attachment, Access access, GError **error)
+{
+    int64_t start_us = g_get_monotonic_time();
+    while (attachment_is_wanted(attachment) && g_get_monotonic_time() - start_us < COURTESY_US)
+        g_usleep(POLL_US);
+
+    g_autoptr(Lock) waiting = NULL;
+    for (;;) {
+        Lock *lock = lock_try(attachment->lock_path, access == ACCESS_WRITE);
+        if (lock || !interrupt_check(error))
+            return lock;
+        if (attachment->no_wait && g_get_monotonic_time() - start_us > BRIEF_WAIT_US) {
+            fail(error, PROBLEM_DB_BUSY, "another croft command is using the database");
+            return NULL;
+        }
+        if (!waiting)
+            waiting = lock_try(attachment->waiting_path, false);
+        g_usleep(POLL_US);
+    }
+}
+
+static bool leave_reader_behind(Attachment *attachment, Holder reader, GError **error)
+{
+    bool known = attachment_recall(attachment);
+    if (!holder_leave_behind(attachment->path, error))
+        return false;
+    if (known) {
+        g_free(attachment->mirror.identity);
+        attachment->mirror.identity = database_identity(attachment->path);
+    }
+    if (!attachment->left_reader) {
+        g_autofree char *who = holder_describe(reader);
+        Problem *warning =
+            problems_add(attachment->problems, SEVERITY_WARNING, PROBLEM_READER_LEFT_BEHIND,
+                         "%s has the database open, and sees new data once it opens the file again", who);
+        problem_effect(warning, "croft went on in a copy, which took the file's place.");
+    }
+    attachment->left_reader = true;
+    return true;
+}
+
+static bool clear_the_way(Attachment *attachment, Access access, GError **error)
+{
+    int64_t start_us = g_get_monotonic_time();
+    for (Holder holder; (holder = holder_find(attachment->path, access == ACCESS_WRITE)).pid;) {
+        int64_t patience_us = holder.writes ? WRITER_WAIT_US : READER_WAIT_US;
+        if (attachment->no_wait || g_get_monotonic_time() - start_us > patience_us) {
+            if (!holder.writes)
+                return leave_reader_behind(attachment, holder, error);
+            g_autofree char *who = holder_describe(holder);
+            g_autofree char *name = g_path_get_basename(attachment->path);
+            return fail(error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM, "%s has %s open for writing", who, name);
+        }
+        if (!interrupt_check(error))
+            return false;
+        g_usleep(10 * POLL_US);
+    }
+    return true;
+}
+
+static void remove_draft(const char *draft)
+{
+    g_autofree char *log = g_strconcat(draft, ".wal", NULL);
+    path_remove(draft);
+    path_remove(log);
+}
+
+static bool detach(Attachment *attachment, GError **error)
+{
+    return db_run(attachment->db, error, "DETACH DATABASE IF EXISTS %I", attachment->catalog);
+}
+
+static void detach_after_failure(Attachment *attachment)
+{
+    g_autoptr(GError) second = NULL;
+    detach(attachment, &second);
+}
+
+/* The file is made under another name, so that it is never seen half made. */
+static bool create_file(Attachment *attachment, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(attachment->path);
+    g_autofree char *draft = g_strconcat(attachment->path, DRAFT_SUFFIX, NULL);
+    g_autofree char *stray_log = g_strconcat(attachment->path, ".wal", NULL);
+    remove_draft(draft);
+    path_remove(stray_log);
+    if (folder_make(folder, error) && fault_point("create", error) &&
+        db_run(attachment->db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", draft,
+               attachment->catalog) &&
+        format_create(attachment->db, attachment->catalog, error) && detach(attachment, error) &&
+        file_move(draft, attachment->path, error)) {
+        /* So that `status` has something to go by all through a first run. */
+        attachment->mirror.identity = database_identity(attachment->path);
+        if (attachment->ledger && attachment->mirror.identity)
+            mirror_save(&attachment->mirror, attachment->ledger);
+        return true;
+    }
+    detach_after_failure(attachment);
+    remove_draft(draft);
+    return false;
+}
+
+static bool attach(Attachment *attachment, Access access, GError **error)
+{
+    if (db_run(attachment->db, error, "ATTACH %L AS %I (TYPE duckdb, %s)", attachment->path,
+               attachment->catalog, access == ACCESS_WRITE ? "READ_WRITE" : "READ_ONLY"))
+        return true;
+    /* DuckDB has many words for a file that it cannot make sense of. */
+    if (problem_fields(*error)->exit != EXIT_BUSY && !problem_is(*error, PROBLEM_DISK_FULL) &&
+        !strstr((*error)->message, "Cannot open file") && !interrupted())
+        problem_recode(*error, PROBLEM_DB_UNREADABLE);
+    return problem_effect(*error, "The file was not touched.");
+}
+
+/* A file that croft has not seen in this state is first opened read-only, since it may have to be refused
+ * untouched. */
+static bool attach_unknown(Attachment *attachment, Access access, GError **error)
+{
+    Db *db = attachment->db;
+    g_autofree char *name = g_path_get_basename(attachment->path);
+    bool present = false;
+    mirror_clear(&attachment->mirror);
+    if (!attach(attachment, ACCESS_READ, error) ||
+        !format_check(db, attachment->catalog, name, &present, error))
+        return false;
+    g_autoptr(States) states = present ? format_read_states(db, attachment->catalog, error) : states_new();
+    if (!states || !audit_tables(db, attachment->catalog, states, error))
+        return false;
+    attachment->mirror.states = g_steal_pointer(&states);
+
+    /* A mirror also vouches for the schema, so a file that has none gets no mirror. */
+    attachment->doubted = !present && access == ACCESS_READ;
+    return access == ACCESS_READ || (detach(attachment, error) && attach(attachment, ACCESS_WRITE, error) &&
+                                     (present || format_create(db, attachment->catalog, error)));
+}
+
+static bool attach_locked(Attachment *attachment, Access access, GError **error)
+{
+    if (!clear_the_way(attachment, access, error))
+        return false;
+    bool known = attachment_recall(attachment);
+    attachment->doubted = false;
+    if (has_file(attachment))
+        return known ? attach(attachment, access, error) : attach_unknown(attachment, access, error);
+    if (access == ACCESS_WRITE)
+        return create_file(attachment, error) && attach(attachment, access, error);
+    return db_run(attachment->db, error, "ATTACH ':memory:' AS %I", attachment->catalog);
+}
+
+bool attachment_open(Attachment *attachment, Access access, GError **error)
+{
+    g_assert(!attachment->lock);
+    if (!attachment->db && !(attachment->db = db_connect(attachment->duck, error)))
+        return false;
+    g_autoptr(Lock) lock = take_lock(attachment, access, error);
+    if (!lock)
+        return false;
+    if (!attach_locked(attachment, access, error)) {
+        detach_after_failure(attachment);
+        return false;
+    }
+    attachment->lock = g_steal_pointer(&lock);
+    attachment->access = access;
+    return true;
+}
+
+void attachment_close(Attachment *attachment)
+{
+    g_autoptr(Lock) lock = g_steal_pointer(&attachment->lock);
+    g_autoptr(GError) error = NULL;
+    bool detached =
+        (attachment->access == ACCESS_READ || fault_point("detach", &error)) && detach(attachment, &error);
+    if (!detached) {
+        detach_after_failure(attachment);
+        problem_fields(error)->severity = SEVERITY_WARNING;
+        problem_effect(error, "What was committed is safe, in the database or the .wal file beside it.");
+        problems_take(attachment->problems, &error);
+    }
+
+    Mirror *mirror = &attachment->mirror;
+    g_autofree char *before = g_steal_pointer(&mirror->identity);
+    if (detached && !attachment->doubted)
+        mirror->identity = database_identity(attachment->path);
+    /* A write can follow the last one within a tick of the file system's clock, and leave the identity as it
+     * was. */
+    bool news = attachment->access == ACCESS_WRITE || g_strcmp0(before, mirror->identity) != 0;
+    if (attachment->ledger && mirror->identity && news)
+        mirror_save(mirror, attachment->ledger);
+}

@@ -1,0 +1,42 @@
+/* Attaching and detaching the warehouse's file, for one thread at a time: the lock between croft processes,
+ * other programs that hold the file, making it, and learning its states. */
+#pragma once
+
+#include "duck/db.h"
+#include "store/lock.h"
+#include "store/mirror.h"
+
+typedef enum {
+    ACCESS_READ,
+    ACCESS_WRITE,
+} Access;
+
+typedef struct {
+    Duck *duck;
+    Ledger *ledger; /* NULL where no mirror is kept */
+    const char *catalog;
+    char *path;
+    char *lock_path;
+    char *waiting_path; /* shared by all who wait for the lock */
+    bool no_wait;
+
+    Db *db;
+    Lock *lock; /* held exactly while the file is attached */
+    Access access;
+    Mirror mirror; /* while attached, its states are the truth */
+    bool doubted;  /* a commit failed, so the states must be read again */
+    bool left_reader;
+    Problems *problems;
+} Attachment;
+
+void attachment_init(Attachment *attachment, const char *path, const char *lock_path);
+void attachment_clear(Attachment *attachment);
+
+bool attachment_open(Attachment *attachment, Access access, GError **error);
+void attachment_close(Attachment *attachment);
+
+/* Whether another process is waiting for the lock. */
+bool attachment_is_wanted(const Attachment *attachment);
+
+/* While detached: whether the states are known without opening the file. */
+bool attachment_recall(Attachment *attachment);

@@ -1,0 +1,100 @@
+#include "store/audit.h"
+
+#include "duck/statement.h"
+
+char *digest_term(const Columns *columns, const char *qualifier)
+{
+    /* Half of the bits, so that the sum of two billion rows fits in a BIGINT. _file is left out because a
+     * write may update it in place. */
+    GString *sql = g_string_new("(hash(");
+    FOR_EACH (const Column, column, columns)
+        if (!g_str_equal(column->name, FILE_COLUMN))
+            sql_append(sql, "%s%I, ", qualifier, column->name);
+    sql_append(sql, "%s" STAMP_COLUMN ") >> 32)::BIGINT", qualifier);
+    return g_string_free(sql, FALSE);
+}
+
+bool digest_table(Db *db, const char *table, TableState *state, GError **error)
+{
+    g_autofree char *term = digest_term(state->columns, "");
+    g_autoptr(Rows) rows = db_query(db, error, "SELECT count(*), sum(%s)::BIGINT FROM %s", term, table);
+    if (!rows || !rows_next(rows))
+        return false;
+    state->rows = rows_int(rows, 0);
+    state->digest = rows_int(rows, 1);
+    string_set(&state->engine, db_engine_version(db));
+    return true;
+}
+
+/* Table name to Columns. */
+static GHashTable *read_catalog(Db *db, const char *catalog, GError **error)
+{
+    g_autoptr(Rows) rows =
+        db_query(db, error,
+                 "SELECT lower(table_name), column_name, data_type FROM duckdb_columns()"
+                 " WHERE database_name = %L AND schema_name = 'main' ORDER BY column_index",
+                 catalog);
+    if (!rows)
+        return NULL;
+    GHashTable *tables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    while (rows_next(rows)) {
+        g_autofree char *table = rows_text(rows, 0);
+        g_autofree char *name = rows_text(rows, 1);
+        g_autofree char *type = rows_text(rows, 2);
+        if (!g_hash_table_contains(tables, table))
+            g_hash_table_insert(tables, g_strdup(table), columns_new());
+        columns_add(g_hash_table_lookup(tables, table), name, type);
+    }
+    return tables;
+}
+
+static bool audit_table(Db *db, const char *catalog, TableState *state, const Columns *found, GError **error)
+{
+    g_autofree char *table = sql_format("%I.main.%I", catalog, state->name);
+    g_autoptr(Columns) expected = columns_copy(state->columns);
+    columns_add(expected, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    if (!found) {
+        state->tamper = TAMPER_DROPPED;
+        state->rows = 0;
+        return true;
+    }
+    if (!columns_equal(found, expected)) {
+        state->tamper = TAMPER_COLUMNS;
+        return db_count(db, &state->rows, error, "SELECT count(*) FROM %s", table);
+    }
+
+    int64_t rows = state->rows;
+    int64_t digest = state->digest;
+    bool comparable = g_strcmp0(state->engine, db_engine_version(db)) == 0;
+    if (!digest_table(db, table, state, error))
+        return false;
+    if (state->rows != rows || (comparable && state->digest != digest))
+        state->tamper = TAMPER_ROWS;
+    return true;
+}
+
+bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
+{
+    g_autoptr(GHashTable) tables = read_catalog(db, catalog, error);
+    if (!tables)
+        return false;
+
+    g_auto(GStrv) known = sorted_keys(states);
+    FOR_EACH_STRING (name, known) {
+        TableState *state = g_hash_table_lookup(states, name);
+        if (state->built && !audit_table(db, catalog, state, g_hash_table_lookup(tables, name), error))
+            return false;
+    }
+
+    g_auto(GStrv) present = sorted_keys(tables);
+    FOR_EACH_STRING (name, present) {
+        if (states_built(states, name))
+            continue;
+        const TableState *gone = g_hash_table_lookup(states, name);
+        g_autoptr(TableState) state = gone ? state_copy(gone) : state_new(name);
+        state->tamper = TAMPER_FOREIGN;
+        states_put(states, state);
+    }
+    return true;
+}

@@ -1,0 +1,202 @@
+#include "store/checks.h"
+
+#include "base/words.h"
+
+enum {
+    SAMPLE_ROWS = 3,
+    SAMPLE_COLUMNS = 8,
+    SAMPLE_CHARACTERS = 80
+};
+
+static char *any_null(Strings columns)
+{
+    GString *sql = g_string_new(NULL);
+    FOR_EACH_STRING (name, columns)
+        sql_item(sql, " OR ", "%I IS NULL", name);
+    return g_string_free(sql, FALSE);
+}
+
+/* What follows FROM in a query for the rows that break the rule. */
+static char *offenders(const Transaction *tx, const Rule *rule, const char *fresh)
+{
+    Strings columns = STRINGS(rule->columns);
+    if (rule->kind == RULE_UNIQUE) {
+        /* The joins leave out rows with a NULL, which equals nothing. */
+        g_autofree char *among_fresh =
+            fresh ? sql_format("SEMI JOIN (FROM %s WHERE %s) USING (%N)", tx->table, fresh, columns)
+                  : g_strdup("");
+        return sql_format("%s SEMI JOIN (SELECT %N FROM %s %s GROUP BY ALL HAVING count(*) > 1) USING (%N)",
+                          tx->table, columns, tx->table, among_fresh, columns);
+    }
+    g_autofree char *broken =
+        rule->kind == RULE_NOT_NULL ? any_null(columns) : sql_format("NOT (%s)", rule->expression);
+    /* A rule that reads tables can turn false for a row that did not change. */
+    bool all = !fresh || strings_count(STRINGS(rule->tables)) > 0;
+    return sql_format("%s WHERE %s AND (%s)", tx->table, all ? "true" : fresh, broken);
+}
+
+/* SQL for a row as one line: its key, the columns that the rule names, and then as many others as fit. */
+static char *sample_sql(const TableState *state, const Rule *rule)
+{
+    g_autofree char *text = g_ascii_strdown(rule->text, -1);
+    g_auto(GStrv) shown = strings_copy(STRINGS(state->key));
+    for (int pass = 0; pass < 2; pass++) {
+        FOR_EACH (const Column, column, state->columns) {
+            g_autofree char *name = g_ascii_strdown(column->name, -1);
+            if (strings_count(STRINGS(shown)) < SAMPLE_COLUMNS && (pass == 1 || strstr(text, name)))
+                strings_add(&shown, column->name);
+        }
+    }
+    GString *sql = g_string_new("concat_ws(', ', NULL");
+    FOR_EACH_STRING (name, shown)
+        sql_append(
+            sql,
+            ", %L || ' = ' || CASE WHEN length(%I::VARCHAR) > %d THEN '(' || length(%I::VARCHAR) || ' characters)'"
+            " ELSE coalesce(%I::VARCHAR, 'NULL') END",
+            name, name, SAMPLE_CHARACTERS, name, name);
+    return g_string_free(g_string_append_c(sql, ')'), FALSE);
+}
+
+static bool explain_failure(const Transaction *tx, const Rule *rule, GError **error)
+{
+    ProblemFields *fields = problem_fields(*error);
+    if (problem_is(*error, PROBLEM_SQL_INVALID))
+        problem_recode(*error, PROBLEM_CHECK_INVALID);
+    if (problem_is(*error, PROBLEM_UNKNOWN_COLUMN) && json_get_text(fields->details, "name")) {
+        g_auto(GStrv) names = columns_names(tx->state->columns);
+        problem_recode(*error, PROBLEM_UNKNOWN_COLUMN);
+        problem_suggest(*error, json_get_text(fields->details, "name"), STRINGS(names));
+    }
+    fields->line = rule->line;
+    return problem_reword(*error, "the rule `%s` cannot be applied: %s", rule->text, (*error)->message);
+}
+
+static bool require_boolean(const Transaction *tx, const Rule *rule, GError **error)
+{
+    g_autofree char *select = sql_format("SELECT (%s) FROM %s", rule->expression, tx->table);
+    g_autoptr(Columns) columns = db_describe(tx->db, select, error);
+    if (!columns)
+        return false;
+    const Column *value = columns->pdata[0];
+    return g_str_equal(value->type, "BOOLEAN") ||
+           fail(error, PROBLEM_CHECK_INVALID, "it gives %s, where a rule is true or false", value->type);
+}
+
+/* Sets `failure` to {rule, line, count, samples} if the rule does not hold. */
+static bool judge(const Transaction *tx, const Rule *rule, const char *fresh, json_t **failure,
+                  GError **error)
+{
+    int64_t count = tx->state->rows;
+    g_autoptr(json_t) samples = json_array();
+    if (rule->kind == RULE_MIN_ROWS ? count >= rule->min_rows : count == 0)
+        return true;
+
+    if (rule->kind != RULE_MIN_ROWS) {
+        g_autofree char *from = offenders(tx, rule, fresh);
+        if ((rule->kind == RULE_EXPRESSION && !fresh && !require_boolean(tx, rule, error)) ||
+            !db_count(tx->db, &count, error, "SELECT count(*) FROM %s", from))
+            return explain_failure(tx, rule, error);
+        if (count == 0)
+            return true;
+        g_autofree char *sample = sample_sql(tx->state, rule);
+        g_autoptr(Rows) rows = db_query(tx->db, error, "SELECT %s FROM %s %s%N LIMIT %d", sample, from,
+                                        rule->kind == RULE_UNIQUE ? "ORDER BY " : "",
+                                        rule->kind == RULE_UNIQUE ? rule->columns : NULL, SAMPLE_ROWS);
+        if (!rows)
+            return false;
+        while (rows_next(rows)) {
+            g_autofree char *text = rows_text(rows, 0);
+            json_array_append_new(samples, json_text(text));
+        }
+    }
+    *failure =
+        json_pack("{s:s, s:I, s:O}", "rule", rule->text, "count", (json_int_t)count, "samples", samples);
+    return true;
+}
+
+/* The failures of several rules, as one problem. */
+typedef struct {
+    json_t *failures;
+    GString *message;
+    int line;
+} Report;
+
+static void report_clear(Report *report)
+{
+    json_decref(report->failures);
+    g_string_free(report->message, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
+
+static bool report_on(Report *report, const Transaction *tx, const Rule *rule, const char *fresh,
+                      GError **error)
+{
+    json_t *failure = NULL;
+    if (!judge(tx, rule, fresh, &failure, error))
+        return false;
+    if (failure) {
+        g_autofree char *rows = count_of(json_get_int(failure, "count"), "row");
+        g_string_append_printf(report->message, "%s`%s` fails %s %s", report->message->len ? "; " : "",
+                               rule->text, rule->kind == RULE_MIN_ROWS ? "with" : "for", rows);
+        report->line = report->line ? report->line : rule->line;
+        json_array_append_new(report->failures, failure);
+    }
+    return true;
+}
+
+static bool report_on_key(Report *report, const Transaction *tx, GError **error)
+{
+    g_autofree char *names = strings_join(STRINGS(tx->state->key), ", ");
+    g_autofree char *unique = g_strdup_printf("unique(%s)", names);
+    g_autofree char *not_null = g_strdup_printf("not_null(%s)", names);
+    GStrv key = tx->state->key;
+    return report_on(report, tx, &(Rule){.kind = RULE_UNIQUE, .text = unique, .columns = key}, NULL, error) &&
+           report_on(report, tx, &(Rule){.kind = RULE_NOT_NULL, .text = not_null, .columns = key}, NULL,
+                     error);
+}
+
+static bool report_raise(const Report *report, GError **error)
+{
+    if (json_array_size(report->failures) == 0)
+        return true;
+    fail(error, PROBLEM_CHECK_FAILED, "%s", report->message->str);
+    problem_fields(*error)->line = report->line;
+    return problem_detail(*error, "failures", json_incref(report->failures));
+}
+
+static bool warn(Transaction *tx, const Rule *rule, GError **error)
+{
+    g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
+    g_autoptr(GError) warning = NULL;
+    if (!report_on(&report, tx, rule, NULL, error))
+        return false;
+    if (!report_raise(&report, &warning)) {
+        problem_fields(warning)->severity = SEVERITY_WARNING;
+        problem_hint(warning, "Correct the data or the code, or change the rule.");
+        problem_effect(warning, "The rows were written: this rule only warns.");
+        problems_take(tx->warnings, &warning);
+    }
+    return true;
+}
+
+bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
+{
+    g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
+    if (checks->key_in_doubt && !report_on_key(&report, tx, error))
+        return false;
+    bool key_failed = report.message->len > 0;
+
+    for (guint i = 0; checks->rules && i < checks->rules->len; i++) {
+        const Rule *rule = checks->rules->pdata[i];
+        if (checks->more_to_come && (!rule->blocking || rule->kind == RULE_MIN_ROWS))
+            continue;
+        if (!(rule->blocking ? report_on(&report, tx, rule, checks->fresh, error) : warn(tx, rule, error)))
+            return false;
+    }
+    if (report_raise(&report, error))
+        return true;
+    if (key_failed)
+        problem_hint(*error,
+                     "A key names one row, and is never NULL: remove these rows, or choose another key.");
+    return false;
+}

@@ -1,0 +1,18 @@
+/* Holding a table to its rules, inside the transaction that wrote it. */
+#pragma once
+
+#include "sql/rule.h"
+#include "store/transaction.h"
+
+typedef struct {
+    const GPtrArray *rules; /* may be NULL */
+    bool key_in_doubt;      /* the key is checked too */
+    bool more_to_come;      /* min_rows and the warnings are left out */
+
+    /* A condition for the rows that this write stamped, when all others are known to pass; else NULL. */
+    const char *fresh;
+} Checks;
+
+/* Fails with one CHECK_FAILED for all blocking rules that do not hold, and adds one to tx->warnings for each
+ * other rule. Their details are {failures: [{rule, count, samples: [text]}]}. */
+bool checks_enforce(Transaction *tx, const Checks *checks, GError **error);

@@ -1,0 +1,32 @@
+/* A table's companions stand in the schema _croft as "TABLE:PART". No asset's name has a colon. */
+#include "store/warehouse.h"
+
+char *session_companion(Session *session, const char *table, const char *part)
+{
+    g_autofree char *name = g_strconcat(table, ":", part, NULL);
+    return sql_format("%I._croft.%I", session->catalog, name);
+}
+
+GStrv session_companions(Session *session, const char *table, GError **error)
+{
+    g_autoptr(Rows) rows = db_query(session->db, error,
+                                    "SELECT table_name[length(%L) + 2:] FROM duckdb_tables()"
+                                    " WHERE database_name = %L AND schema_name = '_croft'"
+                                    " AND starts_with(table_name, %L || ':') ORDER BY 1",
+                                    table, session->catalog, table);
+    if (!rows)
+        return NULL;
+    GStrv parts = strings_copy(NULL);
+    while (rows_next(rows)) {
+        g_autofree char *part = rows_text(rows, 0);
+        strings_add(&parts, part);
+    }
+    return parts;
+}
+
+bool session_has_companion(Session *session, const char *table, const char *part, bool *found, GError **error)
+{
+    g_auto(GStrv) parts = session_companions(session, table, error);
+    *found = strings_contain(STRINGS(parts), part);
+    return parts != NULL;
+}

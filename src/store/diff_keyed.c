@@ -1,0 +1,166 @@
+/* One join of the incoming and the stored rows fills the temp table _changes; a DELETE and an INSERT apply
+ * it, which keeps the file smaller and is faster than an UPDATE. Beside the table's columns, _changes has the
+ * one name that no table's own column can have, _loaded_at, and there it says what becomes of the row. */
+#include "store/diff.h"
+
+#include "duck/tally.h"
+#include "store/audit.h"
+
+#define FATE STAMP_COLUMN ".fate"
+
+/* The first two are inserted. */
+enum {
+    ADDED,
+    UPDATED,
+    DELETED,
+    RELABELLED,
+    UNCHANGED
+};
+
+static const Columns *columns_of(const Diff *diff)
+{
+    return diff->tx->state->columns;
+}
+
+static bool is_key(const Diff *diff, const Column *column)
+{
+    FOR_EACH_STRING (name, diff->key)
+        if (g_ascii_strcasecmp(name, column->name) == 0)
+            return true;
+    return false;
+}
+
+char *count_keys(Strings key, const char *condition)
+{
+    g_autoptr(GString) present = g_string_new(condition);
+    FOR_EACH_STRING (name, key)
+        sql_item(present, " AND ", "%I IS NOT NULL", name);
+    if (!condition && !key[1])
+        return sql_format("count(DISTINCT %I)", key[0]);
+    return sql_format("count(DISTINCT (%N)) FILTER (%s)", key, present->str);
+}
+
+static char *fate_sql(const Diff *diff)
+{
+    g_autoptr(GString) same = g_string_new("true");
+    FOR_EACH (const Column, column, columns_of(diff)) {
+        if (strings_contain(diff->absent, column->name) || g_strcmp0(column->name, diff->label) == 0)
+            continue;
+        g_autofree char *new = sql_format("_new.%I", column->name);
+        g_autofree char *old = sql_format("_old.%I", column->name);
+        g_autofree char *test = exact_same(column, new, old, diff->leniency);
+        sql_item(same, " AND ", "%s", test);
+    }
+    GString *fate = g_string_new(NULL);
+    sql_append(fate,
+               "CASE WHEN _new." STAMP_COLUMN
+               " IS NULL THEN %d WHEN _old.%I IS NULL THEN %d WHEN NOT (%s) THEN %d",
+               DELETED, diff->key[0], ADDED, same->str, UPDATED);
+    if (diff->label && columns_find(columns_of(diff), diff->label))
+        sql_append(fate, " WHEN _new.%I IS DISTINCT FROM _old.%I THEN %d", diff->label, diff->label,
+                   RELABELLED);
+    sql_append(fate, " ELSE %d END", UNCHANGED);
+    return g_string_free(fate, FALSE);
+}
+
+/* When the whole table is replaced, the unchanged rows are only counted: they are nearly all of it. */
+static bool find_changes(Diff *diff, const Tally *unchanged, GError **error)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH (const Column, column, columns_of(diff)) {
+        const char *name = column->name;
+        if (is_key(diff, column))
+            sql_append(values, "coalesce(_new.%I, _old.%I) AS %I, ", name, name, name);
+        else
+            sql_append(values, "%s.%I, ", strings_contain(diff->absent, name) ? "_old" : "_new", name);
+    }
+    g_autofree char *fate = fate_sql(diff);
+    g_autofree char *old_digest = digest_term(columns_of(diff), "_old.");
+    g_autofree char *matched = same_key(diff->key, "_new", "_old");
+    g_autofree char *is_unchanged = sql_format("%s = %d", fate, UNCHANGED);
+    g_autofree char *dropped = diff->whole ? tally_sql(unchanged, is_unchanged) : g_strdup("false");
+    return db_run(diff->tx->db, error,
+                  "CREATE TEMP TABLE _changes AS SELECT %s {fate: %s, digest: %s} AS " STAMP_COLUMN
+                  " FROM (SELECT *, true AS " STAMP_COLUMN " FROM %s) AS _new %s JOIN %s AS _old ON %s"
+                  " WHERE NOT %s",
+                  values->str, fate, old_digest, diff->incoming, diff->whole ? "FULL" : "LEFT",
+                  diff->tx->table, matched, dropped);
+}
+
+static bool find_missing_in_scope(Diff *diff, GError **error)
+{
+    g_autofree char *digest = digest_term(columns_of(diff), "_old.");
+    g_autofree char *matched = same_key(diff->key, "_changes", "_old");
+    return db_run(diff->tx->db, error,
+                  "INSERT INTO _changes (%N, " STAMP_COLUMN ") SELECT %N, {fate: %d, digest: %s}"
+                  " FROM (FROM %s WHERE %s) AS _old ANTI JOIN _changes ON %s",
+                  diff->key, diff->key, DELETED, digest, diff->tx->table, diff->scope, matched);
+}
+
+/* A key that comes twice shows as two rows of _changes with one key, or, when a row that was only counted has
+ * it too, as more matches than there are stored rows. */
+static bool count_changes(Diff *diff, int64_t tallied, bool *bad_key, GError **error)
+{
+    g_autofree char *keys = count_keys(diff->key, NULL);
+    g_autoptr(Rows) rows =
+        db_query(diff->tx->db, error,
+                 "SELECT count(*) FILTER (" FATE " = %d), count(*) FILTER (" FATE " = %d),"
+                 " count(*) FILTER (" FATE " = %d), count(*) FILTER (" FATE " = %d), count(*), %s,"
+                 " (sum(" STAMP_COLUMN ".digest) FILTER (" FATE " IN (%d, %d)))::BIGINT FROM _changes",
+                 ADDED, UPDATED, DELETED, RELABELLED, keys, UPDATED, DELETED);
+    if (!rows || !rows_next(rows))
+        return false;
+    WriteCounts counts = {
+        .added = rows_int(rows, 0), .updated = rows_int(rows, 1), .deleted = rows_int(rows, 2)};
+    int64_t listed = rows_int(rows, 4);
+    counts.unchanged = tallied + listed - counts.added - counts.updated - counts.deleted;
+    *bad_key = rows_int(rows, 5) != listed ||
+               (diff->whole && counts.unchanged + counts.updated + counts.deleted != diff->tx->state->rows);
+    if (!*bad_key) {
+        diff->counts = counts;
+        diff->relabelled = rows_int(rows, 3);
+        diff->removed_digest = rows_int(rows, 6);
+    }
+    return true;
+}
+
+static bool apply_changes(Diff *diff, GError **error)
+{
+    Db *db = diff->tx->db;
+    const char *table = diff->tx->table;
+    g_autofree char *matched = same_key(diff->key, "_old", "_changes");
+    if (diff->relabelled &&
+        !db_run(db, error,
+                "UPDATE %s AS _old SET %I = _changes.%I FROM _changes WHERE %s AND _changes." FATE " = %d",
+                table, diff->label, diff->label, matched, RELABELLED))
+        return false;
+    if (diff->counts.updated + diff->counts.deleted > 0 &&
+        !db_run(db, error, "DELETE FROM %s AS _old USING _changes WHERE %s AND _changes." FATE " IN (%d, %d)",
+                table, matched, UPDATED, DELETED))
+        return false;
+    return diff->counts.added + diff->counts.updated == 0 ||
+           db_run(db, error,
+                  "INSERT INTO %s SELECT * REPLACE (%s AS " STAMP_COLUMN
+                  ") FROM _changes WHERE _changes." FATE " <= %d",
+                  table, diff->stamp, UPDATED);
+}
+
+bool diff_by_key(Diff *diff, bool *bad_key, GError **error)
+{
+    g_autoptr(Tally) unchanged = tally_new(diff->tx->db);
+    return find_changes(diff, unchanged, error) &&
+           (diff->whole || !diff->scope || find_missing_in_scope(diff, error)) &&
+           count_changes(diff, tally_count(unchanged), bad_key, error) &&
+           (*bad_key || apply_changes(diff, error)) && db_run(diff->tx->db, error, "DROP TABLE _changes");
+}
+
+bool diff_force(Diff *diff, GError **error)
+{
+    g_autofree char *name = sql_format("%I", diff->tx->state->name);
+    g_autofree char *matched = same_key(diff->key, name, "_new");
+    diff->digest_lost = true;
+    return db_count(diff->tx->db, &diff->counts.deleted, error,
+                    "DELETE FROM %s WHERE (%s) OR EXISTS (FROM %s AS _new WHERE %s)", diff->tx->table,
+                    diff->scope ? diff->scope : "false", diff->incoming, matched) &&
+           diff_append(diff, error);
+}

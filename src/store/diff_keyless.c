@@ -1,0 +1,90 @@
+/* A table without a key is a multiset. Equal rows are counted on both sides, and the temp table _changes gets
+ * each row whose counts differ, with the surplus of incoming over stored copies in its _loaded_at. */
+#include "store/diff.h"
+
+#define SURPLUS STAMP_COLUMN
+
+bool diff_append(Diff *diff, GError **error)
+{
+    return db_count(diff->tx->db, &diff->counts.added, error, "INSERT INTO %s SELECT *, %s FROM %s",
+                    diff->tx->table, diff->stamp, diff->incoming);
+}
+
+static bool find_changes(Diff *diff, GError **error)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) groups = g_string_new(NULL);
+    FOR_EACH (const Column, column, diff->tx->state->columns) {
+        g_autofree char *value = sql_format("_both.%I", column->name);
+        g_auto(GStrv) forms = exact_forms(column, value, diff->leniency);
+        FOR_EACH_STRING (form, forms)
+            sql_item(groups, ", ", "%s", form);
+        sql_append(values, g_str_equal(forms[0], value) ? "%s AS %I, " : "first(%s) AS %I, ", value,
+                   column->name);
+    }
+    return db_run(diff->tx->db, error,
+                  "CREATE TEMP TABLE _changes AS SELECT %s sum(_both." SURPLUS ")::BIGINT AS " SURPLUS
+                  " FROM (SELECT *, 1 AS " SURPLUS " FROM %s"
+                  "       UNION ALL SELECT * REPLACE (-1 AS " SURPLUS ") FROM %s WHERE %s) AS _both"
+                  " GROUP BY (%s) HAVING sum(_both." SURPLUS ") <> 0",
+                  values->str, diff->incoming, diff->tx->table, diff->scope, groups->str);
+}
+
+/* Copies of a row differ only in their stamps, and a column called rowid would hide DuckDB's own. So every
+ * copy of a row that has too many goes, and the oldest come back as they were. */
+static bool delete_surplus(Diff *diff, GError **error)
+{
+    const char *table = diff->tx->table;
+    g_autoptr(GString) matched = g_string_new("_changes." SURPLUS " < 0");
+    g_autoptr(GString) row = g_string_new(NULL);
+    FOR_EACH (const Column, column, diff->tx->state->columns) {
+        g_autofree char *stored = sql_format("%I.%I", diff->tx->state->name, column->name);
+        g_autofree char *changed = sql_format("_changes.%I", column->name);
+        g_auto(GStrv) stored_forms = exact_forms(column, stored, diff->leniency);
+        g_auto(GStrv) changed_forms = exact_forms(column, changed, diff->leniency);
+        for (int i = 0; stored_forms[i]; i++) {
+            sql_item(matched, " AND ", "%s IS NOT DISTINCT FROM %s", stored_forms[i], changed_forms[i]);
+            sql_item(row, ", ", "%s", changed_forms[i]);
+        }
+    }
+    const char *name = diff->tx->state->name;
+    diff->digest_lost = true;
+    return db_run(
+        diff->tx->db, error,
+        "CREATE TEMP TABLE _survivors AS SELECT %I.* FROM (FROM %s WHERE %s) AS %I JOIN _changes ON %s"
+        " QUALIFY row_number() OVER (%s %s ORDER BY %I." STAMP_COLUMN " DESC) > -_changes." SURPLUS ";"
+        "DELETE FROM %s WHERE (%s) AND EXISTS (FROM _changes WHERE %s);"
+        "INSERT INTO %s FROM _survivors;"
+        "DROP TABLE _survivors",
+        name, table, diff->scope, name, matched->str, row->len ? "PARTITION BY" : "", row->str, name, table,
+        diff->scope, matched->str, table);
+}
+
+static bool insert_surplus(Diff *diff, GError **error)
+{
+    return db_run(diff->tx->db, error,
+                  "INSERT INTO %s SELECT * REPLACE (%s AS " STAMP_COLUMN ")"
+                  " FROM (SELECT * REPLACE (unnest(range(" SURPLUS ")) AS " SURPLUS
+                  ") FROM _changes WHERE _changes." SURPLUS " > 0)",
+                  diff->tx->table, diff->stamp);
+}
+
+bool diff_as_multiset(Diff *diff, GError **error)
+{
+    Db *db = diff->tx->db;
+    WriteCounts *counts = &diff->counts;
+    int64_t stored = diff->tx->state->rows;
+    if (!diff->whole &&
+        !db_count(db, &stored, error, "SELECT count(*) FROM %s WHERE %s", diff->tx->table, diff->scope))
+        return false;
+    if (stored == 0)
+        return diff_append(diff, error);
+
+    if (!find_changes(diff, error) ||
+        !db_count(db, &counts->added, error, "SELECT sum(greatest(" SURPLUS ", 0))::BIGINT FROM _changes") ||
+        !db_count(db, &counts->deleted, error, "SELECT sum(greatest(-" SURPLUS ", 0))::BIGINT FROM _changes"))
+        return false;
+    counts->unchanged = stored - counts->deleted;
+    return (!counts->deleted || delete_surplus(diff, error)) &&
+           (!counts->added || insert_surplus(diff, error)) && db_run(db, error, "DROP TABLE _changes");
+}

@@ -1,0 +1,73 @@
+#include "store/exact.h"
+
+#include "duck/quote.h"
+
+static bool is(const Column *column, const char *type)
+{
+    return g_str_equal(column->type, type);
+}
+
+/* A list, struct or map that holds something for which equality is too loose. Lists of FLOAT are not among
+ * them: embeddings are too long to compare as text for the sake of a signed zero. */
+static bool is_loosely_nested(const Column *column)
+{
+    const char *type = column->type;
+    return strpbrk(type, "[(") &&
+           (strstr(type, "VARCHAR") || strstr(type, "INTERVAL") || strstr(type, "DOUBLE"));
+}
+
+char *exact_value(const Column *column, const char *value)
+{
+    return is(column, "VARCHAR") ? sql_format("(%s COLLATE \"binary\")", value) : g_strdup(value);
+}
+
+static void add_form(GStrvBuilder *forms, const char *format, const char *value)
+{
+    g_autofree char *form = sql_format(format, value, value);
+    g_strv_builder_add(forms, form);
+}
+
+GStrv exact_forms(const Column *column, const char *value, Leniency leniency)
+{
+    g_autoptr(GStrvBuilder) forms = g_strv_builder_new();
+    if (is(column, "JSON") && leniency.json_unordered) {
+        /* json_normalize sorts keys, but reads numbers as doubles, so the long ones are compared as text. */
+        add_form(forms, "json_normalize(%s)::VARCHAR", value);
+        add_form(forms, "list_sort(regexp_extract_all(%s, '[0-9.]{16,}'))", value);
+        return g_strv_builder_end(forms);
+    }
+    add_form(forms, "%s", value);
+    if (is(column, "DOUBLE") || is(column, "FLOAT"))
+        add_form(forms, "(%s = 0 AND signbit(%s))", value);
+    if (is(column, "INTERVAL") || is_loosely_nested(column))
+        add_form(forms, "%s::VARCHAR", value);
+    return g_strv_builder_end(forms);
+}
+
+char *exact_same(const Column *column, const char *a, const char *b, Leniency leniency)
+{
+    if (is(column, "DOUBLE") && leniency.float_tolerance)
+        return sql_format(
+            "(%s IS NOT DISTINCT FROM %s OR"
+            " coalesce(isfinite(%s) AND isfinite(%s) AND abs(%s - %s) <= 1e-12 * abs(%s), false))",
+            a, b, a, b, a, b, b);
+
+    g_auto(GStrv) a_forms = exact_forms(column, a, leniency);
+    g_auto(GStrv) b_forms = exact_forms(column, b, leniency);
+    g_autoptr(GString) same = g_string_new(NULL);
+    for (int i = 0; a_forms[i]; i++)
+        sql_item(same, " AND ", "%s IS NOT DISTINCT FROM %s", a_forms[i], b_forms[i]);
+    if (is(column, "JSON") && leniency.json_unordered) /* most pairs are settled without parsing either */
+        return sql_format("CASE WHEN %s::VARCHAR IS NOT DISTINCT FROM %s::VARCHAR THEN true"
+                          " WHEN %s IS NULL OR %s IS NULL THEN false ELSE %s END",
+                          a, b, a, b, same->str);
+    return g_strdup(same->str);
+}
+
+char *same_key(Strings key, const char *a, const char *b)
+{
+    GString *sql = g_string_new(NULL);
+    FOR_EACH_STRING (name, key)
+        sql_item(sql, " AND ", "%s.%I = %s.%I", a, name, b, name);
+    return g_string_free(sql, FALSE);
+}

@@ -1,0 +1,23 @@
+/* Other programs that have the database open. DuckDB locks its file with fcntl, and a process loses such a
+ * lock when it closes any descriptor on the file, so nothing here may be called while the file is attached.
+ */
+#pragma once
+
+#include "base/problem.h"
+
+/* A new file, or a copy that is to take the file's place, is made under its path plus this. */
+#define DRAFT_SUFFIX ".new"
+
+typedef struct {
+    int pid; /* 0 when nobody stands in the way */
+    bool writes;
+} Holder;
+
+/* Who would keep this process from opening the file for writing, or for reading. */
+Holder holder_find(const char *path, bool for_writing);
+
+/* "python3 (process 4711)". */
+char *holder_describe(Holder holder);
+
+/* Puts a copy in the file's place. Those who read it go on reading the old one, whole. */
+bool holder_leave_behind(const char *path, GError **error);

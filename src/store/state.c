@@ -1,0 +1,171 @@
+#include "store/state.h"
+
+static json_t *object_at(const json_t *json, const char *name)
+{
+    json_t *value = json_object_get(json, name);
+    return json_is_object(value) ? json_incref(value) : json_object();
+}
+
+/* This is the stored shape: docs/format.md describes it, and fields may only be added. */
+json_t *state_to_json(const TableState *state)
+{
+    return json_pack("{s:I, s:I, s:b, s:o, s:o, s:I, s:I, s:s*, s:s*, s:s*, s:s*, s:s*,"
+                     " s:O, s:I, s:b, s:I, s:O, s:O, s:O}",
+                     "version", (json_int_t)state->version,         //
+                     "stampUs", (json_int_t)state->stamp_us,        //
+                     "built", state->built,                         //
+                     "columns", columns_to_json(state->columns),    //
+                     "key", json_from_strings(STRINGS(state->key)), //
+                     "rows", (json_int_t)state->rows,               //
+                     "digest", (json_int_t)state->digest,           //
+                     "engine", state->engine,                       //
+                     "rules", state->rules,                         //
+                     "kind", state->kind,                           //
+                     "fingerprint", state->fingerprint,             //
+                     "timezone", state->timezone,                   //
+                     "inputs", state->inputs,                       //
+                     "successUs", (json_int_t)state->success_us,    //
+                     "unfinished", state->unfinished,               //
+                     "failedRows", (json_int_t)state->failed_rows,  //
+                     "fields", state->fields,                       //
+                     "source", state->source,                       //
+                     "positions", state->positions);
+}
+
+TableState *state_from_json(const char *name, const json_t *json)
+{
+    TableState *state = g_atomic_rc_box_new(TableState);
+    *state = (TableState){
+        .name = g_strdup(name),
+        .version = json_get_int(json, "version"),
+        .stamp_us = json_get_int(json, "stampUs"),
+        .built = json_get_bool(json, "built"),
+        .columns = columns_from_json(json_object_get(json, "columns")),
+        .key = json_get_strings(json, "key"),
+        .rows = json_get_int(json, "rows"),
+        .digest = json_get_int(json, "digest"),
+        .engine = g_strdup(json_get_text(json, "engine")),
+        .rules = g_strdup(json_get_text(json, "rules")),
+        .kind = g_strdup(json_get_text(json, "kind")),
+        .fingerprint = g_strdup(json_get_text(json, "fingerprint")),
+        .timezone = g_strdup(json_get_text(json, "timezone")),
+        .inputs = object_at(json, "inputs"),
+        .success_us = json_get_int(json, "successUs"),
+        .unfinished = json_get_bool(json, "unfinished"),
+        .failed_rows = json_get_int(json, "failedRows"),
+        .fields = object_at(json, "fields"),
+        .source = object_at(json, "source"),
+        .positions = object_at(json, "positions"),
+    };
+    return state;
+}
+
+TableState *state_new(const char *name)
+{
+    return state_from_json(name, NULL);
+}
+
+TableState *state_copy(const TableState *state)
+{
+    g_autoptr(json_t) shallow = state_to_json(state);
+    g_autoptr(json_t) deep = json_deep_copy(shallow);
+    TableState *copy = state_from_json(state->name, deep);
+    copy->tamper = state->tamper;
+    return copy;
+}
+
+TableState *state_restarted(const TableState *state)
+{
+    TableState *copy = state_copy(state);
+    json_object_clear(copy->inputs);
+    json_object_clear(copy->fields);
+    json_object_clear(copy->source);
+    json_object_clear(copy->positions);
+    copy->unfinished = false;
+    copy->failed_rows = 0;
+    return copy;
+}
+
+TableState *state_unbuilt(const TableState *state)
+{
+    TableState *copy = state_new(state->name);
+    copy->version = state->version + 1;
+    copy->stamp_us = state->stamp_us;
+    return copy;
+}
+
+static bool rename_entry(json_t *object, const char *old_name, const char *new_name)
+{
+    bool dropped = json_object_del(object, new_name) == 0;
+    json_t *entry = json_object_get(object, old_name);
+    if (entry) {
+        json_object_set(object, new_name, entry);
+        json_object_del(object, old_name);
+    }
+    return dropped || entry;
+}
+
+bool state_rename_input(TableState *state, const char *old_name, const char *new_name)
+{
+    bool read = rename_entry(state->inputs, old_name, new_name);
+    bool followed = rename_entry(state->positions, old_name, new_name);
+    return read || followed;
+}
+
+bool state_has_table(const TableState *state)
+{
+    return state->tamper == TAMPER_NONE ? state->built : state->tamper != TAMPER_DROPPED;
+}
+
+TableState *state_ref(const TableState *state)
+{
+    return g_atomic_rc_box_acquire((gpointer)state);
+}
+
+static void state_clear(gpointer data)
+{
+    TableState *state = data;
+    g_free(state->name);
+    g_ptr_array_unref(state->columns);
+    g_strfreev(state->key);
+    g_free(state->engine);
+    g_free(state->rules);
+    g_free(state->kind);
+    g_free(state->fingerprint);
+    g_free(state->timezone);
+    json_decref(state->inputs);
+    json_decref(state->fields);
+    json_decref(state->source);
+    json_decref(state->positions);
+}
+
+void state_unref(TableState *state)
+{
+    g_atomic_rc_box_release_full(state, state_clear);
+}
+
+States *states_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)state_unref);
+}
+
+States *states_copy(States *states)
+{
+    States *copy = states_new();
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, states);
+    for (gpointer state; g_hash_table_iter_next(&iter, NULL, &state);)
+        states_put(copy, state);
+    return copy;
+}
+
+void states_put(States *states, const TableState *state)
+{
+    g_hash_table_replace(states, state->name, state_ref(state));
+}
+
+const TableState *states_built(States *states, const char *name)
+{
+    const TableState *state = g_hash_table_lookup(states, name);
+    return state && state->built ? state : NULL;
+}

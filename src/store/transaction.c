@@ -1,0 +1,54 @@
+#include "store/transaction.h"
+
+Transaction *transaction_begin(Session *session, const char *table, GError **error)
+{
+    if (!db_run(session->db, error, "BEGIN"))
+        return NULL;
+    g_autoptr(TableState) stored = session_own_state(session, table);
+    Transaction *tx = g_new(Transaction, 1);
+    *tx = (Transaction){
+        .session = session,
+        .db = session->db,
+        .table = sql_format("%I.main.%I", session->catalog, table),
+        .state = state_copy(stored),
+        .warnings = problems_new(),
+        .open = true,
+    };
+    return tx;
+}
+
+void transaction_set_state(Transaction *tx, TableState *state)
+{
+    state_unref(tx->state);
+    tx->state = state;
+}
+
+bool transaction_restart(Transaction *tx, GError **error)
+{
+    g_auto(GStrv) parts = session_companions(tx->session, tx->state->name, error);
+    FOR_EACH_STRING (part, parts) {
+        g_autofree char *companion = session_companion(tx->session, tx->state->name, part);
+        if (!db_run(tx->db, error, "DROP TABLE %s", companion))
+            return false;
+    }
+    transaction_set_state(tx, state_restarted(tx->state));
+    return parts != NULL;
+}
+
+bool transaction_commit(Transaction *tx, GError **error)
+{
+    g_autoptr(GPtrArray) states = g_ptr_array_new();
+    g_ptr_array_add(states, tx->state);
+    tx->open = !session_commit(tx->session, states, error);
+    return !tx->open;
+}
+
+void transaction_free(Transaction *tx)
+{
+    if (tx->open)
+        db_rollback(tx->db);
+    g_ptr_array_unref(tx->warnings);
+    state_unref(tx->state);
+    g_free(tx->table);
+    g_free(tx);
+}

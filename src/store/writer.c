@@ -1,0 +1,255 @@
+#include "store/writer.h"
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "store/audit.h"
+#include "store/checks.h"
+#include "store/diff.h"
+#include "store/shape.h"
+
+/* A write in progress. */
+typedef struct {
+    Transaction *tx;
+    const TableWrite *write;
+    Diff diff;
+    char *incoming, *stamp, *fresh;
+    int64_t stamp_us;
+    bool reshaped;
+    bool key_in_doubt;
+    int64_t discarded; /* rows that went when the table was made anew */
+} Writer;
+
+static void writer_clear(Writer *writer)
+{
+    g_free(writer->incoming);
+    g_free(writer->stamp);
+    g_free(writer->fresh);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
+
+char *rules_fingerprint(Strings key, const GPtrArray *rules)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    sql_append(text, "%N", key);
+    for (guint i = 0; rules && i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        sql_append(text, "\n%d %L", rule->blocking, rule->expression);
+    }
+    return hash_text(text->str);
+}
+
+static bool require_fitting_columns(const Columns *columns, Strings key, GError **error)
+{
+    if (columns->len - (columns_find(columns, FILE_COLUMN) != NULL) > LIMIT_COLUMNS)
+        return fail(error, PROBLEM_LIMIT_EXCEEDED, "the table would have %u columns, and the limit is 2,000",
+                    columns->len);
+    FOR_EACH_STRING (name, key) {
+        if (!columns_find(columns, name)) {
+            g_auto(GStrv) names = columns_names(columns);
+            fail(error, PROBLEM_UNKNOWN_COLUMN, "the key names `%s`, which is not a column of the table",
+                 name);
+            problem_hint(*error, "The key must name columns that the rows have.");
+            return problem_suggest(*error, name, STRINGS(names));
+        }
+    }
+    return true;
+}
+
+static bool start_empty(Writer *writer, const Columns *columns, GError **error)
+{
+    writer->discarded += writer->tx->state->rows;
+    writer->reshaped = true;
+    return shape_create(writer->tx, columns, error);
+}
+
+/* The diff by key counts on stored keys being unique, which is in doubt when the key is new, or another
+ * program has written rows. */
+static bool vet_stored_key(Writer *writer, const Columns *columns, GError **error)
+{
+    Transaction *tx = writer->tx;
+    Strings key = writer->write->key;
+    bool vetted = strings_equal(key, STRINGS(tx->state->key)) && tx->state->tamper == TAMPER_NONE;
+    if (vetted || !strings_count(key) || tx->state->rows == 0)
+        return true;
+    g_autofree char *keys = count_keys(key, NULL);
+    int64_t distinct = 0;
+    if (!db_count(tx->db, &distinct, error, "SELECT %s FROM %s", keys, tx->table))
+        return false;
+    if (distinct != tx->state->rows && writer->diff.whole)
+        return start_empty(writer, columns, error);
+    writer->key_in_doubt = distinct != tx->state->rows;
+    return true;
+}
+
+static bool reshape(Writer *writer, GError **error)
+{
+    const TableWrite *write = writer->write;
+    const TableState *state = writer->tx->state;
+    g_autoptr(Columns) columns = columns_copy(write->columns ? write->columns : state->columns);
+    if (!require_fitting_columns(columns, write->key, error))
+        return false;
+
+    bool usable = state->built && (state->tamper == TAMPER_NONE || state->tamper == TAMPER_ROWS);
+    bool same = columns_equal(columns, state->columns);
+    if (!usable || (!same && !write->evolve))
+        return start_empty(writer, columns, error);
+    writer->reshaped = !same || state->tamper != TAMPER_NONE;
+    return (same || shape_evolve(writer->tx, columns, write->conversions, error)) &&
+           vet_stored_key(writer, columns, error);
+}
+
+/* The source with exactly the table's columns; with `winners`, only the first row of each key. */
+static void set_incoming(Writer *writer, bool winners)
+{
+    const TableWrite *write = writer->write;
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH (const Column, column, writer->tx->state->columns) {
+        g_autofree char *name = sql_format("_source.%I", column->name);
+        g_autofree char *value = strings_contain(write->absent, column->name)
+                                     ? sql_format("NULL::%s", column->type)
+                                     : exact_value(column, name);
+        sql_item(values, ", ", "%s AS %I", value, column->name);
+    }
+    g_autofree char *filter = winners
+                                  ? sql_format("QUALIFY row_number() OVER (PARTITION BY %N ORDER BY %s) = 1",
+                                               write->key, write->precedence)
+                                  : g_strdup("");
+    g_free(writer->incoming);
+    writer->incoming = sql_format("(SELECT %s FROM %s AS _source %s)", values->str, write->source, filter);
+    writer->diff.incoming = writer->incoming;
+}
+
+/* A first build needs no diff. One scan of what was inserted gives both its digest and its number of keys. */
+static bool fill_empty(Writer *writer, bool *bad_key, GError **error)
+{
+    Transaction *tx = writer->tx;
+    g_autofree char *term = digest_term(tx->state->columns, "");
+    g_autofree char *keys =
+        strings_count(writer->write->key) ? count_keys(writer->write->key, NULL) : g_strdup("count(*)");
+    if (!diff_append(&writer->diff, error))
+        return false;
+    g_autoptr(Rows) rows =
+        db_query(tx->db, error, "SELECT sum(%s)::BIGINT, %s FROM %s", term, keys, tx->table);
+    if (!rows || !rows_next(rows))
+        return false;
+    tx->state->rows = writer->diff.counts.added;
+    tx->state->digest = rows_int(rows, 0);
+    *bad_key = rows_int(rows, 1) != tx->state->rows;
+    return true;
+}
+
+static bool load_into_empty(Writer *writer, GError **error)
+{
+    if (!fill_empty(writer, &writer->key_in_doubt, error))
+        return false;
+    if (!writer->key_in_doubt || !writer->write->precedence)
+        return true;
+    set_incoming(writer, true);
+    return shape_create(writer->tx, writer->tx->state->columns, error) &&
+           fill_empty(writer, &writer->key_in_doubt, error);
+}
+
+/* Repeated keys are rare and dear to sort out, so that is done only once the diff has met one. */
+static bool merge_by_key(Writer *writer, GError **error)
+{
+    bool bad_key = false;
+    if (!diff_by_key(&writer->diff, &bad_key, error))
+        return false;
+    if (bad_key && writer->write->precedence) {
+        set_incoming(writer, true);
+        if (!diff_by_key(&writer->diff, &bad_key, error))
+            return false;
+    }
+    writer->key_in_doubt |= bad_key;
+    return !bad_key || diff_force(&writer->diff, error);
+}
+
+static bool advance_digest(Writer *writer, GError **error)
+{
+    Transaction *tx = writer->tx;
+    const Diff *diff = &writer->diff;
+    if (diff->digest_lost || g_strcmp0(tx->state->engine, db_engine_version(tx->db)) != 0)
+        return digest_table(tx->db, tx->table, tx->state, error);
+
+    g_autofree char *term = digest_term(tx->state->columns, "");
+    int64_t added_digest = 0;
+    if (diff->counts.added + diff->counts.updated > 0 &&
+        !db_count(tx->db, &added_digest, error, "SELECT sum(%s)::BIGINT FROM %s WHERE %s", term, tx->table,
+                  writer->fresh))
+        return false;
+    tx->state->digest += added_digest - diff->removed_digest;
+    tx->state->rows += diff->counts.added - diff->counts.deleted;
+    return true;
+}
+
+static bool write_rows(Writer *writer, GError **error)
+{
+    const TableWrite *write = writer->write;
+    Diff *diff = &writer->diff;
+    if (!write->source || writer->tx->state->columns->len == 0)
+        return true;
+    set_incoming(writer, false);
+    if (writer->tx->state->rows == 0)
+        return load_into_empty(writer, error);
+    bool written = strings_count(write->key) ? merge_by_key(writer, error)
+                   : write->scope            ? diff_as_multiset(diff, error)
+                                             : diff_append(diff, error);
+    return written && advance_digest(writer, error);
+}
+
+static bool check(Writer *writer, GError **error)
+{
+    TableState *state = writer->tx->state;
+    g_autofree char *rules = rules_fingerprint(writer->write->key, writer->write->rules);
+    bool others_pass = g_strcmp0(rules, state->rules) == 0 && !writer->reshaped;
+    string_set(&state->rules, rules);
+    g_auto(GStrv) old_key = state->key;
+    state->key = strings_copy(writer->write->key);
+
+    Checks checks = {
+        .rules = writer->write->rules,
+        .key_in_doubt = writer->key_in_doubt,
+        .more_to_come = writer->write->more_to_come,
+        .fresh = others_pass ? writer->fresh : NULL,
+    };
+    return checks_enforce(writer->tx, &checks, error);
+}
+
+static void advance(const Writer *writer)
+{
+    Transaction *tx = writer->tx;
+    const WriteCounts *counts = &writer->diff.counts;
+    tx->counts.added += counts->added;
+    tx->counts.updated += counts->updated;
+    tx->counts.unchanged += counts->unchanged;
+    tx->counts.deleted += counts->deleted + writer->discarded;
+
+    bool stamped = counts->added + counts->updated > 0;
+    if (stamped)
+        tx->state->stamp_us = writer->stamp_us;
+    if (stamped || counts->deleted || writer->diff.relabelled || writer->reshaped)
+        tx->state->version++;
+    tx->state->tamper = TAMPER_NONE;
+}
+
+bool table_write(Transaction *tx, const TableWrite *write, GError **error)
+{
+    g_auto(Writer)
+        writer = {.tx = tx, .write = write, .stamp_us = MAX(g_get_real_time(), tx->state->stamp_us + 1)};
+    writer.stamp = sql_format("make_timestamptz(%D)", writer.stamp_us);
+    writer.fresh = sql_format(STAMP_COLUMN " = %s", writer.stamp);
+    writer.diff = (Diff){
+        .tx = tx,
+        .key = write->key,
+        .scope = write->scope,
+        .whole = write->source && g_strcmp0(write->scope, SCOPE_ALL) == 0,
+        .absent = write->absent,
+        .label = write->label,
+        .leniency = {.float_tolerance = write->float_tolerance, .json_unordered = write->json_unordered},
+        .stamp = writer.stamp,
+    };
+    if (!reshape(&writer, error) || !write_rows(&writer, error) || !check(&writer, error))
+        return false;
+    advance(&writer);
+    return true;
+}
