@@ -61,6 +61,11 @@ char *input_read_all(const char *what, GError **error)
     return read_text(false, what, error);
 }
 
+char *input_read_line(const char *what, GError **error)
+{
+    return read_text(true, what, error);
+}
+
 char *input_read_hidden(const char *prompt, const char *what, GError **error)
 {
     struct termios shown;
@@ -72,7 +77,7 @@ char *input_read_hidden(const char *prompt, const char *what, GError **error)
     hidden.c_lflag &= ~(tcflag_t)ECHO;
     tcsetattr(STDIN_FILENO, TCSANOW, &hidden);
     (void)fputs(prompt, stderr);
-    char *line = read_text(true, what, error);
+    char *line = input_read_line(what, error);
 
     /* Flushing keeps the rest of a paste of several lines from the shell. */
     tcsetattr(STDIN_FILENO, TCSAFLUSH, &shown);

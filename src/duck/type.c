@@ -94,9 +94,10 @@ static Type *read_type(const char **at)
             read_members(type, at);
     }
     while (skip(at, '[')) {
+        Type *list = type_new(TYPE_LIST);
+        list->size = (int)g_ascii_strtoll(*at, NULL, 10);
         *at += strcspn(*at, "]");
         skip(at, ']');
-        Type *list = type_new(TYPE_LIST);
         g_ptr_array_add(list->members, type);
         type = list;
     }

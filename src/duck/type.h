@@ -17,6 +17,7 @@ typedef struct {
     char *name;         /* of a scalar, without its arguments: "DECIMAL", "TIMESTAMP WITH TIME ZONE" */
     int precision;      /* of a DECIMAL, */
     int scale;          /* as in DECIMAL(precision,scale) */
+    int size;           /* of an array; 0 for a list */
     char *label;        /* its name as a member of a struct or a union; otherwise NULL */
     GPtrArray *members; /* of Type; empty for a scalar */
 } Type;
