@@ -1,0 +1,70 @@
+// The rule for positions behind a loop, against simulated loops that know which rows they still owe output for.
+import { expect, test } from "bun:test";
+import { Passes } from "../runtime/loop_reach.ts";
+import { chance } from "./harness.ts";
+
+/** Each shape takes the rows that are held, the newest last, and says how many of the oldest to yield for now. */
+const SHAPES = {
+  plain: { release: (held) => held.length, outputs: [0, 1, 1, 2, 5] },
+  batches: { release: (held, size) => (held.length === size ? size : 0), outputs: [0, 1, 1, 3] },
+  "batches closed by the next row": { release: (held, size) => (held.length > size ? size : 0), outputs: [2] },
+  "reading ahead": { release: (held, size) => (held.length > size ? 1 : 0), outputs: [0, 1, 1] },
+};
+
+function simulate({ release, outputs }, random, check) {
+  const passes = new Passes();
+  const pass = passes.begin("input");
+  const size = 1 + random.below(9);
+  const held = [];
+  let complete = 0;
+  for (let row = 0; row < 200; row++) {
+    passes.ask(pass);
+    check(pass.done, complete);
+    pass.take();
+    held.push(random.pick(outputs));
+    for (const count of held.splice(0, release(held, size))) {
+      for (let i = 0; i < count; i++) {
+        passes.give(1);
+        check(pass.done, complete);
+      }
+      complete++;
+    }
+  }
+  return { passes, pass, complete };
+}
+
+test.each(Object.keys(SHAPES))("no row with output to come is passed: %s", (name) => {
+  for (let seed = 0; seed < 50; seed++) {
+    const overshoots = [];
+    const { pass } = simulate(SHAPES[name], chance(seed), (done, complete) => done > complete && overshoots.push(done));
+    expect(overshoots).toEqual([]);
+    expect(pass.done).toBeGreaterThan(80);
+  }
+});
+
+test.each(["plain", "batches", "reading ahead"])("with one output a row, no row comes again: %s", (name) => {
+  const { passes, pass, complete } = simulate({ ...SHAPES[name], outputs: [1] }, chance(7), () => {});
+  passes.ask(pass);
+  expect(pass.done).toBe(complete);
+});
+
+test("a loop that is left early gets its last row again, and one that runs out gets none", () => {
+  const { passes, pass } = simulate({ ...SHAPES.plain, outputs: [1] }, chance(1), () => {});
+  passes.finish();
+  expect(pass.done).toBe(199);
+  pass.exhausted = true;
+  passes.finish();
+  expect(pass.done).toBe(200);
+});
+
+test("outputs do not count for one input while another's rows are held", () => {
+  const passes = new Passes();
+  const [first, second] = [passes.begin("first"), passes.begin("second")];
+  passes.ask(first);
+  first.take();
+  passes.ask(second);
+  second.take();
+  passes.give(1);
+  passes.ask(second);
+  expect([first.done, second.done]).toEqual([0, 0]);
+});

@@ -1,0 +1,154 @@
+// each(): calls in any order, failed rows, lineage and batches.
+import { expect, test } from "bun:test";
+import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+
+useHarness();
+
+const each = (project, name, options, input = "items") =>
+  project.transform(name, `inputs: ["${input}"], incremental: true, ${options}`);
+
+const asking = (api) =>
+  `key: "id", each: async (r, { http }) => ({ id: r.id, ...(await http.post("${api.url}", r)).json() })`;
+const sentIds = (api) => api.requests.splice(0).map(({ body }) => body.id);
+const ascending = (ids) => ids.toSorted((a, b) => a - b);
+
+test("chunks commit past a slow row, which alone is asked for again after a kill", async () => {
+  const project = new Project();
+  const pause = gate();
+  const api = mockApi(async ({ body }) => {
+    if (body.id === 2) await pause.opened;
+    return { v: body.v };
+  });
+  project.items(700);
+  each(project, "tags", `concurrency: 4, ${asking(api)}`);
+  const first = project.start(["run"]);
+  await until(() => api.requests.length === 700 && api.active === 1);
+  expect(await project.rows("SELECT count(*) >= 500, count(*) FILTER (id = 2) FROM tags")).toEqual([[true, 0]]);
+  first.kill("SIGKILL");
+  await first.done;
+  pause.open();
+  sentIds(api);
+  expect((await project.run()).step("tags").rows.total).toBe(700);
+  expect([sentIds(api), api.peak <= 4]).toEqual([[2], true]);
+});
+
+test("failed rows keep their output, wait until they change or are named, and go with their input row", async () => {
+  const project = new Project();
+  const refused = new Set();
+  const api = mockApi(({ body }) =>
+    refused.has(body.id) ? new Response("no: hunter2-key", { status: 400 }) : { v: body.v },
+  );
+  project.write(".env", "KEY=hunter2-key\n");
+  project.items(6);
+  each(project, "tags", `secrets: ["KEY"], concurrency: 3, maxFailures: 3, ${asking(api)}`);
+  await project.run();
+
+  for (const id of [1, 3, 5]) refused.add(id);
+  project.items(6, "id + 10");
+  expect((await project.run()).problem("ROWS_FAILED")).toMatchObject({ severity: "warning", details: { rows: 3 } });
+  expect(await project.value("SELECT list(v ORDER BY id) FROM tags")).toEqual([10, 1, 12, 3, 14, 5]);
+  const { stdout } = await project.plain(["logs", "tags", "--failed"]);
+  expect(stdout).toMatch(/id 3 failed with HTTP_ERROR/);
+  expect(stdout).not.toContain("hunter2");
+
+  refused.clear();
+  sentIds(api);
+  project.items(5, "id + if(id = 1, 20, 10)");
+  expect((await project.run()).problem("ROWS_FAILED").details.rows).toBe(1);
+  expect(sentIds(api)).toEqual([1]);
+  expect((await project.run(["tags"])).codes).toEqual([]);
+  expect(sentIds(api)).toEqual([3]);
+  await project.croft(["status", "--check"]);
+});
+
+test("one failure too many stops the run, and every finished row is saved", async () => {
+  const project = new Project();
+  const api = mockApi(({ body }) =>
+    body.id % 10 === 9 && !project.exists("mended") ? new Response("", { status: 400 }) : {},
+  );
+  project.items(40);
+  each(project, "tags", `maxFailures: 1, ${asking(api)}`);
+  expect((await project.run([], 1)).problem("HTTP_ERROR").details.rowsSaved).toBe(18);
+  project.write("mended", "");
+  sentIds(api);
+  expect((await project.run()).step("tags").rows).toMatchObject({ in: 21, total: 39 });
+  expect(sentIds(api)[0]).toBe(19);
+});
+
+test("outputs follow their input rows, also when they move, are shared, or the key's type widens", async () => {
+  const project = new Project();
+  const options = 'key: "word", each: (doc) => (doc.text ? doc.text.split(" ").map((word) => ({ word })) : null)';
+  each(project, "pruned", `prune: true, ${options}`, "docs");
+  each(project, "unpruned", options, "docs");
+  const words = async (docs) => {
+    project.records(
+      "docs",
+      Object.entries(docs).map(([id, text]) => ({ id: Number(id), text })),
+    );
+    await project.run();
+    const listed = (table) => `(SELECT string_agg(word, '' ORDER BY word) FROM ${table})`;
+    return (await project.rows(`SELECT ${listed("pruned")}, ${listed("unpruned")}`))[0];
+  };
+  expect(await words({ 1: "a b c", 2: "d", 3: "e" })).toEqual(["abcde", "abcde"]);
+  expect(await words({ 1: "a", 2: "b e", 3: "e" })).toEqual(["abe", "abe"]);
+  expect(await words({ 1: "", 2: "b e", 4.5: "f" })).toEqual(["bef", "bef"]);
+  expect(await words({ 1: "", 4.5: "f" })).toEqual(["f", "bef"]);
+});
+
+test("a kept chunk with calls still open loses none of them", async () => {
+  const project = new Project();
+  const api = mockApi(async ({ body }) => {
+    await Bun.sleep(body.id % 97 === 0 ? 150 : 0);
+    return { v: body.v };
+  });
+  project.items(1200);
+  project.sql("barred", "SELECT 777 AS id");
+  each(
+    project,
+    "tags",
+    `confirmAbove: 2000, concurrency: 8, checks: ["id NOT IN (SELECT id FROM barred)"], ${asking(api)}`,
+  );
+  await project.run([], 3);
+  expect(api.requests.length).toBeLessThan(1100);
+  project.sql("barred", "SELECT -1 AS id");
+  await project.run();
+  expect(ascending(sentIds(api))).toEqual([...Array(1200).keys()]);
+  expect(await project.value("SELECT count(*) FROM tags WHERE v = id")).toBe(1200);
+});
+
+test("under a budget, a call that caught its refusal is not saved", async () => {
+  const project = new Project();
+  const api = mockApi(() => Bun.sleep(5).then(() => ({ tag: "real" })));
+  project.items(30);
+  const tag = `await http.post("${api.url}", r).then((res) => res.json().tag, () => "stand-in")`;
+  each(
+    project,
+    "tags",
+    `key: "id", concurrency: 8, maxFailures: 30, each: async (r, { http }) => ({ id: r.id, tag: ${tag} })`,
+  );
+  await project.run(["--max-requests", "11"], 5);
+  expect(await project.rows("SELECT tag, count(*) FROM tags GROUP BY tag")).toEqual([["real", 11]]);
+  expect((await project.run()).step("tags")).toMatchObject({ requests: 19, rows: { total: 30 } });
+});
+
+test("batches, and results that are wrong", async () => {
+  const project = new Project();
+  const api = mockApi(({ body }) => body.map((id) => [id, 0.5]));
+  project.items(7);
+  const embed = (
+    results,
+  ) => `key: "id", batch: 3, maxFailures: 9, columns: { e: "FLOAT[2]" }, async each(rows, { http }) {
+    const vectors = (await http.post("${api.url}", rows.map((r) => r.id))).json();
+    return rows.map((r, i) => (r.id === 1 ? null : { id: r.id, e: vectors[i] }))${results}; }`;
+  each(project, "vectors", embed(".slice(1)"));
+  each(project, "forgetful", 'key: "id", each(r) {}');
+  each(project, "misspelt", 'key: "id", each: (r) => ({ idd: r.id })');
+  const run = await project.run([], 1);
+  expect(run.problem("ASSET_CODE_ERROR").message).toBe("each() got a batch of 3 and returned 2 results");
+  expect(run.problem("ROW_NOT_OBJECT").asset).toBe("forgetful");
+  expect(run.problem("CHECK_FAILED").hint).toContain("idd");
+
+  each(project, "vectors", embed(""));
+  expect((await project.run(["vectors"])).step("vectors")).toMatchObject({ replayed: 1, rows: { in: 7, total: 6 } });
+  expect(api.requests.map(({ body }) => body)).toEqual([[0, 1, 2], [3, 4, 5], [6]]);
+});

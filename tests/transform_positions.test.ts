@@ -1,0 +1,236 @@
+// Incremental transforms: chunks, positions, kept chunks, --redo, --rebuild, the cost guard and previews.
+import { expect, test } from "bun:test";
+import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+
+useHarness();
+
+const FS = 'import { appendFileSync, existsSync } from "node:fs";';
+
+/** A loop over the new rows of `items`. It throws at the id `stopAt` while the file "stop" exists. */
+function loop(project, name, body, { options = "", stopAt = -1 } = {}) {
+  project.transform(
+    name,
+    `inputs: ["items"], key: "id", incremental: true, ${options}
+    async *rows({ newRows, http }) {
+      const held = [];
+      for await (const r of newRows("items")) {
+        if (r.id === ${stopAt} && existsSync("stop")) throw new Error("stopped");
+        ${body}
+      }
+      yield held;
+    }`,
+    FS,
+  );
+}
+
+/** `tags` sends one request for each row. */
+function paid(project, api, options = "") {
+  const body = `yield { id: r.id, ...(await http.post("${api.url}", { id: r.id, prompt: "old" })).json() };`;
+  loop(project, "tags", body, { options });
+}
+
+const echo = ({ body }) => ({ tag: body.prompt, usage: { input_tokens: 3, output_tokens: 1 } });
+const sentIds = (api) => api.requests.splice(0).map(({ body }) => body.id);
+const savedBy = (run) => Object.fromEntries(run.problems.map((p) => [p.asset, p.details?.rowsSaved]));
+
+test("a failure keeps the whole chunks before it, and the next run takes no row that they settled", async () => {
+  const project = new Project();
+  project.items(1500);
+  project.write("stop", "");
+  // [the loop, rows saved at the failure, input rows of the second run, rows in the end]
+  const shapes = {
+    plain: ["yield { id: r.id };", 1000, 500, 1500],
+    straddling: ["for (const n of [0, 1, 2]) yield { id: r.id * 3 + n };", 3000, 500, 4500],
+    sevens: ["for (let n = 0; n < 7; n++) yield { id: r.id * 7 + n };", 7500, 429, 10500],
+    dropping: ["if (r.id % 2) yield { id: r.id };", 500, 1000, 750],
+    batched: ["if (held.push({ id: r.id }) === 300) yield held.splice(0);", 600, 900, 1500],
+    ahead: ["if (held.push({ id: r.id }) > 9) yield held.shift();", 1000, 500, 1500],
+    hoarding: ["held.push({ id: r.id });", 0, 1500, 1500],
+  };
+  for (const [name, [body]] of Object.entries(shapes)) loop(project, name, body, { stopAt: 1100 });
+  const failed = await project.run([], 1);
+  expect(failed.problems.find((p) => p.asset === "plain").effect).toContain("1,000 rows were saved");
+  expect((await project.plain(["describe", "plain"])).stdout).toContain("up to id 999 of the rows loaded at");
+  project.remove("stop");
+  const second = await project.run();
+  for (const [name, [, ...expected]] of Object.entries(shapes)) {
+    const { rows } = second.step(name);
+    expect([name, savedBy(failed)[name], rows.in, rows.total]).toEqual([name, ...expected]);
+  }
+});
+
+test("a loop that is left early stays stale until it has caught up, and only then is min_rows judged", async () => {
+  const project = new Project();
+  project.items(10);
+  loop(project, "slowly", "if (held.length === 4) break; held.push({ id: r.id });", {
+    options: 'checks: ["min_rows(10)"],',
+  });
+  for (const total of [4, 8, 10]) expect((await project.run()).step("slowly").rows.total).toBe(total);
+  expect((await project.run()).built).toEqual([]);
+});
+
+test("chunks that commit together save what they would have saved one by one", async () => {
+  const project = new Project();
+  project.items(6000);
+  loop(project, "checked", "yield { id: r.id };", { options: 'checks: ["id <> 4321"],' });
+  loop(project, "clashing", 'yield { id: r.id, ...(r.id >= 1000 && { late: r.id < 3000 ? 1 : "text" }) };');
+  loop(project, "latest", "yield { id: r.id % 1000, v: r.v };");
+  loop(project, "repeating", "yield { id: r.id === 2600 ? 2599 : r.id };");
+  loop(project, "too_few", "yield { id: r.id };", { options: 'checks: ["min_rows(6001)"],' });
+  const run = await project.run([], 1);
+  expect(savedBy(run)).toEqual({ checked: 4000, clashing: 3000, repeating: 2500, too_few: 5500 });
+  expect(await project.rows("SELECT count(*), min(v) FROM latest")).toEqual([[1000, 5000]]);
+});
+
+test("each input has its own position; no code runs when rows were only deleted", async () => {
+  const project = new Project();
+  project.items(3);
+  project.sql("words", "-- key: word, n\nSELECT word, 1 AS n FROM unnest(['b', 'a']) AS t(word)");
+  project.sql("empty", "-- key: id\nSELECT 1 AS id WHERE false");
+  project.transform(
+    "merged",
+    `inputs: ["items", "words"], key: "name", incremental: true, async *rows({ newRows }) {
+      appendFileSync("starts", "x");
+      for (const input of ["items", "words"]) for await (const row of newRows(input)) yield { name: Object.values(row).join() };
+    }`,
+    FS,
+  );
+  project.transform(
+    "of_empty",
+    'inputs: ["empty"], key: "id", incremental: true, checks: ["not_null(a)"], each: (r) => ({ id: r.id, a: 1 })',
+  );
+  await project.run();
+  project.edit("assets/words.sql", "'a'", "'a', 'c'");
+  expect((await project.run()).step("merged").rows).toMatchObject({ in: 1, added: 1, total: 6 });
+  project.items(2);
+  await project.run();
+  expect(project.read("starts")).toBe("xx");
+  await project.croft(["status", "--check"]);
+});
+
+test("when the input gets another key, the position goes back to its stamp", async () => {
+  const project = new Project();
+  project.items(800, "-id");
+  project.write("stop", "");
+  loop(project, "copy", "yield { id: r.id };", { stopAt: 700 });
+  await project.run([], 1);
+  project.remove("stop");
+  project.edit("assets/items.sql", "key: id", "key: v");
+  expect((await project.run()).step("copy").rows).toMatchObject({ in: 800, total: 800 });
+});
+
+test("a kept chunk commits without its code, though more rows have arrived, unless its own have changed", async () => {
+  const project = new Project();
+  project.items(700);
+  project.sql("barred", "SELECT 600 AS id");
+  const options = 'checks: ["id NOT IN (SELECT id FROM barred)"],';
+  loop(project, "free", 'appendFileSync("seen", "x"); yield { id: r.id, v: r.v };', { options });
+  expect((await project.run([], 3)).problem("CHECK_FAILED").effect).toContain("is kept");
+  await project.run([], 3);
+  expect(project.read("seen").length).toBe(700);
+
+  project.items(700, "if(id = 650, -1, id)");
+  await project.run([], 3);
+  expect(project.read("seen").length).toBe(900);
+
+  project.items(710, "if(id = 650, -1, id)");
+  project.sql("barred", "SELECT -1 AS id");
+  expect((await project.run()).step("free").rows).toMatchObject({ in: 210, added: 210, total: 710 });
+  expect([project.read("seen").length, project.exists(".croft/kept/free")]).toEqual([910, false]);
+});
+
+test("the cost guard asks before any request, with figures from the preview", async () => {
+  const project = new Project();
+  const api = mockApi(echo);
+  project.items(20);
+  paid(project, api, "confirmAbove: 5,");
+  await project.run(["items", "--only"]);
+  const preview = await project.croft(["preview", "tags"]);
+  expect([preview.data.assets[0].partial, sentIds(api)]).toEqual([true, [0, 1, 2, 3, 4]]);
+  const asked = await project.run([], 5);
+  expect(asked.envelope.confirmation.impact).toMatchObject({ rows: 20, estimatedRequests: 20, estimatedTokens: 80 });
+  expect(api.requests).toEqual([]);
+  expect((await project.croft(["confirm", asked.token])).step("tags")).toMatchObject({ requests: 15, replayed: 5 });
+
+  sentIds(api);
+  expect((await project.croft(["preview", "tags"])).data.assets[0]).toMatchObject({ rows: 0, partial: true });
+  (await project.run(["tags", "--redo", "id > 3"], 5)).problem("LARGE_REPROCESS");
+  expect((await project.run(["tags", "--redo", "idd > 3"], 2)).problem("UNKNOWN_COLUMN").message).toContain("--redo");
+  const rebuild = await project.run(["tags", "--rebuild"], 5);
+  expect(rebuild.problem("LARGE_REPROCESS").message).toMatch(/trash.*20 input rows/);
+  await project.croft(["confirm", rebuild.token]);
+  expect(sentIds(api).length).toBe(20);
+});
+
+test("a plain run finishes a redo that Ctrl-C cut short, and a rebuild that a budget did", async () => {
+  const project = new Project();
+  const pause = gate();
+  const api = mockApi(async (request) => {
+    if (request.body.id === 7 && request.body.prompt === "new") await pause.opened;
+    return echo(request);
+  });
+  const tags = () => project.value("SELECT string_agg(tag[1], '' ORDER BY id) FROM tags");
+  project.items(10);
+  paid(project, api);
+  await project.run();
+  sentIds(api);
+
+  project.edit("assets/tags.ts", '"old"', '"new"');
+  const redo = project.start(["run", "tags", "--redo", "id % 2 = 1 AND id IN (SELECT id FROM tags WHERE tag = 'old')"]);
+  await until(() => api.requests.length === 4);
+  redo.kill("SIGINT");
+  expect((await redo.done).exit).toBe(130);
+  pause.open();
+  await project.run();
+  expect([await tags(), sentIds(api)]).toEqual(["ononononon", [1, 3, 5, 7, 7, 9]]);
+
+  const asked = await project.run(["tags", "--rebuild", "--max-requests", "3"], 5);
+  (await project.croft(["confirm", asked.token], 5)).problem("BUDGET_SPENT");
+  expect(await tags()).toBe("nnn");
+  await project.run();
+  expect([await tags(), sentIds(api).length]).toEqual(["nnnnnnnnnn", 10]);
+});
+
+test("what a loop yields in place of a refused request is not saved", async () => {
+  const project = new Project();
+  const api = mockApi(() => ({ tag: "real" }));
+  project.items(6);
+  loop(
+    project,
+    "tags",
+    `yield { id: r.id, tag: await http.get("${api.url}").then((res) => res.json().tag, () => "stand-in") };`,
+  );
+  expect(savedBy(await project.run(["--max-requests", "4"], 5))).toEqual({ tags: 4 });
+  await project.run();
+  expect([await project.rows("SELECT tag, count(*) FROM tags GROUP BY tag"), api.requests.length]).toEqual([
+    [["real", 6]],
+    6,
+  ]);
+});
+
+test("a preview caps what a whole-table transform reads, but not an incremental one's lookups", async () => {
+  const project = new Project();
+  project.items(50);
+  project.transform("whole", 'inputs: ["items"], checks: ["min_rows(50)"], rows: ({ query }) => query("FROM items")');
+  project.transform(
+    "looking",
+    'inputs: ["items"], key: "id", incremental: true, each: async (r, { query }) => ({ id: r.id, n: (await query("FROM items")).length })',
+  );
+  await project.run(["items", "--only"]);
+  const { data } = await project.croft(["preview", "whole", "looking", "--rows", "3"]);
+  expect(data.assets.map(({ rows, partial }) => [rows, partial])).toEqual([
+    [3, true],
+    [3, true],
+  ]);
+  expect(await project.rows("SELECT DISTINCT n FROM looking", "--preview")).toEqual([[50]]);
+});
+
+test("a chunk that is not full commits after a minute, and survives a timeout", async () => {
+  const project = new Project();
+  project.items(10);
+  const aMinutePasses = "{ const now = performance.now.bind(performance); performance.now = () => now() + 60_000; }";
+  loop(project, "slow", `if (r.id === 6) for (;;); if (r.id === 3) ${aMinutePasses} yield { id: r.id };`, {
+    options: 'timeout: "3s",',
+  });
+  expect((await project.run([], 1)).problem("TIMEOUT").details.rowsSaved).toBe(4);
+});
