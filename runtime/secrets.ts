@@ -12,15 +12,19 @@ const SHORTEST_FORM = 4;
 
 let declared = new Map<string, string[]>();
 
+/** The names that are in process.env only because they are declared. */
+const added: string[] = [];
+
 /** Forms are matched as Latin-1, in which one character is one byte. */
-let sources = new Map<string, [name: string, form: number]>();
+const sources = new Map<string, [name: string, form: number]>();
 let pattern: RegExp | undefined;
 
-/** Makes these the only secrets, and puts them in process.env, where SDKs look for their keys. */
+/** Makes these the secrets that code can read, also in process.env, where SDKs look. Earlier ones stay redacted. */
 export function setSecrets(forms: SecretForms): void {
+  for (const name of added.splice(0)) delete process.env[name];
   declared = new Map(Object.entries(forms));
-  sources = new Map();
   for (const [name, list] of declared) {
+    if (!process.env[name]) added.push(name);
     process.env[name] = list[0];
     for (const [index, form] of list.entries())
       if (form.length >= SHORTEST_FORM) sources.set(Buffer.from(form).toString("latin1"), [name, index]);

@@ -23,7 +23,8 @@ export interface ReplayOptions {
   expected: boolean;
 }
 
-export type RowTest = (input: string, ordinal: number) => boolean;
+/** `late`: one of the row's answers arrived after the loop had taken another row. */
+export type RowTest = (input: string, ordinal: number, late: boolean) => boolean;
 
 interface Leftover extends Saved {
   holder: Work;
@@ -57,10 +58,11 @@ class Replay {
   }
 }
 
-const identify = (input: string, row: object): string => Bun.SHA256.hash(`${input}\n${printJson(row)}`, "base64");
+const identify = (row: object): string => Bun.SHA256.hash(printJson(row), "base64");
 
 export class Work {
   refused = false;
+  late = false;
   private readonly owner: string;
 
   /** Ids of the responses that it was given, in order; `shared` are other rows', which it reused. */
@@ -78,7 +80,7 @@ export class Work {
     rows: readonly object[],
     private readonly borrows: boolean,
   ) {
-    const identities = (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map((row) => identify(input, row));
+    const identities = (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map(identify);
     this.owner = identities[0] ?? "";
     if (replay.lastLeftoverId) for (const identity of rows.length ? identities : [""]) this.inherit(identity);
   }
@@ -95,6 +97,7 @@ export class Work {
       const reply = await this.findOrFetch(slot, receive);
       answered = isSuccess(reply);
       this.replay.lastAnswered = this;
+      this.late ||= loop.row !== undefined && loop.work !== this;
       return reply;
     } finally {
       if (!answered) numbers.delete(slot.nth);
@@ -259,7 +262,7 @@ export function withRows<T>(input: string, ordinal: number, rows: readonly objec
 }
 
 const rowWorks = (test: RowTest): Work[] =>
-  [...(replay?.open ?? [])].filter((work) => work !== outside && test(work.input, work.ordinal));
+  [...(replay?.open ?? [])].filter((work) => work !== outside && test(work.input, work.ordinal, work.late));
 
 /** Whether croft refused a request of this row, so that its output is not to be saved. */
 export function wasRefused(input: string, ordinal: number): boolean {

@@ -58,8 +58,6 @@ struct CodeDefinition {
     json_t *lines; /* for code_option_line */
 };
 
-void code_definition_free(CodeDefinition *code);
-
 /* Loads the files, which are relative to `root`, with one start of Bun as a rule. Returns an array with a
  * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
  * for Ctrl-C, and for a Bun that cannot start. No description holds the value of a secret. */

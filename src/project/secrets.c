@@ -1,7 +1,5 @@
 #include "project/secrets.h"
 
-#include "project/secrets_file.h"
-
 enum {
     SHORTEST_FORM_BYTES = 4,
     SHORTEST_LINE_BYTES = 8,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/problem.h"
+#include "project/secrets_file.h"
 
 /* What stands in the place of a secret. */
 #define SECRET_MARK "[redacted]"
@@ -19,12 +20,6 @@ bool secrets_in_environment(const Secrets *secrets, const char *name);
 
 /* Fails with SECRET_MISSING unless the name has a value, and says what .env holds in its place. */
 bool secrets_require(const Secrets *secrets, const char *name, GError **error);
-
-/* Letters, digits and underscores, not starting with a digit. */
-bool secret_name_is_valid(const char *name);
-
-/* The text of a .env file with `name` set to `value`, and all its other lines as they were. */
-char *secrets_file_with(const char *env_text, const char *name, const char *value);
 
 /* From now on these names' values are redacted. Called while assets load, before any step's thread starts. */
 void secrets_declare(Secrets *secrets, Strings names);

@@ -1,7 +1,5 @@
 #include "project/secrets_file.h"
 
-#include "project/secrets.h"
-
 #define BLANKS " \t"
 #define LINE_ENDS "\r\n"
 #define QUOTES "\"'`"

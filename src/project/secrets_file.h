@@ -16,3 +16,9 @@ typedef struct {
 
 /* An array of EnvEntry, in the file's order. */
 GPtrArray *env_file_parse(const char *text);
+
+/* Letters, digits and underscores, not starting with a digit. */
+bool secret_name_is_valid(const char *name);
+
+/* The text of a .env file with `name` set to `value`, and all its other lines as they were. */
+char *secrets_file_with(const char *env_text, const char *name, const char *value);

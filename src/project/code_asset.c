@@ -1,0 +1,316 @@
+#include "project/code_asset.h"
+
+#include "project/code_options.h"
+#include "worker/worker.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
+    DEFAULT_CONFIRM_ABOVE = 1000,
+    MOST_CONCURRENCY = 1024,
+    LARGEST_BATCH = 100000,
+};
+
+#define SHARED_OPTIONS \
+    "description", "key", "checks", "warnings", "columns", "secrets", "timeout", "rateLimit"
+#define FILE_OPTIONS "format", "csv", "map"
+#define EACH_OPTIONS "batch", "concurrency", "maxFailures", "prune"
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void code_definition_free(CodeDefinition *code)
+{
+    load_options_clear(&code->load);
+    g_free(code->cursor.field);
+    g_strfreev(code->files);
+    g_strfreev(code->new_rows_inputs);
+    g_strfreev(code->whole_inputs);
+    json_decref(code->lines);
+    g_free(code);
+}
+
+static void list_replace(GStrv *field, GStrv list)
+{
+    g_strfreev(*field);
+    *field = list;
+}
+
+json_t *code_description_rules(const json_t *description)
+{
+    const json_t *lines = json_object_get(description, "lines");
+    json_t *rules = json_array();
+    FOR_EACH_STRING (option, LIST("checks", "warnings")) {
+        const json_t *texts = json_object_get(json_object_get(description, "options"), option);
+        for (size_t i = 0; i < json_array_size(texts); i++) {
+            const char *text = json_string_value(json_array_get(texts, i));
+            g_autofree char *path = g_strdup_printf("%s.%zu", option, i);
+            json_int_t line = json_get_int(lines, json_object_get(lines, path) ? path : option);
+            if (text && *text)
+                json_array_append_new(rules, json_pack("{s:s, s:b, s:I}", "text", text, "blocking",
+                                                       g_str_equal(option, "checks"), "line", line));
+        }
+    }
+    return rules;
+}
+
+static void read_secrets(const Options *options)
+{
+    list_replace(&options->asset->secrets, option_list(options, "secrets", false));
+    FOR_EACH_STRING (name, options->asset->secrets) {
+        /* It is not quoted: it may be the secret itself. */
+        if (!secret_name_is_valid(name))
+            problem_hint(option_problem(options, "secrets", PROBLEM_ASSET_INVALID,
+                                        "`secrets` holds something that is not the name of a variable"),
+                         "List names such as \"API_KEY\", and put their values in .env.");
+    }
+}
+
+static void read_load_options(const Options *options)
+{
+    Asset *asset = options->asset;
+    GError *error = NULL;
+    if (load_options_parse(&asset->code->load, options->values, &error))
+        return;
+    const char *path = json_get_text(problem_fields(error)->details, "option");
+    problem_at(error, asset->file, code_option_line(asset, path ? path : ""), 0);
+    problems_take(asset->problems, &error);
+}
+
+static void read_shared(const Options *options)
+{
+    Asset *asset = options->asset;
+    asset->description = option_text(options, "description");
+    list_replace(&asset->key, option_list(options, "key", true));
+    g_strfreev(option_list(options, "checks", false));
+    g_strfreev(option_list(options, "warnings", false));
+    read_secrets(options);
+    read_load_options(options);
+    asset->code->timeout_ms = option_duration_ms(options, "timeout", 1, DEFAULT_TIMEOUT_MS);
+
+    const json_t *rate = option_get(options, "rateLimit");
+    if (rate && !(json_is_string(rate) && rate_parse(json_string_value(rate), &asset->code->rate_limit)))
+        option_mismatch(options, "rateLimit", "a rate such as \"20/s\" or \"500/min\"");
+}
+
+/* An asset has `rows`, or else `other` with the options that belong to that. Returns whether it has `other`.
+ */
+static bool choose_form(const Options *options, const char *other, Strings belonging)
+{
+    bool has_rows = option_function(options, "rows");
+    bool has_other = option_get(options, other) != NULL;
+    const char *kind = asset_kind_name(options->asset->kind);
+    if (has_rows && has_other)
+        problem_hint(option_problem(options, other, PROBLEM_ASSET_INVALID, "the %s has both `rows` and `%s`",
+                                    kind, other),
+                     "Keep one of them.");
+    else if (!has_rows && !has_other && !asset_is_broken(options->asset))
+        option_problem(options, "", PROBLEM_ASSET_INVALID, "the %s has neither `rows` nor `%s`", kind, other);
+
+    FOR_EACH_STRING (name, has_rows && !has_other ? belonging : NULL)
+        if (option_get(options, name))
+            problem_hint(option_problem(options, name, PROBLEM_ASSET_INVALID, "`%s` works only with `%s`",
+                                        name, other),
+                         "Remove it, or write the %s with `%s` in place of `rows`.", kind, other);
+    return has_other;
+}
+
+static void read_cursor(const Options *options)
+{
+    CursorOption *cursor = &options->asset->code->cursor;
+    const json_t *given = option_get(options, "incremental");
+    const char *field = json_is_string(given) ? json_string_value(given) : json_get_text(given, "field");
+    if (!given || json_is_false(given))
+        return;
+    option_check_keys(options, "incremental", LIST("field", "unit", "lookback"));
+    if (!field || !*field) {
+        problem_hint(
+            option_mismatch(options, "incremental", "the field that holds the cursor"),
+            "Write `incremental: \"updated_at\"`, or `{ field: \"updated_at\", lookback: \"30 days\" }`.");
+        return;
+    }
+    cursor->field = g_strdup(field);
+    cursor->unit = (CursorUnit)(CURSOR_UNIT_S + option_choice(options, "incremental.unit", LIST("s", "ms")));
+    cursor->lookback_ms = option_duration_ms(options, "incremental.lookback", 0, -1);
+    options->asset->incremental = true;
+}
+
+static void read_files(const Options *options)
+{
+    Asset *asset = options->asset;
+    const json_t *given = option_get(options, "file");
+    list_replace(&asset->code->files, option_list(options, "file", true));
+    if (json_is_array(given) && json_array_size(given) == 0)
+        option_mismatch(options, "file", "a path, a glob or a URL, or a list of them");
+    asset->code->has_map = option_function(options, "map");
+    asset->incremental = option_flag(options, "incremental");
+    asset->local_files = true;
+    FOR_EACH_STRING (file, asset->code->files)
+        if (g_regex_match_simple("^(https?://|\\Q" SECRET_MARK "\\E)", file, G_REGEX_CASELESS, 0))
+            asset->local_files = false;
+}
+
+static void check_write(const Options *options, bool from_files)
+{
+    Asset *asset = options->asset;
+    WriteOption write = asset->code->write;
+    bool keyless = !option_get(options, "key") || (!asset->key[0] && !asset_is_broken(asset));
+    if (write == WRITE_REPLACE && asset->incremental)
+        problem_hint(
+            option_problem(options, "write", PROBLEM_ASSET_INVALID,
+                           "an incremental ingest cannot replace its table: each run brings only a part"),
+            "Remove `write`, or remove `incremental`.");
+    else if (write == WRITE_APPEND && asset->key[0])
+        problem_hint(
+            option_problem(options, "write", PROBLEM_ASSET_INVALID, "an ingest with a key cannot append"),
+            "Remove `key` to keep every row that comes, or write \"merge\" to keep one for each key.");
+    else if (write == WRITE_MERGE && keyless)
+        option_problem(options, "write", PROBLEM_INCREMENTAL_WITHOUT_KEY,
+                       "the ingest merges, but has no key");
+    else if (write == WRITE_UNSTATED && asset->incremental && keyless && !from_files)
+        problem_hint(option_problem(options, "incremental", PROBLEM_INCREMENTAL_WITHOUT_KEY,
+                                    "the ingest is incremental, but has no key"),
+                     "Add `key` to merge rows, or `write: \"append\"` if no row ever comes twice.");
+    asset->incremental = asset->incremental || write == WRITE_MERGE || write == WRITE_APPEND;
+}
+
+static void read_ingest(const Options *options)
+{
+    option_check_keys(options, "",
+                      LIST("rows", "file", "incremental", "write", SHARED_OPTIONS, FILE_OPTIONS));
+    read_shared(options);
+    bool from_files = choose_form(options, "file", LIST(FILE_OPTIONS));
+    if (from_files)
+        read_files(options);
+    else
+        read_cursor(options);
+    int write = option_choice(options, "write", LIST("replace", "merge", "append"));
+    options->asset->code->write = (WriteOption)(WRITE_REPLACE + write);
+    check_write(options, from_files);
+}
+
+static void read_inputs(const Options *options)
+{
+    Asset *asset = options->asset;
+    list_replace(&asset->inputs, option_list(options, "inputs", false));
+    for (int i = 0; asset->inputs[i]; i++) {
+        g_autofree char *path = g_strdup_printf("inputs.%d", i);
+        asset_note_read(asset, asset->inputs[i], (Place){code_option_line(asset, path), 0});
+    }
+    bool lacking = !option_get(options, "inputs") || (option_get(options, "each") && !asset->inputs[0]);
+    if (lacking && !asset_is_broken(asset))
+        problem_hint(
+            option_problem(options, "inputs", PROBLEM_ASSET_INVALID, "the transform has no `inputs`"),
+            "List the assets that it reads: `inputs: [\"orders\"]`. Code that reads none is an ingest.");
+}
+
+static void read_transform(const Options *options)
+{
+    Asset *asset = options->asset;
+    CodeDefinition *code = asset->code;
+    option_check_keys(
+        options, "",
+        LIST("inputs", "rows", "each", "incremental", SHARED_OPTIONS, "confirmAbove", "reuse", EACH_OPTIONS));
+    bool misspelt = asset_is_broken(asset);
+    read_inputs(options);
+    read_shared(options);
+    code->has_each = choose_form(options, "each", LIST(EACH_OPTIONS)) && option_function(options, "each");
+    asset->incremental = option_flag(options, "incremental");
+    code->confirm_above = option_count(options, "confirmAbove", 0, G_MAXINT64, DEFAULT_CONFIRM_ABOVE);
+    code->reuse_ms = option_duration_ms(options, "reuse", 1, 0);
+    code->batch = option_count(options, "batch", 1, LARGEST_BATCH, 0);
+    code->concurrency = option_count(options, "concurrency", 1, MOST_CONCURRENCY, 1);
+    code->max_failures = option_count(options, "maxFailures", 0, G_MAXINT64, 0);
+    code->prune = option_flag(options, "prune");
+
+    if (code->has_each && !asset->incremental && !asset_is_broken(asset))
+        problem_hint(option_problem(options, "each", PROBLEM_ASSET_INVALID,
+                                    "`each` works only in an incremental transform"),
+                     "Add `incremental: true` and a `key`.");
+    if (asset->incremental && !asset->key[0] && !misspelt)
+        option_problem(options, "incremental", PROBLEM_INCREMENTAL_WITHOUT_KEY,
+                       "the transform is incremental, but has no key");
+}
+
+/* `use` is {texts, unsure}: the names or the SQL that the code passes to a function of its context. */
+static bool may_read(const json_t *use, const char *input)
+{
+    g_autofree char *name = g_regex_escape_string(input, -1);
+    g_autofree char *pattern = g_strdup_printf("\\b%s\\b", name);
+    g_auto(GStrv) texts = json_get_strings(use, "texts");
+    FOR_EACH_STRING (text, texts)
+        if (g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0))
+            return true;
+    return false;
+}
+
+static void read_uses(Asset *asset, const json_t *uses)
+{
+    CodeDefinition *code = asset->code;
+    const json_t *new_rows = json_object_get(uses, "newRows");
+    code->new_rows_unsure = !code->has_each && json_get_bool(new_rows, "unsure");
+    FOR_EACH_STRING (input, asset->inputs) {
+        if (code->has_each ? input == asset->inputs[0] : may_read(new_rows, input))
+            strings_add(&code->new_rows_inputs, input);
+        FOR_EACH_STRING (function, LIST("rows", "query")) {
+            const json_t *use = json_object_get(uses, function);
+            if (json_get_bool(use, "unsure") || may_read(use, input))
+                strings_add(&code->whole_inputs, input);
+        }
+    }
+}
+
+/* `sighting` is {name, file, line}. */
+static Problem *add_sighted(Asset *asset, Severity severity, ProblemCode code, const char *what,
+                            const json_t *sighting)
+{
+    Problem *problem =
+        problems_add(asset->problems, severity, code, "%s %s", what, json_get_text(sighting, "name"));
+    const char *file = json_get_text(sighting, "file");
+    problem_at(problem, file ? file : asset->file, (int)json_get_int(sighting, "line"), 0);
+    return problem;
+}
+
+static void warn_of_requests(Asset *asset, const json_t *description)
+{
+    if (asset->requests && !asset->incremental && !asset_is_broken(asset))
+        add_sighted(asset, SEVERITY_WARNING, PROBLEM_TRANSFORM_MAKES_REQUESTS,
+                    "the transform is not incremental, so every rebuild pays again for its requests through",
+                    json_object_get(description, "requests"));
+    const json_t *clients = json_object_get(description, "unmetered");
+    for (size_t i = 0; i < json_array_size(clients); i++)
+        add_sighted(asset, SEVERITY_WARNING, PROBLEM_UNMETERED_CLIENT,
+                    "replay, `rateLimit` and --max-requests do not cover requests through",
+                    json_array_get(clients, i));
+}
+
+Asset *code_asset_new(const char *name, const char *file, const json_t *description)
+{
+    bool ingest = g_strcmp0(json_get_text(description, "kind"), "ingest") == 0;
+    Asset *asset = asset_new(name, file, ingest ? ASSET_INGEST : ASSET_TRANSFORM);
+    asset->free_definition = (GDestroyNotify)code_definition_free;
+    asset->code = g_new(CodeDefinition, 1);
+    *asset->code = (CodeDefinition){
+        .cursor.lookback_ms = -1,
+        .files = strings_copy(NULL),
+        .new_rows_inputs = strings_copy(NULL),
+        .whole_inputs = strings_copy(NULL),
+        .lines = json_deep_copy(json_object_get(description, "lines")),
+    };
+    const char *code = json_get_text(description, "code");
+    string_set(&asset->fingerprint, code ? code : "");
+    asset->requests = json_object_get(description, "requests") != NULL;
+
+    Options options = {asset, json_object_get(description, "options")};
+    if (json_object_get(description, "problem")) {
+        Problem *problem = worker_problem(json_object_get(description, "problem"));
+        problem_fields(problem)->exit = EXIT_INVALID;
+        g_ptr_array_add(asset->problems, problem);
+    } else if (ingest) {
+        read_ingest(&options);
+    } else {
+        read_transform(&options);
+        read_uses(asset, json_object_get(description, "uses"));
+        warn_of_requests(asset, description);
+    }
+    FOR_EACH (Problem, problem, asset->problems)
+        problem_attribute(problem, name, file);
+    return asset;
+}

@@ -1,0 +1,9 @@
+/* Clearing saved responses away. The worker saves and serves them: runtime/responses.ts describes the store.
+ * Nothing here fails, since a response that stays too long costs only its space. */
+#pragma once
+
+#include "run/step.h"
+
+/* What the worker needs to replay for this step, as ReplayOptions in runtime/work.ts. First drops every
+ * asset's responses that are past their time. */
+json_t *responses_prepare(const Step *step);
