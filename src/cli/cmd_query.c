@@ -169,7 +169,15 @@ static void explain(const Inquiry *inquiry, Warehouse *warehouse, Problem *probl
         explain_unknown_table(inquiry, warehouse, problem);
     if (problem_is(problem, PROBLEM_INTERRUPTED))
         problem_hint(problem, "A query changes nothing, so nothing needs undoing.");
-    if (problem_is(problem, PROBLEM_QUERY_FAILED))
+    if (g_str_has_prefix(problem->message, "the SQL takes "))
+        problem_hint(
+            problem,
+            "Give --param once for each of $1, $2 and so on. In a shell, put single quotes around such SQL.");
+    if (invocation_flag(inquiry->call, "param") && strstr(problem->message, "STRING_LITERAL"))
+        problem_hint(problem, "A parameter is text. Cast it, as in `$1::INTEGER`.");
+    if (problem_is(problem, PROBLEM_IO_ERROR) && g_str_has_prefix(problem->message, "No files found"))
+        problem_recode(problem, PROBLEM_FILE_NOT_FOUND);
+    if (problem_is(problem, PROBLEM_QUERY_FAILED) || problem_is(problem, PROBLEM_FILE_NOT_FOUND))
         problem_fields(problem)->exit = EXIT_INVALID;
     problem_locate(problem, NULL, inquiry->call->source);
 }
