@@ -33,14 +33,13 @@ interface Description extends Partial<Pick<Outline, "kind" | "lines">> {
   sources?: Record<string, string>;
 }
 
+const UNWATCHED_MODULES = /^(bun|bun:sqlite|fs|fs\/promises|process|child_process|os)$/;
+
 /** Ways to look outside that cannot be watched. */
 function mayLookOutside({ tokens, imports }: Bundle): boolean {
   const reads = (at: number) =>
     /^(env|mode|dir|path|url)$/.test(tokens[at].text) && /^(Bun|meta)$/.test(tokens[at - 2]?.text);
-  return (
-    tokens.some((_, at) => reads(at)) ||
-    imports.some((name) => /^(bun|bun:sqlite|process|child_process|os)$/.test(name))
-  );
+  return tokens.some((_, at) => reads(at)) || imports.some((name) => UNWATCHED_MODULES.test(name));
 }
 
 function isLasting(code: Bundle): boolean {
@@ -81,11 +80,11 @@ async function examine(file: string, code: Bundle): Promise<Description> {
 
 function explain(thrown: unknown, code: Bundle | undefined): ProblemJson {
   const problem = toProblem(thrown);
-  const specifier = problem.details?.specifier;
-  const { file, line } =
-    code && !problem.line && typeof specifier === "string" ? sight(code.sources, specifier) : problem;
+  // Bun gives no place for a package that is missing, or for a name that one does not export.
+  const missing = problem.details?.specifier ?? /^SyntaxError: Export named '(.*?)'/.exec(problem.message)?.[1];
+  const { file, line } = code && !problem.line && missing ? sight(code.sources, String(missing)) : problem;
   const hint =
-    problem.code === "ASSET_CODE_ERROR"
+    problem.code === "ASSET_CODE_ERROR" && !missing
       ? "This is top-level code, which runs whenever croft reads the file. Correct it, or move it into rows()."
       : problem.hint;
   return { ...problem, message: redact(problem.message), hint, file, line };

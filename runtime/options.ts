@@ -68,11 +68,8 @@ export function outline(source: string): Outline {
   const start = objects.find((at) => at > exported) ?? objects[0];
   if (start !== undefined) note([], start, start);
   else if (exported >= 0) note([], exported, -1);
-  return {
-    kind: tokens.find(({ text }) => /^(ingest|transform)$/.test(text))?.text === "ingest" ? "ingest" : "transform",
-    lines,
-    secrets,
-  };
+  const ingests = tokens.some(({ text }, i) => text === "ingest" && tokens[i + 1]?.text === "(");
+  return { kind: ingests ? "ingest" : "transform", lines, secrets };
 }
 
 /** Options as JSON, without secrets. What JSON cannot say is {$other: "a function"}, for croft to judge. */

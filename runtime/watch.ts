@@ -57,8 +57,6 @@ export function watchTopLevel(): void {
   watchEnvironment();
   watchCalls(Bun, ["file", "spawn", "spawnSync"]);
   watchCalls(Bun.Glob.prototype, ["scan", "scanSync"]);
-  watchCalls(require("node:fs"), ["readFileSync", "readdirSync", "existsSync", "statSync", "globSync", "openSync"]);
-  watchCalls(require("node:fs/promises"), ["readFile", "readdir", "stat", "access", "glob", "open"]);
   watchCalls(process, ["cwd"]);
 
   const refuse = (what: string) => () => {

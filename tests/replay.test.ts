@@ -1,0 +1,258 @@
+// An answer that arrived is not paid for again; and the limits on what is sent.
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import * as fs from "node:fs";
+import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+
+useHarness();
+
+const PER_ROW = 'inputs: ["items"], key: "id", incremental: true';
+const loop = (body) => `async *rows({ newRows, http, secret }) { for await (const r of newRows("items")) { ${body} } }`;
+const idsAt = (api, path) => api.requests.filter((r) => r.path === path).map((r) => r.body.id);
+const storeOf = (project, asset) => project.path(`.croft/responses/${asset}/responses.sqlite`);
+
+function alter(project, asset, sql) {
+  using db = new Database(storeOf(project, asset));
+  db.run(sql);
+}
+
+/** Answers each request with its own number among all, so that a replayed answer can be told from a new one. */
+function counter() {
+  const api = mockApi(() => ({ n: api.requests.length }));
+  return api;
+}
+
+async function withItems(count) {
+  const project = new Project();
+  project.items(count);
+  await project.run();
+  return project;
+}
+
+const events = (list) =>
+  new Response(
+    list.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`).join(""),
+    {
+      headers: { "content-type": "text/event-stream" },
+    },
+  );
+
+function llm({ path, body }) {
+  const text = `re ${body.messages[0].content}`;
+  if (path.endsWith("/completions")) {
+    const usage = { prompt_tokens: 7, completion_tokens: 2 };
+    if (!body.stream) return { choices: [{ message: { content: text } }], usage };
+    return events([
+      ...[...text].map((content) => ({ choices: [{ delta: { content } }], usage: null })),
+      { choices: [], usage },
+    ]);
+  }
+  const usage = { input_tokens: 4, cache_read_input_tokens: 3, output_tokens: 2 };
+  if (!body.stream) return { content: [{ type: "text", text }], usage };
+  return events([
+    { type: "message_start", message: { role: "assistant", content: [], usage: { ...usage, output_tokens: 1 } } },
+    { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+    { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 2 } },
+    { type: "message_stop" },
+  ]);
+}
+
+const SDKS = 'import OpenAI from "openai"; import Anthropic from "@anthropic-ai/sdk";';
+const ASK = '{ model: "m", max_tokens: 9, messages: [{ role: "user", content: String(r.id) }]';
+
+test("both SDKs are replayed and counted, streamed or not", async () => {
+  const project = await withItems(3);
+  const api = mockApi(llm);
+  project.linkPackages();
+  project.write(".env", "OPENAI_API_KEY=sk-test-key\nANTHROPIC_API_KEY=sk-test-key\n");
+  const [openai, claude] = [
+    `new OpenAI({ baseURL: "${api.url}" }).chat.completions`,
+    `new Anthropic({ baseURL: "${api.url}" }).messages`,
+  ];
+  const bodies = {
+    a: `a = (await ${openai}.create(${ASK} })).choices[0].message.content;`,
+    b: `for await (const c of await ${openai}.create(${ASK}, stream: true })) a += c.choices[0]?.delta.content ?? "";`,
+    c: `a = (await ${claude}.create(${ASK} })).content[0].text;`,
+    d: `a = await ${claude}.stream(${ASK} }).finalText();`,
+  };
+  const names = Object.keys(bodies);
+  for (const name of names)
+    project.transform(
+      name,
+      `${PER_ROW}, secrets: ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"], ${loop(`let a = ""; ${bodies[name]} yield { id: r.id, a };`)}`,
+      SDKS,
+    );
+  await project.croft(["preview", ...names, "--rows", "2"]);
+  const result = await project.run();
+  for (const name of names)
+    expect(result.step(name), name).toMatchObject({ requests: 1, replayed: 2, tokens: { input: 7, output: 2 } });
+  expect(api.requests).toHaveLength(12);
+  const all = names.map((name) => `SELECT a FROM ${name}`).join(" UNION ALL ");
+  expect(await project.rows(`SELECT a, count(*)::INT FROM (${all}) GROUP BY a ORDER BY a`)).toEqual(
+    [0, 1, 2].map((id) => [`re ${id}`, 4]),
+  );
+  expect(fs.readdirSync(project.path(".croft/responses"))).toEqual([]);
+});
+
+test("each kind of request gets the answers it had, in their order", async () => {
+  const project = await withItems(4);
+  const api = counter();
+  const post = (path, body) => `(await http.post("${api.url}/${path}", ${body})).json().n`;
+  const bodies = {
+    same: loop(`yield { id: r.id, n: ${post("same", "{}")} * 1000 + ${post("same", "{}")} };`),
+    form: loop(`const body = new FormData(); body.set("f", new Blob([String(r.id)]), "f.txt");
+      yield { id: r.id, ...(await (await fetch(new Request("${api.url}/form", { method: "POST", body }))).json()) };`),
+    gathers: `async *rows({ newRows, http }) { const all = await Array.fromAsync(newRows("items"));
+      yield await Promise.all(all.map(async (r) => ({ id: r.id, n: ${post("gathers", "{ id: r.id }")} }))); }`,
+    mutates: `concurrency: 3, async each(r, { http }) { r.v = Math.random(); return { id: r.id, n: ${post("mutates", "{}")} }; }`,
+  };
+  const names = Object.keys(bodies);
+  for (const name of names) project.transform(name, `${PER_ROW}, ${bodies[name]}`);
+  await project.croft(["preview", ...names, "--rows", "3"]);
+  const all = `${names.map((name) => `SELECT '${name}', id, n FROM ${name} WHERE id < 3`).join(" UNION ALL ")} ORDER BY ALL`;
+  const previewed = await project.rows(all, "--preview");
+  const result = await project.run();
+  expect(names.map((name) => result.step(name).replayed)).toEqual([6, 3, 3, 3]);
+  expect([await project.rows(all), api.requests.length]).toEqual([previewed, 20]);
+});
+
+test("what is paid for again: a changed row, an old or damaged answer, --fresh, and a committed row", async () => {
+  const project = await withItems(5);
+  const api = counter();
+  const names = ["altered", "torn", "garbled", "old", "fresh"];
+  for (const name of names)
+    project.transform(
+      name,
+      `${PER_ROW}, ${loop(`yield { id: r.id, ...(await http.post("${api.url}/${name}", { id: r.id })).json() };`)}`,
+    );
+  await project.croft(["preview", ...names]);
+  alter(
+    project,
+    "torn",
+    "UPDATE responses SET record = substr(record, 1, length(record) - 1) WHERE id = (SELECT min(id) FROM responses)",
+  );
+  alter(project, "old", "UPDATE responses SET id = id - 8 * 86400e6 WHERE id = (SELECT max(id) FROM responses)");
+  for (const file of fs.readdirSync(project.path(".croft/responses/garbled")))
+    project.write(`.croft/responses/garbled/${file}`, "x".repeat(9000));
+  project.items(5, "CASE id WHEN 2 THEN -1 ELSE id END");
+  api.requests.length = 0;
+  await project.run(["items", "fresh", "--fresh", "--only"]);
+  await project.run();
+  const every = [0, 1, 2, 3, 4];
+  expect(names.map((name) => idsAt(api, `/${name}`).sort())).toEqual([[2], [0, 2], every, [2, 4], every]);
+  expect((await project.run(["altered", "--redo", "true"])).step("altered")).toMatchObject({
+    requests: 5,
+    replayed: 0,
+  });
+});
+
+test("the answer that broke the code is asked for again, and no other", async () => {
+  const project = await withItems(4);
+  let broken = true;
+  const api = mockApi(({ body }) => (broken && body.id === 2 ? new Response("<html>") : { n: 1 }));
+  const row = (path) => `({ id: r.id, ...(await http.post("${api.url}/${path}", { id: r.id })).json() })`;
+  project.transform("plain", `${PER_ROW}, ${loop(`yield ${row("plain")};`)}`);
+  project.transform("called", `${PER_ROW}, each: async (r, { http }) => ${row("called")}`);
+  project.transform(
+    "whole",
+    `inputs: ["items"], async *rows({ query, http }) { for (const r of await query("FROM items ORDER BY id")) yield ${row("whole")}; }`,
+  );
+  expect((await project.run([], 1)).problem("ASSET_CODE_ERROR").message).toContain("is not JSON: <html>");
+  broken = false;
+  await project.run();
+  for (const path of ["/plain", "/called", "/whole"]) expect(idsAt(api, path), path).toEqual([0, 1, 2, 2, 3]);
+});
+
+test("reuse outlives the commit and serves any row, until it runs out", async () => {
+  const project = await withItems(6);
+  const api = counter();
+  project.transform(
+    "a",
+    `${PER_ROW}, reuse: "30 days", concurrency: 6,
+     each: async (r, { http }) => ({ id: r.id, ...(await http.post("${api.url}", { odd: r.id % 2 })).json() })`,
+  );
+  expect((await project.run()).step("a")).toMatchObject({ requests: 2, replayed: 4 });
+  const age = (days) =>
+    alter(
+      project,
+      "a",
+      `UPDATE responses SET id = id - ${days} * 86400e6, keep_until = keep_until - ${days} * 86400e6`,
+    );
+  age(29);
+  project.items(6, "id + 1");
+  expect((await project.run()).step("a")).toMatchObject({ requests: 0, replayed: 6 });
+  age(2);
+  project.items(6, "id + 2");
+  expect((await project.run()).step("a")).toMatchObject({ requests: 2, replayed: 4 });
+});
+
+test("a kill costs the request in flight; a saved answer holds no secret, and comes back whole", async () => {
+  const project = await withItems(5);
+  const held = gate();
+  const api = mockApi(async ({ body, headers }) => {
+    if (body.id === 3) await held.opened;
+    return Response.json(
+      { echo: headers.authorization },
+      { headers: { "x-key": headers.authorization, "set-cookie": "hush=1" } },
+    );
+  });
+  project.write(".env", "KEY=hush-0123\n");
+  const body = `const res = await http.post("${api.url}/?k=" + secret("KEY"), { id: r.id }, { headers: { Authorization: secret("KEY"), "X-B": "hush" } });
+    yield { id: r.id, whole: res.json().echo === secret("KEY") && res.headers.get("x-key") === secret("KEY") };`;
+  project.transform("a", `${PER_ROW}, secrets: ["KEY"], ${loop(body)}`);
+  const running = project.start(["run"]);
+  await until(() => api.requests.length === 4);
+  running.kill("SIGKILL");
+  await running.done;
+  held.open();
+  const stored = fs
+    .readdirSync(project.path(".croft/responses/a"))
+    .map((file) => project.read(`.croft/responses/a/${file}`))
+    .join();
+  expect([stored.includes("echo"), stored.includes("hush")]).toEqual([true, false]);
+  await project.run();
+  expect([idsAt(api, "/"), await project.value("SELECT bool_and(whole) FROM a")]).toEqual([[0, 1, 2, 3, 3, 4], true]);
+});
+
+test("the cap holds across steps, an SDK's retries, and code that swallows the refusal", async () => {
+  const project = await withItems(40);
+  let flaky = true;
+  const api = mockApi((request) =>
+    flaky && api.requests.length % 3 === 0
+      ? new Response("", { status: 500, headers: { "retry-after-ms": "1" } })
+      : llm(request),
+  );
+  project.linkPackages();
+  const ask = `await new OpenAI({ apiKey: "k", baseURL: "${api.url}", maxRetries: 3 }).chat.completions.create(${ASK} })
+    .then((done) => done.choices[0].message.content, () => "swallowed")`;
+  project.transform("a", `${PER_ROW}, concurrency: 8, each: async (r) => ({ id: r.id, a: ${ask} })`, SDKS);
+  project.transform("b", `${PER_ROW}, ${loop(`yield { id: r.id, a: ${ask} };`)}`, SDKS);
+  const stopped = await project.run(["--max-requests", "14"], 5);
+  expect([stopped.codes, api.requests.length]).toEqual([["BUDGET_SPENT", "BUDGET_SPENT"], 14]);
+  flaky = false;
+  await project.run();
+  expect(api.requests).toHaveLength(80 + 4);
+  expect(await project.value("SELECT count(*)::INT FROM (FROM a UNION ALL FROM b) WHERE a = 're ' || id")).toBe(80);
+});
+
+test("a rate limit and a 429 hold every call back, and neither counts against the timeout", async () => {
+  const project = await withItems(6);
+  let refusedAt;
+  const api = mockApi(async ({ path }) => {
+    if (path === "/paused" && refusedAt) await Bun.sleep(1000);
+    if (path !== "/paused" || refusedAt) return {};
+    refusedAt = performance.now();
+    return new Response("", { status: 429, headers: { "retry-after": "5" } });
+  });
+  const each = (path) =>
+    `timeout: "4s", each: async (r, { http }) => ({ id: r.id, s: (await http.get("${api.url}/${path}")).status })`;
+  project.transform("limited", `${PER_ROW}, concurrency: 6, rateLimit: "2/s", ${each("limited")}`);
+  project.transform("paused", `${PER_ROW}, concurrency: 3, ${each("paused")}`);
+  await project.run();
+  const times = (path) => api.requests.filter((r) => r.path === path).map((r) => r.at);
+  expect(times("/limited")[5] - times("/limited")[0]).toBeGreaterThan(1500);
+  expect(times("/paused").filter((at) => at < refusedAt + 4900).length).toBeLessThanOrEqual(3);
+  expect(times("/paused")).toHaveLength(7);
+});
