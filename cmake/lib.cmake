@@ -11,19 +11,16 @@ add_custom_command(
   COMMENT "Bundling DuckDB, Bun and TypeScript"
   VERBATIM)
 
-# Outside a release the runtime is a link to its sources, so that an edit needs no build.
-set(place_runtime ln -s)
-if(CMAKE_BUILD_TYPE STREQUAL "Release")
-  set(place_runtime cp -R)
-endif()
-file(GLOB_RECURSE RUNTIME CONFIGURE_DEPENDS runtime/*)
+# A worker starts in 15 ms from one file, and in 24 ms from the runtime's sources.
+file(GLOB_RECURSE RUNTIME CONFIGURE_DEPENDS runtime/*.ts)
 add_custom_command(
-  OUTPUT runtime.stamp
+  OUTPUT "${LIB}/runtime/main.js"
   COMMAND rm -rf "${LIB}/runtime"
-  COMMAND ${place_runtime} "${CMAKE_SOURCE_DIR}/runtime" "${LIB}/runtime"
-  COMMAND touch runtime.stamp
-  DEPENDS runtime ${RUNTIME}
-  COMMENT "Placing the runtime"
+  COMMAND "${BUN}" build runtime/main.ts --target=bun "--outdir=${LIB}/runtime" > /dev/null
+  COMMAND cp ${RUNTIME} "${LIB}/runtime"
+  DEPENDS ${RUNTIME} "${BUN}"
+  WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
+  COMMENT "Bundling the runtime"
   VERBATIM)
 
-add_custom_target(lib ALL DEPENDS "${LIB}/typescript/tsc" runtime.stamp)
+add_custom_target(lib ALL DEPENDS "${LIB}/typescript/tsc" "${LIB}/runtime/main.js")
