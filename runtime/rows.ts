@@ -138,7 +138,8 @@ const FLUSH_LENGTH = 256 << 10;
 export class Spool {
   rows = 0;
   private bytes = 0;
-  private held = "";
+  private held: string[] = [];
+  private heldLength = 0;
   private readonly fd: number;
 
   constructor(path: string) {
@@ -151,9 +152,10 @@ export class Spool {
 
   /** Adds `count` lines from encodeRow. */
   append(lines: string, count = 1): void {
-    this.held += lines;
+    this.held.push(lines);
+    this.heldLength += lines.length;
     this.rows += count;
-    if (this.held.length >= FLUSH_LENGTH) this.flush();
+    if (this.heldLength >= FLUSH_LENGTH) this.flush();
   }
 
   /** Adds a row, or an array of rows: all of them, or none if one is refused. */
@@ -164,13 +166,14 @@ export class Spool {
 
   /** Puts all rows so far in the file, and returns its size in bytes. */
   flush(): number {
-    const bytes = Buffer.from(this.held);
+    const bytes = Buffer.from(this.held.join(""));
     try {
       writeFileSync(this.fd, bytes);
     } catch (cause) {
       throw diskProblem(cause, "stage rows");
     }
-    this.held = "";
+    this.held = [];
+    this.heldLength = 0;
     this.bytes += bytes.length;
     return this.bytes;
   }

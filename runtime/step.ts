@@ -92,7 +92,7 @@ export async function runStep(start: StepJob): Promise<void> {
     setSecrets(start.secrets);
     if (start.replay) startReplay(start.replay, start.preview);
     openGateway(start.limits);
-    const runner: Runner = await import(`./${start.job}.ts`);
+    const runner: Runner = await (start.job === "ingest" ? import("./ingest.ts") : import("./transform.ts"));
     const { options } = await loadDefinition(start.file);
     progress();
     const context = { http, secret, log: console.log, signal, preview: start.preview };

@@ -12,7 +12,7 @@ enum {
 /* Changes when croft is replaced by one that may describe a file otherwise. */
 static char *runtime_stamp(void)
 {
-    g_autofree char *path = installed_path("runtime/describe.ts");
+    g_autofree char *path = installed_path("runtime/main.js");
     g_autofree char *identity = file_identity(path);
     return g_strconcat(CROFT_VERSION " ", identity, NULL);
 }

@@ -76,7 +76,7 @@ bool process_start(Process *process, const char *root, GError **error)
 {
     *process = (Process){.to_worker = -1, .from_worker = -1, .output = -1, .tripwire = {-1, -1}};
     g_autofree char *bun = installed_path("bun");
-    g_autofree char *entry = installed_path("runtime/main.ts");
+    g_autofree char *entry = installed_path("runtime/main.js");
     if (!file_exists(bun) || !file_exists(entry))
         return fail(error, PROBLEM_INSTALL_INCOMPLETE, "%s is missing", file_exists(bun) ? entry : bun);
 
