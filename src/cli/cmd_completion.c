@@ -163,8 +163,9 @@ static bool show_completion(Invocation *call, GError **error)
 
 const Command command_completion = {
     .name = "completion",
-    .summary = "print the script that completes commands, options and asset names in a shell",
-    .about = "Put the line for your shell, from the examples, in its start-up file.",
+    .summary = "print the tab-completion script for a shell",
+    .about = "It completes commands, options, topics and asset names. Put the line for your shell, from the "
+             "examples, in its start-up file.",
     .arguments = ARGUMENTS({"SHELL", WORD_CHOICE, .choices = WORDS("bash", "zsh", "fish")}),
     .options =
         OPTIONS({"line", "TEXT", .help = "list what can follow this command line, as the script does"}),

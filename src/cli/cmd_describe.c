@@ -138,7 +138,7 @@ static bool describe(Invocation *call, GError **error)
 
 const Command command_describe = {
     .name = "describe",
-    .summary = "show an asset's columns, checks, position, recent writes and a few rows",
+    .summary = "show an asset's columns, checks, position and a few rows",
     .about = "For a JSON column it lists the keys seen inside.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET}),
     .examples = WORDS("croft describe example_sales"),

@@ -55,14 +55,23 @@ static void draw_options(Page *page, const Option *options, int columns)
     }
 }
 
+static void draw_title(Page *page, const char *name, const char *summary, const char *usage)
+{
+    page_add(page, STYLE_STRONG, "%s: ", name);
+    page_wrap(page, STYLE_PLAIN, 0, summary);
+    page_newline(page);
+    page_add(page, STYLE_STRONG, "Usage: ");
+    page_line(page, STYLE_ACCENT, "%s", usage);
+}
+
 static void draw_command(Page *page, const Command *command)
 {
     g_autofree char *usage = command_usage(command);
-    g_autofree char *about = command_about(command);
-    page_add(page, STYLE_STRONG, "Usage: ");
-    page_line(page, STYLE_ACCENT, "%s", usage);
-    page_newline(page);
-    page_wrap(page, STYLE_PLAIN, 0, about);
+    draw_title(page, command->name, command->summary, usage);
+    if (command->about) {
+        page_newline(page);
+        page_wrap(page, STYLE_PLAIN, 0, command->about);
+    }
 
     int columns = option_columns(command->options, option_columns(COMMON_OPTIONS, 0));
     page_heading(page, "Options");
@@ -76,11 +85,7 @@ static void draw_command(Page *page, const Command *command)
 
 static void draw_overview(Page *page)
 {
-    page_add(page, STYLE_STRONG, "croft: ");
-    page_wrap(page, STYLE_PLAIN, 0, CROFT_PURPOSE);
-    page_newline(page);
-    page_add(page, STYLE_STRONG, "Usage: ");
-    page_line(page, STYLE_ACCENT, "croft COMMAND [ARGUMENTS] [OPTIONS]");
+    draw_title(page, "croft", CROFT_PURPOSE, "croft COMMAND [ARGUMENTS] [OPTIONS]");
     for (const CommandEntry *entry = COMMANDS; entry->command; entry++) {
         if (entry == COMMANDS || !g_str_equal(entry->group, entry[-1].group))
             page_heading(page, entry->group);

@@ -90,7 +90,7 @@ static bool show_status(Invocation *call, GError **error)
 
 const Command command_status = {
     .name = "status",
-    .summary = "show each asset's rows and last run, and whether it is stale and why",
+    .summary = "show each asset's rows and last run, and what is stale and why",
     .about = "It never waits for a run. An asset is stale when its own code or inputs have changed; its "
              "readers turn stale only if a run then changes its rows.",
     .options = OPTIONS({"check", .help = "exit 1 if an asset is failed or stale, or has failed rows"}),

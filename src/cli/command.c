@@ -108,10 +108,3 @@ char *option_usage(const Option *option)
     g_autofree char *value = placeholder(option->value, option->choices);
     return g_strconcat("--", option->name, value ? " " : NULL, value, NULL);
 }
-
-char *command_about(const Command *command)
-{
-    char *about = g_strconcat(command->summary, ".", command->about ? " " : NULL, command->about, NULL);
-    about[0] = g_ascii_toupper(about[0]);
-    return about;
-}

@@ -5,7 +5,7 @@
 
 #include "base/problem.h"
 
-#define CROFT_PURPOSE "turn a folder of SQL and TypeScript files into fresh, checked DuckDB tables"
+#define CROFT_PURPOSE "turn a folder of SQL and TypeScript into fresh, checked DuckDB tables"
 
 /* What a word of the command line holds: how it is checked, and what the shell offers for it. */
 typedef enum {
@@ -68,9 +68,6 @@ const Option *command_option(const Command *command, const char *name);
 
 /* "croft logs [ASSET] [OPTIONS]". */
 char *command_usage(const Command *command);
-
-/* The summary as a sentence, followed by `about`. */
-char *command_about(const Command *command);
 
 /* "--limit N", "--format text|mermaid". */
 char *option_usage(const Option *option);

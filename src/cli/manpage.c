@@ -38,10 +38,13 @@ static void add_options(GString *roff, const Option *options)
 static void add_command(GString *roff, const Command *command)
 {
     g_autofree char *usage = command_usage(command);
-    g_autofree char *about = command_about(command);
     g_string_append(roff, ".SS\n");
     add_text(roff, usage);
-    add_text(roff, about);
+    add_text(roff, command->summary);
+    if (command->about) {
+        g_string_append(roff, ".PP\n");
+        add_text(roff, command->about);
+    }
     add_options(roff, command->options);
     if (!command->examples)
         return;
