@@ -2,7 +2,7 @@
  * than a whole run with nothing to do. */
 #pragma once
 
-#include "duck/db.h"
+#include "base/problem.h"
 
 #include <duckdb.h>
 
@@ -16,11 +16,21 @@ typedef struct {
 extern DuckApi duckdb;
 bool duck_api_load(GError **error);
 
+typedef struct Duck Duck;
+typedef struct Db Db;
+
 struct Db {
     Duck *duck;
     duckdb_connection connection;
     _Atomic int64_t busy_since_us; /* 0 between statements */
+    _Atomic int64_t deadline_us;
 };
+
+/* A function that croft defines raises a whole problem by setting its error to this and the problem's JSON.
+ */
+#define DUCK_PROBLEM_MARK \
+    "\x01"                \
+    "problem"
 
 /* Raises the problem that stands for one of DuckDB's error texts. */
 bool duck_fail(GError **error, const char *text);

@@ -1,6 +1,7 @@
-#include "duck/api.h"
+#include "duck/db.h"
 
 #include "base/interrupt.h"
+#include "duck/api.h"
 #include "duck/quote.h"
 
 #include <stdatomic.h>
@@ -91,7 +92,9 @@ static gpointer watch_for_interrupt(gpointer data)
         int64_t now_us = g_get_monotonic_time();
         FOR_EACH (Db, db, duck->connections) {
             int64_t since_us = atomic_load(&db->busy_since_us);
-            if (interrupted() && since_us && now_us - since_us > GRACE_US)
+            int64_t deadline_us = atomic_load(&db->deadline_us);
+            bool late = deadline_us && now_us > deadline_us;
+            if (since_us && (late || (interrupted() && now_us - since_us > GRACE_US)))
                 duckdb.interrupt(db->connection);
         }
         g_cond_wait_until(&duck->closing, &duck->mutex, now_us + WATCH_US);
@@ -187,4 +190,9 @@ const char *db_engine_version(const Db *db)
 {
     (void)db; /* it shows that the library is loaded */
     return duckdb.library_version();
+}
+
+void db_set_deadline(Db *db, int64_t monotonic_us)
+{
+    atomic_store(&db->deadline_us, monotonic_us);
 }

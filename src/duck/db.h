@@ -30,3 +30,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
 /* "v2.0.0". */
 const char *db_engine_version(const Db *db);
+
+/* Past this time its statements fail with INTERRUPTED; 0 lifts the deadline. */
+void db_set_deadline(Db *db, int64_t monotonic_us);

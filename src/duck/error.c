@@ -45,9 +45,18 @@ static ProblemCode code_of(const json_t *cause, const char *message)
 bool duck_fail(GError **error, const char *text)
 {
     text = text ? text : "DuckDB gave no reason";
-    g_autoptr(json_t) cause = json_loads(text, 0, NULL);
+    const char *json = strstr(text, "{\"exception_type\""); /* a failed prepare puts words before it */
+    g_autoptr(json_t) cause = json ? json_loads(json, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     const char *whole = json_get_text(cause, "exception_message");
     whole = whole ? whole : text;
+
+    const char *mark = strstr(whole, DUCK_PROBLEM_MARK);
+    g_autoptr(json_t) own =
+        mark ? json_loads(mark + strlen(DUCK_PROBLEM_MARK), JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    if (own) {
+        *error = problem_from_json(own);
+        return false;
+    }
 
     /* The first line is the cause; DuckDB's advice follows it. */
     int length = (int)strcspn(whole, "\n");

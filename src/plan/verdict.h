@@ -33,6 +33,15 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset);
 void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 
+/* Adds a reason, and raises the action to at least `action`. */
+void verdict_because(Verdict *verdict, Action action, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The same with the action that makes this asset's rows. */
+void verdict_demand_work(Verdict *verdict, const Asset *asset, const char *reason);
+
+/* Whether the table has yet to be held to the asset's key and rules. */
+bool rules_changed(const Asset *asset, const TableState *state);
+
 /* "fetch", "rebuild", "update" or "skip"; a check counts as an update. */
 const char *action_name(Action action);
 

@@ -86,6 +86,7 @@ typedef struct {
     int64_t started_us; /* monotonic */
     int64_t duration_ms;
 
+    bool committed; /* at least once */
     json_t *inputs_read;
     char *scratch;
     int log_fd;
@@ -95,6 +96,9 @@ typedef struct {
 bool step_run_sql(Step *step, GError **error);
 bool step_run_ingest(Step *step, GError **error);
 bool step_run_transform(Step *step, GError **error);
+
+/* Holds the stored rows to the asset's key and rules, and runs no code. */
+bool step_run_check(Step *step, GError **error);
 
 Step *step_new(RunShared *run, const Asset *asset, bool named);
 void step_free(Step *step);

@@ -12,6 +12,9 @@ typedef struct {
 
 Survey *survey_new(Project *project, GError **error);
 
+/* For a command that goes on to write: it waits for a write in progress, so the states are the true ones. */
+Survey *survey_to_write(Project *project, GError **error);
+
 /* Fills facts.changed_files, which may mean reading data files. */
 void survey_files(Survey *survey, Project *project);
 

@@ -57,29 +57,10 @@ static char *sample_sql(const TableState *state, const Rule *rule)
     return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 
-static bool explain_failure(const Transaction *tx, const Rule *rule, GError **error)
+static bool fail_to_apply(const Rule *rule, GError **error)
 {
-    ProblemFields *fields = problem_fields(*error);
-    if (problem_is(*error, PROBLEM_SQL_INVALID))
-        problem_recode(*error, PROBLEM_CHECK_INVALID);
-    if (problem_is(*error, PROBLEM_UNKNOWN_COLUMN) && json_get_text(fields->details, "name")) {
-        g_auto(GStrv) names = columns_names(tx->state->columns);
-        problem_recode(*error, PROBLEM_UNKNOWN_COLUMN);
-        problem_suggest(*error, json_get_text(fields->details, "name"), STRINGS(names));
-    }
-    fields->line = rule->line;
+    problem_fields(*error)->line = rule->line;
     return problem_reword(*error, "the rule `%s` cannot be applied: %s", rule->text, (*error)->message);
-}
-
-static bool require_boolean(const Transaction *tx, const Rule *rule, GError **error)
-{
-    g_autofree char *select = sql_format("SELECT (%s) FROM %s", rule->expression, tx->table);
-    g_autoptr(Columns) columns = db_describe(tx->db, select, error);
-    if (!columns)
-        return false;
-    const Column *value = columns->pdata[0];
-    return g_str_equal(value->type, "BOOLEAN") ||
-           fail(error, PROBLEM_CHECK_INVALID, "it gives %s, where a rule is true or false", value->type);
 }
 
 /* Sets `failure` to {rule, line, count, samples} if the rule does not hold. */
@@ -93,9 +74,10 @@ static bool judge(const Transaction *tx, const Rule *rule, const char *fresh, js
 
     if (rule->kind != RULE_MIN_ROWS) {
         g_autofree char *from = offenders(tx, rule, fresh);
-        if ((rule->kind == RULE_EXPRESSION && !fresh && !require_boolean(tx, rule, error)) ||
-            !db_count(tx->db, &count, error, "SELECT count(*) FROM %s", from))
-            return explain_failure(tx, rule, error);
+        if (!fresh && rule->expression && !rule_bind(rule, tx->db, tx->table, tx->state->columns, error))
+            return false;
+        if (!db_count(tx->db, &count, error, "SELECT count(*) FROM %s", from))
+            return fail_to_apply(rule, error);
         if (count == 0)
             return true;
         g_autofree char *sample = sample_sql(tx->state, rule);

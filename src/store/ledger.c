@@ -174,7 +174,7 @@ int64_t ledger_run_begin(Ledger *ledger, const char *command)
     return sqlite3_last_insert_rowid(ledger->db);
 }
 
-void ledger_run_step(Ledger *ledger, int64_t run_id, const json_t *step)
+void ledger_run_step(Ledger *ledger, int64_t run_id, const json_t *step, bool live)
 {
     const char *asset = json_get_text(step, "asset");
     const char *status = json_get_text(step, "status");
@@ -183,9 +183,9 @@ void ledger_run_step(Ledger *ledger, int64_t run_id, const json_t *step)
     execute(ledger, NULL, "BEGIN IMMEDIATE", "");
     execute(ledger, NULL, "INSERT INTO steps (run, asset, step) VALUES (?, ?, ?)", "iss", run_id, asset,
             text);
-    if (g_str_equal(status, "failed"))
+    if (live && g_str_equal(status, "failed"))
         execute(ledger, NULL, "REPLACE INTO failures VALUES (?, ?)", "ss", asset, text);
-    else if (g_str_equal(status, "ok"))
+    else if (live && g_str_equal(status, "ok"))
         ledger_forget_failure(ledger, asset);
     execute(ledger, NULL, "COMMIT", "");
     if (!sqlite3_get_autocommit(ledger->db))

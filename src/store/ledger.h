@@ -34,7 +34,7 @@ bool ledger_put(Ledger *ledger, Shelf shelf, const char *name, const json_t *val
  * missing while it goes on, and if it was killed. A step is as `croft run --json` prints it, plus runId,
  * finishedUs and problems. */
 int64_t ledger_run_begin(Ledger *ledger, const char *command);
-void ledger_run_step(Ledger *ledger, int64_t run_id, const json_t *step);
+void ledger_run_step(Ledger *ledger, int64_t run_id, const json_t *step, bool live); /* not a preview's */
 void ledger_run_end(Ledger *ledger, int64_t run_id, int64_t duration_ms, int exit);
 
 /* Arrays, newest first. With an asset, only the runs that have a step of it. */

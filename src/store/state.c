@@ -94,6 +94,26 @@ TableState *state_unbuilt(const TableState *state)
     return copy;
 }
 
+static void copy_object(json_t **object, const json_t *from)
+{
+    json_decref(*object);
+    *object = json_deep_copy(from);
+}
+
+void state_take_origin(TableState *state, const TableState *from)
+{
+    string_set(&state->kind, from->kind);
+    string_set(&state->fingerprint, from->fingerprint);
+    string_set(&state->timezone, from->timezone);
+    state->success_us = from->success_us;
+    state->unfinished = from->unfinished;
+    state->failed_rows = from->failed_rows;
+    copy_object(&state->inputs, from->inputs);
+    copy_object(&state->fields, from->fields);
+    copy_object(&state->source, from->source);
+    copy_object(&state->positions, from->positions);
+}
+
 static bool rename_entry(json_t *object, const char *old_name, const char *new_name)
 {
     bool dropped = json_object_del(object, new_name) == 0;

@@ -60,6 +60,9 @@ TableState *state_restarted(const TableState *state);
 /* What is left when the table goes: the next version, and the stamp. */
 TableState *state_unbuilt(const TableState *state);
 
+/* Copies all that tells what made a table, from `kind` on. */
+void state_take_origin(TableState *state, const TableState *from);
+
 /* Follows the rename of an input. Returns whether that changed anything. */
 bool state_rename_input(TableState *state, const char *old_name, const char *new_name);
 

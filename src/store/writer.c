@@ -33,7 +33,7 @@ char *rules_fingerprint(Strings key, const GPtrArray *rules)
     sql_append(text, "%N", key);
     for (guint i = 0; rules && i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        sql_append(text, "\n%d %L", rule->blocking, rule->expression);
+        sql_append(text, "\n%d %L", rule->blocking, rule->fingerprint);
     }
     return hash_text(text->str);
 }

@@ -1,0 +1,148 @@
+#include "plan/graph.h"
+
+static void node_free(gpointer data)
+{
+    Node *node = data;
+    g_ptr_array_unref(node->needs);
+    g_ptr_array_unref(node->readers);
+    g_free(node);
+}
+
+static Problem *add_problem(const Node *node, ProblemCode code, const char *table)
+{
+    const Asset *asset = node->asset;
+    const Place *place = g_hash_table_lookup(asset->read_at, table);
+    Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, code, "%s", "");
+    problem_at(problem, asset->file, place ? place->line : 0, place ? place->column : 0);
+    problem_attribute(problem, asset->name, asset->file);
+    return problem;
+}
+
+static void link_node(Graph *graph, Node *node)
+{
+    const Asset *asset = node->asset;
+    g_auto(GStrv) tables = strings_copy(STRINGS(asset->inputs));
+    FOR_EACH (const Rule, rule, asset->rules)
+        FOR_EACH_STRING (table, rule->tables)
+            if (!g_str_equal(table, asset->name))
+                strings_add(&tables, table);
+
+    FOR_EACH_STRING (table, tables) {
+        Node *needed = g_hash_table_lookup(graph->by_name, table);
+        if (needed) {
+            g_ptr_array_add(node->needs, needed);
+            continue;
+        }
+        g_auto(GStrv) names = sorted_keys(graph->by_name);
+        Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
+        problem_reword(problem, "no asset makes a table `%s`", table);
+        problem_suggest(problem, table, STRINGS(names));
+    }
+}
+
+/* `path` leads from `start` to the node that needs it again. */
+static void report_cycle(const GPtrArray *path, guint start)
+{
+    guint length = path->len - start;
+    for (guint i = 0; i < length; i++) {
+        g_autoptr(GString) round = g_string_new(NULL);
+        for (guint j = 0; j <= length; j++) {
+            const Node *member = path->pdata[start + (i + j) % length];
+            g_string_append_printf(round, "%s%s", j ? " -> " : "", member->asset->name);
+        }
+        const Node *node = path->pdata[start + i];
+        const Node *next = path->pdata[start + (i + 1) % length];
+        Problem *problem = add_problem(node, PROBLEM_CYCLE, next->asset->name);
+        problem_reword(problem, "`%s` reads itself: %s", node->asset->name, round->str);
+    }
+}
+
+enum {
+    UNSEEN = G_MAXUINT,
+    ON_PATH = G_MAXUINT - 1
+};
+
+/* Depth first, with a path of its own, since a chain of assets can be longer than the stack is deep. */
+static void place_after_needs(Graph *graph, Node *root)
+{
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    root->index = ON_PATH;
+    g_ptr_array_add(path, root);
+    while (path->len) {
+        Node *node = path->pdata[path->len - 1];
+        guint at = 0;
+        while (at < node->needs->len && ((Node *)node->needs->pdata[at])->index < ON_PATH)
+            at++;
+        Node *needed = at < node->needs->len ? node->needs->pdata[at] : NULL;
+        guint start = 0;
+        if (!needed) {
+            node->index = graph->nodes->len;
+            g_ptr_array_add(graph->nodes, g_ptr_array_remove_index(path, path->len - 1));
+        } else if (needed->index == ON_PATH && g_ptr_array_find(path, needed, &start)) {
+            report_cycle(path, start);
+            g_ptr_array_remove_index(node->needs, at);
+        } else {
+            needed->index = ON_PATH;
+            g_ptr_array_add(path, needed);
+        }
+    }
+}
+
+Graph *graph_new(GPtrArray *assets)
+{
+    Graph *graph = g_new(Graph, 1);
+    graph->assets = g_ptr_array_ref(assets);
+    graph->nodes = g_ptr_array_new_with_free_func(node_free);
+    graph->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+    g_autoptr(GPtrArray) unplaced = g_ptr_array_new();
+    FOR_EACH (const Asset, asset, assets) {
+        Node *node = g_new(Node, 1);
+        *node =
+            (Node){.asset = asset, .index = UNSEEN, .needs = g_ptr_array_new(), .readers = g_ptr_array_new()};
+        g_hash_table_insert(graph->by_name, asset->name, node);
+        g_ptr_array_add(unplaced, node);
+    }
+    FOR_EACH (Node, node, unplaced)
+        link_node(graph, node);
+    FOR_EACH (Node, node, unplaced)
+        if (node->index == UNSEEN)
+            place_after_needs(graph, node);
+    FOR_EACH (Node, node, graph->nodes)
+        FOR_EACH (Node, needed, node->needs)
+            g_ptr_array_add(needed->readers, node);
+    return graph;
+}
+
+void graph_free(Graph *graph)
+{
+    g_hash_table_unref(graph->by_name);
+    g_ptr_array_unref(graph->nodes);
+    g_ptr_array_unref(graph->assets);
+    g_free(graph);
+}
+
+const Node *graph_find(const Graph *graph, const char *name)
+{
+    return g_hash_table_lookup(graph->by_name, name);
+}
+
+const Node *graph_require(const Graph *graph, const char *name, GError **error)
+{
+    const Node *node = graph_find(graph, name);
+    if (!node) {
+        g_auto(GStrv) names = graph_names(graph);
+        fail(error, PROBLEM_USAGE_ERROR, "there is no asset `%s`", name);
+        problem_hint(*error, "`croft status` lists the project's assets.");
+        problem_suggest(*error, name, STRINGS(names));
+    }
+    return node;
+}
+
+GStrv graph_names(const Graph *graph)
+{
+    GStrv names = g_new0(char *, graph->nodes->len + 1);
+    FOR_EACH (const Node, node, graph->nodes)
+        names[node->index] = g_strdup(node->asset->name);
+    return names;
+}

@@ -1,0 +1,175 @@
+#include "plan/plan.h"
+
+/* Why an asset is in the plan. */
+typedef struct {
+    bool included, named, upstream;
+} Mark;
+
+static bool mark_selector(const Graph *graph, const char *selector, Mark *marks, GError **error)
+{
+    bool matched = false;
+    FOR_EACH (const Node, node, graph->nodes) {
+        if (g_pattern_match_simple(selector, node->asset->name) || g_str_equal(selector, node->asset->file)) {
+            marks[node->index] = (Mark){.included = true, .named = true};
+            matched = true;
+        }
+    }
+    if (matched || !strpbrk(selector, "*?"))
+        return matched || graph_require(graph, selector, error);
+    fail(error, PROBLEM_USAGE_ERROR, "no asset's name matches `%s`", selector);
+    return problem_hint(*error, "`croft status` lists the project's assets.");
+}
+
+static void mark_downstream(const Graph *graph, Mark *marks)
+{
+    FOR_EACH (const Node, node, graph->nodes)
+        FOR_EACH (const Node, reader, node->readers)
+            marks[reader->index].included |= marks[node->index].included;
+}
+
+static bool is_usable(const Facts *facts, const Node *node)
+{
+    const TableState *state = states_built(facts->states, node->asset->name);
+    return state && state->tamper != TAMPER_DROPPED;
+}
+
+static void mark_upstream(const Facts *facts, bool refresh, Mark *marks)
+{
+    for (guint i = facts->graph->nodes->len; i-- > 0;) {
+        const Node *node = facts->graph->nodes->pdata[i];
+        if (!marks[i].included)
+            continue;
+        FOR_EACH (const Node, needed, node->needs) {
+            Mark *mark = &marks[needed->index];
+            mark->upstream |= refresh && (marks[i].named || marks[i].upstream);
+            mark->included |= mark->upstream || !is_usable(facts, needed);
+        }
+    }
+}
+
+static bool takes_redo(const Asset *asset)
+{
+    return asset->kind == ASSET_TRANSFORM && asset->incremental;
+}
+
+static bool takes_from(const Asset *asset)
+{
+    return asset->kind == ASSET_INGEST && asset->incremental && !asset->local_files;
+}
+
+static bool is_ingest(const Asset *asset)
+{
+    return asset->kind == ASSET_INGEST;
+}
+
+static bool require_taker(const Plan *plan, bool (*takes)(const Asset *), const char *flag, const char *taker,
+                          GError **error)
+{
+    FOR_EACH (const PlanItem, item, plan->items)
+        if (item->named && (takes(item->node->asset) || asset_is_broken(item->node->asset)))
+            return true;
+    fail(error, PROBLEM_USAGE_ERROR, "%s applies to %s, and none is selected", flag, taker);
+    return problem_hint(*error, "Name one, or leave out %s.", flag);
+}
+
+static bool require_sense(const Plan *plan, GError **error)
+{
+    const Selection *selection = &plan->selection;
+    if (selection->rebuild && !strings_count(selection->selectors)) {
+        fail(error, PROBLEM_USAGE_ERROR, "--rebuild needs the names of the assets to rebuild");
+        return problem_hint(*error, "Name them, as in `croft run NAME --rebuild`.");
+    }
+    if (selection->rebuild && selection->redo) {
+        fail(error, PROBLEM_USAGE_ERROR, "--rebuild and --redo exclude each other");
+        return problem_hint(*error,
+                            "--redo processes some rows again in place; --rebuild starts the table over.");
+    }
+    return selection->remaining || ((!selection->redo || require_taker(plan, takes_redo, "--redo",
+                                                                       "an incremental transform", error)) &&
+                                    (!selection->from || require_taker(plan, takes_from, "--from",
+                                                                       "an ingest with a cursor", error)) &&
+                                    (!selection->allow_shrink ||
+                                     require_taker(plan, is_ingest, "--allow-shrink", "an ingest", error)));
+}
+
+Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
+{
+    const Graph *graph = facts->graph;
+    bool bare = !strings_count(selection->selectors);
+    g_autofree Mark *marks = g_new0(Mark, graph->nodes->len + 1);
+    FOR_EACH_STRING (selector, selection->selectors)
+        if (!mark_selector(graph, selector, marks, error))
+            return NULL;
+    if (!selection->only && !selection->preview)
+        mark_downstream(graph, marks);
+    mark_upstream(facts, selection->upstream, marks);
+
+    g_autoptr(Plan) plan = g_new(Plan, 1);
+    *plan = (Plan){*selection, g_ptr_array_new_with_free_func(g_free)};
+    FOR_EACH (const Node, node, graph->nodes) {
+        const Asset *asset = node->asset;
+        Mark mark = marks[node->index];
+        if (!(bare || mark.included) ||
+            (selection->remaining && !strings_contain(selection->remaining, asset->name)))
+            continue;
+        /* With no selector, the flags for ingests mean all that they fit. */
+        bool implied = bare && (selection->from ? takes_from(asset) : is_ingest(asset));
+        PlanItem item = {node, mark.named || implied,
+                         is_ingest(asset) && (bare || mark.named || mark.upstream)};
+        g_ptr_array_add(plan->items, g_memdup2(&item, sizeof item));
+    }
+    return require_sense(plan, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+void plan_free(Plan *plan)
+{
+    g_ptr_array_unref(plan->items);
+    g_free(plan);
+}
+
+Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts)
+{
+    const Selection *selection = &plan->selection;
+    const Asset *asset = item->node->asset;
+    const TableState *state = g_hash_table_lookup(facts->states, asset->name);
+    Verdict *verdict = verdict_new(facts, asset);
+    if (item->named && selection->rebuild) {
+        g_ptr_array_set_size(verdict->problems, 0);
+        verdict->restart |= is_ingest(asset) || asset->incremental || (state && state->tamper != TAMPER_NONE);
+        verdict_because(verdict, is_ingest(asset) ? ACTION_FETCH : ACTION_REBUILD, "--rebuild");
+    } else if (item->named && selection->redo && takes_redo(asset)) {
+        g_ptr_array_set_size(verdict->problems,
+                             problems_first_error(verdict->problems) ? (int)verdict->problems->len : 0);
+        verdict_demand_work(verdict, asset, "--redo");
+    } else if (item->named && state && state->failed_rows > 0) {
+        verdict_demand_work(verdict, asset, "failed rows are tried again");
+    }
+    if (verdict->action < ACTION_FETCH && (item->fetch || selection->preview))
+        verdict_demand_work(verdict, asset,
+                            selection->preview ? "preview" : "ingests are fetched on every run");
+    return verdict;
+}
+
+GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
+{
+    GPtrArray *verdicts = g_ptr_array_new_with_free_func((GDestroyNotify)verdict_free);
+    g_autoptr(GHashTable) changing = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const PlanItem, item, plan->items) {
+        const Asset *asset = item->node->asset;
+        g_autoptr(Verdict) own = verdict_new(facts, asset);
+        Verdict *verdict = plan_verdict(plan, item, facts);
+        FOR_EACH_STRING (input, asset->inputs) {
+            g_autofree char *reason = g_strdup_printf("if input %s changes", input);
+            if (verdict->action < ACTION_FETCH && g_hash_table_contains(changing, input))
+                verdict_demand_work(verdict, asset, reason);
+        }
+        bool same_files = asset->local_files && own->action < ACTION_FETCH && !verdict->restart;
+        if (same_files && verdict->action == ACTION_FETCH)
+            string_set(&verdict->reasons[strings_count(STRINGS(verdict->reasons)) - 1],
+                       "its files are unchanged");
+        if (verdict->action >= ACTION_FETCH && !same_files)
+            g_hash_table_add(changing, asset->name);
+        g_ptr_array_add(verdicts, verdict);
+    }
+    return verdicts;
+}

@@ -1,0 +1,195 @@
+#include "plan/verdict.h"
+
+#include "store/writer.h"
+
+/* The action that makes this asset's rows. */
+static Action work_of(const Asset *asset)
+{
+    if (asset->kind == ASSET_INGEST)
+        return ACTION_FETCH;
+    return asset->incremental ? ACTION_UPDATE : ACTION_REBUILD;
+}
+
+void verdict_because(Verdict *verdict, Action action, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *reason = g_strdup_vprintf(format, args);
+    va_end(args);
+    strings_add(&verdict->reasons, reason);
+    verdict->action = MAX(verdict->action, action);
+}
+
+void verdict_demand_work(Verdict *verdict, const Asset *asset, const char *reason)
+{
+    verdict_because(verdict, work_of(asset), "%s", reason);
+}
+
+/* Whether making the table again loses nothing and costs nothing. */
+static bool is_free(const Asset *asset)
+{
+    return asset->kind == ASSET_INGEST ? !asset->incremental : !asset->requests;
+}
+
+static const TableState *find_former_self(const Facts *facts, const Asset *asset)
+{
+    const TableState *found = NULL;
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, facts->states);
+    for (const TableState *state; g_hash_table_iter_next(&iter, NULL, (gpointer *)&state);)
+        if (state->built && g_strcmp0(state->fingerprint, asset->fingerprint) == 0 &&
+            !graph_find(facts->graph, state->name) && (!found || state->success_us > found->success_us))
+            found = state;
+    return found;
+}
+
+static void judge_unbuilt(Verdict *verdict, const Facts *facts, const Asset *asset)
+{
+    verdict_demand_work(verdict, asset, "never built");
+    const TableState *former = find_former_self(facts, asset);
+    if (!former)
+        return;
+    bool harmless = asset->kind != ASSET_INGEST && !asset->requests;
+    Problem *problem =
+        problems_add(verdict->problems, harmless ? SEVERITY_WARNING : SEVERITY_ERROR, PROBLEM_ASSET_RENAMED,
+                     "`%s` has the code that built `%s`, whose file is gone", asset->name, former->name);
+    if (harmless) {
+        problem_hint(problem, "A run builds it anew; `croft delete %s` then removes the old table.",
+                     former->name);
+        return;
+    }
+    problem_hint(problem, "`croft rename %s %s` moves the table and its state to the new name.", former->name,
+                 asset->name);
+    problem_effect(problem, "Nothing was fetched or paid for again.");
+}
+
+static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
+{
+    static const char *const deeds[] = {[TAMPER_ROWS] = "changed rows of",
+                                        [TAMPER_COLUMNS] = "altered",
+                                        [TAMPER_DROPPED] = "dropped",
+                                        [TAMPER_FOREIGN] = "made"};
+    Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
+                                    "another program %s the table `%s`", deeds[tamper], asset->name);
+    if (tamper != TAMPER_FOREIGN && is_free(asset)) {
+        verdict->restart = true;
+        verdict_demand_work(verdict, asset, "changed by another program");
+        problem_effect(problem, "A run builds it again%s.",
+                       tamper == TAMPER_DROPPED ? "" : ", and puts what it finds in the trash");
+    } else if (tamper == TAMPER_ROWS) {
+        verdict_because(verdict, ACTION_CHECK, "changed by another program");
+        problem_effect(
+            problem,
+            "It cannot be made again for free, so a run checks the rows and keeps them as they are.");
+    } else {
+        verdict_demand_work(verdict, asset, "changed by another program");
+        problem_fields(problem)->severity = SEVERITY_ERROR;
+        problem_effect(problem, "The table was not touched.");
+        problem_hint(problem, "%s, or start over with `croft run %s --rebuild`.",
+                     tamper == TAMPER_FOREIGN
+                         ? "Give the asset or that table another name"
+                         : "Undo the change, or bring a version back with `croft restore`",
+                     asset->name);
+    }
+}
+
+static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
+{
+    bool same_kind = g_strcmp0(state->kind, asset_kind_name(asset->kind)) == 0;
+    if (!same_kind || (json_object_size(state->positions) && !asset->incremental)) {
+        verdict->restart =
+            g_strcmp0(state->kind, "sql") != 0 || asset->incremental || asset->kind == ASSET_INGEST;
+        verdict_demand_work(verdict, asset, "it is another kind of asset now");
+    } else if (asset->local_files) {
+        if (facts->changed_files && g_hash_table_contains(facts->changed_files, asset->name))
+            verdict_demand_work(verdict, asset, "files or options changed");
+    } else if (g_strcmp0(state->fingerprint, asset->fingerprint) == 0) {
+        return;
+    } else if (work_of(asset) != ACTION_UPDATE) {
+        verdict_demand_work(verdict, asset, asset->kind == ASSET_SQL ? "SQL changed" : "code changed");
+    } else {
+        Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_EDITED_SINCE_LAST_RUN,
+                                        "the code of `%s` was edited since it last ran", asset->name);
+        problem_effect(problem,
+                       "The edit applies to new input rows only; rows built earlier keep their values.");
+        problem_hint(problem, "To apply it to earlier rows too, use `croft run %s --redo CONDITION`.",
+                     asset->name);
+    }
+}
+
+static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
+{
+    FOR_EACH_STRING (name, asset->inputs) {
+        const TableState *input = states_built(facts->states, name);
+        if (!input || input->version != json_get_int(state->inputs, name))
+            verdict_because(verdict, work_of(asset), "input %s %s", name, input ? "changed" : "is not built");
+    }
+    if (work_of(asset) == ACTION_REBUILD && is_free(asset) &&
+        g_strcmp0(state->timezone, facts->timezone) != 0)
+        verdict_demand_work(verdict, asset, "time zone changed");
+    if (state->unfinished)
+        verdict_demand_work(verdict, asset, "rows are waiting");
+}
+
+bool rules_changed(const Asset *asset, const TableState *state)
+{
+    g_autofree char *rules = rules_fingerprint(STRINGS(asset->key), asset->rules);
+    return g_strcmp0(rules, state->rules) != 0;
+}
+
+Verdict *verdict_new(const Facts *facts, const Asset *asset)
+{
+    Verdict *verdict = g_new(Verdict, 1);
+    *verdict = (Verdict){.reasons = strings_copy(NULL), .problems = problems_new()};
+    const TableState *state = g_hash_table_lookup(facts->states, asset->name);
+
+    if (asset_is_broken(asset)) {
+        verdict_demand_work(verdict, asset, "its file has errors");
+    } else if (state && state->tamper == TAMPER_FOREIGN) {
+        judge_tampered(verdict, asset, state->tamper);
+    } else if (!state || !state->built) {
+        judge_unbuilt(verdict, facts, asset);
+    } else {
+        judge_code(verdict, facts, asset, state);
+        judge_inputs(verdict, facts, asset, state);
+        if (state->tamper != TAMPER_NONE)
+            judge_tampered(verdict, asset, state->tamper);
+        if (!strings_equal(STRINGS(asset->key), STRINGS(state->key)))
+            verdict_because(verdict, asset->kind == ASSET_INGEST ? ACTION_FETCH : ACTION_CHECK,
+                            "key changed");
+        else if (rules_changed(asset, state))
+            verdict_because(verdict, ACTION_CHECK, "checks changed");
+    }
+    FOR_EACH (Problem, problem, verdict->problems)
+        problem_attribute(problem, asset->name, asset->file);
+    return verdict;
+}
+
+void verdict_free(Verdict *verdict)
+{
+    g_strfreev(verdict->reasons);
+    g_ptr_array_unref(verdict->problems);
+    g_free(verdict);
+}
+
+const char *action_name(Action action)
+{
+    static const char *const names[] = {[ACTION_SKIP] = "skip",
+                                        [ACTION_CHECK] = "update",
+                                        [ACTION_FETCH] = "fetch",
+                                        [ACTION_UPDATE] = "update",
+                                        [ACTION_REBUILD] = "rebuild"};
+    return names[action];
+}
+
+GStrv facts_orphans(const Facts *facts)
+{
+    g_auto(GStrv) names = sorted_keys(facts->states);
+    g_autoptr(GStrvBuilder) orphans = g_strv_builder_new();
+    FOR_EACH_STRING (name, names) {
+        const TableState *state = states_built(facts->states, name);
+        if (state && state_has_table(state) && !graph_find(facts->graph, name))
+            g_strv_builder_add(orphans, name);
+    }
+    return g_strv_builder_end(orphans);
+}

@@ -1,0 +1,77 @@
+#include "run/consent.h"
+
+#include "base/interrupt.h"
+
+#define TOKEN_LIFE_US (15 * G_TIME_SPAN_MINUTE)
+
+void consent_clear(Consent *consent)
+{
+    json_decref(consent->grant);
+    json_decref(consent->asked);
+}
+
+static json_t *impact_to_json(const Impact *impact)
+{
+    return json_pack("{s:s, s:s, s:I, s:o*, s:o*}", "asset", impact->asset, "action", impact->action, "rows",
+                     (json_int_t)impact->rows, "estimatedRequests",
+                     impact->estimated_requests ? json_integer(impact->estimated_requests) : NULL,
+                     "estimatedTokens",
+                     impact->estimated_tokens ? json_integer(impact->estimated_tokens) : NULL);
+}
+
+bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GError **error)
+{
+    g_autoptr(json_t) json = impact_to_json(impact);
+    const json_t *granted = json_object_get(consent->grant, "impact");
+    if (json_equal(granted, json))
+        return true;
+
+    bool can_ask = consent->observer && consent->observer->ask;
+    if (can_ask && consent->observer->ask(consent->observer, impact))
+        return true;
+    if (!interrupt_check(error))
+        return false;
+    if (!can_ask && g_strcmp0(json_get_text(granted, "asset"), impact->asset) == 0) {
+        fail(error, PROBLEM_CONFIRMATION_STALE, "the impact has changed since the token was given: now %s",
+             impact->summary);
+        problem_hint(*error,
+                     "Show the new impact to a person, and confirm the new token only after their yes.");
+    } else {
+        fail(error, code, "%s", impact->summary);
+    }
+    if (can_ask)
+        problem_hint(*error, "The answer was no. Run the command again when it is yes.");
+    else if (!consent->asked)
+        consent->asked = json_incref(json);
+    else
+        problem_hint(*error, "This is asked once the other confirmation has been given.");
+    problem_detail(*error, "impact", json_incref(json));
+    return problem_effect(*error, "Nothing was changed.");
+}
+
+json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Strings remaining)
+{
+    if (!consent->asked)
+        return NULL;
+    g_autofree char *token = g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
+    json_int_t expires_us = g_get_real_time() + TOKEN_LIFE_US;
+    g_autoptr(json_t) grant =
+        json_pack("{s:o, s:o, s:O, s:I}", "words", json_from_strings(words), "remaining",
+                  json_from_strings(remaining), "impact", consent->asked, "expiresUs", expires_us);
+    ledger_put(ledger, SHELF_TOKENS, token, grant);
+    return json_pack("{s:s, s:I, s:O}", "token", token, "expiresUs", expires_us, "impact", consent->asked);
+}
+
+json_t *consent_redeem(Ledger *ledger, const char *token, GError **error)
+{
+    g_autoptr(json_t) grant = ledger_get(ledger, SHELF_TOKENS, token);
+    /* Of two commands that read it at once, only one removes it. */
+    if (!grant || !ledger_put(ledger, SHELF_TOKENS, token, NULL))
+        fail(error, PROBLEM_CONFIRMATION_STALE,
+             "the token `%s` was used already, or is not one of this project", token);
+    else if (g_get_real_time() > json_get_int(grant, "expiresUs"))
+        fail(error, PROBLEM_CONFIRMATION_STALE, "the token `%s` is more than 15 minutes old", token);
+    else
+        return g_steal_pointer(&grant);
+    return NULL;
+}

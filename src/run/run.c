@@ -1,0 +1,309 @@
+#include "run/run.h"
+
+#include "base/interrupt.h"
+#include "run/turn.h"
+
+enum {
+    WAKE_US = 20 * 1000,
+    TICK_US = 100 * 1000
+};
+
+typedef struct Scheduler Scheduler;
+
+typedef struct {
+    Scheduler *scheduler;
+    const PlanItem *item;
+    Step *step;
+    Lock *lock;
+    GThread *thread;
+    bool in_database; /* all of its work is DuckDB's */
+    bool ended;       /* as far as the scheduling thread knows */
+} Slot;
+
+/* What a step's thread tells the scheduling thread: that it has ended, or that it has a question. */
+typedef struct {
+    Slot *ended;
+    const Impact *impact;
+    ProblemCode code;
+    GError **error;
+    GAsyncQueue *answered;
+} Event;
+
+struct Scheduler {
+    RunShared shared; /* first, so that a step's question finds its way here */
+    const Plan *plan;
+    Consent *consent;
+    RunResult *result;
+    Facts facts; /* with the states that this run has written */
+    json_t *failed_before;
+
+    Slot *slots; /* by node index; without a step for an asset that is not in the plan */
+    guint first_open;
+    GPtrArray *running; /* of Step */
+    int running_in_database;
+    bool holding;
+    GAsyncQueue *events;
+};
+
+bool step_succeeded(const Step *step)
+{
+    return step->status == STEP_OK || (step->idle && !problems_first_error(step->problems));
+}
+
+static bool agreed(RunShared *run, const Impact *impact, ProblemCode code, GError **error)
+{
+    g_autoptr(GAsyncQueue) answered = g_async_queue_new();
+    Event question = {.impact = impact, .code = code, .error = error, .answered = answered};
+    g_async_queue_push(((Scheduler *)run)->events, g_memdup2(&question, sizeof question));
+    g_async_queue_pop(answered);
+    return *error == NULL;
+}
+
+static void record(Scheduler *scheduler, const Step *step)
+{
+    Project *project = scheduler->shared.project;
+    g_autoptr(json_t) json = step_to_json(step);
+    g_autofree char *run_id = g_strdup_printf("%" G_GINT64_FORMAT, scheduler->result->id);
+    json_t *problems = json_array();
+    FOR_EACH (const Problem, problem, step->problems)
+        json_array_append_new(problems, problem_to_json(problem));
+    json_object_set_new(json, "runId", json_string(run_id));
+    json_object_set_new(json, "finishedUs", json_integer(g_get_real_time()));
+    json_object_set_new(json, "problems", problems);
+    g_autoptr(json_t) redacted = secrets_redact_json(project->secrets, json);
+    ledger_run_step(project->ledger, scheduler->result->id, redacted, !scheduler->shared.flags.preview);
+}
+
+static void end(Scheduler *scheduler, Slot *slot)
+{
+    const Step *step = slot->step;
+    RunObserver *observer = scheduler->consent->observer;
+    slot->ended = true;
+    if (step->status == STEP_SKIPPED && step_succeeded(step)) {
+        if (json_object_get(scheduler->failed_before, step->asset->name) && !scheduler->shared.flags.preview)
+            ledger_forget_failure(scheduler->shared.project->ledger, step->asset->name);
+        return;
+    }
+    record(scheduler, step);
+    if (observer)
+        observer->finished(observer, step);
+}
+
+static void skip(Scheduler *scheduler, Slot *slot, char *reason)
+{
+    slot->step->status = STEP_SKIPPED;
+    slot->step->reason = reason;
+    end(scheduler, slot);
+}
+
+static gpointer work(gpointer data)
+{
+    Slot *slot = data;
+    turn_take(slot->step, slot->scheduler->plan, slot->item);
+    g_async_queue_push(slot->scheduler->events, g_memdup2(&(Event){.ended = slot}, sizeof(Event)));
+    return NULL;
+}
+
+static void set_holding(Scheduler *scheduler, bool holding)
+{
+    if (holding != scheduler->holding)
+        (holding ? warehouse_hold : warehouse_release)(scheduler->shared.warehouse);
+    scheduler->holding = holding;
+}
+
+static void try_to_start(Scheduler *scheduler, Slot *slot)
+{
+    Step *step = slot->step;
+    const Config *config = step->project->config;
+    /* DuckDB uses every core for one large query, so more of them at once would only share memory. */
+    int cores = config->threads ? config->threads : (int)g_get_num_processors();
+    if ((int)scheduler->running->len >= config->concurrency ||
+        (slot->in_database && scheduler->running_in_database >= cores))
+        return;
+    slot->lock = project_try_asset(step->project, step->asset->name);
+    if (!slot->lock && scheduler->shared.flags.no_wait) {
+        g_autoptr(GError) error = NULL;
+        fail(&error, PROBLEM_ASSET_BUSY, "another croft command is building `%s`", step->asset->name);
+        turn_fail(step, &error);
+        end(scheduler, slot);
+    } else if (slot->lock) {
+        scheduler->running_in_database += slot->in_database;
+        set_holding(scheduler, scheduler->holding || slot->in_database);
+        step->status = STEP_RUNNING;
+        step->started_us = g_get_monotonic_time();
+        g_ptr_array_add(scheduler->running, step);
+        slot->thread = g_thread_new("step", work, slot);
+    }
+}
+
+/* Ends the step here if it needs no lock and no thread. */
+static bool settle(Scheduler *scheduler, Slot *slot)
+{
+    Step *step = slot->step;
+    const Asset *asset = step->asset;
+    const TableState *state = g_hash_table_lookup(scheduler->facts.states, asset->name);
+    step->state = state ? state_ref(state) : state_new(asset->name);
+    if (asset_is_broken(asset)) {
+        problems_copy(step->problems, asset->problems);
+        step->status = STEP_FAILED;
+        step->reason = g_strdup(problems_first_error(asset->problems)->message);
+        end(scheduler, slot);
+        return true;
+    }
+    FOR_EACH (const Node, needed, slot->item->node->needs) {
+        const Step *before = scheduler->slots[needed->index].step;
+        if (before && !step_succeeded(before)) {
+            skip(scheduler, slot,
+                 g_strdup_printf("needs %s, which %s", needed->asset->name,
+                                 before->status == STEP_FAILED ? "failed" : "was skipped"));
+            return true;
+        }
+    }
+    g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, slot->item, &scheduler->facts);
+    slot->in_database = asset->kind == ASSET_SQL || verdict->action == ACTION_CHECK;
+    if (verdict->action != ACTION_SKIP)
+        return false;
+    problems_copy(step->problems, verdict->problems);
+    step->idle = true;
+    skip(scheduler, slot, g_strdup("up to date"));
+    return true;
+}
+
+static bool needs_have_ended(const Scheduler *scheduler, const Node *node)
+{
+    FOR_EACH (const Node, needed, node->needs)
+        if (scheduler->slots[needed->index].step && !scheduler->slots[needed->index].ended)
+            return false;
+    return true;
+}
+
+/* Moves every step that can move. Returns whether any has yet to end. */
+static bool advance(Scheduler *scheduler)
+{
+    guint count = scheduler->shared.graph->nodes->len;
+    for (guint i = scheduler->first_open; i < count; i++) {
+        Slot *slot = &scheduler->slots[i];
+        bool waiting = slot->step && !slot->ended && !slot->thread;
+        if (waiting && interrupted())
+            skip(scheduler, slot, g_strdup("interrupted"));
+        else if (waiting && needs_have_ended(scheduler, slot->item->node) &&
+                 (slot->step->state || !settle(scheduler, slot)))
+            try_to_start(scheduler, slot);
+        if (i == scheduler->first_open && (!slot->step || slot->ended))
+            scheduler->first_open++;
+    }
+    set_holding(scheduler, scheduler->running_in_database > 0);
+    return scheduler->first_open < count;
+}
+
+static void handle(Scheduler *scheduler, const Event *event)
+{
+    Slot *slot = event->ended;
+    if (!slot) {
+        set_holding(scheduler, false);
+        consent_obtain(scheduler->consent, event->impact, event->code, event->error);
+        g_async_queue_push(event->answered, scheduler);
+        return;
+    }
+    Step *step = slot->step;
+    g_thread_join(slot->thread);
+    step->duration_ms = (g_get_monotonic_time() - step->started_us) / 1000;
+    scheduler->running_in_database -= slot->in_database;
+    g_ptr_array_remove(scheduler->running, step);
+    states_put(scheduler->facts.states, step->state);
+    end(scheduler, slot);
+    g_clear_pointer(&slot->lock, lock_release);
+}
+
+static void schedule(Scheduler *scheduler)
+{
+    RunObserver *observer = scheduler->consent->observer;
+    int64_t ticked_us = g_get_monotonic_time();
+    while (advance(scheduler)) {
+        g_autofree Event *event = g_async_queue_timeout_pop(scheduler->events, WAKE_US);
+        if (event)
+            handle(scheduler, event);
+        if (observer && g_get_monotonic_time() - ticked_us >= TICK_US) {
+            observer->tick(observer, scheduler->running);
+            ticked_us = g_get_monotonic_time();
+        }
+    }
+}
+
+static void gather_problems(const Scheduler *scheduler)
+{
+    Project *project = scheduler->shared.project;
+    Problems *problems = scheduler->result->problems;
+    FOR_EACH (const Step, step, scheduler->result->steps) {
+        if (step->status == STEP_OK)
+            problems_copy(problems, step->asset->problems);
+        problems_copy(problems, step->problems);
+    }
+    warehouse_take_problems(project->warehouse, problems);
+    if (ledger_was_reset(project->ledger))
+        problems_add(problems, SEVERITY_WARNING, PROBLEM_LEDGER_RESET,
+                     ".croft/ledger.sqlite was damaged, and the history of runs starts anew");
+    g_autoptr(GError) error = NULL;
+    if (problems_exit(problems) != EXIT_INTERRUPTED && !interrupt_check(&error))
+        problems_take(problems, &error);
+}
+
+RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, const RunFlags *flags,
+                    Consent *consent, const char *command)
+{
+    int64_t started_us = g_get_monotonic_time();
+    g_autofree char *redacted = secrets_redact(project->secrets, command);
+    RunResult *result = g_new(RunResult, 1);
+    *result = (RunResult){ledger_run_begin(project->ledger, redacted),
+                          g_ptr_array_new_with_free_func((GDestroyNotify)step_free), problems_new()};
+
+    g_autoptr(States) states = states_copy(survey->facts.states);
+    g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
+    g_autofree Slot *slots = g_new0(Slot, survey->graph->nodes->len + 1);
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    g_autoptr(GAsyncQueue) events = g_async_queue_new();
+    Scheduler scheduler = {
+        .shared = {.project = project,
+                   .graph = survey->graph,
+                   .warehouse = flags->preview ? project->preview : project->warehouse,
+                   .flags = *flags,
+                   .agreed = agreed},
+        .plan = plan,
+        .consent = consent,
+        .result = result,
+        .facts = {.graph = survey->graph, .states = states, .timezone = survey->facts.timezone},
+        .failed_before = failed_before,
+        .slots = slots,
+        .running = running,
+        .events = events,
+    };
+    FOR_EACH (const PlanItem, item, plan->items) {
+        Step *step = step_new(&scheduler.shared, item->node->asset, item->named);
+        slots[item->node->index] = (Slot){.scheduler = &scheduler, .item = item, .step = step};
+        g_ptr_array_add(result->steps, step);
+    }
+
+    schedule(&scheduler);
+    gather_problems(&scheduler);
+    FOR_EACH (Step, step, result->steps)
+        step->run = NULL;
+    ledger_run_end(project->ledger, result->id, (g_get_monotonic_time() - started_us) / 1000,
+                   problems_exit(result->problems));
+    return result;
+}
+
+void run_result_free(RunResult *result)
+{
+    g_ptr_array_unref(result->steps);
+    g_ptr_array_unref(result->problems);
+    g_free(result);
+}
+
+GStrv run_remaining(const RunResult *result)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    FOR_EACH (const Step, step, result->steps)
+        if (!step_succeeded(step))
+            g_strv_builder_add(names, step->asset->name);
+    return g_strv_builder_end(names);
+}

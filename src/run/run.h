@@ -1,0 +1,30 @@
+/* Carries out a plan. Steps that do not depend on each other run at once, each on a thread of its own.
+ *
+ * Invariants:
+ * - A step starts once all that it needs have ended. If one of them did not get its table up to date, the
+ * step is skipped.
+ * - Asset locks are only ever tried, by the scheduling thread, so runs cannot deadlock.
+ * - The warehouse is held only while a step that runs no asset code is going on. */
+#pragma once
+
+#include "plan/plan.h"
+#include "run/consent.h"
+#include "run/survey.h"
+
+typedef struct {
+    int64_t id;
+    GPtrArray *steps; /* of Step: one for each item of the plan, in its order */
+    Problems *problems;
+} RunResult;
+
+/* `command` is what the history shows. The result points into the survey, and must go before it. */
+RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, const RunFlags *flags,
+                    Consent *consent, const char *command);
+void run_result_free(RunResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, run_result_free)
+
+/* Whether the step left its table up to date. */
+bool step_succeeded(const Step *step);
+
+/* The assets whose steps did not. */
+GStrv run_remaining(const RunResult *result);

@@ -1,0 +1,125 @@
+#include "run/turn.h"
+
+#include "base/words.h"
+#include "validate/row_types.h"
+
+static bool is_waiting_for_someone(const Problem *problem)
+{
+    return problem_is(problem, PROBLEM_LARGE_REPROCESS) ||
+           problem_is(problem, PROBLEM_CONFIRMATION_REQUIRED) ||
+           problem_is(problem, PROBLEM_CONFIRMATION_STALE) || problem_is(problem, PROBLEM_ASSET_BUSY);
+}
+
+void turn_fail(Step *step, GError **error)
+{
+    Problem *problem = problems_take(step->problems, error);
+    if (!problem_fields(problem)->effect && !step->committed)
+        problem_effect(problem, "%s",
+                       step->state && step->state->built ? "The table is as it was."
+                                                         : "No table was written.");
+    problem_attribute(problem, step->asset->name, step->asset->file);
+    step->status = is_waiting_for_someone(problem) ? STEP_SKIPPED : STEP_FAILED;
+    string_set(&step->reason, problem->message);
+}
+
+static void start_from(Step *step, const TableState *stored, const Verdict *verdict)
+{
+    const RunFlags *flags = &step->run->flags;
+    g_autoptr(TableState) blank = state_new(step->asset->name);
+    stored = stored ? stored : blank;
+    g_clear_pointer(&step->state, state_unref);
+    step->state = verdict->restart ? state_restarted(stored) : state_copy(stored);
+    step->restart = verdict->restart && !flags->preview;
+    step->restart_needs_consent = step->restart && flags->rebuild && step->named && stored->rows > 0;
+    if (flags->preview) {
+        step->state->built = false;
+        step->state->rows = 0;
+        step->state->tamper = TAMPER_NONE;
+    }
+}
+
+static bool make_rows(Step *step, GError **error)
+{
+    if (step->asset->kind == ASSET_SQL)
+        return step_run_sql(step, error);
+    return step->asset->kind == ASSET_INGEST ? step_run_ingest(step, error) : step_run_transform(step, error);
+}
+
+static bool carry_out(Step *step, Action action, GError **error)
+{
+    step->idle = action < ACTION_FETCH;
+    if (!step->idle && !make_rows(step, error))
+        return false;
+    bool unchecked =
+        step->state->built && (rules_changed(step->asset, step->state) || step->state->tamper != TAMPER_NONE);
+    if (!step->idle || !unchecked)
+        return true;
+    if (action == ACTION_FETCH)
+        string_set(&step->reason, "checks changed");
+    step->idle = false;
+    return step_run_check(step, error);
+}
+
+/* What editors and `validate` go by. They can do without, so a failure here is none of the step's. */
+static void publish_columns(const Step *step)
+{
+    const TableState *state = step->state;
+    g_autoptr(GError) dropped = NULL;
+    row_types_write(step->project, state->name, state->columns, STRINGS(state->key), &dropped);
+    if (step->asset->kind == ASSET_SQL)
+        return;
+    g_autoptr(json_t) previewed = step->run->flags.preview ? columns_to_json(state->columns) : NULL;
+    ledger_put(step->project->ledger, SHELF_PREVIEWED, state->name, previewed);
+}
+
+static void log_outcome(Step *step)
+{
+    FOR_EACH (const Problem, problem, step->problems)
+        step_log(step, "%s: %s", problem_code(problem), problem->message);
+    if (step->status != STEP_OK)
+        return;
+    g_autofree char *total = count_of(step->state->rows, "row");
+    const WriteCounts *counts = &step->counts;
+    step_log(step,
+             "done (%s): %s; %" G_GINT64_FORMAT " added, %" G_GINT64_FORMAT " updated, %" G_GINT64_FORMAT
+             " deleted",
+             step->reason, total, counts->added, counts->updated, counts->deleted);
+}
+
+static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, GError **error)
+{
+    Project *project = step->project;
+    g_autoptr(States) states = warehouse_states(project->warehouse, error);
+    if (!states)
+        return false;
+    Facts facts = {.graph = step->run->graph, .states = states, .timezone = project->config->timezone};
+    g_autoptr(Verdict) verdict = plan_verdict(plan, item, &facts);
+    start_from(step, g_hash_table_lookup(states, step->asset->name), verdict);
+    g_free(step->reason);
+    step->reason = verdict->action == ACTION_SKIP ? g_strdup("up to date")
+                                                  : strings_join(STRINGS(verdict->reasons), ", ");
+
+    FOR_EACH (const Problem, problem, verdict->problems) {
+        if (problem_fields(problem)->severity != SEVERITY_ERROR)
+            g_ptr_array_add(step->problems, g_error_copy(problem));
+        else if (!*error)
+            *error = g_error_copy(problem);
+    }
+    return !*error && carry_out(step, verdict->action, error);
+}
+
+void turn_take(Step *step, const Plan *plan, const PlanItem *item)
+{
+    g_autoptr(GError) error = NULL;
+    if (judge_and_work(step, plan, item, &error))
+        step->status = step->idle ? STEP_SKIPPED : STEP_OK;
+    else
+        turn_fail(step, &error);
+    FOR_EACH (Problem, problem, step->problems)
+        problem_attribute(problem, step->asset->name, step->asset->file);
+    if (step->committed && step->state->built)
+        publish_columns(step);
+    if (step->status != STEP_SKIPPED)
+        log_outcome(step);
+    step_tidy(step);
+}

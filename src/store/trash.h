@@ -1,0 +1,28 @@
+/* The trash: versions of tables that would have been destroyed, each with its state and companions.
+ *
+ * A version is the folder TABLE/MICROSECONDS/, which holds table.duckdb and entry.json. It is made under
+ * another name and renamed once it is on disk, so a version that can be listed is whole. A transaction writes
+ * only one database, so the trash always commits first. */
+#pragma once
+
+#include "store/transaction.h"
+
+typedef struct {
+    char *path;
+    int64_t trashed_us;
+    char *reason;
+    TableState *state; /* its name is the table's */
+} TrashEntry;
+
+/* Newest first. With `table` NULL, those of all tables. */
+GPtrArray *trash_list(const char *folder, const char *table);
+
+/* Copies the table as it stands, outside any transaction, unless the newest version is the same. Then clears
+ * out what is older than 30 days, but for the five newest versions of each table. */
+bool trash_put(const char *folder, Session *session, const char *table, const char *reason, GError **error);
+
+/* Makes the table what the entry holds, through the writer, and commits. */
+bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *counts, GError **error);
+
+/* Follows a table's rename, in its own versions and in those of its readers. May be repeated. */
+bool trash_rename(const char *folder, const char *old_name, const char *new_name, GError **error);
