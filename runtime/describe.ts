@@ -58,6 +58,14 @@ function readSource(file: string): string {
   throw new Problem("LIMIT_EXCEEDED", `the file is larger than ${LIMIT_SOURCE_BYTES >> 20} MiB`, { hint });
 }
 
+/** A URL is stored with the table, and may hold a secret. The step takes the real one from the file itself. */
+function hideToken(file: unknown): unknown {
+  const scheme = typeof file === "string" && /^https?:\/\//i.exec(file)?.[0];
+  if (!scheme) return file;
+  const hidden = redact(file as string);
+  return hidden.startsWith(scheme) ? hidden : scheme + hidden;
+}
+
 async function examine(file: string, code: Bundle): Promise<Description> {
   const database = findDatabase(code);
   if (database) {
@@ -66,6 +74,7 @@ async function examine(file: string, code: Bundle): Promise<Description> {
   }
   const definition = await loadDefinition(file);
   const options = optionsToJson(definition.options) as Record<string, unknown>;
+  if (options.file) options.file = Array.isArray(options.file) ? options.file.map(hideToken) : hideToken(options.file);
   const hashOf = (path: string) => Bun.SHA256.hash(readFileSync(path), "hex");
   return {
     kind: definition.kind,

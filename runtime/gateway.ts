@@ -25,7 +25,7 @@ const nativeFetch = globalThis.fetch;
 const inFlight = new Set<Promise<unknown>>();
 let throttle: Throttle;
 
-/** Settles when no request is under way. */
+/** Settles when no request of a transform is under way. */
 export const requestsSettled = (): Promise<unknown> => Promise.allSettled(inFlight);
 
 /** Sends a request when its turn has come. `init` is called at that moment, so a timeout may start in it. */
@@ -80,7 +80,7 @@ function digest({ url, init }: Call): string {
 /** Gives the saved reply to a request, or sends it. A status of any kind is a reply. */
 export async function exchange(call: Call): Promise<Reply> {
   const coming = call.work ? call.work.answer(digest(call), () => receive(call)) : receive(call);
-  inFlight.add(coming);
+  if (call.work) inFlight.add(coming);
   try {
     return await coming;
   } catch (thrown) {

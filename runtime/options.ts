@@ -1,6 +1,6 @@
 // An asset's options: where they stand in its code, and what they are as JSON.
 import { kindOf } from "./rows.ts";
-import { redact } from "./secrets.ts";
+
 import { isWord, itemsOf, lineFinder, literal, propertyOf, type Token, tokenize } from "./syntax.ts";
 
 const DEEPEST_OPTION = 4;
@@ -72,9 +72,9 @@ export function outline(source: string): Outline {
   return { kind: ingests ? "ingest" : "transform", lines, secrets };
 }
 
-/** Options as JSON, without secrets. What JSON cannot say is {$other: "a function"}, for croft to judge. */
+/** Options as JSON. What JSON cannot say is {$other: "a function"}, for croft to judge. */
 export function optionsToJson(value: unknown, depth = 0): unknown {
-  if (typeof value === "string" || value instanceof URL) return redact(String(value)).toWellFormed();
+  if (typeof value === "string" || value instanceof URL) return String(value).toWellFormed();
   if (typeof value === "number") return Number.isFinite(value) ? value : { $other: String(value) };
   if (typeof value === "boolean" || value === null) return value;
   if (depth > DEEPEST_OPTION) return { $other: kindOf(value) };

@@ -49,6 +49,13 @@ export function placeIn(stack: unknown): Place {
   return {};
 }
 
+/** An error's stack trace, without the frames of this runtime. */
+export const traceOf = ({ stack, message }: Error): string =>
+  (stack ?? message)
+    .split("\n")
+    .filter((line) => !line.includes(`${import.meta.dir}/`))
+    .join("\n");
+
 function describeThrown(thrown: unknown): string {
   if (!(thrown instanceof Error)) return `the code threw ${Bun.inspect(thrown, { compact: true, depth: 2 })}`;
   const text = thrown.name === "Error" && thrown.message ? thrown.message : `${thrown.name}: ${thrown.message}`;

@@ -3,7 +3,7 @@ import type { Context } from "./croft.d.ts";
 import { type Kind, loadDefinition } from "./definition.ts";
 import { openGateway, requestsSettled } from "./gateway.ts";
 import { http } from "./http.ts";
-import { Problem, type ProblemJson, placeIn, toProblem } from "./problem.ts";
+import { Problem, type ProblemJson, placeIn, toProblem, traceOf } from "./problem.ts";
 import { excuse, listen, progress, send } from "./protocol.ts";
 import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
@@ -54,7 +54,7 @@ async function end(failure?: { thrown: unknown }): Promise<void> {
   const own = stopReason();
   const problem = own ? toProblem(own) : failure && toProblem(failure.thrown);
   if (!own && failure?.thrown instanceof Error && !(failure.thrown instanceof Problem))
-    console.error(failure.thrown.stack ?? failure.thrown.message);
+    console.error(traceOf(failure.thrown));
 
   stop(new Problem("ASSET_CODE_ERROR", "the step is over"));
   excuse(LAST_ANSWERS_MS);

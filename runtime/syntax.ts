@@ -16,7 +16,7 @@ export interface Span {
 }
 
 const SPACE = /\s+|\/\/.*|\/\*[\s\S]*?\*\//y;
-const PLAIN = /[\p{ID_Continue}$#\\]+|\.\.\.|=>|\+\+|--|[^]/uy;
+const PLAIN = /[\p{ID_Continue}$#\\]+|\.\.\.|=>|\+\+|--|./suy;
 const REGEX = /\/(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+\/[a-z]*/y;
 const WORD = /^[\p{ID_Continue}$#\\]/u;
 const BEFORE_OPERAND = /^(?:return|typeof|instanceof|in|of|new|delete|void|throw|case|do|else|yield|await)$/;

@@ -83,13 +83,13 @@ test("requests are seen in code, through lib/ and packages, and not in comments 
   for (const [name, code] of Object.entries(packages)) project.write(`node_modules/${name}/index.js`, code);
   const [free, paid, around] = [[], ["TRANSFORM_MAKES_REQUESTS"], ["TRANSFORM_MAKES_REQUESTS", "UNMETERED_CLIENT"]];
   const cases = [
-    [free, "rows: () => [{ a: 'fetch(x)', b: `http.get(${1})`, c: /'fetch\\(/.source, http: 1 }] // fetch(u)\n"],
+    [free, "rows: () => [{ a: 'fetch(x)', b: `http.get(u)`, c: /'fetch\\(/.source, http: 1 }] // fetch(u)\n"],
     [free, "rows({ http }) { /* http.get(u) */ return []; }"],
     [free, "rows: () => [{ a: free(1) }]", 'import { free } from "../lib/net.ts";'],
     [free, "rows: () => [{ a: f() }]", 'import f from "pure"; import type { X } from "client";'],
     [paid, "rows: ({ http: h }) => h.get(u)"],
     [paid, 'rows: (c) => c["http"].get(u)'],
-    [paid, "rows: () => [{ a: `${fetch(u)}` }]"],
+    [paid, `rows: () => [{ a: \`\${fetch(u)}\` }]`],
     [paid, "rows: () => ask(u)", 'import { ask } from "../lib/net.ts";'],
     [paid, "rows: () => f(u)", 'import f from "client";'],
     [paid, "rows: () => import(name)"],

@@ -239,7 +239,7 @@ test("the cap holds across steps, an SDK's retries, and code that swallows the r
 
 test("a rate limit and a 429 hold every call back, and neither counts against the timeout", async () => {
   const project = await withItems(6);
-  let refusedAt;
+  let refusedAt = 0;
   const api = mockApi(async ({ path }) => {
     if (path === "/paused" && refusedAt) await Bun.sleep(1000);
     if (path !== "/paused" || refusedAt) return {};

@@ -143,7 +143,7 @@ static void read_files(const Options *options)
     asset->incremental = option_flag(options, "incremental");
     asset->local_files = true;
     FOR_EACH_STRING (file, asset->code->files)
-        if (g_regex_match_simple("^(https?://|\\Q" SECRET_MARK "\\E)", file, G_REGEX_CASELESS, 0))
+        if (g_regex_match_simple("^https?://", file, G_REGEX_CASELESS, 0))
             asset->local_files = false;
 }
 

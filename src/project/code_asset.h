@@ -35,7 +35,7 @@ struct CodeDefinition {
     /* Ingests. */
     WriteOption write; /* as written; it agrees with the key and with `incremental` */
     CursorOption cursor;
-    GStrv files; /* paths, globs and URLs as written, but with secrets hidden; none when it has rows() */
+    GStrv files; /* paths, globs and URLs as written, but for secrets in URLs; none when it has rows() */
     bool has_map;
 
     /* Transforms. */
@@ -60,7 +60,7 @@ struct CodeDefinition {
 
 /* Loads the files, which are relative to `root`, with one start of Bun as a rule. Returns an array with a
  * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
- * for Ctrl-C, and for a Bun that cannot start. No description holds the value of a secret. */
+ * for Ctrl-C, and for a Bun that cannot start. One that can be kept has read no secret. */
 json_t *code_describe(const char *root, const Secrets *secrets, Strings files, GError **error);
 
 /* False when the file did not load, or its top-level code looks at the clock, the environment or the disk. */
