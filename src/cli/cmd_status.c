@@ -40,9 +40,9 @@ static void suggest_next(Invocation *call, const GPtrArray *standings)
             continue;
         if (asset_is_broken(standing->node->asset))
             broken = standing;
-        else if (standing->failure)
+        else if (standing->step_failed)
             failed = failed ? failed : standing;
-        else if (standing_is_stale(standing))
+        else if (!standing->failure && standing_is_stale(standing))
             stale = standing;
         if (standing_failed_rows(standing))
             with_failed_rows = standing;

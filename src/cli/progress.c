@@ -4,13 +4,11 @@
  * - Erasing and drawing anew are one write, so nothing flickers. */
 #include "cli/progress.h"
 
-#include "base/interrupt.h"
 #include "base/words.h"
+#include "cli/input.h"
 #include "cli/units.h"
 
-#include <errno.h>
 #include <math.h>
-#include <poll.h>
 #include <unistd.h>
 
 enum {
@@ -19,8 +17,6 @@ enum {
     QUIET_MS = 250,     /* a step that ends sooner never gets a live line */
     SETTLED_MS = 1000,  /* before this, a rate is mostly start-up */
     RATE_MEMORY_S = 10, /* older work weighs less and less in a rate */
-    POLL_MS = 100,
-    LONGEST_ANSWER = 64,
 };
 
 typedef struct {
@@ -197,25 +193,6 @@ static void on_finished(RunObserver *observer, const Step *step)
     page_flush(page);
 }
 
-/* NULL at Ctrl-C and at the end of input. Reads byte by byte, to leave the next answer where it is. */
-static char *read_answer(void)
-{
-    g_autoptr(GString) answer = g_string_new(NULL);
-    while (!interrupted()) {
-        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, POLL_MS) <= 0)
-            continue;
-        char byte = 0;
-        ssize_t got = read(STDIN_FILENO, &byte, 1);
-        if (got == 0 || (got < 0 && errno != EINTR && errno != EAGAIN))
-            break;
-        if (byte == '\n' || byte == '\r')
-            return g_ascii_strdown(g_strstrip(answer->str), -1);
-        if (got > 0 && answer->len < LONGEST_ANSWER)
-            g_string_append_c(answer, byte);
-    }
-    return NULL;
-}
-
 static bool on_ask(RunObserver *observer, const Impact *impact)
 {
     g_autoptr(Page) page = begin_page((Progress *)observer);
@@ -226,12 +203,15 @@ static bool on_ask(RunObserver *observer, const Impact *impact)
     page_add(page, STYLE_STRONG, "Proceed? [y/N] ");
     page_flush(page);
 
-    g_autofree char *answer = read_answer();
-    if (!answer) {
+    g_autoptr(GError) unanswered = NULL;
+    g_autofree char *line = input_read_line("the answer", &unanswered);
+    if (!line || !g_str_has_suffix(line, "\n")) {
         page_newline(page);
         page_flush(page);
+        return false;
     }
-    return answer && strings_contain(WORDS("y", "yes"), answer);
+    g_autofree char *answer = g_ascii_strdown(g_strstrip(line), -1);
+    return strings_contain(WORDS("y", "yes"), answer);
 }
 
 Progress *progress_new(const Invocation *call)

@@ -74,6 +74,7 @@ static void judge(Standing *standing, const Survey *survey, const json_t *failed
         add_as_warning(standing, problem);
     const Problem *bar = problems_first_error(verdict->problems);
     standing->failure = bar ? g_error_copy(bar) : lasting_failure(standing, failed_step);
+    standing->step_failed = standing->failure && !bar;
 }
 
 static Standing *asset_standing(Project *project, const Survey *survey, const Node *node,

@@ -22,6 +22,7 @@ typedef struct {
     StandingStatus status;
     GStrv stale_reasons; /* its own: an input that is stale does not make it so */
     Problem *failure;    /* what is wrong with its file, or ended its last step; else NULL */
+    bool step_failed;    /* the failure is that of a step, and so has a log */
     Problems *problems;  /* none is an error, for they do not fail a command that only looks */
 } Standing;
 
