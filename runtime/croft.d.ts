@@ -166,31 +166,25 @@ export interface RowsTransform extends TransformOptions {
   each?: never;
 }
 
-export interface EachOptions<First extends string> extends TransformOptions {
+export type EachResult = Output | null;
+
+export interface EachTransform<First extends string, Batch extends number | undefined> extends TransformOptions {
   /** The assets that it reads. each() is called for the new rows of the first. */
   inputs: readonly [First, ...string[]];
   incremental: true;
+  /** Gives each() an array of up to so many rows; it returns one result for each, in order. */
+  batch?: Batch;
   /** Calls in flight. Default 1. */
   concurrency?: number;
   /** Rows that may throw in one run before it stops. Default 0. */
   maxFailures?: number;
   /** Deletes an input row's output when the row is deleted. */
   prune?: boolean;
+  each(
+    row: NoInfer<Batch extends number ? RowOf<First>[] : RowOf<First>>,
+    context: EachContext,
+  ): EachResult | Promise<EachResult>;
   rows?: never;
-}
-
-export type EachResult = Output | null;
-
-export interface EachTransform<First extends string> extends EachOptions<First> {
-  batch?: undefined;
-  each(row: RowOf<First>, context: EachContext): EachResult | Promise<EachResult>;
-}
-
-export interface BatchTransform<First extends string> extends EachOptions<First> {
-  /** The most rows that one call gets. */
-  batch: number;
-  /** Returns one result for each row, in order. */
-  each(rows: RowOf<First>[], context: EachContext): readonly EachResult[] | Promise<readonly EachResult[]>;
 }
 
 /** What an asset's file exports by default. */
@@ -202,8 +196,8 @@ export interface Definition {
 export function ingest(options: CodeIngest | FileIngest): Definition;
 
 /** A table that code computes from other assets. */
-export function transform<First extends string>(
-  options: RowsTransform | EachTransform<First> | BatchTransform<First>,
+export function transform<First extends string, Batch extends number | undefined = undefined>(
+  options: RowsTransform | EachTransform<First, Batch>,
 ): Definition;
 
 /** Ends the step with a problem in your own words. */
