@@ -77,6 +77,12 @@ test("JSON keeps its digits, and columns their order, names and types", async ()
   expect(result.data.rows.map((row) => row.id)).toEqual([2, 1, 0]);
 });
 
+test("lists nested too deep to bind end in text, with their digits", async () => {
+  const nest = (depth, text) => `${"[".repeat(depth)}${text}${"]".repeat(depth)}`;
+  const value = await new Project().value(`SELECT ${nest(12, "1.10")}`);
+  expect(JSON.stringify(value)).toBe(nest(8, `"${nest(4, "1.10")}"`));
+});
+
 test("a cut result says how much is missing", async () => {
   const project = new Project();
   const counts = async (sql, ...flags) => {

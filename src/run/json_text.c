@@ -1,5 +1,7 @@
 #include "run/json_text.h"
 
+#include <float.h>
+
 enum {
     DELETE = 0x7f,
     C1_LEAD = 0xc2, /* in UTF-8, U+0080 to U+009F are this byte and their own number */
@@ -31,7 +33,15 @@ static bool in_word(char byte)
     return g_ascii_isalnum(byte) || byte == '-' || byte == '+' || byte == '.';
 }
 
-/* The same for a number, true, false or null. */
+static void append_integer(GString *out, const char *start, const char *mark)
+{
+    bool exact = g_ascii_strtoull(start + (*start == '-'), NULL, 10) <= UINT64_C(1) << DBL_MANT_DIG;
+    g_string_append(out, exact ? "" : "\"");
+    g_string_append_len(out, start, mark - start);
+    g_string_append(out, exact ? "" : "\"");
+}
+
+/* As append_string, for a number, true, false or null. */
 static const char *append_word(GString *out, const char *start, const char *end)
 {
     const char *at = start;
@@ -42,6 +52,8 @@ static const char *append_word(GString *out, const char *start, const char *end)
         g_string_append(out, "\"NaN\"");
     else if (at - letters >= 3 && g_ascii_strncasecmp(letters, "inf", 3) == 0)
         g_string_append(out, *start == '-' ? "\"-Infinity\"" : "\"Infinity\"");
+    else if (at[-1] == 'n')
+        append_integer(out, start, at - 1);
     else
         g_string_append_len(out, start, at - start);
     return at;

@@ -14,6 +14,13 @@ static const char *const EXACT[] = {"DECIMAL", "HUGEINT", "UHUGEINT", "BIGNUM", 
 static const char *const INSTANTS[] = {"TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ_NS", NULL};
 static const char *const DOCUMENTS[] = {"JSON", "VARIANT", NULL};
 
+/* The time that DuckDB takes to bind lambdas doubles with each one inside another, so a level that needs one
+ * counts for more. What lies deeper is given as DuckDB's text of it. */
+enum {
+    DEEPEST = 32,
+    LAMBDA_DEPTH = 4,
+};
+
 static char *json_of(const Type *type, const char *value, int depth);
 
 ValueKind value_kind(const Type *type)
@@ -54,15 +61,13 @@ static char *scalar_json(const Type *type, const char *value)
     if (strings_contain(NARROW, type->name) || g_str_equal(type->name, "BOOLEAN"))
         return g_steal_pointer(&text);
     if (strings_contain(WIDE, type->name))
-        return sql_format("CASE WHEN %s BETWEEN -9007199254740992 AND 9007199254740992 THEN %s"
-                          " ELSE '\"' || %s || '\"' END",
-                          value, text, text);
+        return sql_format("%s || 'n'", text);
     return sql_format("to_json(%s)::VARCHAR", text);
 }
 
 static char *member_json(const Type *type, const char *value, int depth)
 {
-    g_autofree char *json = json_of(type, value, depth + 1);
+    g_autofree char *json = json_of(type, value, depth);
     return sql_format("coalesce(%s, 'null')", json);
 }
 
@@ -70,7 +75,7 @@ static char *member_json(const Type *type, const char *value, int depth)
 static char *list_contents(const Type *type, const char *value, int depth)
 {
     g_autofree char *item = sql_format("_item%d", depth);
-    g_autofree char *json = member_json(type->members->pdata[0], item, depth);
+    g_autofree char *json = member_json(type->members->pdata[0], item, depth + LAMBDA_DEPTH);
     return sql_format("list_aggregate(list_transform(%s, lambda %s: %s), 'string_agg', ',')", value, item,
                       json);
 }
@@ -80,7 +85,7 @@ static char *map_contents(const Type *type, const char *value, int depth)
     g_autofree char *key = sql_format("struct_extract_at(_entry%d, 1)", depth);
     g_autofree char *item = sql_format("struct_extract_at(_entry%d, 2)", depth);
     g_autofree char *name = value_as_text(type->members->pdata[0], key);
-    g_autofree char *json = member_json(type->members->pdata[1], item, depth);
+    g_autofree char *json = member_json(type->members->pdata[1], item, depth + LAMBDA_DEPTH);
     return sql_format("list_aggregate(list_transform(map_entries(%s),"
                       " lambda _entry%d: concat(to_json(%s)::VARCHAR, ':', %s)), 'string_agg', ',')",
                       value, depth, name, json);
@@ -89,7 +94,7 @@ static char *map_contents(const Type *type, const char *value, int depth)
 /* The arguments of a concat that make up a member: its name, if it has one, and its value. */
 static char *field_parts(const Type *member, const char *value, int depth)
 {
-    g_autofree char *json = member_json(member, value, depth);
+    g_autofree char *json = member_json(member, value, depth + 1);
     return member->label ? sql_format("to_json(%L)::VARCHAR, ':', %s", member->label, json)
                          : g_steal_pointer(&json);
 }
@@ -132,6 +137,8 @@ static char *json_of(const Type *type, const char *value, int depth)
     };
     if (type->shape == TYPE_SCALAR)
         return scalar_json(type, value);
+    if (depth >= DEEPEST)
+        return sql_format("to_json(%s::VARCHAR)::VARCHAR", value);
     g_autofree char *contents = shapes[type->shape].contents(type, value, depth);
     return sql_format("CASE WHEN %s IS NOT NULL THEN concat(%L, %s, %L) END", value, shapes[type->shape].open,
                       contents, shapes[type->shape].close);

@@ -11,7 +11,8 @@ typedef enum {
 
 ValueKind value_kind(const Type *type);
 
-/* `value` as JSON. The text is as lax as DuckDB's own, and needs json_text_tidy (run/json_text.h). */
+/* `value` as JSON that needs json_text_tidy (run/json_text.h): it is as lax as DuckDB's own, and a 64-bit
+ * integer is marked as 42n. */
 char *value_as_json(const Type *type, const char *value);
 
 /* `value` as a cell of a table shows it: a scalar without quotes, and anything nested as JSON. */
