@@ -84,7 +84,8 @@ typedef struct {
     Shape shape;
     Strings key;           /* these columns exist even with no rows */
     const Columns *inputs; /* a transform's inputs' columns, first input first: their types pass through */
-    const char *raw;       /* the column for RAW_SQL; may be NULL */
+    Strings input_tables; /* their names: a scalar passes through as JSON only if the input has such values */
+    const char *raw;      /* the column for RAW_SQL; may be NULL */
 } Target;
 
 /* Further columns of a relation's source, as SQL. No field can get these names. */

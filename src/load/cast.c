@@ -1,0 +1,179 @@
+#include "load/cast.h"
+
+#include "duck/quote.h"
+#include "duck/vector.h"
+
+#define DATE_PATTERN "\\d{4}-\\d\\d-\\d\\d"
+#define TIME_PATTERN "\\d\\d?:\\d\\d(:\\d\\d(\\.\\d{1,6}0*)?)?"
+#define OFFSET_PATTERN "(Z|[-+]\\d\\d(:?\\d\\d)?)"
+#define NUMBER_PATTERN "-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?"
+
+typedef struct {
+    Cast cast;
+    Storage *from, *to;
+    char *value;
+} Route;
+
+static bool is_fraction(const Storage *storage)
+{
+    return storage->held == HELD_DECIMAL || storage->held == HELD_FLOAT || storage->held == HELD_DOUBLE;
+}
+
+static bool is_nested(const Storage *storage)
+{
+    return storage->members->len > 0;
+}
+
+static bool is_moment(const Storage *storage)
+{
+    return storage->held >= HELD_DATE && storage->held <= HELD_TIMESTAMPTZ;
+}
+
+/* A JSON scalar goes on as its text, and so does whatever a format is to read. */
+static Route route_of(const Cast *cast, const char *value)
+{
+    Route route = {*cast, storage_of(cast->from), storage_of(cast->to), NULL};
+    if (is_moment(route.from) || g_str_equal(cast->from, cast->to))
+        route.cast.format = NULL;
+    bool unwraps = route.from->held == HELD_JSON && route.to->held != HELD_JSON && !is_nested(route.to);
+    route.value = unwraps             ? sql_format("(%s ->> '$')", value)
+                  : route.cast.format ? sql_format("CAST(%s AS VARCHAR)", value)
+                                      : g_strdup(value);
+    if (unwraps || route.cast.format) {
+        storage_free(route.from);
+        route.from = storage_of(route.cast.from = "VARCHAR");
+    }
+    return route;
+}
+
+static void route_clear(Route *route)
+{
+    storage_free(route->from);
+    storage_free(route->to);
+    g_free(route->value);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Route, route_clear)
+
+/* Between kinds of fractions the digits count, not the bits: the DOUBLE 0.1 is the DECIMAL 0.1. */
+static bool goes_by_digits(const Route *route)
+{
+    return is_fraction(route->from) && is_fraction(route->to) && route->from->held != route->to->held &&
+           (route->from->held == HELD_DECIMAL || route->to->held == HELD_DECIMAL);
+}
+
+static char *route_sql(const Route *route)
+{
+    const Cast *cast = &route->cast;
+    if (cast->format)
+        return sql_format("CAST(strptime(%s, %L) AS %s)", route->value, cast->format, cast->to);
+    if (g_str_equal(cast->from, cast->to) && !route->to->spelled)
+        return g_strdup(route->value);
+    if (route->to->held == HELD_JSON && route->from->held != HELD_VARCHAR)
+        return sql_format("to_json(%s)", route->value);
+    if (route->to->held == HELD_VARCHAR && is_nested(route->from))
+        return sql_format("CAST(to_json(%s) AS VARCHAR)", route->value);
+    if (route->to->held == HELD_BLOB && route->from->held == HELD_VARCHAR)
+        return sql_format("encode(%s)", route->value);
+    if (is_nested(route->to) && route->from->held == HELD_VARCHAR)
+        return sql_format("CAST(CAST(%s AS JSON) AS %s)", route->value, cast->to);
+    return sql_format("CAST(%s%s AS %s)", route->value, goes_by_digits(route) ? "::VARCHAR" : "", cast->to);
+}
+
+char *cast_sql(const Cast *cast, const char *value)
+{
+    g_auto(Route) route = route_of(cast, value);
+    return route_sql(&route);
+}
+
+/* What is left of a number without its sign, point, exponent and outer zeros. Rounding changes it. */
+static char *digits_sql(const char *value)
+{
+    return sql_format("trim(regexp_replace(CAST(%s AS VARCHAR), '[eE].*|[-.]', '', 'g'), '0')", value);
+}
+
+static char *same_digits_sql(const char *value, const char *result)
+{
+    g_autofree char *before = digits_sql(value);
+    g_autofree char *after = digits_sql(result);
+    return sql_format("%s = %s", before, after);
+}
+
+static const char *pattern_of(const Route *route)
+{
+    switch (route->to->held) {
+    case HELD_DATE:
+        return DATE_PATTERN "([T ]00:00(:00(\\.0+)?)?Z?)?";
+    case HELD_TIMESTAMP:
+        return route->to->scale < 6 ? NULL : DATE_PATTERN "([T ]" TIME_PATTERN ")?";
+    case HELD_TIMESTAMPTZ:
+        return DATE_PATTERN "([T ]" TIME_PATTERN OFFSET_PATTERN "?)?";
+    default:
+        break;
+    }
+    if (!route->cast.lenient)
+        return NULL;
+    if (g_str_equal(route->cast.to, "TIME"))
+        return TIME_PATTERN;
+    return g_str_equal(route->cast.to, "TIME WITH TIME ZONE") ? TIME_PATTERN OFFSET_PATTERN : NULL;
+}
+
+/* A condition under which text, once cast, still says the same. */
+static char *text_kept_sql(const Route *route, const char *result)
+{
+    Held held = route->to->held;
+    const char *pattern = pattern_of(route);
+    if (pattern)
+        return sql_format("regexp_full_match(%s, %L)", route->value, pattern);
+    if (held == HELD_INTEGER || is_fraction(route->to)) {
+        g_autofree char *same = same_digits_sql(route->value, result);
+        return sql_format("regexp_full_match(%s, %L) AND %s", route->value, NUMBER_PATTERN, same);
+    }
+    bool any_spelling =
+        route->cast.lenient && strings_contain((const char *[]){"UUID", "INTERVAL", NULL}, route->cast.to);
+    if (any_spelling || held == HELD_BOOLEAN || held == HELD_JSON || held == HELD_BLOB)
+        return g_strdup("true");
+    return sql_format("CAST(%s AS VARCHAR) = %s", result, route->value);
+}
+
+static bool is_embedding(const Storage *storage)
+{
+    return storage->held == HELD_ARRAY && storage_member(storage, 0)->held == HELD_FLOAT;
+}
+
+static char *kept_sql(const Route *route, const char *result)
+{
+    const Cast *cast = &route->cast;
+    bool from_text = route->from->held == HELD_VARCHAR || route->from->held == HELD_JSON;
+    if (cast->format)
+        return is_moment(route->to) ? sql_format("%s = strptime(%s, %L)", result, route->value, cast->format)
+                                    : g_strdup("true");
+    if (g_str_equal(cast->from, cast->to) || is_embedding(route->to))
+        return g_strdup("true");
+    if (from_text && is_nested(route->to))
+        return sql_format("json_contains(to_json(%s), %s) AND json_contains(%s, to_json(%s))", result,
+                          route->value, route->value, result);
+    if (from_text)
+        return text_kept_sql(route, result);
+    if (route->from->held == HELD_TIMESTAMPTZ && route->to->held == HELD_TIMESTAMP)
+        return g_strdup("false");
+    if (goes_by_digits(route))
+        return same_digits_sql(route->value, result);
+    g_autofree char *back = sql_format("CAST(%s AS %s) = %s", result, cast->from, route->value);
+    if (route->from->held != HELD_DOUBLE || route->to->held != HELD_FLOAT)
+        return g_steal_pointer(&back);
+    g_autofree char *same = same_digits_sql(route->value, result);
+    return sql_format("(%s OR %s)", back, same);
+}
+
+char *cast_changes_sql(const Cast *cast, const char *value)
+{
+    g_auto(Route) route = route_of(cast, value);
+    bool same_type = g_str_equal(route.cast.from, route.cast.to);
+    bool holds_all =
+        route.to->held == HELD_VARCHAR || (route.to->held == HELD_JSON && route.from->held != HELD_VARCHAR);
+    if (holds_all || (same_type && !route.to->spelled))
+        return NULL;
+    g_autofree char *result = route_sql(&route);
+    g_autofree char *kept = kept_sql(&route, result);
+    return sql_format("%s IS NOT NULL AND TRY(%s IS NOT NULL AND %s) IS NOT TRUE", route.value, result, kept);
+}

@@ -1,0 +1,315 @@
+#include "load/csv_layout.h"
+
+#include "base/limits.h"
+#include "load/profile.h"
+
+enum {
+    SAMPLE_RECORDS = 200,
+    MOST_TITLES = 120,
+    BODY_RECORDS = 40,
+};
+
+typedef enum {
+    LOOK_BLANK,
+    LOOK_TEXT,
+    LOOK_NUMBER,
+    LOOK_MOMENT,
+    LOOK_BOOLEAN,
+    LOOK_COUNT,
+} Look;
+
+typedef struct {
+    int count, filled, width; /* as in CsvSplitter */
+    uint8_t *looks;           /* for each of `width` positions */
+    int texts, years;
+    bool after_blank;
+    bool comment;  /* starts with # */
+    bool labelled; /* its first value ends in a colon */
+    bool wordy;    /* its first value has a space */
+} Record;
+
+/* The first records that are not empty. */
+typedef GArray Sample;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, g_array_unref)
+
+static const Record *record_at(const Sample *sample, int index)
+{
+    return &g_array_index(sample, Record, index);
+}
+
+static Look look_at(const Record *record, int position)
+{
+    return position < record->width ? record->looks[position] : LOOK_BLANK;
+}
+
+static Look look_of(Traits traits)
+{
+    Family family = family_of(traits);
+    if (family == FAMILY_NUMBER || traits & LIKE_CODE)
+        return LOOK_NUMBER;
+    return family == FAMILY_MOMENT ? LOOK_MOMENT : family == FAMILY_BOOLEAN ? LOOK_BOOLEAN : LOOK_TEXT;
+}
+
+static Record describe(CsvSplitter *text, const CsvOptions *options)
+{
+    const Cell *first = &text->cells[0];
+    Record record = {
+        .count = text->count,
+        .filled = text->filled,
+        .width = csv_width(text),
+        .looks = g_new0(uint8_t, csv_width(text)),
+        .comment = first->field == 0 && first->text[0] == '#',
+        .labelled = first->text[first->length - 1] == ':',
+        .wordy = memchr(first->text, ' ', first->length) != NULL,
+    };
+    csv_drop_nulls(text, STRINGS(options->nulls));
+    for (const Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
+        Traits traits = cell_traits(cell);
+        record.looks[cell->field] = look_of(traits);
+        record.texts += look_of(traits) == LOOK_TEXT;
+        record.years += (traits & LIKE_YEAR) != 0;
+    }
+    return record;
+}
+
+static void record_clear(gpointer record)
+{
+    g_free(((Record *)record)->looks);
+}
+
+static Sample *sample_take(CsvSplitter text, const CsvOptions *options, int64_t skip, guint most)
+{
+    g_autofree Cell *cells = text.cells = g_new(Cell, LIMIT_COLUMNS);
+    Sample *sample = g_array_new(FALSE, FALSE, sizeof(Record));
+    g_array_set_clear_func(sample, record_clear);
+    for (bool after_blank = false; sample->len < most && csv_split(&text) == SPLIT_RECORD;) {
+        bool blank = text.filled == 0;
+        if (!blank && skip-- <= 0) {
+            Record record = describe(&text, options);
+            record.after_blank = after_blank;
+            g_array_append_val(sample, record);
+        }
+        after_blank = blank;
+    }
+    return sample;
+}
+
+static int body_end(const Sample *sample, int from)
+{
+    return MIN((int)sample->len, from + BODY_RECORDS);
+}
+
+/* What most values at a position look like, from a record on. */
+static Look usual_look(const Sample *sample, int from, int position)
+{
+    int counts[LOOK_COUNT] = {0};
+    for (int i = from; i < body_end(sample, from); i++)
+        counts[look_at(record_at(sample, i), position)]++;
+    counts[LOOK_BLANK] = 0;
+    Look usual = LOOK_BLANK;
+    for (Look look = LOOK_TEXT; look < LOOK_COUNT; look++)
+        if (counts[look] > 0 && counts[look] >= counts[usual])
+            usual = look;
+    return usual;
+}
+
+/* How a record's values compare with the columns of numbers, dates and booleans that start at `from`. */
+typedef struct {
+    int alike, unlike;
+} Likeness;
+
+static Likeness likeness(const Sample *sample, const Record *record, int from)
+{
+    Likeness found = {0};
+    for (int position = 0; position < record->width; position++) {
+        Look look = look_at(record, position);
+        Look usual = look == LOOK_BLANK ? LOOK_BLANK : usual_look(sample, from, position);
+        if (usual > LOOK_TEXT)
+            ++*(look == usual ? &found.alike : &found.unlike);
+    }
+    return found;
+}
+
+/* Years may head columns of other numbers. */
+static bool heads_with_years(const Sample *sample, int index)
+{
+    const Record *record = record_at(sample, index);
+    return record->years > 0 && record->years + record->texts == record->filled &&
+           index + 1 < (int)sample->len && record_at(sample, index + 1)->years < record->years;
+}
+
+static bool may_be_title(const Sample *sample, int index, int header_index, bool contrast)
+{
+    const Record *record = record_at(sample, index);
+    const Record *header = record_at(sample, header_index);
+    if (record->comment && (contrast || record->filled == 1))
+        return true;
+    if (record->filled == 1) {
+        bool lone_value = record->texts == 0 && index > 0 && record_at(sample, index - 1)->texts == 0;
+        bool lone_name = !record->wordy && (record->count == 1 || header->filled < 3);
+        return !lone_value && (contrast || header->after_blank || (record->width == 1 && !lone_name));
+    }
+    if (!contrast && !header->after_blank)
+        return false;
+    if (look_at(record, 0) > LOOK_TEXT)
+        return false;
+    if (record->labelled || record->filled * 2 <= header->filled)
+        return true;
+
+    /* Of nearly the header's width, it could be the header or a row of a table that has a row too wide. */
+    if (header->after_blank)
+        return record->width < header->width;
+    Likeness like = likeness(sample, record, header_index + 1);
+    return record->count < header->width && !(like.alike > 0 && like.unlike == 0);
+}
+
+/* Whether most rows below it are about as wide as it is, or there are none. */
+static bool has_body(const Sample *sample, int index)
+{
+    const Record *header = record_at(sample, index);
+    int fitting = 0, rows = body_end(sample, index + 1) - index - 1;
+    for (int i = index + 1; i <= index + rows; i++)
+        fitting += record_at(sample, i)->count >= MAX(header->width / 2 + 1, 2);
+    return rows > 0 ? fitting * 2 >= rows : header->after_blank;
+}
+
+static bool may_be_header(const Sample *sample, int index, bool *sure)
+{
+    const Record *header = record_at(sample, index);
+    if (header->filled < 2 || !has_body(sample, index))
+        return false;
+    bool years = heads_with_years(sample, index);
+    if (header->texts == 0 && !years)
+        return false;
+    Likeness like = likeness(sample, header, index + 1);
+    if (like.alike > 0 && !years)
+        return false;
+    bool contrast = like.unlike > 0 || years;
+    for (int i = 0; i < index; i++)
+        if (!may_be_title(sample, i, index, contrast))
+            return false;
+    *sure = contrast || header->after_blank;
+    return true;
+}
+
+/* The last record that could head a table with nothing but titles above it. */
+static int find_header(const Sample *sample, bool *sure)
+{
+    for (int index = MIN((int)sample->len - 1, MOST_TITLES); index > 0; index--) {
+        /* A row of an all-text table has nothing but its width to go on. */
+        const Record *above = record_at(sample, index - 1);
+        bool stands_out =
+            above->comment || above->labelled || above->filled < record_at(sample, index)->filled;
+        if (stands_out && may_be_header(sample, index, sure))
+            return index;
+    }
+    return 0;
+}
+
+/* How well the records from the header on form a table; 0 if the header has one column. */
+static int table_score(const Sample *sample, int header_index)
+{
+    const Record *header = record_at(sample, header_index);
+    if (header->count < 2)
+        return 0;
+    int score = 0;
+    for (int i = header_index; i < (int)sample->len; i++) {
+        const Record *record = record_at(sample, i);
+        if (record->count == header->count)
+            score += 3;
+        else if (record->count >= 2)
+            score += record->width <= header->count ? 2 : 1;
+    }
+    return score;
+}
+
+CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usual)
+{
+    /* Of delimiters that fit equally well, the one that is rarest inside values is meant. */
+    const char given[] = {text.delimiter, '\0'};
+    const char *delimiters = text.delimiter ? given : "\t;|,";
+
+    CsvLayout best = {
+        .delimiter = text.delimiter ? text.delimiter : usual, .skip = options->skip, .sure = true};
+    int best_score = 0;
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        text.delimiter = *delimiter;
+        g_autoptr(Sample) sample = sample_take(text, options, options->skip, SAMPLE_RECORDS);
+        if (sample->len == 0)
+            continue;
+        bool sure = true;
+        int titles = options->skip_given || options->header == CHOICE_NO ? 0 : find_header(sample, &sure);
+        int score = table_score(sample, titles);
+
+        /* A header alone has only its width to tell: a;b,c,d. */
+        if (score > 0 && sample->len == 1)
+            score += record_at(sample, 0)->count;
+        if (score > best_score) {
+            best = (CsvLayout){*delimiter, options->skip + titles, sure};
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options)
+{
+    g_autoptr(Sample) sample = sample_take(text, options, 0, BODY_RECORDS + 2);
+    CsvDoubts doubts = {0};
+    if (sample->len == 0)
+        return doubts;
+    const Record *header = record_at(sample, 0);
+    bool typed = false;
+    for (int position = 0; position < header->width; position++)
+        typed |= look_at(header, position) > LOOK_TEXT;
+    doubts.header_like_data =
+        typed && (header->texts == 0 || sample->len == 1 || likeness(sample, header, 1).alike > 0);
+    if (sample->len < 2)
+        return doubts;
+
+    const Record *first = record_at(sample, 1);
+    doubts.header_like_title = header->filled == 1 && first->filled >= 3 && first->width <= header->count;
+    doubts.first_row_like_header = first->texts == first->filled && likeness(sample, first, 2).unlike > 0;
+    return doubts;
+}
+
+static bool starts_with_word(const Cell *cell, const char *word)
+{
+    size_t length = strlen(word);
+    return cell->length >= length && g_ascii_strncasecmp(cell->text, word, length) == 0 &&
+           (cell->length == length || !g_ascii_isalnum(cell->text[length]));
+}
+
+/* How many bytes of the cell are a word for a total. */
+static size_t total_word_length(const Cell *cell)
+{
+    static const char *const words[] = {
+        "total",           "totals",         "grand total", "subtotal", "sum",         "overall",
+        "closing balance", "ending balance", "summe",       "gesamt",   "gesamtsumme", "insgesamt",
+        "totaux",          "somme",          "totale",      "totales",  "totaal",      "totalt",
+        "summa",           "suma",           "razem",       "celkem",   "toplam",      "Итого",
+        "Всего",           "合计",           "合計",        "总计",     "總計",        "합계",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (starts_with_word(cell, words[i]))
+            return strlen(words[i]);
+    return 0;
+}
+
+const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, bool first_always_filled)
+{
+    int texts = 0, numbers = 0;
+    const Cell *label = NULL;
+    for (const Cell *cell = record->cells; cell < record->cells + record->filled; cell++) {
+        Look look = look_of(cell_traits(cell));
+        if (look == LOOK_TEXT && texts++ == 0 && cell == record->cells)
+            label = cell;
+        numbers += look == LOOK_NUMBER;
+    }
+    size_t word = label ? total_word_length(label) : 0;
+    if (word > 0 && (label->length <= word + 1 || (texts == 1 && numbers > 0)))
+        return "a total";
+    if (numbers == record->filled && record->cells[0].field > 0 && first_always_filled)
+        return "a total";
+    return label && record->filled == 1 && header_width >= 3 ? "a note" : NULL;
+}

@@ -1,0 +1,29 @@
+/* Where the table is in a CSV file, judged from its first records. A wrong judgement here loses nothing in
+ * silence: skipped lines are named, and a row that does not fit the header fails the load. */
+#pragma once
+
+#include "load/csv_split.h"
+#include "load/options.h"
+
+typedef struct {
+    char delimiter;
+    int64_t skip; /* non-empty records above the header */
+    bool sure;    /* that they are titles, by more than their shape */
+} CsvLayout;
+
+/* `text` is the window at the top of the file; its delimiter counts only if it is not 0. `usual` is the
+ * delimiter of a file that has one column. */
+CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usual);
+
+typedef struct {
+    bool header_like_data;      /* it has values of the kinds that the rows below have */
+    bool header_like_title;     /* it names one column of many */
+    bool first_row_like_header; /* it has text alone, where the rows below have numbers or dates */
+} CsvDoubts;
+
+/* `text` is the window at the header. */
+CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options);
+
+/* What a last row looks like, if not like data: "a total" or "a note". `first_always_filled` tells of the
+ * rows above it. */
+const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, bool first_always_filled);

@@ -1,0 +1,179 @@
+#include "load/csv_split.h"
+
+#include "base/limits.h"
+#include "load/input.h"
+#include "load/word.h"
+
+enum {
+    END_OF_DOS_FILE = 0x1A
+};
+
+typedef struct {
+    const char *at;
+    int64_t line;
+} Spot;
+
+static inline bool is_padding(const CsvSplitter *splitter, char c)
+{
+    return (c == ' ' || c == '\t') && c != splitter->delimiter;
+}
+
+static inline bool ends_value(const CsvSplitter *splitter, const char *at)
+{
+    return *at == splitter->delimiter || *at == '\n' || *at == '\r' || at == splitter->end;
+}
+
+static inline const char *skip_padding(const CsvSplitter *splitter, const char *at)
+{
+    while (is_padding(splitter, *at))
+        at++;
+    return at;
+}
+
+static inline void split_bare(const CsvSplitter *splitter, Spot *spot, Cell *cell)
+{
+    const char *start = spot->at;
+    const char *end = word_find(start, splitter->delimiter, splitter->delimiter, '\r' + 1);
+    while (G_UNLIKELY(!ends_value(splitter, end)))
+        end = word_find(end + 1, splitter->delimiter, splitter->delimiter, '\r' + 1);
+    spot->at = end;
+    while (end > start && G_UNLIKELY(is_padding(splitter, end[-1])))
+        end--;
+
+    /* Exports write ="02134" so that a spreadsheet keeps the zeros. */
+    if (G_UNLIKELY(*start == '=') && end - start >= 3 && start[1] == '"' &&
+        memchr(start + 2, '"', (size_t)(end - start - 2)) == end - 1) {
+        start += 2;
+        end--;
+    }
+    *cell = (Cell){.text = start, .length = (uint32_t)(end - start), .kind = CELL_LOOSE};
+}
+
+/* A value whose quotes were not doubled, such as "12" pipe" or "Big" Joe, is clear enough if they hide no
+ * delimiter and no line end. */
+static SplitResult split_stray(const CsvSplitter *splitter, const char *closing, Spot *spot, Cell *cell)
+{
+    for (const char *at = spot->at; at < closing; at++)
+        if (ends_value(splitter, at))
+            return SPLIT_STRAY;
+    split_bare(splitter, spot, cell);
+    if (spot->at == splitter->end && !splitter->ended)
+        return SPLIT_MORE;
+    if (cell->text[cell->length - 1] == '"') {
+        cell->text++;
+        cell->length -= 2;
+        return SPLIT_RECORD;
+    }
+    int quotes = 0;
+    for (uint32_t i = 0; i < cell->length; i++)
+        quotes += cell->text[i] == '"';
+    return quotes % 2 == 0 ? SPLIT_RECORD : SPLIT_STRAY;
+}
+
+static inline SplitResult split_quoted(CsvSplitter *splitter, Spot *spot, Cell *cell)
+{
+    splitter->quote_line = spot->line;
+    const char *start = spot->at + 1;
+    const char *at = start;
+    bool doubled = false;
+    int64_t line = spot->line;
+    for (;; at++) {
+        at = word_find(at, '"', '"', '\r' + 1);
+        if (at == splitter->end)
+            return splitter->ended ? SPLIT_UNCLOSED : SPLIT_MORE;
+        if (*at != '"') {
+            line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+        } else if (at[1] == '"') {
+            doubled = true;
+            at++;
+        } else {
+            break;
+        }
+    }
+    const char *after = skip_padding(splitter, at + 1);
+    if (G_UNLIKELY(!ends_value(splitter, after)))
+        return split_stray(splitter, at, spot, cell);
+
+    bool blank = skip_padding(splitter, start) == at;
+    *cell = (Cell){
+        .text = start, .length = blank ? 0 : (uint32_t)(at - start), .kind = CELL_LOOSE, .untidy = doubled};
+    splitter->untidy |= doubled;
+    *spot = (Spot){after, line};
+    return SPLIT_RECORD;
+}
+
+SplitResult csv_split(CsvSplitter *splitter)
+{
+    Spot spot = {splitter->at, splitter->line};
+    if (splitter->end - spot.at <= (*spot.at == END_OF_DOS_FILE))
+        return splitter->ended ? SPLIT_END : SPLIT_MORE;
+
+    splitter->untidy = false;
+    int filled = 0, position = 0;
+    for (;; position++, spot.at++) {
+        Cell cell;
+        spot.at = skip_padding(splitter, spot.at);
+        if (*spot.at == '"') {
+            SplitResult result = split_quoted(splitter, &spot, &cell);
+            if (result != SPLIT_RECORD)
+                return result;
+        } else {
+            split_bare(splitter, &spot, &cell);
+        }
+        if (cell.length > 0) {
+            if (position >= LIMIT_COLUMNS)
+                return SPLIT_TOO_WIDE;
+            cell.field = (uint16_t)position;
+            splitter->cells[filled++] = cell;
+        }
+        if (*spot.at != splitter->delimiter)
+            break;
+    }
+
+    /* A CR may be the first half of a CRLF. */
+    if (!splitter->ended && spot.at + (*spot.at == '\r') >= splitter->end)
+        return SPLIT_MORE;
+    if (spot.at < splitter->end)
+        spot.at += spot.at[0] == '\r' && spot.at[1] == '\n' ? 2 : 1;
+    splitter->filled = filled;
+    splitter->count = MIN(position + 1, LIMIT_COLUMNS);
+    splitter->at = spot.at;
+    splitter->line = spot.line + 1;
+    return SPLIT_RECORD;
+}
+
+void csv_tidy(CsvSplitter *splitter, GString *room)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < splitter->filled; i++)
+        bytes += splitter->cells[i].untidy ? splitter->cells[i].length : 0;
+    char *to = g_string_set_size(room, bytes)->str;
+
+    for (Cell *cell = splitter->cells; cell < splitter->cells + splitter->filled; cell++) {
+        if (!cell->untidy)
+            continue;
+        const char *start = to;
+        for (const char *at = cell->text; at < cell->text + cell->length; at += *at == '"' ? 2 : 1)
+            *to++ = *at;
+        *cell =
+            (Cell){.text = start, .length = (uint32_t)(to - start), .field = cell->field, .kind = CELL_LOOSE};
+    }
+}
+
+static bool is_listed(const Cell *cell, Strings nulls)
+{
+    Cell bare = cell_trimmed(cell);
+    FOR_EACH_STRING (text, nulls)
+        if (cell_is(&bare, text) || cell_is(cell, text))
+            return true;
+    return false;
+}
+
+void csv_drop_nulls(CsvSplitter *splitter, Strings nulls)
+{
+    int kept = 0;
+    for (int i = 0; i < splitter->filled; i++)
+        if (!is_listed(&splitter->cells[i], nulls))
+            splitter->cells[kept++] = splitter->cells[i];
+    splitter->filled = kept;
+}

@@ -1,0 +1,270 @@
+#include "load/feed.h"
+
+#include "duck/quote.h"
+#include "duck/scan.h"
+#include "load/cast.h"
+#include "load/loader.h"
+#include "load/parquet.h"
+#include "load/reader.h"
+
+enum {
+    COLUMN_SOURCE,
+    COLUMN_ROW,
+    COLUMN_LINE,
+    COLUMN_RAW,
+    COLUMN_FIRST,
+
+    CHUNK_BYTES = 8 << 20, /* of text, after which a chunk ends early */
+};
+
+/* Where the cells of one field go. */
+typedef struct {
+    const Draft *draft; /* NULL for nowhere */
+    guint column;
+    Conversion conversion;
+} Route;
+
+struct Feed {
+    GPtrArray *parts;
+    GPtrArray *drafts;
+    const Draft *raw;
+    GTimeZone *zone;
+    GPtrArray *routes; /* for each part, a Route for each field */
+    GPtrArray *storages;
+    Scan *scan;
+};
+
+typedef struct {
+    const Feed *feed;
+    guint next_part;
+    Reader *reader;
+} Cursor;
+
+static void *cursor_open(void *feed)
+{
+    Cursor *cursor = g_new0(Cursor, 1);
+    cursor->feed = feed;
+    return cursor;
+}
+
+static void cursor_close(void *data)
+{
+    Cursor *cursor = data;
+    g_clear_pointer(&cursor->reader, reader_free);
+    g_free(cursor);
+}
+
+static inline bool cursor_next(Cursor *cursor, GError **error)
+{
+    while (!cursor->reader || G_UNLIKELY(!reader_next(cursor->reader, error))) {
+        g_clear_pointer(&cursor->reader, reader_free);
+        if (*error || cursor->next_part == cursor->feed->parts->len)
+            return false;
+        const Part *part = cursor->feed->parts->pdata[cursor->next_part++];
+        if (part->format != FORMAT_PARQUET && part->rows > 0 && !(cursor->reader = reader_open(part, error)))
+            return false;
+    }
+    return true;
+}
+
+/* Only a pinned type is not known beforehand to hold all values. */
+static bool refuse_cell(const Reader *reader, const Draft *draft, const Cell *cell, GError **error)
+{
+    if (!draft->pin)
+        return fail_changed(reader->part, error);
+    g_auto(Misfit) misfit = {cell_excerpt(cell), reader->part, reader->place};
+    return part_check_unchanged(reader->part, error) && fail_pin(error, draft, &misfit);
+}
+
+static void store_raw(const Cell *cell, Vector *vector, size_t row)
+{
+    Cell sent = *cell;
+    sent.kind = cell->kind == CELL_LOOSE ? CELL_STRING : cell->kind;
+    cell_store(&sent, &(Conversion){.fit = FIT_STORED}, vector->storage, vector, row);
+}
+
+static inline bool store_row(const Cursor *cursor, Vector *const *vectors, size_t row, size_t *bytes,
+                             GError **error)
+{
+    const Reader *reader = cursor->reader;
+    const Route *routes = cursor->feed->routes->pdata[cursor->next_part - 1];
+    for (const Cell *cell = reader->cells; cell < reader->cells + reader->count; cell++) {
+        const Route *route = &routes[cell->field];
+        Vector *vector = route->draft ? vectors[route->column] : NULL;
+        if (vector && G_UNLIKELY(!cell_store(cell, &route->conversion, vector->storage, vector, row)))
+            return refuse_cell(reader, route->draft, cell, error);
+        if (vectors[COLUMN_RAW] && route->draft && route->draft == cursor->feed->raw)
+            store_raw(cell, vectors[COLUMN_RAW], row);
+        *bytes += cell->length;
+    }
+    if (vectors[COLUMN_SOURCE])
+        vector_set_whole(vectors[COLUMN_SOURCE], row, reader->part->number);
+    if (vectors[COLUMN_ROW])
+        vector_set_whole(vectors[COLUMN_ROW], row, reader->part->first_row + reader->place.row);
+    if (vectors[COLUMN_LINE])
+        vector_set_whole(vectors[COLUMN_LINE], row, reader->place.line);
+    return true;
+}
+
+static bool cursor_fill(void *cursor, Vector *const *vectors, size_t *rows, GError **error)
+{
+    size_t row = 0;
+    for (size_t bytes = 0; row < *rows && bytes < CHUNK_BYTES && cursor_next(cursor, error); row++)
+        if (!store_row(cursor, vectors, row, &bytes, error))
+            return false;
+    *rows = row;
+    return !*error;
+}
+
+static const char *format_of(const Draft *draft)
+{
+    return draft->pin ? draft->pin->format : NULL;
+}
+
+static void add_routes(Feed *feed, const Draft *draft)
+{
+    for (guint i = 0; i < draft->taps->len; i++) {
+        const Tap *tap = draft_tap(draft, i);
+        Route *routes = feed->routes->pdata[tap->part->number];
+        routes[tap->field->index] =
+            (Route){draft, feed->storages->len, draft_conversion(draft, tap, draft->fit, feed->zone)};
+    }
+    g_ptr_array_add(feed->storages, storage_of(format_of(draft) ? "VARCHAR" : draft->type));
+}
+
+Feed *feed_new(Db *db, GPtrArray *parts, GPtrArray *drafts, const Draft *raw, GTimeZone *zone)
+{
+    Feed *feed = g_new(Feed, 1);
+    *feed = (Feed){
+        .parts = g_ptr_array_copy(parts, NULL, NULL),
+        .drafts = g_ptr_array_ref(drafts),
+        .raw = raw,
+        .zone = zone ? g_time_zone_ref(zone) : NULL,
+        .routes = g_ptr_array_new_with_free_func(g_free),
+        .storages = g_ptr_array_new_with_free_func((GDestroyNotify)storage_free),
+    };
+    g_ptr_array_set_free_func(feed->parts, NULL);
+    ScanTable table = {feed->storages, .data = feed, .open = cursor_open, .close = cursor_close,
+                       .fill = cursor_fill};
+    FOR_EACH (const Part, part, parts) {
+        g_ptr_array_add(feed->routes, g_new0(Route, part->fields->len));
+        table.rows += part->format == FORMAT_PARQUET ? 0 : part->rows;
+    }
+    for (int column = 0; column < COLUMN_FIRST; column++)
+        g_ptr_array_add(feed->storages, storage_of(column == COLUMN_RAW ? "JSON" : "BIGINT"));
+    FOR_EACH (const Draft, draft, drafts)
+        add_routes(feed, draft);
+    feed->scan = scan_new(db, &table);
+    return feed;
+}
+
+void feed_free(Feed *feed)
+{
+    scan_free(feed->scan);
+    g_ptr_array_unref(feed->storages);
+    g_ptr_array_unref(feed->routes);
+    g_ptr_array_unref(feed->drafts);
+    g_ptr_array_unref(feed->parts);
+    g_clear_pointer(&feed->zone, g_time_zone_unref);
+    g_free(feed);
+}
+
+const GPtrArray *feed_drafts(const Feed *feed)
+{
+    return feed->drafts;
+}
+
+const GPtrArray *feed_parts(const Feed *feed)
+{
+    return feed->parts;
+}
+
+const char *feed_cells_sql(const Feed *feed)
+{
+    return scan_sql(feed->scan);
+}
+
+static char *label_sql(const Feed *feed)
+{
+    g_autoptr(GString) labels = g_string_new(NULL);
+    FOR_EACH (const Part, part, feed->parts)
+        sql_item(labels, ", ", "%L", part->label);
+    return sql_format(feed->parts->len == 1 ? "%s" : "[%s][" CELLS_SOURCE " + 1]", labels->str);
+}
+
+static char *cells_select(const Feed *feed, bool labelled)
+{
+    GString *sql = g_string_new("SELECT ");
+    FOR_EACH (const Draft, draft, feed->drafts) {
+        const Storage *storage = feed->storages->pdata[COLUMN_FIRST + draft_index];
+        bool as_text = storage->held == HELD_SPELLED || format_of(draft);
+        g_autofree char *column = g_strdup_printf("c%u", COLUMN_FIRST + draft_index);
+        g_autofree char *value = cast_sql(
+            &(Cast){as_text ? "VARCHAR" : draft->type, draft->type, format_of(draft), false}, column);
+        sql_append(sql, "%s AS %I, ", value, draft->name);
+    }
+    if (labelled) {
+        g_autofree char *label = label_sql(feed);
+        sql_append(sql, "%s AS %I, ", label, FILE_COLUMN);
+    }
+    sql_append(sql, "s.c%d AS %s, s.c%d AS %s, s.c%d::VARCHAR AS %s FROM %s AS s", COLUMN_SOURCE, SOURCE_SQL,
+               COLUMN_ROW, ROW_SQL, COLUMN_RAW, RAW_SQL, scan_sql(feed->scan));
+    return g_string_free(sql, FALSE);
+}
+
+static char *parquet_select(const Feed *feed, const Part *part)
+{
+    g_autofree const Field **fields = g_new0(const Field *, feed->storages->len);
+    const Route *routes = feed->routes->pdata[part->number];
+    g_autofree char *raw = g_strdup("NULL");
+    FOR_EACH (const Field, field, part->fields) {
+        fields[routes[field_index].column] = field->profile.count > 0 ? field : NULL;
+        if (feed->raw && routes[field_index].draft == feed->raw) {
+            g_free(raw);
+            raw = sql_format("to_json(f%d)", field->index);
+        }
+    }
+
+    GString *sql = g_string_new("SELECT ");
+    FOR_EACH (const Draft, draft, feed->drafts) {
+        const Field *field = fields[COLUMN_FIRST + draft_index];
+        g_autofree char *column = field ? g_strdup_printf("f%d", field->index) : NULL;
+        g_autofree char *value =
+            field ? cast_sql(&(Cast){field->type, draft->type, format_of(draft), false}, column)
+                  : sql_format("CAST(NULL AS %s)", draft->type);
+        sql_append(sql, "%s AS %I, ", value, draft->name);
+    }
+    g_autofree char *source = parquet_sql(part);
+    sql_append(sql, "%L AS %I, %d::BIGINT AS %s, n + %D AS %s, %s::VARCHAR AS %s FROM %s", part->label,
+               FILE_COLUMN, part->number, SOURCE_SQL, part->first_row - 1, ROW_SQL, raw, RAW_SQL, source);
+    return g_string_free(sql, FALSE);
+}
+
+/* By halves, so that thousands of files stay within DuckDB's depth of expressions. */
+static void append_union(GString *sql, char *const *selects, guint count)
+{
+    g_string_append_c(sql, '(');
+    if (count == 1) {
+        g_string_append(sql, selects[0]);
+    } else {
+        append_union(sql, selects, count / 2);
+        g_string_append(sql, " UNION ALL ");
+        append_union(sql, selects + count / 2, count - count / 2);
+    }
+    g_string_append_c(sql, ')');
+}
+
+char *feed_sql(const Feed *feed, bool labelled)
+{
+    g_autoptr(GPtrArray) selects = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Part, part, feed->parts)
+        if (part->format == FORMAT_PARQUET)
+            g_ptr_array_add(selects, parquet_select(feed, part));
+    bool mixed = selects->len > 0 && selects->len < feed->parts->len;
+    if (mixed || selects->len == 0)
+        g_ptr_array_add(selects, cells_select(feed, labelled));
+
+    g_autoptr(GString) sql = g_string_new(NULL);
+    append_union(sql, (char *const *)selects->pdata, selects->len);
+    return sql_format(mixed ? "(FROM %s ORDER BY " ROW_SQL ")" : "%s", sql->str);
+}

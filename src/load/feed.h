@@ -1,0 +1,28 @@
+/* The rows of all parts as one relation. Cells are converted straight into DuckDB's vectors, and Parquet
+ * files are joined on with SQL. */
+#pragma once
+
+#include "duck/db.h"
+#include "load/draft.h"
+
+typedef struct Feed Feed;
+
+/* Columns of feed_cells_sql. */
+#define CELLS_SOURCE "c0"
+#define CELLS_ROW "c1"
+#define CELLS_LINE "c2"
+#define CELLS_FIRST "c4"
+
+/* The drafts have their types. `raw` is one of them, or NULL. The feed keeps a reference to `drafts`. */
+Feed *feed_new(Db *db, GPtrArray *parts, GPtrArray *drafts, const Draft *raw, GTimeZone *zone);
+void feed_free(Feed *feed);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feed, feed_free)
+
+const GPtrArray *feed_drafts(const Feed *feed);
+const GPtrArray *feed_parts(const Feed *feed);
+
+/* Relation.source. */
+char *feed_sql(const Feed *feed, bool labelled);
+
+/* The parts that are not Parquet, before any cast in SQL. */
+const char *feed_cells_sql(const Feed *feed);

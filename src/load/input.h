@@ -1,0 +1,42 @@
+/* A window that slides over a source's text: unzipped, decoded to UTF-8, and without its byte order mark. */
+#pragma once
+
+#include "base/problem.h"
+
+typedef struct {
+    const char *path;
+    const char *name;     /* for messages */
+    const char *encoding; /* NULL for UTF-8 */
+    int64_t start;        /* in the file */
+    int64_t length;       /* negative for all the rest */
+} InputFile;
+
+typedef struct InputFeed InputFeed;
+
+typedef struct {
+    /* What has not been consumed. A reader moves `at`, and keeps `line` in step with it. The window holds
+     * whole characters, and is followed by the padding that load/word.h asks for. */
+    const char *at, *end;
+    int64_t line;
+    bool ended; /* `end` is the end of the text */
+
+    InputFeed *feed;
+} Input;
+
+/* Opens with an empty window. Spreadsheets and other files that hold no text are refused here. */
+Input *input_open(const InputFile *file, GError **error);
+void input_free(Input *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
+
+/* Keeps the unconsumed text, though at another address, and adds to it or sets `ended`. Asking for more when
+ * a row's worth is unconsumed is LIMIT_EXCEEDED. Errors have their line, and no file. */
+bool input_fill(Input *input, GError **error);
+
+/* Writes the bytes of a file, unzipped, to a new one. */
+bool input_copy(const InputFile *file, const char *to, GError **error);
+
+/* Fails with FILE_UNREADABLE, and says how to export the sheet. */
+bool fail_spreadsheet(GError **error, const char *name);
+
+/* LF, CRLF and CR are one line end each. */
+int64_t count_line_ends(const char *start, const char *end);

@@ -1,0 +1,104 @@
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "load/parquet.h"
+#include "load/reader.h"
+#include "load/sources.h"
+
+Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
+{
+    Loader *loader = g_new(Loader, 1);
+    *loader = (Loader){
+        .duck = duck,
+        .scratch = g_strdup(scratch),
+        .options = options,
+        .parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free),
+        .notes = problems_new(),
+        .delimiters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .parquet_columns = columns_new(),
+    };
+    return loader;
+}
+
+void loader_free(Loader *loader)
+{
+    g_clear_pointer(&loader->db, db_close);
+    g_ptr_array_unref(loader->parts);
+    g_ptr_array_unref(loader->notes);
+    g_ptr_array_unref(loader->parquet_columns);
+    g_hash_table_unref(loader->delimiters);
+    g_free(loader->scratch);
+    g_free(loader);
+}
+
+static Format format_of(const Loader *loader, const Source *source, GError **error)
+{
+    Format format = source->format ? source->format : loader->options->format;
+    format = format ? format : format_of_name(source->label);
+    if (format)
+        return format;
+    if (g_regex_match_simple("\\.(xls[xmb]?|ods|numbers|zip)([?#].*)?$", source->label, G_REGEX_CASELESS,
+                             0)) {
+        fail_spreadsheet(error, source->label);
+    } else {
+        fail(error, PROBLEM_FILE_UNREADABLE, "the name of %s does not tell its format", source->label);
+        problem_hint(*error, "Set `format` to csv, tsv, json, ndjson, parquet or text.");
+    }
+    problem_at(*error, source->label, 0, 0);
+    return FORMAT_NONE;
+}
+
+static bool learn_parquet(Loader *loader, Part *part, int64_t row_limit, GError **error)
+{
+    if (!loader->db && !(loader->db = db_connect(loader->duck, error)))
+        return false;
+    g_autofree char *copy = g_strdup_printf("%s/source-%d.parquet", loader->scratch, loader->copies++);
+    return parquet_learn(part, loader->db, copy, row_limit, error);
+}
+
+Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError **error)
+{
+    Format format = format_of(loader, source, error);
+    if (!format || (source->label && !interrupt_check(error)))
+        return NULL;
+    g_autoptr(Part) part = part_new(source->path, source->label, format, &loader->options->csv);
+    part->number = (int)loader->parts->len;
+    part->first_row = loader->rows;
+    part->rows_before = source->rows_before;
+    if (source->ranged) {
+        part->start = source->start;
+        part->length = source->end - source->start;
+    }
+    if (source->mapped)
+        part->delimiter = (char)GPOINTER_TO_INT(g_hash_table_lookup(loader->delimiters, source->label));
+    bool learnt = format == FORMAT_PARQUET ? learn_parquet(loader, part, source->row_limit, error)
+                                           : part_learn(part, source->row_limit, notes, error);
+    return learnt ? g_steal_pointer(&part) : NULL;
+}
+
+bool loader_add(Loader *loader, const Source *source, GError **error)
+{
+    Part *part = loader_learn(loader, source, loader->notes, error);
+    if (!part)
+        return false;
+    g_ptr_array_add(loader->parts, part);
+    loader->rows += part->rows;
+    return true;
+}
+
+int64_t loader_rows(const Loader *loader)
+{
+    return loader->rows;
+}
+
+int64_t loader_source_rows(const Loader *loader, int source)
+{
+    return ((const Part *)loader->parts->pdata[source])->rows;
+}
+
+bool loader_is_partial(const Loader *loader)
+{
+    FOR_EACH (const Part, part, loader->parts)
+        if (part->partial)
+            return true;
+    return loader->unpacked_partly;
+}

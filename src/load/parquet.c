@@ -1,0 +1,121 @@
+#include "load/parquet.h"
+
+#include "duck/columns.h"
+#include "duck/statement.h"
+#include "duck/vector.h"
+#include "load/infer.h"
+#include "load/input.h"
+
+enum {
+    DIGITS_OF_A_JS_NUMBER = 15
+};
+
+static char *reading_sql(const Part *part)
+{
+    return sql_format("read_parquet(%L, hive_partitioning = false)", part->path);
+}
+
+char *parquet_sql(const Part *part)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < part->fields->len; i++)
+        sql_item(names, ", ", "f%d", (int)i);
+    g_autofree char *reading = reading_sql(part);
+    g_autofree char *limit = part->partial ? sql_format("LIMIT %D", part->rows) : g_strdup("");
+    return sql_format("(SELECT *, row_number() OVER () AS n FROM (FROM %s %s) AS p(%s))", reading, limit,
+                      names->str);
+}
+
+static bool blame_file(const Part *part, GError **error)
+{
+    if (problem_is(*error, PROBLEM_INTERRUPTED) || problem_is(*error, PROBLEM_OUT_OF_MEMORY))
+        return false;
+    g_autoptr(GString) cause = g_string_new((*error)->message);
+    g_string_replace(cause, part->path, part->label, 0);
+    problem_recode(*error, PROBLEM_FILE_UNREADABLE);
+    problem_reword(*error, "%s cannot be read as Parquet: %s", part->label, cause->str);
+    problem_hint(*error, "It may be cut short or damaged; export or download it again.");
+    return problem_at(*error, part->label, 0, 0);
+}
+
+/* The hash makes DuckDB decode each value, so that damage shows here and not half-way through a write. */
+static bool count_values(Part *part, Db *db, GError **error)
+{
+    g_autoptr(GString) counts = g_string_new(NULL);
+    for (guint i = 0; i < part->fields->len; i++)
+        sql_item(counts, ", ", "count(f%d), max(hash(f%d)) > 0", (int)i, (int)i);
+    g_autofree char *source = parquet_sql(part);
+    g_autoptr(Rows) rows = db_query(db, error, "SELECT %s FROM %s", counts->str, source);
+    if (!rows || !rows_next(rows))
+        return false;
+    FOR_EACH (Field, field, part->fields)
+        field->profile.count = rows_int(rows, 2 * field->index);
+    return true;
+}
+
+bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, GError **error)
+{
+    if (!input_copy(&(InputFile){.path = part->path, .name = part->label, .length = -1}, copy, error))
+        return problem_at(*error, part->label, 0, 0);
+    string_set(&part->path, copy);
+
+    g_autofree char *reading = reading_sql(part);
+    g_autofree char *select = sql_format("FROM %s", reading);
+    g_autoptr(Columns) columns = db_describe(db, select, error);
+    if (!columns || !db_count(db, &part->rows, error, "SELECT count(*) FROM %s", reading))
+        return blame_file(part, error);
+    FOR_EACH (const Column, column, columns) {
+        Field *field = part_add_field(part, column->name, error);
+        if (!field)
+            return problem_at(*error, part->label, 0, 0);
+        field->type = g_strdup(column->type);
+    }
+    part->partial = row_limit > 0 && part->rows > row_limit;
+    part->rows = part->partial ? row_limit : part->rows;
+    return count_values(part, db, error) || blame_file(part, error);
+}
+
+/* The others are types that a file for DuckDB 1.4 cannot have. */
+const char *parquet_column_type(const char *type)
+{
+    g_autoptr(Type) tree = type_parse(type);
+    if (tree->shape != TYPE_SCALAR || g_str_equal(type, "VARIANT"))
+        return "JSON";
+    if (g_str_has_prefix(type, "TIMESTAMPTZ"))
+        return TIMESTAMPTZ;
+    if (g_str_equal(type, "TIME_NS"))
+        return "TIME";
+    return g_str_has_prefix(type, "GEOMETRY") || strstr(type, "NULL") ? "VARCHAR" : type;
+}
+
+static char *json_value_sql(const Field *field)
+{
+    g_autoptr(Storage) storage = storage_of(field->type);
+    int i = field->index;
+    switch (storage->held) {
+    case HELD_DECIMAL:
+        return sql_format(storage->precision > DIGITS_OF_A_JS_NUMBER ? "f%d::VARCHAR" : "f%d", i);
+    case HELD_TIMESTAMP:
+        return sql_format("replace(f%d::VARCHAR, ' ', 'T')", i);
+    case HELD_TIMESTAMPTZ:
+        return sql_format(
+            "if(isfinite(f%d), strftime(make_timestamp(epoch_us(f%d)), '%%Y-%%m-%%dT%%H:%%M:%%S.%%fZ'),"
+            " f%d::VARCHAR)",
+            i, i, i);
+    case HELD_BLOB:
+        return sql_format("base64(f%d)", i);
+    default:
+        return sql_format("f%d", i);
+    }
+}
+
+bool parquet_to_ndjson(const Part *part, Db *db, const char *path, GError **error)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH (const Field, field, part->fields) {
+        g_autofree char *value = json_value_sql(field);
+        sql_item(values, ", ", "%s AS %I", value, field->name);
+    }
+    g_autofree char *source = parquet_sql(part);
+    return db_run(db, error, "COPY (SELECT %s FROM %s) TO %L (FORMAT json)", values->str, source, path);
+}

@@ -1,0 +1,26 @@
+/* What a loader holds, for the files of this folder that implement load/loader.h. */
+#pragma once
+
+#include "load/loader.h"
+#include "load/part.h"
+
+struct Loader {
+    Duck *duck;
+    Db *db; /* for Parquet; NULL until then */
+    char *scratch;
+    const LoadOptions *options;
+
+    GPtrArray *parts;
+    int64_t rows;
+    Problems *notes;
+
+    /* What the files that were unpacked for `map` pass on to its output. */
+    GHashTable *delimiters; /* by label, of CSV files */
+    Columns *parquet_columns;
+    bool unpacked_partly;
+
+    int copies; /* of Parquet files, made so far */
+};
+
+/* Reads a source through, without adding it. */
+Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError **error);
