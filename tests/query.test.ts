@@ -42,7 +42,7 @@ const VALUES = [
   [`{"a ""b"", c": 1::HUGEINT, "select": NULL::INT}`, { 'a "b", c': "1", select: null }],
   ["row(1, 'x')", [1, "x"]],
   ["MAP {1.5: [true], 2.0: NULL}", { 1.5: [true], "2.0": null }],
-  ["MAP {[1]: 2}", { "[1]": 2 }],
+  ["MAP {[1::BIGINT]: 2}", { "[1]": 2 }],
   ["union_value(n := 2.5)::UNION(s VARCHAR, n DECIMAL(2,1))", { n: "2.5" }],
 ];
 

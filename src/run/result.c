@@ -1,7 +1,6 @@
 #include "run/result.h"
 
 #include "base/interrupt.h"
-#include "duck/deadline.h"
 #include "duck/statement.h"
 #include "run/json_text.h"
 
@@ -62,8 +61,10 @@ Columns *query_columns(const Query *query, GError **error)
 
 bool query_count(const Query *query, int64_t patience_us, int64_t *count, GError **error)
 {
-    g_autoptr(Deadline) deadline = deadline_new(query->db, patience_us);
-    return count_between(query, "SELECT count(*) FROM (", ")", count, error);
+    db_set_deadline(query->db, g_get_monotonic_time() + patience_us);
+    bool counted = count_between(query, "SELECT count(*) FROM (", ")", count, error);
+    db_set_deadline(query->db, 0);
+    return counted;
 }
 
 /* What follows the SELECT when it is a subquery whose columns are _c0, _c1 and so on. */

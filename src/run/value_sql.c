@@ -84,7 +84,9 @@ static char *map_contents(const Type *type, const char *value, int depth)
 {
     g_autofree char *key = sql_format("struct_extract_at(_entry%d, 1)", depth);
     g_autofree char *item = sql_format("struct_extract_at(_entry%d, 2)", depth);
-    g_autofree char *name = value_as_text(type->members->pdata[0], key);
+    const Type *key_type = type->members->pdata[0];
+    g_autofree char *name =
+        key_type->shape == TYPE_SCALAR ? scalar_text(key_type, key) : sql_format("%s::VARCHAR", key);
     g_autofree char *json = member_json(type->members->pdata[1], item, depth + LAMBDA_DEPTH);
     return sql_format("list_aggregate(list_transform(map_entries(%s),"
                       " lambda _entry%d: concat(to_json(%s)::VARCHAR, ':', %s)), 'string_agg', ',')",
