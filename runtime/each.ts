@@ -11,7 +11,7 @@ import { progress } from "./protocol.ts";
 import { query } from "./query.ts";
 import { encodeRow } from "./rows.ts";
 import { stopReason } from "./stop.ts";
-import { Inputs, type TransformJob } from "./transform_job.ts";
+import { Inputs, isMistake, type TransformJob } from "./transform_job.ts";
 import { rowsThrew, wasRefused, withRows } from "./work.ts";
 
 export interface EachCode {
@@ -143,10 +143,11 @@ class Calls implements Reporter {
   }
 
   #fail(first: number, count: number, thrown: unknown): void {
+    if (isMistake(thrown)) throw thrown;
     rowsThrew((_, ordinal) => ordinal === first);
     this.#threw += count;
-    if (this.#threw > this.job.maxFailures) throw thrown;
-    const { code, message } = toProblem(thrown);
+    const { code, message, own } = toProblem(thrown);
+    if (own || this.#threw > this.job.maxFailures) throw thrown;
     for (let i = 0; i < count; i++) {
       this.#failed.push(first + i);
       this.#failures.push({ code, message });

@@ -7,7 +7,7 @@ import { progress } from "./protocol.ts";
 import { query } from "./query.ts";
 import { outputsOf } from "./rows.ts";
 import { stopReason } from "./stop.ts";
-import { Inputs, type TransformJob } from "./transform_job.ts";
+import { Inputs, isMistake, type TransformJob } from "./transform_job.ts";
 import { rowsThrew, takeRow } from "./work.ts";
 
 class Loop implements Reporter {
@@ -92,7 +92,7 @@ class Loop implements Reporter {
   }
 
   /** The code threw on the row that it has, or on an earlier one whose answer came `late` and gave no output yet. */
-  #suspects(input: string, ordinal: number, late = false): boolean {
+  #suspects(input: string, ordinal: number, late: boolean): boolean {
     if (input === this.#currentInput && ordinal === this.#currentOrdinal) return true;
     return late && ordinal >= (this.#passes.of(input)?.done ?? this.chunks.spool.rows);
   }
@@ -110,7 +110,7 @@ class Loop implements Reporter {
       }
     } catch (thrown) {
       if (stopReason()) return;
-      if (inCode) rowsThrew((input, ordinal, late?: boolean) => this.#suspects(input, ordinal, late));
+      if (inCode && !isMistake(thrown)) rowsThrew((input, ordinal, late) => this.#suspects(input, ordinal, late));
       throw thrown;
     }
   }

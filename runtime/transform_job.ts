@@ -21,6 +21,11 @@ export interface TransformJob {
   maxFailures: number;
 }
 
+const MISTAKES = ["SECRET_MISSING", "UNDECLARED_INPUT", "UNKNOWN_INPUT_COLUMN"];
+
+/** Whether the code threw on a mistake of its own, for which neither a row nor an answer is to blame. */
+export const isMistake = (thrown: unknown): boolean => thrown instanceof Problem && MISTAKES.includes(thrown.code);
+
 export class Inputs {
   readonly #exports = new Map<string, Promise<Exported>>();
 

@@ -2,6 +2,7 @@
 
 #include "project/code_asset.h"
 #include "run/export.h"
+#include "run/transform_companion.h"
 #include "sql/select.h"
 
 static bool may_read_new_rows(const CodeDefinition *code, const char *input)
@@ -108,6 +109,13 @@ static GStrv inputs_to_redo(const Step *step, Session *session, const Select *co
     return NULL;
 }
 
+/* Another program may have dropped one of its columns. */
+static bool has_key(const TableState *input)
+{
+    g_autoptr(Columns) key = key_columns(input->columns, STRINGS(input->key));
+    return key && key->len > 0;
+}
+
 static bool refuse_keyless(const char *input, GError **error)
 {
     return fail(error, PROBLEM_INPUT_NEEDS_KEY, "`%s` is read row by row as it changes, but it has no key",
@@ -122,7 +130,7 @@ static bool copy_new_rows(Snapshot *snapshot, Session *session, const Select *re
     FOR_EACH_STRING (name, step->asset->inputs) {
         const TableState *input = states_built(snapshot->inputs, name);
         bool certain = strings_contain(STRINGS(step->asset->code->new_rows_inputs), name);
-        bool keyed = strings_count(STRINGS(input->key)) > 0;
+        bool keyed = has_key(input);
         if (certain && !keyed)
             return refuse_keyless(name, error);
         if (!keyed || !may_read_new_rows(step->asset->code, name))
@@ -266,7 +274,7 @@ static json_t *answer_new_rows(Snapshot *snapshot, const TableState *input, GErr
         Export export = {.select = select, .limit = rows->cut ? rows->count : -1};
         return export_input(snapshot, input, export, "new", error);
     }
-    if (strings_count(STRINGS(input->key)) == 0) {
+    if (!has_key(input)) {
         refuse_keyless(input->name, error);
     } else {
         fail(error, PROBLEM_ASSET_INVALID, "newRows() reads `%s`, which the asset's own code does not show",
