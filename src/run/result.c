@@ -77,22 +77,26 @@ static char *subquery_end(const Query *query, const Columns *columns)
                       query->limit);
 }
 
-/* DuckDB would write a HUGEINT as a DOUBLE. As a DECIMAL it is exact, or the cast fails. */
+/* DuckDB would write a HUGEINT as a DOUBLE. As a DECIMAL it is exact, or the cast fails. A value that
+ * holds a secret, and whose type cannot hold the mark, becomes NULL. */
 static char *parquet_value(const Column *column, int index, Strings hidden)
 {
     g_autoptr(GRegex) huge = g_regex_new("\\bU?HUGEINT(?=[\\[,)]|$)", 0, 0, NULL);
     g_autofree char *type = g_regex_replace_literal(huge, column->type, -1, 0, "DECIMAL(38,0)", 0, NULL);
     g_autofree char *value = sql_format(g_str_equal(type, column->type) ? "_c%d" : "_c%d::%s", index, type);
-    if (!hidden[0] || !g_regex_match_simple("VARCHAR|JSON|BLOB|VARIANT", type, 0, 0))
-        return g_steal_pointer(&value);
+    bool textual = g_regex_match_simple("VARCHAR|JSON|BLOB|VARIANT|ENUM|UUID", type, 0, 0);
 
     g_autoptr(GString) found = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     sql_append(text, "_c%d::VARCHAR", index);
     FOR_EACH_STRING (form, hidden) {
+        if (!textual && form[strspn(form, "0123456789.-")])
+            continue;
         sql_item(found, " OR ", "contains(_c%d::VARCHAR, %L)", index, form);
         sql_append(g_string_prepend(text, "replace("), ", %L, %L)", form, SECRET_MARK);
     }
+    if (found->len == 0)
+        return g_steal_pointer(&value);
     return sql_format("CASE WHEN %s THEN TRY_CAST(%s AS %s) ELSE %s END", found->str, text->str, type, value);
 }
 
