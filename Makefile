@@ -62,7 +62,7 @@ lint: checked
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc -p .
 	node_modules/.bin/tsc -p bench
-	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" clang-tidy --quiet -p build-checked
+	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P "$$(nproc)" clang-tidy --quiet -p build-checked
 
 format: $(PACKAGES)
 	@scripts/need lint
