@@ -17,7 +17,7 @@ add_custom_command(
   OUTPUT "${LIB}/runtime/main.js"
   COMMAND rm -rf "${LIB}/runtime"
   COMMAND "${BUN}" build runtime/main.ts --target=bun "--outdir=${LIB}/runtime" > /dev/null
-  COMMAND cp ${RUNTIME} "${LIB}/runtime"
+  COMMAND cp runtime/croft.d.ts "${LIB}/runtime"
   DEPENDS ${RUNTIME} "${BUN}"
   WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
   COMMENT "Bundling the runtime"
