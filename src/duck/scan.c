@@ -133,6 +133,11 @@ static void *define(Db *db)
     return registry;
 }
 
+void scan_define(Db *db)
+{
+    duck_define(db, FUNCTION_NAME, define);
+}
+
 Scan *scan_new(Db *db, const ScanTable *table)
 {
     Registry *registry = duck_define(db, FUNCTION_NAME, define);

@@ -20,6 +20,9 @@ typedef struct {
 
 typedef struct Scan Scan;
 
+/* Defines the table function, once for each instance. A transaction that has already begun cannot see it. */
+void scan_define(Db *db);
+
 /* The table can be read on any connection to the same instance, until the scan is freed. */
 Scan *scan_new(Db *db, const ScanTable *table);
 void scan_free(Scan *scan);
