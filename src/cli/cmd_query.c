@@ -149,13 +149,18 @@ static void explain_unknown_table(const Inquiry *inquiry, Warehouse *warehouse, 
     bool built = strings_contain(STRINGS(known), name);
     FOR_EACH (const Asset, asset, inquiry->assets)
         strings_add(&known, asset->name);
+    if (built)
+        return;
 
-    if (!built && strings_contain(STRINGS(known), name)) {
+    /* DuckDB would offer its own catalog's views. */
+    json_object_del(problem_fields(problem)->details, "duckdb");
+    json_object_del(problem_fields(problem)->details, "candidates");
+    if (strings_contain(STRINGS(known), name)) {
         problem_reword(problem, "the asset `%s` has not been built", name);
         problem_hint(problem,
                      "Build it with `croft run %s`, or try it with `croft preview %s` and --preview.", name,
                      name);
-    } else if (!built) {
+    } else {
         problem_reword(problem, "there is no table `%s`", given);
         problem_hint(problem, "`croft status` lists the project's tables.");
         problem_suggest(problem, name, STRINGS(known));

@@ -18,7 +18,7 @@ static bool await_input(GError **error)
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     while (!interrupted() && poll(&input, 1, WAIT_MS) <= 0)
         continue;
-    return interrupt_check(error);
+    return interrupt_check(error) || problem_hint(*error, "What was typed has not been used.");
 }
 
 /* Appends what has arrived; `ended` tells when no more will. */

@@ -1,5 +1,5 @@
-/* Invariant: the output is the file's first `saved` bytes and then the buffer, and its first `sent` bytes
- * have been printed. */
+/* Invariant: the output that is still held is the file's first `saved` bytes and then the buffer, and its
+ * first `sent` bytes have been printed. */
 #include "cli/spool.h"
 
 #include "base/fault.h"
@@ -97,7 +97,13 @@ bool spool_settle(Spool *spool, GError **error)
     while (spool->reader && has_unsent(spool) && reader_is_ready(0))
         if (!send_piece(spool, spool->reader, error))
             return false;
-    return spool_save(spool, error);
+    if (spool->saved > 0 || has_unsent(spool))
+        return spool_save(spool, error);
+
+    /* So far the reader keeps up, and the disk is spared. */
+    g_string_truncate(spool->buffer, 0);
+    spool->sent = 0;
+    return true;
 }
 
 bool spool_print(Spool *spool, Invocation *call, GError **error)
