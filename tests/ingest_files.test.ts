@@ -57,7 +57,7 @@ test("a file is read again when its contents change, and only then", async () =>
   const project = new Project();
   project.write("files/a.csv", csv("1,a", "2,b"));
   project.write("files/b.csv", csv("3,c"));
-  project.ingest("both", 'file: "files/*.csv", key: "id"');
+  project.ingest("pair", 'file: "files/*.csv", key: "id"');
   await project.run();
 
   const copy = new Project(null);
@@ -68,12 +68,12 @@ test("a file is read again when its contents change, and only then", async () =>
   project.write("files/b.csv", csv("3,d"));
   fs.utimesSync(project.path("files/b.csv"), mtime, mtime);
   expect((await project.croft(["status"])).data.assets[0].stale).toBe(true);
-  expect((await project.run()).step("both").rows).toMatchObject({ in: 1, updated: 1, total: 3 });
+  expect((await project.run()).step("pair").rows).toMatchObject({ in: 1, updated: 1, total: 3 });
 
   project.remove("files/b.csv");
-  expect((await project.run()).counts("both")).toEqual([0, 0, 1]);
+  expect((await project.run()).counts("pair")).toEqual([0, 0, 1]);
 
-  project.edit("assets/both.ts", 'key: "id"', 'key: "id", checks: ["id > 1"]');
+  project.edit("assets/pair.ts", 'key: "id"', 'key: "id", checks: ["id > 1"]');
   (await project.run([], 3)).problem("CHECK_FAILED");
 });
 

@@ -16,16 +16,14 @@ static bool is_edited(const Ingest *ingest)
  * no file has any more, so an edit leaves what it has loaded alone. */
 static bool reads_all_again(const Ingest *ingest)
 {
-    if (ingest->memory->mode == MODE_REPLACE && (!ingest->builds_on_rows || is_edited(ingest)))
-        return true;
-    return ingest->step->state->tamper != TAMPER_NONE;
+    return ingest->memory->mode == MODE_REPLACE && (!ingest->builds_on_rows || is_edited(ingest));
 }
 
 static bool is_up_to_date(const Ingest *ingest, const FilePlan *plan)
 {
-    g_autofree char *rules = rules_fingerprint(STRINGS(ingest->asset->key), ingest->asset->rules);
+    const TableState *state = ingest->step->state;
     return ingest->builds_on_rows && !plan->outdated[0] && !is_edited(ingest) &&
-           g_strcmp0(ingest->step->state->rules, rules) == 0;
+           state->tamper == TAMPER_NONE && !rules_changed(ingest->asset, state);
 }
 
 /* The rows that a preview may still take; 0 for any number. */

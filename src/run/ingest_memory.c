@@ -47,7 +47,7 @@ IngestMemory *ingest_memory_new(const TableState *state)
 {
     IngestMemory *memory = g_new0(IngestMemory, 1);
     memory->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)file_version_free);
-    const char *mode = state && state->tamper != TAMPER_DROPPED ? json_get_text(state->source, "mode") : NULL;
+    const char *mode = state ? json_get_text(state->source, "mode") : NULL;
     memory->known = mode && strings_contain(MODE_NAMES, mode);
     if (!memory->known)
         return memory;
@@ -88,7 +88,7 @@ void ingest_memory_free(IngestMemory *memory)
 static IngestMode mode_of(const Asset *asset)
 {
     const CodeDefinition *code = asset->code;
-    if (!asset->incremental && code->write != WRITE_MERGE && code->write != WRITE_APPEND)
+    if (!asset->incremental)
         return MODE_REPLACE;
     if (code->files[0])
         return code->write == WRITE_MERGE ? MODE_FILES_MERGE : MODE_FILES;

@@ -47,7 +47,7 @@ typedef struct {
     GHashTable *files; /* label to FileVersion */
 } IngestMemory;
 
-/* Empty for a NULL state, and for a table that another program dropped. */
+/* `state` may be NULL. */
 IngestMemory *ingest_memory_new(const TableState *state);
 json_t *ingest_memory_to_json(const IngestMemory *memory);
 void ingest_memory_free(IngestMemory *memory);

@@ -207,6 +207,7 @@ static bool write_keyed(FileWrite *files, GError **error)
     Transaction *tx = files->tx;
     Step *step = files->ingest->step;
     files->write.precedence = PRECEDENCE;
+    files->write.label = FILE_COLUMN; /* also when no file is read, and rows only come out of the shadow */
     if (files->whole && !shadow_drop(tx, error))
         return false;
     if (files->whole && files->plan->reads->len <= 1)
