@@ -114,7 +114,7 @@ test("killed again and again, a concurrent run repeats only the requests in flig
   const sent = new Set();
   let repeats = 0;
   let kills = 0;
-  for (let exit; exit !== 0; ) {
+  for (let exit = -1; exit !== 0; ) {
     const moment = 1 + random.below(420);
     const run = project.start(["run"]);
     exit = undefined;

@@ -35,6 +35,7 @@ const VALUES = [
   [`'["nan,]", NaN, -Infinity,]'::JSON`, ["nan,]", Number.NaN, Number.NEGATIVE_INFINITY]],
   ["[1, NULL, 9007199254740993]", [1, null, 9007199254740993n]],
   ["[[], NULL, ['a']]", [[], null, ["a"]]],
+  ["[[[[[[[[9007199254740993]]]]]]]]", [[[[[[[[9007199254740993n]]]]]]]]],
   ["[0.5, 'inf'::FLOAT]::FLOAT[2]", [0.5, Number.POSITIVE_INFINITY]],
   [
     "{'a \"b\"': [1::HUGEINT], t: TIMESTAMP '2026-01-01', z: NULL::INT}",
@@ -49,7 +50,8 @@ test("every type arrives in its documented form by each way of reading, and load
   const project = new Project({ timezone: "Asia/Kolkata" });
   const cells = VALUES.map(([sql], i) => `${sql} AS v${i}`).join(",\n");
   project.sql("typed", `-- key: id\nSELECT 1 AS id, ${cells} UNION ALL BY NAME SELECT 2 AS id`);
-  const show = "(row) => Object.entries(row).map(([name, v]) => ({ id: row.id, name, seen: Bun.inspect(v) }))";
+  const show =
+    "(row) => Object.entries(row).map(([name, v]) => ({ id: row.id, name, seen: Bun.inspect(v, { depth: 9 }) }))";
   const reading = (source) => `key: ["id", "name"], inputs: ["typed"],
     async *rows(c) { for await (const row of ${source}) yield (${show})(row); }`;
   project.transform("by_rows", reading('c.rows("typed")'));
@@ -66,7 +68,7 @@ test("every type arrives in its documented form by each way of reading, and load
   const ways = ["by_rows", "by_new_rows", "by_query"].map((way) => `SELECT id, name, seen FROM ${way}`).join(" UNION ");
   const seen = await project.rows(`FROM (${ways}) WHERE name <> 'id' ORDER BY id, name[2:]::INT`);
   expect(seen).toEqual([
-    ...VALUES.map(([, value], i) => [1, `v${i}`, Bun.inspect(value)]),
+    ...VALUES.map(([, value], i) => [1, `v${i}`, Bun.inspect(value, { depth: 9 })]),
     ...VALUES.map((_, i) => [2, `v${i}`, "null"]),
   ]);
   expect(await project.types("copy")).toEqual(await project.types("scalars"));

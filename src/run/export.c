@@ -4,10 +4,12 @@
 #include "duck/type.h"
 
 enum {
-    DIGITS_OF_A_DOUBLE = 15
+    DIGITS_OF_A_DOUBLE = 15,
+    DEEPEST_LAMBDA = 6,
 };
 
-/* In `sql`, @ stands for a value, and the result is its JSON text, or NULL for NULL. */
+/* In `sql`, @ stands for a value, and the result is its JSON text, or NULL for NULL. None has a CASE: a
+ * thousand of those take DuckDB seconds to plan. */
 typedef struct {
     const char *type;
     const char *form;
@@ -16,11 +18,8 @@ typedef struct {
 
 #define BARE "@::VARCHAR"
 #define QUOTED(text) "'\"' || " text " || '\"'"
-#define INTEGER "if(@ BETWEEN -9007199254740992 AND 9007199254740992, @::VARCHAR, " QUOTED("@") ")"
-#define FLOAT \
-    "if(isfinite(@), @::DOUBLE::VARCHAR, " QUOTED("if(isnan(@), 'NaN', if(@ > 0, '', '-') || 'Infinity')") ")"
 #define ISO(time, fraction) \
-    QUOTED("if(isfinite(@), strftime(" time ", '%Y-%m-%dT%H:%M:%S." fraction "'), @::VARCHAR)")
+    QUOTED("coalesce(strftime(" time ", '%Y-%m-%dT%H:%M:%S." fraction "'), @::VARCHAR)")
 #define TEXT "to_json(@::VARCHAR)::VARCHAR"
 
 static const Encoding encodings[] = {
@@ -31,13 +30,13 @@ static const Encoding encodings[] = {
     {"UTINYINT", "plain", BARE},
     {"USMALLINT", "plain", BARE},
     {"UINTEGER", "plain", BARE},
-    {"BIGINT", "integer", INTEGER},
-    {"UBIGINT", "integer", INTEGER},
+    {"BIGINT", "integer", QUOTED("@")},
+    {"UBIGINT", "integer", QUOTED("@")},
     {"HUGEINT", "bigint", QUOTED("@")},
     {"UHUGEINT", "bigint", QUOTED("@")},
     {"BIGNUM", "bigint", QUOTED("@")},
-    {"FLOAT", "float", FLOAT},
-    {"DOUBLE", "float", FLOAT},
+    {"FLOAT", "float", QUOTED("@::DOUBLE")},
+    {"DOUBLE", "float", QUOTED("@::DOUBLE")},
     {"DECIMAL", "plain", QUOTED("regexp_replace(@::VARCHAR, '^(-?)[.]', '\\10.')")},
     {"DATE", "plain", QUOTED("@")},
     {"TIMESTAMP", "plain", ISO("@", "%f")},
@@ -148,19 +147,38 @@ static char *json_sql(const Type *type, const char *value, int depth)
     return sql_format("coalesce(%s, 'null')", text);
 }
 
+static int lambda_depth(const Type *type)
+{
+    int deepest = 0;
+    FOR_EACH (const Type, member, type->members) {
+        int depth = lambda_depth(member);
+        deepest = MAX(deepest, depth);
+    }
+    return deepest + (type->shape == TYPE_LIST || type->shape == TYPE_MAP);
+}
+
+/* Appends the column's JSON text to `cells`, and returns {name, form}. DuckDB needs twice the time and memory
+ * to bind each further lambda inside another, so it makes its own JSON of lists that are nested deeply. */
+static json_t *add_cell(GString *cells, const Column *column, const char *alias)
+{
+    g_autoptr(Type) declared = type_parse(column->type);
+    g_autoptr(Type) json = lambda_depth(declared) > DEEPEST_LAMBDA ? type_parse("JSON") : NULL;
+    const Type *type = json ? json : declared;
+    g_autofree char *value = sql_format(json ? "to_json(%s)" : "%s", alias);
+    g_autofree char *text = json_sql(type, value, 0);
+    sql_item(cells, ", ',', ", "%s", text);
+    return json_pack("{s:o, s:o}", "name", json_text(column->name), "form", form_of(type));
+}
+
 json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
 {
     g_autoptr(json_t) columns = json_array();
     g_autoptr(GString) aliases = g_string_new(NULL);
     g_autoptr(GString) cells = g_string_new(NULL);
     FOR_EACH (const Column, column, export->columns) {
-        g_autoptr(Type) type = type_parse(column->type);
         g_autofree char *alias = g_strdup_printf("cell%u", column_index);
-        g_autofree char *text = json_sql(type, alias, 0);
         sql_item(aliases, ", ", "%s", alias);
-        sql_item(cells, ", ',', ", "%s", text);
-        json_array_append_new(
-            columns, json_pack("{s:o, s:o}", "name", json_text(column->name), "form", form_of(type)));
+        json_array_append_new(columns, add_cell(cells, column, alias));
     }
 
     /* One row more than the limit shows whether it cut anything. */

@@ -21,6 +21,7 @@ static Relation *type_rows(const Snapshot *snapshot, Loader *loader, Transaction
         .shape = step->asset->incremental && !step->restart ? SHAPE_EVOLVE : SHAPE_AFRESH,
         .key = STRINGS(step->asset->key),
         .inputs = snapshot->columns,
+        .input_tables = STRINGS(step->asset->inputs),
     };
     g_autoptr(Relation) relation = loader_relation(loader, tx->session, tx->state, &target, error);
     return relation && require_key(relation, target.key, error) ? g_steal_pointer(&relation) : NULL;
