@@ -5,6 +5,7 @@ import { mockApi, Project, useHarness } from "./harness.ts";
 
 useHarness();
 
+const touch = (project, name) => fs.utimesSync(project.path(name), new Date(), new Date());
 const modeOf = (project, name) => fs.statSync(project.path(name)).mode & 0o777;
 
 test("init makes a project that runs, and each template validates in it", async () => {
@@ -66,17 +67,22 @@ test("new works with no assets to read, or none with a key", async () => {
   expect((await empty.run()).counts("first")).toEqual([2, 0, 0]);
 });
 
-test("new keeps odd key columns as text", async () => {
+test("new passes over a broken asset, and keeps odd key columns as text", async () => {
   const project = new Project();
   const columns = ['"order"', '"a, ""b"" `${c}`"', '"{{input}}"', "label", '"größe"'];
-  project.sql("odd", `-- key: ${columns.join(", ")}\nSELECT ${columns.map((name) => `1 AS ${name}`).join(", ")}`);
-  await project.croft(["new", "sql", "odd_copy"]);
-  await project.croft(["new", "transform", "odd_labels"]);
+  project.sql(
+    "odd",
+    `-- key: ${columns.join(", ").replace("label", "LABEL")}\nSELECT ${columns.map((name) => `1 AS ${name}`).join(", ")}`,
+  );
+  project.sql("unbound", "-- key: nope\nSELECT nope FROM odd");
+  expect((await project.croft(["new", "transform", "odd_labels"])).data.input).toBe("odd");
+  project.remove("assets/unbound.sql");
+  touch(project, "assets/odd.sql");
+  expect((await project.croft(["new", "sql", "odd_copy"])).data.input).toBe("odd");
   project.write("files/a.txt", "text");
   project.ingest("texts", 'file: "files/*.txt", format: "text", key: "_file"');
   await project.croft(["new", "sql", "text_copy"]);
-  project.remove("assets/texts.ts");
-  project.ingest("texts", 'file: "files/*.txt", format: "text", key: "_file"');
+  touch(project, "assets/texts.ts");
   await project.croft(["new", "transform", "text_labels"]);
   expect((await project.run()).built).toHaveLength(6);
   await project.croft(["validate", "--types"]);

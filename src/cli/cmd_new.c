@@ -3,8 +3,8 @@
 #include "cli/invocation.h"
 #include "cli/new_asset.h"
 #include "cli/template.h"
-#include "project/assets.h"
 #include "project/discovery.h"
+#include "run/survey.h"
 
 static const char *const KINDS[] = {"sql", "transform", "file", "api", NULL};
 static char *(*const DRAFTERS[])(NewAsset *) = {new_asset_sql, new_asset_transform, new_asset_file,
@@ -28,10 +28,10 @@ static bool fail_taken(const char *name, const char *file, GError **error)
 
 static bool check_name_is_free(const NewAsset *draft, GError **error)
 {
-    FOR_EACH (const Asset, asset, draft->assets)
-        if (g_str_equal(asset->name, draft->name))
-            return fail_taken(draft->name, asset->file, error);
-    if (!states_built(draft->states, draft->name))
+    const Node *node = graph_find(draft->facts->graph, draft->name);
+    if (node)
+        return fail_taken(draft->name, node->asset->file, error);
+    if (!states_built(draft->facts->states, draft->name))
         return true;
     /* A run of the template would take the place of those rows. */
     fail_taken(draft->name, "a table that has no asset file", error);
@@ -67,15 +67,23 @@ static void report(Invocation *call, const NewAsset *draft, const char *file)
 static bool create(Invocation *call, GError **error)
 {
     Project *project = invocation_project(call, PROJECT_TO_READ, error);
-    g_autoptr(GPtrArray) assets = project && check_call(call, error) ? assets_load(project, error) : NULL;
-    g_autoptr(States) states = assets ? warehouse_glance(project->warehouse, error) : NULL;
+    g_autoptr(Survey) survey = project && check_call(call, error) ? survey_new(project, error) : NULL;
+    if (!survey)
+        return false;
     const char *pagination = invocation_text(call, "pagination");
-    g_auto(NewAsset) draft = {project, assets, states, call->arguments[1],
+    g_auto(NewAsset) draft = {.project = project,
+                              .facts = &survey->facts,
+                              .name = call->arguments[1],
                               .pagination = pagination ? pagination : "cursor"};
-    if (!states || !check_name_is_free(&draft, error))
+    if (!check_name_is_free(&draft, error))
         return false;
 
     const char *kind = call->arguments[0];
+    bool reads = strings_contain(WORDS("sql", "transform"), kind);
+    g_autoptr(Validation) validation = reads ? validation_new(project, &survey->facts, NULL, error) : NULL;
+    if (reads && !validation)
+        return false;
+    draft.validation = validation;
     g_autofree char *text = DRAFTERS[strings_index(KINDS, kind)](&draft);
     g_autofree char *file =
         g_strdup_printf("assets/%s.%s", draft.name, g_str_equal(kind, "sql") ? "sql" : "ts");

@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/template.h"
 #include "load/names.h"
-#include "plan/graph.h"
 #include "sql/vocabulary.h"
 
 #include <sys/stat.h>
@@ -22,15 +21,25 @@ static int64_t edited_ns(const NewAsset *draft, const Asset *asset)
     return stat(path, &info) == 0 ? info.st_mtim.tv_sec * INT64_C(1000000000) + info.st_mtim.tv_nsec : 0;
 }
 
+static bool has_error(const Validation *validation, const Asset *asset)
+{
+    FOR_EACH (const Problem, problem, validation->problems) {
+        const ProblemFields *fields = problem_fields(problem);
+        if (fields->severity == SEVERITY_ERROR && g_strcmp0(fields->asset, asset->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Of the assets that can run, the one whose file changed last; NULL when there is none. An asset that already
  * reads the new name cannot run yet, so no cycle can come of this. */
 static const Asset *latest_asset(const NewAsset *draft, bool keyed)
 {
-    g_autoptr(Graph) graph = graph_new((GPtrArray *)draft->assets);
+    const Graph *graph = draft->facts->graph;
     g_autofree bool *blocked = g_new0(bool, graph->nodes->len);
     const Asset *latest = NULL;
     FOR_EACH (const Node, node, graph->nodes) {
-        blocked[node->index] = asset_is_broken(node->asset);
+        blocked[node->index] = has_error(draft->validation, node->asset);
         FOR_EACH (const Node, need, node->needs)
             blocked[node->index] |= blocked[need->index];
         if (!blocked[node->index] && (!keyed || node->asset->key[0]) &&
@@ -43,11 +52,11 @@ static const Asset *latest_asset(const NewAsset *draft, bool keyed)
 /* The input's key, spelt as its table spells it. */
 static GStrv input_key(const NewAsset *draft)
 {
-    const TableState *state = states_built(draft->states, draft->input->name);
+    const Columns *columns = g_hash_table_lookup(draft->validation->columns, draft->input->name);
     GStrv key = strings_copy(STRINGS(draft->input->key));
     for (char **name = key; *name; name++) {
         g_autofree char *clean = draft->input->kind == ASSET_SQL ? g_strdup(*name) : name_clean(*name);
-        const Column *column = state ? columns_find(state->columns, clean) : NULL;
+        const Column *column = columns ? columns_find(columns, clean) : NULL;
         string_set(name, column ? column->name : clean);
     }
     return key;
@@ -69,7 +78,7 @@ char *new_asset_sql(NewAsset *draft)
     if (!input)
         return template_fill("templates/new/sql_first.sql", NULL);
     if (!input->key[0]) {
-        const TableState *state = states_built(draft->states, input->name);
+        const TableState *state = states_built(draft->facts->states, input->name);
         const char *least = state && state->rows == 0 ? "0" : "1";
         return template_fill("templates/new/sql_keyless.sql", WORDS("input", input->name, "least", least));
     }

@@ -1,13 +1,12 @@
 /* The text of a new asset, fitted to what the project holds so that it validates as it is. */
 #pragma once
 
-#include "project/asset.h"
-#include "project/project.h"
+#include "validate/validation.h"
 
 typedef struct {
     const Project *project;
-    const GPtrArray *assets;
-    States *states;
+    const Facts *facts;
+    const Validation *validation; /* for the templates that read an asset */
     const char *name;
     const char *pagination; /* of an API */
 

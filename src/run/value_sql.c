@@ -127,23 +127,30 @@ static char *union_contents(const Type *type, const char *value, int depth)
     return g_string_free(sql, FALSE);
 }
 
+static char *contents_of(const Type *type, const char *value, int depth)
+{
+    switch (type->shape) {
+    case TYPE_LIST:
+        return list_contents(type, value, depth);
+    case TYPE_MAP:
+        return map_contents(type, value, depth);
+    case TYPE_UNION:
+        return union_contents(type, value, depth);
+    default:
+        return struct_contents(type, value, depth);
+    }
+}
+
 static char *json_of(const Type *type, const char *value, int depth)
 {
-    static const struct {
-        const char *open, *close;
-        char *(*contents)(const Type *type, const char *value, int depth);
-    } shapes[] = {
-        [TYPE_LIST] = {"[", "]", list_contents},     [TYPE_MAP] = {"{", "}", map_contents},
-        [TYPE_STRUCT] = {"{", "}", struct_contents}, [TYPE_TUPLE] = {"[", "]", struct_contents},
-        [TYPE_UNION] = {"{", "}", union_contents},
-    };
     if (type->shape == TYPE_SCALAR)
         return scalar_json(type, value);
     if (depth >= DEEPEST)
         return sql_format("to_json(%s::VARCHAR)::VARCHAR", value);
-    g_autofree char *contents = shapes[type->shape].contents(type, value, depth);
-    return sql_format("CASE WHEN %s IS NOT NULL THEN concat(%L, %s, %L) END", value, shapes[type->shape].open,
-                      contents, shapes[type->shape].close);
+    g_autofree char *contents = contents_of(type, value, depth);
+    bool array = type->shape == TYPE_LIST || type->shape == TYPE_TUPLE;
+    return sql_format("CASE WHEN %s IS NOT NULL THEN concat(%L, %s, %L) END", value, array ? "[" : "{",
+                      contents, array ? "]" : "}");
 }
 
 char *value_as_json(const Type *type, const char *value)
