@@ -1,4 +1,5 @@
 // Runs croft on a pseudo-terminal.
+import { expect } from "bun:test";
 import { CROFT, onEnd, until } from "./harness";
 
 const ENV = { PATH: process.env.PATH, HOME: process.env.HOME, TERM: "xterm", G_SLICE: "always-malloc" };
@@ -28,7 +29,10 @@ export function onTerminal(project, args, { cols = 80, env = {} } = {}) {
       return screen.text.split("\n");
     },
     type: (keys) => child.terminal.write(keys),
-    shows: (pattern) => until(() => pattern.test(screen.text)),
+    async shows(pattern) {
+      await until(() => pattern.test(screen.text) || child.exitCode !== null || child.signalCode);
+      expect(screen.text).toMatch(pattern);
+    },
     exited: Promise.all([child.exited, closed.promise]).then(([exit]) => exit),
   };
   return screen;

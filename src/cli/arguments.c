@@ -1,11 +1,5 @@
 #include "cli/arguments.h"
 
-/* Where GOption puts what it finds for one option. */
-typedef struct {
-    gboolean set;
-    GStrv values;
-} Slot;
-
 void parsed_clear(Parsed *parsed)
 {
     g_clear_pointer(&parsed->arguments, g_strfreev);
@@ -29,21 +23,21 @@ static const Option *option_spelt(const Command *command, const char *word)
     return g_str_has_prefix(word, "--") ? command_option(command, word + 2) : NULL;
 }
 
-/* Moves the command's options from `words` to `options`. Values are taken as file names, because GOption
- * would convert any other text from the locale's encoding. */
+/* Moves the options that have values from `words` to `options`. The values are taken as file names, because
+ * GOption would convert any other text from the locale's encoding. It is not told of flags, because it would
+ * take --rebuild=false for --rebuild. */
 static bool take_options(const Command *command, GStrv *words, GHashTable *options, GError **error)
 {
     size_t count = 0;
     while (command->options && command->options[count].name)
         count++;
-    g_autofree Slot *slots = g_new0(Slot, count + 1);
+    g_autofree GStrv *values = g_new0(GStrv, count + 1);
     g_autofree GOptionEntry *entries = g_new0(GOptionEntry, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        bool flag = !command->options[i].value;
-        entries[i] = (GOptionEntry){.long_name = command->options[i].name,
-                                    .arg = flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
-                                    .arg_data = flag ? (void *)&slots[i].set : (void *)&slots[i].values};
-    }
+    for (size_t i = 0, used = 0; i < count; i++)
+        if (command->options[i].value)
+            entries[used++] = (GOptionEntry){.long_name = command->options[i].name,
+                                             .arg = G_OPTION_ARG_FILENAME_ARRAY,
+                                             .arg_data = (void *)&values[i]};
 
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
@@ -59,9 +53,8 @@ static bool take_options(const Command *command, GStrv *words, GHashTable *optio
         return fail_without_value(last, error);
     }
     for (size_t i = 0; i < count; i++)
-        if (slots[i].set || slots[i].values)
-            g_hash_table_insert(options, g_strdup(command->options[i].name),
-                                slots[i].values ? slots[i].values : strings_copy(NULL));
+        if (values[i])
+            g_hash_table_insert(options, g_strdup(command->options[i].name), values[i]);
     return true;
 }
 
@@ -98,6 +91,8 @@ static bool take_arguments(const Command *command, Strings rest, Parsed *parsed,
             literal = true;
         else if (is_help_flag(word))
             parsed->help = true;
+        else if (option_spelt(command, word))
+            g_hash_table_insert(parsed->options, g_strdup(word + 2), strings_copy(NULL));
         else if (!unknown)
             unknown = word;
     }
