@@ -2,6 +2,7 @@
 #include "cli/asking.h"
 #include "cli/grid.h"
 #include "cli/units.h"
+#include "run/rename.h"
 #include "run/run.h"
 #include "validate/row_types.h"
 
@@ -115,8 +116,8 @@ static bool run(Invocation *call, GError **error)
     invocation_set(call, "steps", json_array());
     if (invocation_flag(call, "no-wait"))
         warehouse_set_no_wait(project->warehouse);
-    if (!dry)
-        project_tidy(project);
+    if (!dry && !recover_project(project, error))
+        return false;
 
     g_auto(GStrv) remaining =
         asking.consent.grant ? json_get_strings(asking.consent.grant, "remaining") : NULL;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "store/holder.h"
+#include "store/trash.h"
 
 #include <stdlib.h>
 
@@ -23,6 +24,12 @@ Lock *project_try_asset(const Project *project, const char *asset)
 {
     g_autofree char *path = asset_lock_path(project, asset);
     return lock_try(path, true);
+}
+
+Lock *project_wait_for_asset(const Project *project, const char *asset, GError **error)
+{
+    g_autofree char *path = asset_lock_path(project, asset);
+    return lock_wait(path, error);
 }
 
 bool project_is_building(const Project *project, const char *asset)
@@ -59,6 +66,8 @@ void project_tidy(Project *project)
         if (!lock_is_held(lock_path, true) && !(g_str_equal(path, lock_path) && file_exists(owner)))
             path_remove(path);
     }
+    g_autofree char *trash = project_state_path(project, "trash");
+    trash_clear_out(trash);
     warehouse_tidy(project->warehouse);
 }
 

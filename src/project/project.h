@@ -32,7 +32,7 @@ Project *project_open(const char *folder, ProjectUse use, GError **error);
 void project_close(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
 
-/* Clears away what killed commands left behind. */
+/* Clears away what killed commands left behind, and what has been in the trash for too long. */
 void project_tidy(Project *project);
 
 /* The absolute path of something in .croft/:
@@ -43,4 +43,5 @@ char *project_state_path(const Project *project, const char *format, ...) G_GNUC
 
 /* The lock that is held while an asset is built: NULL when another run has it. */
 Lock *project_try_asset(const Project *project, const char *asset);
+Lock *project_wait_for_asset(const Project *project, const char *asset, GError **error);
 bool project_is_building(const Project *project, const char *asset);

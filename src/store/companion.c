@@ -1,9 +1,14 @@
 /* A table's companions stand in the schema _croft as "TABLE:PART". No asset's name has a colon. */
 #include "store/warehouse.h"
 
+char *companion_name(const char *table, const char *part)
+{
+    return g_strconcat(table, ":", part, NULL);
+}
+
 char *session_companion(Session *session, const char *table, const char *part)
 {
-    g_autofree char *name = g_strconcat(table, ":", part, NULL);
+    g_autofree char *name = companion_name(table, part);
     return sql_format("%I._croft.%I", session->catalog, name);
 }
 

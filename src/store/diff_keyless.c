@@ -12,22 +12,11 @@ bool diff_append(Diff *diff, GError **error)
 
 static bool find_changes(Diff *diff, GError **error)
 {
-    g_autoptr(GString) values = g_string_new(NULL);
-    g_autoptr(GString) groups = g_string_new(NULL);
-    FOR_EACH (const Column, column, diff->tx->state->columns) {
-        g_autofree char *value = sql_format("_both.%I", column->name);
-        g_auto(GStrv) forms = exact_forms(column, value, diff->leniency);
-        FOR_EACH_STRING (form, forms)
-            sql_item(groups, ", ", "%s", form);
-        sql_append(values, g_str_equal(forms[0], value) ? "%s AS %I, " : "first(%s) AS %I, ", value,
-                   column->name);
-    }
-    return db_run(diff->tx->db, error,
-                  "CREATE TEMP TABLE _changes AS SELECT %s sum(_both." SURPLUS ")::BIGINT AS " SURPLUS
-                  " FROM (SELECT *, 1 AS " SURPLUS " FROM %s"
-                  "       UNION ALL SELECT * REPLACE (-1 AS " SURPLUS ") FROM %s WHERE %s) AS _both"
-                  " GROUP BY (%s) HAVING sum(_both." SURPLUS ") <> 0",
-                  values->str, diff->incoming, diff->tx->table, diff->scope, groups->str);
+    g_autofree char *stored =
+        sql_format("(SELECT * EXCLUDE (" STAMP_COLUMN ") FROM %s WHERE %s)", diff->tx->table, diff->scope);
+    g_autofree char *surplus =
+        multiset_surplus(diff->tx->state->columns, diff->incoming, stored, diff->leniency);
+    return db_run(diff->tx->db, error, "CREATE TEMP TABLE _changes AS %s", surplus);
 }
 
 /* Copies of a row differ only in their stamps, and a column called rowid would hide DuckDB's own. So every

@@ -1,6 +1,7 @@
 #include "store/exact.h"
 
 #include "duck/quote.h"
+#include "store/state.h"
 
 static bool is(const Column *column, const char *type)
 {
@@ -70,4 +71,23 @@ char *same_key(Strings key, const char *a, const char *b)
     FOR_EACH_STRING (name, key)
         sql_item(sql, " AND ", "%s.%I = %s.%I", a, name, b, name);
     return g_string_free(sql, FALSE);
+}
+
+char *multiset_surplus(const Columns *columns, const char *a, const char *b, Leniency leniency)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) groups = g_string_new(NULL);
+    FOR_EACH (const Column, column, columns) {
+        g_autofree char *value = sql_format("_both.%I", column->name);
+        g_auto(GStrv) forms = exact_forms(column, value, leniency);
+        FOR_EACH_STRING (form, forms)
+            sql_item(groups, ", ", "%s", form);
+        sql_append(values, g_str_equal(forms[0], value) ? "%s AS %I, " : "first(%s) AS %I, ", value,
+                   column->name);
+    }
+    return sql_format("SELECT %s sum(_both." STAMP_COLUMN ")::BIGINT AS " STAMP_COLUMN
+                      " FROM (SELECT *, 1 AS " STAMP_COLUMN
+                      " FROM %s UNION ALL SELECT *, -1 FROM %s) AS _both"
+                      " GROUP BY %s HAVING sum(_both." STAMP_COLUMN ") <> 0",
+                      values->str, a, b, groups->str);
 }

@@ -1,9 +1,14 @@
 #include "store/lock.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
+
+enum {
+    POLL_US = 20 * 1000
+};
 
 struct Lock {
     int fd;
@@ -31,6 +36,14 @@ Lock *lock_try(const char *path, bool exclusive)
     }
     Lock *lock = g_new(Lock, 1);
     lock->fd = fd;
+    return lock;
+}
+
+Lock *lock_wait(const char *path, GError **error)
+{
+    Lock *lock = NULL;
+    while (!(lock = lock_try(path, true)) && interrupt_check(error))
+        g_usleep(POLL_US);
     return lock;
 }
 

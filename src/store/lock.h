@@ -11,6 +11,9 @@ typedef struct Lock Lock;
  * granted: DuckDB's own lock still guards the database. */
 Lock *lock_try(const char *path, bool exclusive);
 
+/* Waits for an exclusive lock, until Ctrl-C. */
+Lock *lock_wait(const char *path, GError **error);
+
 /* Whether a try would fail now. */
 bool lock_is_held(const char *path, bool exclusive);
 

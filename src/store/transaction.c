@@ -12,6 +12,7 @@ Transaction *transaction_begin(Session *session, const char *table, GError **err
         .table = sql_format("%I.main.%I", session->catalog, table),
         .state = state_copy(stored),
         .warnings = problems_new(),
+        .other_states = g_ptr_array_new_with_free_func((GDestroyNotify)state_unref),
         .open = true,
     };
     return tx;
@@ -37,9 +38,8 @@ bool transaction_restart(Transaction *tx, GError **error)
 
 bool transaction_commit(Transaction *tx, GError **error)
 {
-    g_autoptr(GPtrArray) states = g_ptr_array_new();
-    g_ptr_array_add(states, tx->state);
-    tx->open = !session_commit(tx->session, states, error);
+    g_ptr_array_add(tx->other_states, state_ref(tx->state));
+    tx->open = !session_commit(tx->session, tx->other_states, error);
     return !tx->open;
 }
 
@@ -48,6 +48,7 @@ void transaction_free(Transaction *tx)
     if (tx->open)
         db_rollback(tx->db);
     g_ptr_array_unref(tx->warnings);
+    g_ptr_array_unref(tx->other_states);
     state_unref(tx->state);
     g_free(tx->table);
     g_free(tx);

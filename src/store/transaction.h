@@ -10,10 +10,11 @@ typedef struct {
 typedef struct {
     Session *session;
     Db *db;
-    char *table;        /* the full SQL name */
-    TableState *state;  /* a private copy: change it, and the commit stores it */
-    WriteCounts counts; /* of the writes so far */
-    Problems *warnings; /* to be reported if the commit succeeds */
+    char *table;             /* the full SQL name */
+    TableState *state;       /* a private copy: change it, and the commit stores it */
+    WriteCounts counts;      /* of the writes so far */
+    Problems *warnings;      /* to be reported if the commit succeeds */
+    GPtrArray *other_states; /* of other tables, to be stored with it */
     bool open;
 } Transaction;
 

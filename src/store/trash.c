@@ -63,7 +63,7 @@ GPtrArray *trash_list(const char *folder, const char *table)
     return entries;
 }
 
-static void clear_out(const char *folder)
+void trash_clear_out(const char *folder)
 {
     g_auto(GStrv) tables = folder_list(folder);
     FOR_EACH_STRING (table, tables) {
@@ -134,7 +134,6 @@ bool trash_put(const char *folder, Session *session, const char *table, const ch
         path_remove(draft);
         return problem_effect(*error, "The table is as it was.");
     }
-    clear_out(folder);
     return true;
 }
 

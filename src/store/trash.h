@@ -17,8 +17,7 @@ typedef struct {
 /* Newest first. With `table` NULL, those of all tables. */
 GPtrArray *trash_list(const char *folder, const char *table);
 
-/* Copies the table as it stands, outside any transaction, unless the newest version is the same. Then clears
- * out what is older than 30 days, but for the five newest versions of each table. */
+/* Copies the table as it stands, outside any transaction, unless the newest version is the same. */
 bool trash_put(const char *folder, Session *session, const char *table, const char *reason, GError **error);
 
 /* Makes the table what the entry holds, through the writer, and commits. */
@@ -26,3 +25,6 @@ bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *count
 
 /* Follows a table's rename, in its own versions and in those of its readers. May be repeated. */
 bool trash_rename(const char *folder, const char *old_name, const char *new_name, GError **error);
+
+/* Removes what is older than 30 days, but for the five newest versions of each table. */
+void trash_clear_out(const char *folder);

@@ -275,9 +275,14 @@ TableState *session_own_state(Session *session, const char *table)
     return state_in(recall(session->warehouse), table);
 }
 
+char *session_base_table(Session *session, const char *table)
+{
+    return sql_format("%I.main.%I", session->warehouse->base->attachment.catalog, table);
+}
+
 char *session_table(Session *session, const char *table)
 {
-    const Warehouse *base = session->warehouse->base;
     g_autoptr(TableState) own = session_own_state(session, table);
-    return sql_format("%I.main.%I", base && !own->built ? base->attachment.catalog : session->catalog, table);
+    return session->warehouse->base && !own->built ? session_base_table(session, table)
+                                                   : sql_format("%I.main.%I", session->catalog, table);
 }

@@ -1,0 +1,170 @@
+#include "run/preview.h"
+
+#include "base/file.h"
+#include "project/sql_asset.h"
+#include "run/sample.h"
+#include "store/compare.h"
+#include "store/tables.h"
+
+enum {
+    SAMPLE_ROWS = 5
+};
+
+/* The tables of earlier previews. A file that cannot be read held nothing that matters. */
+static States *earlier_tables(Project *project)
+{
+    g_autoptr(GError) error = NULL;
+    States *states = warehouse_own_states(project->preview, &error);
+    if (states)
+        return states;
+    g_autofree char *path = project_state_path(project, "preview.duckdb");
+    if (problem_fields(error)->exit != EXIT_BUSY)
+        path_remove(path);
+    return states_new();
+}
+
+/* Lets the tables that stand in for unbuilt inputs count as built. */
+static void admit_stand_ins(Survey *survey, States *earlier)
+{
+    g_autoptr(States) live = survey->facts.states;
+    survey->facts.states = states_copy(live);
+    FOR_EACH (const Asset, asset, survey->graph->assets) {
+        const TableState *state = states_built(earlier, asset->name);
+        if (state && asset->kind != ASSET_SQL && !states_built(live, asset->name) &&
+            g_strcmp0(state->fingerprint, asset->fingerprint) == 0)
+            states_put(survey->facts.states, state);
+    }
+}
+
+static bool is_planned(const Plan *plan, const char *name)
+{
+    FOR_EACH (const PlanItem, item, plan->items)
+        if (g_str_equal(item->node->asset->name, name))
+            return true;
+    return false;
+}
+
+static bool drop_all_but_stand_ins(Project *project, const Survey *survey, const Plan *plan, States *earlier,
+                                   GError **error)
+{
+    g_autoptr(Session) session = NULL;
+    g_auto(GStrv) names = sorted_keys(earlier);
+    FOR_EACH_STRING (name, names) {
+        const TableState *state = g_hash_table_lookup(earlier, name);
+        bool stands_in = states_built(survey->facts.states, name) == state && !is_planned(plan, name);
+        if (stands_in || !state_has_table(state))
+            continue;
+        if ((!session && !(session = session_open(project->preview, ACCESS_WRITE, error))) ||
+            !table_drop(session, name, error))
+            return false;
+    }
+    return true;
+}
+
+static GStrv column_changes(const Columns *trial, const Columns *live, bool partial)
+{
+    g_autoptr(GPtrArray) changes = g_ptr_array_new();
+    FOR_EACH (const Column, column, trial) {
+        const Column *old = columns_find(live, column->name);
+        if (!old)
+            g_ptr_array_add(changes, g_strdup_printf("+ %s %s", column->name, column->type));
+        else if (!g_str_equal(old->type, column->type))
+            g_ptr_array_add(changes, g_strdup_printf("%s %s -> %s", column->name, old->type, column->type));
+    }
+    FOR_EACH (const Column, column, live)
+        if (!partial && !columns_find(trial, column->name))
+            g_ptr_array_add(changes, g_strdup_printf("- %s", column->name));
+    g_ptr_array_add(changes, NULL);
+    return (GStrv)g_ptr_array_steal(changes, NULL);
+}
+
+static bool add_sample(Outcome *outcome, Session *session, const char *name, const char *select,
+                       GError **error)
+{
+    if (!select)
+        return true;
+    json_t *sample = sample_take(session->db, select, SAMPLE_ROWS, outcome->step->project->secrets, error);
+    return sample && json_object_set_new(outcome->samples, name, sample) == 0;
+}
+
+static bool compare(Outcome *outcome, Session *session, States *live_states, GError **error)
+{
+    const Step *step = outcome->step;
+    const Asset *asset = step->asset;
+    const TableState *live = states_built(live_states, asset->name);
+    live = live && live->tamper <= TAMPER_ROWS ? live : NULL;
+    outcome->live_rows = live ? live->rows : 0;
+    if (!step_succeeded(step) || !step->state->built)
+        return true;
+
+    Leniency leniency = {.float_tolerance = asset->kind == ASSET_SQL && asset->sql->aggregates,
+                         .json_unordered = asset->kind != ASSET_SQL};
+    g_auto(Comparison) comparison = {0};
+    if (!tables_compare(session, step->state, live, step->partial, leniency, &comparison, error))
+        return false;
+    outcome->added = comparison.added;
+    outcome->removed = comparison.removed;
+    outcome->changed = comparison.changed;
+    outcome->unchanged = comparison.unchanged;
+    outcome->column_changes =
+        live ? column_changes(step->state->columns, live->columns, step->partial) : NULL;
+    return add_sample(outcome, session, "added", comparison.added_rows, error) &&
+           add_sample(outcome, session, "changed", comparison.changed_rows, error) &&
+           add_sample(outcome, session, "removed", comparison.removed_rows, error);
+}
+
+static bool compare_all(Preview *preview, Project *project, GError **error)
+{
+    g_autoptr(Session) session = session_open(project->preview, ACCESS_READ, error);
+    g_autoptr(States) live = session ? warehouse_states(project->warehouse, error) : NULL;
+    if (!live)
+        return false;
+    FOR_EACH (const Step, step, preview->run->steps) {
+        Outcome *outcome = g_new(Outcome, 1);
+        *outcome = (Outcome){.step = step, .samples = json_object()};
+        g_ptr_array_add(preview->outcomes, outcome);
+        if (!compare(outcome, session, live, error))
+            return false;
+    }
+    return true;
+}
+
+static void outcome_free(gpointer data)
+{
+    Outcome *outcome = data;
+    g_strfreev(outcome->column_changes);
+    json_decref(outcome->samples);
+    g_free(outcome);
+}
+
+Preview *preview_new(Project *project, Survey *survey, const Selection *selection, const RunFlags *flags,
+                     Consent *consent, const char *command, GError **error)
+{
+    g_autofree char *lock_path = project_state_path(project, "locks/previewing");
+    g_autoptr(Lock) lock = lock_wait(lock_path, error);
+    if (!lock)
+        return NULL;
+    g_autoptr(States) earlier = earlier_tables(project);
+    admit_stand_ins(survey, earlier);
+
+    g_autoptr(Preview) preview = g_new0(Preview, 1);
+    preview->outcomes = g_ptr_array_new_with_free_func(outcome_free);
+    preview->plan = plan_new(&survey->facts, selection, error);
+    if (!preview->plan || !drop_all_but_stand_ins(project, survey, preview->plan, earlier, error))
+        return NULL;
+    preview->run = run_plan(project, survey, preview->plan, flags, consent, command);
+
+    /* What the steps have to say is worth more than a comparison that failed. */
+    g_autoptr(GError) uncompared = NULL;
+    if (!compare_all(preview, project, &uncompared))
+        problems_take(preview->run->problems, &uncompared);
+    return g_steal_pointer(&preview);
+}
+
+void preview_free(Preview *preview)
+{
+    g_ptr_array_unref(preview->outcomes);
+    g_clear_pointer(&preview->run, run_result_free);
+    g_clear_pointer(&preview->plan, plan_free);
+    g_free(preview);
+}

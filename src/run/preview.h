@@ -1,0 +1,25 @@
+/* A preview: the steps of a run, aimed at a database in front of the warehouse, and then compared with it. */
+#pragma once
+
+#include "run/run.h"
+
+typedef struct {
+    const Step *step;
+    int64_t live_rows;
+    int64_t added, removed, changed, unchanged;
+    GStrv column_changes; /* "+ total BIGINT", "- note", "id INTEGER -> BIGINT" */
+    json_t *samples;      /* {added?, removed?, changed?}, each as sample_take gives it */
+} Outcome;
+
+typedef struct {
+    Plan *plan;
+    RunResult *run;
+    GPtrArray *outcomes; /* one for each step */
+} Preview;
+
+/* An input that was never built is previewed too, unless an earlier preview fetched or paid for it. The
+ * survey must outlive the result. */
+Preview *preview_new(Project *project, Survey *survey, const Selection *selection, const RunFlags *flags,
+                     Consent *consent, const char *command, GError **error);
+void preview_free(Preview *preview);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preview, preview_free)
