@@ -66,6 +66,7 @@ test("a rule is one boolean expression or one of three forms", async () => {
     ["count(*) > 0", "CHECK_INVALID", "min_rows"],
     ["v + 1", "CHECK_INVALID", "Compare"],
     ["unique(idd)", "UNKNOWN_COLUMN", "Did you mean `id`"],
+    ['v = "north"', "UNKNOWN_COLUMN", "'north'"],
     ["idd > 0", "UNKNOWN_COLUMN", "Did you mean `id`"],
     ["id IN (FROM itms)", "UNKNOWN_TABLE", "Did you mean `items`"],
     ["id IN (FROM 'files/a.csv')", "SQL_READS_FILES", "ingest"],
@@ -105,6 +106,14 @@ test("a TypeScript input has the columns of its last run or preview", async () =
   project.edit("assets/reader.sql", "young", "third");
   await project.run();
   expect(told(await project.croft(["validate"]))).toEqual([]);
+});
+
+test("it foresees that a run would refuse an ingest's new key", async () => {
+  const project = new Project();
+  project.records("source", [{ id: 1, other: 2 }]);
+  await project.run();
+  project.edit("assets/source.ts", 'key: "id"', 'key: "other"');
+  expect(told(await project.croft(["validate"], 2))).toEqual(["error INGEST_CONFIG_CHANGED source:2"]);
 });
 
 test("it answers while a run is at work", async () => {

@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "cli/grid.h"
+#include "run/ingest_memory.h"
 #include "run/survey.h"
 #include "validate/type_check.h"
 
@@ -76,6 +77,20 @@ static void suggest_next(Invocation *call, const Validation *validation)
         invocation_next(call, "see what a run would do", "croft run --dry-run");
 }
 
+static void check_ingests(Validation *validation, States *states)
+{
+    FOR_EACH (const Node, node, validation->nodes) {
+        const Asset *asset = node->asset;
+        const TableState *state = states_built(states, asset->name);
+        if (asset->kind != ASSET_INGEST || !state || asset_is_broken(asset))
+            continue;
+        g_autoptr(GError) change = NULL;
+        g_autoptr(IngestMemory) memory = ingest_memory_for(asset, state, &change);
+        if (!memory)
+            problem_attribute(problems_take(validation->problems, &change), asset->name, asset->file);
+    }
+}
+
 static bool check_types(Invocation *call, Validation *validation, const Project *project, GError **error)
 {
     if (invocation_flag(call, "types"))
@@ -94,6 +109,7 @@ static bool validate(Invocation *call, GError **error)
         survey ? validation_new(project, &survey->facts, STRINGS(call->arguments), error) : NULL;
     if (!validation)
         return false;
+    check_ingests(validation, survey->facts.states);
     bool finished = check_types(call, validation, project, error);
     problems_copy(call->problems, validation->problems);
     set_data(call, validation);

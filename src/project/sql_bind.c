@@ -2,11 +2,15 @@
 #include "project/sql_asset.h"
 
 #include "base/limits.h"
-#include "duck/quote.h"
+#include "duck/statement.h"
 #include "sql/explain.h"
 #include "sql/select.h"
 #include "sql/token.h"
 #include "store/state.h"
+
+enum {
+    LOCATE_PATIENCE_US = 2 * G_USEC_PER_SEC
+};
 
 /* Types that a file for DuckDB 1.4 cannot hold. */
 static const struct {
@@ -33,12 +37,23 @@ static bool is_copy_of(const char *name, const char *reserved, const char *sourc
     return !*rest || (numbered && !token_find(source, name));
 }
 
+/* The last item of a select list that ends in the name, or else in a star. */
 static bool point_at(Problem *problem, const char *source, const char *name)
 {
-    const char *last = NULL;
-    for (const char *at = token_find(source, name); at; at = token_find(token_first(at).end, name))
-        last = at;
-    return problem_offset(problem, (int)((last ? last : token_first(source).start) - source));
+    const char *named = NULL;
+    const char *star = token_first(source).start;
+    FOR_EACH_TOKEN (token, source) {
+        Token next = token_first(token.end);
+        if (next.kind != TOKEN_END && !token_is(next, ", from"))
+            continue;
+        g_autofree char *word = token_name(token);
+        bool ends_a_clause = next.kind == TOKEN_END && token_find(source, "from");
+        if (word && !ends_a_clause && g_ascii_strcasecmp(word, name) == 0)
+            named = token.start;
+        else if (token_is(token, "*"))
+            star = token.start;
+    }
+    return problem_offset(problem, (int)((named ? named : star) - source));
 }
 
 /* A bare NULL has no type of its own, and is stored as INTEGER. In a type's text, the label of a field is
@@ -129,6 +144,23 @@ BoundSelect *sql_asset_bind(const Asset *asset, Db *db, GError **error)
         return NULL;
     }
     return g_steal_pointer(&bound);
+}
+
+void sql_asset_locate(const Asset *asset, Db *db, Problem *problem)
+{
+    static const char opening[] = "SELECT max(hash(_row)) FROM (";
+    if (!problem_is(problem, PROBLEM_QUERY_FAILED) || problem_fields(problem)->line ||
+        problem_fields(problem)->offset < 0)
+        return;
+    g_autofree char *text = select_text(asset->sql->source);
+    g_autoptr(GError) again = NULL;
+    db_set_deadline(db, g_get_monotonic_time() + LOCATE_PATIENCE_US);
+    db_run(db, &again, "%s%s) AS _row", opening, text);
+    db_set_deadline(db, 0);
+    if (!problem_is(again, PROBLEM_QUERY_FAILED))
+        return;
+    problem_offset(problem, problem_fields(again)->offset - (int)strlen(opening));
+    problem_locate(problem, asset->file, asset->sql->source);
 }
 
 void bound_select_free(BoundSelect *bound)

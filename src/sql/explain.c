@@ -5,7 +5,8 @@
 #include "sql/token.h"
 
 enum {
-    MOST_LISTED = 12
+    MOST_LISTED = 12,
+    MOST_ADVICE_BYTES = 500
 };
 
 /* The texts between double quotes, as in: Candidate bindings: "id", "name". */
@@ -61,27 +62,35 @@ static void explain_column(Problem *problem, const char *text, const char *name)
     if (found)
         problem_offset(problem, (int)(found - text));
 
+    json_object_del(fields->details, "duckdb");
+
     bool quoted = fields->offset >= 0 && (size_t)fields->offset < strlen(text) && text[fields->offset] == '"';
-    if (quoted && !suggest(name, STRINGS(candidates))) {
+    if (suggest(name, STRINGS(candidates)))
+        problem_suggest(problem, name, STRINGS(candidates));
+    else if (quoted)
         problem_hint(problem, "Double quotes make a name. For text, use single quotes: '%s'.", name);
-        return;
-    }
-    hint_with_columns(problem, "The nearest columns are", STRINGS(candidates));
-    problem_suggest(problem, name, STRINGS(candidates));
+    else
+        hint_with_columns(problem, "The nearest columns are", STRINGS(candidates));
 }
 
 bool explain_binding(Problem *problem, const char *text)
 {
     g_autofree char *column = missing_column(problem);
-    const json_t *details = problem_fields(problem)->details;
+    json_t *details = problem_fields(problem)->details;
     const char *advice = json_get_text(details, "duckdb");
-    if (column)
+    if (column) {
         explain_column(problem, text, column);
-    else if (g_str_has_prefix(problem->message, "No function matches"))
+    } else if (g_str_has_prefix(problem->message, "No function matches")) {
         problem_hint(problem,
                      "Cast an argument, as in `x::DOUBLE`; `croft describe ASSET` shows an input's types.");
-    else if (advice && !json_object_get(details, "name") && !strchr(advice, '\n'))
-        problem_hint(problem, "%s", advice);
+        /* An operator has dozens of overloads, and their list would bury the message. */
+        if (advice && strlen(advice) > MOST_ADVICE_BYTES)
+            json_object_del(details, "duckdb");
+    } else if (advice && !strchr(advice, '\n')) {
+        if (!json_object_get(details, "name"))
+            problem_hint(problem, "%s", advice);
+        json_object_del(details, "duckdb");
+    }
     return false;
 }
 
@@ -94,6 +103,10 @@ bool columns_require(const Columns *columns, Strings names, const char *subject,
         fail(error, PROBLEM_UNKNOWN_COLUMN, "%s names `%s`, and the table has no such column", subject, name);
         problem_detail(*error, "name", json_text(name));
         hint_with_columns(*error, "Its columns are", STRINGS(known));
+        g_autofree char *first_word = token_name(token_first(name));
+        if (first_word && columns_find(columns, first_word))
+            return problem_hint(*error, "Put commas between the names, and nothing else. %s",
+                                problem_fields(*error)->hint);
         return problem_suggest(*error, name, STRINGS(known));
     }
     return true;

@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "duck/quote.h"
 #include "sql/explain.h"
+#include "sql/place.h"
 #include "sql/select.h"
 #include "sql/token.h"
 
@@ -74,7 +75,7 @@ static bool refuse(const Rule *rule, Problem *problem)
 {
     problem_reword(problem, "the rule `%s` is invalid: %s", rule->text, problem->message);
     g_autofree char *hint = g_strdup(problem_fields(problem)->hint);
-    bool has_own_hint = !problem_is(problem, PROBLEM_SQL_SYNTAX);
+    bool has_own_hint = !g_str_has_prefix(hint, "Correct the SQL");
     problem_recode(problem, PROBLEM_CHECK_INVALID);
     return has_own_hint && problem_hint(problem, "%s", hint);
 }
@@ -111,7 +112,8 @@ static bool explain_expression(const Rule *rule, Problem *problem)
 {
     if (problem_is(problem, PROBLEM_INTERRUPTED))
         return false;
-    explain_binding(problem, "");
+    problem_offset(problem, -1);
+    explain_binding(problem, rule->text);
     const char *name = json_get_text(problem_fields(problem)->details, "name");
     if (problem_is(problem, PROBLEM_UNKNOWN_COLUMN))
         return problem_reword(problem, "the rule `%s` names `%s`, and there is no such column", rule->text,

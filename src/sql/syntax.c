@@ -1,9 +1,24 @@
+/* The parser says only where it stopped. The usual slips are found by mending the text there, and asking it
+ * whether that helps. */
 #include "sql/syntax.h"
 
+#include "base/suggest.h"
 #include "sql/place.h"
 #include "sql/token.h"
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
+
+/* The parser stops at a slip, or up to two tokens after it. */
+enum {
+    SUSPECTS = 3
+};
+
+typedef struct {
+    Db *db;
+    const char *text;
+    int offset;
+    Token recent[SUSPECTS + 1]; /* the one at `offset`, and those before it */
+} Stop;
 
 static int offset_in(const char *text, Token token)
 {
@@ -25,35 +40,69 @@ static bool stands_as_name(Token before, Token token)
             word_is_reserved(next_word) || token_is(after, "between"));
 }
 
-/* Whether the parser gets past `offset`, and past the word's neighbour, once the word is quoted. */
-static bool quoting_helps(Db *db, const char *text, Token word, int offset)
+static Stop stop_at(Db *db, const char *text, int offset)
 {
-    g_autofree char *name = token_text(word);
-    g_autofree char *mended = g_strdup_printf("%.*s\"%s\"%s", offset_in(text, word), text, name, word.end);
-    g_autoptr(GError) ignored = NULL;
-    g_autoptr(json_t) tree = tree_parse(db, mended, &ignored);
-    int stop_before = tree_offset(tree) - (int)strlen("\"\"");
-    return tree && (!json_get_bool(tree, "error") ||
-                    stop_before > MAX(offset, offset_in(text, token_first(word.end))));
-}
-
-/* The parser stops at a keyword that is meant as a name, or up to two tokens after it. */
-static Token find_unquoted_name(Db *db, const char *text, int offset)
-{
-    enum {
-        RECENT = 4
-    };
-    Token recent[RECENT] = {0}; /* the latest first */
+    Stop stop = {.db = db, .text = text, .offset = offset};
     FOR_EACH_TOKEN (token, text) {
         if (offset_in(text, token) > offset)
             break;
-        memmove(recent + 1, recent, sizeof recent - sizeof *recent);
-        recent[0] = token;
+        memmove(stop.recent + 1, stop.recent, SUSPECTS * sizeof token);
+        stop.recent[0] = token;
     }
-    for (int i = 0; i < RECENT - 1; i++)
-        if (stands_as_name(recent[i + 1], recent[i]) && quoting_helps(db, text, recent[i], offset))
-            return recent[i];
-    return (Token){TOKEN_END};
+    return stop;
+}
+
+/* Whether the parser gets past its stop, and past the token's neighbour, with `mend` in the token's place. */
+static bool mend_helps(const Stop *stop, Token token, const char *mend)
+{
+    const char *text = stop->text;
+    g_autofree char *mended = g_strdup_printf("%.*s%s%s", offset_in(text, token), text, mend, token.end);
+    g_autoptr(GError) ignored = NULL;
+    g_autoptr(json_t) tree = tree_parse(stop->db, mended, &ignored);
+    int reached = tree_offset(tree) - (int)(strlen(mended) - strlen(text));
+    return tree && (!json_get_bool(tree, "error") ||
+                    reached > MAX(stop->offset, offset_in(text, token_first(token.end))));
+}
+
+static bool blame_unquoted_name(const Stop *stop, int suspect, Problem *problem)
+{
+    Token token = stop->recent[suspect];
+    if (!stands_as_name(stop->recent[suspect + 1], token))
+        return false;
+    g_autofree char *name = token_text(token);
+    g_autofree char *quoted = g_strconcat("\"", name, "\"", NULL);
+    if (!mend_helps(stop, token, quoted))
+        return false;
+    problem_recode(problem, PROBLEM_QUOTE_IDENTIFIER);
+    problem_reword(problem, "`%s` is an SQL keyword", name);
+    problem_hint(problem, "If it is a name, write it in double quotes: %s.", quoted);
+    problem_offset(problem, offset_in(stop->text, token));
+    return true;
+}
+
+static bool blame_misspelling(const Stop *stop, int suspect, Problem *problem)
+{
+    static const char *const keywords[] = {
+        "SELECT",  "DISTINCT", "FROM", "WHERE", "GROUP", "ORDER", "HAVING", "LIMIT",   "JOIN",  "LEFT",
+        "QUALIFY", "UNION",    "WITH", "WHEN",  "THEN",  "ELSE",  "AND",    "BETWEEN", "USING", NULL};
+    Token token = stop->recent[suspect];
+    g_autofree char *word = token.kind == TOKEN_WORD ? token_text(token) : NULL;
+    const char *keyword = word && !word_is_reserved(word) ? suggest(word, keywords) : NULL;
+    if (!keyword || ABS((int)strlen(keyword) - (int)strlen(word)) > 1 || !mend_helps(stop, token, keyword))
+        return false;
+    problem_hint(problem, "Did you mean `%s` for `%s`?", keyword, word);
+    return true;
+}
+
+static void blame_missing_comma(const Stop *stop, Problem *problem)
+{
+    Token token = stop->recent[0];
+    g_autofree char *name = token_name(token);
+    if (!name || (token.kind == TOKEN_WORD && word_is_reserved(name)))
+        return;
+    g_autofree char *listed = g_strdup_printf(", %.*s", (int)(token.end - token.start), token.start);
+    if (mend_helps(stop, token, listed))
+        problem_hint(problem, "A comma may be missing before `%s`.", name);
 }
 
 /* The innermost parenthesis that is still open at the end; -1 when there is none. */
@@ -82,6 +131,8 @@ static void hint_at_habits(Problem *problem, const char *text)
     FOR_EACH_TOKEN (token, text) {
         if (token_is(token, "`"))
             problem_hint(problem, "Quote names with double quotes, and text with single quotes.");
+        else if (token_is(token, "top") && g_ascii_isdigit(*skip_space(token.end)))
+            problem_hint(problem, "For the first rows, end the SELECT with `LIMIT n`.");
         else if (token_is(token, "{") && (*token.end == '{' || *token.end == '%'))
             problem_hint(problem,
                          "croft has no templates: write `FROM orders` for `FROM {{ ref('orders') }}`.");
@@ -93,18 +144,17 @@ static void hint_at_habits(Problem *problem, const char *text)
 
 static bool fail_to_parse(Db *db, const char *text, const json_t *refusal, GError **error)
 {
-    int offset = tree_offset(refusal);
-    Token word = find_unquoted_name(db, text, offset);
-    if (word.kind != TOKEN_END) {
-        g_autofree char *name = token_text(word);
-        fail(error, PROBLEM_QUOTE_IDENTIFIER, "`%s` is an SQL keyword", name);
-        problem_hint(*error, "If it is a name, write it in double quotes: \"%s\".", name);
-        return problem_offset(*error, offset_in(text, word));
-    }
     const char *message = json_get_text(refusal, "error_message");
     fail(error, PROBLEM_SQL_SYNTAX, "%.*s", (int)strcspn(message, "\n"), message);
+    problem_offset(*error, tree_offset(refusal));
+
+    Stop stop = stop_at(db, text, tree_offset(refusal));
+    for (int suspect = 0; suspect < SUSPECTS; suspect++)
+        if (blame_unquoted_name(&stop, suspect, *error) || blame_misspelling(&stop, suspect, *error))
+            return false;
+    blame_missing_comma(&stop, *error);
     hint_at_habits(*error, text);
-    return problem_offset(*error, offset);
+    return false;
 }
 
 /* A PIVOT that must look at the data for its columns is several statements to DuckDB. */
