@@ -129,8 +129,12 @@ static bool check_presence(const Ingest *ingest, Transaction *tx, const Relation
         return true;
     if (relation_require(relation, name, PROBLEM_CURSOR_INVALID, error))
         return true;
+    if (absent && strchr(ingest->code->cursor.field, '.'))
+        problem_hint(*error,
+                     "A cursor cannot be nested: copy `%s` to a field of the row itself, and name that.",
+                     ingest->code->cursor.field);
     if (!ingest->memory->cursor.text || ingest->memory->mode == MODE_APPEND)
-        return false;
+        return at_option(ingest, *error);
     Problem *warning = problems_take(tx->warnings, error);
     problem_fields(warning)->severity = SEVERITY_WARNING;
     problem_effect(warning, "The rows are merged, and the cursor stays at %s.", ingest->memory->cursor.text);
