@@ -14,6 +14,8 @@ set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.74 jansson sqlite3 zlib)
+# xxHash is compiled in from its header.
+pkg_check_modules(XXHASH REQUIRED libxxhash)
 include(cmake/duckdb.cmake)
 include(cmake/lib.cmake)
 
@@ -32,7 +34,7 @@ file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core OBJECT ${SOURCES} "${GENERATED}/embedded_files.inc")
 target_include_directories(core PUBLIC src PRIVATE "${GENERATED}")
-target_include_directories(core SYSTEM PUBLIC "${DUCKDB_INCLUDE}")
+target_include_directories(core SYSTEM PUBLIC "${DUCKDB_INCLUDE}" ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE CROFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PUBLIC -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2)
 target_link_libraries(core PUBLIC PkgConfig::LIBS m ${CMAKE_DL_LIBS})
