@@ -1,0 +1,140 @@
+// Other commands and other programs, and a machine that is not in order.
+import { expect, test } from "bun:test";
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { CROFT, gate, Project, until, useHarness } from "./harness.ts";
+import { changeElsewhere, openElsewhere } from "./other_program.ts";
+import { confirmed, paidProject } from "./paid_project.ts";
+
+useHarness();
+
+const fileHash = (project) => Bun.hash(readFileSync(project.path("warehouse.duckdb")));
+
+test("runs at once build each asset once, and a long step blocks nobody", async () => {
+  const slow = gate();
+  const { project, api } = paidProject(3, (id) => slow.opened.then(() => id));
+  const runs = [project.run(), project.run(), project.run()];
+  await until(() => api.active === 1);
+
+  (await project.run(["labels", "--no-wait"], 4)).problem("ASSET_BUSY");
+  expect(await project.value("SELECT count(*) FROM items")).toBe(3);
+  expect((await project.croft(["status"])).data.assets.map((a) => a.status)).toEqual(["ok", "running"]);
+  slow.open();
+  expect((await Promise.all(runs)).flatMap((run) => run.built).sort()).toEqual(["items", "labels"]);
+  expect(api.requests).toHaveLength(3);
+});
+
+test("a reader is left behind with a whole file, and a writer is named", async () => {
+  const project = new Project();
+  project.items(3);
+  await project.run();
+  const reader = await openElsewhere(project, "read_only");
+  project.items(5);
+  expect((await project.run()).problem("READER_LEFT_BEHIND").message).toContain(`process ${reader.pid}`);
+  await reader.run("SELECT if(count(*) = 3, 'whole', error('torn')) FROM items");
+
+  const writer = await openElsewhere(project, "read_write", "SELECT if(count(*) = 5, 'new', error('old')) FROM items");
+  project.items(6);
+  expect((await project.run(["--no-wait"], 4)).problem("DB_HELD_BY_OTHER_PROGRAM").message).toContain(`${writer.pid}`);
+  expect((await project.croft(["status"])).data.assets[0].rows).toBe(5);
+  const waiting = project.run();
+  await writer.close();
+  expect((await waiting).counts("items")).toEqual([1, 0, 0]);
+});
+
+test("changes by another program are noticed, and undone only where that is free", async () => {
+  const { project, api } = paidProject(3);
+  for (const name of ["dropped", "altered", "edited"]) project.sql(name, "-- key: id\nFROM items");
+  await project.run();
+  await changeElsewhere(
+    project,
+    `DROP TABLE dropped; ALTER TABLE altered ADD COLUMN x INT; UPDATE edited SET v = 9 WHERE id = 1;
+    UPDATE labels SET label = 'by hand' WHERE id = 1; CREATE TABLE mine AS SELECT 'precious' AS v`,
+  );
+  project.sql("mine", "SELECT 1 AS v");
+  const result = await project.run([], 1);
+  expect(Object.fromEntries(result.problems.map((p) => [p.asset, `${p.code} ${p.severity}`]))).toEqual({
+    ...Object.fromEntries(
+      ["altered", "dropped", "edited", "labels"].map((name) => [name, "OUT_OF_BAND_CHANGE warning"]),
+    ),
+    mine: "OUT_OF_BAND_CHANGE error",
+  });
+  const sums = ["dropped", "altered", "edited"].map((name) => `(SELECT sum(v)::INT FROM ${name})`);
+  expect(await project.rows(`SELECT ${sums}, (SELECT label FROM labels WHERE id = 1), (FROM mine)`)).toEqual([
+    [3, 3, 3, "by hand", "precious"],
+  ]);
+
+  project.remove("assets/mine.sql");
+  await changeElsewhere(project, "DROP TABLE labels");
+  expect((await project.run([], 1)).codes).toEqual(["OUT_OF_BAND_CHANGE"]);
+  expect(api.requests).toHaveLength(3);
+});
+
+test("a newer, foreign or damaged database is refused untouched", async () => {
+  const project = new Project();
+  project.items(3);
+  await project.run();
+  project.items(4);
+  const refused = async (code, exit) => {
+    const before = fileHash(project);
+    (await project.run([], exit)).problem(code);
+    expect(fileHash(project)).toBe(before);
+  };
+  const whole = readFileSync(project.path("warehouse.duckdb"));
+  await changeElsewhere(project, "UPDATE _croft.meta SET format = 2");
+  await refused("DB_NEWER_FORMAT", 2);
+  await changeElsewhere(project, "DROP TABLE _croft.meta; CREATE TABLE _croft.meta (key VARCHAR, value VARCHAR)");
+  await refused("DB_NEWER_FORMAT", 2);
+  for (const damaged of ["not a database", whole.subarray(0, 20_000), Buffer.from(whole).fill(7, 13_000)]) {
+    project.write("warehouse.duckdb", damaged);
+    await refused("DB_UNREADABLE", 1);
+  }
+});
+
+test("the warehouse alone is enough to carry on", async () => {
+  const { project, api } = paidProject(3);
+  await project.run();
+  copyFileSync(project.path("warehouse.duckdb"), project.path("backup"));
+  project.write(".croft/ledger.sqlite", "x".repeat(5000));
+  expect((await project.run()).codes).toEqual(["LEDGER_RESET"]);
+  project.remove(".croft");
+  expect((await project.run()).built).toEqual([]);
+  expect(api.requests).toHaveLength(3);
+
+  await confirmed(project, ["delete", "labels"]);
+  copyFileSync(project.path("backup"), project.path("warehouse.duckdb"));
+  expect((await project.croft(["status", "--check"])).data.assets.map((a) => a.rows)).toEqual([3, 3]);
+});
+
+test("a full disk loses nothing", async () => {
+  const project = new Project();
+  project.items(3);
+  await project.run();
+  project.items(400_000, "md5(id::VARCHAR)");
+  // A limit on the size of files fails writes as a full disk does, and needs no privilege.
+  const full = Bun.spawnSync(["sh", "-c", 'ulimit -f 4096; exec "$0" run --json', CROFT], { cwd: project.root });
+  expect(JSON.parse(full.stdout.toString()).problems[0].code).toBe("DISK_FULL");
+  expect(await project.value("SELECT count(*) FROM items")).toBe(3);
+  expect((await project.run()).step("items").rows.total).toBe(400_000);
+});
+
+test("what a killed run leaves is cleared away", async () => {
+  const slow = gate();
+  const { project, api } = paidProject(1, () => slow.opened.then(() => "late"));
+  const run = project.start(["run"]);
+  await until(() => api.active === 1);
+  run.kill("SIGKILL");
+  await run.done;
+  expect(readdirSync(project.path(".croft/scratch"))).not.toEqual([]);
+  slow.open();
+  await project.run();
+  expect(readdirSync(project.path(".croft/scratch"))).toEqual([]);
+});
+
+test("Ctrl-C stops a long SQL step", async () => {
+  const project = new Project();
+  project.sql("endless", "SELECT max(hash(range)) AS n FROM range(1000000000000)");
+  const run = project.start(["run"]);
+  await until(() => project.exists("warehouse.duckdb"));
+  run.kill("SIGINT");
+  expect((await run.done).exit).toBe(130);
+});

@@ -1,0 +1,106 @@
+// What a run takes in, in what order, and why.
+import { expect, test } from "bun:test";
+import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+
+useHarness();
+
+async function chain() {
+  const project = new Project();
+  project.items(4);
+  project.sql("even", "-- key: id\nFROM items WHERE id % 2 = 0");
+  project.sql("total", "SELECT count(*) AS n FROM even");
+  expect((await project.run(["total"])).built).toEqual(["items", "even", "total"]);
+  return project;
+}
+
+test("a change spreads only as far as rows differ", async () => {
+  const project = await chain();
+  project.edit("assets/even.sql", "FROM items WHERE", "from /* still */ ITEMS\n  where");
+  expect((await project.run()).built).toEqual([]);
+  project.items(4, "id + id % 2");
+  expect((await project.run()).built).toEqual(["items", "even"]);
+  project.items(2, "id + id % 2");
+  expect((await project.run()).built).toEqual(["items", "even", "total"]);
+  project.write("croft.json", '{"timezone": "Asia/Tokyo"}');
+  expect((await project.run()).step("total").reason).toBe("time zone changed");
+});
+
+test("selectors, --only, --upstream and --dry-run", async () => {
+  const project = await chain();
+  project.items(6);
+  const forecast = (await project.run(["--dry-run"])).data.steps;
+  expect(forecast.map((step) => [step.action, step.reason])).toEqual([
+    ["rebuild", "SQL changed"],
+    ["rebuild", "if input items changes"],
+    ["rebuild", "if input even changes"],
+  ]);
+  expect((await project.run(["it*", "--only"])).built).toEqual(["items"]);
+  expect((await project.run(["total"])).built).toEqual([]);
+  expect((await project.run(["total", "--upstream"])).built).toEqual(["even", "total"]);
+  expect((await project.run(["totl"], 2)).problem("USAGE_ERROR").hint).toContain("`total`");
+  for (const flags of [["--rebuild"], ["even", "--redo", "true"], ["even", "--from", "-3d"], ["x*"]])
+    (await project.run(flags, 2)).problem("USAGE_ERROR");
+});
+
+test("a new rule is applied to stored rows, and runs no code", async () => {
+  const project = new Project();
+  const api = mockApi(() => ({ n: 1 }));
+  const asset = (checks) =>
+    project.transform(
+      "t",
+      `inputs: ["items"], checks: [${checks}], async *rows({ http }) { yield (await http.get("${api.url}")).json(); }`,
+    );
+  project.items(1);
+  asset("");
+  await project.run();
+  asset('"n > 1"');
+  await project.run([], 3);
+  expect((await project.croft(["status"])).data.assets.map((a) => a.status)).toEqual(["ok", "failed"]);
+  asset("");
+  expect((await project.run()).built).toEqual([]);
+  await project.croft(["status", "--check"]);
+  expect(api.requests).toHaveLength(1);
+});
+
+test("what is broken stops its readers, and nothing else", async () => {
+  const project = await chain();
+  project.sql("even", "SELECT ('x' || id)::INT AS id FROM items");
+  project.sql("ping", "FROM pong");
+  project.sql("pong", "FROM ping");
+  project.sql("lost", "SELECT 1\nFROM itmes");
+  project.sql("fine", "FROM items");
+  const result = await project.run([], 1);
+  expect(result.built).toEqual(["fine"]);
+  expect(result.codes.sort()).toEqual(["CYCLE", "CYCLE", "QUERY_FAILED", "UNKNOWN_TABLE"]);
+  expect(result.problem("UNKNOWN_TABLE")).toMatchObject({ file: "assets/lost.sql", line: 2, column: 6 });
+  expect(result.step("total")).toMatchObject({ status: "skipped", reason: "needs even, which failed" });
+  expect(await project.value("SELECT count(*) FROM even")).toBe(2);
+});
+
+test("a run with nothing to do starts neither DuckDB nor Bun", async () => {
+  const project = await chain();
+  project.records("people", [{ id: 1 }]);
+  project.transform(
+    "copy",
+    'inputs: ["people"], async *rows({ rows }) { for await (const r of rows("people")) yield { ...r }; }',
+  );
+  await project.run();
+  // The dynamic loader reports every program and library that it loads.
+  const { exit, stderr } = await project.plain(["run"], { env: { LD_DEBUG: "files" } });
+  expect(exit).toBe(0);
+  expect(stderr).toContain("libsqlite3");
+  expect(stderr).not.toMatch(/libduckdb|croft\/bun/);
+});
+
+test("independent steps run at once, up to `concurrency`", async () => {
+  const project = new Project({ concurrency: 3 });
+  const all = gate();
+  const api = mockApi(() => all.opened.then(() => [{ id: 1 }]));
+  for (const name of "abcd")
+    project.ingest(name, `async *rows({ http }) { yield (await http.get("${api.url}")).json(); }`);
+  const running = project.run();
+  await until(() => api.active === 3);
+  all.open();
+  expect((await running).built).toEqual([..."abcd"]);
+  expect(api.peak).toBe(3);
+});

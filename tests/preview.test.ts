@@ -1,0 +1,53 @@
+import { expect, test } from "bun:test";
+import { Project, useHarness } from "./harness.ts";
+
+useHarness();
+
+const diffs = (result) =>
+  Object.fromEntries(
+    result.data.assets.map(({ asset, diff }) => [asset, [diff.added, diff.removed, diff.changed, diff.unchanged]]),
+  );
+
+test("a chain is built apart, and compared with the live tables", async () => {
+  const project = new Project();
+  project.items(5);
+  project.sql("parity", "SELECT v % 2 AS odd FROM main.items");
+  await project.run();
+  const before = await project.rows("FROM items ORDER BY id");
+
+  project.sql("items", "-- key: id\nSELECT id, if(id = 2, 7, id) AS v FROM range(1, 7) AS r(id)");
+  const result = await project.croft(["preview", "parity", "items"]);
+  expect(diffs(result)).toEqual({ items: [2, 1, 1, 3], parity: [2, 1, 0, 4] });
+  expect(result.data.assets[0]).toMatchObject({ rows: 6, liveRows: 5, partial: false });
+  expect(result.data.assets[0].samples.changed.rows).toEqual([{ id: 2, v: "2 -> 7" }]);
+  expect(await project.rows("SELECT sum(odd)::INT FROM parity", "--preview")).toEqual([[4]]);
+  expect(await project.rows("FROM items ORDER BY id")).toEqual(before);
+
+  // Alone, the reader sees the live input again.
+  expect(diffs(await project.croft(["preview", "parity"]))).toEqual({ parity: [0, 0, 0, 5] });
+});
+
+test("changed columns are named, and checks apply", async () => {
+  const project = new Project();
+  project.items(2);
+  await project.run();
+  project.sql("items", "-- key: id\nSELECT id, id::INT AS v, 'x' AS note FROM range(2) AS r(id)");
+  const { stdout } = await project.plain(["preview", "items"]);
+  expect(stdout).toContain("column v BIGINT -> INTEGER");
+  expect(stdout).toContain("column + note VARCHAR");
+  expect(stdout).toContain("NULL -> x");
+
+  project.edit("assets/items.sql", "-- key: id", "-- check: v > 0");
+  await project.croft(["preview", "items"], 3);
+  expect((await project.croft(["status"])).data.assets[0].status).toBe("ok");
+});
+
+test("an input that never ran is previewed once, and makes no warehouse", async () => {
+  const project = new Project();
+  project.records("people", [{ id: 1 }, { id: 2 }]);
+  project.sql("total", "SELECT count(*) AS n FROM people");
+  expect(Object.keys(diffs(await project.croft(["preview", "total"])))).toEqual(["people", "total"]);
+  expect(Object.keys(diffs(await project.croft(["preview", "total"])))).toEqual(["total"]);
+  expect(await project.rows("SELECT n FROM total", "--preview")).toEqual([[2]]);
+  expect(project.exists("warehouse.duckdb")).toBe(false);
+});

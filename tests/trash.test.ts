@@ -1,0 +1,99 @@
+// delete, restore, rename and --rebuild.
+import { expect, test } from "bun:test";
+import { readdirSync, renameSync } from "node:fs";
+import { Project, useHarness } from "./harness.ts";
+import { confirmed, paidProject } from "./paid_project.ts";
+
+useHarness();
+
+const COPY = `inputs: ["labels"], key: "id", incremental: true,
+  async *rows({ newRows }) { for await (const row of newRows("labels")) yield { ...row }; }`;
+
+test("a deleted table comes back with its position", async () => {
+  const { project, api } = paidProject(3);
+  await project.run();
+  const asked = await project.croft(["delete", "labels"], 5);
+  expect(asked.envelope.confirmation.impact).toEqual({ asset: "labels", action: "delete", rows: 3 });
+  expect(asked.envelope.next).toEqual([]);
+  await project.croft(["confirm", asked.token]);
+  (await project.croft(["confirm", asked.token], 5)).problem("CONFIRMATION_STALE");
+  await project.croft(["query", "FROM labels"], 2);
+
+  expect((await project.croft(["restore", "lables"], 2)).problem("NOT_IN_TRASH").hint).toContain("`labels`");
+  await project.croft(["restore", "labels"]);
+  project.items(4);
+  expect((await project.run()).step("labels").rows).toMatchObject({ in: 1, total: 4 });
+  expect(api.requests).toHaveLength(4);
+});
+
+test("a token is void once the impact has changed", async () => {
+  const project = new Project();
+  project.items(3);
+  await project.run();
+  const asked = await project.croft(["delete", "items"], 5);
+  project.items(4);
+  await project.run();
+  (await project.croft(["confirm", asked.token], 5)).problem("CONFIRMATION_STALE");
+  expect(await project.value("SELECT count(*) FROM items")).toBe(4);
+});
+
+test("restore --at picks a version, and only rows that differ reach the readers", async () => {
+  let edition = "first";
+  const { project } = paidProject(3, (id) => (id === 0 ? "same" : edition));
+  project.transform("copy", COPY);
+  await project.run();
+  for (edition of ["second", "third"]) await confirmed(project, ["run", "labels", "--rebuild"]);
+
+  const { trash } = (await project.croft(["restore"])).data;
+  expect(trash.map((entry) => [entry.asset, entry.rows, entry.reason])).toEqual(
+    Array(2).fill(["labels", 3, "rebuild"]),
+  );
+  (await project.croft(["restore", "labels", "--at", "2001-01-01"], 2)).problem("NOT_IN_TRASH");
+  await confirmed(project, ["restore", "labels", "--at", trash[1].trashedAt]);
+  expect((await project.run()).step("copy").rows.in).toBe(2);
+  expect(await project.rows("SELECT label FROM copy ORDER BY id")).toEqual([["same"], ["first"], ["first"]]);
+});
+
+test("a rebuild that fails before its first commit leaves the table", async () => {
+  let broken = false;
+  const { project } = paidProject(3, () => (broken ? null : "fine"));
+  project.edit("assets/labels.ts", "incremental: true,", 'incremental: true, checks: ["not_null(label)"],');
+  await project.run();
+  broken = true;
+  await project.croft(["confirm", (await project.run(["labels", "--rebuild"], 5)).token], 3);
+  expect(await project.value("SELECT count(label) FROM labels")).toBe(3);
+  expect((await project.run()).built).toEqual([]);
+});
+
+test("the trash keeps 30 days, and five versions however old", async () => {
+  const project = new Project();
+  project.items(1);
+  await project.run();
+  await confirmed(project, ["delete", "items"]);
+  const entry = project.read(`.croft/trash/items/${readdirSync(project.path(".croft/trash/items"))[0]}/entry.json`);
+  const plant = (table, days) =>
+    project.write(`.croft/trash/${table}/${(Date.now() - days * 86_400_000) * 1000}/entry.json`, entry);
+  for (const days of [1, 2, 3, 4, 5, 29, 31]) plant("items", days);
+  for (const days of [40, 41, 42, 43, 44, 45]) plant("older", days);
+  await project.run();
+  const { trash } = (await project.croft(["restore"])).data;
+  expect(["items", "older"].map((name) => trash.filter((e) => e.asset === name).length)).toEqual([7, 5]);
+});
+
+test("a rename costs no request, for the asset or its readers", async () => {
+  const { project, api } = paidProject(3);
+  await project.run();
+  (await project.croft(["rename", "items", "labels"], 2)).problem("NAME_CONFLICT");
+  (await project.croft(["rename", "items", "Things"], 2)).problem("NAME_INVALID");
+  const { references } = (await project.croft(["rename", "items", "things"])).data;
+  expect(references).toMatchObject([{ file: "assets/labels.ts" }]);
+  project.edit("assets/labels.ts", '"items"', '"things"');
+  expect((await project.run()).built).toEqual([]);
+
+  renameSync(project.path("assets/labels.ts"), project.path("assets/tags.ts"));
+  expect((await project.run([], 2)).problem("ASSET_RENAMED").hint).toContain("croft rename labels tags");
+  await project.croft(["rename", "labels", "tags"]);
+  project.edit("assets/things.sql", "range(3)", "range(4)");
+  expect((await project.run()).step("tags").rows).toMatchObject({ in: 1, total: 4 });
+  expect(api.requests).toHaveLength(4);
+});
