@@ -6,9 +6,8 @@ import { type Bundle, bundle } from "./bundle.ts";
 import { loadDefinition } from "./definition.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { findDatabase, findRequests, findUses, type Sighting, sight, type Use } from "./inspect.ts";
-import { LIMIT_SOURCE_BYTES } from "./limits.ts";
 import { type Outline, optionsToJson, outline } from "./options.ts";
-import { diskProblem, Problem, type ProblemJson, projectPath, toProblem } from "./problem.ts";
+import { Problem, type ProblemJson, projectPath, toProblem } from "./problem.ts";
 import { ask, send } from "./protocol.ts";
 import { redact, type SecretForms, setSecrets } from "./secrets.ts";
 import { hasLookedOutside, watchTopLevel } from "./watch.ts";
@@ -46,16 +45,6 @@ function isLasting(code: Bundle): boolean {
   // A file saved since the worker started may have been loaded as it was before.
   const settled = (path: string) => statSync(path).ctimeMs < performance.timeOrigin;
   return !mayLookOutside(code) && code.sources.every((path) => settled(path) && !hasLookedOutside(path));
-}
-
-function readSource(file: string): string {
-  try {
-    if (statSync(file).size <= LIMIT_SOURCE_BYTES) return readFileSync(file, "utf8");
-  } catch (cause) {
-    throw diskProblem(cause, "read the asset");
-  }
-  const hint = "Move its data to a file under files/, and load that with an ingest.";
-  throw new Problem("LIMIT_EXCEEDED", `the file is larger than ${LIMIT_SOURCE_BYTES >> 20} MiB`, { hint });
 }
 
 /** A URL is stored with the table, and may hold a secret. The step takes the real one from the file itself. */
@@ -103,7 +92,7 @@ async function describe(file: string): Promise<Description> {
   let known: Description = {};
   let code: Bundle | undefined;
   try {
-    const { secrets, ...shape } = outline(readSource(file));
+    const { secrets, ...shape } = outline(readFileSync(file, "utf8"));
     known = shape;
     // Top-level code may make an SDK's client, or put a token in a URL.
     setSecrets(secrets.length ? await ask<SecretForms>({ type: "secrets", secrets }) : {});

@@ -1,5 +1,5 @@
 // The limits of src/base/limits.h that the worker is first to meet.
-export const LIMIT_SOURCE_BYTES = 4 << 20;
+
 export const LIMIT_ROW_BYTES = 64 << 20;
 export const LIMIT_NESTING = 256;
 export const LIMIT_RESPONSE_BYTES = 256 << 20;

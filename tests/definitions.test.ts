@@ -58,7 +58,6 @@ test("a file that does not load spoils only itself", async () => {
     g_plain: ["export default { file: 'a.csv' };", { code: "ASSET_INVALID" }],
     h_opens: ['\nimport { x } from "@duckdb/node-api"; x();', { code: "ASSET_OPENS_DATABASE", line: 2 }],
     i_fetches: [`await fetch("${api.url}");`, { message: expect.stringContaining("makes a request") }],
-    j_huge: [`// ${"x".repeat(4 << 20)}`, { code: "LIMIT_EXCEEDED" }],
   };
   for (const [name, [source]] of Object.entries(cases)) project.write(`assets/${name}.ts`, source);
   project.write(

@@ -53,10 +53,12 @@ json_t *code_description_rules(const json_t *description)
 
 static void read_secrets(const Options *options)
 {
-    list_replace(&options->asset->secrets, option_list(options, "secrets", false));
-    FOR_EACH_STRING (name, options->asset->secrets) {
-        /* It is not quoted: it may be the secret itself. */
-        if (!secret_name_is_valid(name))
+    g_auto(GStrv) names = option_list(options, "secrets", false);
+    FOR_EACH_STRING (name, names) {
+        /* A wrong one is neither kept nor quoted: it may be the secret itself. */
+        if (secret_name_is_valid(name))
+            strings_add(&options->asset->secrets, name);
+        else
             problem_hint(option_problem(options, "secrets", PROBLEM_ASSET_INVALID,
                                         "`secrets` holds something that is not the name of a variable"),
                          "List names such as \"API_KEY\", and put their values in .env.");

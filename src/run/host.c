@@ -232,6 +232,15 @@ bool host_next(Host *host, const json_t **message, GError **error)
     return false;
 }
 
+bool host_await(Host *host, int64_t until_us)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    while (host->messages.length == 0 && !host->over)
+        if (!g_cond_wait_until(&host->changed, &host->lock, until_us))
+            return false;
+    return true;
+}
+
 const json_t *host_peek(Host *host)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);

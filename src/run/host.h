@@ -32,6 +32,10 @@ Host *host_start(Step *step, const json_t *job, GError **error);
  * once run() has returned. Fails with what the code threw, TIMEOUT, INTERRUPTED or BUDGET_SPENT. */
 bool host_next(Host *host, const json_t **message, GError **error);
 
+/* Waits until host_next would return at once, and returns true; or until the monotonic time `until_us`, and
+ * returns false. */
+bool host_await(Host *host, int64_t until_us);
+
 /* The message that host_next would give without waiting, or NULL. */
 const json_t *host_peek(Host *host);
 
