@@ -38,6 +38,8 @@ test.each([
   [["build"], "no command `build`", "Did you mean `run`?"],
   [["help", "querry"], "no command `querry`", "Did you mean `query`?"],
   [["run", "--dryrun"], "no option --dryrun", "Did you mean `--dry-run`?"],
+  [["run", "--full-refresh"], "no option --full-refresh", "--rebuild"],
+  [["status", "check"], "no use for `check`", "Did you mean `--check`?"],
   [["status", "-check"], "no option -check", "Did you mean `--check`?"],
   [["status", "--check=yes"], "--check takes no value", "`--check` alone"],
   [["graph", "--format", "mermiad"], "--format cannot be `mermiad`", "Did you mean `mermaid`?"],

@@ -180,10 +180,9 @@ test("logs shows what was printed, what failed and past runs, and no secret", as
 
   project.items(3, "('x' || id)::INTEGER");
   await project.run([], 1);
-  expect((await project.croft(["logs"])).data).toMatchObject({
-    asset: "items",
-    lines: expect.arrayContaining([expect.stringContaining("QUERY_FAILED")]),
-  });
+  const last = await project.croft(["logs", "items"]);
+  expect(last.data.lines).toEqual([expect.stringContaining("QUERY_FAILED")]);
+  expect(last.problem("QUERY_FAILED")).toMatchObject({ severity: "warning", file: "assets/items.sql" });
   const { runs } = (await project.croft(["logs", "--runs"])).data;
   expect(runs.map((run) => run.exit)).toEqual([1, 0]);
   expect(Date.parse(runs[1].startedAt)).toBeLessThanOrEqual(Date.parse(runs[1].steps[0].finishedAt));

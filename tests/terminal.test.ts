@@ -60,7 +60,7 @@ test("off a terminal a run prints plain lines, a failed check's rows, and how to
   const { stderr } = await project.plain(["run"]);
   expect(stderr).not.toContain("\x1b");
   expect(stderr).toMatch(/built people +2 rows: 2 added \(.*\n +failed odd +CHECK_FAILED .*\n +skipped after /);
-  expect(stderr).toMatch(/id % 2 = 1, by 1 row.*\n.*\b2\b/);
+  expect(stderr).toMatch(/`id % 2 = 1` fails for 1 row, such.*\n.*\b2\b/);
 
   const asked = await project.plain(["delete", "people"]);
   expect(asked.exit).toBe(5);

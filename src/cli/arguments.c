@@ -1,5 +1,15 @@
 #include "cli/arguments.h"
 
+/* Options that other tools have, and what takes their place here. */
+static const struct {
+    const char *typed, *hint;
+} HABITS[] = {
+    {"--full-refresh", "`croft run ASSET --rebuild` makes a table anew."},
+    {"--select", "Name the assets as arguments: `croft run orders 'sales_*'`."},
+    {"--yes",
+     "No option skips a confirmation: a person answers the prompt, or agrees to `croft confirm TOKEN`."},
+};
+
 void parsed_clear(Parsed *parsed)
 {
     g_clear_pointer(&parsed->arguments, g_strfreev);
@@ -74,6 +84,9 @@ static bool fail_unknown_option(const Command *command, const char *word, GError
         return problem_hint(*error, "Write `%s` alone, or leave it out.", name);
     }
     fail(error, PROBLEM_USAGE_ERROR, "`croft %s` has no option %s", command->name, name);
+    for (size_t i = 0; i < G_N_ELEMENTS(HABITS); i++)
+        if (g_str_equal(HABITS[i].typed, name))
+            return problem_hint(*error, "%s", HABITS[i].hint);
     g_autofree char *known = strings_join(STRINGS(names), ", ");
     problem_hint(*error, "It takes %s.", known);
     return problem_suggest(*error, name, STRINGS(names));
@@ -129,10 +142,17 @@ static bool check_options(const Command *command, GHashTable *options, GError **
     return true;
 }
 
-static bool hint_usage(const Command *command, GError **error)
+static bool fail_surplus(const Command *command, const char *word, GError **error)
 {
     g_autofree char *usage = command_usage(command);
-    return problem_hint(*error, "Write it as `%s`, with quotes around an argument that holds spaces.", usage);
+    fail(error, PROBLEM_USAGE_ERROR, "`croft %s` has no use for `%s`", command->name, word);
+    problem_hint(*error, "Write it as `%s`%s.", usage,
+                 command->arguments ? ", with quotes around an argument that holds spaces" : "");
+    g_auto(GStrv) names = command_option_names(command);
+    g_autofree char *dashed = g_strconcat("--", word, NULL);
+    if (strings_contain(STRINGS(names), dashed))
+        problem_hint(*error, "Did you mean `%s`?", dashed);
+    return false;
 }
 
 static bool check_arguments(const Command *command, Strings words, GError **error)
@@ -140,10 +160,8 @@ static bool check_arguments(const Command *command, Strings words, GError **erro
     int count = 0;
     FOR_EACH_STRING (word, words) {
         const Argument *argument = command_argument(command, count++);
-        if (!argument) {
-            fail(error, PROBLEM_USAGE_ERROR, "`croft %s` has no use for `%s`", command->name, word);
-            return hint_usage(command, error);
-        }
+        if (!argument)
+            return fail_surplus(command, word, error);
         if (!check_word(argument->name, argument->kind, argument->choices, word, error))
             return false;
     }

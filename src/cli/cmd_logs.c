@@ -87,21 +87,13 @@ static void add_line(json_t *lines, char *taken)
     json_array_append_new(lines, json_text(line));
 }
 
-/* The log is what the step printed; how it failed is in the ledger. */
-static void add_error(json_t *lines, const json_t *step, const char *timezone)
+static void add_failed_step(json_t *lines, const json_t *step, const char *timezone)
 {
     g_autoptr(GError) error = history_step_error(step);
-    if (!error)
-        return;
-    const ProblemFields *fields = problem_fields(error);
     g_autofree char *time = time_text(json_get_int(step, "finishedUs"), timezone);
-    add_line(lines, g_strdup_printf("%s failed at %s with %s: %s", json_get_text(step, "asset"), time,
-                                    problem_code(error), error->message));
-    if (fields->file && fields->line)
-        add_line(lines, g_strdup_printf("  at %s:%d", fields->file, fields->line));
-    if (fields->effect)
-        add_line(lines, g_strconcat("  effect: ", fields->effect, NULL));
-    add_line(lines, g_strconcat("  hint: ", fields->hint, NULL));
+    if (error)
+        add_line(lines, g_strdup_printf("%s: the step at %s failed with %s: %s", json_get_text(step, "asset"),
+                                        time, problem_code(error), error->message));
 }
 
 static void add_failed_rows(Project *project, const char *asset, json_t *lines, json_t *rows)
@@ -126,29 +118,36 @@ static void list_failures(Invocation *call, const GPtrArray *assets, const char 
         if (only && !g_str_equal(only, asset->name))
             continue;
         add_failed_rows(call->project, asset->name, lines, rows);
-        add_error(lines, json_object_get(failures, asset->name), call->project->config->timezone);
+        add_failed_step(lines, json_object_get(failures, asset->name), call->project->config->timezone);
     }
     invocation_set(call, "failedRows", rows);
 }
 
-/* The asset that last printed something, unless a step has failed since. */
+/* By the logs themselves, since the ledger learns of a step only when it ends. */
 static char *latest_asset(Project *project, const GPtrArray *assets)
 {
-    g_autoptr(json_t) failures = ledger_failures(project->ledger);
     const char *latest = NULL;
-    int64_t latest_us = 0;
+    int64_t latest_ns = 0;
     FOR_EACH (const Asset, asset, assets) {
         g_autofree char *path = project_state_path(project, "logs/%s.log", asset->name);
-        int64_t time_us = json_get_int(json_object_get(failures, asset->name), "finishedUs");
         struct stat info;
-        if (stat(path, &info) == 0 && info.st_size > 0)
-            time_us = MAX(time_us, info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000);
-        if (time_us > latest_us) {
+        int64_t time_ns =
+            stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : 0;
+        if (time_ns > latest_ns) {
             latest = asset->name;
-            latest_us = time_us;
+            latest_ns = time_ns;
         }
     }
     return g_strdup(latest);
+}
+
+/* The log has one line of the error. The ledger has its place, hint and samples. */
+static void recall_failure(Invocation *call, const char *asset)
+{
+    g_autoptr(json_t) failures = ledger_failures(call->project->ledger);
+    g_autoptr(GError) error = history_step_error(json_object_get(failures, asset));
+    if (error && !project_is_building(call->project, asset))
+        problem_fields(problems_take(call->problems, &error))->severity = SEVERITY_WARNING;
 }
 
 static bool read_log(Project *project, const char *asset, json_t *lines, GError **error)
@@ -161,10 +160,6 @@ static bool read_log(Project *project, const char *asset, json_t *lines, GError 
     g_autofree char *text = g_utf8_make_valid(bytes ? bytes : "", (gssize)length);
     for (char *rest = text; rest && *rest;)
         json_array_append_new(lines, json_string(strsep(&rest, "\n")));
-
-    g_autoptr(json_t) failures = ledger_failures(project->ledger);
-    if (!project_is_building(project, asset))
-        add_error(lines, json_object_get(failures, asset), project->config->timezone);
     return true;
 }
 
@@ -208,18 +203,19 @@ static bool show_logs(Invocation *call, GError **error)
     if (asset && !read_log(project, asset, lines, error))
         return false;
     invocation_set(call, "asset", json_text(asset));
+    if (asset)
+        recall_failure(call, asset);
     if (asset && !named && call->out->terminal)
         page_line(call->out, STYLE_STRONG, "The log of %s", asset);
-    show_lines(call, lines, "No step has printed anything here. `croft logs --runs` lists past runs.");
+    show_lines(call, lines, "There is no log yet: a step writes one when it runs.");
     return true;
 }
 
 const Command command_logs = {
     .name = "logs",
     .summary = "show what an asset's last step printed, or list past runs",
-    .about =
-        "Without an asset it shows the step that last printed or failed. It never waits, so it also shows "
-        "a running step's log so far.",
+    .about = "Without an asset it shows the step that wrote to its log last. It never waits, so it also "
+             "shows a running step's log so far.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true}),
     .options =
         OPTIONS({"runs", .help = "list past runs, newest first"},

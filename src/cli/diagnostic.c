@@ -64,12 +64,16 @@ static GString *shown_source(const Page *page, const char *line, glong character
     return g_string_new(clean);
 }
 
+/* The characters to underline: what is in quotes, or a name with the dot before it. */
 static glong word_length(const char *text)
 {
-    glong length = 0;
-    for (; *text == '_' || g_unichar_isalnum(g_utf8_get_char(text)); text = g_utf8_next_char(text))
-        length++;
-    return length;
+    const char *closing = *text && strchr("\"'", *text) ? strchr(text + 1, *text) : NULL;
+    if (closing)
+        return g_utf8_strlen(text, closing + 1 - text);
+    const char *end = text + (*text == '.');
+    while (*end == '_' || g_unichar_isalnum(g_utf8_get_char(end)))
+        end = g_utf8_next_char(end);
+    return g_utf8_strlen(text, end - text);
 }
 
 static int source_width(const Page *page, const char *line, glong characters)
@@ -158,8 +162,9 @@ static void draw_failures(const Diagnostic *diagnostic, const json_t *failures)
         if (!samples[0])
             continue;
         g_autofree char *count = count_of(json_get_int(failure, "count"), "row");
-        g_autofree char *text = g_strdup_printf("%s, by %s such as", json_get_text(failure, "rule"), count);
-        draw_note(diagnostic, "broken", text);
+        g_autofree char *text =
+            g_strdup_printf("`%s` fails for %s, such as", json_get_text(failure, "rule"), count);
+        draw_note(diagnostic, "rows", text);
         FOR_EACH_STRING (sample, samples) {
             page_pad(diagnostic->page, diagnostic->gutter + 5);
             page_wrap(diagnostic->page, STYLE_PLAIN, diagnostic->gutter + 7, sample);
@@ -183,14 +188,19 @@ static void draw_stack(const Diagnostic *diagnostic, const char *stack)
     page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, frames->str);
 }
 
-/* DuckDB's own advice, such as the signatures that a function has. A did-you-mean makes it needless. */
-static void draw_advice(const Diagnostic *diagnostic, const char *advice)
+/* DuckDB's own advice, such as the signatures that a function has, unless the hint has made use of it. */
+static void draw_advice(const Diagnostic *diagnostic, const Problem *problem)
 {
-    if (!advice || !*advice || g_str_has_prefix(diagnostic->fields->hint, "Did you mean"))
+    const char *hint = diagnostic->fields->hint;
+    const char *advice = json_get_text(diagnostic->fields->details, "duckdb");
+    if (!advice || strstr(hint, advice) || g_str_has_prefix(hint, "Did you mean") ||
+        problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || problem_is(problem, PROBLEM_UNKNOWN_TABLE))
         return;
+    g_autoptr(GString) text = g_string_new(advice);
+    g_string_replace(text, "\t", "  ", 0);
     draw_label(diagnostic, "duckdb");
     page_newline(diagnostic->page);
-    page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, advice);
+    page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, text->str);
 }
 
 static void draw_problem(Page *page, const Problem *problem, const char *root, const char *source,
@@ -209,7 +219,7 @@ static void draw_problem(Page *page, const Problem *problem, const char *root, c
         draw_source(&diagnostic, line);
     draw_failures(&diagnostic, json_object_get(fields->details, "failures"));
     draw_stack(&diagnostic, json_get_text(fields->details, "stack"));
-    draw_advice(&diagnostic, json_get_text(fields->details, "duckdb"));
+    draw_advice(&diagnostic, problem);
     draw_note(&diagnostic, "effect", fields->effect);
     draw_note(&diagnostic, "hint", fields->hint);
     if (with_docs) {

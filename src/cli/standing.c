@@ -149,6 +149,8 @@ Style standing_style(const Standing *standing)
 
 char *standing_explain(const Standing *standing)
 {
+    if (standing->status == STANDING_FAILED && !standing->step_failed)
+        return g_strdup(problem_code(standing->failure));
     if (standing->status == STANDING_FAILED)
         return g_strdup_printf("%s: %s", problem_code(standing->failure), standing->failure->message);
     g_auto(GStrv) phrases = strings_copy(standing->state ? STRINGS(standing->stale_reasons) : NULL);

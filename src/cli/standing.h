@@ -37,7 +37,7 @@ int64_t standing_failed_rows(const Standing *standing);
 const char *standing_word(const Standing *standing);
 Style standing_style(const Standing *standing);
 
-/* Why it is not simply up to date; empty when it is. */
+/* Why it is not simply up to date; empty when it is. A failure that is among its problems is only named. */
 char *standing_explain(const Standing *standing);
 
 /* As `croft status --json` lists it. */
