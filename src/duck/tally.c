@@ -67,6 +67,11 @@ static void *define(Db *db)
     return registry;
 }
 
+void tally_define(Db *db)
+{
+    duck_define(db, FUNCTION_NAME, define);
+}
+
 Tally *tally_new(Db *db)
 {
     Tally *tally = g_new0(Tally, 1);

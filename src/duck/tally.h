@@ -5,6 +5,9 @@
 
 typedef struct Tally Tally;
 
+/* Defines the function, once for each instance. A transaction that has already begun cannot see it. */
+void tally_define(Db *db);
+
 Tally *tally_new(Db *db);
 void tally_free(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)

@@ -31,14 +31,27 @@ static bool is_free(const Asset *asset)
     return asset->kind == ASSET_INGEST ? !asset->incremental : !asset->requests;
 }
 
+/* The same code is proof. A paid transform's edits wait for new rows, so its table may know only older code;
+ * there the same key and inputs are enough, since a wrong guess costs less than the answers. */
+static bool resembles(const Asset *asset, const TableState *state)
+{
+    if (g_strcmp0(state->fingerprint, asset->fingerprint) == 0)
+        return true;
+    bool same_inputs = (int)json_object_size(state->inputs) == strings_count(STRINGS(asset->inputs));
+    FOR_EACH_STRING (input, asset->inputs)
+        same_inputs &= json_object_get(state->inputs, input) != NULL;
+    return asset->kind == ASSET_TRANSFORM && asset->requests && asset->incremental && same_inputs &&
+           json_object_size(state->positions) && strings_equal(STRINGS(asset->key), STRINGS(state->key));
+}
+
 static const TableState *find_former_self(const Facts *facts, const Asset *asset)
 {
     const TableState *found = NULL;
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, facts->states);
     for (const TableState *state; g_hash_table_iter_next(&iter, NULL, (gpointer *)&state);)
-        if (state->built && g_strcmp0(state->fingerprint, asset->fingerprint) == 0 &&
-            !graph_find(facts->graph, state->name) && (!found || state->success_us > found->success_us))
+        if (state->built && !graph_find(facts->graph, state->name) && resembles(asset, state) &&
+            (!found || state->success_us > found->success_us))
             found = state;
     return found;
 }
@@ -52,14 +65,16 @@ static void judge_unbuilt(Verdict *verdict, const Facts *facts, const Asset *ass
     bool harmless = asset->kind != ASSET_INGEST && !asset->requests;
     Problem *problem =
         problems_add(verdict->problems, harmless ? SEVERITY_WARNING : SEVERITY_ERROR, PROBLEM_ASSET_RENAMED,
-                     "`%s` has the code that built `%s`, whose file is gone", asset->name, former->name);
+                     "`%s` looks like a new name for `%s`, whose file is gone", asset->name, former->name);
     if (harmless) {
         problem_hint(problem, "A run builds it anew; `croft delete %s` then removes the old table.",
                      former->name);
         return;
     }
-    problem_hint(problem, "`croft rename %s %s` moves the table and its state to the new name.", former->name,
-                 asset->name);
+    problem_hint(problem,
+                 "`croft rename %s %s` moves the table and its state to the new name. If it is another asset,"
+                 " start it with `croft run %s --rebuild`.",
+                 former->name, asset->name, asset->name);
     problem_effect(problem, "Nothing was fetched or paid for again.");
 }
 

@@ -20,8 +20,11 @@ bool step_run_sql(Step *step, GError **error)
         .scope = SCOPE_ALL,
         .float_tolerance = step->asset->sql->aggregates,
     };
-    if (!step_write(step, tx, write, error))
+    if (!step_write(step, tx, write, error)) {
+        g_clear_pointer(&tx, transaction_free);
+        sql_asset_locate(step->asset, session->db, *error);
         return false;
+    }
     step->meters.rows_in = tx->state->rows;
     return step_commit(step, tx, error);
 }

@@ -66,16 +66,19 @@ json_t *step_to_json(const Step *step)
 }
 
 /* A log that cannot be written does not stop the work. */
+void step_open_log(Step *step)
+{
+    g_autoptr(GError) dropped = NULL;
+    g_autofree char *folder = project_state_path(step->project, "logs");
+    g_autofree char *path = project_state_path(step->project, "logs/%s.log", step->asset->name);
+    if (step->log_fd < 0 && folder_make(folder, &dropped))
+        step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+}
+
 void step_log(Step *step, const char *format, ...)
 {
     g_autoptr(GError) dropped = NULL;
-    if (step->log_fd < 0) {
-        g_autofree char *folder = project_state_path(step->project, "logs");
-        g_autofree char *path = project_state_path(step->project, "logs/%s.log", step->asset->name);
-        if (!folder_make(folder, &dropped))
-            return;
-        step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-    }
+    step_open_log(step);
     va_list args;
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);

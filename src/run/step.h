@@ -109,7 +109,10 @@ void step_tidy(Step *step);
 /* As `croft run --json` prints it. */
 json_t *step_to_json(const Step *step);
 
-/* Adds a line to the step's log, redacted. The first one replaces the log of the asset's last step. */
+/* Replaces the log of the asset's last step; once it is open, several threads may add to it. */
+void step_open_log(Step *step);
+
+/* Adds a line to the step's log, redacted, and opens it if need be. */
 void step_log(Step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A folder for this step's files, which DuckDB can reach; made on first use. */

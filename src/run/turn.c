@@ -48,6 +48,9 @@ static bool make_rows(Step *step, GError **error)
 static bool carry_out(Step *step, Action action, GError **error)
 {
     step->idle = action < ACTION_FETCH;
+    /* A file ingest that finds its files unchanged keeps the log of its last load. */
+    if (!step->idle && !step->asset->local_files)
+        step_open_log(step);
     if (!step->idle && !make_rows(step, error))
         return false;
     bool unchecked =

@@ -24,29 +24,32 @@ static bool find_changes(Diff *diff, GError **error)
 static bool delete_surplus(Diff *diff, GError **error)
 {
     const char *table = diff->tx->table;
-    g_autoptr(GString) matched = g_string_new("_changes." SURPLUS " < 0");
-    g_autoptr(GString) row = g_string_new(NULL);
+    const char *name = diff->tx->state->name;
+    /* The names in _surplus are none that the scope could mean. */
+    g_autoptr(GString) forms = g_string_new("row_number() OVER () AS \"#row\", -" SURPLUS " AS \"#copies\"");
+    g_autoptr(GString) matched = g_string_new(NULL);
+    int number = 0;
     FOR_EACH (const Column, column, diff->tx->state->columns) {
-        g_autofree char *stored = sql_format("%I.%I", diff->tx->state->name, column->name);
+        g_autofree char *stored = sql_format("%I.%I", name, column->name);
         g_autofree char *changed = sql_format("_changes.%I", column->name);
         g_auto(GStrv) stored_forms = exact_forms(column, stored, diff->leniency);
         g_auto(GStrv) changed_forms = exact_forms(column, changed, diff->leniency);
-        for (int i = 0; stored_forms[i]; i++) {
-            sql_item(matched, " AND ", "%s IS NOT DISTINCT FROM %s", stored_forms[i], changed_forms[i]);
-            sql_item(row, ", ", "%s", changed_forms[i]);
+        for (int i = 0; stored_forms[i]; i++, number++) {
+            sql_append(forms, ", %s AS \"#%d\"", changed_forms[i], number);
+            sql_append(matched, " AND %s IS NOT DISTINCT FROM _surplus.\"#%d\"", stored_forms[i], number);
         }
     }
-    const char *name = diff->tx->state->name;
     diff->digest_lost = true;
-    return db_run(
-        diff->tx->db, error,
-        "CREATE TEMP TABLE _survivors AS SELECT %I.* FROM (FROM %s WHERE %s) AS %I JOIN _changes ON %s"
-        " QUALIFY row_number() OVER (%s %s ORDER BY %I." STAMP_COLUMN " DESC) > -_changes." SURPLUS ";"
-        "DELETE FROM %s WHERE (%s) AND EXISTS (FROM _changes WHERE %s);"
-        "INSERT INTO %s FROM _survivors;"
-        "DROP TABLE _survivors",
-        name, table, diff->scope, name, matched->str, row->len ? "PARTITION BY" : "", row->str, name, table,
-        diff->scope, matched->str, table);
+    return db_run(diff->tx->db, error,
+                  "CREATE TEMP TABLE _surplus AS SELECT %s FROM _changes WHERE " SURPLUS " < 0;"
+                  "CREATE TEMP TABLE _survivors AS SELECT %I.* FROM %s, _surplus WHERE (%s) %s"
+                  " QUALIFY row_number() OVER (PARTITION BY _surplus.\"#row\" ORDER BY " STAMP_COLUMN " DESC)"
+                  " > _surplus.\"#copies\";"
+                  "DELETE FROM %s USING _surplus WHERE (%s) %s;"
+                  "INSERT INTO %s FROM _survivors;"
+                  "DROP TABLE _survivors; DROP TABLE _surplus",
+                  forms->str, name, table, diff->scope, matched->str, table, diff->scope, matched->str,
+                  table);
 }
 
 static bool insert_surplus(Diff *diff, GError **error)

@@ -82,8 +82,8 @@ char *multiset_surplus(const Columns *columns, const char *a, const char *b, Len
         g_auto(GStrv) forms = exact_forms(column, value, leniency);
         FOR_EACH_STRING (form, forms)
             sql_item(groups, ", ", "%s", form);
-        sql_append(values, g_str_equal(forms[0], value) ? "%s AS %I, " : "first(%s) AS %I, ", value,
-                   column->name);
+        /* A group's own value may be another that DuckDB holds equal, such as 0.0 for -0.0. */
+        sql_append(values, !forms[1] ? "%s AS %I, " : "first(%s) AS %I, ", value, column->name);
     }
     return sql_format("SELECT %s sum(_both." STAMP_COLUMN ")::BIGINT AS " STAMP_COLUMN
                       " FROM (SELECT *, 1 AS " STAMP_COLUMN

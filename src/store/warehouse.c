@@ -2,6 +2,8 @@
 
 #include "base/fault.h"
 #include "base/file.h"
+#include "duck/scan.h"
+#include "duck/tally.h"
 #include "store/format.h"
 #include "store/holder.h"
 
@@ -196,6 +198,8 @@ Session *session_open(Warehouse *warehouse, Access access, GError **error)
     if (!session->db || !db_run(session->db, error, "SET search_path = '%s.main%s'", session->catalog,
                                 base ? ",warehouse.main" : ""))
         return NULL;
+    tally_define(session->db);
+    scan_define(session->db);
     return g_steal_pointer(&session);
 }
 
