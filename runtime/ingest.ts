@@ -1,5 +1,6 @@
 // An ingest's code: rows(), map(), and the download of its URLs. src/run/ingest_*.c give the jobs.
-import { createReadStream } from "node:fs";
+import { closeSync, openSync, readSync, rmSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";
 import { download } from "./http.ts";
 import { parseJson } from "./json.ts";
@@ -36,6 +37,7 @@ type Job = RowsJob | { kind: "download"; requests: Download[] } | { kind: "map" 
 
 /** Croft profiles the rows so far while the code makes the next ones. */
 const ROWS_PER_REPORT = 20_000;
+const READ_BYTES = 256 << 10;
 
 async function fetchRows(job: RowsJob, options: CodeIngest, context: Context): Promise<void> {
   const since = (job.since === undefined || job.quoted ? job.since : parseJson(job.since)) as IngestContext["since"];
@@ -90,14 +92,19 @@ async function downloadAll(requests: Download[], options: FileIngest): Promise<v
   }
 }
 
-async function* linesOf(path: string): AsyncIterable<string[]> {
+/** Reads a file once, and removes it. It does not wait, since a wait would cost more than a small file does. */
+function* linesOf(path: string, buffer: Buffer): Iterable<string> {
+  const fd = openSync(path, "r");
+  rmSync(path);
+  const decoder = new StringDecoder();
   let partial = "";
-  for await (const text of createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20 })) {
-    const lines: string[] = text.split("\n");
+  for (let length = readSync(fd, buffer); length > 0; length = readSync(fd, buffer)) {
+    const lines = decoder.write(buffer.subarray(0, length)).split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
-    yield lines;
+    yield* lines;
   }
+  closeSync(fd);
 }
 
 function withRow(thrown: unknown, label: string, row: number): Problem {
@@ -109,30 +116,29 @@ function withRow(thrown: unknown, label: string, row: number): Problem {
   });
 }
 
-async function mapFile(task: MapTask, options: FileIngest): Promise<void> {
+async function mapFile(task: MapTask, options: FileIngest, buffer: Buffer): Promise<void> {
   const spool = new Spool(task.output);
   let row = 0;
-  for await (const lines of linesOf(task.input)) {
-    for (const line of lines) {
-      row++;
-      try {
-        const given = options.map?.(parseJson(line) as Record<string, unknown>);
-        const mapped = given instanceof Promise ? await given : given;
-        if (mapped === undefined)
-          throw new Problem("ROW_NOT_OBJECT", "it returned nothing", { hint: "Return the row, or null to drop it." });
-        if (mapped !== null) spool.write(mapped);
-      } catch (thrown) {
-        throw withRow(thrown, task.label, row);
-      }
-      progress();
+  for (const line of linesOf(task.input, buffer)) {
+    row++;
+    try {
+      const given = options.map?.(parseJson(line) as Record<string, unknown>);
+      const mapped = given instanceof Promise ? await given : given;
+      if (mapped === undefined)
+        throw new Problem("ROW_NOT_OBJECT", "it returned nothing", { hint: "Return the row, or null to drop it." });
+      if (mapped !== null) spool.write(mapped);
+    } catch (thrown) {
+      throw withRow(thrown, task.label, row);
     }
+    progress();
   }
   spool.close();
 }
 
 async function mapFiles(options: FileIngest): Promise<void> {
+  const buffer = Buffer.allocUnsafe(READ_BYTES);
   const next = () => ask<MapTask | null>({ type: "next" });
-  for (let task = await next(); task; task = await next()) await mapFile(task, options);
+  for (let task = await next(); task; task = await next()) await mapFile(task, options, buffer);
 }
 
 export function run(job: Job, options: CodeIngest | FileIngest, context: Context): Promise<void> {
