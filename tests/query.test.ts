@@ -168,6 +168,7 @@ test("a bad query exits 2 with its place and a way out", async () => {
   expect((await problem("FROM itmes", "UNKNOWN_TABLE")).hint).toContain("`items`");
   expect((await problem("FROM Later", "UNKNOWN_TABLE")).hint).toContain("croft run later");
   expect((await problem("SELECT 1,\n('x' || id)::INT FROM items", "QUERY_FAILED")).line).toBe(2);
+  expect((await problem("items", "SQL_SYNTAX")).hint).toContain('"FROM items"');
   await problem("DELETE FROM items", "QUERY_NOT_SELECT");
   await problem("FROM read_text('croft.json')", "QUERY_PATH_DENIED");
   await problem("FROM 'files/none.csv'", "FILE_NOT_FOUND");

@@ -69,7 +69,7 @@ test("new works with no assets to read, or none with a key", async () => {
 
 test("new passes over a broken asset, and keeps odd key columns as text", async () => {
   const project = new Project();
-  const columns = ['"order"', '"a, ""b"" `${c}`"', '"{{input}}"', "label", '"größe"'];
+  const columns = ['"order"', '"a, ""b"" `c` */"', '"{{input}}"', "label", '"größe"'];
   project.sql(
     "odd",
     `-- key: ${columns.join(", ").replace("label", "LABEL")}\nSELECT ${columns.map((name) => `1 AS ${name}`).join(", ")}`,

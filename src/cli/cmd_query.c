@@ -167,9 +167,21 @@ static void explain_unknown_table(const Inquiry *inquiry, Warehouse *warehouse, 
     }
 }
 
+/* A lone word is a name that was given in place of SQL. */
+static void explain_lone_word(const Inquiry *inquiry, Problem *problem)
+{
+    const char *word = inquiry->call->source;
+    if (g_regex_match_simple("^[\\w./-]+\\.sql\\z", word, 0, 0))
+        problem_hint(problem, "To run the SQL in a file, write `croft query - < %s`.", word);
+    FOR_EACH (const Asset, asset, inquiry->assets)
+        if (g_str_equal(asset->name, word))
+            problem_hint(problem, "To see the table, write `croft query \"FROM %s\"`.", word);
+}
+
 static void explain(const Inquiry *inquiry, Warehouse *warehouse, Problem *problem)
 {
     explain_binding(problem, inquiry->call->source);
+    explain_lone_word(inquiry, problem);
     if (problem_is(problem, PROBLEM_UNKNOWN_TABLE))
         explain_unknown_table(inquiry, warehouse, problem);
     if (problem_is(problem, PROBLEM_INTERRUPTED))
