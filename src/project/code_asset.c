@@ -1,5 +1,6 @@
 #include "project/code_asset.h"
 
+#include "load/names.h"
 #include "project/code_options.h"
 #include "worker/worker.h"
 
@@ -51,6 +52,16 @@ json_t *code_description_rules(const json_t *description)
     return rules;
 }
 
+/* People name a key as their file does: "Order ID" is the column Order_ID. */
+static void read_key(const Options *options)
+{
+    g_auto(GStrv) fields = option_list(options, "key", true);
+    FOR_EACH_STRING (field, fields) {
+        g_autofree char *column = name_clean(field);
+        strings_add(&options->asset->key, *column ? column : field);
+    }
+}
+
 static void read_secrets(const Options *options)
 {
     g_auto(GStrv) names = option_list(options, "secrets", false);
@@ -80,7 +91,7 @@ static void read_shared(const Options *options)
 {
     Asset *asset = options->asset;
     asset->description = option_text(options, "description");
-    list_replace(&asset->key, option_list(options, "key", true));
+    read_key(options);
     g_strfreev(option_list(options, "checks", false));
     g_strfreev(option_list(options, "warnings", false));
     read_secrets(options);
