@@ -6,10 +6,10 @@ import { Problem } from "./problem.ts";
 /** How to get a value's JavaScript form from what JSON.parse makes of it. */
 export type Form =
   | "plain"
-  | "integer" // this and the next three are text
-  | "bigint"
-  | "float"
-  | "json"
+  | "integer" // text when it is beyond ±2^53
+  | "bigint" // text
+  | "float" // text when it is not finite
+  | "json" // text
   | "bytes" // base64
   | { every: Form } // a list's items, or a map's values
   | { members: [name: string, form: Form][] }; // of a struct, a tuple or a union
@@ -51,18 +51,6 @@ function decodeJson(text: string): unknown {
   }
 }
 
-function decodeInteger(text: string): number | bigint {
-  const number = Number(text);
-  if (Number.isSafeInteger(number)) return number;
-  const exact = BigInt(text);
-  return -(2n ** 53n) <= exact && exact <= 2n ** 53n ? number : exact;
-}
-
-function decodeFloat(text: string): number {
-  const number = Number(text);
-  return Number.isNaN(number) ? Number(text.replace("inf", "Infinity")) : number;
-}
-
 function decodeEvery(container: object, decode: Decode): object {
   if (Array.isArray(container)) return container.map((item) => decode(item as never));
   return Object.fromEntries(Object.entries(container).map(([name, item]) => [name, decode(item as never)]));
@@ -70,9 +58,10 @@ function decodeEvery(container: object, decode: Decode): object {
 
 const SCALARS: Record<Extract<Form, string>, Decode> = {
   plain: (value: unknown) => value,
-  integer: (value: string | null) => (value === null ? null : decodeInteger(value)),
+  integer: (value: number | string | null) => (typeof value === "string" ? BigInt(value) : value),
   bigint: (value: string | null) => (value === null ? null : BigInt(value)),
-  float: (value: string | null) => (value === null ? null : decodeFloat(value)),
+  float: (value: number | string | null) =>
+    typeof value === "string" ? Number(value.replace("inf", "Infinity")) : value,
   json: (value: string | null) => (value === null ? null : decodeJson(value)),
   bytes: (value: string | null) => (value === null ? null : Uint8Array.fromBase64(value)),
 };

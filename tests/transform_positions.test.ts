@@ -78,7 +78,7 @@ test("chunks that commit together save what they would have saved one by one", a
   loop(project, "repeating", "yield { id: r.id === 2600 ? 2599 : r.id };");
   loop(project, "too_few", "yield { id: r.id };", { options: 'checks: ["min_rows(6001)"],' });
   const run = await project.run([], 1);
-  expect(savedBy(run)).toEqual({ checked: 4000, clashing: 3000, repeating: 2500, too_few: 5500 });
+  expect(savedBy(run)).toEqual({ checked: 4000, clashing: 3000, repeating: 2500, too_few: 6000 });
   expect(await project.rows("SELECT count(*), min(v) FROM latest")).toEqual([[1000, 5000]]);
 });
 

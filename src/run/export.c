@@ -8,8 +8,7 @@ enum {
     DEEPEST_LAMBDA = 6,
 };
 
-/* In `sql`, @ stands for a value, and the result is its JSON text, or NULL for NULL. None has a CASE: a
- * thousand of those take DuckDB seconds to plan. */
+/* In `sql`, @ stands for a value, and the result is its JSON text, or NULL for NULL. */
 typedef struct {
     const char *type;
     const char *form;
@@ -18,6 +17,10 @@ typedef struct {
 
 #define BARE "@::VARCHAR"
 #define QUOTED(text) "'\"' || " text " || '\"'"
+#define BARE_IF(condition, value) "CASE WHEN " condition " THEN " value "::VARCHAR ELSE " QUOTED(value) " END"
+/* A division, because DuckDB takes seconds to plan a thousand comparisons with a range. */
+#define INTEGER BARE_IF("@ // 9007199254740993 = 0", "@")
+#define FLOAT BARE_IF("isfinite(@)", "@::DOUBLE")
 #define ISO(time, fraction) \
     QUOTED("coalesce(strftime(" time ", '%Y-%m-%dT%H:%M:%S." fraction "'), @::VARCHAR)")
 #define TEXT "to_json(@::VARCHAR)::VARCHAR"
@@ -30,13 +33,13 @@ static const Encoding encodings[] = {
     {"UTINYINT", "plain", BARE},
     {"USMALLINT", "plain", BARE},
     {"UINTEGER", "plain", BARE},
-    {"BIGINT", "integer", QUOTED("@")},
-    {"UBIGINT", "integer", QUOTED("@")},
+    {"BIGINT", "integer", INTEGER},
+    {"UBIGINT", "integer", INTEGER},
     {"HUGEINT", "bigint", QUOTED("@")},
     {"UHUGEINT", "bigint", QUOTED("@")},
     {"BIGNUM", "bigint", QUOTED("@")},
-    {"FLOAT", "float", QUOTED("@::DOUBLE")},
-    {"DOUBLE", "float", QUOTED("@::DOUBLE")},
+    {"FLOAT", "float", FLOAT},
+    {"DOUBLE", "float", FLOAT},
     {"DECIMAL", "plain", QUOTED("regexp_replace(@::VARCHAR, '^(-?)[.]', '\\10.')")},
     {"DATE", "plain", QUOTED("@")},
     {"TIMESTAMP", "plain", ISO("@", "%f")},

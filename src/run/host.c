@@ -241,12 +241,6 @@ bool host_await(Host *host, int64_t until_us)
     return true;
 }
 
-const json_t *host_peek(Host *host)
-{
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
-    return g_queue_peek_head(&host->messages);
-}
-
 void host_answer(Host *host, const json_t *question, json_t *value)
 {
     worker_answer(host->worker, question, value);

@@ -36,9 +36,6 @@ bool host_next(Host *host, const json_t **message, GError **error);
  * returns false. */
 bool host_await(Host *host, int64_t until_us);
 
-/* The message that host_next would give without waiting, or NULL. */
-const json_t *host_peek(Host *host);
-
 /* Settles the ask() that sent `question`, at any time after it came. Takes `value`; NULL is null. */
 void host_answer(Host *host, const json_t *question, json_t *value);
 

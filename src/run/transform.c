@@ -135,10 +135,10 @@ static bool run_in_chunks(Backlog *backlog, GError **error)
             return backlog_commit(backlog, error);
         Chunk *chunk = code_receive(code, message);
         if (chunk)
-            g_ptr_array_add(backlog->chunks, chunk);
+            backlog_add(backlog, chunk);
         bool committed = chunk && json_object_get(message, "id")
                              ? commit_awaited(code, backlog, message, error)
-                             : host_peek(code->host) || backlog_commit(backlog, error);
+                             : backlog_gather(backlog, code->host) || backlog_commit(backlog, error);
         if (!committed)
             return false;
     }

@@ -6,6 +6,9 @@
 enum {
     GROUP_CHUNKS = 1024,
     GROUP_BYTES = 64 << 20,
+    AMPLE_CHUNKS = 256,          /* so many are not kept waiting for more, */
+    GATHER_US = 400 * 1000,      /* and fewer are this long, */
+    OVERDUE_US = G_USEC_PER_SEC, /* or this long if messages keep coming */
 };
 
 Backlog *backlog_new(Snapshot *snapshot)
@@ -23,6 +26,20 @@ void backlog_free(Backlog *backlog)
 {
     g_ptr_array_unref(backlog->chunks);
     g_free(backlog);
+}
+
+void backlog_add(Backlog *backlog, Chunk *chunk)
+{
+    if (backlog->chunks->len == 0)
+        backlog->since_us = g_get_monotonic_time();
+    g_ptr_array_add(backlog->chunks, chunk);
+}
+
+bool backlog_gather(const Backlog *backlog, Host *host)
+{
+    guint waiting = backlog->chunks->len;
+    return waiting == 0 || (g_get_monotonic_time() - backlog->since_us < OVERDUE_US &&
+                            host_await(host, backlog->since_us + (waiting < AMPLE_CHUNKS ? GATHER_US : 0)));
 }
 
 static guint next_group(const Backlog *backlog)

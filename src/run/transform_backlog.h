@@ -6,11 +6,13 @@
  * saved. */
 #pragma once
 
+#include "run/host.h"
 #include "run/transform_snapshot.h"
 
 typedef struct {
     Snapshot *snapshot;
     GPtrArray *chunks; /* of Chunk, oldest first */
+    int64_t since_us;  /* when the oldest came; monotonic */
     guint group_size;  /* the most to try at once */
     int64_t saved;     /* output rows that have committed */
     bool kept;         /* the oldest chunk was refused, and is kept for the next step */
@@ -19,6 +21,13 @@ typedef struct {
 Backlog *backlog_new(Snapshot *snapshot);
 void backlog_free(Backlog *backlog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backlog, backlog_free)
+
+/* Takes the chunk. */
+void backlog_add(Backlog *backlog, Chunk *chunk);
+
+/* Whether the host's next message is to be taken before a commit. Waits a moment for one, since a commit
+ * costs about as much as fifty thousand rows in it. */
+bool backlog_gather(const Backlog *backlog, Host *host);
 
 /* Commits until no chunk is waiting. After a failure, only free the backlog. */
 bool backlog_commit(Backlog *backlog, GError **error);
