@@ -6,8 +6,7 @@
 #include <sys/stat.h>
 
 enum {
-    WIDEST_SOURCE = 160,
-    STACK_FRAMES = 6,
+    WIDEST_SOURCE = 160
 };
 
 static const struct {
@@ -172,22 +171,6 @@ static void draw_failures(const Diagnostic *diagnostic, const json_t *failures)
     }
 }
 
-/* A stack says more than the place does only when it has several frames. */
-static void draw_stack(const Diagnostic *diagnostic, const char *stack)
-{
-    g_auto(GStrv) lines = g_strsplit(stack ? stack : "", "\n", -1);
-    g_autoptr(GString) frames = g_string_new(NULL);
-    int count = 0;
-    for (char **line = lines; *line; line++)
-        if (g_str_has_prefix(g_strstrip(*line), "at ") && count++ < STACK_FRAMES)
-            g_string_append_printf(frames, "%s\n", *line);
-    if (count < 2)
-        return;
-    draw_label(diagnostic, "stack");
-    page_newline(diagnostic->page);
-    page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, frames->str);
-}
-
 /* DuckDB's own advice, such as the signatures that a function has, unless the hint has made use of it. */
 static void draw_advice(const Diagnostic *diagnostic, const Problem *problem)
 {
@@ -218,7 +201,6 @@ static void draw_problem(Page *page, const Problem *problem, const char *root, c
     if (line)
         draw_source(&diagnostic, line);
     draw_failures(&diagnostic, json_object_get(fields->details, "failures"));
-    draw_stack(&diagnostic, json_get_text(fields->details, "stack"));
     draw_advice(&diagnostic, problem);
     draw_note(&diagnostic, "effect", fields->effect);
     draw_note(&diagnostic, "hint", fields->hint);

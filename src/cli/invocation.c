@@ -31,6 +31,7 @@ void invocation_free(Invocation *call)
     g_ptr_array_unref(call->problems);
     page_free(call->out);
     g_clear_pointer(&call->project, project_close);
+    g_clear_pointer(&call->zone, g_time_zone_unref);
     g_free(call);
 }
 
@@ -96,6 +97,8 @@ Project *invocation_project_at(Invocation *call, const char *folder, ProjectUse 
 {
     g_clear_pointer(&call->project, project_close);
     call->project = project_open(folder, use, error);
+    if (call->project && !call->zone)
+        call->zone = g_time_zone_new_identifier(call->project->config->timezone);
     call->out->secrets = call->project ? call->project->secrets : NULL;
     return call->project;
 }

@@ -40,6 +40,7 @@ struct Invocation {
     /* The framework's own. */
     char *name; /* of the command that was typed, whatever it goes on to run */
     Project *project;
+    GTimeZone *zone; /* held, because GLib reads a zone from disk anew whenever nobody holds it */
     json_t *next;
     int64_t started_us;
     bool reader_gone;
