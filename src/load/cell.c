@@ -76,8 +76,8 @@ void append_json_string(GString *json, const char *text, size_t length)
         copied = i + 1;
         if (byte >= ' ')
             g_string_append_c(g_string_append_c(json, '\\'), (char)byte);
-        else if (byte == '\n')
-            g_string_append(json, "\\n");
+        else if (byte == '\n' || byte == '\r' || byte == '\t')
+            g_string_append(json, byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t");
         else
             g_string_append_printf(json, "\\u%04x", byte);
     }

@@ -252,6 +252,23 @@ CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usua
     return best;
 }
 
+/* Whether the record has text in a column where the rows below have values, and no text. */
+static bool stands_above_values(const Sample *sample, int index)
+{
+    const Record *record = record_at(sample, index);
+    for (int position = 0; position < record->width; position++) {
+        int texts = 0, values = 0;
+        for (int i = index + 1; i < (int)sample->len; i++) {
+            texts += look_at(record_at(sample, i), position) == LOOK_TEXT;
+            values += look_at(record_at(sample, i), position) > LOOK_TEXT;
+        }
+        /* The one text may be the label of a total. */
+        if (look_at(record, position) == LOOK_TEXT && values > texts && texts <= (position == 0))
+            return true;
+    }
+    return false;
+}
+
 CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options)
 {
     g_autoptr(Sample) sample = sample_take(text, options, 0, BODY_RECORDS + 2);
@@ -269,7 +286,7 @@ CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options)
 
     const Record *first = record_at(sample, 1);
     doubts.header_like_title = header->filled == 1 && first->filled >= 3 && first->width <= header->count;
-    doubts.first_row_like_header = first->texts == first->filled && likeness(sample, first, 2).unlike > 0;
+    doubts.first_row_like_header = first->texts == first->filled && stands_above_values(sample, 1);
     return doubts;
 }
 

@@ -257,7 +257,7 @@ static void warn_of_mix(Deciding *deciding, const Draft *draft, const Inference 
                 ? "List what stands for a missing value in `csv.nulls`, or clean the values with `map`"
             : odd.part->label ? "Clean the values with `map`"
                               : "Clean the values in the code",
-            deciding->target->shape == SHAPE_EVOLVE ? ", and run with --rebuild" : "", pin);
+            deciding->target->inputs ? "" : ", and run with --rebuild", pin);
     misfit_locate(&odd, draft, warning);
 }
 

@@ -96,12 +96,14 @@ bool misfit_locate(const Misfit *misfit, const Draft *draft, Problem *problem)
 static const char *pin_hint(const Storage *storage, const Draft *draft, const Misfit *misfit)
 {
     if (!misfit->part)
-        return "Pin a type that holds it, or load the table anew with `croft run ASSET --rebuild`.";
+        return "Pin a type that holds it, or load the table anew with --rebuild.";
     if (storage->held >= HELD_DATE && storage->held <= HELD_TIMESTAMPTZ && !draft->pin->format)
         return "Clean the value, pin a type that holds it, or give its format: { type: \"DATE\", format: \"%d.%m.%Y\" }.";
+    if (storage->held == HELD_ARRAY)
+        return "Give every row an array of that length, or null; or pin the length that the arrays have.";
     if (misfit->part->delimiter)
         return "Clean the value with `map`, list it in `csv.nulls`, or pin a type that holds it.";
-    return "Clean or round the value in code, or pin a type that holds it.";
+    return "Clean the value in code, or pin a type that holds it.";
 }
 
 bool fail_pin(GError **error, const Draft *draft, const Misfit *misfit)

@@ -72,6 +72,12 @@ Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError
         part->delimiter = (char)GPOINTER_TO_INT(g_hash_table_lookup(loader->delimiters, source->label));
     bool learnt = format == FORMAT_PARQUET ? learn_parquet(loader, part, source->row_limit, error)
                                            : part_learn(part, source->row_limit, notes, error);
+    if (learnt && part->fields->len == 0 && (format == FORMAT_CSV || format == FORMAT_TSV)) {
+        Problem *note = problems_add(notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE,
+                                     "%s is empty: it has no header and no rows", part->label);
+        problem_hint(note, "Check that its export worked.");
+        problem_at(note, part->label, 0, 0);
+    }
     return learnt ? g_steal_pointer(&part) : NULL;
 }
 

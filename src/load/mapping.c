@@ -108,10 +108,9 @@ static Draft *by_number(Mapping *mapping, const Part *part, const Field *field)
         draft = make_column(mapping, name, part, field);
     }
     g_autofree char *source = part_name(part);
-    Problem *warning =
-        problems_add(mapping->warnings, SEVERITY_WARNING, PROBLEM_COLUMN_NAME_COLLISION,
-                     "the field `%s` of %s loads as `%s`, because another column is called `%s`", field->name,
-                     source, draft->name, base);
+    Problem *warning = problems_add(mapping->warnings, SEVERITY_WARNING, PROBLEM_COLUMN_NAME_COLLISION,
+                                    "the field `%s` of %s loads as `%s`, because the name `%s` is taken",
+                                    field->name, source, draft->name, base);
     problem_detail(warning, "column", json_text(draft->name));
     problem_at(warning, part->label, 0, 0);
     return draft;

@@ -1,0 +1,50 @@
+/* What libFuzzer calls, and what the fuzzers share. */
+#pragma once
+
+#include "../tests/unit/bytes_part.h"
+#include "load/convert.h"
+#include "load/infer.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The input as a string; NULL unless it is UTF-8 without a NUL. */
+static inline char *fuzz_text(const uint8_t *data, size_t size)
+{
+    return g_utf8_validate_len((const char *)data, size, NULL) ? g_strndup((const char *)data, size) : NULL;
+}
+
+/* Each value of a field must convert to the type that was inferred from all of them. */
+static inline void check_field(const Part *part, const Field *field, Style style)
+{
+    g_auto(Profile) profile = {0};
+    profile_merge(&profile, &field->profile, style);
+    g_autoptr(Storage) storage = storage_of(infer_type(&profile).type);
+    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
+    Conversion conversion = {.fit = FIT_STORED, .style = style, .currency = profile.currency, .zone = zone};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Reader) reader = reader_open(part, &error);
+    int64_t values = 0;
+    while (reader_next(reader, &error)) {
+        const Cell *cell = reader_cell(reader, field);
+        values += cell != NULL;
+        g_assert(!cell || cell_store(cell, &conversion, storage, NULL, 0));
+    }
+    g_assert(!error && values == profile.count);
+}
+
+/* A source is refused with a message that can be shown, or it reads the same a second time. */
+static inline void check_source(const uint8_t *data, size_t size, Format format, const CsvOptions *csv,
+                                Style style)
+{
+    enum {
+        FIELDS_CHECKED = 3
+    };
+    g_auto(Fd) file = bytes_file(data, size);
+    g_autoptr(Problems) notes = problems_new();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Part) part = bytes_part(file, format, csv, notes, &error);
+    g_assert(part ? !error : g_utf8_validate(error->message, -1, NULL));
+    for (int i = 0; part && i < MIN(part_width(part), FIELDS_CHECKED); i++)
+        if (part_field(part, i)->profile.count > 0)
+            check_field(part, part_field(part, i), style);
+}

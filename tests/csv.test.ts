@@ -1,0 +1,158 @@
+// CSV as people save it. tests/unit/csv.c and tests/unit/values.c have the longer tables of layouts and formats.
+import { test } from "bun:test";
+import { Project, useHarness } from "./harness.ts";
+import { column, expectFiles } from "./tables.ts";
+
+useHarness();
+
+const CLEAN = {
+  columns: "id BIGINT, shop VARCHAR, day DATE, amount DOUBLE",
+  rows: [
+    ["1", "Nord", "2026-01-25", "1250.5"],
+    ["2", "Süd", "2026-02-03", "-7.25"],
+  ],
+};
+const PLAIN = "id,shop,day,amount\n1,Nord,2026-01-25,1250.50\n2,Süd,2026-02-03,-7.25\n";
+const unreadable = { fails: true, codes: ["FILE_UNREADABLE"] };
+
+test("however a table is saved, it loads the same", () =>
+  expectFiles(new Project(), "csv", {
+    plain: { file: PLAIN, ...CLEAN },
+    excel: { file: `\ufeffsep=;\r\n${PLAIN.replaceAll(",", ";").replaceAll("\n", ";\r\n")};;;;\r\n`, ...CLEAN },
+    german: { file: "id;shop;day;amount\r1;Nord;25.01.2026;1.250,50 €\r\r2;Süd;03.02.2026;7,25- €", ...CLEAN },
+    american: {
+      file: 'id, shop, day, amount\n1, Nord, 1/25/2026, "$1,250.50"\n2, "Süd", 2/3/2026, ($7.25)\n',
+      ...CLEAN,
+    },
+    piped: { file: "id|shop|day|amount\n1|Nord|25 Jan 2026|1 250,5\n2|Süd|February 3, 2026|−7,25\n", ...CLEAN },
+    tabbed: { file: Bun.gzipSync(PLAIN.replaceAll(",", "\t")), ending: "TSV.gz", ...CLEAN },
+    latin: { file: Buffer.from(PLAIN, "latin1"), options: 'csv: { encoding: "windows-1252" }', ...CLEAN },
+    wide: { file: Buffer.from(`\ufeff${PLAIN}`, "utf16le"), options: 'csv: { encoding: "utf-16" }', ...CLEAN },
+    trimmed: {
+      file: `a,b,c,d,e\n\n${PLAIN}\nTotal,,,1243.25\nPrinted, with, many, more, commas\n`,
+      options: "csv: { skip: 1, skipFooter: 2 }",
+      ...CLEAN,
+    },
+    titled: {
+      file: `Sales report\nAccount:,12-345\n\n${PLAIN}`,
+      codes: ["TITLE_LINES_SKIPPED"],
+      says: ["2 lines", "Sales report", "Account:,12-345"],
+      ...CLEAN,
+    },
+    mapped: {
+      file: "id;shop;day;amount\n1;nord;25.01.2026;1.250,50\nTotal;;;x\n2;süd;03.02.2026;-7,25\n",
+      options:
+        "map: (r) => r.day === null ? null : { ...r, id: r.id.trim(), shop: r.shop[0].toUpperCase() + r.shop.slice(1) }",
+      ...CLEAN,
+    },
+  }));
+
+test("cells keep what they say", () =>
+  expectFiles(new Project(), "csv", {
+    quoted: {
+      file: 'a,b\n" x, ""y""\r\nz ",5" disk\n"",="007"\nshort,x\nshorter\n',
+      rows: [
+        [' x, "y"\r\nz ', '5" disk'],
+        [null, "007"],
+        ["short", "x"],
+        ["shorter", null],
+      ],
+    },
+    codes: {
+      file: "zip,phone,hex,card\n10001,+4930123456,0x10,12345678901234567890123\n02134,+4940123456,1_000,1\n",
+      columns: "zip VARCHAR, phone VARCHAR, hex VARCHAR, card HUGEINT",
+    },
+    missing: { file: "n\n1\nN/A\n", options: 'csv: { nulls: ["N/A"] }', columns: "n BIGINT", rows: column("1", null) },
+    bare: {
+      file: "1,x\n2,y,z\n",
+      options: "csv: { header: false }",
+      columns: "column_1 BIGINT, column_2 VARCHAR, column_3 VARCHAR",
+    },
+    names: {
+      file: "Amount ($),id,,ID,_file,名前\n1,2,3,4,5,6\n",
+      columns: "Amount BIGINT, id BIGINT, column_3 BIGINT, ID_2 BIGINT, _file_2 BIGINT, 名前 BIGINT",
+      codes: ["COLUMN_NAME_COLLISION", "COLUMN_NAME_COLLISION"],
+    },
+    late: { file: `n\n${"1\n".repeat(200_000)}1.5\n`, columns: "n DOUBLE" },
+    long: { file: `a,b\n"${"x\n".repeat(1_500_000)}",1\n`, columns: "a VARCHAR, b BIGINT" },
+    pinned: {
+      file: 'ok,tags,at,cents\nyes,"[""a""]",25.01.2026 10:30,"1,250.50"\n',
+      options: `columns: { ok: "bool", tags: "text[]", at: { type: "TIMESTAMP", format: "%d.%m.%Y %H:%M" }, cents: "numeric(9, 2)" }`,
+      columns: "ok BOOLEAN, tags VARCHAR[], at TIMESTAMP, cents DECIMAL(9,2)",
+      rows: [["true", "[a]", "2026-01-25 10:30:00", "1250.50"]],
+    },
+  }));
+
+test("what is in doubt loads with a warning that names it", () =>
+  expectFiles(new Project(), "csv", {
+    date_order: {
+      file: "d\n01/02/2024\n",
+      codes: ["AMBIGUOUS_FORMAT"],
+      says: ["month first", "dayFirst: true"],
+      line: 2,
+    },
+    date_given: { file: "d\n01/02/2024\n", options: "csv: { dayFirst: true }", rows: column("2024-02-01") },
+    mark: { file: "a;n\nx;1.613\n", codes: ["AMBIGUOUS_FORMAT"], says: ['decimal: "."'], rows: [["x", "1613"]] },
+    mark_given: { file: "a;n\nx;1.613\n", options: 'csv: { decimal: "." }', rows: [["x", "1.613"]] },
+    both_orders: { file: "d\n25/01/2024\n01/26/2024\n", codes: ["MIXED_TYPES"], line: 3, columns: "d VARCHAR" },
+    serial: { file: "paid_date\n45322\n", codes: ["AMBIGUOUS_FORMAT"], says: ["serial number"] },
+    currencies: { file: "p\n$5\n€6\n", codes: ["MIXED_TYPES"], says: ["another currency"], rows: column("$5", "€6") },
+    odd: { file: "n\n1\n2\nn/a\n3\n", codes: ["MIXED_TYPES"], says: ['"n/a"', "csv.nulls"], line: 4 },
+    total: { file: "shop,n\nNord,1\nSüd,2\nTotal,3\n\n", codes: ["SUSPECT_ROW"], says: ["skipFooter: 1"], line: 4 },
+    units: { file: "shop,mass\n,kg\nNord,1\nSüd,2\n", codes: ["SUSPECT_ROW", "MIXED_TYPES"], line: 2 },
+    empty: { file: "", codes: ["FILE_UNREADABLE"], says: ["is empty"] },
+  }));
+
+test("what cannot be read fails with its line", () =>
+  expectFiles(new Project(), "csv", {
+    ragged: { file: 'a,b\n"x\ny",2\n3,4,5\n', ...unreadable, line: 4, says: ["3 values"] },
+    unclosed: { file: 'a,b\n1,2\n3,"x\n4,5\n', ...unreadable, line: 3 },
+    swallowed: { file: 'a,b\n1,"x\n2,"y"\n', ...unreadable, line: 2 },
+    bytes: {
+      file: Buffer.from(`a\n${"x\n".repeat(200_000)}Zoë\n`, "latin1"),
+      ...unreadable,
+      line: 200_002,
+      says: ["encoding"],
+    },
+    no_mark: { file: Buffer.from(PLAIN.replace("ü", "u"), "utf16le"), ...unreadable, says: ["utf-16"] },
+    cut_gzip: { file: Bun.gzipSync(PLAIN).slice(0, 40), ending: "csv.gz", ...unreadable, says: ["cut short"] },
+    sheet: { file: "PK\x03\x04....", ...unreadable, says: ["Export the sheet as CSV"] },
+    sheet_named: { file: "anything", ending: "xls", ...unreadable, says: ["Export the sheet as CSV"] },
+    web_page: { file: "<!DOCTYPE html>\n<html>", ...unreadable, says: ["HTML"] },
+    headless: { file: "1,2026-01-01\n2,2026-01-02\n", fails: true, codes: ["CSV_HEADER_AMBIGUOUS"], line: 1 },
+    too_wide: { file: Array.from({ length: 2001 }, (_, i) => `c${i}`).join(), fails: true, codes: ["LIMIT_EXCEEDED"] },
+    null_key: { file: "id,v\n1,a\n\n,b\n3,c\n", options: 'key: "id"', fails: true, codes: ["KEY_NULL"], line: 4 },
+    bad_pin: {
+      file: "n\n1\n1.5\n",
+      options: 'columns: { n: "BIGINT" }',
+      fails: true,
+      codes: ["TYPE_PIN_VIOLATION"],
+      line: 3,
+    },
+    bad_format: {
+      file: "d\n25.01.2026\n31.02.2026\n",
+      options: 'columns: { d: { type: "DATE", format: "%d.%m.%Y" } }',
+      fails: true,
+      codes: ["TYPE_PIN_VIOLATION"],
+      line: 3,
+    },
+  }));
+
+test("a column's format is remembered from load to load", async () => {
+  const project = new Project();
+  await expectFiles(project, "csv", {
+    agreed: { file: 'd,n\n25/03/2026,"1,5"\n' },
+    guessed: { file: "d\n01/02/2026\n", codes: ["AMBIGUOUS_FORMAT"] },
+    dollars: { file: "p\n$5\n" },
+  });
+  await expectFiles(project, "csv", {
+    agreed: { file: "d,n\n01/02/2026,1.613\n", rows: [["2026-02-01", "1613.0"]] },
+    guessed: {
+      file: "d\n25/02/2026\n",
+      codes: ["AMBIGUOUS_FORMAT"],
+      says: ["earlier load"],
+      rows: column("2026-02-25"),
+    },
+    dollars: { file: "p\n€5\n", fails: true, codes: ["TYPE_CONFLICT"], rows: column("5") },
+  });
+});
