@@ -136,8 +136,8 @@ export class Project {
   }
 
   /** Starts a command. `done` settles to {exit, stdout, stderr}; a signal N gives the exit 128 + N. */
-  start(args, { env = {}, stdin } = {}) {
-    const child = Bun.spawn([CROFT, ...args], {
+  start(args, { env = {}, stdin, binary = CROFT } = {}) {
+    const child = Bun.spawn([binary, ...args], {
       cwd: this.root,
       env: { ...ENV, ...env },
       stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),
@@ -148,10 +148,12 @@ export class Project {
       child.kill("SIGKILL");
       await child.exited;
     });
-    const done = Promise.all([child.exited, child.stdout.text(), child.stderr.text()]).then(([exit, stdout, stderr]) => {
-      expect(exit, stderr).not.toBe(SANITIZER_EXIT);
-      return { exit, stdout, stderr };
-    });
+    const done = Promise.all([child.exited, child.stdout.text(), child.stderr.text()]).then(
+      ([exit, stdout, stderr]) => {
+        expect(exit, stderr).not.toBe(SANITIZER_EXIT);
+        return { exit, stdout, stderr };
+      },
+    );
     return { pid: child.pid, kill: (signal) => child.kill(signal), done };
   }
 

@@ -17,6 +17,7 @@ typedef struct {
     Lock *lock;
     GThread *thread;
     bool in_database; /* all of its work is DuckDB's */
+    bool locked_out;  /* another run is building its asset */
     bool ended;       /* as far as the scheduling thread knows */
 } Slot;
 
@@ -39,8 +40,7 @@ struct Scheduler {
 
     Slot *slots; /* by node index; without a step for an asset that is not in the plan */
     guint first_open;
-    GPtrArray *running; /* of Step */
-    int running_in_database;
+    int running, running_in_database;
     bool holding;
     GAsyncQueue *events;
 };
@@ -117,10 +117,11 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
     const Config *config = step->project->config;
     /* DuckDB uses every core for one large query, so more of them at once would only share memory. */
     int cores = config->threads ? config->threads : (int)g_get_num_processors();
-    if ((int)scheduler->running->len >= config->concurrency ||
+    if (scheduler->running >= config->concurrency ||
         (slot->in_database && scheduler->running_in_database >= cores))
         return;
     slot->lock = project_try_asset(step->project, step->asset->name);
+    slot->locked_out = !slot->lock;
     if (!slot->lock && scheduler->shared.flags.no_wait) {
         g_autoptr(GError) error = NULL;
         fail(&error, PROBLEM_ASSET_BUSY, "another croft command is building `%s`", step->asset->name);
@@ -131,7 +132,7 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
         set_holding(scheduler, scheduler->holding || slot->in_database);
         step->status = STEP_RUNNING;
         step->started_us = g_get_monotonic_time();
-        g_ptr_array_add(scheduler->running, step);
+        scheduler->running++;
         slot->thread = g_thread_new("step", work, slot);
     }
 }
@@ -209,10 +210,21 @@ static void handle(Scheduler *scheduler, const Event *event)
     g_thread_join(slot->thread);
     step->duration_ms = (g_get_monotonic_time() - step->started_us) / 1000;
     scheduler->running_in_database -= slot->in_database;
-    g_ptr_array_remove(scheduler->running, step);
+    scheduler->running--;
     states_put(scheduler->facts.states, step->state);
     end(scheduler, slot);
     g_clear_pointer(&slot->lock, lock_release);
+}
+
+static void tick(const Scheduler *scheduler, RunObserver *observer)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    for (guint i = scheduler->first_open; i < scheduler->shared.graph->nodes->len; i++) {
+        const Slot *slot = &scheduler->slots[i];
+        if (!slot->ended && (slot->thread || slot->locked_out))
+            g_ptr_array_add(shown, slot->step);
+    }
+    observer->tick(observer, shown);
 }
 
 static void schedule(Scheduler *scheduler)
@@ -224,7 +236,7 @@ static void schedule(Scheduler *scheduler)
         if (event)
             handle(scheduler, event);
         if (observer && g_get_monotonic_time() - ticked_us >= TICK_US) {
-            observer->tick(observer, scheduler->running);
+            tick(scheduler, observer);
             ticked_us = g_get_monotonic_time();
         }
     }
@@ -260,7 +272,6 @@ RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, co
     g_autoptr(States) states = states_copy(survey->facts.states);
     g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
     g_autofree Slot *slots = g_new0(Slot, survey->graph->nodes->len + 1);
-    g_autoptr(GPtrArray) running = g_ptr_array_new();
     g_autoptr(GAsyncQueue) events = g_async_queue_new();
     Scheduler scheduler = {
         .shared = {.project = project,
@@ -274,7 +285,6 @@ RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, co
         .facts = {.graph = survey->graph, .states = states, .timezone = survey->facts.timezone},
         .failed_before = failed_before,
         .slots = slots,
-        .running = running,
         .events = events,
     };
     FOR_EACH (const PlanItem, item, plan->items) {

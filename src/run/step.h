@@ -76,7 +76,7 @@ typedef struct {
     bool restart_needs_consent; /* it is --rebuild of a table with rows: the step calls step_ask before any
                                    work */
 
-    StepStatus status;
+    _Atomic StepStatus status;
     char *reason;
     bool idle;    /* set by a step that finds nothing to do after all: it then counts as skipped */
     bool partial; /* set by a preview that left input rows out */

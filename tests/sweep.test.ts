@@ -1,0 +1,168 @@
+// The fault sweep: a command dies, or meets a full disk, at its Nth fault point (src/base/fault.h). A seeded
+// sample runs with the other tests, and every point with CROFT_SWEEP=all.
+import { expect, test } from "bun:test";
+import { cpSync, readdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { CHECKOUT, chance, mockApi, Project, useHarness } from "./harness.ts";
+import { openElsewhere } from "./other_program.ts";
+import { confirmed } from "./paid_project.ts";
+
+useHarness();
+
+const binary = resolve(process.env.CROFT_CHECKED ?? `${CHECKOUT}/build-checked/bin/croft`);
+const ALL = process.env.CROFT_SWEEP === "all";
+const SAMPLED = 2;
+const HOURS_MS = 4 * 3_600_000;
+
+/** One asset of each kind. Steps run one at a time, so that fault points keep their numbers. */
+function world() {
+  const project = new Project({ concurrency: 1 });
+  const remote = { edition: "a", events: [1, 2].map((id) => ({ id, at: id })) };
+  const api = mockApi(({ path, query, body }) =>
+    path === "/events"
+      ? remote.events.filter((e) => e.at > (query.since ?? 0))
+      : { label: `${remote.edition} ${body.text}` },
+  );
+  project.write("files/1.csv", "id,text\n1,red fox\n2,old grey owl\n");
+  project.ingest("notes", 'file: "files/*.csv", key: "id", incremental: true');
+  // An append shows at once if the cursor and the rows part ways.
+  project.ingest(
+    "events",
+    `incremental: "at", write: "append",
+    async *rows({ http, since }) { yield (await http.get("${api.url}/events", { query: { since } })).json(); }`,
+  );
+  project.sql("texts", "-- key: id\nSELECT id, text FROM notes");
+  project.transform(
+    "labels",
+    `inputs: ["texts"], key: "id", incremental: true, async *rows({ newRows, http }) {
+      for await (const { id, text } of newRows("texts")) yield { id, ...(await http.post("${api.url}/label", { text })).json() };
+    }`,
+  );
+  project.transform(
+    "words",
+    `inputs: ["texts"], key: ["id", "n"], incremental: true, prune: true,
+    each: ({ id, text }) => text.split(" ").map((word, n) => ({ id, n, word }))`,
+  );
+  project.transform(
+    "tally",
+    'inputs: ["words"], async *rows({ query }) { yield await query("SELECT count(*) AS n FROM words"); }',
+  );
+  const change = () => {
+    project.write("files/1.csv", "id,text\n1,red fox\n2,owl\n");
+    project.write("files/2.csv", "id,text\n3,new hen\n");
+    remote.events.push({ id: 3, at: 3 });
+  };
+  return { project, api, remote, change };
+}
+
+/** {table: its rows}, once `status` has been held to them. */
+async function tablesOf(project) {
+  const status = await project.croft(["status"]);
+  expect(status.codes).not.toContain("OUT_OF_BAND_CHANGE");
+  expect(status.data.assets.map((asset) => asset.status)).not.toContain("running");
+  const built = status.data.assets.filter((asset) => asset.lastSuccessAt);
+  const selects = built.map(
+    ({ asset }) =>
+      `SELECT '${asset}' AS name, list_sort(list(r::VARCHAR)) AS rows FROM (SELECT * EXCLUDE (_loaded_at) FROM ${asset}) AS r`,
+  );
+  const tables = Object.fromEntries(built.length ? await project.rows(selects.join(" UNION ALL ")) : []);
+  for (const { asset, rows } of built) expect(tables[asset].length, asset).toBe(rows);
+  return tables;
+}
+
+const asking = (args) => async (project) => ["confirm", (await project.croft(args, 5)).token];
+
+// `undone` says that the command may not have happened at all, which a plain run then does not make up for.
+const SCENARIOS = {
+  "a first build": { prepare() {}, command: () => ["run"] },
+  "an update": {
+    async prepare({ project, change }) {
+      await project.run();
+      change();
+    },
+    command: () => ["run"],
+  },
+  "a swap past a reader": {
+    async prepare({ project }) {
+      await project.run();
+      project.edit("assets/texts.sql", "FROM notes", "FROM notes WHERE id > 1");
+    },
+    async command(project) {
+      await openElsewhere(project, "read_only");
+      return ["run", "texts", "--only", "--no-wait"];
+    },
+    recovery: ["--no-wait"],
+  },
+  "a rebuild": {
+    async prepare({ project, remote }) {
+      await project.run();
+      remote.edition = "b";
+    },
+    command: asking(["run", "labels", "--rebuild"]),
+    undone: true,
+  },
+  "a delete": { prepare: ({ project }) => project.run(), command: asking(["delete", "words"]), undone: true },
+  "a restore": {
+    async prepare({ project, remote }) {
+      await project.run();
+      remote.edition = "b";
+      await confirmed(project, ["run", "labels", "--rebuild"]);
+    },
+    command: asking(["restore", "labels"]),
+    undone: true,
+  },
+  "a rename": { prepare: ({ project }) => project.run(), command: () => ["rename", "labels", "tags"], undone: true },
+};
+
+test.each(Object.keys(SCENARIOS))(
+  "every fault in %s leaves whole tables, and a run makes up for it",
+  async (name) => {
+    const scenario = SCENARIOS[name];
+    const stage = world();
+    await scenario.prepare(stage);
+
+    /** Runs the command in a copy of the prepared project, and then a plain run. */
+    async function attempt(env) {
+      const project = new Project(null);
+      cpSync(stage.project.root, project.root, { recursive: true });
+      await project.croft(["status"]);
+      stage.api.requests.length = 0;
+      const done = await project.plain([...(await scenario.command(project)), "--json"], { binary, env });
+      const after = await tablesOf(project);
+      const recovery = await project.run(scenario.recovery ?? [], 0, { binary });
+      expect(recovery.codes.filter((code) => code !== "READER_LEFT_BEHIND")).toEqual([]);
+      expect(readdirSync(project.path(".croft/scratch"))).toEqual([]);
+      expect(readdirSync(project.root).filter((file) => /\.(new|wal)$/.test(file))).toEqual([]);
+      const bought = stage.api.requests.filter(({ path }) => path === "/label").map(({ body }) => body.text);
+      const trashed = (await project.croft(["restore"])).data.trash.length;
+      return { done, after, settled: await tablesOf(project), bought, trashed };
+    }
+
+    const before = await tablesOf(stage.project);
+    const log = new Project(null);
+    const clean = await attempt({ CROFT_FAULT_LOG: log.path("points") });
+    expect(clean.done.exit, clean.done.stdout).toBe(0);
+    const points = log.read("points").trim().split("\n");
+
+    const faults = points.flatMap((point, i) => ["kill", "io"].map((mode) => ({ mode, number: i + 1, point })));
+    const random = chance(name.length);
+    for (const { mode, number, point } of ALL ? faults : Array.from({ length: SAMPLED }, () => random.pick(faults))) {
+      const { done, after, settled, bought, trashed } = await attempt({ CROFT_FAULT: `${mode}:${number}` });
+      const where = `${mode} at point ${number} (${point})\n${done.stdout}${done.stderr}`;
+      expect(mode === "kill" ? [137] : [0, 1], where).toContain(done.exit);
+      if (done.exit === 1) expect(done.stdout, where).toContain("DISK_FULL");
+
+      for (const table of new Set([...Object.keys(before), ...Object.keys(after)]))
+        expect([before[table], clean.after[table]], `${table}: ${where}`).toContainEqual(after[table]);
+      expect(scenario.undone && done.exit !== 0 ? [clean.settled, before] : [clean.settled], where).toContainEqual(
+        settled,
+      );
+      if (!Bun.deepEquals(after, before)) expect(trashed, where).toBe(clean.trashed);
+      // Only the answer that was being saved when the fault came can be bought again.
+      expect(bought.length - new Set(bought).size, where).toBeLessThanOrEqual(point.startsWith("response") ? 1 : 0);
+      expect(new Set(bought).size, where).toBeLessThanOrEqual(clean.bought.length);
+    }
+    if (ALL) console.log(`${name}: ${points.length} fault points, each as a kill and as a full disk`);
+  },
+  HOURS_MS,
+);
