@@ -9,18 +9,21 @@ PACKAGES := node_modules/.package-lock.json
 OPTIMISED := $(CURDIR)/build/bin/croft
 CHECKED := $(CURDIR)/build-checked/bin/croft
 C_FILES = $(wildcard src/*/*.[ch] tests/unit/*.[ch] fuzz/*.[ch])
-CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DCROFT_DUCKDB="$(DUCKDB)" \
-	-DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
+
+# $(call configure,FOLDER,OPTIONS). CMake refuses a build folder that has moved, so that one starts afresh.
+configure = grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)" $(1)/CMakeCache.txt || rm -f $(1)/CMakeCache.txt; \
+	cmake -S "$(CURDIR)" -B "$(CURDIR)/$(1)" -G Ninja $(2) -DCROFT_DUCKDB="$(DUCKDB)" \
+	-DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR) --no-warn-unused-cli >/dev/null
 
 .NOTPARALLEL:
 .PHONY: all checked deps tools demo test test-checked sweep fuzz bench lint format install uninstall dist clean
 
 all: deps
-	@$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release >/dev/null
+	@$(call configure,build,-DCMAKE_BUILD_TYPE=Release)
 	@cmake --build build
 
 checked: deps
-	@$(CONFIGURE) -B build-checked -DCMAKE_BUILD_TYPE=Debug -DCROFT_CHECKED=ON >/dev/null
+	@$(call configure,build-checked,-DCMAKE_BUILD_TYPE=Debug -DCROFT_CHECKED=ON)
 	@cmake --build build-checked --target all units
 
 deps: tools $(PACKAGES)
@@ -47,7 +50,7 @@ sweep: checked
 
 fuzz: deps
 	@scripts/need fuzz
-	@CC=clang $(CONFIGURE) -B build-fuzz -DCMAKE_BUILD_TYPE=Debug -DCROFT_CHECKED=ON -DCROFT_FUZZ=ON >/dev/null
+	@export CC=clang; $(call configure,build-fuzz,-DCMAKE_BUILD_TYPE=Debug -DCROFT_CHECKED=ON -DCROFT_FUZZ=ON)
 	@cmake --build build-fuzz --target lib fuzzers
 	@scripts/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 

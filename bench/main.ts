@@ -25,7 +25,12 @@ async function runTrials(subject: Case, size: number, count: number): Promise<Tr
   return trials;
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (values.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+}
+
 const time = (seconds: number) => (seconds < 1 ? `${(seconds * 1000).toPrecision(3)} ms` : `${seconds.toFixed(2)} s`);
 const tableRow = (cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 
