@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { gate, mockApi, Project, useHarness } from "./harness";
+import { gate, mockApi, Project, until, useHarness } from "./harness";
 import { afterTerminal, onTerminal } from "./terminal";
 
 useHarness();
@@ -87,6 +87,20 @@ test("a live line shows rate, time left, requests and tokens, and gives way to t
   const last = Bun.stripANSI(screen.raw.slice(screen.raw.lastIndexOf("\x1b[J")));
   expect(last).toMatch(/built marks +300 rows: 300 added, 300 requests, 3,000 tokens/);
   expect(last).not.toContain("running");
+});
+
+test("a run says that it waits for another", async () => {
+  const project = new Project();
+  const held = gate();
+  const api = mockApi(() => held.opened.then(() => [{ id: 1 }]));
+  project.ingest("slow", `async *rows({ http }) { yield (await http.get("${api.url}")).json(); }`);
+  const first = project.start(["run"]);
+  await until(() => api.requests.length);
+  const second = onTerminal(project, ["run"]);
+  await second.shows(/waiting slow +another run is building it/);
+  held.open();
+  expect([(await first.done).exit, await second.exited]).toEqual([0, 0]);
+  expect(second.text.match(/waiting/g)).toHaveLength(1);
 });
 
 test("only a yes at the prompt goes ahead", async () => {

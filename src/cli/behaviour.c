@@ -1,18 +1,10 @@
 #include "cli/behaviour.h"
 
 #include "base/words.h"
+#include "cli/page.h"
 #include "project/code_asset.h"
 
-/* Adds a sentence. */
-G_GNUC_PRINTF(2, 3) static void say(GString *text, const char *format, ...)
-{
-    if (text->len)
-        g_string_append_c(text, ' ');
-    va_list args;
-    va_start(args, format);
-    g_string_append_vprintf(text, format, args);
-    va_end(args);
-}
+#define say(text, ...) text_item(text, " ", __VA_ARGS__)
 
 static void say_replaces(GString *text, const char *key)
 {

@@ -4,10 +4,10 @@
 static bool confirm(Invocation *call, GError **error)
 {
     Project *project = invocation_project(call, PROJECT_TO_WRITE, error);
-    call->confirmation = project ? consent_redeem(project->ledger, call->arguments[0], error) : NULL;
-    if (!call->confirmation)
+    call->grant = project ? consent_redeem(project->ledger, call->arguments[0], error) : NULL;
+    if (!call->grant)
         return false;
-    g_auto(GStrv) words = json_get_strings(call->confirmation, "words");
+    g_auto(GStrv) words = json_get_strings(call->grant, "words");
     return invocation_run(call, STRINGS(words), error);
 }
 

@@ -28,6 +28,7 @@ void invocation_free(Invocation *call)
     json_decref(call->data);
     json_decref(call->next);
     json_decref(call->confirmation);
+    json_decref(call->grant);
     g_ptr_array_unref(call->problems);
     page_free(call->out);
     g_clear_pointer(&call->project, project_close);

@@ -33,6 +33,7 @@ struct Invocation {
     /* {token, expiresAt, command, impact: {asset, action, rows, estimatedRequests?, estimatedTokens?}}.
      * Owned; NULL for none. */
     json_t *confirmation;
+    json_t *grant; /* owned; what `croft confirm` redeemed, for the command that it goes on to run */
 
     DataStream stream; /* all zero for none */
     char *source;      /* owned; the text that a problem with a line and no file points into */

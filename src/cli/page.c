@@ -227,3 +227,13 @@ size_t text_break(const char *text, int width)
     }
     return (size_t)(end - text);
 }
+
+void text_item(GString *list, const char *separator, const char *format, ...)
+{
+    if (list->len)
+        g_string_append(list, separator);
+    va_list args;
+    va_start(args, format);
+    g_string_append_vprintf(list, format, args);
+    va_end(args);
+}

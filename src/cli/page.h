@@ -66,3 +66,6 @@ void text_clip(GString *text, int width);
 
 /* The bytes of clean text that go on a line of `width` columns: whole words, unless the first is too wide. */
 size_t text_break(const char *text, int width);
+
+/* Appends one item of a list: `separator` goes before it unless the list is empty. */
+void text_item(GString *list, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);

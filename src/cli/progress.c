@@ -29,24 +29,15 @@ struct Progress {
     const Secrets *secrets;
     bool silent, live;
     int live_lines;
-    GHashTable *paces; /* Step: its Pace */
+    GHashTable *paces;   /* Step: its Pace */
+    GHashTable *waiters; /* the Steps that have been said to wait */
 };
-
-G_GNUC_PRINTF(2, 3) static void add_phrase(GString *list, const char *format, ...)
-{
-    if (list->len)
-        g_string_append(list, ", ");
-    va_list args;
-    va_start(args, format);
-    g_string_append_vprintf(list, format, args);
-    va_end(args);
-}
 
 static void add_count(GString *list, int64_t count, const char *word)
 {
     g_autofree char *number = count_text(count);
     if (count)
-        add_phrase(list, "%s %s", number, word);
+        text_item(list, ", ", "%s %s", number, word);
 }
 
 char *counts_text(const WriteCounts *counts, int64_t total)
@@ -107,21 +98,21 @@ static void add_pace(GString *list, int64_t rows, int64_t expected, double rate)
     g_autofree char *done = count_text(rows);
     g_autofree char *all = count_of(MAX(rows, expected), "row");
     if (expected >= rows && expected > 0)
-        add_phrase(list, "%s/%s", done, all);
+        text_item(list, ", ", "%s/%s", done, all);
     else if (rows)
-        add_phrase(list, "%s", all);
+        text_item(list, ", ", "%s", all);
 
     if (rate < 0.05)
         return;
     if (rate < 10)
-        add_phrase(list, "%.1f/s", rate);
+        text_item(list, ", ", "%.1f/s", rate);
     else {
         g_autofree char *whole = count_text((int64_t)rate);
-        add_phrase(list, "%s/s", whole);
+        text_item(list, ", ", "%s/s", whole);
     }
     if (expected > rows) {
         g_autofree char *left = elapsed_text((int64_t)ceil((double)(expected - rows) / rate) * 1000);
-        add_phrase(list, "%s left", left);
+        text_item(list, ", ", "%s left", left);
     }
 }
 
@@ -146,13 +137,21 @@ static void draw_live_line(Progress *progress, Page *page, const Step *step, int
 static void on_tick(RunObserver *observer, const GPtrArray *running)
 {
     Progress *progress = (Progress *)observer;
-    if (!progress->live)
+    if (progress->silent)
         return;
     g_autoptr(Page) page = begin_page(progress);
+    FOR_EACH (Step, step, running) {
+        if (step->status == STEP_WAITING && g_hash_table_add(progress->waiters, step)) {
+            draw_step_name(page, STYLE_WARNING, "waiting", step);
+            page_line(page, STYLE_PLAIN, "another run is building it");
+        }
+    }
     int64_t now_us = g_get_monotonic_time();
-    FOR_EACH (const Step, step, running)
-        if (now_us - step->started_us >= QUIET_MS * 1000L && progress->live_lines < MOST_LIVE_LINES)
+    FOR_EACH (const Step, step, running) {
+        bool lasting = step->status != STEP_WAITING && now_us - step->started_us >= QUIET_MS * 1000L;
+        if (progress->live && lasting && progress->live_lines < MOST_LIVE_LINES)
             draw_live_line(progress, page, step, now_us);
+    }
     page_flush(page);
 }
 
@@ -164,12 +163,12 @@ static void draw_outcome(Page *page, const Step *step)
         draw_step_name(page, STYLE_GOOD, "built", step);
         g_autofree char *counts = step->run->flags.preview ? count_of(step->state->rows, "row")
                                                            : counts_text(&step->counts, step->state->rows);
-        add_phrase(facts, "%s", counts);
+        text_item(facts, ", ", "%s", counts);
     } else {
         ExitStatus status = error ? problem_fields(error)->exit : EXIT_FAILED;
         bool stopped = status == EXIT_PERSON || status == EXIT_BUSY || status == EXIT_INTERRUPTED;
         draw_step_name(page, stopped ? STYLE_WARNING : STYLE_BAD, stopped ? "stopped" : "failed", step);
-        add_phrase(facts, "%s", error ? problem_code(error) : step->reason);
+        text_item(facts, ", ", "%s", error ? problem_code(error) : step->reason);
     }
     add_spending(facts, &step->meters);
     g_autofree char *elapsed = elapsed_text(step->duration_ms);
@@ -224,6 +223,7 @@ Progress *progress_new(const Invocation *call)
         .silent = call->json && !terminal,
         .live = terminal && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
         .paces = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .waiters = g_hash_table_new(NULL, NULL),
     };
     if (terminal && !call->json && isatty(STDIN_FILENO))
         progress->observer.ask = on_ask;
@@ -235,6 +235,7 @@ void progress_free(Progress *progress)
     g_autoptr(Page) page = begin_page(progress);
     page_flush(page);
     g_hash_table_unref(progress->paces);
+    g_hash_table_unref(progress->waiters);
     g_free(progress);
 }
 
