@@ -78,7 +78,7 @@ export interface Reader {
 
 export interface IngestContext extends Context {
   /** The saved cursor less the lookback, in the form the source sent it; undefined at first. */
-  readonly since: string | number | undefined;
+  readonly since: string | number | bigint | undefined;
   /** Reads the ingest's own table. */
   readonly query: Query;
 }

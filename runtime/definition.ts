@@ -29,6 +29,8 @@ const exports = {
   fail,
 };
 
+export const EXPORTS = Object.keys(exports);
+
 Bun.plugin({
   name: "croft",
   setup: (build) => void build.module("@zabaca/croft", () => ({ exports, loader: "object" })),

@@ -3,7 +3,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Bundle, bundle } from "./bundle.ts";
-import { loadDefinition } from "./definition.ts";
+import { EXPORTS, loadDefinition } from "./definition.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { findDatabase, findRequests, findUses, type Sighting, sight, type Use } from "./inspect.ts";
 import { type Outline, optionsToJson, outline } from "./options.ts";
@@ -76,16 +76,23 @@ async function examine(file: string, code: Bundle): Promise<Description> {
   };
 }
 
+/** Words an error of top-level code. Bun gives no place for a missing package, or for a name that it lacks. */
 function explain(thrown: unknown, code: Bundle | undefined): ProblemJson {
   const problem = toProblem(thrown);
-  // Bun gives no place for a package that is missing, or for a name that one does not export.
-  const missing = problem.details?.specifier ?? /^SyntaxError: Export named '(.*?)'/.exec(problem.message)?.[1];
+  const message = redact(problem.message);
+  const [, lacking, module] = /^SyntaxError: Export named '(.*?)' not found in module '(.*?)'/.exec(message) ?? [];
+  const missing = lacking ?? problem.details?.specifier;
   const { file, line } = code && !problem.line && missing ? sight(code.sources, String(missing)) : problem;
-  const hint =
-    problem.code === "ASSET_CODE_ERROR" && !missing
-      ? "This is top-level code, which runs whenever croft reads the file. Correct it, or move it into rows()."
-      : problem.hint;
-  return { ...problem, message: redact(problem.message), hint, file, line };
+  const placed = { ...problem, message, file, line };
+
+  const hint = `Import what it needs: \`import { ${EXPORTS.join(", ")} } from "@zabaca/croft"\`.`;
+  if (module === "@zabaca/croft") return { ...placed, hint, suggest: { word: lacking, candidates: EXPORTS } };
+  if (EXPORTS.some((name) => message === `ReferenceError: ${name} is not defined`)) return { ...placed, hint };
+  if (problem.code !== "ASSET_CODE_ERROR" || lacking) return placed;
+  return {
+    ...placed,
+    hint: "This is top-level code, which runs whenever croft reads the file. Correct it, or move it into rows().",
+  };
 }
 
 async function describe(file: string): Promise<Description> {

@@ -3,7 +3,7 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import type { Http, HttpInit, HttpResponse } from "./croft.d.ts";
 import { exchange, settle, transmit } from "./gateway.ts";
 import { parseJson, printJson } from "./json.ts";
-import { diskProblem, Problem, placeIn } from "./problem.ts";
+import { adviceOnStatus, diskProblem, Problem, placeIn } from "./problem.ts";
 import { progress } from "./protocol.ts";
 import type { Reply } from "./responses.ts";
 import { redact } from "./secrets.ts";
@@ -83,10 +83,7 @@ function explain(outcome: Outcome): [what: string, hint: string] {
   const asked = retryAfterMs(headers) ?? 0;
   if (asked > LONGEST_RETRY_AFTER_MS)
     return [what, `The server asks for a wait of ${Math.ceil(asked / 60_000)} minutes; run again after that.`];
-  if (status === 429) return [what, "Set or lower the asset's `rateLimit`, then run again."];
-  if (status >= 500) return [what, "The fault is the server's; run again later."];
-  if (status === 401 || status === 403) return [what, "Check the credentials; `croft secrets` shows which are set."];
-  return [what, "Check the URL and what the request sends."];
+  return [what, adviceOnStatus(status)];
 }
 
 /** Calls `attempt` until it gives a status under 400, or it is time to give up with HTTP_ERROR. */

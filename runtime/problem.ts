@@ -62,6 +62,14 @@ function describeThrown(thrown: unknown): string {
   return thrown.cause instanceof Error ? `${text} (${thrown.cause.message})` : text;
 }
 
+/** What to do about a server's refusal, whether ctx.http or an SDK reports it. */
+export function adviceOnStatus(status: number): string {
+  if (status === 429) return "Set or lower the asset's `rateLimit`, or check the account's quota; then run again.";
+  if (status >= 500) return "The fault is the server's; run again later.";
+  if (status === 401 || status === 403) return "Check the credentials; `croft secrets` shows which are set.";
+  return "Check the URL and what the request sends.";
+}
+
 /** Source that does not parse, or an import that leads nowhere. */
 function loadProblem(cause: BuildMessage | ResolveMessage): ProblemJson {
   const { position } = cause;
@@ -72,7 +80,9 @@ function loadProblem(cause: BuildMessage | ResolveMessage): ProblemJson {
   const name = specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
   const hint = /^[./]/.test(specifier)
     ? "Correct the path; it is relative to the file that imports it."
-    : `Install it in the project's folder: \`npm install ${name}\`.`;
+    : /croft|zabaca/i.test(name)
+      ? "Did you mean `@zabaca/croft`? It needs no installing."
+      : `Install it in the project's folder: \`npm install ${name}\`.`;
   const message = `cannot find "${specifier}" to import`;
   return { code: "ASSET_INVALID", message, hint, details: { specifier }, ...place };
 }
@@ -83,7 +93,10 @@ export function toProblem(thrown: unknown): ProblemJson {
   if (thrown instanceof BuildMessage || thrown instanceof ResolveMessage) return loadProblem(thrown);
   const place = thrown instanceof Error ? placeIn(thrown.stack) : {};
   if (thrown instanceof Problem) return { code: thrown.code, message: thrown.message, ...place, ...thrown.fields };
-  return { code: "ASSET_CODE_ERROR", message: describeThrown(thrown), ...place };
+  const { status } = (thrown ?? {}) as { status?: unknown };
+  const refused = typeof status === "number" && status >= 400;
+  const hint = refused ? adviceOnStatus(status) : undefined;
+  return { code: "ASSET_CODE_ERROR", message: describeThrown(thrown), hint, ...place };
 }
 
 /** A failed write of croft's own, as DISK_FULL or IO_ERROR. */

@@ -78,16 +78,25 @@ export async function serve(): Promise<void> {
 
 const PROGRESS_INTERVAL_MS = 50;
 let nextProgressAt = 0;
+let latestRowsIn: number | undefined;
+let trailing: Timer | undefined;
+
+function sendProgress(): void {
+  clearTimeout(trailing);
+  trailing = undefined;
+  nextProgressAt = performance.now() + PROGRESS_INTERVAL_MS;
+  send({ type: "progress", rowsIn: latestRowsIn });
+}
 
 /**
  * Tells croft that the code is getting on, which restarts its timeout. `rowsIn` sets the step's meter of rows
- * processed or fetched. Cheap enough to call for every row: it sends at most twenty messages a second.
+ * processed or fetched. Cheap enough to call for every row: it sends at most twenty messages a second. The timer
+ * is only for the last call before a wait, since code that never waits lets no timer run.
  */
 export function progress(rowsIn?: number): void {
-  const now = performance.now();
-  if (now < nextProgressAt) return;
-  nextProgressAt = now + PROGRESS_INTERVAL_MS;
-  send({ type: "progress", rowsIn });
+  latestRowsIn = rowsIn ?? latestRowsIn;
+  if (performance.now() >= nextProgressAt) sendProgress();
+  else trailing ??= setTimeout(sendProgress, PROGRESS_INTERVAL_MS);
 }
 
 /** Tells croft that a wait of this length is the server's or the rate limit's, and no fault of the code. */

@@ -216,6 +216,14 @@ test("a kill costs the request in flight; a saved answer holds no secret, and co
   expect([idsAt(api, "/"), await project.value("SELECT bool_and(whole) FROM a")]).toEqual([[0, 1, 2, 3, 3, 4], true]);
 });
 
+test("nothing is sent when its answer could not be saved", async () => {
+  const project = await withItems(2);
+  const api = counter();
+  project.write(".croft/responses", "not a folder");
+  project.transform("a", `${PER_ROW}, ${loop(`await fetch("${api.url}").catch(() => {}); yield { id: r.id };`)}`);
+  expect([(await project.run([], 1)).codes, api.requests]).toEqual([["IO_ERROR"], []]);
+});
+
 test("the cap holds across steps, an SDK's retries, and code that swallows the refusal", async () => {
   const project = await withItems(40);
   let flaky = true;

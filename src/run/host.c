@@ -88,7 +88,18 @@ static Problem *reported_problem(const Host *host, const json_t *message)
 {
     const Secrets *secrets = host->step->project->secrets;
     g_autoptr(json_t) json = secrets_redact_json(secrets, json_object_get(message, "problem"));
-    return worker_problem(json);
+    Problem *problem = worker_problem(json);
+    const Asset *asset = host->step->asset;
+    bool thrown = problem_is(problem, PROBLEM_ASSET_CODE_ERROR);
+    if (thrown && !json_get_text(json, "hint") && !json_get_bool(json, "own"))
+        problem_hint(problem, "Correct the code; `croft logs %s` shows the stack and what it printed.",
+                     asset->name);
+
+    /* An SDK's error, or one from a call in tail position, has no frame of the user's. */
+    const char *function = asset->code->has_each ? "each" : asset->code->has_map ? "map" : "rows";
+    if (thrown && !problem_fields(problem)->file)
+        problem_at(problem, asset->file, code_option_line(asset, function), 0);
+    return problem;
 }
 
 static void handle(Host *host, json_t *message)
@@ -203,6 +214,7 @@ Host *host_start(Step *step, const json_t *job, GError **error)
     if (!worker)
         return NULL;
     worker_send(worker, start_message(step, job));
+    step_open_log(step);
 
     Host *host = g_new0(Host, 1);
     host->step = step;
