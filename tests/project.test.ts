@@ -80,7 +80,7 @@ test("which files are assets, and what they may be called", async () => {
   });
   expect(result.problems.find((problem) => problem.asset === "dailySales").hint).toContain("`daily_sales`");
   expect(result.problem("NAME_CONFLICT").message).toContain("assets/sub/twice.sql and assets/twice.sql");
-  expect((await project.run([], 1)).built).toEqual(["fine"]);
+  expect((await project.run([], 2)).built).toEqual(["fine"]);
 });
 
 test("a keyword is refused as a name exactly when DuckDB could not read the table plainly", async () => {

@@ -224,6 +224,14 @@ test("a bare NULL is stored as INTEGER, and croft's columns are dropped however 
   expect(await project.types("joined")).toEqual({ id: "BIGINT", v: "BIGINT" });
 });
 
+test("a value that fails while the table is built is placed in the file", async () => {
+  const project = new Project();
+  project.items(3);
+  project.sql("numbered", "-- key: id\nSELECT id,\n  ('n' || v)::INTEGER AS n\nFROM items");
+  const problem = (await project.run([], 1)).problem("QUERY_FAILED");
+  expect([problem.file, problem.line]).toEqual(["assets/numbered.sql", 3]);
+});
+
 test("a query reads files under files/, and no others", async () => {
   const project = new Project();
   project.items(1);

@@ -1,6 +1,6 @@
 /* What DuckDB and Bun have said of each file is kept in the ledger, in one note:
  *
- *     {croft: the build that wrote it, files: {path: {hash, description, ruleTexts, rules, ruleProblems}}}
+ *     {croft: the build that wrote it, files: {path: {hash, description, rulesHash, rules, ruleProblems}}}
  *
  * Invariants:
  * - An Asset is always made from such an entry, kept or new, so the two cannot differ.
@@ -100,15 +100,12 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     return descriptions != NULL;
 }
 
-static bool parse_rules(Loading *loading, json_t *entry, json_t *texts, GError **error)
+static bool parse_rules(Loading *loading, json_t *entry, const json_t *texts, GError **error)
 {
     if (!parser(loading, error))
         return false;
-    json_t *rules = json_array();
-    json_t *problems = json_array();
-    json_object_set(entry, "ruleTexts", texts);
-    json_object_set_new(entry, "rules", rules);
-    json_object_set_new(entry, "ruleProblems", problems);
+    g_autoptr(json_t) rules = json_array();
+    g_autoptr(json_t) problems = json_array();
     for (size_t i = 0; i < json_array_size(texts); i++) {
         const json_t *text = json_array_get(texts, i);
         g_autoptr(Rule) rule =
@@ -119,6 +116,26 @@ static bool parse_rules(Loading *loading, json_t *entry, json_t *texts, GError *
         json_array_append_new(rule ? rules : problems, rule ? rule_to_json(rule) : problem_to_json(*error));
         g_clear_error(error);
     }
+    json_object_set(entry, "rules", rules);
+    if (json_array_size(problems))
+        json_object_set(entry, "ruleProblems", problems);
+    return true;
+}
+
+/* Code that must be loaded every time still has its rules parsed only when they change. */
+static bool add_rules(Loading *loading, const Draft *draft, json_t *entry, GError **error)
+{
+    g_autoptr(json_t) texts = draft->is_sql ? sql_description_rules(draft->description)
+                                            : code_description_rules(draft->description);
+    if (!json_array_size(texts))
+        return true;
+    g_autofree char *printed = json_print(texts);
+    g_autofree char *hash = hash_text(printed);
+    json_object_set_new(entry, "rulesHash", json_string(hash));
+    if (g_strcmp0(hash, json_get_text(draft->kept, "rulesHash")) != 0)
+        return parse_rules(loading, entry, texts, error);
+    json_object_set(entry, "rules", json_object_get(draft->kept, "rules"));
+    json_object_set(entry, "ruleProblems", json_object_get(draft->kept, "ruleProblems"));
     return true;
 }
 
@@ -126,20 +143,10 @@ static json_t *make_entry(Loading *loading, const Draft *draft, GError **error)
 {
     if (draft->description == json_object_get(draft->kept, "description"))
         return json_incref(draft->kept);
-
     bool keep = draft->is_sql || code_description_can_be_kept(draft->description);
     g_autoptr(json_t) entry =
         json_pack("{s:s*, s:O*}", "hash", draft->hash, "description", keep ? draft->description : NULL);
-    g_autoptr(json_t) texts = draft->is_sql ? sql_description_rules(draft->description)
-                                            : code_description_rules(draft->description);
-    if (json_equal(texts, json_object_get(draft->kept, "ruleTexts"))) {
-        static const char *const fields[] = {"ruleTexts", "rules", "ruleProblems", NULL};
-        FOR_EACH_STRING (field, fields)
-            json_object_set(entry, field, json_object_get(draft->kept, field));
-    } else if (json_array_size(texts) && !parse_rules(loading, entry, texts, error)) {
-        return NULL;
-    }
-    return g_steal_pointer(&entry);
+    return add_rules(loading, draft, entry, error) ? g_steal_pointer(&entry) : NULL;
 }
 
 static Asset *make_asset(const Draft *draft, const json_t *entry)
@@ -147,9 +154,6 @@ static Asset *make_asset(const Draft *draft, const json_t *entry)
     const AssetFile *found = draft->found;
     Asset *asset = draft->is_sql ? sql_asset_new(found->name, found->file, draft->source, draft->description)
                                  : code_asset_new(found->name, found->file, draft->description);
-    if (asset->code)
-        FOR_EACH_STRING (input, asset->inputs)
-            asset_note_read(asset, input, (Place){.line = code_option_line(asset, "inputs")});
     const json_t *rules = json_object_get(entry, "rules");
     for (size_t i = 0; i < json_array_size(rules); i++) {
         Rule *rule = rule_from_json(json_array_get(rules, i));
@@ -253,8 +257,10 @@ GPtrArray *assets_load(Project *project, GError **error)
     FOR_EACH (Asset, asset, assets) {
         check_input_keys(asset, assets);
         secrets_declare(project->secrets, STRINGS(asset->secrets));
-        FOR_EACH (Problem, problem, asset->problems)
+        FOR_EACH (Problem, problem, asset->problems) {
             problem_attribute(problem, asset->name, asset->file);
+            problem_fields(problem)->exit = EXIT_INVALID;
+        }
     }
     return assets;
 }

@@ -78,6 +78,7 @@ bool explain_binding(Problem *problem, const char *text)
     g_autofree char *column = missing_column(problem);
     json_t *details = problem_fields(problem)->details;
     const char *advice = json_get_text(details, "duckdb");
+    const char *name = json_get_text(details, "name");
     if (column) {
         explain_column(problem, text, column);
     } else if (g_str_has_prefix(problem->message, "No function matches")) {
@@ -86,9 +87,14 @@ bool explain_binding(Problem *problem, const char *text)
         /* An operator has dozens of overloads, and their list would bury the message. */
         if (advice && strlen(advice) > MOST_ADVICE_BYTES)
             json_object_del(details, "duckdb");
-    } else if (advice && !strchr(advice, '\n')) {
-        if (!json_object_get(details, "name"))
-            problem_hint(problem, "%s", advice);
+    } else if (name && problem_is(problem, PROBLEM_SQL_INVALID)) {
+        g_auto(GStrv) candidates = json_get_strings(details, "candidates");
+        problem_hint(problem,
+                     "The dialect is DuckDB's; `duckdb_functions()` and `duckdb_types()` list its names.");
+        problem_suggest(problem, name, STRINGS(candidates));
+        json_object_del(details, "duckdb");
+    } else if (!name && advice && !strchr(advice, '\n')) {
+        problem_hint(problem, "%s", advice);
         json_object_del(details, "duckdb");
     }
     return false;

@@ -63,7 +63,7 @@ static bool parse_form(Rule *rule, GError **error)
                             counts ? "one whole number" : "names of columns, not expressions or text");
     }
     rule->columns = strings_copy(counts ? NULL : STRINGS(arguments));
-    rule->expression = g_strdup(rule->text);
+    rule->expression = select_text(rule->text);
     rule->tables = strings_copy(NULL);
     g_autofree char *normal = sql_format("%s(%N) %D", FORMS[rule->kind], rule->columns, rule->min_rows);
     g_autofree char *folded = g_ascii_strdown(normal, -1);
@@ -155,18 +155,18 @@ bool rule_bind(const Rule *rule, Db *db, const char *relation, const Columns *co
     return bound || problem_at(*error, NULL, rule->line, 0);
 }
 
+/* Lean, since every command reads every rule. */
 json_t *rule_to_json(const Rule *rule)
 {
-    return json_pack("{s:i, s:s, s:i, s:b, s:o, s:I, s:s, s:s, s:o}",      //
-                     "kind", rule->kind,                                   //
-                     "text", rule->text,                                   //
-                     "line", rule->line,                                   //
-                     "blocking", rule->blocking,                           //
-                     "columns", json_from_strings(STRINGS(rule->columns)), //
-                     "minRows", (json_int_t)rule->min_rows,                //
-                     "expression", rule->expression,                       //
-                     "fingerprint", rule->fingerprint,                     //
-                     "tables", json_from_strings(STRINGS(rule->tables)));
+    return json_pack("{s:i, s:s, s:i, s:b, s:s, s:o*, s:o*, s:o*}",                                  //
+                     "kind", rule->kind,                                                             //
+                     "text", rule->text,                                                             //
+                     "line", rule->line,                                                             //
+                     "blocking", rule->blocking,                                                     //
+                     "fingerprint", rule->fingerprint,                                               //
+                     "columns", rule->columns[0] ? json_from_strings(STRINGS(rule->columns)) : NULL, //
+                     "minRows", rule->min_rows ? json_integer(rule->min_rows) : NULL,                //
+                     "tables", rule->tables[0] ? json_from_strings(STRINGS(rule->tables)) : NULL);
 }
 
 Rule *rule_from_json(const json_t *json)
@@ -178,7 +178,7 @@ Rule *rule_from_json(const json_t *json)
     rule->blocking = json_get_bool(json, "blocking");
     rule->columns = json_get_strings(json, "columns");
     rule->min_rows = json_get_int(json, "minRows");
-    rule->expression = g_strdup(json_get_text(json, "expression"));
+    rule->expression = select_text(rule->text);
     rule->fingerprint = g_strdup(json_get_text(json, "fingerprint"));
     rule->tables = json_get_strings(json, "tables");
     return rule;

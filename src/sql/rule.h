@@ -19,7 +19,7 @@ typedef struct {
     GStrv columns;    /* RULE_UNIQUE and RULE_NOT_NULL */
     int64_t min_rows; /* RULE_MIN_ROWS */
 
-    char *expression;  /* RULE_EXPRESSION: safe between parentheses. For the others, the text */
+    char *expression;  /* the text, made safe between parentheses; it is SQL only for RULE_EXPRESSION */
     char *fingerprint; /* the same for rules that differ only in comments, spacing and keyword case */
     GStrv tables;      /* that its subqueries read, its own included */
 } Rule;

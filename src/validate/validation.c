@@ -202,13 +202,13 @@ static bool bind_key_and_rules(Pass *pass, const Node *node, GError **error)
 static void check_secrets(const Pass *pass, const Asset *asset, Problems *problems)
 {
     FOR_EACH_STRING (name, asset->secrets) {
-        if (secrets_get(pass->project->secrets, name))
+        g_autoptr(GError) missing = NULL;
+        if (secrets_require(pass->project->secrets, name, &missing))
             continue;
-        Problem *problem = problems_add(problems, SEVERITY_WARNING, PROBLEM_SECRET_MISSING,
-                                        "the secret `%s` is not set", name);
-        problem_hint(problem, "Set it with `croft secrets set %s`, or in the environment, before a run.",
-                     name);
-        problem_at(problem, NULL, code_option_line(asset, "secrets"), 0);
+        Problem *problem = problems_take(problems, &missing);
+        problem_fields(problem)->severity = SEVERITY_WARNING;
+        if (!problem_fields(problem)->file)
+            problem_at(problem, NULL, code_option_line(asset, "secrets"), 0);
     }
 }
 
