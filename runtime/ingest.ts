@@ -86,8 +86,10 @@ function settledTime(headers: Headers): string | null {
 async function downloadAll(requests: Download[], options: FileIngest): Promise<void> {
   const entries = [options.file].flat();
   for (const { entry, path, etag, modified } of requests) {
-    const condition = etag ? { "If-None-Match": etag } : modified ? { "If-Modified-Since": modified } : undefined;
-    const { status, headers } = await download(String(entries[entry]), path, condition as Record<string, string>);
+    const condition: Record<string, string> = {};
+    if (etag) condition["If-None-Match"] = etag;
+    else if (modified) condition["If-Modified-Since"] = modified;
+    const { status, headers } = await download(String(entries[entry]), path, condition);
     send({ type: "downloaded", unchanged: status === 304, etag: headers.get("etag"), modified: settledTime(headers) });
   }
 }

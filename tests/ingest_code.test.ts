@@ -1,6 +1,7 @@
 // Ingests from code: write modes, cursors, the shrink guard and previews.
 import { expect, test } from "bun:test";
 import { mockApi, Project, useHarness } from "./harness.ts";
+import { openElsewhere } from "./other_program.ts";
 
 useHarness();
 
@@ -261,4 +262,30 @@ test("a preview stops the code, starts from the live cursor and moves nothing", 
   await project.croft(["preview", "paged", "--rows", "1", "--rebuild"]);
   await project.run();
   expect(api.requests.map((request) => request.query.since)).toEqual([undefined, "3", "3", undefined, "3"]);
+});
+
+test("a preview meets the live table's columns as a run would", async () => {
+  const feed = feeds({ merged: KEYED, clashing: KEYED });
+  const first = [{ id: 1, at: 1, n: 5, note: "kept" }];
+  await feed.load({ merged: first, clashing: first });
+  feed.served = { merged: [{ id: 1, at: 1, n: 5 }], clashing: [{ id: 2, at: 2, n: "many" }] };
+  const preview = await feed.project.croft(["preview", "merged", "clashing"], 1);
+  expect(codesByAsset(preview)).toEqual({ clashing: "TYPE_CONFLICT" });
+  expect(preview.data.assets.find(({ asset }) => asset === "merged").diff).toMatchObject({ changed: 0, unchanged: 1 });
+  expect(await feed.project.rows("SELECT note FROM merged", "--preview")).toEqual([["kept"]]);
+});
+
+test("a fetch that finds the database held is loaded by the next run", async () => {
+  const project = new Project();
+  let holder;
+  const api = mockApi(async () => {
+    if (api.requests.length === 2) holder = await openElsewhere(project, "read_write");
+    return { id: api.requests.length, at: api.requests.length };
+  });
+  project.ingest("slow", `${KEYED}, rows: async ({ http }) => (await http.get("${api.url}")).json()`);
+  await project.run();
+  expect((await project.run(["--no-wait"], 4)).problem("DB_HELD_BY_OTHER_PROGRAM").effect).toContain("kept");
+  await holder.close();
+  expect([(await project.run()).counts("slow"), api.requests.length]).toEqual([[1, 0, 0], 2]);
+  expect([(await project.run()).step("slow").rows.total, api.requests.length]).toEqual([3, 3]);
 });

@@ -55,17 +55,40 @@ static bool guard_replacement(const Ingest *ingest, int64_t before, int64_t afte
     return ingest_shrink(*error, before - after);
 }
 
+char *ingest_source_merged(const Ingest *ingest, Transaction *tx, const Relation *relation)
+{
+    g_autoptr(GString) kept = g_string_new(NULL);
+    FOR_EACH (const Column, column, relation->columns)
+        if (strings_contain(STRINGS(relation->absent), column->name) && columns_find(tx->state->columns, column->name))
+            sql_item(kept, ", ", "TRY_CAST(_stored.%I AS %s) AS %I", column->name, column->type, column->name);
+    if (!kept->len || !relation->rows || !ingest->memory->known || ingest->memory->mode == MODE_REPLACE ||
+        !ingest->asset->key[0])
+        return g_strdup(relation->source);
+    g_autofree char *table = session_table(tx->session, ingest->asset->name);
+    return sql_format("(SELECT _arriving.* REPLACE (%s) FROM (FROM %s) AS _arriving"
+                      " LEFT JOIN %s AS _stored USING (%N) ORDER BY " ROW_SQL ")",
+                      kept->str, relation->source, table, STRINGS(ingest->asset->key));
+}
+
+/* A preview writes a table of its own, but meets the live one's columns as a run would. */
 static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **error)
 {
+    bool previews_live = ingest->step->run->flags.preview && ingest->memory->known;
+    g_autoptr(TableState) state = state_copy(tx->state);
+    state->built |= previews_live;
     Target target = {
-        .shape = ingest->builds_on_rows ? SHAPE_EVOLVE : SHAPE_AFRESH,
+        .shape = ingest->memory->known ? SHAPE_EVOLVE : SHAPE_AFRESH,
         .key = STRINGS(ingest->asset->key),
         .raw = ingest->code->cursor.field,
     };
-    g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, tx->state, &target, error);
+    g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, state, &target, error);
     FOR_EACH_STRING (column, relation ? target.key : NULL)
         if (!relation_require(relation, column, PROBLEM_KEY_NULL, error))
             return NULL;
+    if (relation && previews_live) {
+        g_autofree char *merged = ingest_source_merged(ingest, tx, relation);
+        string_set(&relation->source, merged);
+    }
     return g_steal_pointer(&relation);
 }
 

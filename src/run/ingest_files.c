@@ -19,13 +19,6 @@ static bool reads_all_again(const Ingest *ingest)
     return ingest->memory->mode == MODE_REPLACE && (!ingest->builds_on_rows || is_edited(ingest));
 }
 
-static bool is_up_to_date(const Ingest *ingest, const FilePlan *plan)
-{
-    const TableState *state = ingest->step->state;
-    return ingest->builds_on_rows && !plan->outdated[0] && !is_edited(ingest) &&
-           state->tamper == TAMPER_NONE && !rules_changed(ingest->asset, state);
-}
-
 /* The rows that a preview may still take; 0 for any number. */
 static int64_t rows_left(const Ingest *ingest)
 {
@@ -136,7 +129,7 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
 {
     Step *step = ingest->step;
     g_autoptr(FilePlan) plan = file_plan_new(files, ingest->memory, ingest->asset, again);
-    if (is_up_to_date(ingest, plan)) {
+    if (ingest->builds_on_rows && !plan->outdated[0] && !is_edited(ingest)) {
         step->idle = true;
         string_set(&step->reason, files->len == 1 ? "its file is unchanged" : "its files are unchanged");
         return true;

@@ -112,22 +112,12 @@ static bool reshape_table(const FileWrite *files, GError **error)
     return files->whole || !files->relation->reshapes || table_write(files->tx, &shape, error);
 }
 
-/* In a merge, a column that no arriving file has keeps its values. That is settled here and not by the
- * writer, because a row that comes out of the shadow brings its own. */
+/* The writer cannot be told of absent columns, since a row that comes out of the shadow brings its own. */
 static bool offer_arriving(const FileWrite *files, GError **error)
 {
-    Strings absent = STRINGS(files->relation->absent);
-    bool keeps = absent[0] && !files->whole && files->ingest->memory->mode != MODE_REPLACE;
-    g_autoptr(GString) values = g_string_new(NULL);
-    FOR_EACH_STRING (column, files->columns)
-        sql_item(values, ", ", "%s.%I", keeps && strings_contain(absent, column) ? "_stored" : "_arriving",
-                 column);
-    g_autofree char *join =
-        keeps ? sql_format("LEFT JOIN %s AS _stored USING (%N)", files->tx->table, files->key) : g_strdup("");
-    return db_run(files->tx->db, error,
-                  "CREATE OR REPLACE TEMP TABLE _offered AS"
-                  " SELECT %s, " ROW_SQL " FROM (FROM %s) AS _arriving %s ORDER BY " ROW_SQL,
-                  values->str, files->relation->source, join);
+    g_autofree char *source = ingest_source_merged(files->ingest, files->tx, files->relation);
+    return db_run(files->tx->db, error, "CREATE OR REPLACE TEMP TABLE _offered AS SELECT %N, " ROW_SQL " FROM %s",
+                  files->columns, source);
 }
 
 /* Adds the rows of unchanged files that the arriving ones challenge, and those that wait behind outdated

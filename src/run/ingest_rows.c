@@ -52,7 +52,8 @@ static bool write_rows(Ingest *ingest, Transaction *tx, const Relation *relation
     TableWrite write = ingest_write_of(ingest, relation, tx);
     write.precedence = precedence;
     write.scope = ingest->memory->mode == MODE_REPLACE ? SCOPE_ALL : NULL;
-    write.absent = ingest->memory->mode == MODE_MERGE ? STRINGS(relation->absent) : NULL;
+    if (ingest->memory->mode == MODE_MERGE && ingest->builds_on_rows)
+        write.absent = STRINGS(relation->absent);
     return step_write(ingest->step, tx, write, error);
 }
 
