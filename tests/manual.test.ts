@@ -79,9 +79,13 @@ const examplesOf = (text) =>
     }),
   );
 
-/** Those that call the placeholder API, and all that read them. */
+/** Those that would call an API, and all that read them: they are only validated. */
 function needingApi(examples, assets) {
-  const names = new Set(examples.filter((example) => example.code.includes("example.com")).map(({ name }) => name));
+  const names = new Set(
+    examples
+      .filter((example) => /https?:\/\/|secrets:|from "(openai|@anthropic)/.test(example.code))
+      .map(({ name }) => name),
+  );
   for (let before = -1; before !== names.size; ) {
     before = names.size;
     for (const asset of assets) if (asset.inputs.some((input) => names.has(input))) names.add(asset.name);
@@ -98,7 +102,6 @@ test.each(PAGES.filter((page) => examplesOf(page.text).length).map((page) => [pa
     const api = mockApi(() => ({}));
     for (const { file, code } of examples) project.write(file, code.replace(/https:\/\/[\w.-]*example\.com/g, api.url));
 
-    // An SDK in an example is pointed at the mock too, and is among those that are only validated.
     const secrets = examples.flatMap(({ code }) =>
       [...code.matchAll(/secrets: \[(.*?)\]/gs)].flatMap((m) => m[1].match(/\w+/g)),
     );
