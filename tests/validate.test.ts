@@ -130,7 +130,7 @@ test("it answers while a run is at work", async () => {
 });
 
 test("row types say what arrives, whatever the columns are called", async () => {
-  const odd = 'a"b\\ */ }\n\u2028${x}';
+  const odd = 'a"b\\ */ }\n\u2028`$x`';
   const project = new Project();
   project.sql(
     "wide",
