@@ -188,7 +188,7 @@ test("logs shows what was printed, what failed and past runs, and no secret", as
   expect(Date.parse(runs[1].startedAt)).toBeLessThanOrEqual(Date.parse(runs[1].steps[0].finishedAt));
   expect((await project.plain(["logs", "--runs", "--failed"])).stdout.trim().split("\n")).toEqual([
     expect.stringContaining("STARTED"),
-    expect.stringContaining("failed: items (QUERY_FAILED)"),
+    expect.stringContaining("items: QUERY_FAILED"),
   ]);
   expect((await project.croft(["logs", "../marks"], 2)).problem("USAGE_ERROR").hint).toContain("`marks`");
 });

@@ -88,23 +88,27 @@ void history_draw_steps(Page *page, const json_t *steps, int indent, const char 
     grid_draw(grid);
 }
 
-/* "3 built; failed: labels (HTTP_ERROR)". */
+/* "3 built, labels: HTTP_ERROR". */
 static char *run_text(const json_t *run)
 {
     const json_t *steps = json_object_get(run, "steps");
-    g_autoptr(GString) failed = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     int built = 0;
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        built += has_status(json_array_get(steps, i), "ok");
+    if (built)
+        g_string_printf(text, "%d built", built);
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
         g_autoptr(GError) error = history_step_error(step);
-        built += has_status(step, "ok");
         if (error)
-            g_string_append_printf(failed, "%s%s (%s)",
-                                   failed->len ? ", " : "; failed: ", json_get_text(step, "asset"),
-                                   problem_code(error));
+            text_item(text, ", ", "%s: %s", json_get_text(step, "asset"), problem_code(error));
     }
-    return g_strdup_printf("%d built%s%s", built, failed->str,
-                           json_object_get(run, "exit") ? "" : "; not ended");
+    if (!json_object_get(run, "exit"))
+        text_item(text, ", ", "running, or killed");
+    else if (!text->len)
+        g_string_append(text, "none built");
+    return g_string_free(text, FALSE);
 }
 
 void history_draw_runs(Page *page, const json_t *runs, const char *timezone)

@@ -128,6 +128,9 @@ static void draw_live_line(Progress *progress, Page *page, const Step *step, int
     draw_step_name(line, STYLE_ACCENT, "running", step);
     page_add(line, STYLE_PLAIN, "%s%s", facts->str, facts->len ? " " : "");
     page_add(line, STYLE_FAINT, "(%s)", elapsed);
+    /* In a narrow window the facts matter more than their alignment. */
+    while (text_width(line->text->str) >= page->width && g_string_replace(line->text, "   ", "  ", 1))
+        continue;
     text_clip(line->text, page->width - 1);
     g_string_append(page->text, line->text->str);
     page_newline(page);
@@ -183,7 +186,7 @@ static void on_finished(RunObserver *observer, const Step *step)
     if (progress->silent)
         return;
     g_autoptr(Page) page = begin_page(progress);
-    if (step->status == STEP_SKIPPED) {
+    if (step->status == STEP_SKIPPED && !problems_first_error(step->problems)) {
         draw_step_name(page, STYLE_FAINT, "skipped", step);
         page_line(page, STYLE_PLAIN, "%s", step->reason ? step->reason : "");
     } else {

@@ -15,7 +15,7 @@ char *elapsed_text(int64_t duration_ms)
     int64_t seconds = duration_ms / 1000;
     if (seconds == 0)
         return g_strdup_printf("%" PRId64 " ms", duration_ms);
-    if (seconds < 10)
+    if (seconds < 10 && duration_ms % 1000)
         return g_strdup_printf("%" PRId64 ".%" PRId64 " s", seconds, duration_ms % 1000 / 100);
     if (seconds < MINUTE_S)
         return g_strdup_printf("%" PRId64 " s", seconds);
