@@ -26,6 +26,7 @@ typedef struct {
     bool comment;  /* starts with # */
     bool labelled; /* its first value ends in a colon */
     bool wordy;    /* its first value has a space */
+    bool spaced;   /* a space follows its first delimiter, as in prose */
 } Record;
 
 /* The first records that are not empty. */
@@ -61,6 +62,7 @@ static Record describe(CsvSplitter *text, const CsvOptions *options)
         .comment = first->field == 0 && first->text[0] == '#',
         .labelled = first->text[first->length - 1] == ':',
         .wordy = memchr(first->text, ' ', first->length) != NULL,
+        .spaced = text->filled > 1 && text->cells[1].text[-1] == ' ',
     };
     csv_drop_nulls(text, STRINGS(options->nulls));
     for (const Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
@@ -138,29 +140,37 @@ static bool heads_with_years(const Sample *sample, int index)
            index + 1 < (int)sample->len && record_at(sample, index + 1)->years < record->years;
 }
 
-static bool may_be_title(const Sample *sample, int index, int header_index, bool contrast)
+/* `contrast` counts the columns in which the header has a name above numbers or dates. */
+static bool lone_cell_may_be_title(const Sample *sample, int index, const Record *header, int contrast)
+{
+    const Record *record = record_at(sample, index);
+    bool in_a_series = record->texts == 0 && index > 0 && record_at(sample, index - 1)->texts == 0;
+    if (in_a_series || contrast || header->after_blank || record->comment)
+        return !in_a_series;
+
+    /* It could as well name the one column of a file whose values have commas. */
+    bool padded = record->count > 1 && header->filled >= 3;
+    return record->width == 1 && (padded || (record->wordy && !header->spaced));
+}
+
+static bool may_be_title(const Sample *sample, int index, int header_index, int contrast)
 {
     const Record *record = record_at(sample, index);
     const Record *header = record_at(sample, header_index);
-    if (record->comment && (contrast || record->filled == 1))
-        return true;
-    if (record->filled == 1) {
-        bool lone_value = record->texts == 0 && index > 0 && record_at(sample, index - 1)->texts == 0;
-        bool lone_name = !record->wordy && (record->count == 1 || header->filled < 3);
-        return !lone_value && (contrast || header->after_blank || (record->width == 1 && !lone_name));
-    }
-    if (!contrast && !header->after_blank)
+    if (record->filled == 1)
+        return lone_cell_may_be_title(sample, index, header, contrast);
+    if ((!contrast && !header->after_blank) || look_at(record, 0) > LOOK_TEXT)
         return false;
-    if (look_at(record, 0) > LOOK_TEXT)
-        return false;
-    if (record->labelled || record->filled * 2 <= header->filled)
+    if (record->labelled || record->filled * 2 <= header->filled ||
+        (record->comment && (record->count != header->count || contrast > 1)))
         return true;
 
     /* Of nearly the header's width, it could be the header or a row of a table that has a row too wide. */
     if (header->after_blank)
-        return record->width < header->width;
+        return contrast && record->width < header->width;
     Likeness like = likeness(sample, record, header_index + 1);
-    return record->count < header->width && !(like.alike > 0 && like.unlike == 0);
+    return (contrast > 1 ? record->width : record->count) < header->width &&
+           !(like.alike > 0 && like.unlike == 0);
 }
 
 /* Whether most rows below it are about as wide as it is, or there are none. */
@@ -184,7 +194,7 @@ static bool may_be_header(const Sample *sample, int index, bool *sure)
     Likeness like = likeness(sample, header, index + 1);
     if (like.alike > 0 && !years)
         return false;
-    bool contrast = like.unlike > 0 || years;
+    int contrast = like.unlike + (years ? header->years : 0);
     for (int i = 0; i < index; i++)
         if (!may_be_title(sample, i, index, contrast))
             return false;

@@ -125,8 +125,8 @@ static Input *input_new(const InputFile *file, GError **error)
         .name = g_strdup(file->name),
         .encoding = g_strdup(file->encoding),
         .left = file->length < 0 ? INT64_MAX : file->length,
-        .waiting = g_byte_array_new(),
-        .window = g_byte_array_new(),
+        .waiting = g_byte_array_sized_new(MAGIC_BYTES),
+        .window = g_byte_array_sized_new(WORD_PADDING),
     };
     return open_feed(input->feed, file, error) ? g_steal_pointer(&input) : NULL;
 }

@@ -1,9 +1,10 @@
 #include "load/number.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
-    QUICK_DIGITS = 18,  /* fit 64 bits */
+    QUICK_DIGITS = 19,  /* fit 64 bits */
     MOST_DIGITS = 39,   /* of 128 bits */
     SAFE_DIGITS = 15,   /* survive any double */
     DOUBLE_DIGITS = 17, /* tell all doubles apart */
@@ -26,41 +27,38 @@ static inline bool is_digit(char c)
     return (unsigned char)(c - '0') < 10;
 }
 
-/* Most numbers are short, and have nothing but a minus, digits and the decimal mark. */
+/* Most numbers have nothing but a minus, the decimal mark, and digits that fit 64 bits. */
 static inline bool read_quickly(const char *at, const char *end, char decimal, Number *number)
 {
     bool negative = *at == '-';
     at += negative;
     const char *first = at;
-    if (at == end || end - at > QUICK_DIGITS)
-        return false;
-
     uint64_t digits = 0;
     for (; at < end && is_digit(*at); at++)
         digits = digits * 10 + (uint64_t)(*at - '0');
-    int whole = (int)(at - first);
-    if (whole == 0 || (*first == '0' && whole > 1))
+    int precision = (int)(at - first);
+    if (precision == 0 || (*first == '0' && precision-- > 1))
         return false;
 
     int exponent = 0;
     bool marked = at < end && *at == decimal;
     if (marked) {
-        for (at++; at < end && is_digit(*at); at++, exponent--)
+        for (at++; precision == 0 && at < end && *at == '0'; at++)
+            exponent--;
+        for (; at < end && is_digit(*at); at++, exponent--, precision++)
             digits = digits * 10 + (uint64_t)(*at - '0');
-        for (; exponent < 0 && digits % 10 == 0; exponent++)
-            digits /= 10;
     }
-    int precision = whole - exponent;
-    if (*first == '0')
-        for (uint64_t rest = (precision = 0, digits); rest; rest /= 10)
-            precision++;
+    if (at < end || precision > QUICK_DIGITS)
+        return false;
+    for (; exponent < 0 && digits % 10 == 0; exponent++, precision -= digits > 0)
+        digits /= 10;
     *number = (Number){.digits = digits,
                        .exponent = exponent,
                        .precision = precision,
                        .negative = negative,
                        .fractional = marked,
                        .marked = marked};
-    return at == end;
+    return true;
 }
 
 static inline bool take(Reading *reading, const char *text)
@@ -358,6 +356,15 @@ static double magnitude(const Number *number)
     if (number->digits <= UINT64_C(1) << 53 && ABS(number->exponent) <= EXACT_POWERS) {
         double digits = (double)(int64_t)number->digits;
         return number->exponent < 0 ? digits / powers[-number->exponent] : digits * powers[number->exponent];
+    }
+
+    /* So does one with more bits, unless its last bit could tip the result. */
+    if (number->digits <= UINT64_MAX && ABS(number->exponent) <= EXACT_POWERS) {
+        long double digits = (uint64_t)number->digits;
+        long double near =
+            number->exponent < 0 ? digits / powers[-number->exponent] : digits * powers[number->exponent];
+        if ((double)(near * (1 + LDBL_EPSILON)) == (double)(near * (1 - LDBL_EPSILON)))
+            return (double)near;
     }
     char text[SPELLING_BYTES];
     spell_digits(number, text);

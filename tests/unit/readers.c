@@ -92,6 +92,9 @@ static void test_titles(void)
         {"Name,Account,Balance\nMain,12,100\n\nday,text,in,out\n2026-01-01,x,1,2\n",
          .read = "day|text|in|out / 2026-01-01|x|1|2" SKIPPED},
         {"# made by a tool, v1, today\n# units: m\nx,y\n1,2\n", .read = "x|y / 1|2" SKIPPED},
+        {"Account,Main,\nday,text,sum\n2026-01-01,x,1\n", .read = "day|text|sum / 2026-01-01|x|1" SKIPPED},
+        {"# made by a tool, v1, today\nx,y,z\n1,2,3\n", .read = "x|y|z / 1|2|3" SKIPPED},
+        {"Staff list\nname,city\nAnn,Rome\n", .read = "name|city / Ann|Rome" SKIPPED},
         {"Sales\n2026-01-31\nshop,n\nx,1\n", .read = "shop|n / x|1" SKIPPED},
         {"Order,,Sums,\nid,day,net,tax\n1,2026-01-01,2,3\n",
          .read = "id|day|net|tax / 1|2026-01-01|2|3" SKIPPED},
@@ -170,6 +173,8 @@ static void test_spools(void)
     static const char whole[] = "{\"a\":5n,\"b\":[-5n,b\"aGk=\",null,\"b5n\"]}\n";
     g_autofree char *read = read_as_text(whole, strlen(whole), FORMAT_SPOOL, &(CsvOptions){0});
     g_assert_cmpstr(read, ==, "a|b / 5|[-5,\"aGk=\",null,\"b5n\"]");
+    g_autofree char *nothing = read_as_text("", 0, FORMAT_SPOOL, &(CsvOptions){0});
+    g_assert_cmpstr(nothing, ==, "");
     for (size_t length = 1; length < strlen(whole); length++) {
         g_autofree char *cut = read_as_text(whole, length, FORMAT_SPOOL, &(CsvOptions){0});
         g_assert_cmpstr(cut, ==, "FILE_UNREADABLE at 0");
