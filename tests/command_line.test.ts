@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { CROFT, Project, useHarness } from "./harness";
+import { CROFT, Project, useHarness } from "./harness.ts";
 
 useHarness();
 

@@ -2,7 +2,8 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { CROFT, gate, mockApi, Project, until, useHarness } from "./harness";
+import { CROFT, gate, mockApi, Project, until, useHarness } from "./harness.ts";
+import { openElsewhere } from "./other_program.ts";
 
 useHarness();
 
@@ -237,4 +238,14 @@ test("doctor names what is wrong in a project", async () => {
 
   project.write("croft.json", '{"timzone": "UTC"}');
   (await project.croft(["doctor"], 2)).problem("CONFIG_INVALID");
+});
+
+test("doctor names another program that holds the database, and what it did", async () => {
+  const project = new Project();
+  project.items(2);
+  await project.run();
+  const writer = await openElsewhere(project, "read_write", "DROP TABLE items");
+  expect((await project.croft(["doctor"], 4)).problem("DB_HELD_BY_OTHER_PROGRAM").message).toContain(`${writer.pid}`);
+  await writer.close();
+  expect((await project.croft(["doctor"])).problem("OUT_OF_BAND_CHANGE").message).toContain("dropped the table items");
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CHECKOUT, mockApi, Project, useHarness } from "./harness";
+import { CHECKOUT, mockApi, Project, useHarness } from "./harness.ts";
 
 useHarness();
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { gate, mockApi, Project, until, useHarness } from "./harness";
-import { afterTerminal, onTerminal } from "./terminal";
+import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+import { afterTerminal, onTerminal } from "./terminal.ts";
 
 useHarness();
 

@@ -1,6 +1,6 @@
 // Runs croft on a pseudo-terminal.
 import { expect } from "bun:test";
-import { CROFT, onEnd, until } from "./harness";
+import { CROFT, onEnd, until } from "./harness.ts";
 
 const ENV = { PATH: process.env.PATH, HOME: process.env.HOME, TERM: "xterm", G_SLICE: "always-malloc" };
 
