@@ -85,7 +85,9 @@ export class ResponseStore {
   /** The newest id that any row still owns; 0 when there is none. Creates nothing. */
   newestOwned(): number {
     if (!existsSync(this.path)) return 0;
-    return this.all<{ id: number }>("SELECT max(id) AS id FROM responses WHERE owner >= ''")[0]?.id ?? 0;
+    return (
+      this.all<{ id: number }>("SELECT max(id) AS id FROM responses INDEXED BY by_owner WHERE owner >= ''")[0]?.id ?? 0
+    );
   }
 
   /** Fails now, before anything is paid for, if responses cannot be saved. */
@@ -104,7 +106,7 @@ export class ResponseStore {
 
   /** The newest response for this slot of any row, within `reuse`. */
   reusable({ request, nth }: Slot): number | undefined {
-    const sql = "SELECT max(id) AS id FROM responses WHERE request = ? AND nth = ? AND id > ?";
+    const sql = "SELECT max(id) AS id FROM responses INDEXED BY by_request WHERE request = ? AND nth = ? AND id > ?";
     return this.all<{ id?: number }>(sql, request, nth, nowUs() - this.reuseMs * 1000)[0]?.id ?? undefined;
   }
 

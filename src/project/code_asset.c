@@ -28,6 +28,11 @@ static void code_definition_free(CodeDefinition *code)
     g_free(code);
 }
 
+int code_option_line(const Asset *asset, const char *option)
+{
+    return option_line(asset->code ? asset->code->lines : NULL, option);
+}
+
 static void list_replace(GStrv *field, GStrv list)
 {
     g_strfreev(*field);
@@ -43,7 +48,7 @@ json_t *code_description_rules(const json_t *description)
         for (size_t i = 0; i < json_array_size(texts); i++) {
             const char *text = json_string_value(json_array_get(texts, i));
             g_autofree char *path = g_strdup_printf("%s.%zu", option, i);
-            json_int_t line = json_get_int(lines, json_object_get(lines, path) ? path : option);
+            json_int_t line = option_line(lines, path);
             if (text && *text)
                 json_array_append_new(rules, json_pack("{s:s, s:b, s:I}", "text", text, "blocking",
                                                        g_str_equal(option, "checks"), "line", line));
@@ -311,7 +316,7 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
     string_set(&asset->fingerprint, code ? code : "");
     asset->requests = json_object_get(description, "requests") != NULL;
 
-    Options options = {asset, json_object_get(description, "options")};
+    Options options = {asset, json_object_get(description, "options"), asset->code->lines};
     if (json_object_get(description, "problem")) {
         Problem *problem = worker_problem(json_object_get(description, "problem"));
         problem_fields(problem)->exit = EXIT_INVALID;

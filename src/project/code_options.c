@@ -1,5 +1,6 @@
 #include "project/code_options.h"
 
+#include "base/duration.h"
 #include "base/words.h"
 
 #include <math.h>
@@ -20,10 +21,9 @@ const json_t *option_get(const Options *options, const char *path)
     return value;
 }
 
-int code_option_line(const Asset *asset, const char *option)
+int option_line(const json_t *lines, const char *option)
 {
     g_autofree char *path = g_strdup(option);
-    const json_t *lines = asset->code ? asset->code->lines : NULL;
     for (char *dot; !json_object_get(lines, path) && (dot = strrchr(path, '.'));)
         *dot = '\0';
     return (int)json_get_int(lines, json_object_get(lines, path) ? path : "");
@@ -37,7 +37,7 @@ Problem *option_problem(const Options *options, const char *path, ProblemCode co
     va_end(args);
     Asset *asset = options->asset;
     Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, code, "%s", message);
-    problem_at(problem, asset->file, code_option_line(asset, path), 0);
+    problem_at(problem, asset->file, option_line(options->lines, path), 0);
     if (code == PROBLEM_ASSET_INVALID)
         problem_hint(problem, "`croft docs %s` describes the options.",
                      asset->kind == ASSET_INGEST ? "ingest" : "transforms");

@@ -3,15 +3,19 @@
  * is named by its path: "key", "incremental.unit". */
 #pragma once
 
-#include "project/code_asset.h"
+#include "project/asset.h"
 
 typedef struct {
     Asset *asset;
     const json_t *values;
+    const json_t *lines; /* by path */
 } Options;
 
 /* NULL when it is not given. */
 const json_t *option_get(const Options *options, const char *path);
+
+/* The line of an option, or else of the nearest that holds it; 0 when unknown. */
+int option_line(const json_t *lines, const char *option);
 
 /* Adds a problem at the option's line, and returns it to be decorated. */
 Problem *option_problem(const Options *options, const char *path, ProblemCode code, const char *format, ...)

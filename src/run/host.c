@@ -4,7 +4,6 @@
 #include "base/words.h"
 #include "project/code_asset.h"
 #include "run/host_log.h"
-#include "run/host_responses.h"
 #include "worker/worker.h"
 
 enum {

@@ -18,6 +18,7 @@
  * - Once the host is freed, no process that the code started is left. */
 #pragma once
 
+#include "run/host_responses.h"
 #include "run/step.h"
 
 typedef struct Host Host;
@@ -49,7 +50,3 @@ void host_send(Host *host, json_t *message);
 /* Ends the worker if it still runs, and takes the last of its log. */
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
-
-/* Call when a transform's step has committed all that it had to do, with no worker running: lets go of the
- * saved responses that its rows used, in this process or an earlier one. Does nothing in a preview. */
-void host_release_responses(Step *step);

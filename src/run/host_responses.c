@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "project/code_asset.h"
-#include "run/host.h"
 
 #include <sqlite3.h>
 

@@ -7,3 +7,7 @@
 /* What the worker needs to replay for this step, as ReplayOptions in runtime/work.ts. First drops every
  * asset's responses that are past their time. */
 json_t *responses_prepare(const Step *step);
+
+/* Call when a transform's step has committed all that it had to do, with no worker running: lets go of the
+ * saved responses that its rows used, in this process or an earlier one. Does nothing in a preview. */
+void host_release_responses(Step *step);
