@@ -9,9 +9,10 @@
 //   one the next time. So there, what one row leaves unclaimed is open to those taken after it.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { printJson } from "./json.ts";
-import { progress, send } from "./protocol.ts";
+import type { Problem } from "./problem.ts";
+import { ask, progress, send } from "./protocol.ts";
 import { type Reply, ResponseStore, type Saved, type Slot } from "./responses.ts";
-import { stopReason } from "./stop.ts";
+import { stop, stopReason } from "./stop.ts";
 
 export interface ReplayOptions {
   folder: string;
@@ -21,6 +22,8 @@ export interface ReplayOptions {
   reuseMs: number;
   /** The code shows that it makes requests, so each row is identified before the code can change it. */
   expected: boolean;
+  /** This build of croft has fault points. */
+  faults: boolean;
 }
 
 /** `late`: one of the row's answers arrived after the loop had taken another row. */
@@ -150,7 +153,10 @@ export class Work {
     if (!isSuccess(reply)) return reply;
     const replaced = this.ownLeftover(slot);
     if (replaced) this.replay.store.drop([this.withdraw(replaced)]);
+    const { faults } = this.replay.options;
+    if (faults) await passFaultPoint("response.save");
     this.hold(await this.replay.store.save(this.owner, slot, reply));
+    if (faults) await passFaultPoint("response.saved");
     return reply;
   }
 
@@ -209,6 +215,9 @@ export class Work {
     return leftover.id;
   }
 }
+
+const passFaultPoint = (name: string): Promise<unknown> =>
+  ask({ type: "fault", name }).catch((fault: Problem) => Promise.reject(stop(fault)));
 
 const isSuccess = ({ status }: Reply): boolean => status >= 200 && status < 300;
 

@@ -1,5 +1,6 @@
 #include "run/host.h"
 
+#include "base/fault.h"
 #include "base/interrupt.h"
 #include "base/words.h"
 #include "project/code_asset.h"
@@ -75,6 +76,16 @@ static void grant(Host *host, const json_t *question)
     host_refuse(host, question, spent);
 }
 
+/* The worker saves responses itself, and asks to pass the fault points around each save. */
+static void pass_fault_point(Host *host, const json_t *question)
+{
+    g_autoptr(GError) fault = NULL;
+    if (fault_point(json_get_text(question, "name"), &fault))
+        host_answer(host, question, NULL);
+    else
+        host_refuse(host, question, fault);
+}
+
 static void count_usage(Meters *meters, const json_t *usage)
 {
     meters->requests += json_get_int(usage, "requests");
@@ -106,6 +117,8 @@ static void handle(Host *host, json_t *message)
     const char *type = json_get_text(message, "type");
     if (g_str_equal(type, "usage")) {
         count_usage(&host->step->meters, message);
+    } else if (g_str_equal(type, "fault")) {
+        pass_fault_point(host, message);
     } else if (host->over) {
         return;
     } else if (g_str_equal(type, "grant")) {

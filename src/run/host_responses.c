@@ -13,6 +13,12 @@ enum {
     BUSY_WAIT_MS = 2000,
 };
 
+#ifdef CROFT_FAULTS
+#define HAS_FAULT_POINTS true
+#else
+#define HAS_FAULT_POINTS false
+#endif
+
 /* ?1 is now, ?2 the start of the asset's `reuse`, and ?3 that of the days for which an uncommitted row's
  * stay. */
 #define NOT_REUSABLE "keep_until < ?1 AND id < ?2"
@@ -67,8 +73,9 @@ json_t *responses_prepare(const Step *step)
             path_remove(folder);
     }
     g_autofree char *folder = g_build_filename(stores, asset->name, NULL);
-    return json_pack("{s:o, s:b, s:I, s:b}", "folder", json_text(folder), "fresh", step->run->flags.fresh,
-                     "reuseMs", (json_int_t)asset->code->reuse_ms, "expected", asset->requests);
+    return json_pack("{s:o, s:b, s:I, s:b, s:b}", "folder", json_text(folder), "fresh",
+                     step->run->flags.fresh, "reuseMs", (json_int_t)asset->code->reuse_ms, "expected",
+                     asset->requests, "faults", HAS_FAULT_POINTS);
 }
 
 void host_release_responses(Step *step)
