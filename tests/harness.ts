@@ -151,7 +151,7 @@ export class Project {
     const done = Promise.all([child.exited, child.stdout.text(), child.stderr.text()]).then(
       ([exit, stdout, stderr]) => {
         expect(exit, stderr).not.toBe(SANITIZER_EXIT);
-        return { exit, stdout, stderr };
+        return { exit, stdout, stderr, peakBytes: child.resourceUsage().maxRSS };
       },
     );
     return { pid: child.pid, kill: (signal) => child.kill(signal), done };

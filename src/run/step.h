@@ -26,6 +26,7 @@ typedef struct {
     bool allow_shrink;
     bool no_wait;
     bool fresh;
+    bool confirming;      /* the run carries out a token */
     const char *from;     /* as typed; NULL when not given */
     const char *redo;     /* as typed; NULL when not given */
     int64_t max_requests; /* negative for no cap */

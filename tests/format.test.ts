@@ -1,0 +1,58 @@
+// tests/format1/ is a project as the first release stored it. It is never made again: every later release must
+// open it whole, and carry on from its cursor, positions, queue, lineage, files and trash.
+import { expect, test } from "bun:test";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { mockApi, Project, useHarness } from "./harness.ts";
+import { confirmed } from "./paid_project.ts";
+
+useHarness();
+
+function storedProject(url) {
+  const project = new Project(null);
+  const stored = join(import.meta.dir, "format1");
+  cpSync(stored, project.root, { recursive: true });
+  for (const file of readdirSync(stored, { recursive: true }).filter((name) => name.endsWith(".duckdb.gz"))) {
+    project.write(file.slice(0, -".gz".length), Bun.gunzipSync(readFileSync(join(stored, file))));
+    project.remove(file);
+  }
+  project.write(".env", `API_URL=${url}\n`);
+  return project;
+}
+
+test("a project of format 1 opens whole, and carries on", async () => {
+  const api = mockApi(({ path, body }) =>
+    path === "/events" ? [{ id: 3, at: "2026-01-03T00:00:00Z" }] : { label: `new ${body.id}` },
+  );
+  const project = storedProject(api.url);
+  const status = await project.croft(["status"]);
+  expect(status.codes).not.toContain("OUT_OF_BAND_CHANGE");
+  expect(Object.fromEntries(status.data.assets.map((a) => [a.asset, [a.rows, a.failedRows]]))).toEqual({
+    events: [2, 0],
+    notes: [3, 0],
+    texts: [3, 0],
+    labels: [2, 1],
+    words: [6, 0],
+  });
+
+  // The later file gives up key 2, so the earlier one's row comes out of the shadow. Its new date reads two ways,
+  // and takes the format that was stored.
+  project.write("files/2.csv", "id,text,day\n3,hen,26/01/2026\n4,new elk,01/02/2026\n");
+  const result = await project.run(["events", "notes", "labels"]);
+  expect(result.codes).not.toContain("AMBIGUOUS_FORMAT");
+  expect(api.requests.find(({ path }) => path === "/events").query).toEqual({ since: "2026-01-01T23:59:59Z" });
+  expect(
+    await project.rows(
+      "SELECT id, text, day, label, (SELECT count(*) FROM words w WHERE w.id = n.id) FROM notes n JOIN labels USING (id) ORDER BY id",
+    ),
+  ).toEqual([
+    [1, "red fox", "2026-01-24", "second 1", 2],
+    [2, "owl", "2026-01-25", "new 2", 1],
+    [3, "hen", "2026-01-26", "new 3", 1],
+    [4, "new elk", "2026-02-01", "new 4", 2],
+  ]);
+  expect(api.requests).toHaveLength(4);
+
+  await confirmed(project, ["restore", "labels"]);
+  expect(await project.rows("SELECT label FROM labels ORDER BY id")).toEqual([["first 1"], ["first 2"]]);
+});

@@ -1,0 +1,7 @@
+import { ingest } from "@zabaca/croft";
+
+export default ingest({
+  file: "files/*.csv",
+  key: "id",
+  incremental: true,
+});

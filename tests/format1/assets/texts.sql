@@ -1,0 +1,3 @@
+-- key: id
+-- check: not_null(text)
+SELECT id, text FROM notes
