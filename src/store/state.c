@@ -6,30 +6,49 @@ static json_t *object_at(const json_t *json, const char *name)
     return json_is_object(value) ? json_incref(value) : json_object();
 }
 
+static bool is_nothing(const json_t *value)
+{
+    return json_is_false(value) || (json_is_integer(value) && json_integer_value(value) == 0) ||
+           (json_is_object(value) && json_object_size(value) == 0) ||
+           (json_is_array(value) && json_array_size(value) == 0);
+}
+
+static json_t *without_nothings(json_t *object)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (object, next, name, value)
+        if (is_nothing(value))
+            json_object_del(object, name);
+    return object;
+}
+
 /* This is the stored shape: docs/format.md describes it, and fields may only be added. */
 json_t *state_to_json(const TableState *state)
 {
-    return json_pack("{s:I, s:I, s:b, s:o, s:o, s:I, s:I, s:s*, s:s*, s:s*, s:s*, s:s*,"
-                     " s:O, s:I, s:b, s:I, s:O, s:O, s:O}",
-                     "version", (json_int_t)state->version,         //
-                     "stampUs", (json_int_t)state->stamp_us,        //
-                     "built", state->built,                         //
-                     "columns", columns_to_json(state->columns),    //
-                     "key", json_from_strings(STRINGS(state->key)), //
-                     "rows", (json_int_t)state->rows,               //
-                     "digest", (json_int_t)state->digest,           //
-                     "engine", state->engine,                       //
-                     "rules", state->rules,                         //
-                     "kind", state->kind,                           //
-                     "fingerprint", state->fingerprint,             //
-                     "timezone", state->timezone,                   //
-                     "inputs", state->inputs,                       //
-                     "successUs", (json_int_t)state->success_us,    //
-                     "unfinished", state->unfinished,               //
-                     "failedRows", (json_int_t)state->failed_rows,  //
-                     "fields", state->fields,                       //
-                     "source", state->source,                       //
-                     "positions", state->positions);
+    json_t *json = json_pack("{s:I, s:I, s:b, s:o, s:o, s:I, s:I, s:s*, s:s*, s:s*, s:s*, s:s*,"
+                             " s:O, s:I, s:b, s:I, s:O, s:O, s:O}",
+                             "version", (json_int_t)state->version,         //
+                             "stampUs", (json_int_t)state->stamp_us,        //
+                             "built", state->built,                         //
+                             "columns", columns_to_json(state->columns),    //
+                             "key", json_from_strings(STRINGS(state->key)), //
+                             "rows", (json_int_t)state->rows,               //
+                             "digest", (json_int_t)state->digest,           //
+                             "engine", state->engine,                       //
+                             "rules", state->rules,                         //
+                             "kind", state->kind,                           //
+                             "fingerprint", state->fingerprint,             //
+                             "timezone", state->timezone,                   //
+                             "inputs", state->inputs,                       //
+                             "successUs", (json_int_t)state->success_us,    //
+                             "unfinished", state->unfinished,               //
+                             "failedRows", (json_int_t)state->failed_rows,  //
+                             "fields", state->fields,                       //
+                             "source", state->source,                       //
+                             "positions", state->positions);
+    return without_nothings(json);
 }
 
 TableState *state_from_json(const char *name, const json_t *json)
