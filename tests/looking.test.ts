@@ -93,7 +93,7 @@ test("graph shows each asset once, and Mermaid every edge", async () => {
   project.sql("style", "FROM a");
   project.sql("z", "FROM b JOIN style USING (id)");
   expect((await project.plain(["graph"])).stdout.split("\n")).toEqual([
-    "ASSET     KIND  STATE      READS",
+    "asset     kind  state      reads",
     "a         sql   never run",
     "├─ b      sql   never run  a",
     "└─ style  sql   never run  a",
@@ -188,7 +188,7 @@ test("logs shows what was printed, what failed and past runs, and no secret", as
   expect(runs.map((run) => run.exit)).toEqual([1, 0]);
   expect(Date.parse(runs[1].startedAt)).toBeLessThanOrEqual(Date.parse(runs[1].steps[0].finishedAt));
   expect((await project.plain(["logs", "--runs", "--failed"])).stdout.trim().split("\n")).toEqual([
-    expect.stringContaining("STARTED"),
+    expect.stringContaining("started"),
     expect.stringContaining("items: QUERY_FAILED"),
   ]);
   expect((await project.croft(["logs", "../marks"], 2)).problem("USAGE_ERROR").hint).toContain("`marks`");

@@ -51,10 +51,10 @@ static void add_readers(Grid *grid, const GPtrArray *standings, const Node *node
 static void draw_tree(Page *page, const GPtrArray *standings)
 {
     g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
-    grid_column(grid, "ASSET", NULL, ALIGN_WHOLE);
-    grid_column(grid, "KIND", NULL, ALIGN_LEFT);
-    grid_column(grid, "STATE", NULL, ALIGN_LEFT);
-    grid_column(grid, "READS", NULL, ALIGN_WRAP);
+    grid_column(grid, "asset", NULL, ALIGN_WHOLE);
+    grid_column(grid, "kind", NULL, ALIGN_LEFT);
+    grid_column(grid, "state", NULL, ALIGN_LEFT);
+    grid_column(grid, "reads", NULL, ALIGN_WRAP);
     FOR_EACH (const Standing, standing, standings) {
         if (standing->node && parent_of(standing->node))
             continue;

@@ -21,12 +21,12 @@ static void add_row(Grid *grid, const Standing *standing)
 static void draw_table(Page *page, const GPtrArray *standings, bool healthy)
 {
     g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
-    grid_column(grid, "ASSET", NULL, ALIGN_WHOLE);
-    grid_column(grid, "KIND", NULL, ALIGN_LEFT);
-    grid_column(grid, "STATE", NULL, ALIGN_LEFT);
-    grid_column(grid, "ROWS", NULL, ALIGN_RIGHT);
-    grid_column(grid, "LAST BUILT", NULL, ALIGN_LEFT);
-    grid_column(grid, healthy ? NULL : "WHY", NULL, ALIGN_WRAP);
+    grid_column(grid, "asset", NULL, ALIGN_WHOLE);
+    grid_column(grid, "kind", NULL, ALIGN_LEFT);
+    grid_column(grid, "state", NULL, ALIGN_LEFT);
+    grid_column(grid, "rows", NULL, ALIGN_RIGHT);
+    grid_column(grid, "last built", NULL, ALIGN_LEFT);
+    grid_column(grid, healthy ? NULL : "why", NULL, ALIGN_WRAP);
     FOR_EACH (const Standing, standing, standings)
         add_row(grid, standing);
     grid_draw(grid);

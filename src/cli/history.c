@@ -114,12 +114,12 @@ static char *run_text(const json_t *run)
 void history_draw_runs(Page *page, const json_t *runs, const char *timezone)
 {
     g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
-    grid_column(grid, "RUN", NULL, ALIGN_RIGHT);
-    grid_column(grid, "STARTED", NULL, ALIGN_WHOLE);
-    grid_column(grid, "TOOK", NULL, ALIGN_RIGHT);
-    grid_column(grid, "EXIT", NULL, ALIGN_RIGHT);
-    grid_column(grid, "COMMAND", NULL, ALIGN_WRAP);
-    grid_column(grid, "STEPS", NULL, ALIGN_WRAP);
+    grid_column(grid, "run", NULL, ALIGN_RIGHT);
+    grid_column(grid, "started", NULL, ALIGN_WHOLE);
+    grid_column(grid, "took", NULL, ALIGN_RIGHT);
+    grid_column(grid, "exit", NULL, ALIGN_RIGHT);
+    grid_column(grid, "command", NULL, ALIGN_WRAP);
+    grid_column(grid, "steps", NULL, ALIGN_WRAP);
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
         g_autofree char *text = run_text(run);
