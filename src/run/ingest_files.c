@@ -7,9 +7,7 @@
 
 static bool is_edited(const Ingest *ingest)
 {
-    const TableState *state = ingest->step->state;
-    return g_strcmp0(state->fingerprint, ingest->asset->fingerprint) != 0 ||
-           g_strcmp0(state->timezone, ingest->step->project->config->timezone) != 0;
+    return reading_has_changed(ingest->step->project, ingest->asset, ingest->step->state);
 }
 
 /* A replacing ingest's table is always what its code makes of its files. An incremental one holds rows that

@@ -109,7 +109,7 @@ static bool reshape_table(const FileWrite *files, GError **error)
     shape.source = NULL;
     shape.scope = NULL;
     shape.key = files->key;
-    return files->whole || !files->relation->reshapes || table_write(files->tx, &shape, error);
+    return !files->relation->reshapes || table_write(files->tx, &shape, error);
 }
 
 /* The writer cannot be told of absent columns, since a row that comes out of the shadow brings its own. */
@@ -152,24 +152,25 @@ static bool offer_stored(const FileWrite *files, GError **error)
 
 static bool shadow_losers(const FileWrite *files, GError **error)
 {
-    Db *db = files->tx->db;
-    const char *table = files->tx->table;
-    bool merges = files->ingest->memory->mode == MODE_FILES_MERGE && !files->whole;
-    return db_run(db, error,
-                  "INSERT INTO %s SELECT %N, false FROM _offered"
-                  " ANTI JOIN %s AS _winners USING (%N)"
+    return db_run(files->tx->db, error,
+                  "INSERT INTO %s SELECT %N, false FROM (FROM %s) AS _rivals ANTI JOIN %s AS _winners USING (%N)"
                   " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
-                  files->shadow, files->columns, table, files->in_file, files->in_file) &&
-           (!merges || db_run(db, error,
-                              "INSERT INTO %s BY NAME SELECT %N, true AS " DROPPED_SQL
-                              " FROM %s AS _stored ANTI JOIN _offered USING (%N) WHERE " OUTDATED,
-                              files->shadow, files->in_file, table, files->key));
+                  files->shadow, files->columns, files->write.source, files->tx->table, files->in_file, files->in_file);
+}
+
+static bool mark_dropped(const FileWrite *files, GError **error)
+{
+    return files->ingest->memory->mode != MODE_FILES_MERGE ||
+           db_run(files->tx->db, error,
+                  "INSERT INTO %s BY NAME SELECT %N, true AS " DROPPED_SQL
+                  " FROM %s AS _stored ANTI JOIN _offered USING (%N) WHERE " OUTDATED,
+                  files->shadow, files->in_file, files->tx->table, files->key);
 }
 
 /* Nothing in the folder would show why these rows did not arrive. */
 static bool warn_of_vanished_winners(const FileWrite *files, GError **error)
 {
-    if (files->whole || !files->plan->vanished[0])
+    if (!files->plan->vanished[0])
         return true;
     g_autoptr(Rows) rows =
         make_list(files->tx->db, "_vanished", files->plan->vanished, error)
@@ -192,26 +193,33 @@ static bool warn_of_vanished_winners(const FileWrite *files, GError **error)
     return true;
 }
 
+/* The files are read once more only if a key came twice. */
+static bool write_keyed_whole(const FileWrite *files, GError **error)
+{
+    Transaction *tx = files->tx;
+    if (!shadow_drop(tx, error) || !step_write(files->ingest->step, tx, files->write, error))
+        return false;
+    return files->plan->reads->len < 2 || tx->state->rows == files->relation->rows ||
+           (shadow_shape(tx, files->relation, error) && shadow_losers(files, error));
+}
+
 static bool write_keyed(FileWrite *files, GError **error)
 {
     Transaction *tx = files->tx;
-    Step *step = files->ingest->step;
     files->write.precedence = PRECEDENCE;
     files->write.label = FILE_COLUMN; /* also when no file is read, and rows only come out of the shadow */
-    if (files->whole && !shadow_drop(tx, error))
-        return false;
-    if (files->whole && files->plan->reads->len <= 1)
-        return step_write(step, tx, files->write, error);
+    if (files->whole)
+        return write_keyed_whole(files, error);
 
     if (!reshape_table(files, error) || !shadow_shape(tx, files->relation, error) ||
-        !offer_arriving(files, error) || !(files->whole || offer_stored(files, error)))
+        !offer_arriving(files, error) || !offer_stored(files, error))
         return false;
     files->write.source = "_offered";
     g_autofree char *losses = sql_format("SELECT \"#file\", count(*), count(*) - count(_stored._loaded_at)"
                                          " FROM _given LEFT JOIN %s AS _stored USING (%N) GROUP BY ALL",
                                          tx->table, files->key);
-    return step_write(step, tx, files->write, error) && shadow_losers(files, error) &&
-           warn_of_vanished_winners(files, error) && guard_files(files, losses, error);
+    return step_write(files->ingest->step, tx, files->write, error) && shadow_losers(files, error) &&
+           mark_dropped(files, error) && warn_of_vanished_winners(files, error) && guard_files(files, losses, error);
 }
 
 bool files_write(Ingest *ingest, Transaction *tx, const Relation *relation, const void *plan, GError **error)

@@ -151,6 +151,12 @@ bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError
     return true;
 }
 
+bool reading_has_changed(const Project *project, const Asset *asset, const TableState *state)
+{
+    return g_strcmp0(state->fingerprint, asset->fingerprint) != 0 ||
+           g_strcmp0(state->timezone, project->config->timezone) != 0;
+}
+
 static bool has_changed(const DataFile *file, const IngestMemory *memory)
 {
     const FileVersion *loaded = g_hash_table_lookup(memory->files, file->label);

@@ -1,8 +1,8 @@
 /* The files that an ingest names, and which of them a run has to read. Needs neither DuckDB nor Bun. */
 #pragma once
 
+#include "project/project.h"
 #include "run/ingest_memory.h"
-#include "store/ledger.h"
 
 typedef struct {
     char *label; /* its _file: the path from the project's root, or the URL without credentials */
@@ -23,6 +23,9 @@ DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMem
 /* Gives the local files their versions. The ledger remembers hashes, so a file that has not been written to
  * is not opened. */
 bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error);
+
+/* Whether the same files could now give other rows: the asset's code or the project's time zone was edited. */
+bool reading_has_changed(const Project *project, const Asset *asset, const TableState *state);
 
 typedef struct {
     GPtrArray *reads; /* of DataFile, borrowed */

@@ -11,7 +11,7 @@ bool ingest_files_changed(Project *project, const Asset *asset, const TableState
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(IngestMemory) memory = ingest_memory_for(asset, state, &error);
-    if (!memory || !memory->known || g_strcmp0(state->fingerprint, asset->fingerprint) != 0)
+    if (!memory || !memory->known || reading_has_changed(project, asset, state))
         return true;
     g_autoptr(DataFiles) files = data_files_list(project->root, asset, memory, &error);
     if (!files || !data_files_hash(files, project->ledger, asset->name, &error))
