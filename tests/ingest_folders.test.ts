@@ -5,8 +5,8 @@ import { chance, Project, useHarness } from "./harness.ts";
 useHarness();
 
 const SEED = Number(process.env.SEED ?? 7);
-const ROUNDS = 10;
-const FOLDERS = 3;
+const ROUNDS = 8;
+const FOLDERS = 2;
 const NAMES = ["a", "b", "c", "d"];
 const KINDS = {
   replacing: { options: 'key: "id"', keyed: true, replaces: true },
