@@ -50,7 +50,9 @@ test("help, the man page and the manual agree on commands and options", async ()
   // Whatever a page, a hint or an example tells the reader to type must exist.
   const known = new Map(commands.map(({ name, options }) => [name, options.map((option) => option.name)]));
   const texts = [...PAGES.map((page) => page.text), read("README.md"), read("src/base/codes.def")];
-  const typed = texts.flatMap((text) => [...text.matchAll(/`(croft [a-z][^`|]*)/g)].map((match) => match[1]));
+  const spans = texts.flatMap((text) => text.replace(/^ *```.*?^ *```/gms, "").match(/`[^`]+`/g) ?? []);
+  const isCommand = (span) => /^`croft [a-z]/.test(span) && span !== "`croft in C`"; // the name in a warehouse
+  const typed = spans.filter(isCommand).map((span) => span.replace(/ \|.*|\n/g, " "));
   expect(typed.length).toBeGreaterThan(100);
   for (const line of [...typed, ...commands.flatMap((command) => command.examples)]) {
     const [, name, topic] = line.match(/croft (\w+)(?: (\w+))?/);
