@@ -11,7 +11,7 @@ import { progress } from "./protocol.ts";
 import { query } from "./query.ts";
 import { encodeRow } from "./rows.ts";
 import { stopReason } from "./stop.ts";
-import { Inputs, isMistake, type TransformJob } from "./transform_job.ts";
+import { blame, Inputs, isMistake, type TransformJob } from "./transform_job.ts";
 import { rowsThrew, wasRefused, withRows } from "./work.ts";
 
 export interface EachCode {
@@ -123,6 +123,7 @@ class Calls implements Reporter {
         progress(this.settled);
       }
     } catch (thrown) {
+      if (!this.#fatal) blame(this.#input, first);
       this.#fatal ??= { thrown };
     }
     this.#inFlight--;

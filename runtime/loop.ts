@@ -7,7 +7,7 @@ import { progress } from "./protocol.ts";
 import { query } from "./query.ts";
 import { outputsOf } from "./rows.ts";
 import { stopReason } from "./stop.ts";
-import { Inputs, isMistake, type TransformJob } from "./transform_job.ts";
+import { blame, Inputs, isMistake, type TransformJob } from "./transform_job.ts";
 import { rowsThrew, takeRow } from "./work.ts";
 
 class Loop implements Reporter {
@@ -111,6 +111,7 @@ class Loop implements Reporter {
     } catch (thrown) {
       if (stopReason()) return;
       if (inCode && !isMistake(thrown)) rowsThrew((input, ordinal, late) => this.#suspects(input, ordinal, late));
+      if (this.#passes.of(this.#currentInput)?.exhausted === false) blame(this.#currentInput, this.#currentOrdinal);
       throw thrown;
     }
   }

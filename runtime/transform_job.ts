@@ -2,7 +2,7 @@
 import type { Row } from "./croft.d.ts";
 import { type Exported, InputReader, streamOf } from "./input_reader.ts";
 import { Problem } from "./problem.ts";
-import { ask, progress } from "./protocol.ts";
+import { ask, progress, send } from "./protocol.ts";
 
 export interface TransformJob {
   inputs: string[];
@@ -25,6 +25,9 @@ const MISTAKES = ["SECRET_MISSING", "UNDECLARED_INPUT", "UNKNOWN_INPUT_COLUMN"];
 
 /** Whether the code threw on a mistake of its own, for which neither a row nor an answer is to blame. */
 export const isMistake = (thrown: unknown): boolean => thrown instanceof Problem && MISTAKES.includes(thrown.code);
+
+/** Tells croft at which new row the code was when it failed, so that the problem can name its key. */
+export const blame = (input: string, row: number): void => send({ type: "culprit", input, row });
 
 export class Inputs {
   readonly #exports = new Map<string, Promise<Exported>>();

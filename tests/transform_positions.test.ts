@@ -49,7 +49,10 @@ test("a failure keeps the whole chunks before it, and the next run takes no row 
   };
   for (const [name, [body]] of Object.entries(shapes)) loop(project, name, body, { stopAt: 1100 });
   const failed = await project.run([], 1);
-  expect(failed.problems.find((p) => p.asset === "plain").effect).toContain("1,000 rows were saved");
+  expect(failed.problems.find((p) => p.asset === "plain")).toMatchObject({
+    effect: expect.stringContaining("1,000 rows were saved"),
+    hint: expect.stringContaining("id 1100 of `items`"),
+  });
   expect((await project.plain(["describe", "plain"])).stdout).toContain("up to id 999 of the rows loaded at");
   project.remove("stop");
   const second = await project.run();

@@ -17,6 +17,7 @@ typedef struct {
     char *spool;
     int64_t spooled; /* bytes that its chunks have covered */
     int64_t rows_in;
+    json_t *culprit; /* {input, row}: the new row that the code threw on */
 } Code;
 
 static void code_free(Code *code)
@@ -25,6 +26,7 @@ static void code_free(Code *code)
     g_clear_pointer(&code->host, host_free);
     step->meters.rows_in = MAX(step->meters.rows_in, code->rows_in);
     transform_note_usage(step, step->meters.rows_in);
+    json_decref(code->culprit);
     g_free(code->spool);
     g_free(code);
 }
@@ -57,10 +59,16 @@ static Code *code_start(Snapshot *snapshot, GError **error)
     return code->host ? g_steal_pointer(&code) : NULL;
 }
 
-/* Returns the chunk that a message holds. Any other message is a request, which is answered. */
+/* Returns the chunk that a message holds, if it is one. A request is answered. */
 static Chunk *code_receive(Code *code, const json_t *message)
 {
-    if (g_strcmp0(json_get_text(message, "type"), "chunk") == 0) {
+    const char *type = json_get_text(message, "type");
+    if (g_strcmp0(type, "culprit") == 0) {
+        json_decref(code->culprit);
+        code->culprit = json_deep_copy(message);
+        return NULL;
+    }
+    if (g_strcmp0(type, "chunk") == 0) {
         Chunk *chunk = chunk_from_json(message, code->snapshot->new_rows->len, code->spool, code->spooled);
         code->spooled = chunk->end;
         code->rows_in = chunk->rows_in;
@@ -125,6 +133,22 @@ static bool commit_before_failing(Backlog *backlog, GError **error)
     return false;
 }
 
+static void name_culprit(const Code *code, Problem *problem)
+{
+    FOR_EACH (const NewRows, rows, code->snapshot->new_rows) {
+        if (g_strcmp0(rows->input->name, json_get_text(code->culprit, "input")) != 0)
+            continue;
+        g_autofree char *key =
+            new_rows_key_in_words(rows, code->snapshot->db, json_get_int(code->culprit, "row"));
+        g_autofree char *hint = g_strdup(problem_fields(problem)->hint);
+        if (!key)
+            return;
+        problem_hint(problem, "%s The code was at %s of `%s`.", hint, key, rows->input->name);
+        problem_detail(problem, "inputRow",
+                       json_pack("{s:s, s:o}", "input", rows->input->name, "key", json_text(key)));
+    }
+}
+
 static bool run_in_chunks(Backlog *backlog, GError **error)
 {
     g_autoptr(Code) code = code_start(backlog->snapshot, error);
@@ -143,6 +167,8 @@ static bool run_in_chunks(Backlog *backlog, GError **error)
             return false;
     }
     g_clear_pointer(&code->host, host_free);
+    if (code->culprit)
+        name_culprit(code, *error);
     return commit_before_failing(backlog, error);
 }
 
@@ -174,6 +200,14 @@ static bool commit_kept(Backlog *backlog, const Chunk *kept, GError **error)
     return true;
 }
 
+static bool has_no_new_rows(const Snapshot *snapshot)
+{
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        if (rows->count > 0)
+            return false;
+    return snapshot->new_rows->len > 0;
+}
+
 static bool has_redo(const Snapshot *snapshot)
 {
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
@@ -196,7 +230,7 @@ static bool catch_up(Backlog *backlog, const Chunk *kept, GError **error)
         return false;
     if (kept && !step->state->unfinished)
         return true;
-    if (snapshot->new_rows->len > 0 && continues(step) && snapshot_rows(snapshot) == 0)
+    if (continues(step) && has_no_new_rows(snapshot))
         return commit_without_code(snapshot, true, error);
     return (!has_redo(snapshot) || commit_without_code(snapshot, false, error)) &&
            run_in_chunks(backlog, error);
@@ -217,8 +251,10 @@ static void tell_what_is_saved(const Backlog *backlog, Problem *problem)
             "%s. The chunk that did not commit is kept: the next run tries it again, and computes it anew "
             "only if the code, the checks or its input rows have changed, or with --fresh.",
             saved);
-    else
+    else if (backlog->saved > 0)
         problem_effect(problem, "%s; the next run goes on from there.", saved);
+    else
+        problem_effect(problem, "%s; the table is as it was.", saved);
 }
 
 static void warn_of_failed_rows(Step *step, const json_t *failures)

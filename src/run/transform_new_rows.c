@@ -203,6 +203,15 @@ Position *new_rows_position(const NewRows *rows, Db *db, int64_t done, GError **
     return g_steal_pointer(&position);
 }
 
+char *new_rows_key_in_words(const NewRows *rows, Db *db, int64_t number)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Position) row = position_copy(rows->start);
+    return number < rows->count && pass_row(row, rows, db, number, &error)
+               ? key_in_words(rows->key, STRINGS(row->after))
+               : NULL;
+}
+
 void new_rows_advance(NewRows *rows, const Reach *reach, const RowNumbers *open)
 {
     rows->to_queue = false;

@@ -52,6 +52,9 @@ char *new_rows_unsettled(const NewRows *rows, int64_t end);
 /* The position that passes the first `done` rows. Its queue is counted as empty. */
 Position *new_rows_position(const NewRows *rows, Db *db, int64_t done, GError **error);
 
+/* One row's key as it stands in messages; NULL if it cannot be looked up. */
+char *new_rows_key_in_words(const NewRows *rows, Db *db, int64_t number);
+
 /* Notes that a chunk has committed. */
 void new_rows_advance(NewRows *rows, const Reach *reach, const RowNumbers *open);
 
