@@ -13,7 +13,11 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.74 jansson sqlite3 zlib)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.74)
+# Loading these as shared libraries takes a tenth of a run with nothing to do, so their archives come first.
+# GLib stays shared for the sake of its licence.
+set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
+pkg_check_modules(ARCHIVES REQUIRED IMPORTED_TARGET jansson sqlite3 zlib)
 # xxHash is compiled in from its header.
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 include(cmake/duckdb.cmake)
@@ -37,7 +41,7 @@ target_include_directories(core PUBLIC src PRIVATE "${GENERATED}")
 target_include_directories(core SYSTEM PUBLIC "${DUCKDB_INCLUDE}" ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE CROFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PUBLIC -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2)
-target_link_libraries(core PUBLIC PkgConfig::LIBS m ${CMAKE_DL_LIBS})
+target_link_libraries(core PUBLIC PkgConfig::GLIB PkgConfig::ARCHIVES m ${CMAKE_DL_LIBS})
 if(CROFT_CHECKED)
   target_compile_definitions(core PUBLIC CROFT_FAULTS)
   target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
