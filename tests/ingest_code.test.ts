@@ -232,9 +232,9 @@ test("a shrink is refused, then asked about, and confirmed without fetching agai
   expect((await feed.load({ stock: ids(10) }, ["stock", "--allow-shrink"])).counts("stock")).toEqual([0, 0, 10]);
   expect((await feed.load({ stock: ids(4) }, [], 1)).problem("SHRINK_GUARD").message).toContain("10 rows to 4");
 
-  // A plain run does not take up the fetch that was asked about.
+  // Only a confirmation takes up the fetch that was asked about.
   await feed.load({ stock: [] }, ["stock", "--allow-shrink"], 5);
-  expect((await feed.load({ stock: ids(10) })).counts("stock")).toEqual([0, 0, 0]);
+  expect((await feed.load({ stock: ids(10) }, ["stock", "--allow-shrink"])).counts("stock")).toEqual([0, 0, 0]);
 
   const asked = await feed.load({ stock: ids(4) }, ["stock", "--allow-shrink"], 5);
   expect(asked.envelope.confirmation.impact).toMatchObject({ asset: "stock", action: "shrink", rows: 6 });

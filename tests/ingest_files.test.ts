@@ -160,6 +160,10 @@ test("overlapping files", async () => {
   expect(outranked.problem("OVERLAPPING_FILES").message).toContain("files/a.csv is gone");
   project.write("files/m.csv", "id,n,extra\n3,4,yes\n");
   expect((await project.run(["keyed"])).counts("keyed")).toEqual([0, 1, 0]);
+
+  project.remove("files");
+  const cleared = await project.run(["keyed"]);
+  expect([cleared.problem("FILE_NOT_FOUND").severity, cleared.step("keyed").rows.total]).toEqual(["warning", 3]);
 });
 
 test("a value that waits behind a later file is not rounded either", async () => {

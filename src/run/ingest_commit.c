@@ -5,8 +5,7 @@
 #include "run/kept.h"
 
 enum {
-    KEPT_S = 60 * 60,
-    KEPT_FOR_ANSWER_S = 16 * 60 /* a little longer than a token lasts */
+    KEPT_S = 60 * 60
 };
 
 static bool ask_to_rebuild(Step *step, GError **error)
@@ -59,8 +58,10 @@ char *ingest_source_merged(const Ingest *ingest, Transaction *tx, const Relation
 {
     g_autoptr(GString) kept = g_string_new(NULL);
     FOR_EACH (const Column, column, relation->columns)
-        if (strings_contain(STRINGS(relation->absent), column->name) && columns_find(tx->state->columns, column->name))
-            sql_item(kept, ", ", "TRY_CAST(_stored.%I AS %s) AS %I", column->name, column->type, column->name);
+        if (strings_contain(STRINGS(relation->absent), column->name) &&
+            columns_find(tx->state->columns, column->name))
+            sql_item(kept, ", ", "TRY_CAST(_stored.%I AS %s) AS %I", column->name, column->type,
+                     column->name);
     if (!kept->len || !relation->rows || !ingest->memory->known || ingest->memory->mode == MODE_REPLACE ||
         !ingest->asset->key[0])
         return g_strdup(relation->source);
@@ -138,20 +139,26 @@ bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError
     return ask_to_shrink(ingest->step, guard, error) && try_commit(ingest, write, data, true, error);
 }
 
-/* With --allow-shrink in it, a plain run never takes up a fetch that a person was asked about. */
-static char *kept_basis(const Ingest *ingest)
+/* A fetch that a person was asked about serves only their confirmation: any other run looks at the source
+ * anew. */
+static char *kept_basis(const Ingest *ingest, bool for_answer)
 {
     const Step *step = ingest->step;
     return g_strdup_printf("ingest %s version=%" G_GINT64_FORMAT " saved=%" G_GINT64_FORMAT
-                           " restart=%d shrink=%d from=%s",
+                           " restart=%d answer=%d from=%s",
                            ingest->asset->fingerprint, step->state->version, step->state->success_us,
-                           step->restart, ingest->allow_shrink, ingest->from ? ingest->from : "");
+                           step->restart, for_answer, ingest->from ? ingest->from : "");
+}
+
+static bool confirms_shrink(const Ingest *ingest)
+{
+    return ingest->step->run->flags.confirming && ingest->allow_shrink && !ingest->step->restart;
 }
 
 json_t *ingest_find_kept(Ingest *ingest)
 {
-    g_autofree char *basis = kept_basis(ingest);
-    json_t *note = kept_find(ingest->step, basis, ingest->allow_shrink ? KEPT_FOR_ANSWER_S : KEPT_S);
+    g_autofree char *basis = kept_basis(ingest, confirms_shrink(ingest));
+    json_t *note = kept_find(ingest->step, basis, KEPT_S);
     ingest->uses_kept = note != NULL;
     if (note)
         string_set(&ingest->step->reason, "loaded what the last run had fetched");
@@ -165,11 +172,13 @@ void ingest_settle_kept(Ingest *ingest, const json_t *note, Strings files, Probl
         kept_drop(ingest->step);
         return;
     }
-    g_autofree char *basis = kept_basis(ingest);
+    /* Saving it again would make it seem younger. */
+    bool saved = ingest->uses_kept && confirms_shrink(ingest) == (exit == EXIT_PERSON);
+    g_autofree char *basis = kept_basis(ingest, exit == EXIT_PERSON);
     g_autoptr(GError) unsaved = NULL;
-    if (!ingest->uses_kept && !kept_save(ingest->step, basis, note, files, &unsaved))
+    if (!saved && !kept_save(ingest->step, basis, note, files, &unsaved))
         step_log(ingest->step, "what was fetched could not be kept: %s", unsaved->message);
     else if (exit == EXIT_BUSY && !ingest->step->run->flags.preview)
         problem_effect(failure,
-                       "The table is as it was. What was fetched is kept for an hour, for the next run.");
+                       "Nothing was written. What was fetched is kept for an hour, for the next run.");
 }

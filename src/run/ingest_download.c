@@ -1,5 +1,6 @@
 #include "run/ingest_download.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "run/host.h"
 #include "run/kept.h"
@@ -62,7 +63,8 @@ static bool take_kept(Ingest *ingest, const GPtrArray *urls)
         return false;
     FOR_EACH (DataFile, file, urls) {
         g_autofree char *name = download_name(file);
-        file->path = kept_path(ingest->step, name);
+        g_autofree char *path = kept_path(ingest->step, name);
+        file->path = file_exists(path) ? g_steal_pointer(&path) : NULL;
         file->version = file_version_from_json(json_object_get(note, file->label));
     }
     return true;

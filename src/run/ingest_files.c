@@ -123,13 +123,23 @@ static void warn_of_edit(const Ingest *ingest, int64_t unread)
         ingest->asset->name);
 }
 
+/* A folder that was cleared out is no failure, but neither may a source that has gone away pass unnoticed. */
+static void warn_of_no_files(const Ingest *ingest)
+{
+    g_autofree char *entries = strings_join(STRINGS(ingest->code->files), ", ");
+    Problem *warning = problems_add(ingest->step->problems, SEVERITY_WARNING, PROBLEM_FILE_NOT_FOUND,
+                                    "no file matches %s any more", entries);
+    problem_effect(warning, "The rows that were loaded stay.");
+    problem_hint(warning, "If you cleared the files out, nothing needs doing.");
+}
+
 static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **error)
 {
     Step *step = ingest->step;
     g_autoptr(FilePlan) plan = file_plan_new(files, ingest->memory, ingest->asset, again);
     if (ingest->builds_on_rows && !plan->outdated[0] && !is_edited(ingest)) {
         step->idle = true;
-        string_set(&step->reason, files->len == 1 ? "its file is unchanged" : "its files are unchanged");
+        string_set(&step->reason, "no file is new or changed");
         return true;
     }
     if (!ingest->loader && !ingest_begin_fetch(ingest, error))
@@ -149,6 +159,8 @@ bool ingest_files(Ingest *ingest, GError **error)
     g_autoptr(DataFiles) files = data_files_list(project->root, ingest->asset, ingest->memory, error);
     if (!files || !data_files_hash(files, project->ledger, ingest->asset->name, error))
         return false;
+    if (!files->len)
+        warn_of_no_files(ingest);
     bool again = reads_all_again(ingest);
     if (ingest->asset->local_files)
         return load(ingest, files, again, error);

@@ -97,12 +97,11 @@ DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMem
 {
     Strings entries = STRINGS(asset->code->files);
     g_autoptr(GHashTable) by_label = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, data_file_free);
-    bool listed = true;
-    for (int i = 0; listed && entries[i]; i++)
-        listed = add_entry(by_label, root, entries, i, memory, error);
-    if (!listed || (!g_hash_table_size(by_label) && !glob_fail(root, entries[0], error))) {
-        problem_at(*error, asset->file, code_option_line(asset, "file"), 0);
-        return NULL;
+    for (int i = 0; entries[i]; i++) {
+        if (!add_entry(by_label, root, entries, i, memory, error)) {
+            problem_at(*error, asset->file, code_option_line(asset, "file"), 0);
+            return NULL;
+        }
     }
 
     DataFiles *files = g_ptr_array_new_with_free_func(data_file_free);

@@ -17,14 +17,15 @@ typedef GPtrArray DataFiles;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFiles, g_ptr_array_unref)
 
 /* Sorted by label, each once. An entry of the list that matches nothing is FILE_NOT_FOUND, unless the ingest
- * is incremental, it once matched, and another entry still does. */
+ * is incremental and has loaded a file that it names. */
 DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMemory *memory, GError **error);
 
 /* Gives the local files their versions. The ledger remembers hashes, so a file that has not been written to
  * is not opened. */
 bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error);
 
-/* Whether the same files could now give other rows: the asset's code or the project's time zone was edited. */
+/* Whether the same files could now give other rows: the asset's code or the project's time zone was edited.
+ */
 bool reading_has_changed(const Project *project, const Asset *asset, const TableState *state);
 
 typedef struct {
