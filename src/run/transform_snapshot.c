@@ -137,8 +137,8 @@ static bool copy_new_rows(Snapshot *snapshot, Session *session, const Select *re
             continue;
         g_autofree char *table =
             sql_format("%I.main.\"#%d\"", snapshot->catalog, (int)snapshot->new_rows->len);
-        NewRowsQuery query = {step->asset->name, table, strings_contain(redone, name) ? redo->text : NULL,
-                              step->named, limit};
+        NewRowsQuery query = {step->asset->name, table,
+                              redo && strings_contain(redone, name) ? redo->text : NULL, step->named, limit};
         NewRows *rows = new_rows_take(session, input, start_of(snapshot, name), &query, error);
         if (!rows)
             return false;
