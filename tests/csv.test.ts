@@ -1,5 +1,5 @@
-// CSV as people save it. tests/unit/csv.c and tests/unit/values.c have the longer tables of layouts and formats.
-import { test } from "bun:test";
+// CSV as people save it. tests/unit/readers.c and tests/unit/values.c have the longer tables of layouts and formats.
+import { expect, test } from "bun:test";
 import { Project, useHarness } from "./harness.ts";
 import { column, expectFiles } from "./tables.ts";
 
@@ -73,7 +73,6 @@ test("cells keep what they say", () =>
       columns: "Amount BIGINT, id BIGINT, column_3 BIGINT, ID_2 BIGINT, _file_2 BIGINT, 名前 BIGINT",
       codes: ["COLUMN_NAME_COLLISION", "COLUMN_NAME_COLLISION"],
     },
-    late: { file: `n\n${"1\n".repeat(200_000)}1.5\n`, columns: "n DOUBLE" },
     long: { file: `a,b\n"${"x\n".repeat(1_500_000)}",1\n`, columns: "a VARCHAR, b BIGINT" },
     pinned: {
       file: 'ok,tags,at,cents\nyes,"[""a""]",25.01.2026 10:30,"1,250.50"\n',
@@ -100,6 +99,10 @@ test("what is in doubt loads with a warning that names it", () =>
     odd: { file: "n\n1\n2\nn/a\n3\n", codes: ["MIXED_TYPES"], says: ['"n/a"', "csv.nulls"], line: 4 },
     total: { file: "shop,n\nNord,1\nSüd,2\nTotal,3\n\n", codes: ["SUSPECT_ROW"], says: ["skipFooter: 1"], line: 4 },
     units: { file: "shop,mass\n,kg\nNord,1\nSüd,2\n", codes: ["SUSPECT_ROW", "MIXED_TYPES"], line: 2 },
+    wrapped: { file: '"a,b"\n"1,x"\n', codes: ["AMBIGUOUS_FORMAT"], says: ["whole line is in quotes"] },
+    carets: { file: "a^b\n1^x\n", codes: ["AMBIGUOUS_FORMAT"], says: ['delimiter: "^"'] },
+    as_text: { file: "a\tb\r\n1\tx\r\n", ending: "txt", codes: ["AMBIGUOUS_FORMAT"], says: ['format: "tsv"'] },
+    total_mapped: { file: "shop,n\nNord,1\nTotal,1\n", options: "map: (r) => r", codes: ["SUSPECT_ROW"], line: 3 },
     empty: { file: "", codes: ["FILE_UNREADABLE"], says: ["is empty"] },
   }));
 
@@ -155,4 +158,11 @@ test("a column's format is remembered from load to load", async () => {
     },
     dollars: { file: "p\n€5\n", fails: true, codes: ["TYPE_CONFLICT"], rows: column("5") },
   });
+});
+
+test("a large file keeps its order, and its last value has a say in the type", async () => {
+  const project = new Project();
+  const lines = Array.from({ length: 300_000 }, (_, i) => `${i},${i === 299_999 ? 0.5 : 1}\n`);
+  await expectFiles(project, "csv", { large: { file: `id,n\n${lines.join("")}`, options: 'key: "id"' } });
+  expect(await project.rows("SELECT count(*) FILTER (id = rowid), sum(n) FROM large")).toEqual([[300_000, 299_999.5]]);
 });

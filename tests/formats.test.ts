@@ -15,6 +15,8 @@ test("JSON loads as it is written", () =>
     listed: { file: '[\n  {\n    "a": 1\n  },\n  {"a": 2}\n]\n', ending: "json", ...TWO },
     zipped: { file: Bun.gzipSync('{"a":1}\n{"a":2}\n'), ending: "jsonl.gz", ...TWO },
     single: { file: '{"a": {"b" : [1.10, 1e400, "x y"]}}', ending: "json", rows: column('{"b":[1.10,1e400,"x y"]}') },
+    envelope: { file: '{"data": [{"a":1}]}', ending: "json", codes: ["SUSPECT_ROW"], says: ["`map`"] },
+    opened: { file: '{"data": [{"a":1}, {"a":2}]}', ending: "json", options: "map: (file) => file.data", ...TWO },
     escapes: { file: String.raw`{"caf\u00e9":"\ud83d\ude00\t\"\/"}`, columns: "café VARCHAR", rows: column('😀\t"/') },
     repeated: { file: '{"a":1,"a":2}', codes: ["COLUMN_NAME_COLLISION"], rows: [["1", "2"]] },
     digits: { file: '{"a":1234567890123456.78}', codes: ["MIXED_TYPES"], rows: column("1234567890123456.78") },

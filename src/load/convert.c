@@ -10,7 +10,6 @@
 enum {
     DAY_S = 86400,
     NANO_DIGITS = 9,
-    DIGITS_OF_A_JS_NUMBER = 15, /* a wider DECIMAL reaches code as text */
 };
 
 /* Where a value goes. */
@@ -70,7 +69,7 @@ static inline bool read_number(const Cell *cell, const Conversion *conversion, c
     bool pinned = conversion->fit == FIT_PINNED;
     if (cell->kind == CELL_STRING) {
         bool as_decimal = storage->held == HELD_DECIMAL &&
-                          (conversion->fit == FIT_STORED || storage->precision > DIGITS_OF_A_JS_NUMBER);
+                          (conversion->fit == FIT_STORED || storage->precision > NUMBER_SAFE_DIGITS);
         if (!pinned && !as_decimal)
             return false;
     } else if (cell->kind != CELL_NUMBER && cell->kind != CELL_JS_NUMBER && cell->kind != CELL_LOOSE) {

@@ -23,7 +23,3 @@ typedef struct {
 
 /* `text` is the window at the header. */
 CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options);
-
-/* What a last row looks like, if not like data: "a total" or "a note". `first_always_filled` tells of the
- * rows above it. */
-const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, bool first_always_filled);

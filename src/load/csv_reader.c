@@ -1,6 +1,7 @@
 /* The rows of a CSV file. Every record that is not empty is a row, the header, a skipped line or an error. */
 #include "base/limits.h"
 #include "base/words.h"
+#include "load/csv_doubt.h"
 #include "load/csv_layout.h"
 #include "load/reader.h"
 
@@ -66,6 +67,15 @@ static bool refuse_record(const Part *part, const CsvSplitter *text, SplitResult
     return part_locate(part, place, *error);
 }
 
+/* Without the delimiters that pad it, and its line end. */
+static const char *record_end(const char *start, const CsvSplitter *text)
+{
+    const char *end = text->at;
+    while (end > start && (g_ascii_isspace(end[-1]) || end[-1] == text->delimiter))
+        end--;
+    return end;
+}
+
 /* Moves to the next record that is not empty. */
 static inline bool next_record(Reader *reader, Input *input, CsvSplitter *text, GError **error)
 {
@@ -75,6 +85,9 @@ static inline bool next_record(Reader *reader, Input *input, CsvSplitter *text, 
         reader->place.line = text->line;
         SplitResult result = csv_split(text);
         if (G_LIKELY(result == SPLIT_RECORD)) {
+            if (G_UNLIKELY(text->at - rows->start > LIMIT_ROW_BYTES) &&
+                record_end(rows->start, text) - rows->start > LIMIT_ROW_BYTES)
+                return input_fail_row_size(input, reader->place.line, error);
             if (text->untidy)
                 csv_tidy(text, reader->tidied);
             if (text->filled > 0)
@@ -87,12 +100,9 @@ static inline bool next_record(Reader *reader, Input *input, CsvSplitter *text, 
     }
 }
 
-/* The current record as it stands in the file, without the delimiters that pad it. */
 static char *record_excerpt(const CsvRows *rows)
 {
-    const char *end = rows->text.at;
-    while (end > rows->start && (g_ascii_isspace(end[-1]) || end[-1] == rows->text.delimiter))
-        end--;
+    const char *end = record_end(rows->start, &rows->text);
     Cell record = {.text = rows->start, .length = (uint32_t)(end - rows->start), .kind = CELL_LOOSE};
     return cell_excerpt(rows->text.filled == 1 ? &rows->text.cells[0] : &record);
 }
@@ -299,6 +309,25 @@ static bool add_named_fields(Part *part, const CsvSplitter *header, GError **err
     return add_unnamed_fields(part, header->count, error);
 }
 
+static void doubt_single_column(const Reader *reader)
+{
+    const CsvRows *rows = reader->format;
+    char hidden = csv_find_hidden_delimiter(rows->start, rows->text.end);
+    if (!hidden || reader->part->csv->delimiter)
+        return;
+    g_autofree char *shown = cell_excerpt(&(Cell){.text = &hidden, .length = 1, .kind = CELL_STRING});
+    Problem *note = problems_add(reader->notes, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
+                                 "%s was loaded as one column, though each line has %s in it",
+                                 reader->part->label, shown);
+    problem_hint(
+        note,
+        *rows->start == '"'
+            ? "Each whole line is in quotes. If %s parts its values, export it again, or split it in `map`."
+            : "If that parts its values, set `csv: { delimiter: %s }`.",
+        shown);
+    part_locate(reader->part, reader->place, note);
+}
+
 static bool read_header(Reader *reader, GError **error)
 {
     CsvRows *rows = reader->format;
@@ -312,6 +341,8 @@ static bool read_header(Reader *reader, GError **error)
     rows->header_width = csv_width(&rows->text);
     if (options->header == CHOICE_OPEN && (doubts.header_like_data || doubts.header_like_title))
         return refuse_header(reader, doubts, error);
+    if (reader->learning && rows->header_count == 1)
+        doubt_single_column(reader);
     if (doubts.first_row_like_header)
         reader->next = next_doubted_row;
     return !reader->learning || add_named_fields(reader->learning, &rows->text, error);

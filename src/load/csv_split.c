@@ -30,7 +30,18 @@ static inline const char *skip_padding(const CsvSplitter *splitter, const char *
     return at;
 }
 
-static inline void split_bare(const CsvSplitter *splitter, Spot *spot, Cell *cell)
+/* Exports write ="02134" so that a spreadsheet keeps the zeros. */
+static inline Cell unwrapped(const char *start, const char *end)
+{
+    if (G_UNLIKELY(*start == '=') && end - start >= 3 && start[1] == '"' &&
+        memchr(start + 2, '"', (size_t)(end - start - 2)) == end - 1) {
+        start += 2;
+        end--;
+    }
+    return (Cell){.text = start, .length = (uint32_t)(end - start), .kind = CELL_LOOSE};
+}
+
+G_ALWAYS_INLINE static inline void split_bare(const CsvSplitter *splitter, Spot *spot, Cell *cell)
 {
     const char *start = spot->at;
     const char *end = word_find(start, splitter->delimiter, splitter->delimiter, '\r' + 1);
@@ -39,14 +50,7 @@ static inline void split_bare(const CsvSplitter *splitter, Spot *spot, Cell *cel
     spot->at = end;
     while (end > start && G_UNLIKELY(is_padding(splitter, end[-1])))
         end--;
-
-    /* Exports write ="02134" so that a spreadsheet keeps the zeros. */
-    if (G_UNLIKELY(*start == '=') && end - start >= 3 && start[1] == '"' &&
-        memchr(start + 2, '"', (size_t)(end - start - 2)) == end - 1) {
-        start += 2;
-        end--;
-    }
-    *cell = (Cell){.text = start, .length = (uint32_t)(end - start), .kind = CELL_LOOSE};
+    *cell = unwrapped(start, end);
 }
 
 /* A value whose quotes were not doubled, such as "12" pipe" or "Big" Joe, is clear enough if they hide no
@@ -149,15 +153,20 @@ void csv_tidy(CsvSplitter *splitter, GString *room)
         bytes += splitter->cells[i].untidy ? splitter->cells[i].length : 0;
     char *to = g_string_set_size(room, bytes)->str;
 
-    for (Cell *cell = splitter->cells; cell < splitter->cells + splitter->filled; cell++) {
-        if (!cell->untidy)
-            continue;
-        const char *start = to;
-        for (const char *at = cell->text; at < cell->text + cell->length; at += *at == '"' ? 2 : 1)
-            *to++ = *at;
-        *cell =
-            (Cell){.text = start, .length = (uint32_t)(to - start), .field = cell->field, .kind = CELL_LOOSE};
+    int kept = 0;
+    for (int i = 0; i < splitter->filled; i++) {
+        Cell cell = splitter->cells[i];
+        if (cell.untidy) {
+            const char *start = to;
+            for (const char *at = cell.text; at < cell.text + cell.length; at += *at == '"' ? 2 : 1)
+                *to++ = *at;
+            cell = unwrapped(start, to);
+            cell.field = splitter->cells[i].field;
+        }
+        if (cell.length > 0)
+            splitter->cells[kept++] = cell;
     }
+    splitter->filled = kept;
 }
 
 static bool is_listed(const Cell *cell, Strings nulls)

@@ -1,7 +1,7 @@
 #include "load/feed.h"
 
-#include "duck/quote.h"
 #include "duck/scan.h"
+#include "duck/statement.h"
 #include "load/cast.h"
 #include "load/loader.h"
 #include "load/parquet.h"
@@ -15,6 +15,10 @@ enum {
     COLUMN_FIRST,
 
     CHUNK_BYTES = 8 << 20, /* of text, after which a chunk ends early */
+
+    /* With fewer rows, DuckDB has too few row groups to share out. With more text, the copy would spill. */
+    STAGED_ROWS_MIN = 240 * 1024,
+    STAGED_BYTES_MAX = 256 << 20,
 };
 
 /* Where the cells of one field go. */
@@ -32,6 +36,7 @@ struct Feed {
     GPtrArray *routes; /* for each part, a Route for each field */
     GPtrArray *storages;
     Scan *scan;
+    char *staged; /* the temp table that stands in for the scan; may be NULL */
 };
 
 typedef struct {
@@ -161,6 +166,7 @@ Feed *feed_new(Db *db, GPtrArray *parts, GPtrArray *drafts, const Draft *raw, GT
 void feed_free(Feed *feed)
 {
     scan_free(feed->scan);
+    g_free(feed->staged);
     g_ptr_array_unref(feed->storages);
     g_ptr_array_unref(feed->routes);
     g_ptr_array_unref(feed->drafts);
@@ -182,6 +188,20 @@ const GPtrArray *feed_parts(const Feed *feed)
 const char *feed_cells_sql(const Feed *feed)
 {
     return scan_sql(feed->scan);
+}
+
+bool feed_stage(Feed *feed, Db *db, GError **error)
+{
+    int64_t rows = 0, bytes = 0;
+    FOR_EACH (const Part, part, feed->parts) {
+        rows += part->format == FORMAT_PARQUET ? 0 : part->rows;
+        bytes += part->bytes;
+    }
+    if (rows < STAGED_ROWS_MIN || bytes > STAGED_BYTES_MAX)
+        return true;
+    feed->staged = sql_format("temp.main.%I", scan_sql(feed->scan));
+    return db_run(db, error, "CREATE TEMP TABLE %s AS SELECT * EXCLUDE (" CELLS_LINE ") FROM %s",
+                  feed->staged, scan_sql(feed->scan));
 }
 
 static char *label_sql(const Feed *feed)
@@ -208,7 +228,7 @@ static char *cells_select(const Feed *feed, bool labelled)
         sql_append(sql, "%s AS %I, ", label, FILE_COLUMN);
     }
     sql_append(sql, "s.c%d AS %s, s.c%d AS %s, s.c%d::VARCHAR AS %s FROM %s AS s", COLUMN_SOURCE, SOURCE_SQL,
-               COLUMN_ROW, ROW_SQL, COLUMN_RAW, RAW_SQL, scan_sql(feed->scan));
+               COLUMN_ROW, ROW_SQL, COLUMN_RAW, RAW_SQL, feed->staged ? feed->staged : scan_sql(feed->scan));
     return g_string_free(sql, FALSE);
 }
 

@@ -21,6 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feed, feed_free)
 const GPtrArray *feed_drafts(const Feed *feed);
 const GPtrArray *feed_parts(const Feed *feed);
 
+/* Converts the cells now, into a temp table of this connection, if that makes filling an empty table faster.
+ * DuckDB compresses a scan's rows on one thread to keep their order, and a table's on all threads. */
+bool feed_stage(Feed *feed, Db *db, GError **error);
+
 /* Relation.source. */
 char *feed_sql(const Feed *feed, bool labelled);
 

@@ -254,28 +254,36 @@ static void show_window(Input *input)
     input->ended = feed->left == 0 && feed->waiting->len == 0;
 }
 
+bool input_fail_row_size(const Input *input, int64_t line, GError **error)
+{
+    fail(error, PROBLEM_LIMIT_EXCEEDED, "the row at line %" G_GINT64_FORMAT " of %s is larger than %d MiB",
+         line, input->feed->name, LIMIT_ROW_BYTES >> 20);
+    problem_hint(*error, "Split it into smaller rows, or look for a quote that is never closed.");
+    return problem_at(*error, NULL, (int)line, 0);
+}
+
 bool input_fill(Input *input, GError **error)
 {
     InputFeed *feed = input->feed;
     size_t kept = (size_t)(input->end - input->at);
-    if (kept > LIMIT_ROW_BYTES + 1) {
-        fail(error, PROBLEM_LIMIT_EXCEEDED,
-             "the row at line %" G_GINT64_FORMAT " of %s is larger than %d MiB", input->line, feed->name,
-             LIMIT_ROW_BYTES >> 20);
-        problem_hint(*error, "Split it into smaller rows, or look for a quote that is never closed.");
-        return problem_at(*error, NULL, (int)input->line, 0);
-    }
+    if (kept > LIMIT_ROW_BYTES + BLOCK_BYTES)
+        return input_fail_row_size(input, input->line, error);
     if (kept > 0)
         memmove(feed->window->data, input->at, kept);
     g_byte_array_set_size(feed->window, (guint)kept);
 
     /* Doubling keeps the cost of a long row, which is scanned anew after each fill, linear. */
-    size_t wanted = MIN(MAX(kept, BLOCK_BYTES), LIMIT_ROW_BYTES + LONGEST_CHARACTER - kept);
+    size_t wanted = MIN(MAX(kept, BLOCK_BYTES), LIMIT_ROW_BYTES + 2 * BLOCK_BYTES - kept);
     if (!(feed->decoder ? add_decoded(feed, wanted, error) : add_utf8(feed, wanted, error)))
         return false;
     bool stuck = feed->window->len == kept && feed->waiting->len > 0;
     show_window(input);
     return !stuck || fail_to_decode(input, error);
+}
+
+int64_t input_bytes(const Input *input)
+{
+    return input->feed->read;
 }
 
 int64_t count_line_ends(const char *start, const char *end)

@@ -32,6 +32,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
  * a row's worth is unconsumed is LIMIT_EXCEEDED. Errors have their line, and no file. */
 bool input_fill(Input *input, GError **error);
 
+/* That error, for a reader that has found the whole of such a row. */
+bool input_fail_row_size(const Input *input, int64_t line, GError **error);
+
+/* How many bytes it has read, once unzipped. */
+int64_t input_bytes(const Input *input);
+
 /* Writes the bytes of a file, unzipped, to a new one. */
 bool input_copy(const InputFile *file, const char *to, GError **error);
 

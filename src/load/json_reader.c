@@ -139,7 +139,13 @@ static Outcome scan(Reader *reader, JsonCursor *cursor, Position *position, GErr
     reader->place.line = cursor->spool ? 0 : cursor->line;
     if (!object)
         return refuse_value(reader, cursor, error);
+    const char *start = cursor->at - 1;
+    int64_t line = cursor->line;
     Outcome outcome = scan_object(reader, cursor, error);
+    if (outcome == SCAN_ROW && cursor->at - start > LIMIT_ROW_BYTES) {
+        input_fail_row_size(reader->input, line, error);
+        return SCAN_FAILED;
+    }
     bool unended = outcome == SCAN_ROW && cursor->spool && !json_cursor_expect(cursor, '\n', "a line feed");
     return unended ? SCAN_STOPPED : outcome;
 }

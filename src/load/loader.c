@@ -4,6 +4,13 @@
 #include "load/reader.h"
 #include "load/sources.h"
 
+static void unpacked_free(gpointer data)
+{
+    Unpacked *unpacked = data;
+    g_ptr_array_unref(unpacked->suspects);
+    g_free(unpacked);
+}
+
 Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
 {
     Loader *loader = g_new(Loader, 1);
@@ -13,7 +20,7 @@ Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
         .options = options,
         .parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free),
         .notes = problems_new(),
-        .delimiters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .unpacked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unpacked_free),
         .parquet_columns = columns_new(),
     };
     return loader;
@@ -25,7 +32,7 @@ void loader_free(Loader *loader)
     g_ptr_array_unref(loader->parts);
     g_ptr_array_unref(loader->notes);
     g_ptr_array_unref(loader->parquet_columns);
-    g_hash_table_unref(loader->delimiters);
+    g_hash_table_unref(loader->unpacked);
     g_free(loader->scratch);
     g_free(loader);
 }
@@ -55,6 +62,43 @@ static bool learn_parquet(Loader *loader, Part *part, int64_t row_limit, GError 
     return parquet_learn(part, loader->db, copy, row_limit, error);
 }
 
+static const Unpacked *unpacked_for(const Loader *loader, const Source *source)
+{
+    const Unpacked *unpacked = g_hash_table_lookup(loader->unpacked, source->label);
+    g_assert(unpacked);
+    return unpacked;
+}
+
+static void doubt_emptiness(const Part *part, Problems *notes)
+{
+    if (part->fields->len > 0 || (part->format != FORMAT_CSV && part->format != FORMAT_TSV))
+        return;
+    Problem *note = problems_add(notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE,
+                                 "%s is empty: it has no header and no rows", part->label);
+    problem_hint(note, "Check that its export worked.");
+    problem_at(note, part->label, 0, 0);
+}
+
+/* {"data": [{…}, {…}]} */
+static void doubt_envelope(const Part *part, Problems *notes)
+{
+    if (part->format != FORMAT_JSON || part->rows != 1 || part->partial || part->number > 0)
+        return;
+    FOR_EACH (const Field, field, part->fields) {
+        const Example *value = profile_first_with(&field->profile, IS_NESTED);
+        if (!value || !g_str_has_prefix(value->excerpt, "[{"))
+            continue;
+        Problem *note =
+            problems_add(notes, SEVERITY_INFO, PROBLEM_SUSPECT_ROW,
+                         "%s is one object, and so one row; its field `%s` holds a list of objects",
+                         part->label, field->name);
+        problem_hint(note, "If those are the rows, return them from `map`: `map: (file) => file[\"%s\"]`.",
+                     field->name);
+        problem_at(note, part->label, 0, 0);
+        return;
+    }
+}
+
 Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError **error)
 {
     Format format = format_of(loader, source, error);
@@ -62,6 +106,7 @@ Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError
         return NULL;
     g_autoptr(Part) part = part_new(source->path, source->label, format, &loader->options->csv);
     part->number = (int)loader->parts->len;
+    part->format_given = loader->options->format != FORMAT_NONE;
     part->first_row = loader->rows;
     part->rows_before = source->rows_before;
     if (source->ranged) {
@@ -69,16 +114,13 @@ Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError
         part->length = source->end - source->start;
     }
     if (source->mapped)
-        part->delimiter = (char)GPOINTER_TO_INT(g_hash_table_lookup(loader->delimiters, source->label));
+        part->delimiter = unpacked_for(loader, source)->delimiter;
     bool learnt = format == FORMAT_PARQUET ? learn_parquet(loader, part, source->row_limit, error)
                                            : part_learn(part, source->row_limit, notes, error);
-    if (learnt && part->fields->len == 0 && (format == FORMAT_CSV || format == FORMAT_TSV)) {
-        Problem *note = problems_add(notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE,
-                                     "%s is empty: it has no header and no rows", part->label);
-        problem_hint(note, "Check that its export worked.");
-        problem_at(note, part->label, 0, 0);
-    }
-    return learnt ? g_steal_pointer(&part) : NULL;
+    if (!learnt)
+        return NULL;
+    doubt_emptiness(part, notes);
+    return g_steal_pointer(&part);
 }
 
 bool loader_add(Loader *loader, const Source *source, GError **error)
@@ -88,6 +130,12 @@ bool loader_add(Loader *loader, const Source *source, GError **error)
         return false;
     g_ptr_array_add(loader->parts, part);
     loader->rows += part->rows;
+    doubt_envelope(part, loader->notes);
+
+    /* If `map` dropped any row, it has probably seen to the suspect ones. */
+    const Unpacked *unpacked = source->mapped ? unpacked_for(loader, source) : NULL;
+    if (unpacked && unpacked->rows == part->rows)
+        problems_copy(loader->notes, unpacked->suspects);
     return true;
 }
 

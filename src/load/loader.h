@@ -96,8 +96,8 @@ typedef struct {
 typedef struct Feed Feed;
 
 typedef struct {
-    /* What can stand after FROM, on any connection, while the relation and its loader live. Its rows come in
-     * the sources' order. It has all of `columns`, the absent ones as NULL. Each statement on it parses the
+    /* What can stand after FROM in that session, while the relation and its loader live. Its rows come in the
+     * sources' order. It has all of `columns`, the absent ones as NULL. Each statement on it may parse the
      * sources again, so copy it to a temp table to read it more than twice. */
     char *source;
 
@@ -116,8 +116,9 @@ typedef struct {
 } Relation;
 
 /* Decides the columns against the table as `state` has it, and makes sure that every arriving and stored
- * value fits: else TYPE_CONFLICT or TYPE_PIN_VIOLATION. It changes nothing, and may be called again. With no
- * source at all, it applies edited pins to the stored table. */
+ * value fits: else TYPE_CONFLICT or TYPE_PIN_VIOLATION. An arriving value that violates a pin may instead
+ * fail the statement that reads it. It changes no table, and may be called again. With no source at all, it
+ * applies edited pins to the stored table. */
 Relation *loader_relation(Loader *loader, Session *session, const TableState *state, const Target *target,
                           GError **error);
 void relation_free(Relation *relation);

@@ -6,6 +6,11 @@
 typedef __int128 Int128;
 typedef unsigned __int128 Uint128;
 
+enum {
+    NUMBER_MOST_DIGITS = 39, /* of 128 bits */
+    NUMBER_SAFE_DIGITS = 15, /* survive any double; a DECIMAL with more reaches asset code as text */
+};
+
 typedef enum {
     NUMBER_FINITE,
     NUMBER_LONG, /* finite, with more digits than `digits` holds; it has the first ones */

@@ -5,10 +5,7 @@
 #include "duck/vector.h"
 #include "load/infer.h"
 #include "load/input.h"
-
-enum {
-    DIGITS_OF_A_JS_NUMBER = 15
-};
+#include "load/number.h"
 
 static char *reading_sql(const Part *part)
 {
@@ -94,7 +91,7 @@ static char *json_value_sql(const Field *field)
     int i = field->index;
     switch (storage->held) {
     case HELD_DECIMAL:
-        return sql_format(storage->precision > DIGITS_OF_A_JS_NUMBER ? "f%d::VARCHAR" : "f%d", i);
+        return sql_format(storage->precision > NUMBER_SAFE_DIGITS ? "f%d::VARCHAR" : "f%d", i);
     case HELD_TIMESTAMP:
         return sql_format("replace(f%d::VARCHAR, ' ', 'T')", i);
     case HELD_TIMESTAMPTZ:

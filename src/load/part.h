@@ -19,6 +19,7 @@ typedef struct {
     char *path;
     char *label; /* NULL for rows from code */
     Format format;
+    bool format_given; /* by an option, and not by the ending */
     const CsvOptions *csv;
     int64_t start, length; /* in the file; a negative length is all the rest */
     int64_t rows_before;   /* that messages count */
@@ -31,6 +32,7 @@ typedef struct {
     GPtrArray *fields;
     GHashTable *fields_by_name; /* for each name, an array of its fields */
     int64_t rows;
+    int64_t bytes;     /* of text; 0 for Parquet */
     int64_t first_row; /* among those of all parts */
     bool partial;      /* more rows follow the `rows` that are loaded */
 } Part;

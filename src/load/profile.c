@@ -7,7 +7,6 @@ enum {
     LONGEST_SPELLING = 400, /* of a number in a CSV cell; the largest double has 309 digits */
     LONGEST_UNIT = 6,
     MICRO_DIGITS = 6,
-    SAFE_WHOLE_DIGITS = 15,
     FIRST_DAY_NUMBER = 20000,
     LAST_DAY_NUMBER = 60000,
     FIRST_YEAR = 1700,
@@ -20,7 +19,7 @@ static inline Traits traits_of_number(const Number *number)
 {
     if (number->code)
         return 0;
-    if (!number->fractional && number_whole_digits(number) <= SAFE_WHOLE_DIGITS)
+    if (!number->fractional && number_whole_digits(number) <= NUMBER_SAFE_DIGITS)
         return IS_NUMBER | FITS_BIGINT | FITS_HUGEINT | FITS_DOUBLE;
 
     Traits traits = IS_NUMBER | (number->fractional ? IS_FRACTIONAL : 0);

@@ -2,6 +2,21 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "load/csv_doubt.h"
+
+/* Spreadsheets save tab-delimited tables as .txt. */
+static void doubt_text(const Reader *reader)
+{
+    char hidden = csv_find_hidden_delimiter(reader->input->at, reader->input->end);
+    if (!hidden || reader->part->format_given)
+        return;
+    Problem *note =
+        problems_add(reader->notes, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
+                     "%s was loaded as one row of text, but looks like a table", reader->part->label);
+    problem_hint(note, "Set `format: \"%s\"` if it is one, or `format: \"text\"` if not.",
+                 hidden == '\t' ? "tsv" : "csv");
+    problem_at(note, reader->part->label, 0, 0);
+}
 
 /* The format `text`: the whole file is one row. */
 static bool next_text(Reader *reader, GError **error)
@@ -12,8 +27,12 @@ static bool next_text(Reader *reader, GError **error)
     while (!input->ended)
         if (!input_fill(input, error))
             return false;
+    if (input->end - input->at > LIMIT_ROW_BYTES)
+        return input_fail_row_size(input, 1, error);
     reader->cells[0] =
         (Cell){.text = input->at, .length = (uint32_t)(input->end - input->at), .kind = CELL_STRING};
+    if (reader->learning)
+        doubt_text(reader);
     reader->count = 1;
     reader->place.line = 1;
     return true;
@@ -151,5 +170,6 @@ bool part_learn(Part *part, int64_t row_limit, Problems *notes, GError **error)
         for (const Cell *cell = reader->cells; cell < reader->cells + reader->count; cell++)
             profile_add(&part_field(part, cell->field)->profile, cell, &reader->place);
     }
+    part->bytes = input_bytes(reader->input);
     return part_check_unchanged(part, error) && (!*error || blame_part(part, error));
 }

@@ -4,6 +4,12 @@
 #include "load/loader.h"
 #include "load/part.h"
 
+typedef struct {
+    char delimiter; /* 0 unless it is CSV */
+    int64_t rows;
+    Problems *suspects; /* its SUSPECT_ROW notes */
+} Unpacked;
+
 struct Loader {
     Duck *duck;
     Db *db; /* for Parquet; NULL until then */
@@ -15,7 +21,7 @@ struct Loader {
     Problems *notes;
 
     /* What the files that were unpacked for `map` pass on to its output. */
-    GHashTable *delimiters; /* by label, of CSV files */
+    GHashTable *unpacked; /* of Unpacked, by label */
     Columns *parquet_columns;
     bool unpacked_partly;
 

@@ -116,12 +116,12 @@ bool loader_unpack(Loader *loader, const Source *source, const char *path, GErro
     if (!part)
         return false;
     loader->unpacked_partly |= part->partial;
-    g_hash_table_insert(loader->delimiters, g_strdup(source->label), GINT_TO_POINTER(part->delimiter));
-
-    /* Whether a suspect row loads is up to `map`. */
+    Unpacked *unpacked = g_new(Unpacked, 1);
+    *unpacked = (Unpacked){part->delimiter, part->rows, problems_new()};
+    g_hash_table_insert(loader->unpacked, g_strdup(source->label), unpacked);
     FOR_EACH (const Problem, note, notes)
-        if (!problem_is(note, PROBLEM_SUSPECT_ROW))
-            g_ptr_array_add(loader->notes, g_error_copy(note));
+        g_ptr_array_add(problem_is(note, PROBLEM_SUSPECT_ROW) ? unpacked->suspects : loader->notes,
+                        g_error_copy(note));
     return part->format == FORMAT_PARQUET ? unpack_parquet(loader, part, path, error)
                                           : write_rows(part, path, error);
 }

@@ -69,6 +69,7 @@ static void test_quotes(void)
 {
     static const Case cases[] = {
         {"a,b\n \"x\" , \"\"\"\"\n", .read = "a|b / x|\""},
+        {"a,b,c\n=\"01\",\"=\"\"02\"\"\",\"=\"\"\"\"\"\n", .read = "a|b|c / 01|02|"},
         {"a,b\n\"Big\" Joe,\"12\" pipe\"\n", .read = "a|b / \"Big\" Joe|12\" pipe"},
         {"a,b\n\"say \"hi, you\" now\",2\n", .read = "FILE_UNREADABLE at 2"},
         {"a,b\n\"x, \"y\" z\",2\n", .read = "FILE_UNREADABLE at 2"},
