@@ -83,6 +83,12 @@ test("since is the largest cursor less the lookback, spelt as the source spells 
     pinned: "15.01.2024 00:00:00",
   });
 
+  // The source changes its spelling, and the pin follows.
+  feed.project.edit("assets/pinned.ts", "%d.%m.%Y", "%Y/%m/%d");
+  await feed.load({ pinned: stamped(["2025/03/01 12:00:00"]) }, ["pinned"]);
+  await feed.load({}, ["pinned"]);
+  expect(feed.since).toEqual({ pinned: "2025/03/01 11:59:59" });
+
   const described = await feed.project.plain(["describe", "offsets"]);
   expect(described.stdout).toContain("2025-06-01T05:00:00-04:00");
 });
@@ -277,7 +283,7 @@ test("a preview meets the live table's columns as a run would", async () => {
 
 test("a fetch that finds the database held is loaded by the next run", async () => {
   const project = new Project();
-  let holder;
+  let holder = null;
   const api = mockApi(async () => {
     if (api.requests.length === 2) holder = await openElsewhere(project, "read_write");
     return { id: api.requests.length, at: api.requests.length };

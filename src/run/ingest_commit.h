@@ -32,8 +32,8 @@ bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError
 /* relation_write, for the whole of an ingest's rows. */
 TableWrite ingest_write_of(const Ingest *ingest, const Relation *relation, Transaction *tx);
 
-/* The relation's source, in which a column that no arriving row has holds the stored row's value if the ingest
- * merges by key. For a write that cannot leave this to TableWrite.absent. */
+/* The relation's source, in which a column that no arriving row has holds the stored row's value if the
+ * ingest merges by key. For a write that cannot leave this to TableWrite.absent. */
 char *ingest_source_merged(const Ingest *ingest, Transaction *tx, const Relation *relation);
 
 /* Decorates SHRINK_GUARD with the number of rows at stake. Returns false. */

@@ -8,8 +8,9 @@
 #define RAW_TEXT_SQL "CASE WHEN " RAW_QUOTED_SQL " THEN " RAW_SQL " ->> '$' ELSE " RAW_SQL " END"
 
 /* Dates whose text does not sort as they do: "31/01/2026", "Sat, 31 Jan 2026". */
-#define UNSORTED_DATE \
-    "^\\d\\d?[-./]\\d\\d?[-./]\\d\\d|(?i)(^|[ ,-])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ ,.-]"
+#define UNSORTED_DATE                  \
+    "^\\d\\d?[-./]\\d\\d?[-./]\\d\\d|" \
+    "(?i)(^|[ ,-])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ ,.-]"
 
 typedef struct {
     const Ingest *ingest;
@@ -38,16 +39,17 @@ static bool fail_odd_value(const Ordering *ordering, Rows *rows, int column, con
  * stop every later fetch; ids of one width, such as hexadecimal ones, are no such mix. */
 static bool order_text(Ordering *ordering, GError **error)
 {
-    g_autoptr(Rows) rows = db_query(
-        ordering->db, error,
-        "SELECT count(*) FILTER (is_time), min(v) FILTER (NOT is_time), count(*) FILTER (is_number),"
-        "       min(v) FILTER (NOT is_number), min(length(v)) = max(length(v)),"
-        "       min(v) FILTER (regexp_matches(v, %L))"
-        "FROM (SELECT v, regexp_matches(v, '^\\d{4}-\\d\\d-\\d\\d') AND TRY_CAST(v AS TIMESTAMPTZ) IS NOT NULL AS is_time,"
-        "             regexp_matches(v, '^[-+]?\\d{1,29}(\\.\\d+)?$') AS is_number"
-        "      FROM (SELECT %I AS v FROM %s UNION ALL SELECT %L::VARCHAR) WHERE v IS NOT NULL)",
-        UNSORTED_DATE, ordering->column->name, ordering->relation->source,
-        ordering->ingest->memory->cursor.text);
+    g_autoptr(Rows) rows =
+        db_query(ordering->db, error,
+                 "SELECT count(*) FILTER (is_time), min(v) FILTER (NOT is_time), count(*) FILTER (is_number),"
+                 "       min(v) FILTER (NOT is_number), min(length(v)) = max(length(v)),"
+                 "       min(v) FILTER (regexp_matches(v, %L))"
+                 "FROM (SELECT v, regexp_matches(v, '^\\d{4}-\\d\\d-\\d\\d')"
+                 "               AND TRY_CAST(v AS TIMESTAMPTZ) IS NOT NULL AS is_time,"
+                 "             regexp_matches(v, '^[-+]?\\d{1,29}(\\.\\d+)?$') AS is_number"
+                 "      FROM (SELECT %I AS v FROM %s UNION ALL SELECT %L::VARCHAR) WHERE v IS NOT NULL)",
+                 UNSORTED_DATE, ordering->column->name, ordering->relation->source,
+                 ordering->ingest->memory->cursor.text);
     if (!rows || !rows_next(rows))
         return false;
     bool times = rows_int(rows, 0), numbers = rows_int(rows, 2);

@@ -116,8 +116,9 @@ static bool reshape_table(const FileWrite *files, GError **error)
 static bool offer_arriving(const FileWrite *files, GError **error)
 {
     g_autofree char *source = ingest_source_merged(files->ingest, files->tx, files->relation);
-    return db_run(files->tx->db, error, "CREATE OR REPLACE TEMP TABLE _offered AS SELECT %N, " ROW_SQL " FROM %s",
-                  files->columns, source);
+    return db_run(files->tx->db, error,
+                  "CREATE OR REPLACE TEMP TABLE _offered AS SELECT %N, " ROW_SQL " FROM %s", files->columns,
+                  source);
 }
 
 /* Adds the rows of unchanged files that the arriving ones challenge, and those that wait behind outdated
@@ -152,10 +153,11 @@ static bool offer_stored(const FileWrite *files, GError **error)
 
 static bool shadow_losers(const FileWrite *files, GError **error)
 {
-    return db_run(files->tx->db, error,
-                  "INSERT INTO %s SELECT %N, false FROM (FROM %s) AS _rivals ANTI JOIN %s AS _winners USING (%N)"
-                  " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
-                  files->shadow, files->columns, files->write.source, files->tx->table, files->in_file, files->in_file);
+    return db_run(
+        files->tx->db, error,
+        "INSERT INTO %s SELECT %N, false FROM (FROM %s) AS _rivals ANTI JOIN %s AS _winners USING (%N)"
+        " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
+        files->shadow, files->columns, files->write.source, files->tx->table, files->in_file, files->in_file);
 }
 
 static bool mark_dropped(const FileWrite *files, GError **error)
@@ -219,7 +221,8 @@ static bool write_keyed(FileWrite *files, GError **error)
                                          " FROM _given LEFT JOIN %s AS _stored USING (%N) GROUP BY ALL",
                                          tx->table, files->key);
     return step_write(files->ingest->step, tx, files->write, error) && shadow_losers(files, error) &&
-           mark_dropped(files, error) && warn_of_vanished_winners(files, error) && guard_files(files, losses, error);
+           mark_dropped(files, error) && warn_of_vanished_winners(files, error) &&
+           guard_files(files, losses, error);
 }
 
 bool files_write(Ingest *ingest, Transaction *tx, const Relation *relation, const void *plan, GError **error)

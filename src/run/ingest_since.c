@@ -111,6 +111,15 @@ static char *pin_spell(const Ingest *ingest, const Pin *pin, const char *time, G
     return rows && rows_next(rows) ? rows_text(rows, 0) : NULL;
 }
 
+/* A cursor that was saved before the pin got this format stays as it is. */
+static char *pin_look_back(const Ingest *ingest, const Pin *pin, const char *text, int64_t seconds,
+                           GError **error)
+{
+    g_autofree char *time = sql_format("try_strptime(%L, %L) - to_seconds(%D)", text, pin->format, seconds);
+    char *earlier = pin_spell(ingest, pin, time, error);
+    return earlier || *error ? earlier : g_strdup(text);
+}
+
 static bool fail_lookback(const Ingest *ingest, const CursorValue *cursor, GError **error)
 {
     const char *field = ingest->code->cursor.field;
@@ -140,9 +149,7 @@ bool cursor_look_back(const Ingest *ingest, const CursorValue *cursor, CursorVal
     if (ms == 0) {
         since->text = g_strdup(cursor->text);
     } else if (pin) {
-        g_autofree char *time =
-            sql_format("strptime(%L, %L) - to_seconds(%D)", cursor->text, pin->format, seconds);
-        since->text = pin_spell(ingest, pin, time, error);
+        since->text = pin_look_back(ingest, pin, cursor->text, seconds, error);
     } else if (iso) {
         since->text = iso_look_back(iso, seconds);
     } else if (epoch) {
