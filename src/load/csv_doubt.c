@@ -64,7 +64,7 @@ const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, bool
         numbers += family == FAMILY_NUMBER;
     }
     size_t word = label ? total_word_length(label) : 0;
-    if (word > 0 && (label->length <= word + 1 || (texts == 1 && numbers > 0)))
+    if (label && word > 0 && (label->length <= word + 1 || (texts == 1 && numbers > 0)))
         return "a total";
     if (numbers == record->filled && record->cells[0].field > 0 && first_always_filled)
         return "a total";

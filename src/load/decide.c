@@ -231,6 +231,7 @@ static char *mix_reason(const Inference *inference, const char *odd, const char 
     case MIX_UNITS:
         return g_strdup_printf("its numbers have a unit, as in %s", odd);
     default:
+        g_assert(inference->usual);
         return g_strdup_printf("%s is %s, while %s is %s", odd, family_name(inference->odd->traits), usual,
                                family_name(inference->usual->traits));
     }

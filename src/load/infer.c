@@ -53,7 +53,7 @@ static bool is_plain_text(const Profile *profile)
     if (!profile_all(profile, IS_STRING))
         return false;
     int64_t typed = profile->count - profile->families[FAMILY_TEXT];
-    if (profile->any & LIKE_CODE)
+    if (profile->any & LIKE_CODE && !(profile->any & IS_FRACTIONAL))
         typed -= profile->families[FAMILY_NUMBER];
     return typed * CHANCE_ONE_IN < profile->count;
 }

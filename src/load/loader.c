@@ -1,8 +1,12 @@
+#include "load/loader.h"
+
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "load/names.h"
 #include "load/parquet.h"
 #include "load/reader.h"
 #include "load/sources.h"
+#include "load/unpack.h"
 
 static void unpacked_free(gpointer data)
 {
@@ -99,7 +103,8 @@ static void doubt_envelope(const Part *part, Problems *notes)
     }
 }
 
-Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError **error)
+/* Reads a source through, without adding it. */
+static Part *learn(Loader *loader, const Source *source, Problems *notes, GError **error)
 {
     Format format = format_of(loader, source, error);
     if (!format || (source->label && !interrupt_check(error)))
@@ -125,7 +130,7 @@ Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError
 
 bool loader_add(Loader *loader, const Source *source, GError **error)
 {
-    Part *part = loader_learn(loader, source, loader->notes, error);
+    Part *part = learn(loader, source, loader->notes, error);
     if (!part)
         return false;
     g_ptr_array_add(loader->parts, part);
@@ -155,4 +160,37 @@ bool loader_is_partial(const Loader *loader)
         if (part->partial)
             return true;
     return loader->unpacked_partly;
+}
+
+static bool unpack_parquet(Loader *loader, const Part *part, const char *path, GError **error)
+{
+    FOR_EACH (const Field, field, part->fields) {
+        g_autofree char *name = name_clean(field->name);
+        if (!columns_find(loader->parquet_columns, name))
+            columns_add(loader->parquet_columns, name, parquet_column_type(field->type));
+    }
+    g_autofree char *exported = g_strconcat(part->path, ".ndjson", NULL);
+    g_autoptr(Part) rows = part_new(exported, part->label, FORMAT_NDJSON, &(const CsvOptions){0});
+    bool written = parquet_to_ndjson(part, loader->db, exported, error) && part_learn(rows, 0, NULL, error) &&
+                   unpack_rows(rows, path, error);
+    path_remove(exported);
+    path_remove(part->path);
+    return written;
+}
+
+bool loader_unpack(Loader *loader, const Source *source, const char *path, GError **error)
+{
+    g_autoptr(Problems) notes = problems_new();
+    g_autoptr(Part) part = learn(loader, source, notes, error);
+    if (!part)
+        return false;
+    loader->unpacked_partly |= part->partial;
+    Unpacked *unpacked = g_new(Unpacked, 1);
+    *unpacked = (Unpacked){part->delimiter, part->rows, problems_new()};
+    g_hash_table_insert(loader->unpacked, g_strdup(source->label), unpacked);
+    FOR_EACH (const Problem, note, notes)
+        g_ptr_array_add(problem_is(note, PROBLEM_SUSPECT_ROW) ? unpacked->suspects : loader->notes,
+                        g_error_copy(note));
+    return part->format == FORMAT_PARQUET ? unpack_parquet(loader, part, path, error)
+                                          : unpack_rows(part, path, error);
 }

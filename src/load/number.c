@@ -75,7 +75,7 @@ static bool prints_as(double value, const Number *number)
 {
     if (!isfinite(value) || value == 0)
         return number->precision == 0;
-    char digits[SPELLING_BYTES];
+    char digits[SPELLING_BYTES] = "";
     spell_digits(number, digits);
     g_autofree char *printed = g_strdup_printf("%.*e", number->precision - 1, value);
     const char *decimals = strchr(printed, 'e') - (number->precision - 1);

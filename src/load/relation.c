@@ -9,9 +9,9 @@
 #include "load/sources.h"
 #include "load/style.h"
 
-static bool is_labelled(const Loader *loader)
+static bool are_labelled(const GPtrArray *parts)
 {
-    return loader->parts->len > 0 && ((const Part *)loader->parts->pdata[0])->label;
+    return parts->len > 0 && ((const Part *)parts->pdata[0])->label;
 }
 
 static GPtrArray *stored_drafts(const Loader *loader, const TableState *state, const Target *target)
@@ -23,7 +23,7 @@ static GPtrArray *stored_drafts(const Loader *loader, const TableState *state, c
     if (!state->built || (target->shape == SHAPE_AFRESH && !fieldless))
         return drafts;
     FOR_EACH (const Column, column, state->columns) {
-        if (is_labelled(loader) && g_str_equal(column->name, FILE_COLUMN))
+        if (are_labelled(loader->parts) && g_str_equal(column->name, FILE_COLUMN))
             continue;
         Draft *draft = draft_new(column->name);
         draft->memory = memory_recall(state->fields, column->name);
@@ -67,7 +67,7 @@ static void add_key_columns(GPtrArray *drafts, Strings key, Strings reserved)
 static GPtrArray *make_drafts(const Loader *loader, const TableState *state, const Target *target,
                               Problems *warnings)
 {
-    const char *reserved[] = {STAMP_COLUMN, is_labelled(loader) ? FILE_COLUMN : NULL, NULL};
+    const char *reserved[] = {STAMP_COLUMN, are_labelled(loader->parts) ? FILE_COLUMN : NULL, NULL};
     GPtrArray *drafts = stored_drafts(loader, state, target);
     mapping_add_parts(drafts, loader->parts, reserved, warnings);
     add_key_columns(drafts, target->key, reserved);
@@ -139,13 +139,13 @@ Relation *loader_relation(Loader *loader, Session *session, const TableState *st
     if (!decided)
         return NULL;
 
-    describe_columns(relation, drafts, is_labelled(loader));
+    describe_columns(relation, drafts, are_labelled(loader->parts));
     relation->reshapes = !state->built || !columns_equal(relation->columns, state->columns);
     relation->feed = feed_new(session->db, loader->parts, drafts,
                               target->raw ? drafts_find(drafts, target->raw) : NULL, zone);
     if (!state->built && !feed_stage(relation->feed, session->db, error))
         return NULL;
-    relation->source = feed_sql(relation->feed, is_labelled(loader));
+    relation->source = feed_sql(relation->feed, are_labelled(loader->parts));
     return g_steal_pointer(&relation);
 }
 
@@ -161,15 +161,9 @@ void relation_free(Relation *relation)
     g_free(relation);
 }
 
-static bool has_labels(const Relation *relation)
-{
-    const GPtrArray *parts = feed_parts(relation->feed);
-    return parts->len > 0 && ((const Part *)parts->pdata[0])->label;
-}
-
 int64_t relation_nulls(const Relation *relation, const char *column)
 {
-    if (has_labels(relation) && g_ascii_strcasecmp(column, FILE_COLUMN) == 0)
+    if (are_labelled(feed_parts(relation->feed)) && g_ascii_strcasecmp(column, FILE_COLUMN) == 0)
         return 0;
     const Draft *draft = drafts_find(feed_drafts(relation->feed), column);
     return relation->rows - (draft ? draft->values : 0);
@@ -200,7 +194,7 @@ static bool fail_null(const Relation *relation, const Draft *draft, ProblemCode 
     g_autoptr(Reader) reader = reader_open(part, error);
     while (reader && reader_next(reader, error) && field && reader_cell(reader, field))
         continue;
-    if (*error)
+    if (!reader || *error)
         return false;
     g_autofree char *place = part_place(part, reader->place);
     if (relation->rows - draft->values == 1)
@@ -241,7 +235,7 @@ TableWrite relation_write(const Relation *relation, Transaction *tx)
         .columns = relation->columns,
         .evolve = relation->evolve,
         .conversions = relation->conversions,
-        .label = has_labels(relation) ? FILE_COLUMN : NULL,
+        .label = are_labelled(feed_parts(relation->feed)) ? FILE_COLUMN : NULL,
         .json_unordered = true,
     };
 }

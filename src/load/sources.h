@@ -1,7 +1,7 @@
-/* What a loader holds, for the files of this folder that implement load/loader.h. */
+/* What a loader holds, for loader.c and relation.c. */
 #pragma once
 
-#include "load/loader.h"
+#include "duck/columns.h"
 #include "load/part.h"
 
 typedef struct {
@@ -27,6 +27,3 @@ struct Loader {
 
     int copies; /* of Parquet files, made so far */
 };
-
-/* Reads a source through, without adding it. */
-Part *loader_learn(Loader *loader, const Source *source, Problems *notes, GError **error);

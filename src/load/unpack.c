@@ -1,9 +1,7 @@
-/* A file's rows as plain NDJSON, for `map`. */
+#include "load/unpack.h"
+
 #include "base/file.h"
-#include "load/names.h"
-#include "load/parquet.h"
 #include "load/reader.h"
-#include "load/sources.h"
 
 #include <fcntl.h>
 
@@ -72,7 +70,7 @@ static void append_row(GString *json, const Reader *reader, Strings names, int w
     g_string_append(json, "}\n");
 }
 
-static bool write_rows(const Part *part, const char *path, GError **error)
+bool unpack_rows(const Part *part, const char *path, GError **error)
 {
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
@@ -91,37 +89,4 @@ static bool write_rows(const Part *part, const char *path, GError **error)
         g_string_truncate(json, 0);
     }
     return !*error && file_write_all(fd, json->str, json->len, path, error);
-}
-
-static bool unpack_parquet(Loader *loader, const Part *part, const char *path, GError **error)
-{
-    FOR_EACH (const Field, field, part->fields) {
-        g_autofree char *name = name_clean(field->name);
-        if (!columns_find(loader->parquet_columns, name))
-            columns_add(loader->parquet_columns, name, parquet_column_type(field->type));
-    }
-    g_autofree char *exported = g_strconcat(part->path, ".ndjson", NULL);
-    g_autoptr(Part) rows = part_new(exported, part->label, FORMAT_NDJSON, &(const CsvOptions){0});
-    bool written = parquet_to_ndjson(part, loader->db, exported, error) && part_learn(rows, 0, NULL, error) &&
-                   write_rows(rows, path, error);
-    path_remove(exported);
-    path_remove(part->path);
-    return written;
-}
-
-bool loader_unpack(Loader *loader, const Source *source, const char *path, GError **error)
-{
-    g_autoptr(Problems) notes = problems_new();
-    g_autoptr(Part) part = loader_learn(loader, source, notes, error);
-    if (!part)
-        return false;
-    loader->unpacked_partly |= part->partial;
-    Unpacked *unpacked = g_new(Unpacked, 1);
-    *unpacked = (Unpacked){part->delimiter, part->rows, problems_new()};
-    g_hash_table_insert(loader->unpacked, g_strdup(source->label), unpacked);
-    FOR_EACH (const Problem, note, notes)
-        g_ptr_array_add(problem_is(note, PROBLEM_SUSPECT_ROW) ? unpacked->suspects : loader->notes,
-                        g_error_copy(note));
-    return part->format == FORMAT_PARQUET ? unpack_parquet(loader, part, path, error)
-                                          : write_rows(part, path, error);
 }

@@ -151,6 +151,7 @@ static void test_types(void)
         {"1e400", "VARCHAR", MIX_ROUNDING, "1e400"},
         {"1e-400", "VARCHAR", MIX_ROUNDING, "1e-400"},
         {"10001|02134", .type = "VARCHAR"},
+        {"1.5|2.5|007", "VARCHAR", MIX_FAMILIES, "007"},
         {"$1|2|$3", .type = "BIGINT"},
         {"$1|£2", "VARCHAR", MIX_CURRENCIES, "£2"},
         {"1.5|2,5", "VARCHAR", MIX_FAMILIES, "2,5"},
