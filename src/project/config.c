@@ -141,6 +141,8 @@ static bool read_config(Config *config, const char *root, GError **error)
 {
     g_autofree char *text = source_read(root, CONFIG_FILE, PROBLEM_CONFIG_INVALID, error);
     g_autoptr(json_t) json = text ? parse(text, error) : NULL;
+    if (!json)
+        return false;
     const char *key;
     json_t *value;
     json_object_foreach (json, key, value) {
@@ -151,7 +153,7 @@ static bool read_config(Config *config, const char *root, GError **error)
             return problem_locate(*error, CONFIG_FILE, text);
         }
     }
-    return json != NULL;
+    return true;
 }
 
 Config *config_load(const char *root, GError **error)
