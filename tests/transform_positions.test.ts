@@ -116,10 +116,16 @@ test("when the input gets another key, the position goes back to its stamp", asy
   project.items(800, "-id");
   project.write("stop", "");
   loop(project, "copy", "yield { id: r.id };", { stopAt: 700 });
+  const picky = 'each(r) { if (r.id === 9 && existsSync("stop")) throw new Error("no"); return { id: r.id }; }';
+  project.transform("queued", `inputs: ["items"], key: "id", incremental: true, maxFailures: 1, ${picky}`, FS);
   await project.run([], 1);
   project.remove("stop");
   project.edit("assets/items.sql", "key: id", "key: v");
-  expect((await project.run()).step("copy").rows).toMatchObject({ in: 800, total: 800 });
+  const { data } = await project.run(["*"]);
+  expect(data.steps.slice(1).map(({ rows }) => [rows.in, rows.total])).toEqual([
+    [800, 800],
+    [800, 800],
+  ]);
 });
 
 test("a kept chunk commits without its code, though more rows have arrived, unless its own have changed", async () => {

@@ -120,7 +120,8 @@ static bool commit_loaded(Snapshot *snapshot, Loader *loader, const Chunk *chunk
     if (relation->reshapes && chunk->parts > 1)
         return fail(error, PROBLEM_TYPE_CONFLICT, "chunks that change a column commit one at a time");
 
-    bool failures_may_change = step->restart || tx->state->failed_rows > 0 || chunk->failed->len > 0;
+    bool failures_may_change =
+        step->restart || !tx->state->built || tx->state->failed_rows > 0 || chunk->failed->len > 0;
     g_autoptr(json_t) failures = json_array();
     tx->state->unfinished = !transform_catches_up(snapshot, chunk);
     tx->state->failed_rows = 0;
