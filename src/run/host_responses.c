@@ -40,7 +40,7 @@ static int execute(sqlite3 *db, const char *sql, int64_t reuse_ms)
     int64_t times_us[] = {now_us, now_us - reuse_ms * 1000, now_us - UNCOMMITTED_DAYS * G_TIME_SPAN_DAY};
     g_autoptr(sqlite3_stmt) statement = NULL;
     sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
-    for (int i = 0; i < MIN(sqlite3_bind_parameter_count(statement), (int)G_N_ELEMENTS(times_us)); i++)
+    for (int i = 0; i < (int)G_N_ELEMENTS(times_us) && i < sqlite3_bind_parameter_count(statement); i++)
         sqlite3_bind_int64(statement, i + 1, times_us[i]);
     return statement ? sqlite3_step(statement) : SQLITE_ERROR;
 }
