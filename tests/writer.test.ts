@@ -120,12 +120,18 @@ test("a repeated or NULL key is found wherever it hides", async () => {
   await project.run();
   for (const name in cases) write(name, cases[name]);
   write("first_build", "(1, 1), (1, 2)");
+  // Many integer keys are counted in a bitmap.
+  const many = (key) => `-- key: id\nSELECT ${key} AS id FROM range(-5, 30000)`;
+  project.sql("many_twice", many("if(range = 7, 8, range)"));
+  project.sql("many_missing", many("nullif(range, 7)::INT"));
+  project.sql("many_fine", many("-9223372036854775803 + range"));
 
   const result = await project.run([], 3);
-  expect(result.built).toEqual([]);
+  expect(result.built).toEqual(["many_fine"]);
   expect(Object.fromEntries(result.problems.map((p) => [p.asset, p.details.failures[0].rule]))).toEqual({
-    ...Object.fromEntries([...Object.keys(cases), "first_build"].map((name) => [name, "unique(id)"])),
+    ...Object.fromEntries([...Object.keys(cases), "first_build", "many_twice"].map((name) => [name, "unique(id)"])),
     missing: "not_null(id)",
+    many_missing: "not_null(id)",
   });
   const all = Object.keys(cases).map((name) => `SELECT id, v FROM ${name}`);
   expect(

@@ -20,7 +20,7 @@ struct Duck {
     duckdb_database database;
     GPtrArray *connections;
     GHashTable *functions;
-    GThread *watcher;
+    GThread *starter, *watcher;
     GCond closing;
     bool closed;
 };
@@ -64,6 +64,8 @@ Duck *duck_new(const DuckSettings *settings)
 
 void duck_free(Duck *duck)
 {
+    if (duck->starter)
+        g_thread_join(duck->starter);
     g_assert(duck->connections->len == 0);
     if (duck->watcher) {
         g_mutex_lock(&duck->mutex);
@@ -146,6 +148,25 @@ static bool start(Duck *duck, GError **error)
     }
     duck->watcher = g_thread_new("interrupt", watch_for_interrupt, duck);
     return true;
+}
+
+static gpointer start_early(gpointer data)
+{
+    Duck *duck = data;
+    g_autoptr(GError) met_again_by_db_connect = NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->mutex);
+    if (!duck->database)
+        start(duck, &met_again_by_db_connect);
+    return NULL;
+}
+
+void duck_warm_up(Duck *duck)
+{
+    if (!g_mutex_trylock(&duck->mutex)) /* then it is starting, or in use */
+        return;
+    if (!duck->database && !duck->starter)
+        duck->starter = g_thread_new("start", start_early, duck);
+    g_mutex_unlock(&duck->mutex);
 }
 
 Db *db_connect(Duck *duck, GError **error)

@@ -20,6 +20,9 @@ Duck *duck_new(const DuckSettings *settings);
 void duck_free(Duck *duck);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Duck, duck_free)
 
+/* Starts DuckDB on a thread, for a caller that has other work to do before it connects. */
+void duck_warm_up(Duck *duck);
+
 /* A connection, with temp tables of its own. One thread uses it at a time. After Ctrl-C, any statement
  * that takes more than a moment fails with INTERRUPTED, while short ones can still save finished work. */
 typedef struct Db Db;

@@ -33,6 +33,3 @@ bool diff_as_multiset(Diff *diff, GError **error);
 
 /* Puts the incoming rows in whatever their keys, so that the checks can show what is wrong with them. */
 bool diff_force(Diff *diff, GError **error);
-
-/* SQL for the number of distinct keys among a query's rows, leaving out those with a NULL in them. */
-char *count_keys(Strings key, const char *condition);

@@ -5,6 +5,7 @@
 
 #include "duck/tally.h"
 #include "store/audit.h"
+#include "store/keys.h"
 
 #define FATE STAMP_COLUMN ".fate"
 
@@ -28,16 +29,6 @@ static bool is_key(const Diff *diff, const Column *column)
         if (g_ascii_strcasecmp(name, column->name) == 0)
             return true;
     return false;
-}
-
-char *count_keys(Strings key, const char *condition)
-{
-    g_autoptr(GString) present = g_string_new(condition);
-    FOR_EACH_STRING (name, key)
-        sql_item(present, " AND ", "%I IS NOT NULL", name);
-    if (!condition && !key[1])
-        return sql_format("count(DISTINCT %I)", key[0]);
-    return sql_format("count(DISTINCT (%N)) FILTER (%s)", key, present->str);
 }
 
 static char *fate_sql(const Diff *diff)
@@ -101,25 +92,27 @@ static bool find_missing_in_scope(Diff *diff, GError **error)
  * it too, as more matches than there are stored rows. */
 static bool count_changes(Diff *diff, int64_t tallied, bool *bad_key, GError **error)
 {
-    g_autofree char *keys = count_keys(diff->key, NULL);
     g_autoptr(Rows) rows =
         db_query(diff->tx->db, error,
                  "SELECT count(*) FILTER (" FATE " = %d), count(*) FILTER (" FATE " = %d),"
-                 " count(*) FILTER (" FATE " = %d), count(*) FILTER (" FATE " = %d), count(*), %s,"
+                 " count(*) FILTER (" FATE " = %d), count(*) FILTER (" FATE " = %d), count(*),"
                  " (sum(" STAMP_COLUMN ".digest) FILTER (" FATE " IN (%d, %d)))::BIGINT FROM _changes",
-                 ADDED, UPDATED, DELETED, RELABELLED, keys, UPDATED, DELETED);
+                 ADDED, UPDATED, DELETED, RELABELLED, UPDATED, DELETED);
     if (!rows || !rows_next(rows))
         return false;
     WriteCounts counts = {
         .added = rows_int(rows, 0), .updated = rows_int(rows, 1), .deleted = rows_int(rows, 2)};
     int64_t listed = rows_int(rows, 4);
     counts.unchanged = tallied + listed - counts.added - counts.updated - counts.deleted;
-    *bad_key = rows_int(rows, 5) != listed ||
+    bool unique = false;
+    if (!keys_are_unique(diff->tx->db, "_changes", listed, columns_of(diff), diff->key, &unique, error))
+        return false;
+    *bad_key = !unique ||
                (diff->whole && counts.unchanged + counts.updated + counts.deleted != diff->tx->state->rows);
     if (!*bad_key) {
         diff->counts = counts;
         diff->relabelled = rows_int(rows, 3);
-        diff->removed_digest = rows_int(rows, 6);
+        diff->removed_digest = rows_int(rows, 5);
     }
     return true;
 }

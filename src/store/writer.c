@@ -5,6 +5,7 @@
 #include "store/audit.h"
 #include "store/checks.h"
 #include "store/diff.h"
+#include "store/keys.h"
 #include "store/shape.h"
 
 /* A write in progress. */
@@ -69,15 +70,12 @@ static bool vet_stored_key(Writer *writer, const Columns *columns, GError **erro
     Transaction *tx = writer->tx;
     Strings key = writer->write->key;
     bool vetted = strings_equal(key, STRINGS(tx->state->key)) && tx->state->tamper == TAMPER_NONE;
-    if (vetted || !strings_count(key) || tx->state->rows == 0)
-        return true;
-    g_autofree char *keys = count_keys(key, NULL);
-    int64_t distinct = 0;
-    if (!db_count(tx->db, &distinct, error, "SELECT %s FROM %s", keys, tx->table))
+    bool unique = true;
+    if (!vetted && !keys_are_unique(tx->db, tx->table, tx->state->rows, columns, key, &unique, error))
         return false;
-    if (distinct != tx->state->rows && writer->diff.whole)
+    if (!unique && writer->diff.whole)
         return start_empty(writer, columns, error);
-    writer->key_in_doubt = distinct != tx->state->rows;
+    writer->key_in_doubt = !unique;
     return true;
 }
 
@@ -119,22 +117,16 @@ static void set_incoming(Writer *writer, bool winners)
     writer->diff.incoming = writer->incoming;
 }
 
-/* A first build needs no diff. One scan of what was inserted gives both its digest and its number of keys. */
+/* A first build needs no diff. */
 static bool fill_empty(Writer *writer, bool *bad_key, GError **error)
 {
     Transaction *tx = writer->tx;
-    g_autofree char *term = digest_term(tx->state->columns, "");
-    g_autofree char *keys =
-        strings_count(writer->write->key) ? count_keys(writer->write->key, NULL) : g_strdup("count(*)");
-    if (!diff_append(&writer->diff, error))
+    bool unique = false;
+    if (!diff_append(&writer->diff, error) || !digest_table(tx->db, tx->table, tx->state, error) ||
+        !keys_are_unique(tx->db, tx->table, tx->state->rows, tx->state->columns, writer->write->key, &unique,
+                         error))
         return false;
-    g_autoptr(Rows) rows =
-        db_query(tx->db, error, "SELECT sum(%s)::BIGINT, %s FROM %s", term, keys, tx->table);
-    if (!rows || !rows_next(rows))
-        return false;
-    tx->state->rows = writer->diff.counts.added;
-    tx->state->digest = rows_int(rows, 0);
-    *bad_key = rows_int(rows, 1) != tx->state->rows;
+    *bad_key = !unique;
     return true;
 }
 
