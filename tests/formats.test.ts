@@ -59,9 +59,10 @@ test("Parquet keeps its types", async () => {
   await write(
     "typed",
     `SELECT 1::SMALLINT AS "Small one", 0.1::FLOAT AS f, 1234567890123456.78::DECIMAL(20,2) AS money, '2026-01-01' AS looks,
-       TIMESTAMPTZ '2026-01-01 10:00:00.000001Z' AS at, '\\xAA'::BLOB AS raw, [{'k': 1}] AS nested, NULL::DATE AS never`,
+       TIMESTAMPTZ '2026-01-01 10:00:00.000001Z' AS at, '\\xAA'::BLOB AS raw, [{'k': 1}] AS nested, NULL::DATE AS never, 'nan'::DOUBLE AS odd`,
   );
   await write("in/a", "SELECT 1::INTEGER AS n");
+  await write("in/b", "SELECT 7::INTEGER AS n");
   await write("in/d", "SELECT 2.5::DOUBLE AS N");
   const bytes = readFileSync(project.path("files/typed.parquet"));
   project.write("files/cut.parquet", bytes.subarray(0, -20));
@@ -75,9 +76,19 @@ test("Parquet keeps its types", async () => {
   project.ingest("cut", 'file: "files/cut.parquet"');
   const typed = {
     columns:
-      "Small_one SMALLINT, f FLOAT, money DECIMAL(20,2), looks VARCHAR, at TIMESTAMPTZ, raw BLOB, nested JSON, never DATE",
+      "Small_one SMALLINT, f FLOAT, money DECIMAL(20,2), looks VARCHAR, at TIMESTAMPTZ, raw BLOB, nested JSON, never DATE, odd DOUBLE",
     rows: [
-      ["1", "0.1", "1234567890123456.78", "2026-01-01", "2026-01-01 10:00:00.000001+00", "\\xAA", '[{"k":1}]', null],
+      [
+        "1",
+        "0.1",
+        "1234567890123456.78",
+        "2026-01-01",
+        "2026-01-01 10:00:00.000001+00",
+        "\\xAA",
+        '[{"k":1}]',
+        null,
+        "nan",
+      ],
     ],
   };
   const run = await expectCases(project, {
@@ -88,6 +99,7 @@ test("Parquet keeps its types", async () => {
       columns: "n DOUBLE, extra VARCHAR",
       rows: [
         ["1.0", null],
+        ["7.0", null],
         ["3.0", "x"],
         ["2.5", null],
       ],
@@ -95,5 +107,8 @@ test("Parquet keeps its types", async () => {
     pinned: { fails: true, codes: ["TYPE_PIN_VIOLATION"], says: ["2.5 (row 1 of files/in/d.parquet)"] },
     cut: unreadable,
   });
+  expect(await project.rows("SELECT _file FROM several")).toEqual(
+    column(...["a.parquet", "b.parquet", "c.csv", "d.parquet"].map((name) => `files/in/${name}`)),
+  );
   expect(run.problem("FILE_UNREADABLE").file).toBe("files/cut.parquet");
 });

@@ -71,7 +71,8 @@ static inline bool read_number(const Cell *cell, const Conversion *conversion, c
         bool as_decimal = storage->held == HELD_DECIMAL &&
                           (conversion->fit == FIT_STORED || storage->precision > NUMBER_SAFE_DIGITS);
         if (!pinned && !as_decimal)
-            return false;
+            return conversion->stand_ins && number_read(cell, '.', number) &&
+                   number->class >= NUMBER_INFINITE;
     } else if (cell->kind != CELL_NUMBER && cell->kind != CELL_JS_NUMBER && cell->kind != CELL_LOOSE) {
         return false;
     }
@@ -166,7 +167,7 @@ static inline bool store_moment(const Cell *cell, const Conversion *conversion, 
 
 static bool store_blob(const Cell *cell, const Conversion *conversion, Slot slot)
 {
-    if (cell->kind != CELL_BYTES && !(conversion->base64 && cell->kind == CELL_STRING))
+    if (cell->kind != CELL_BYTES && !(conversion->stand_ins && cell->kind == CELL_STRING))
         return conversion->fit == FIT_PINNED && is_text(cell) && put_bytes(slot, cell->text, cell->length);
     g_autofree char *base64 = g_strndup(cell->text, cell->length);
     gsize length = 0;
@@ -303,7 +304,7 @@ static bool store_nested(const Cell *cell, const Conversion *conversion, Slot sl
         return false;
     Conversion inner = *conversion;
     inner.fit = conversion->fit == FIT_PINNED ? FIT_PINNED : FIT_SAME;
-    inner.base64 = true;
+    inner.stand_ins = true;
     inner.embedding = held == HELD_ARRAY;
 
     g_autofree char *text = padded(cell);

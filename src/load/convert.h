@@ -22,7 +22,7 @@ typedef struct {
     Style style;
     uint32_t currency; /* the only one that a number may have */
     GTimeZone *zone;
-    bool base64;    /* a string may stand for bytes, as inside JSON */
+    bool stand_ins; /* a string may stand for what JSON lacks: bytes in base64, "NaN", "Infinity" */
     bool embedding; /* of an array of FLOAT, which rounds */
 } Conversion;
 

@@ -55,13 +55,14 @@ static size_t total_word_length(const Cell *cell)
 
 const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, bool first_always_filled)
 {
+    g_assert(record->cells && record->filled > 0);
     int texts = 0, numbers = 0;
     const Cell *label = NULL;
     for (const Cell *cell = record->cells; cell < record->cells + record->filled; cell++) {
         Family family = family_of(cell_traits(cell));
         if (family == FAMILY_TEXT && texts++ == 0 && cell == record->cells)
             label = cell;
-        numbers += family == FAMILY_NUMBER;
+        numbers += family == FAMILY_NUMBER || (family == FAMILY_TEXT && g_ascii_isdigit(cell->text[0]));
     }
     size_t word = label ? total_word_length(label) : 0;
     if (label && word > 0 && (label->length <= word + 1 || (texts == 1 && numbers > 0)))

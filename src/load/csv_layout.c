@@ -296,6 +296,8 @@ CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options)
 
     const Record *first = record_at(sample, 1);
     doubts.header_like_title = header->filled == 1 && first->filled >= 3 && first->width <= header->count;
-    doubts.first_row_like_header = first->texts == first->filled && stands_above_values(sample, 1);
+    doubts.first_row_like_header =
+        (first->texts == first->filled && stands_above_values(sample, 1)) ||
+        (look_at(first, 0) == LOOK_BLANK && first->years > 1 && heads_with_years(sample, 1));
     return doubts;
 }

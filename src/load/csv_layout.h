@@ -18,7 +18,7 @@ CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usua
 typedef struct {
     bool header_like_data;      /* it has values of the kinds that the rows below have */
     bool header_like_title;     /* it names one column of many */
-    bool first_row_like_header; /* it has text alone, where the rows below have numbers or dates */
+    bool first_row_like_header; /* it has only text or years, above other numbers or dates */
 } CsvDoubts;
 
 /* `text` is the window at the header. */

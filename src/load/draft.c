@@ -59,7 +59,7 @@ Conversion draft_conversion(const Draft *draft, const Tap *tap, Fit fit, GTimeZo
         .style = tap->style,
         .currency = remembered ? draft->memory.currency : draft->profile.currency,
         .zone = zone,
-        .base64 = tap->part->format == FORMAT_SPOOL && tap->part->label,
+        .stand_ins = tap->part->format == FORMAT_SPOOL && tap->part->label,
     };
 }
 

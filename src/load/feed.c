@@ -204,12 +204,13 @@ bool feed_stage(Feed *feed, Db *db, GError **error)
                   feed->staged, scan_sql(feed->scan));
 }
 
-static char *label_sql(const Feed *feed)
+/* `index` is SQL that counts the parts from 0. */
+static char *label_sql(const Part *const *parts, guint count, const char *index)
 {
     g_autoptr(GString) labels = g_string_new(NULL);
-    FOR_EACH (const Part, part, feed->parts)
-        sql_item(labels, ", ", "%L", part->label);
-    return sql_format(feed->parts->len == 1 ? "%s" : "[%s][" CELLS_SOURCE " + 1]", labels->str);
+    for (guint i = 0; i < count; i++)
+        sql_item(labels, ", ", "%L", parts[i]->label);
+    return count == 1 ? g_strdup(labels->str) : sql_format("[%s][%s + 1]", labels->str, index);
 }
 
 static char *cells_select(const Feed *feed, bool labelled)
@@ -224,7 +225,8 @@ static char *cells_select(const Feed *feed, bool labelled)
         sql_append(sql, "%s AS %I, ", value, draft->name);
     }
     if (labelled) {
-        g_autofree char *label = label_sql(feed);
+        g_autofree char *label =
+            label_sql((const Part *const *)feed->parts->pdata, feed->parts->len, CELLS_SOURCE);
         sql_append(sql, "%s AS %I, ", label, FILE_COLUMN);
     }
     sql_append(sql, "s.c%d AS %s, s.c%d AS %s, s.c%d::VARCHAR AS %s FROM %s AS s", COLUMN_SOURCE, SOURCE_SQL,
@@ -232,8 +234,9 @@ static char *cells_select(const Feed *feed, bool labelled)
     return g_string_free(sql, FALSE);
 }
 
-static char *parquet_select(const Feed *feed, const Part *part)
+static char *parquet_select(const Feed *feed, const Part *const *parts, guint count)
 {
+    const Part *part = parts[0];
     g_autofree const Field **fields = g_new0(const Field *, feed->storages->len);
     const Route *routes = feed->routes->pdata[part->number];
     g_autofree char *raw = g_strdup("NULL");
@@ -254,9 +257,10 @@ static char *parquet_select(const Feed *feed, const Part *part)
                   : sql_format("CAST(NULL AS %s)", draft->type);
         sql_append(sql, "%s AS %I, ", value, draft->name);
     }
-    g_autofree char *source = parquet_sql(part);
-    sql_append(sql, "%L AS %I, %d::BIGINT AS %s, n + %D AS %s, %s::VARCHAR AS %s FROM %s", part->label,
-               FILE_COLUMN, part->number, SOURCE_SQL, part->first_row - 1, ROW_SQL, raw, RAW_SQL, source);
+    g_autofree char *source = parquet_series_sql(parts, count);
+    g_autofree char *label = label_sql(parts, count, "file");
+    sql_append(sql, "%s AS %I, file + %d AS %s, n + %D AS %s, %s::VARCHAR AS %s FROM %s", label, FILE_COLUMN,
+               part->number, SOURCE_SQL, part->first_row - 1, ROW_SQL, raw, RAW_SQL, source);
     return g_string_free(sql, FALSE);
 }
 
@@ -277,10 +281,17 @@ static void append_union(GString *sql, char *const *selects, guint count)
 char *feed_sql(const Feed *feed, bool labelled)
 {
     g_autoptr(GPtrArray) selects = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Part, part, feed->parts)
-        if (part->format == FORMAT_PARQUET)
-            g_ptr_array_add(selects, parquet_select(feed, part));
-    bool mixed = selects->len > 0 && selects->len < feed->parts->len;
+    const Part *const *parts = (const Part *const *)feed->parts->pdata;
+    bool any_cells = false;
+    for (guint first = 0, end = 1; first < feed->parts->len; first = end++) {
+        any_cells |= parts[first]->format != FORMAT_PARQUET;
+        if (parts[first]->format != FORMAT_PARQUET)
+            continue;
+        while (end < feed->parts->len && parquet_can_follow(parts[first], parts[end]))
+            end++;
+        g_ptr_array_add(selects, parquet_select(feed, parts + first, end - first));
+    }
+    bool mixed = any_cells && selects->len > 0;
     if (mixed || selects->len == 0)
         g_ptr_array_add(selects, cells_select(feed, labelled));
 

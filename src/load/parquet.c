@@ -7,20 +7,46 @@
 #include "load/input.h"
 #include "load/number.h"
 
-static char *reading_sql(const Part *part)
+/* A column that DuckDB offers, unless the file has one of that name. */
+#define FILE_INDEX "file_index"
+
+static char *reading_sql(const Part *const *parts, guint count)
 {
-    return sql_format("read_parquet(%L, hive_partitioning = false)", part->path);
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for (guint i = 0; i < count; i++)
+        sql_item(paths, ", ", "%L", parts[i]->path);
+    return sql_format("read_parquet([%s], hive_partitioning = false)", paths->str);
+}
+
+char *parquet_series_sql(const Part *const *parts, guint count)
+{
+    g_autoptr(GString) names = g_string_new("file");
+    for (guint i = 0; i < parts[0]->fields->len; i++)
+        sql_append(names, ", f%d", (int)i);
+    g_autofree char *reading = reading_sql(parts, count);
+    g_autofree char *limit = parts[0]->partial ? sql_format("LIMIT %D", parts[0]->rows) : g_strdup("");
+    return sql_format("(SELECT *, row_number() OVER () AS n FROM (SELECT %s::BIGINT, * FROM %s %s) AS p(%s))",
+                      count > 1 ? FILE_INDEX : "0", reading, limit, names->str);
 }
 
 char *parquet_sql(const Part *part)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < part->fields->len; i++)
-        sql_item(names, ", ", "f%d", (int)i);
-    g_autofree char *reading = reading_sql(part);
-    g_autofree char *limit = part->partial ? sql_format("LIMIT %D", part->rows) : g_strdup("");
-    return sql_format("(SELECT *, row_number() OVER () AS n FROM (FROM %s %s) AS p(%s))", reading, limit,
-                      names->str);
+    return parquet_series_sql(&part, 1);
+}
+
+bool parquet_can_follow(const Part *part, const Part *next)
+{
+    if (next->format != FORMAT_PARQUET || part->partial || next->partial ||
+        part->fields->len != next->fields->len)
+        return false;
+    FOR_EACH (const Field, field, part->fields) {
+        const Field *other = part_field(next, field->index);
+        if (!g_str_equal(field->name, other->name) || !g_str_equal(field->type, other->type) ||
+            (field->profile.count > 0) != (other->profile.count > 0) ||
+            g_ascii_strcasecmp(field->name, FILE_INDEX) == 0)
+            return false;
+    }
+    return true;
 }
 
 static bool blame_file(const Part *part, GError **error)
@@ -56,7 +82,7 @@ bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, GErr
         return problem_at(*error, part->label, 0, 0);
     string_set(&part->path, copy);
 
-    g_autofree char *reading = reading_sql(part);
+    g_autofree char *reading = reading_sql((const Part *[]){part}, 1);
     g_autofree char *select = sql_format("FROM %s", reading);
     g_autoptr(Columns) columns = db_describe(db, select, error);
     if (!columns || !db_count(db, &part->rows, error, "SELECT count(*) FROM %s", reading))

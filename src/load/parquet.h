@@ -11,6 +11,11 @@ bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, GErr
 /* What stands after FROM. Field i is the column f<i>, and `n` counts the rows from 1. */
 char *parquet_sql(const Part *part);
 
+/* The same for files that parquet_can_follow one another. The column `file` counts them from 0. DuckDB plans
+ * one scan of a thousand files at once, and a thousand scans in quadratic time. */
+char *parquet_series_sql(const Part *const *parts, guint count);
+bool parquet_can_follow(const Part *part, const Part *next);
+
 /* The type of a new column for a field's type. */
 const char *parquet_column_type(const char *type);
 

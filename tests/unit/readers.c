@@ -138,6 +138,8 @@ static void test_doubts(void)
         {"a,n\nx,1\ny,2\n,3\n", .read = "a|n / x|1 / y|2 / |3 SUSPECT_ROW"},
         {"a;n\nx;1\nSumme:;1\n;\n", .read = "a|n / x|1 / Summe:|1 SUSPECT_ROW"},
         {"a,b,n\nx,y,1\nSource: us\n", .read = "a|b|n / x|y|1 / Source: us|| SUSPECT_ROW"},
+        {"a,n,p\nx,1,5%\ny,2,6%\n,3,5.5%\n", .read = "a|n|p / x|1|5% / y|2|6% / |3|5.5% SUSPECT_ROW"},
+        {"area,size,\n,2020,2021\nx,1,2\n", .read = "area|size|column_3 / |2020|2021 / x|1|2 SUSPECT_ROW"},
         {"a,n\nTotal,1\nx,2\n", .read = "a|n / Total|1 / x|2"},
         {"film,by,n\nx,y,1\nTotal Recall,z,2\n", .read = "film|by|n / x|y|1 / Total Recall|z|2"},
         {"a,n\nx,1\nTotal,1\n", "a|n / x|1", {.skip_footer = 1}},
