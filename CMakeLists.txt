@@ -34,7 +34,7 @@ add_custom_command(
   VERBATIM)
 
 # All of the program but its main(), so that unit tests and fuzzers can bring their own.
-file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core OBJECT ${SOURCES} "${GENERATED}/embedded_files.inc")
 target_include_directories(core PUBLIC src PRIVATE "${GENERATED}")

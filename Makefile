@@ -8,7 +8,7 @@ BUN := .deps/lib/bun
 PACKAGES := node_modules/.package-lock.json
 OPTIMISED := $(CURDIR)/build/bin/croft
 CHECKED := $(CURDIR)/build-checked/bin/croft
-C_FILES = $(wildcard src/*/*.[ch] tests/unit/*.[ch] fuzz/*.[ch])
+C_FILES = $(shell find src tests/unit fuzz -name '*.[ch]')
 
 # $(call configure,FOLDER,OPTIONS). CMake refuses a build folder that has moved, so that one starts afresh.
 configure = grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)" $(1)/CMakeCache.txt || rm -f $(1)/CMakeCache.txt; \
