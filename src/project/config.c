@@ -140,7 +140,9 @@ static json_t *parse(const char *text, GError **error)
 static bool read_config(Config *config, const char *root, GError **error)
 {
     g_autofree char *text = source_read(root, CONFIG_FILE, PROBLEM_CONFIG_INVALID, error);
-    g_autoptr(json_t) json = text ? parse(text, error) : NULL;
+    if (!text)
+        return false;
+    g_autoptr(json_t) json = parse(text, error);
     if (!json)
         return false;
     const char *key;

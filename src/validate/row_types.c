@@ -93,7 +93,10 @@ static bool write_if_changed(const Project *project, const char *name, const cha
     g_autofree char *present = NULL;
     if (g_file_get_contents(path, &present, NULL, NULL) && g_str_equal(present, text))
         return true;
-    return folder_make(folder, error) && file_write(path, text, -1, 0666, error);
+    /* A new file is not flushed: one that a crash cuts short differs, and so is written again. */
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
+    return folder_make(folder, error) &&
+           (g_file_set_contents_full(path, text, -1, flags, 0666, error) || fail_as(error, PROBLEM_IO_ERROR));
 }
 
 bool row_types_write(const Project *project, const char *table, const Columns *columns, Strings key,
