@@ -88,7 +88,7 @@ bool db_count(Db *db, int64_t *count, GError **error, const char *format, ...)
     return rows != NULL;
 }
 
-static void bind(duckdb_prepared_statement statement, idx_t number, const json_t *value)
+static void bind_param(duckdb_prepared_statement statement, idx_t number, const json_t *value)
 {
     if (json_is_string(value))
         duckdb.bind_varchar_length(statement, number, json_string_value(value), json_string_length(value));
@@ -113,7 +113,7 @@ static bool prepare(Rows *rows, const char *sql, const json_t *params, GError **
         return problem_hint(*error, "Pass one value for each of $1, $2 and so on.");
     }
     for (size_t i = 0; i < wanted; i++)
-        bind(rows->statement, i + 1, json_array_get(params, i));
+        bind_param(rows->statement, i + 1, json_array_get(params, i));
     return true;
 }
 
