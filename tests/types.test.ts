@@ -57,6 +57,7 @@ test("a new column's type holds all of its values exactly", () =>
       yields: "[{ closed_at: null, is_open: null, note: null }]",
       columns: "closed_at TIMESTAMPTZ, is_open BOOLEAN, note VARCHAR",
     },
+    no_fields: { yields: "[{}, { v: undefined }]", fails: true, codes: ["ROW_NOT_OBJECT"], says: ["2 rows"] },
     no_rows: {
       yields: "[]",
       options: 'key: "id", columns: { total: "DECIMAL(9,2)" }',

@@ -17,6 +17,7 @@ static void unpacked_free(gpointer data)
 
 Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
 {
+    duck_warm_up(duck);
     Loader *loader = g_new(Loader, 1);
     *loader = (Loader){
         .duck = duck,

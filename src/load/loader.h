@@ -47,8 +47,8 @@ typedef struct {
 
 typedef struct Loader Loader;
 
-/* `scratch` is a folder that DuckDB can reach. `options` must outlive the loader. DuckDB is started for
- * Parquet alone. One thread uses a loader at a time. */
+/* `scratch` is a folder that DuckDB can reach. `options` must outlive the loader. DuckDB starts in the
+ * background, while the sources are read. One thread uses a loader at a time. */
 Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options);
 void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)

@@ -101,6 +101,17 @@ static void describe_columns(Relation *relation, const GPtrArray *drafts, bool l
     relation->absent = g_strv_builder_end(absent);
 }
 
+static bool require_a_column(const Loader *loader, const GPtrArray *drafts, GError **error)
+{
+    if (drafts->len > 0 || loader->rows == 0 || are_labelled(loader->parts))
+        return true;
+    g_autofree char *rows = count_of(loader->rows, "row");
+    fail(error, PROBLEM_ROW_NOT_OBJECT, "the code gave %s without any field, and a table needs a column",
+         rows);
+    return problem_hint(*error,
+                        "A field whose value is undefined is left out: check the names that the code reads.");
+}
+
 static bool decide_types(Deciding *deciding, const GPtrArray *drafts, GError **error)
 {
     if (drafts->len > LIMIT_COLUMNS)
@@ -134,7 +145,7 @@ Relation *loader_relation(Loader *loader, Session *session, const TableState *st
         .evolve = relation->evolve,
         .warnings = relation->warnings,
     };
-    bool decided = decide_types(&deciding, drafts, error);
+    bool decided = require_a_column(loader, drafts, error) && decide_types(&deciding, drafts, error);
     g_autoptr(GTimeZone) zone = deciding.trial.zone;
     if (!decided)
         return NULL;
