@@ -49,7 +49,12 @@ test.each([
   [["logs", "--limit", "99999999999999999999"], "whole number", "digits"],
   [["completion", "bsah"], "cannot be `bsah`", "Did you mean `bash`?"],
   [["describe"], "needs its ASSET", "croft describe ASSET"],
-  [["query", "SELECT", "1"], "no use for `1`", "quotes"],
+  [["query", "SELECT", "1"], "too many arguments", "quotes"],
+  [["query", "FROM t", "--csv"], "no option --csv", "Did you mean `--format csv`?"],
+  [["query", "FROM t", "-o", "t.csv"], "no option -o", "Did you mean `--output FILE`?"],
+  [["query", "FROM t", "--format", "json"], "cannot be `json`", "--json"],
+  [["--verison"], "`--verison`", "Did you mean `--version`?"],
+  [["docs", "lookback"], "`lookback`", "`croft docs ingest`"],
   [["docs", "transfroms"], "`transfroms`", "Did you mean `transforms`?"],
   [["docs", "CHECK_FAILD"], "`CHECK_FAILD`", "Did you mean `CHECK_FAILED`?"],
 ])("%j is a usage error that leads to the fix", async (args, message, hint) => {
@@ -60,11 +65,16 @@ test.each([
   expect(result.problems[0].hint).toContain(hint);
 });
 
+test("a secret's value on the command line is refused, and not repeated", async () => {
+  for (const args of [["set", "KEY", "hunter22"], ["KEY=hunter22"]])
+    expect((await new Project(null).croft(["secrets", ...args], 2)).text).not.toContain("hunter22");
+});
+
 test("values may start with a dash, and need no UTF-8 locale", async () => {
-  const sql = "-- größe\nSELECT $1::VARCHAR AS a, $2::VARCHAR AS b, $3::VARCHAR AS c";
-  const args = ["query", "--param", "-90d", sql, "--param=größe=1", "--param", "-h"];
+  const sql = "-- größe\nSELECT $1::VARCHAR AS a, $2::VARCHAR AS b, $3::VARCHAR AS c, $4 AS d";
+  const args = ["query", "--param", "-90d", sql, "--param=größe=1", "--param", "-h", "--param=--raw"];
   const { data } = await new Project().croft(args, 0, { env: { LANG: "C" } });
-  expect(data.rows).toEqual([{ a: "-90d", b: "größe=1", c: "-h" }]);
+  expect(data.rows).toEqual([{ a: "-90d", b: "größe=1", c: "-h", d: "--raw" }]);
 });
 
 test("--help wins over a mistake beside it, and runs nothing", async () => {

@@ -53,7 +53,7 @@ test("status follows assets through every state", async () => {
     "croft run",
   ]);
   expect((await project.plain(["status"])).stdout).toMatch(
-    /^adults +sql +failed +2 +(just now|\d+ minutes? ago) +CHECK_FAILED: /m,
+    /^adults +sql +failed +2 +(just now|\d+ minutes? ago) +CHECK_FAILED in its last run: /m,
   );
 
   // Taking the edit back leaves nothing to run, so the failure is over.
@@ -240,12 +240,18 @@ test("doctor names what is wrong in a project", async () => {
   (await project.croft(["doctor"], 2)).problem("CONFIG_INVALID");
 });
 
-test("doctor names another program that holds the database, and what it did", async () => {
+test("doctor and describe name another program that holds the database, and doctor what it did", async () => {
   const project = new Project();
   project.items(2);
   await project.run();
   const writer = await openElsewhere(project, "read_write", "DROP TABLE items");
   expect((await project.croft(["doctor"], 4)).problem("DB_HELD_BY_OTHER_PROGRAM").message).toContain(`${writer.pid}`);
+  const described = await project.croft(["describe", "items"]);
+  expect([described.codes, described.data.rows, described.data.sample]).toEqual([
+    ["DB_HELD_BY_OTHER_PROGRAM"],
+    2,
+    null,
+  ]);
   await writer.close();
   expect((await project.croft(["doctor"])).problem("OUT_OF_BAND_CHANGE").message).toContain("dropped the table items");
 });

@@ -108,6 +108,16 @@ test("parameters are bound, and the SQL may come from standard input", async () 
   expect((await project.croft(["query", "SELECT $1"], 2)).problems[0].hint).toContain("--param");
 });
 
+test("a parameter that is spelt as a number is neither rounded nor respelt", async () => {
+  const sql = `SELECT $1 AS same, id * $1 AS product, $3 + 1 AS sum, '$1' AS quoted, d > $2 AS finer, s = $1 AS text
+    FROM (VALUES (1, 9.99, '1.5'), (2, 9.99, '1.5'), (3, 9.98, '1.50')) AS t(id, d, s)
+    WHERE $1 IS NULL OR id > $1 ORDER BY id`;
+  expect(await new Project().rows(sql, "--param", "1.50", "--param", "9.985", "--param", "-3")).toEqual([
+    ["1.50", "3.00", -2, "$1", true, false],
+    ["1.50", "4.50", -2, "$1", false, true],
+  ]);
+});
+
 test("CSV is quoted, and guarded against formulas", async () => {
   const project = new Project();
   const sql = `SELECT '=1+1' AS "@a", -2 AS b, -0.50 AS c, '' AS d, NULL AS e, E'x,"y"\\nz' AS f, ['-'] AS g, ' +1' AS h`;

@@ -1,14 +1,27 @@
 #include "cli/arguments.h"
 
-/* Options that other tools have, and what takes their place here. */
+/* Options and choices that other tools have, and what takes their place here. */
 static const struct {
     const char *typed, *hint;
 } HABITS[] = {
     {"--full-refresh", "`croft run ASSET --rebuild` makes a table anew."},
     {"--select", "Name the assets as arguments: `croft run orders 'sales_*'`."},
+    {"--no-color", "Set NO_COLOR=1 in the environment."},
+    {"--format json", "Use --json for one JSON object."},
+    {"ACTION list", "`croft secrets` alone lists them."},
+    {"KIND csv", "Did you mean `file`? It reads CSV, JSON and Parquet."},
+    {"KIND ingest", "An ingest is a `file` or an `api`."},
     {"--yes",
      "No option skips a confirmation: a person answers the prompt, or agrees to `croft confirm TOKEN`."},
 };
+
+static const char *habit_hint(const char *typed)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(HABITS); i++)
+        if (g_str_equal(HABITS[i].typed, typed))
+            return HABITS[i].hint;
+    return NULL;
+}
 
 void parsed_clear(Parsed *parsed)
 {
@@ -75,6 +88,19 @@ static bool looks_like_option(const char *word)
            !strchr(word, '\n');
 }
 
+/* What no spelling rule finds: `--format csv` for --csv, and `--output FILE` for -o. NULL for nothing. */
+static char *option_meant(const Command *command, const char *name)
+{
+    const char *bare = name + strspn(name, "-");
+    for (const Option *option = command->options; option && option->name; option++) {
+        if (option->choices && strings_contain(option->choices, bare))
+            return g_strdup_printf("--%s %s", option->name, bare);
+        if (bare[0] == option->name[0] && !bare[1])
+            return option_usage(option);
+    }
+    return NULL;
+}
+
 static bool fail_unknown_option(const Command *command, const char *word, GError **error)
 {
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
@@ -84,10 +110,12 @@ static bool fail_unknown_option(const Command *command, const char *word, GError
         return problem_hint(*error, "Write `%s` alone, or leave it out.", name);
     }
     fail(error, PROBLEM_USAGE_ERROR, "`croft %s` has no option %s", command->name, name);
-    for (size_t i = 0; i < G_N_ELEMENTS(HABITS); i++)
-        if (g_str_equal(HABITS[i].typed, name))
-            return problem_hint(*error, "%s", HABITS[i].hint);
+    if (habit_hint(name))
+        return problem_hint(*error, "%s", habit_hint(name));
     g_autofree char *known = strings_join(STRINGS(names), ", ");
+    g_autofree char *meant = option_meant(command, name);
+    if (meant)
+        return problem_hint(*error, "Did you mean `%s`? It takes %s.", meant, known);
     problem_hint(*error, "It takes %s.", known);
     return problem_suggest(*error, name, STRINGS(names));
 }
@@ -113,27 +141,37 @@ static bool take_arguments(const Command *command, Strings rest, Parsed *parsed,
     return parsed->help || !unknown || fail_unknown_option(command, unknown, error);
 }
 
+static bool fail_unknown_choice(const char *what, Strings choices, const char *word, GError **error)
+{
+    /* What follows an = may be a secret's value. */
+    fail(error, PROBLEM_USAGE_ERROR, "%s cannot be `%.*s%s`", what, (int)strcspn(word, "="), word,
+         strchr(word, '=') ? "=…" : "");
+    g_autofree char *known = strings_join(choices, ", ");
+    g_autofree char *typed = g_strdup_printf("%s %s", what, word);
+    if (habit_hint(typed))
+        return problem_hint(*error, "%s %s is one of %s.", habit_hint(typed), what, known);
+    problem_hint(*error, "It is one of %s.", known);
+    return problem_suggest(*error, word, choices);
+}
+
 static bool check_word(const char *what, WordKind kind, Strings choices, const char *word, GError **error)
 {
     if (kind == WORD_COUNT && !g_ascii_string_to_unsigned(word, 10, 0, G_MAXINT64, NULL, NULL)) {
         fail(error, PROBLEM_USAGE_ERROR, "%s must be a whole number, 0 or more, and `%s` is not", what, word);
         return problem_hint(*error, "Write digits only, as in 1000.");
     }
-    if (kind == WORD_CHOICE && !strings_contain(choices, word)) {
-        g_autofree char *known = strings_join(choices, ", ");
-        fail(error, PROBLEM_USAGE_ERROR, "%s cannot be `%s`", what, word);
-        problem_hint(*error, "It is one of %s.", known);
-        return problem_suggest(*error, word, choices);
-    }
-    return true;
+    return kind != WORD_CHOICE || strings_contain(choices, word) ||
+           fail_unknown_choice(what, choices, word, error);
 }
 
-static bool check_options(const Command *command, GHashTable *options, GError **error)
+/* An option's name in the place of a value means that the value was forgotten, unless an = joins the two. */
+static bool check_options(const Command *command, Strings words, GHashTable *options, GError **error)
 {
     for (const Option *option = command->options; option && option->name; option++) {
         g_autofree char *name = g_strconcat("--", option->name, NULL);
         FOR_EACH_STRING (value, g_hash_table_lookup(options, option->name)) {
-            if (option_spelt(command, value))
+            g_autofree char *joined = g_strconcat(name, "=", value, NULL);
+            if (option_spelt(command, value) && !strings_contain(words, joined))
                 return fail_without_value(option, error);
             if (!check_word(name, option->kind, option->choices, value, error))
                 return false;
@@ -144,15 +182,19 @@ static bool check_options(const Command *command, GHashTable *options, GError **
 
 static bool fail_surplus(const Command *command, const char *word, GError **error)
 {
-    g_autofree char *usage = command_usage(command);
-    fail(error, PROBLEM_USAGE_ERROR, "`croft %s` has no use for `%s`", command->name, word);
-    problem_hint(*error, "Write it as `%s`%s.", usage,
-                 command->arguments ? ", with quotes around an argument that holds spaces" : "");
     g_auto(GStrv) names = command_option_names(command);
     g_autofree char *dashed = g_strconcat("--", word, NULL);
-    if (strings_contain(STRINGS(names), dashed))
-        problem_hint(*error, "Did you mean `%s`?", dashed);
-    return false;
+    bool is_option = strings_contain(STRINGS(names), dashed);
+    if (command->surplus_hint && !is_option) {
+        fail(error, PROBLEM_USAGE_ERROR, "`croft %s` was given too many arguments", command->name);
+        return problem_hint(*error, "%s", command->surplus_hint);
+    }
+    fail(error, PROBLEM_USAGE_ERROR, "`croft %s` has no use for `%s`", command->name, word);
+    if (is_option)
+        return problem_hint(*error, "Did you mean `%s`?", dashed);
+    g_autofree char *usage = command_usage(command);
+    return problem_hint(*error, "Write it as `%s`%s.", usage,
+                        command->arguments ? ", with quotes around an argument that holds spaces" : "");
 }
 
 static bool check_arguments(const Command *command, Strings words, GError **error)
@@ -186,6 +228,6 @@ bool arguments_parse(const Command *command, Strings words, Parsed *parsed, GErr
     if (!take_options(command, &rest, parsed->options, error) ||
         !take_arguments(command, STRINGS(rest + 1), parsed, error))
         return false;
-    return parsed->help || (check_options(command, parsed->options, error) &&
+    return parsed->help || (check_options(command, words, parsed->options, error) &&
                             check_arguments(command, STRINGS(parsed->arguments), error));
 }

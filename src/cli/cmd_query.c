@@ -6,6 +6,7 @@
 #include "cli/output_file.h"
 #include "cli/row_format.h"
 #include "project/assets.h"
+#include "run/parameters.h"
 #include "sql/explain.h"
 #include "sql/place.h"
 #include "sql/select.h"
@@ -186,12 +187,14 @@ static void explain(const Inquiry *inquiry, Warehouse *warehouse, Problem *probl
         explain_unknown_table(inquiry, warehouse, problem);
     if (problem_is(problem, PROBLEM_INTERRUPTED))
         problem_hint(problem, "A query changes nothing, so nothing needs undoing.");
-    if (g_str_has_prefix(problem->message, "the SQL takes "))
+    if (g_str_has_prefix(problem->message, "Parameter argument/count mismatch"))
+        problem_reword(problem, "the SQL's parameters are not numbered from $1 without a gap");
+    if (g_regex_match_simple("^the SQL('s parameters| takes) ", problem->message, 0, 0))
         problem_hint(
             problem,
             "Give --param once for each of $1, $2 and so on. In a shell, put single quotes around such SQL.");
     if (invocation_flag(inquiry->call, "param") && strstr(problem->message, "STRING_LITERAL"))
-        problem_hint(problem, "A parameter is text. Cast it, as in `$1::INTEGER`.");
+        problem_hint(problem, "A parameter is text. Cast it, as in `$1::DATE` or `$1::INTEGER`.");
     if (problem_is(problem, PROBLEM_IO_ERROR) && g_str_has_prefix(problem->message, "No files found"))
         problem_recode(problem, PROBLEM_FILE_NOT_FOUND);
     if (problem_is(problem, PROBLEM_QUERY_FAILED) || problem_is(problem, PROBLEM_FILE_NOT_FOUND))
@@ -208,8 +211,15 @@ static bool ask(Inquiry *inquiry, Warehouse *warehouse, GError **error)
     g_autoptr(Session) session = select ? session_open(warehouse, ACCESS_READ, error) : NULL;
     if (!session)
         return false;
-    g_autoptr(json_t) params = json_from_strings(invocation_texts(inquiry->call, "param"));
-    Query query = {session->db, select->text, params, inquiry->style.limit, inquiry->project->secrets};
+    Strings values = invocation_texts(inquiry->call, "param");
+    g_autofree char *text = parameters_cast_numbers(session->db, select->text, values);
+    if (!g_str_equal(text, select->text)) {
+        /* A problem's place must be in the text that ran. */
+        g_free(inquiry->call->source);
+        inquiry->call->source = g_strdup(text);
+    }
+    g_autoptr(json_t) params = json_from_strings(values);
+    Query query = {session->db, text, params, inquiry->style.limit, inquiry->project->secrets};
     int64_t started_us = g_get_monotonic_time();
     inquiry->columns = query_columns(&query, error);
     return inquiry->columns && write_rows(inquiry, &query, error) &&
@@ -287,6 +297,7 @@ const Command command_query = {
         "files/. Give - to read the SQL from standard input. A table and --json show 50 rows; csv, ndjson "
         "and --output give them all.",
     .arguments = ARGUMENTS({"SQL", .kind = WORD_TEXT}),
+    .surplus_hint = "Put quotes around the SQL: `croft query \"SELECT * FROM example_sales\"`.",
     .options = OPTIONS({"param", "VALUE", .help = "the value of $1; give it again for $2, and so on"},
                        {"preview", .help = "read the last preview's tables in place of the live ones"},
                        {"limit", "N", "give at most N rows; 0 for all", .kind = WORD_COUNT},

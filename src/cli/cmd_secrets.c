@@ -16,6 +16,10 @@ enum {
     LOCK_TRIES = 1000,
 };
 
+static const char VALUE_HINT[] =
+    "Run `croft secrets set NAME`, and type or pipe the value: a command line would "
+    "leave it in the shell's history.";
+
 static GStrv declared_names(const GPtrArray *assets)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -93,9 +97,7 @@ static bool check_name(const char *name, GError **error)
     fail(error, PROBLEM_USAGE_ERROR, "%s",
          name ? "a secret's name is letters, digits and underscores, and does not start with a digit"
               : "`croft secrets set` needs the secret's name");
-    return problem_hint(*error,
-                        "Run `croft secrets set NAME`, and type or pipe the value: a command line would "
-                        "leave it in the shell's history.");
+    return problem_hint(*error, "%s", VALUE_HINT);
 }
 
 static char *read_value(const char *name, GError **error)
@@ -195,6 +197,7 @@ const Command command_secrets = {
         ".env, and reads the value from a hidden prompt or from standard input. The environment wins over .env.",
     .arguments =
         ARGUMENTS({"ACTION", WORD_CHOICE, WORDS("set"), .optional = true}, {"NAME", .optional = true}),
+    .surplus_hint = VALUE_HINT,
     .examples =
         WORDS("croft secrets", "croft secrets set API_KEY", "croft secrets set SIGNING_KEY < key.pem"),
     .run = secrets,

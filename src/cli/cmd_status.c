@@ -94,6 +94,7 @@ const Command command_status = {
     .about = "It never waits for a run. An asset is stale when its own code or inputs have changed; its "
              "readers turn stale only if a run then changes its rows.",
     .options = OPTIONS({"check", .help = "exit 1 if an asset is failed or stale, or has failed rows"}),
+    .surplus_hint = "It shows every asset. For one, use `croft describe ASSET`.",
     .examples = WORDS("croft status", "croft status --check --json"),
     .run = show_status,
 };

@@ -32,14 +32,16 @@ const Command *command_require(const char *name, GError **error)
             return entry->command;
 
     fail(error, PROBLEM_USAGE_ERROR, "there is no command `%s`", name);
-    problem_hint(*error, "`croft help` lists the commands.");
+    problem_hint(*error, "%s`croft help` lists the commands.",
+                 *name == '-' ? "Options follow the command. " : "");
     for (size_t i = 0; i < G_N_ELEMENTS(SYNONYMS); i++) {
         if (g_str_equal(SYNONYMS[i].typed, name)) {
             problem_hint(*error, "Did you mean `%s`? %s", SYNONYMS[i].meant, problem_fields(*error)->hint);
             return NULL;
         }
     }
-    g_auto(GStrv) names = command_names();
+    g_auto(GStrv) names =
+        *name == '-' ? strings_copy(WORDS("--help", "--json", "--version")) : command_names();
     problem_suggest(*error, name, STRINGS(names));
     return NULL;
 }

@@ -52,6 +52,7 @@ typedef struct {
     const char *about;         /* a few sentences for `croft help NAME`, which wraps them; may be NULL */
     const Argument *arguments; /* NULL for none */
     const Option *options;     /* NULL for none; every command also takes --json and --help */
+    const char *surplus_hint;  /* for an argument too many, which is then not repeated; may be NULL */
     Strings examples;          /* whole command lines; NULL for none */
 
     /* The command line has been checked against the lists above. An error that it fails with joins the

@@ -38,6 +38,7 @@ static json_t *find_json_keys(Db *db, const char *table, const char *column, GEr
 /* The columns come from the table itself, which another program may have altered. */
 static bool add_contents(json_t *description, Project *project, const Standing *standing, GError **error)
 {
+    warehouse_set_no_wait(project->warehouse);
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
     if (!session)
         return false;
@@ -132,6 +133,8 @@ json_t *description_new(Project *project, const Standing *standing, Problems *pr
     g_autoptr(GError) error = NULL;
     if (state && state->tamper != TAMPER_DROPPED && !add_contents(json, project, standing, &error)) {
         problem_effect(error, "Sample rows and the keys in JSON columns are left out.");
+        if (problem_fields(error)->exit == EXIT_BUSY)
+            problem_hint(error, "Describe it again when the database is free.");
         if (!problem_is(error, PROBLEM_INTERRUPTED))
             problem_fields(error)->severity = SEVERITY_WARNING;
         problems_take(problems, &error);

@@ -12,7 +12,7 @@ typedef enum {
 typedef enum {
     ALIGN_LEFT,
     ALIGN_RIGHT, /* for numbers, which are never cut */
-    ALIGN_WHOLE, /* left, for names, which are never cut either */
+    ALIGN_WHOLE, /* left, for names and times, which are never cut either */
     ALIGN_WRAP,  /* left, for prose, which goes on in further lines */
 } Align;
 

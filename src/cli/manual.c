@@ -29,19 +29,44 @@ static const char *page_text(const char *page)
     return embedded_text(path);
 }
 
+/* The page that has the word most often, in any case; NULL when none has it. */
+static const char *page_about(Strings pages, const char *word)
+{
+    g_autofree char *wanted = g_ascii_strdown(word, -1);
+    const char *best = NULL;
+    int most = 0;
+    FOR_EACH_STRING (page, *word ? pages : NULL) {
+        g_autofree char *text = g_ascii_strdown(page_text(page), -1);
+        int count = 0;
+        for (const char *at = text; (at = strstr(at, wanted)); at++)
+            count += at == text || !g_ascii_isalnum(at[-1]);
+        if (count > most) {
+            best = page;
+            most = count;
+        }
+    }
+    return best;
+}
+
 static bool fail_unknown_topic(const char *topic, GError **error)
 {
     g_auto(GStrv) pages = manual_pages();
     g_auto(GStrv) codes = manual_codes();
     g_auto(GStrv) commands = command_names();
     g_autofree char *listed = strings_join(STRINGS(pages), ", ");
+    const char *about = page_about(STRINGS(pages), topic);
+    g_auto(GStrv) topics = strings_copy(STRINGS(pages));
     FOR_EACH_STRING (command, commands)
-        strings_add(&pages, command);
+        strings_add(&topics, command);
     FOR_EACH_STRING (code, codes)
-        strings_add(&pages, code);
+        strings_add(&topics, code);
     fail(error, PROBLEM_USAGE_ERROR, "the manual has nothing called `%s`", topic);
-    problem_hint(*error, "Its pages are %s; `croft docs --list` adds the problem codes.", listed);
-    return problem_suggest(*error, topic, STRINGS(pages));
+    if (about)
+        problem_hint(*error, "`croft docs %s` says most about it; `croft docs --list` has every topic.",
+                     about);
+    else
+        problem_hint(*error, "Its pages are %s; `croft docs --list` adds the problem codes.", listed);
+    return problem_suggest(*error, topic, STRINGS(topics));
 }
 
 char *manual_text(const char *topic, GError **error)

@@ -19,13 +19,21 @@ static char *type_note(const char *type)
     return g_string_free(g_string_ascii_down(note), FALSE);
 }
 
+/* A time that is cut says as little as a number that is. */
+static Align type_align(const Type *type)
+{
+    if (value_kind(type) == VALUE_NUMBER)
+        return ALIGN_RIGHT;
+    return type->shape == TYPE_SCALAR && g_str_has_prefix(type->name, "TIME") ? ALIGN_WHOLE : ALIGN_LEFT;
+}
+
 Grid *values_grid_new(Page *page, const Columns *columns)
 {
     Grid *grid = grid_new(page, GRID_BOXED, 0);
     FOR_EACH (const Column, column, columns) {
         g_autoptr(Type) type = type_parse(column->type);
         g_autofree char *note = type_note(column->type);
-        grid_column(grid, column->name, note, value_kind(type) == VALUE_NUMBER ? ALIGN_RIGHT : ALIGN_LEFT);
+        grid_column(grid, column->name, note, type_align(type));
     }
     return grid;
 }

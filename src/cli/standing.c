@@ -152,7 +152,8 @@ char *standing_explain(const Standing *standing)
     if (standing->status == STANDING_FAILED && !standing->step_failed)
         return g_strdup(problem_code(standing->failure));
     if (standing->status == STANDING_FAILED)
-        return g_strdup_printf("%s: %s", problem_code(standing->failure), standing->failure->message);
+        return g_strdup_printf("%s in its last run: %s", problem_code(standing->failure),
+                               standing->failure->message);
     g_auto(GStrv) phrases = strings_copy(standing->state ? STRINGS(standing->stale_reasons) : NULL);
     g_autofree char *failed = count_of(standing_failed_rows(standing), "failed row");
     if (standing_failed_rows(standing))

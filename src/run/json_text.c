@@ -35,10 +35,11 @@ static bool in_word(char byte)
 
 static void append_integer(GString *out, const char *start, const char *mark)
 {
-    bool exact = g_ascii_strtoull(start + (*start == '-'), NULL, 10) <= UINT64_C(1) << DBL_MANT_DIG;
-    g_string_append(out, exact ? "" : "\"");
-    g_string_append_len(out, start, mark - start);
-    g_string_append(out, exact ? "" : "\"");
+    if (mark - start <= DBL_DIG || g_ascii_strtoull(start + (*start == '-'), NULL, 10) <= UINT64_C(1)
+                                                                                              << DBL_MANT_DIG)
+        g_string_append_len(out, start, mark - start);
+    else
+        g_string_append_printf(out, "\"%.*s\"", (int)(mark - start), start);
 }
 
 /* As append_string, for a number, true, false or null. */
@@ -48,9 +49,10 @@ static const char *append_word(GString *out, const char *start, const char *end)
     while (at < end && in_word(*at))
         at++;
     const char *letters = start + (*start == '-');
-    if (at - letters >= 3 && g_ascii_strncasecmp(letters, "nan", 3) == 0)
+    bool spelt = at - letters >= 3 && g_ascii_isalpha(*letters);
+    if (spelt && g_ascii_strncasecmp(letters, "nan", 3) == 0)
         g_string_append(out, "\"NaN\"");
-    else if (at - letters >= 3 && g_ascii_strncasecmp(letters, "inf", 3) == 0)
+    else if (spelt && g_ascii_strncasecmp(letters, "inf", 3) == 0)
         g_string_append(out, *start == '-' ? "\"-Infinity\"" : "\"Infinity\"");
     else if (at[-1] == 'n')
         append_integer(out, start, at - 1);

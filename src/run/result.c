@@ -14,8 +14,7 @@ struct Result {
     GString *cell;
 };
 
-/* Makes a problem's offset count from the start of the SELECT, or forgets it if it lies in croft's own SQL.
- */
+/* Makes a problem's offset count from the start of the SELECT, or forgets one in croft's own SQL. */
 static bool rebase(Problem *problem, const Query *query, int select_offset)
 {
     int *offset = &problem_fields(problem)->offset;

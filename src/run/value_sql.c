@@ -4,12 +4,14 @@
 
 #include "duck/quote.h"
 
-/* Numbers that every JSON reader holds exactly, those that it may not, and those that always go as strings.
- */
+/* Numbers that every JSON reader holds exactly, those that it may not, and those that go as strings. */
 static const char *const NARROW[] = {"TINYINT",  "SMALLINT", "INTEGER", "UTINYINT", "USMALLINT",
                                      "UINTEGER", "FLOAT",    "DOUBLE",  NULL};
 static const char *const WIDE[] = {"BIGINT", "UBIGINT", NULL};
 static const char *const EXACT[] = {"DECIMAL", "HUGEINT", "UHUGEINT", "BIGNUM", NULL};
+
+/* Their text has nothing that JSON escapes. */
+static const char *const PLAIN[] = {"DATE", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "UUID", NULL};
 
 static const char *const INSTANTS[] = {"TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ_NS", NULL};
 static const char *const DOCUMENTS[] = {"JSON", "VARIANT", NULL};
@@ -62,6 +64,8 @@ static char *scalar_json(const Type *type, const char *value)
         return g_steal_pointer(&text);
     if (strings_contain(WIDE, type->name))
         return sql_format("%s || 'n'", text);
+    if (strings_contain(EXACT, type->name) || strings_contain(PLAIN, type->name))
+        return sql_format("'\"' || %s || '\"'", text);
     return sql_format("to_json(%s)::VARCHAR", text);
 }
 
