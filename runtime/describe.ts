@@ -88,7 +88,7 @@ function explain(thrown: unknown, code: Bundle | undefined): ProblemJson {
   const hint = `Import what it needs: \`import { ${EXPORTS.join(", ")} } from "@zabaca/croft"\`.`;
   if (module === "@zabaca/croft") return { ...placed, hint, suggest: { word: lacking, candidates: EXPORTS } };
   if (EXPORTS.some((name) => message === `ReferenceError: ${name} is not defined`)) return { ...placed, hint };
-  if (problem.code !== "ASSET_CODE_ERROR" || lacking) return placed;
+  if (problem.code !== "ASSET_CODE_ERROR" || lacking || problem.hint) return placed;
   return {
     ...placed,
     hint: "This is top-level code, which runs whenever croft reads the file. Correct it, or move it into rows().",

@@ -6,11 +6,12 @@
 import { LIMIT_RESPONSE_BYTES } from "./limits.ts";
 import { Problem } from "./problem.ts";
 import { progress, send } from "./protocol.ts";
+import type { Work } from "./replay.ts";
 import type { Reply } from "./responses.ts";
 import { stopReason } from "./stop.ts";
 import { type Limits, Throttle } from "./throttle.ts";
 import { countTokens } from "./tokens.ts";
-import { currentWork, type Work } from "./work.ts";
+import { causedBy, currentWork } from "./work.ts";
 
 export interface Call {
   url: string;
@@ -59,7 +60,11 @@ async function readBody(response: Response): Promise<Buffer> {
 }
 
 async function receive({ url, init, timeoutMs }: Call): Promise<Reply> {
-  const timed = () => (timeoutMs ? { ...init, signal: AbortSignal.timeout(timeoutMs), timeout: false } : init);
+  // Bun gives up after five silent minutes, in which a model may still be thinking; an SDK would then pay again.
+  const options = { timeout: false, ...init };
+  // When a connection that it had kept open breaks, Bun sends any request but a POST again, past the cap.
+  if (throttle.limits.capped && init.method !== "POST") options.keepalive = false;
+  const timed = () => (timeoutMs ? { ...options, signal: AbortSignal.timeout(timeoutMs) } : options);
   const response = await transmit(url, timed, init.signal);
   const { status, statusText, headers } = response;
   const body = await readBody(response);
@@ -84,7 +89,7 @@ export async function exchange(call: Call): Promise<Reply> {
   try {
     return await coming;
   } catch (thrown) {
-    if (call.work && thrown === stopReason()) call.work.refuse();
+    if (call.work && thrown === stopReason()) call.work.refused = true;
     throw thrown;
   } finally {
     inFlight.delete(coming);
@@ -92,7 +97,7 @@ export async function exchange(call: Call): Promise<Reply> {
 }
 
 /** A request whose body is text or bytes, so that it can be hashed, and sent more than once. */
-export async function settle(target: string | URL | Request, given: BunFetchRequestInit = {}): Promise<Call> {
+export async function settle(target: string | URL | Request, given: BunFetchRequestInit): Promise<Call> {
   if (!(target instanceof Request) && (typeof given.body === "string" || !given.body)) {
     const method = given.method?.toUpperCase() ?? "GET";
     return { url: new URL(target).href, init: { ...given, method, body: given.body ?? undefined } };
@@ -104,17 +109,29 @@ export async function settle(target: string | URL | Request, given: BunFetchRequ
   return { url, init: { ...given, method, headers, redirect, signal, body: body.length ? body : undefined } };
 }
 
+function toNative(reply: Reply, askedUrl: string): Response {
+  const { status, statusText, url, headers, body } = reply;
+  // Servers do answer 999, which the constructor refuses.
+  const response = new Response(body.length ? body : null, { status: Math.min(status, 599), statusText, headers });
+  const json = () =>
+    Response.prototype.json.call(response).catch((error: Error) => Promise.reject(causedBy(reply, error)));
+  return Object.defineProperties(response, {
+    status: { value: status },
+    url: { value: url },
+    redirected: { value: url !== askedUrl },
+    json: { value: json, writable: true },
+  });
+}
+
 async function gatewayFetch(target: string | URL | Request, init?: BunFetchRequestInit): Promise<Response> {
   const request = target instanceof Request ? target : undefined;
   if (/^(data|blob|file):/i.test(request?.url ?? String(target))) return nativeFetch(target as Request, init);
   const work = currentWork();
   if (!work) return transmit(target, () => init, init?.signal ?? request?.signal);
 
-  const call = await settle(target, init);
+  const call = await settle(target, init ?? {});
   call.init.signal?.throwIfAborted();
-  const { body, url, ...head } = await exchange({ ...call, work });
-  const response = new Response(body.length ? body : null, head);
-  return Object.defineProperties(response, { url: { value: url }, redirected: { value: url !== call.url } });
+  return toNative(await exchange({ ...call, work }), call.url);
 }
 
 export function openGateway(limits: Limits): void {

@@ -9,7 +9,7 @@ import type { Reply } from "./responses.ts";
 import { redact } from "./secrets.ts";
 import { sleep } from "./stop.ts";
 import { LONGEST_RETRY_AFTER_MS, retryAfterMs } from "./throttle.ts";
-import { currentWork } from "./work.ts";
+import { causedBy, currentWork } from "./work.ts";
 
 const INIT_KEYS = ["headers", "query", "retries", "timeoutMs"];
 const DEFAULT_RETRIES = 3;
@@ -54,7 +54,8 @@ function toResponse(reply: Reply): HttpResponse {
     try {
       return parseJson<T>(text);
     } catch {
-      throw new SyntaxError(`the response from ${shown(url)} is not JSON: ${excerpt(text) || "it is empty"}`);
+      const message = `the response from ${shown(url)} is not JSON: ${excerpt(text) || "it is empty"}`;
+      throw causedBy(reply, new SyntaxError(message));
     }
   };
   return { status, url, headers, text, json, next: nextLink(reply) };
@@ -135,9 +136,9 @@ function buildUrl(target: string | URL, query: HttpInit["query"]): URL {
 }
 
 function buildInit(method: string, body: unknown, given: HttpInit["headers"]): BunFetchRequestInit {
-  const pairs = given instanceof Headers ? [...given] : Object.entries(given ?? {});
+  const pairs = given instanceof Headers || Array.isArray(given) ? [...given] : Object.entries(given ?? {});
   const headers = new Headers(pairs.filter((pair): pair is [string, string] => (pair[1] ?? null) !== null));
-  const raw = [Blob, FormData, URLSearchParams, ArrayBuffer].some((type) => body instanceof type);
+  const raw = [Blob, FormData, URLSearchParams, ArrayBuffer, ReadableStream].some((type) => body instanceof type);
   if (raw || body === undefined || typeof body === "string" || ArrayBuffer.isView(body))
     return { method, headers, body: body as RequestInit["body"] };
   if (!headers.has("content-type")) headers.set("content-type", "application/json");

@@ -70,6 +70,11 @@ export function adviceOnStatus(status: number): string {
   return "Check the URL and what the request sends.";
 }
 
+/** How SDKs say that they found no key in the environment. */
+const LACKS_KEY = /(missing|could not resolve).*api.?key|api.?key.*missing/i;
+const KEY_ADVICE =
+  "List the key's name in the asset's `secrets`, and set it with `croft secrets set NAME`: code sees no other name in .env.";
+
 /** Source that does not parse, or an import that leads nowhere. */
 function loadProblem(cause: BuildMessage | ResolveMessage): ProblemJson {
   const { position } = cause;
@@ -95,8 +100,9 @@ export function toProblem(thrown: unknown): ProblemJson {
   if (thrown instanceof Problem) return { code: thrown.code, message: thrown.message, ...place, ...thrown.fields };
   const { status } = (thrown ?? {}) as { status?: unknown };
   const refused = typeof status === "number" && status >= 400;
-  const hint = refused ? adviceOnStatus(status) : undefined;
-  return { code: "ASSET_CODE_ERROR", message: describeThrown(thrown), hint, ...place };
+  const message = describeThrown(thrown);
+  const hint = refused ? adviceOnStatus(status) : LACKS_KEY.test(message) ? KEY_ADVICE : undefined;
+  return { code: "ASSET_CODE_ERROR", message, hint, ...place };
 }
 
 /** A failed write of croft's own, as DISK_FULL or IO_ERROR. */

@@ -1,9 +1,9 @@
 // Saved responses: .croft/responses/ASSET/responses.sqlite. src/run/host_responses.c clears old ones away.
 //
-//   id          when it was saved, in microseconds since 1970; never repeated
+//   id          when it was saved, in microseconds since 1970; odd in a preview, which may save beside a run
 //   request     SHA-256 of the request's method, URL and body. Nothing else of a request is stored
 //   nth         how many identical requests of the same row were answered before it
-//   owner       a hash of the row that asked; NULL once that row has committed
+//   owner       a hash of the row that asked, "" outside any, "*" if it is unknown; NULL once that row has committed
 //   previewed   1 while only a preview has had that row
 //   keep_until  the end of its `reuse`, in microseconds; 0 without
 //   checksum    SHA-256 of the record with its secrets in place
@@ -122,6 +122,7 @@ export class ResponseStore {
     const record = pack(reply);
     const { rest, cuts } = cutSecrets(record);
     this.lastId = Math.max(this.lastId + 1, nowUs());
+    if (this.lastId % 2 !== Number(this.preview)) this.lastId++;
     const id = this.lastId;
     const keepUntil = this.reuseMs ? id + this.reuseMs * 1000 : 0;
     const values = [id, request, nth, owner, this.preview, keepUntil, checksumOf(record), JSON.stringify(cuts), rest];
@@ -136,6 +137,7 @@ export class ResponseStore {
 
   /** Their rows have committed: they stay only for reuse. */
   release(ids: number[]): void {
+    if (!ids.length) return;
     const list = JSON.stringify(ids);
     if (!this.reuseMs) this.later(`DELETE FROM responses WHERE ${AMONG_IDS} AND keep_until < ?`, list, nowUs());
     this.later(`UPDATE responses SET owner = NULL WHERE ${AMONG_IDS}`, list);
@@ -143,6 +145,7 @@ export class ResponseStore {
 
   /** Takes effect at once, so that no other row reuses them. */
   drop(ids: number[]): void {
+    if (!ids.length) return;
     this.later(`DELETE FROM responses WHERE ${AMONG_IDS}`, JSON.stringify(ids));
     this.commit();
   }

@@ -5,10 +5,11 @@ import { openGateway, requestsSettled } from "./gateway.ts";
 import { http } from "./http.ts";
 import { Problem, type ProblemJson, placeIn, toProblem, traceOf } from "./problem.ts";
 import { excuse, listen, progress, send } from "./protocol.ts";
+import type { ReplayOptions } from "./replay.ts";
 import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
 import type { Limits } from "./throttle.ts";
-import { lastAnsweredThrew, type ReplayOptions, startReplay, stopReplay } from "./work.ts";
+import { lastAnsweredThrew, startReplay, stopReplay } from "./work.ts";
 
 export interface StepJob {
   job: Kind;
@@ -65,7 +66,7 @@ async function end(failure?: { thrown: unknown }): Promise<void> {
 /** An error that nothing awaits. After a stop it is croft's own, and the step still has rows to save. */
 function onStray(thrown: unknown): void {
   if (stopReason()) return;
-  lastAnsweredThrew();
+  lastAnsweredThrew(thrown);
   void end({ thrown });
 }
 

@@ -3,17 +3,17 @@
 import type { Problem } from "./problem.ts";
 
 const controller = new AbortController();
-let reason: Problem | undefined;
+const stopped = new AbortController();
 
 /** Aborted on a timeout or Ctrl-C. */
 export const signal = controller.signal;
 
-export const stopReason = (): Problem | undefined => reason;
+export const stopReason = (): Problem | undefined => stopped.signal.reason;
 
 /** No further request is sent; those in flight may finish. Returns the first reason given, to be thrown. */
 export function stop(problem: Problem): Problem {
-  reason ??= problem;
-  return reason;
+  stopped.abort(problem);
+  return stopped.signal.reason;
 }
 
 /** Stops, and tells the code through `signal`. */
@@ -21,15 +21,14 @@ export function abort(problem: Problem): void {
   controller.abort(stop(problem));
 }
 
-/** Waits, unless one of the signals is aborted first: then it throws that signal's reason. */
+/** Waits before a request, but no longer than there is a chance that it will be sent. */
 export async function sleep(ms: number, own?: AbortSignal | null): Promise<void> {
-  const either = own ? AbortSignal.any([own, signal]) : signal;
-  either.throwIfAborted();
+  const either = own ? AbortSignal.any([own, stopped.signal]) : stopped.signal;
+  if (either.aborted) return;
   const { promise, resolve } = Promise.withResolvers<unknown>();
   const timer = setTimeout(resolve, ms);
   either.addEventListener("abort", resolve);
   await promise;
   clearTimeout(timer);
   either.removeEventListener("abort", resolve);
-  either.throwIfAborted();
 }

@@ -19,7 +19,8 @@ export function retryAfterMs(headers: Headers): number | undefined {
   const text = headers.get("retry-after")?.trim();
   if (!text) return undefined;
   if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
-  const date = /[a-z]/i.test(text) ? Date.parse(text) : Number.NaN;
+  // The oldest form of an HTTP date ends with its year, and is in GMT like the others.
+  const date = /[a-z]/i.test(text) ? Date.parse(text.replace(/:\d\d \d{4}$/, "$& GMT")) : Number.NaN;
   return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
 }
 
@@ -31,7 +32,7 @@ export class Throttle {
   private readonly sentAt: number[] = [];
   private sent = 0;
 
-  constructor(private readonly limits: Limits) {}
+  constructor(readonly limits: Limits) {}
 
   /** Settles when a request may be sent. Throws croft's reason if it may not, or that of `signal`. */
   admit(signal?: AbortSignal | null): Promise<void> {
@@ -57,7 +58,7 @@ export class Throttle {
   }
 
   private async takeTurn(signal?: AbortSignal | null): Promise<void> {
-    for (let ms = this.waitMs(); ms > 0 && !stopReason(); ms = this.waitMs()) {
+    for (let ms = this.waitMs(); ms > 0 && !stopReason() && !signal?.aborted; ms = this.waitMs()) {
       excuse(ms);
       await sleep(Math.min(ms, LONGEST_RETRY_AFTER_MS), signal);
     }

@@ -2,12 +2,20 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+import { gate, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
 
 useHarness();
 
 const PER_ROW = 'inputs: ["items"], key: "id", incremental: true';
 const loop = (body) => `async *rows({ newRows, http, secret }) { for await (const r of newRows("items")) { ${body} } }`;
+const gathering = (row) => `async *rows({ newRows, http }) { const all = await Array.fromAsync(newRows("items"));
+  yield await Promise.all(all.map(async (r) => ${row})); }`;
+const readingAhead = (row) => `async *rows({ newRows, http }) { const ahead = [];
+  for await (const r of newRows("items")) {
+    ahead.push((async () => ${row})());
+    ahead.at(-1).catch(() => {});
+    if (ahead.length === 4) yield await ahead.shift(); }
+  for (const output of ahead) yield await output; }`;
 const idsAt = (api, path) => api.requests.filter((r) => r.path === path).map((r) => r.body.id);
 const storeOf = (project, asset) => project.path(`.croft/responses/${asset}/responses.sqlite`);
 
@@ -104,8 +112,7 @@ test("each kind of request gets the answers it had, in their order", async () =>
     same: loop(`yield { id: r.id, n: ${post("same", "{}")} * 1000 + ${post("same", "{}")} };`),
     form: loop(`const body = new FormData(); body.set("f", new Blob([String(r.id)]), "f.txt");
       yield { id: r.id, ...(await (await fetch(new Request("${api.url}/form", { method: "POST", body }))).json()) };`),
-    gathers: `async *rows({ newRows, http }) { const all = await Array.fromAsync(newRows("items"));
-      yield await Promise.all(all.map(async (r) => ({ id: r.id, n: ${post("gathers", "{ id: r.id }")} }))); }`,
+    gathers: gathering(`({ id: r.id, n: ${post("gathers", "{ id: r.id }")} })`),
     mutates: `concurrency: 3, async each(r, { http }) { r.v = Math.random(); return { id: r.id, n: ${post("mutates", "{}")} }; }`,
   };
   const names = Object.keys(bodies);
@@ -163,6 +170,51 @@ test("the answer that broke the code is asked for again, and no other", async ()
   broken = false;
   await project.run();
   for (const path of ["/plain", "/called", "/whole"]) expect(idsAt(api, path), path).toEqual([0, 1, 2, 2, 3]);
+});
+
+test("a loop that has several rows in hand pays again only for the one at fault", async () => {
+  const project = await withItems(6);
+  project.linkPackages();
+  let broken = true;
+  const api = mockApi(async (request) => {
+    const { path, body } = request;
+    if (!broken || body.id !== 2) return path.endsWith("/completions") ? llm(request) : { n: 1 };
+    await Bun.sleep(300);
+    return new Response("<html>", { status: path.includes("garbled") ? 200 : 400 });
+  });
+  const calls = {
+    refused: (url) => `(await http.post("${url}", { id: r.id })).json()`,
+    garbled: (url) => `(await http.post("${url}", { id: r.id })).json()`,
+    garbled_fetch: (url) => `await (await fetch("${url}", { method: "POST", body: JSON.stringify({ id: r.id }),
+      headers: { "content-type": "application/json" } })).json()`,
+    sdk: (url) => `await new OpenAI({ apiKey: "k", baseURL: "${url}" }).chat.completions.create(${ASK}, id: r.id })`,
+  };
+  const names = Object.entries({ gathers: gathering, ahead: readingAhead }).flatMap(([shape, code]) =>
+    Object.entries(calls).map(([kind, call]) => {
+      const name = `${shape}_${kind}`;
+      project.transform(name, `${PER_ROW}, ${code(`({ id: r.id, a: ${call(`${api.url}/${name}`)} })`)}`, SDKS);
+      return name;
+    }),
+  );
+  expect((await project.run([], 1)).built).toEqual([]);
+  broken = false;
+  await project.run();
+  for (const name of names) {
+    const sent = api.requests.filter(({ path }) => path.split("/")[1] === name).map(({ body }) => body.id);
+    expect(sent.sort(), name).toEqual([0, 1, 2, 2, 3, 4, 5]);
+  }
+});
+
+test("reading ahead, a row's later requests are replayed however the timing differs", async () => {
+  const project = await withItems(12);
+  const api = mockApi(async ({ path, body }) => {
+    await Bun.sleep(path === "/first" ? (body.id % 4) * 60 : 0);
+    return { id: body.id };
+  });
+  const row = `(await http.post("${api.url}/second", (await http.post("${api.url}/first", { id: r.id })).json())).json()`;
+  project.transform("a", `${PER_ROW}, ${readingAhead(row)}`);
+  await project.croft(["preview", "a"]);
+  expect((await project.run()).step("a")).toMatchObject({ requests: 0, replayed: 24 });
 });
 
 test("reuse outlives the commit and serves any row, until it runs out", async () => {
@@ -263,4 +315,31 @@ test("a rate limit and a 429 hold every call back, and neither counts against th
   expect(times("/limited")[5] - times("/limited")[0]).toBeGreaterThan(1500);
   expect(times("/paused").filter((at) => at < refusedAt + 4900).length).toBeLessThanOrEqual(3);
   expect(times("/paused")).toHaveLength(7);
+});
+
+test("at the cap, nothing more is sent, and nothing waits to be", async () => {
+  const project = await withItems(4);
+  const seen = [];
+  const server = Bun.listen({
+    hostname: "127.0.0.1",
+    port: 0,
+    socket: {
+      data(socket, bytes) {
+        const path = String(bytes).split(" ")[1];
+        seen.push(path);
+        if (path === "/1") socket.end();
+        else socket.write(`HTTP/1.1 ${path === "/0" ? 200 : 503} X\r\nretry-after: 290\r\ncontent-length: 0\r\n\r\n`);
+      },
+    },
+  });
+  onEnd(() => server.stop(true));
+  const get = (path) => `http.get("http://127.0.0.1:${server.port}/${path}")`;
+  project.transform("a", `${PER_ROW}, ${loop(`await ${get(0)}; await ${get(1)}.catch(() => {}); yield r;`)}`);
+  project.transform(
+    "b",
+    `${PER_ROW}, concurrency: 2, each: (r, { http }) => r.id ? Bun.sleep(300).then(() => ${get(2)}) : ${get(2)}`,
+  );
+  await project.run(["a", "--max-requests", "2"], 5);
+  await project.run(["b", "--max-requests", "1"], 5);
+  expect(seen).toEqual(["/0", "/1", "/2"]);
 });

@@ -108,8 +108,7 @@ static void read_shared(const Options *options)
         option_mismatch(options, "rateLimit", "a rate such as \"20/s\" or \"500/min\"");
 }
 
-/* An asset has `rows`, or else `other` with the options that belong to that. Returns whether it has `other`.
- */
+/* An asset has either `rows`, or `other` with the options that belong to it. Returns whether the latter. */
 static bool choose_form(const Options *options, const char *other, Strings belonging)
 {
     bool has_rows = option_function(options, "rows");

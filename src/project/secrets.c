@@ -2,7 +2,7 @@
 
 enum {
     SHORTEST_FORM_BYTES = 4,
-    SHORTEST_LINE_BYTES = 8,
+    SHORTEST_PART_BYTES = 8,
 };
 
 struct Secrets {
@@ -106,17 +106,34 @@ static char *form_encoded(const char *value)
     return g_string_free(text, FALSE);
 }
 
+/* The part of a longer text's base64 that the value alone decides, when `before` bytes of a group of three
+ * precede it: Basic authentication puts a user's name there. A short value gives itself, since so few
+ * characters would turn up anywhere. */
+static char *base64_within(const char *value, size_t before)
+{
+    if (strlen(value) < SHORTEST_PART_BYTES)
+        return g_strdup(value);
+    g_autofree char *bytes = g_strdup_printf("%*s%s", (int)before, "", value);
+    g_autofree char *text = g_base64_encode((const guchar *)bytes, strlen(bytes));
+    size_t start = (before * 8 + 5) / 6;
+    return g_strndup(text + start, strlen(bytes) * 8 / 6 - start);
+}
+
+/* Saved responses refer to a form by its index, so new ones go last. */
 static GStrv value_forms(const char *value)
 {
     char *forms[] = {
         g_strdup(value),
         g_uri_escape_string(value, NULL, FALSE),
         g_uri_escape_string(value, "!'()*", FALSE), /* encodeURIComponent */
-        g_uri_escape_string(value, "!$%&()*+,/:;=?@[\\]^`{|}",
-                            FALSE), /* pasted into a URL, which is parsed */
+        /* pasted into a URL, which is then parsed */
+        g_uri_escape_string(value, "!$%&()*+,/:;=?@[\\]^`{|}", FALSE),
         form_encoded(value),
         json_escaped(value, 0),
         json_escaped(value, JSON_ESCAPE_SLASH),
+        base64_within(value, 0),
+        base64_within(value, 1),
+        base64_within(value, 2),
         NULL,
     };
     return g_memdup2((void *)forms, sizeof forms);
@@ -137,7 +154,7 @@ static void hide_value(Secrets *secrets, const char *value)
     /* Logs are redacted line by line, and a private key has many. */
     g_auto(GStrv) lines = g_strsplit_set(value, "\r\n", -1);
     for (char **line = lines; *line; line++)
-        if (strlen(g_strstrip(*line)) >= SHORTEST_LINE_BYTES)
+        if (strlen(g_strstrip(*line)) >= SHORTEST_PART_BYTES)
             strings_add(&secrets->forms, *line);
 }
 
@@ -173,8 +190,7 @@ json_t *secrets_to_json(const Secrets *secrets, Strings names)
     return json;
 }
 
-/* Text in which secrets are being looked for. All are found before any is replaced, since they may overlap.
- */
+/* Text that is searched for secrets. They may overlap, so all are found before any is replaced. */
 typedef struct {
     const char *bytes;
     size_t length;

@@ -16,8 +16,7 @@ static void log_line(HostLog *log, const char *bytes, size_t length)
         step_log(log->step, "The code has printed %d MiB; the rest is left out.", LONGEST_LOG_BYTES >> 20);
 }
 
-/* Breaks a line that does not end. It is redacted first, and enough stays behind to be the start of a secret.
- */
+/* Breaks an endless line once it is redacted. Enough stays behind to be the start of a secret. */
 static void break_line(HostLog *log)
 {
     const Secrets *secrets = log->step->project->secrets;

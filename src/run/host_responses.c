@@ -19,8 +19,7 @@ enum {
 #define HAS_FAULT_POINTS false
 #endif
 
-/* ?1 is now, ?2 the start of the asset's `reuse`, and ?3 that of the days for which an uncommitted row's
- * stay. */
+/* ?1 is now, ?2 is the asset's `reuse` ago, and ?3 is UNCOMMITTED_DAYS ago. */
 #define NOT_REUSABLE "keep_until < ?1 AND id < ?2"
 static const char *const EXPIRE[] = {
     "DELETE FROM responses WHERE id < ?3 AND " NOT_REUSABLE,
@@ -65,8 +64,7 @@ json_t *responses_prepare(const Step *step)
     g_autofree char *stores = project_state_path(step->project, "responses");
     g_auto(GStrv) names = folder_list(stores);
     FOR_EACH_STRING (name, names) {
-        /* Another asset's store may be in use, so it is never removed, and keeps what its own `reuse` asked.
-         */
+        /* Another asset's store may be in use: it is never removed, and keeps what its `reuse` asked. */
         bool own = g_str_equal(name, asset->name);
         g_autofree char *folder = g_build_filename(stores, name, NULL);
         if (clear(folder, EXPIRE, own ? asset->code->reuse_ms : 0) && own)

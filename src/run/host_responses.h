@@ -4,7 +4,7 @@
 
 #include "run/step.h"
 
-/* What the worker needs to replay for this step, as ReplayOptions in runtime/work.ts. First drops every
+/* What the worker needs to replay for this step, as ReplayOptions in runtime/replay.ts. First drops every
  * asset's responses that are past their time. */
 json_t *responses_prepare(const Step *step);
 
