@@ -6,9 +6,8 @@
 enum {
     GROUP_CHUNKS = 1024,
     GROUP_BYTES = 64 << 20,
-    AMPLE_CHUNKS = 256,          /* so many are not kept waiting for more, */
-    GATHER_US = 400 * 1000,      /* and fewer are this long, */
-    OVERDUE_US = G_USEC_PER_SEC, /* or this long if messages keep coming */
+    SHORTEST_GATHER_US = 200 * 1000,
+    LONGEST_GATHER_US = 2 * G_USEC_PER_SEC,
 };
 
 Backlog *backlog_new(Snapshot *snapshot)
@@ -35,11 +34,13 @@ void backlog_add(Backlog *backlog, Chunk *chunk)
     g_ptr_array_add(backlog->chunks, chunk);
 }
 
+/* Gathering lasts as long as the last commit did, so that commits never take more than half of the time. */
 bool backlog_gather(const Backlog *backlog, Host *host)
 {
     guint waiting = backlog->chunks->len;
-    return waiting == 0 || (g_get_monotonic_time() - backlog->since_us < OVERDUE_US &&
-                            host_await(host, backlog->since_us + (waiting < AMPLE_CHUNKS ? GATHER_US : 0)));
+    int64_t due_us = backlog->since_us + CLAMP(backlog->commit_us, SHORTEST_GATHER_US, LONGEST_GATHER_US);
+    return waiting == 0 ||
+           (waiting < GROUP_CHUNKS && g_get_monotonic_time() < due_us && host_await(host, due_us));
 }
 
 static guint next_group(const Backlog *backlog)
@@ -76,6 +77,7 @@ static void keep_oldest(Backlog *backlog)
 
 bool backlog_commit(Backlog *backlog, GError **error)
 {
+    int64_t start_us = g_get_monotonic_time();
     while (backlog->chunks->len > 0) {
         guint count = next_group(backlog);
         g_autoptr(Chunk) group = chunk_join((Chunk *const *)backlog->chunks->pdata, count);
@@ -91,5 +93,6 @@ bool backlog_commit(Backlog *backlog, GError **error)
             return false;
         }
     }
+    backlog->commit_us = g_get_monotonic_time() - start_us;
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct {
     Snapshot *snapshot;
     GPtrArray *chunks; /* of Chunk, oldest first */
     int64_t since_us;  /* when the oldest came; monotonic */
+    int64_t commit_us; /* how long the last commit took */
     guint group_size;  /* the most to try at once */
     int64_t saved;     /* output rows that have committed */
     bool kept;         /* the oldest chunk was refused, and is kept for the next step */
