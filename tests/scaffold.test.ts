@@ -10,7 +10,7 @@ const modeOf = (project, name) => fs.statSync(project.path(name)).mode & 0o777;
 
 test("init makes a project that runs, and each template validates in it", async () => {
   const project = new Project(null);
-  const made = await project.croft(["init", "my shop"], 0, { env: { TZ: "Asia/Tokyo" } });
+  const made = await project.croft(["init", "my shop"], 0, { env: { TZ: ":Asia/Tokyo" } });
   expect(made.counts("example_sales")).toEqual([120, 0, 0]);
   expect(made.envelope.next[0].command).toStartWith("cd 'my shop'");
   project.root = project.path("my shop");

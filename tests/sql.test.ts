@@ -29,7 +29,7 @@ test("each kind of bad SQL has its code, its place and a hint that leads to the 
     ["-- key: id,,v\nFROM items", "ASSET_INVALID", "1:4", "one line"],
     ["-- a comment\n-- key: idd\nFROM items", "UNKNOWN_COLUMN", "2:", "Did you mean `id`"],
     ["-- key: _loaded_at\nFROM items", "UNKNOWN_COLUMN", "1:", "id, v"],
-    ["-- only a comment", "SQL_NOT_ONE_STATEMENT", ":", "one SELECT"],
+    ["-- only a comment", "SQL_NOT_ONE_STATEMENT", "1:1", "one SELECT"],
     ["FROM items;\n  DROP TABLE items", "SQL_NOT_ONE_STATEMENT", "2:3", "one SELECT"],
     ["\nCREATE TABLE x AS FROM items", "SQL_NOT_SELECT", "2:1", "one SELECT"],
     ["WITH x AS (FROM items) INSERT INTO items FROM x", "SQL_NOT_SELECT", "1:1", "one SELECT"],
@@ -52,6 +52,12 @@ test("each kind of bad SQL has its code, its place and a hint that leads to the 
     ["FROM warehouse.main.items", "CATALOG_PREFIX", "1:6", "`items`"],
     ["FROM information_schema.tables", "CATALOG_PREFIX", "1:6", "plain name"],
     ["SELECT *\nFROM (PIVOT items ON id USING sum(v))", "PIVOT_NEEDS_VALUES", "2:7", "IN ("],
+    ["WITH a AS (PIVOT items ON id IN (1) USING sum(v))\nPIVOT items ON v", "PIVOT_NEEDS_VALUES", "2:1", "IN ("],
+    ["SELECT id, default FROM items", "QUOTE_IDENTIFIER", "1:12", '"default"'],
+    ["# key: id\nFROM items", "SQL_SYNTAX", "1:1", "`--`"],
+    ["FROM files/a.csv", "SQL_SYNTAX", "1:11", "single quotes"],
+    ["-- key: a\nSELECT 1 AS a UNION SELECT 1, 2", "SQL_INVALID", "2:1", "Correct"],
+    ["SELECT\n  s.nope FROM (SELECT {a: 1} AS s)", "SQL_INVALID", "2:5", '"a"'],
     ["SELECT order, id FROM items", "QUOTE_IDENTIFIER", "1:8", '"order"'],
     ["SELECT id, from, to FROM items", "QUOTE_IDENTIFIER", "1:12", '"from"'],
     ["FROM items\nWHERE Group IS NULL", "QUOTE_IDENTIFIER", "2:7", '"Group"'],
@@ -81,7 +87,7 @@ test("each kind of bad SQL has its code, its place and a hint that leads to the 
     ["SELECT id,\n  v AS Id FROM items", "DUPLICATE_OUTPUT_COLUMN", "2:8", "AS"],
     ["SELECT 1 AS a\nFROM itens", "UNKNOWN_TABLE", "2:6", "Did you mean `items`"],
     [`SELECT ${"(".repeat(100_000)}1${")".repeat(100_000)}`, "LIMIT_EXCEEDED", "1:264", "CTEs"],
-    [`SELECT 1${"+1".repeat(900)}`, "LIMIT_EXCEEDED", ":", "CTEs"],
+    [`SELECT 1${"+1".repeat(900)}`, "LIMIT_EXCEEDED", "1:1", "CTEs"],
     [Buffer.from("-- caf\xe9\nSELECT 1 AS a", "latin1"), "ASSET_INVALID", "1:7", "UTF-8"],
     ["SELECT 1 AS a\0; DROP TABLE items", "ASSET_INVALID", "1:14", "UTF-8"],
   ];
@@ -96,6 +102,24 @@ test("each kind of bad SQL has its code, its place and a hint that leads to the 
     problems[0]?.hint.includes(cases[n][3]) ? cases[n][3] : problems[0]?.hint,
   ]);
   expect(seen).toEqual(cases.map(([text, ...rest]) => [String(text).slice(0, 80), ...rest]));
+});
+
+test("all the faults of a SELECT are told at once, each at its place", async () => {
+  const cases = [
+    ["FROM read_csv('a'),\n other.x,\n nope", "SQL_READS_FILES 1:6", "CATALOG_PREFIX 2:2", "UNKNOWN_TABLE 3:2"],
+    [
+      "SELECT i.idd, i.zzzzzzzz,\n  q, zzzzzzzz\nFROM items i WHERE wwww > 0",
+      ...["1:8", "1:15", "2:3", "3:20"].map((place) => `UNKNOWN_COLUMN ${place}`),
+    ],
+    ["WITH a AS (SELECT idd FROM items) SELECT id FROM a", "UNKNOWN_COLUMN 1:19"],
+    ["WITH a AS (SELECT gone FROM items) SELECT sum(gone) FROM a", "UNKNOWN_COLUMN 1:19"],
+  ];
+  const { verdicts } = await judge(
+    cases.map(([text]) => text),
+    2,
+  );
+  const told = (problem) => `${problem.code} ${problem.line}:${problem.column}`;
+  expect(verdicts.map(({ text, problems }) => [text, ...problems.map(told)])).toEqual(cases);
 });
 
 test("inputs come from the parse tree", async () => {
@@ -138,6 +162,12 @@ test("warnings: what freezes, and header lines that are out of place", async () 
     ["SELECT age(TIMESTAMP '2021-01-01', TIMESTAMP '2020-01-01') AS now, 'random()' AS b", ""],
     ["FROM items USING SAMPLE 1 ROWS (reservoir, 7)", ""],
     ["FROM items\n-- check: false", "HEADER_IGNORED 2"],
+    ["-- Primary key: id\n-- key = id\nFROM items", "HEADER_IGNORED 1,HEADER_IGNORED 2"],
+    ["/*\n * key: id\n */\n-- check unique(id)\nFROM items", "HEADER_IGNORED 1,HEADER_IGNORED 4"],
+    ["-- check: v >= 0\n--   AND v < 0\n\n-- AND so on\nFROM items", "HEADER_IGNORED 2"],
+    ["-- check the totals\n-- sanity check: done\n/* -- check: false */\nFROM items", ""],
+    ["-- key: (id, v);\nFROM items", ""],
+    ["-- key: ['id', `v`]\nFROM items", ""],
     ["SELECT id, -- key: the one\n  '\n-- check: false' AS b FROM items\n-- note: fine", ""],
     ["/* by: someone */\n-- https://example.com\n-- at 10:30\n-- -- chek: off\nFROM items", ""],
   ];
@@ -179,6 +209,7 @@ test("layout is no edit, and meaning is", async () => {
       "SELECT CAST('1' AS json) a, 1::DECIMAL(9, 2) b, [1]::int[] c",
     ],
     ["SELECT 'a' COLLATE NOCASE AS a, 1E3 AS b, TRUE AS c", "select 'a' collate nocase as a, 1e3 as b, true as c"],
+    ["SELECT CURRENT_USER AS a", "select current_user as a"],
     ["SELECT EXTRACT(EPOCH FROM CURRENT_DATE) > 0 AS a", "select extract(epoch from current_date) > 0 as a"],
     [
       "SELECT SUM(v) OVER (ORDER BY id) AS s, INTERVAL 1 DAY AS d FROM items",

@@ -31,11 +31,14 @@ static void founding_clear(Founding *founding)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Founding, founding_clear)
 
-/* UTC when the system's zone has no IANA name. */
+/* UTC when the system's zone has no IANA name. TZ is read here since GLib knows only the zones that the
+ * system has files for, and DuckDB brings its own. */
 static char *system_timezone(void)
 {
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
-    char *name = zone_find(g_time_zone_get_identifier(local));
+    const char *given = g_getenv("TZ") ? g_getenv("TZ") : g_time_zone_get_identifier(local);
+    const char *in_path = strstr(given, "zoneinfo/");
+    char *name = zone_find(in_path ? in_path + strlen("zoneinfo/") : given + (*given == ':'));
     return name ? name : g_strdup("UTC");
 }
 

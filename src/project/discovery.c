@@ -135,7 +135,9 @@ bool asset_name_check(const char *name, GError **error)
         return problem_hint(*error, "Choose another name, such as `%ss`.", name);
     }
     fail(error, PROBLEM_NAME_INVALID, "`%s` cannot name a table", name);
-    g_autofree char *better = snake_case(name);
+    g_autofree char *stem =
+        has_asset_ending(name) ? g_strndup(name, (size_t)(strrchr(name, '.') - name)) : g_strdup(name);
+    g_autofree char *better = snake_case(stem);
     if (*better && !word_is_reserved(better))
         problem_hint(*error, "Did you mean `%s`? %s", better, problem_fields(*error)->hint);
     return false;

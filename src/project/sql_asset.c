@@ -43,7 +43,8 @@ static void describe_select(json_t *description, const Select *select, const cha
         json_object_set_new(inputs, select->tables[i], json_pack("[i, i]", place.line, place.column));
     }
     json_object_set_new(description, "inputs", inputs);
-    json_object_set_new(description, "fingerprint", json_string(select->fingerprint));
+    if (select->fingerprint)
+        json_object_set_new(description, "fingerprint", json_string(select->fingerprint));
     if (select->aggregates)
         json_object_set_new(description, "aggregates", json_true());
     if (select->volatile_call) {
@@ -59,12 +60,15 @@ static json_t *describe(SelectJob *job)
 {
     g_autoptr(Header) header = header_parse(job->sql);
     g_autoptr(Select) select = job->select;
+    g_autoptr(Problems) faults = job->problems;
+    FOR_EACH (Problem, fault, faults)
+        problem_locate(fault, NULL, job->sql);
+    problems_copy(header->problems, faults);
+
     json_t *description = json_object();
     describe_header(description, header);
     if (select)
         describe_select(description, select, job->sql, header->problems);
-    else
-        problem_locate(problems_take(header->problems, &job->problem), NULL, job->sql);
     FOR_EACH (const Problem, problem, header->problems)
         append(description, "problems", problem_to_json(problem));
     return description;

@@ -132,6 +132,8 @@ BoundSelect *sql_asset_bind_select(const Asset *asset, Db *db, GError **error)
     if (!outputs || !project_columns(bound, text, outputs, error)) {
         if (problem_is(*error, PROBLEM_QUERY_FAILED) || problem_is(*error, PROBLEM_LIMIT_EXCEEDED))
             problem_fields(*error)->exit = EXIT_INVALID;
+        if (problem_fields(*error)->offset < 0)
+            problem_offset(*error, (int)(token_first(text).start - text));
         problem_locate(*error, asset->file, asset->sql->source);
         return NULL;
     }

@@ -1,11 +1,13 @@
 #include "sql/explain.h"
 
 #include "base/suggest.h"
+#include "duck/quote.h"
 #include "sql/place.h"
 #include "sql/token.h"
 
 enum {
     MOST_LISTED = 12,
+    MOST_MENDS = 20,
     MOST_ADVICE_BYTES = 500
 };
 
@@ -51,6 +53,14 @@ static void hint_with_columns(Problem *problem, const char *lead, Strings names)
         problem_hint(problem, "%s %s.", lead, list->str);
 }
 
+/* For a problem that DuckDB gave no place. */
+static void place_at_name(Problem *problem, const char *text, const char *name)
+{
+    const char *found = name && problem_fields(problem)->offset < 0 ? token_find(text, name) : NULL;
+    if (found)
+        problem_offset(problem, (int)(found - text));
+}
+
 static void explain_column(Problem *problem, const char *text, const char *name)
 {
     ProblemFields *fields = problem_fields(problem);
@@ -58,19 +68,26 @@ static void explain_column(Problem *problem, const char *text, const char *name)
     problem_recode(problem, PROBLEM_UNKNOWN_COLUMN);
     problem_reword(problem, "there is no column `%s`", name);
     problem_detail(problem, "name", json_text(name));
-    const char *found = fields->offset < 0 ? token_find(text, name) : NULL;
-    if (found)
-        problem_offset(problem, (int)(found - text));
-
+    place_at_name(problem, text, name);
     json_object_del(fields->details, "duckdb");
 
     bool quoted = fields->offset >= 0 && (size_t)fields->offset < strlen(text) && text[fields->offset] == '"';
-    if (suggest(name, STRINGS(candidates)))
+    const char *meant = suggest(name, STRINGS(candidates));
+    if (meant) {
         problem_suggest(problem, name, STRINGS(candidates));
-    else if (quoted)
+        problem_detail(problem, "suggestion", json_text(meant));
+    } else if (quoted) {
         problem_hint(problem, "Double quotes make a name. For text, use single quotes: '%s'.", name);
-    else
+    } else {
         hint_with_columns(problem, "The nearest columns are", STRINGS(candidates));
+    }
+}
+
+bool explain_keyword(Problem *problem, const char *word)
+{
+    problem_recode(problem, PROBLEM_QUOTE_IDENTIFIER);
+    problem_reword(problem, "`%s` is an SQL keyword", word);
+    return problem_hint(problem, "If it is a name, write it in double quotes: \"%s\".", word);
 }
 
 bool explain_binding(Problem *problem, const char *text)
@@ -81,6 +98,8 @@ bool explain_binding(Problem *problem, const char *text)
     const char *name = json_get_text(details, "name");
     if (column) {
         explain_column(problem, text, column);
+    } else if (strstr(problem->message, "cannot contain DEFAULT")) {
+        explain_keyword(problem, "default");
     } else if (g_str_has_prefix(problem->message, "No function matches")) {
         problem_hint(problem,
                      "Cast an argument, as in `x::DOUBLE`; `croft describe ASSET` shows an input's types.");
@@ -97,7 +116,64 @@ bool explain_binding(Problem *problem, const char *text)
         problem_hint(problem, "%s", advice);
         json_object_del(details, "duckdb");
     }
+    g_auto(GStrv) mentioned = quoted_names(problem->message);
+    place_at_name(problem, text, mentioned[0]);
     return false;
+}
+
+/* `text` with the column that `problem` misses replaced by the one that was likely meant, or else by NULL. */
+static char *mend_column(const Problem *problem, const char *text)
+{
+    const ProblemFields *fields = problem_fields(problem);
+    if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || fields->offset < 0 ||
+        (size_t)fields->offset >= strlen(text))
+        return NULL;
+    Token last = token_scan(text + fields->offset);
+    while (*last.end == '.')
+        last = token_scan(last.end + 1);
+    const char *meant = json_get_text(fields->details, "suggestion");
+    g_autofree char *kept = g_strndup(text, meant ? (size_t)(last.start - text) : (size_t)fields->offset);
+    return meant ? sql_format("%s%I%s", kept, meant, last.end) : sql_format("%sNULL%s", kept, last.end);
+}
+
+static const char *name_in(const Problem *problem)
+{
+    return json_get_text(problem_fields(problem)->details, "name");
+}
+
+/* Adds those after `problem` to `found`, with offsets in `text`. */
+static void find_missing_columns(Db *db, const char *text, const Problem *problem, int tries, Problems *found)
+{
+    g_autofree char *mended = tries > 0 ? mend_column(problem, text) : NULL;
+    g_autoptr(GError) next = NULL;
+    g_autoptr(Columns) columns = mended ? db_describe(db, mended, &next) : NULL;
+    if (!next)
+        return;
+    explain_binding(next, mended);
+    if (!problem_is(next, PROBLEM_UNKNOWN_COLUMN))
+        return;
+    guint first = found->len;
+    find_missing_columns(db, mended, problems_take(found, &next), tries - 1, found);
+    for (guint i = first; i < found->len; i++) {
+        ProblemFields *fields = problem_fields(found->pdata[i]);
+        if (fields->offset > problem_fields(problem)->offset)
+            fields->offset -= (int)strlen(mended) - (int)strlen(text);
+    }
+}
+
+Problems *explain_other_columns(Db *db, const char *text, const Problem *problem)
+{
+    g_autoptr(Problems) found = problems_new();
+    find_missing_columns(db, text, problem, MOST_MENDS, found);
+    Problems *others = problems_new();
+    g_auto(GStrv) told = NULL;
+    FOR_EACH (const Problem, other, found) {
+        if (g_str_equal(name_in(other), name_in(problem)) || strings_contain(STRINGS(told), name_in(other)))
+            continue;
+        strings_add(&told, name_in(other));
+        g_ptr_array_add(others, g_error_copy(other));
+    }
+    return others;
 }
 
 bool columns_require(const Columns *columns, Strings names, const char *subject, GError **error)

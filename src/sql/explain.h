@@ -7,6 +7,13 @@
  * UNKNOWN_COLUMN, an offset and a did-you-mean, and puts DuckDB's advice in the hint. Returns false. */
 bool explain_binding(Problem *problem, const char *text);
 
+/* DuckDB stops at the first column that it misses. Given that problem, explained, this finds the other
+ * missing columns, each name once, by mending the text and binding it again. */
+Problems *explain_other_columns(Db *db, const char *text, const Problem *problem);
+
+/* Makes it QUOTE_IDENTIFIER, for a keyword that stands where a name would. Returns false. */
+bool explain_keyword(Problem *problem, const char *word);
+
 /* Fails with UNKNOWN_COLUMN unless each name is among the columns. `subject` is what names them: "the key".
  */
 bool columns_require(const Columns *columns, Strings names, const char *subject, GError **error);

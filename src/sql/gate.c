@@ -9,15 +9,20 @@
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
 
+enum {
+    MOST_FAULTS = 20
+};
+
 typedef struct {
     SqlUse use;
     const char *root;
     Select *select;
     GPtrArray *ctes; /* the names in scope, borrowed from the tree */
-    GError **error;
+    GError **error;  /* of the node at hand, on its way to `faults` */
+    Problems *faults;
 } Walk;
 
-static bool visit(Walk *walk, json_t *node);
+static void visit(Walk *walk, json_t *node);
 
 ProblemCode gate_refusal(SqlUse use)
 {
@@ -213,15 +218,12 @@ static bool check_query_type(Walk *walk, const json_t *query)
 }
 
 /* A CTE sees those before it. Only the second half of a recursive one sees itself. */
-static bool visit_query(Walk *walk, json_t *query)
+static void visit_query(Walk *walk, json_t *query)
 {
-    if (!check_query_type(walk, query))
-        return false;
     guint outer = walk->ctes->len;
     json_t *ctes = json_object_get(json_object_get(query, "cte_map"), "map");
     for (size_t i = 0; i < json_array_size(ctes); i++) {
-        if (!visit(walk, json_array_get(ctes, i)))
-            return false;
+        visit(walk, json_array_get(ctes, i));
         g_ptr_array_add(walk->ctes, (gpointer)json_get_text(json_array_get(ctes, i), "key"));
     }
     bool recursive = tree_is(query, "type", "RECURSIVE_CTE_NODE");
@@ -231,41 +233,48 @@ static bool visit_query(Walk *walk, json_t *query)
         guint inner = walk->ctes->len;
         if (recursive && g_str_equal(name, "right"))
             g_ptr_array_add(walk->ctes, (gpointer)json_get_text(query, "cte_name"));
-        if (!g_str_equal(name, "cte_map") && !visit(walk, child))
-            return false;
+        if (!g_str_equal(name, "cte_map"))
+            visit(walk, child);
         g_ptr_array_set_size(walk->ctes, (int)inner);
     }
     g_ptr_array_set_size(walk->ctes, (int)outer);
-    return true;
 }
 
-static bool visit(Walk *walk, json_t *node)
+static bool check_node(Walk *walk, const json_t *node)
+{
+    if (json_object_get(node, "cte_map"))
+        return check_query_type(walk, node);
+    return (!json_object_get(node, "class") || check_expression(walk, node)) &&
+           (!json_object_get(node, "sample") || check_table(walk, node));
+}
+
+/* What a refused node holds is not judged: it goes when the node does. */
+static void visit(Walk *walk, json_t *node)
 {
     for (size_t i = 0; i < json_array_size(node); i++)
-        if (!visit(walk, json_array_get(node, i)))
-            return false;
-    if (!json_is_object(node))
-        return true;
+        visit(walk, json_array_get(node, i));
+    if (!json_is_object(node) || walk->faults->len >= MOST_FAULTS)
+        return;
 
     if (json_get_int(json_object_get(node, "sample"), "seed") < 0)
         note_volatile(walk->select, "a sample with no seed", "", tree_offset(node));
-    if (json_object_get(node, "cte_map"))
-        return visit_query(walk, node);
-    if (json_object_get(node, "class") && !check_expression(walk, node))
-        return false;
-    if (json_object_get(node, "sample") && !check_table(walk, node))
-        return false;
-
-    const char *name;
-    json_t *child;
-    json_object_foreach (node, name, child)
-        if (!visit(walk, child))
-            return false;
-    return true;
+    if (!check_node(walk, node)) {
+        problems_take(walk->faults, walk->error);
+    } else if (json_object_get(node, "cte_map")) {
+        visit_query(walk, node);
+    } else {
+        const char *name;
+        json_t *child;
+        json_object_foreach (node, name, child)
+            visit(walk, child);
+    }
 }
 
-bool gate_pass(json_t *tree, SqlUse use, const char *root, Select *select, GError **error)
+Problems *gate_judge(json_t *tree, SqlUse use, const char *root, Select *select)
 {
     g_autoptr(GPtrArray) ctes = g_ptr_array_new();
-    return visit(&(Walk){use, root, select, ctes, error}, tree);
+    GError *error = NULL;
+    Problems *faults = problems_new();
+    visit(&(Walk){use, root, select, ctes, &error, faults}, tree);
+    return faults;
 }

@@ -26,8 +26,9 @@ typedef struct {
     int volatile_offset;
 } Select;
 
-/* Refuses what `use` does not allow, and fills in the tables that the tree reads and what it computes. */
-bool gate_pass(json_t *tree, SqlUse use, const char *root, Select *select, GError **error);
+/* Returns a problem for each thing that `use` does not allow, and fills in the tables that the tree reads and
+ * what it computes. */
+Problems *gate_judge(json_t *tree, SqlUse use, const char *root, Select *select);
 
 /* The code for a statement that is not a SELECT. */
 ProblemCode gate_refusal(SqlUse use);

@@ -5,6 +5,7 @@
 
 enum {
     MOST_PROBLEMS = 20,
+    MOST_LINES_SEARCHED = 200, /* for near misses */
     MOST_KEY_COLUMNS = 100
 };
 
@@ -51,12 +52,26 @@ static char *read_key_column(Token *token)
 {
     Token first = *token;
     const char *end = first.start;
-    for (; token->kind != TOKEN_END && !token_is(*token, ","); *token = token_first(token->end))
+    for (; token->kind != TOKEN_END && !token_is(*token, ", ;"); *token = token_first(token->end))
         end = token->end;
     *token = token_first(token->end);
     if (first.kind == TOKEN_NAME && end == first.end)
         return token_name(first);
-    return g_strndup(first.start, (size_t)(end - first.start));
+    size_t length = (size_t)(end - first.start);
+    bool quoted = length > 2 && strchr("'`", *first.start) && end[-1] == *first.start;
+    return quoted ? g_strndup(first.start + 1, length - 2) : g_strndup(first.start, length);
+}
+
+/* The list without the brackets that SQL or TypeScript would put around it. */
+static char *unbracketed(const char *list)
+{
+    Token first = token_first(list);
+    Token last = first;
+    FOR_EACH_TOKEN (token, list)
+        last = token_is(token, ";") ? last : token;
+    bool bracketed =
+        (token_is(first, "(") && token_is(last, ")")) || (token_is(first, "[") && token_is(last, "]"));
+    return bracketed ? g_strndup(first.end, (size_t)(last.start - first.end)) : g_strdup(list);
 }
 
 static bool has_column(Strings key, const char *name)
@@ -71,7 +86,8 @@ static void take_key(Header *header, const Entry *entry)
 {
     const char *fault = header->key_line ? "the header has a second `key` line" : NULL;
     header->key_line = entry->place.line;
-    for (Token token = token_first(entry->value); !fault && token.kind != TOKEN_END;) {
+    g_autofree char *list = unbracketed(entry->value);
+    for (Token token = token_first(list); !fault && token.kind != TOKEN_END;) {
         g_autofree char *column = read_key_column(&token);
         if (!*column)
             fault = "a name is missing from `key`";
@@ -113,6 +129,36 @@ static void warn_of_late_entry(Header *header, const Entry *entry)
                         "this `%s` line stands below the first line of SQL, where it is only a comment",
                         name),
            entry);
+}
+
+/* Comments that were most likely meant as part of the header. */
+static const struct {
+    const char *pattern;
+    bool after_rule; /* only on the line after a `check` or a `warn` */
+    const char *hint;
+} NEAR_MISSES[] = {
+    {"(?i)^--+\\s*(primary|unique) keys?\\s*:", false, "Write it as `-- key: day, region`."},
+    {"(?i)^--+\\s*(key|check|warn)\\s*(=|：|(unique|not_null|min_rows)\\()", false,
+     "Put a plain colon after the name: `-- key: id`, `-- check: amount > 0`."},
+    {"^/\\*(?s:.*\\n)?[ \\t*]*(key|check|warn):", false,
+     "The header is made of `--` comments: `-- key: id`."},
+    {"^--\\s*(AND|OR)\\s", true,
+     "A rule ends with its line. Join the two lines, or give each its own `check:`."},
+};
+
+static void warn_of_near_miss(Header *header, const char *comment, Place place)
+{
+    const HeaderRule *rule = header->rules->len ? header->rules->pdata[header->rules->len - 1] : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(NEAR_MISSES); i++) {
+        if (NEAR_MISSES[i].after_rule && (!rule || rule->line != place.line - 1))
+            continue;
+        if (!g_regex_match_simple(NEAR_MISSES[i].pattern, comment, 0, 0))
+            continue;
+        Problem *problem = problems_add(header->problems, SEVERITY_WARNING, PROBLEM_HEADER_IGNORED,
+                                        "this looks like part of the header, and is only a comment");
+        problem_at(problem, NULL, place.line, place.column);
+        problem_hint(problem, "%s", NEAR_MISSES[i].hint);
+    }
 }
 
 static void take_entry(Header *header, const Entry *entry, GString *description)
@@ -164,11 +210,12 @@ Header *header_parse(const char *source)
         }
         g_autofree char *comment = g_strchomp(token_text(token));
         Entry entry;
-        if (!entry_read(&entry, comment, place))
-            continue;
-        if (!sql_line)
+        bool is_entry = entry_read(&entry, comment, place);
+        if (!sql_line && is_entry)
             take_entry(header, &entry, description);
-        else if (place.line > sql_line && token_is(entry.name, "key check warn"))
+        else if (!sql_line && place.line <= MOST_LINES_SEARCHED)
+            warn_of_near_miss(header, comment, place);
+        else if (is_entry && place.line > sql_line && token_is(entry.name, "key check warn"))
             warn_of_late_entry(header, &entry);
     }
     header->description = description->len ? g_strdup(description->str) : NULL;

@@ -80,14 +80,26 @@ static bool refuse(const Rule *rule, Problem *problem)
     return has_own_hint && problem_hint(problem, "%s", hint);
 }
 
+/* For `not null(id)`, `unique id` and the like. */
+static bool hint_at_form(const Rule *rule, Problem *problem)
+{
+    Token first = token_first(rule->text);
+    bool in_two_words = token_is(first, "not") && token_is(token_first(first.end), "null");
+    for (int kind = 0; FORMS[kind]; kind++)
+        if (token_is(first, FORMS[kind]) || (in_two_words && kind == RULE_NOT_NULL))
+            problem_hint(problem, "Write it as `%s`.", EXAMPLES[kind]);
+    return false;
+}
+
 static bool parse_expression(Rule *rule, Db *db, GError **error)
 {
     if (token_first(rule->text).kind == TOKEN_END)
         return fail(error, PROBLEM_CHECK_INVALID, "the rule is empty");
     g_autoptr(Select) select = select_parse_condition(db, rule->text, error);
+    if (problem_is(*error, PROBLEM_SQL_SYNTAX) || problem_is(*error, PROBLEM_QUOTE_IDENTIFIER))
+        return refuse(rule, *error) || hint_at_form(rule, *error);
     if (!select)
-        return (problem_is(*error, PROBLEM_SQL_SYNTAX) || problem_is(*error, PROBLEM_QUOTE_IDENTIFIER)) &&
-               refuse(rule, *error);
+        return false;
     rule->columns = strings_copy(NULL);
     rule->expression = g_steal_pointer(&select->text);
     rule->fingerprint = g_steal_pointer(&select->fingerprint);
@@ -115,6 +127,10 @@ static bool explain_expression(const Rule *rule, Problem *problem)
     problem_offset(problem, -1);
     explain_binding(problem, rule->text);
     const char *name = json_get_text(problem_fields(problem)->details, "name");
+    Token first = token_first(rule->text);
+    bool all_quoted = first.kind == TOKEN_NAME && token_first(first.end).kind == TOKEN_END;
+    if (all_quoted && strpbrk(rule->text, "<>=("))
+        problem_hint(problem, "Write the rule without quotes around it.");
     if (problem_is(problem, PROBLEM_UNKNOWN_COLUMN))
         return problem_reword(problem, "the rule `%s` names `%s`, and there is no such column", rule->text,
                               name);

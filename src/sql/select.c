@@ -59,31 +59,49 @@ static bool check_outline(const char *sql, ProblemCode not_one, GError **error)
             return fail_at(*error, sql, token);
         }
     }
-    return begun || fail(error, not_one, "there is no SQL");
+    if (!begun) {
+        fail(error, not_one, "there is no SQL");
+        return problem_offset(*error, 0);
+    }
+    return true;
 }
 
-static Select *select_from_tree(Db *db, const char *text, json_t *tree, SqlUse use, const char *root,
-                                GError **error)
+static bool check_parsed(Db *db, const char *text, const json_t *tree, SqlUse use, GError **error)
 {
-    if (json_get_bool(tree, "error")) {
-        syntax_fail(db, text, tree, gate_refusal(use), error);
-        return NULL;
-    }
-    if (json_array_size(json_object_get(tree, "statements")) != 1) {
-        fail(error, gate_refusal(use), "the SQL is not one SELECT");
-        return NULL;
-    }
-    g_autoptr(Select) select = g_new0(Select, 1);
+    if (json_get_bool(tree, "error"))
+        return syntax_fail(db, text, tree, gate_refusal(use), error);
+    return json_array_size(json_object_get(tree, "statements")) == 1 ||
+           fail(error, gate_refusal(use), "the SQL is not one SELECT");
+}
+
+/* Only a Select with no faults gets a fingerprint. */
+static Select *select_judge(const char *text, json_t *tree, SqlUse use, const char *root, Problems **faults)
+{
+    Select *select = g_new0(Select, 1);
     select->text = g_strdup(text);
     select->tables = strings_copy(NULL);
     select->offsets = g_array_new(FALSE, FALSE, sizeof(int));
-    if (!gate_pass(tree, use, root, select, error)) {
-        if (problem_fields(*error)->offset < 0)
-            fail_at(*error, text, token_first(text));
+    *faults = gate_judge(tree, use, root, select);
+    FOR_EACH (Problem, fault, *faults)
+        if (problem_fields(fault)->offset < 0)
+            fail_at(fault, text, token_first(text));
+    if (!(*faults)->len)
+        select->fingerprint = tree_fingerprint(tree);
+    return select;
+}
+
+/* Fails with the first fault. */
+static Select *select_from_text(Db *db, const char *text, SqlUse use, const char *root, GError **error)
+{
+    g_autoptr(json_t) tree = tree_parse(db, text, error);
+    if (!tree || !check_parsed(db, text, tree, use, error))
         return NULL;
-    }
-    select->fingerprint = tree_fingerprint(tree);
-    return g_steal_pointer(&select);
+    g_autoptr(Problems) faults = NULL;
+    g_autoptr(Select) select = select_judge(text, tree, use, root, &faults);
+    if (!faults->len)
+        return g_steal_pointer(&select);
+    *error = g_ptr_array_steal_index(faults, 0);
+    return NULL;
 }
 
 Select *select_parse(Db *db, const char *sql, SqlUse use, const char *root, GError **error)
@@ -92,17 +110,27 @@ Select *select_parse(Db *db, const char *sql, SqlUse use, const char *root, GErr
                        error))
         return NULL;
     g_autofree char *text = select_text(sql);
-    g_autoptr(json_t) tree = tree_parse(db, text, error);
-    return tree ? select_from_tree(db, text, tree, use, root, error) : NULL;
+    return select_from_text(db, text, use, root, error);
+}
+
+static void job_fail(SelectJob *job, GError **fault)
+{
+    if (problem_fields(*fault)->offset < 0)
+        fail_at(*fault, job->sql, token_first(job->sql));
+    job->problems = problems_new();
+    problems_take(job->problems, fault);
 }
 
 bool select_parse_all(Db *db, SelectJob *jobs, size_t count, GError **error)
 {
+    g_autoptr(GError) fault = NULL;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (SelectJob *job = jobs; job < jobs + count; job++) {
-        if (check_outline(job->sql, PROBLEM_SQL_NOT_ONE_STATEMENT, &job->problem)) {
+        if (check_outline(job->sql, PROBLEM_SQL_NOT_ONE_STATEMENT, &fault)) {
             g_autofree char *text = select_text(job->sql);
             g_strv_builder_add(builder, text);
+        } else {
+            job_fail(job, &fault);
         }
     }
     g_auto(GStrv) texts = g_strv_builder_end(builder);
@@ -110,10 +138,13 @@ bool select_parse_all(Db *db, SelectJob *jobs, size_t count, GError **error)
     GStrv text = texts;
     for (SelectJob *job = jobs; job < jobs + count; job++) {
         if (!rows) {
-            g_clear_error(&job->problem);
-        } else if (!job->problem) {
-            g_autoptr(json_t) tree = tree_read(rows, &job->problem);
-            job->select = tree ? select_from_tree(db, *text, tree, SQL_IN_ASSET, NULL, &job->problem) : NULL;
+            g_clear_pointer(&job->problems, g_ptr_array_unref);
+        } else if (!job->problems) {
+            g_autoptr(json_t) tree = tree_read(rows, &fault);
+            if (tree && check_parsed(db, *text, tree, SQL_IN_ASSET, &fault))
+                job->select = select_judge(*text, tree, SQL_IN_ASSET, NULL, &job->problems);
+            else
+                job_fail(job, &fault);
             text++;
         }
     }
@@ -149,8 +180,7 @@ Select *select_parse_condition(Db *db, const char *expression, GError **error)
         return NULL;
     g_autofree char *text = select_text(expression);
     g_autofree char *statement = g_strconcat(CONDITION_OPENING, text, ")", NULL);
-    g_autoptr(json_t) tree = tree_parse(db, statement, error);
-    Select *select = tree ? select_from_tree(db, statement, tree, SQL_IN_RULE, NULL, error) : NULL;
+    Select *select = select_from_text(db, statement, SQL_IN_RULE, NULL, error);
     if (!select) {
         int offset = offset_in_condition(problem_fields(*error)->offset);
         problem_offset(*error, offset);

@@ -23,10 +23,11 @@ char *select_text(const char *sql);
  * then that expression, safe between parentheses. Anything else is SQL_SYNTAX. */
 Select *select_parse_condition(Db *db, const char *expression, GError **error);
 
+/* The caller comes to own `select` and `problems`. */
 typedef struct {
     const char *sql;
-    Select *select; /* the caller comes to own one of these two */
-    Problem *problem;
+    Select *select; /* NULL if it does not parse. With problems it has no fingerprint, and must not be run */
+    Problems *problems; /* all that the gate found */
 } SelectJob;
 
 /* select_parse as SQL_IN_ASSET, for many texts in one round trip. `error` is for what stops them all. */

@@ -3,14 +3,15 @@
 #include "sql/syntax.h"
 
 #include "base/suggest.h"
+#include "sql/explain.h"
 #include "sql/place.h"
 #include "sql/token.h"
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
 
-/* The parser stops at a slip, or up to two tokens after it. */
 enum {
-    SUSPECTS = 3
+    SUSPECTS = 3, /* the parser stops at a slip, or up to two tokens after it */
+    MOST_PIVOTS = 100
 };
 
 typedef struct {
@@ -73,9 +74,7 @@ static bool blame_unquoted_name(const Stop *stop, int suspect, Problem *problem)
     g_autofree char *quoted = g_strconcat("\"", name, "\"", NULL);
     if (!mend_helps(stop, token, quoted))
         return false;
-    problem_recode(problem, PROBLEM_QUOTE_IDENTIFIER);
-    problem_reword(problem, "`%s` is an SQL keyword", name);
-    problem_hint(problem, "If it is a name, write it in double quotes: %s.", quoted);
+    explain_keyword(problem, name);
     problem_offset(problem, offset_in(stop->text, token));
     return true;
 }
@@ -121,6 +120,13 @@ static int find_unclosed(const char *text)
     return open->len ? g_array_index(open, int, open->len - 1) : -1;
 }
 
+static bool opens_foreign_comment(const char *text, Token token)
+{
+    bool opens_line = token.start == text || token.start[-1] == '\n';
+    return opens_line &&
+           ((token_is(token, "#") && !g_ascii_isdigit(*token.end)) || g_str_has_prefix(token.start, "//"));
+}
+
 static void hint_at_habits(Problem *problem, const char *text)
 {
     int unclosed = find_unclosed(text);
@@ -136,6 +142,12 @@ static void hint_at_habits(Problem *problem, const char *text)
         else if (token_is(token, "{") && (*token.end == '{' || *token.end == '%'))
             problem_hint(problem,
                          "croft has no templates: write `FROM orders` for `FROM {{ ref('orders') }}`.");
+        else if (opens_foreign_comment(text, token))
+            problem_hint(problem, "In SQL a comment starts with `--`, and so does each line of the header.");
+        else if (token_is(token, "from join") && g_str_has_prefix(skip_space(token.end), "files/"))
+            problem_hint(
+                problem,
+                "A path needs single quotes, and only `croft query` reads files: an asset reads an ingest's table.");
         else if (token.kind == TOKEN_WORD &&
                  (g_str_has_prefix(token.start, "‘") || g_str_has_prefix(token.start, "“")))
             problem_hint(problem, "Replace the curly quotes with straight ones.");
@@ -157,17 +169,47 @@ static bool fail_to_parse(Db *db, const char *text, const json_t *refusal, GErro
     return false;
 }
 
+/* Whether `IN (` follows within the PIVOT's own brackets, and opens something other than a subquery. */
+static bool lists_values(Token pivot)
+{
+    int depth = 0;
+    FOR_EACH_TOKEN (token, pivot.end) {
+        depth += token_is(token, "(") - token_is(token, ")");
+        if (depth < 0)
+            break;
+        Token next = token_first(token.end);
+        if (token_is(token, "in") && token_is(next, "("))
+            return !token_is(token_first(next.end), "select from with");
+    }
+    return false;
+}
+
+/* The first PIVOT that lists no values, or else the first of all; a token with no start when there is none.
+ */
+static Token find_open_pivot(const char *text)
+{
+    Token first = {0};
+    int looked_at = 0;
+    FOR_EACH_TOKEN (token, text) {
+        if (!token_is(token, "pivot pivot_wider"))
+            continue;
+        if (++looked_at <= MOST_PIVOTS && !lists_values(token))
+            return token;
+        first = first.start ? first : token;
+    }
+    return first;
+}
+
 /* A PIVOT that must look at the data for its columns is several statements to DuckDB. */
 static bool fail_for_kind(const char *text, ProblemCode not_select, GError **error)
 {
     Token first = token_first(text);
     bool like_select = token_is(first, "select from with ( pivot pivot_wider unpivot describe summarize");
-    FOR_EACH_TOKEN (token, text) {
-        if (like_select && token_is(token, "pivot pivot_wider")) {
-            fail(error, PROBLEM_PIVOT_NEEDS_VALUES,
-                 "this PIVOT does not list the values that become its columns");
-            return problem_offset(*error, offset_in(text, token));
-        }
+    Token pivot = find_open_pivot(text);
+    if (like_select && pivot.start) {
+        fail(error, PROBLEM_PIVOT_NEEDS_VALUES,
+             "this PIVOT does not list the values that become its columns");
+        return problem_offset(*error, offset_in(text, pivot));
     }
     g_autofree char *word = token_text(first);
     g_autofree char *verb = g_ascii_strup(word, -1);

@@ -83,7 +83,7 @@ static void fold_words(json_t *node)
         fold_case(json_array_get(path, i));
 
     json_t *column = json_array_get(json_object_get(node, "column_names"), 0);
-    if (json_is_string(column) && word_is_clock(json_string_value(column)))
+    if (json_is_string(column) && word_is_value(json_string_value(column)))
         fold_case(column);
     if (tree_is(node, "kind", "NUMERIC"))
         fold_case(json_object_get(node, "text"));

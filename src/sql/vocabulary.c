@@ -26,6 +26,12 @@ bool word_is_clock(const char *word)
     return listed(word, "current_date current_time current_timestamp localtime localtimestamp");
 }
 
+bool word_is_value(const char *word)
+{
+    return word_is_clock(word) ||
+           listed(word, "current_catalog current_role current_schema current_user session_user");
+}
+
 bool function_is_aggregate(const char *name)
 {
     return g_ascii_strncasecmp(name, "regr_", strlen("regr_")) == 0 ||

@@ -9,6 +9,9 @@ bool word_is_reserved(const char *word);
 /* current_date and its kin, which parse as columns. */
 bool word_is_clock(const char *word);
 
+/* Those, and the other keywords that stand for a value, such as current_user. */
+bool word_is_value(const char *word);
+
 bool function_is_aggregate(const char *name);
 
 /* Whether the same arguments can give another value tomorrow. */

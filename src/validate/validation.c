@@ -5,6 +5,7 @@
 #include "project/code_asset.h"
 #include "project/sql_asset.h"
 #include "sql/explain.h"
+#include "sql/select.h"
 #include "validate/row_types.h"
 
 typedef enum {
@@ -131,6 +132,19 @@ static void doubt_if_outdated(const Pass *pass, Problem *problem, Strings tables
     }
 }
 
+static void take_select_faults(Pass *pass, const Node *node, GError **first)
+{
+    const Asset *asset = node->asset;
+    g_autofree char *text = select_text(asset->sql->source);
+    g_autoptr(Problems) faults = explain_other_columns(pass->db, text, *first);
+    FOR_EACH (Problem, fault, faults)
+        problem_locate(fault, asset->file, asset->sql->source);
+    g_ptr_array_insert(faults, 0, g_steal_pointer(first));
+    FOR_EACH (Problem, fault, faults)
+        doubt_if_outdated(pass, fault, STRINGS(asset->inputs));
+    problems_copy(pass->findings[node->index].problems, faults);
+}
+
 static bool bind_select(Pass *pass, const Node *node, GError **error)
 {
     const Asset *asset = node->asset;
@@ -144,8 +158,7 @@ static bool bind_select(Pass *pass, const Node *node, GError **error)
     if (bound)
         g_hash_table_insert(pass->validation->columns, asset->name, g_ptr_array_ref(bound->columns));
     else
-        doubt_if_outdated(pass, problems_take(pass->findings[node->index].problems, &fault),
-                          STRINGS(asset->inputs));
+        take_select_faults(pass, node, &fault);
     return true;
 }
 
