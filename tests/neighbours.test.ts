@@ -1,6 +1,6 @@
 // Other commands and other programs, and a machine that is not in order.
 import { expect, test } from "bun:test";
-import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { CROFT, gate, Project, until, useHarness } from "./harness.ts";
 import { changeElsewhere, openElsewhere } from "./other_program.ts";
 import { confirmed, paidProject } from "./paid_project.ts";
@@ -44,20 +44,22 @@ test("a reader is left behind with a whole file, and a writer is named", async (
 test("changes by another program are noticed, and undone only where that is free", async () => {
   const { project, api } = paidProject(3);
   for (const name of ["dropped", "altered", "edited"]) project.sql(name, "-- key: id\nFROM items");
+  project.records("filed", [{ id: 1 }], 'key: "id", incremental: true');
   await project.run();
   await changeElsewhere(
     project,
-    `DROP TABLE dropped; ALTER TABLE altered ADD COLUMN x INT; UPDATE edited SET v = 9 WHERE id = 1;
+    `DROP TABLE dropped; DROP TABLE filed; ALTER TABLE altered ADD COLUMN x INT; UPDATE edited SET v = 9 WHERE id = 1;
     UPDATE labels SET label = 'by hand' WHERE id = 1; CREATE TABLE mine AS SELECT 'precious' AS v`,
   );
   project.sql("mine", "SELECT 1 AS v");
   const result = await project.run([], 1);
   expect(Object.fromEntries(result.problems.map((p) => [p.asset, `${p.code} ${p.severity}`]))).toEqual({
     ...Object.fromEntries(
-      ["altered", "dropped", "edited", "labels"].map((name) => [name, "OUT_OF_BAND_CHANGE warning"]),
+      ["altered", "dropped", "edited", "filed", "labels"].map((name) => [name, "OUT_OF_BAND_CHANGE warning"]),
     ),
     mine: "OUT_OF_BAND_CHANGE error",
   });
+  expect(result.step("filed").rows.total).toBe(1);
   const sums = ["dropped", "altered", "edited"].map((name) => `(SELECT sum(v)::INT FROM ${name})`);
   expect(await project.rows(`SELECT ${sums}, (SELECT label FROM labels WHERE id = 1), (FROM mine)`)).toEqual([
     [3, 3, 3, "by hand", "precious"],
@@ -84,7 +86,7 @@ test("a newer, foreign or damaged database is refused untouched", async () => {
   await refused("DB_NEWER_FORMAT", 2);
   await changeElsewhere(project, "DROP TABLE _croft.meta; CREATE TABLE _croft.meta (key VARCHAR, value VARCHAR)");
   await refused("DB_NEWER_FORMAT", 2);
-  for (const damaged of ["not a database", whole.subarray(0, 20_000), Buffer.from(whole).fill(7, 13_000)]) {
+  for (const damaged of ["", "not a database", whole.subarray(0, 20_000), Buffer.from(whole).fill(7, 13_000)]) {
     project.write("warehouse.duckdb", damaged);
     await refused("DB_UNREADABLE", 1);
   }
@@ -103,6 +105,49 @@ test("the warehouse alone is enough to carry on", async () => {
   await confirmed(project, ["delete", "labels"]);
   copyFileSync(project.path("backup"), project.path("warehouse.duckdb"));
   expect((await project.croft(["status", "--check"])).data.assets.map((a) => a.rows)).toEqual([3, 3]);
+});
+
+test("a database is made behind its link, and a log without its database is kept", async () => {
+  const project = new Project();
+  project.items(1);
+  project.write("disk/data.duckdb.wal", "commits");
+  symlinkSync("disk/data.duckdb", project.path("warehouse.duckdb"));
+  const kept = (await project.run()).problem("DB_UNREADABLE").effect.match(/data\.duckdb\.wal\.\d+/)[0];
+  expect(project.read(`disk/${kept}`)).toBe("commits");
+  expect(lstatSync(project.path("warehouse.duckdb")).isSymbolicLink()).toBe(true);
+});
+
+test("a project that cannot be written can be looked at, and spends nothing", async () => {
+  const { project, api } = paidProject(2);
+  await project.run();
+  project.items(3);
+  await project.run(["items", "--only"]);
+  const chmod = (mode) => Bun.spawnSync(["chmod", "-R", mode, project.root]);
+  chmod("a-w");
+  // Permissions bind root too, once it has given up its capabilities.
+  const options = process.getuid() === 0 ? { binary: "setpriv" } : {};
+  const prefix = options.binary ? ["--bounding-set=-all", "--inh-caps=-all", CROFT] : [];
+  const croft = (args, exit) => project.croft([...prefix, ...args], exit, options);
+  try {
+    expect((await croft(["query", "FROM labels"], 0)).data.rowCount).toBe(2);
+    expect((await croft(["status"], 0)).data.assets.map((a) => a.stale)).toEqual([false, true]);
+    (await croft(["run"], 1)).problem("IO_ERROR");
+    expect((await croft(["delete", "labels"], 1)).token).toBeUndefined();
+  } finally {
+    chmod("u+w");
+  }
+  expect(api.requests).toHaveLength(2);
+});
+
+test("a step whose .croft/ is removed says so, and the next run does its work", async () => {
+  const slow = gate();
+  const { project, api } = paidProject(1, () => slow.opened.then(() => "late"));
+  const run = project.run([], 1);
+  await until(() => api.active === 1);
+  project.remove(".croft");
+  slow.open();
+  expect((await run).problem("IO_ERROR").message).toContain(".croft/");
+  expect((await project.run()).built).toEqual(["labels"]);
 });
 
 test("a full disk loses nothing", async () => {
@@ -126,15 +171,19 @@ test("what a killed run leaves is cleared away", async () => {
   await run.done;
   expect(readdirSync(project.path(".croft/scratch"))).not.toEqual([]);
   slow.open();
+  project.write(".croft/trash/items/.part/table.duckdb", "half");
   await project.run();
-  expect(readdirSync(project.path(".croft/scratch"))).toEqual([]);
+  expect(["scratch", "trash/items"].flatMap((name) => readdirSync(project.path(`.croft/${name}`)))).toEqual([]);
 });
 
-test("Ctrl-C stops a long SQL step", async () => {
-  const project = new Project();
-  project.sql("endless", "SELECT max(hash(range)) AS n FROM range(1000000000000)");
+test("a long SQL step keeps no one from looking, and Ctrl-C stops it", async () => {
+  const project = new Project({ concurrency: 1 });
+  project.sql("brief", "SELECT 1 AS n");
+  project.sql("endless", "SELECT max(hash(range)) AS n FROM brief, range(1000000000000)");
   const run = project.start(["run"]);
-  await until(() => project.exists("warehouse.duckdb"));
+  await until(() => project.exists(".croft/logs/endless.log"));
+  for (const args of [["status"], ["validate"], ["run", "--dry-run"]]) await project.croft(args);
+  (await project.run(["--no-wait"], 4)).problem("ASSET_BUSY");
   run.kill("SIGINT");
   expect((await run.done).exit).toBe(130);
 });

@@ -69,6 +69,8 @@ test("what is broken stops its readers, and nothing else", async () => {
   project.sql("pong", "FROM ping");
   project.sql("lost", "SELECT 1\nFROM itmes");
   project.sql("fine", "FROM items");
+  project.sql("found", "FROM lost");
+  expect((await project.run(["--dry-run"], 2)).step("found").action).toBe("skip");
   const result = await project.run([], 1);
   expect(result.built).toEqual(["fine"]);
   expect(result.codes.sort()).toEqual(["CYCLE", "CYCLE", "QUERY_FAILED", "UNKNOWN_TABLE"]);
@@ -88,7 +90,7 @@ test("a run with nothing to do starts neither DuckDB nor Bun", async () => {
   // The dynamic loader reports every program and library that it loads.
   const { exit, stderr } = await project.plain(["run"], { env: { LD_DEBUG: "files" } });
   expect(exit).toBe(0);
-  expect(stderr).toContain("libsqlite3");
+  expect(stderr).toContain("libglib");
   expect(stderr).not.toMatch(/libduckdb|croft\/bun/);
 });
 

@@ -51,3 +51,12 @@ test("an input that never ran is previewed once, and makes no warehouse", async 
   expect(await project.rows("SELECT n FROM total", "--preview")).toEqual([[2]]);
   expect(project.exists("warehouse.duckdb")).toBe(false);
 });
+
+test("what reads a part of a table is partial too", async () => {
+  const project = new Project();
+  project.records("people", [{ id: 1 }, { id: 2 }, { id: 3 }]);
+  project.sql("copy", "-- key: id\n-- check: min_rows(3)\nFROM people");
+  await project.run();
+  const result = await project.croft(["preview", "people", "copy", "--rebuild", "--rows", "1"]);
+  expect(result.data.assets[1]).toMatchObject({ partial: true, diff: { removed: 0, unchanged: 1 } });
+});

@@ -1,7 +1,8 @@
 // delete, restore, rename and --rebuild.
 import { expect, test } from "bun:test";
 import { readdirSync, renameSync } from "node:fs";
-import { Project, useHarness } from "./harness.ts";
+import { mockApi, Project, useHarness } from "./harness.ts";
+import { changeElsewhere } from "./other_program.ts";
 import { confirmed, paidProject } from "./paid_project.ts";
 
 useHarness();
@@ -37,6 +38,22 @@ test("a token is void once the impact has changed", async () => {
   expect(await project.value("SELECT count(*) FROM items")).toBe(4);
 });
 
+test("questions come one at a time, in run order, and confirming repeats no other step", async () => {
+  const project = new Project();
+  const api = mockApi(() => new Response("", { status: 404 }));
+  for (const name of ["a", "b"]) project.records(name, [{ id: 1 }]);
+  await project.run();
+  project.ingest("down", `async *rows({ http }) { yield (await http.get("${api.url}")).json(); }`);
+  project.sql("joined", "FROM a, down");
+  let result = await project.run(["b", "a", "down", "--rebuild"], 1);
+  for (const [asset, exit] of Object.entries({ a: 5, b: 0 })) {
+    expect(result.envelope.confirmation.impact.asset).toBe(asset);
+    result = await project.croft(["confirm", result.token], exit);
+    expect(result.built).toEqual([asset]);
+  }
+  expect(api.requests).toHaveLength(1);
+});
+
 test("restore --at picks a version, and only rows that differ reach the readers", async () => {
   let edition = "first";
   const { project } = paidProject(3, (id) => (id === 0 ? "same" : edition));
@@ -49,9 +66,11 @@ test("restore --at picks a version, and only rows that differ reach the readers"
     Array(2).fill(["labels", 3, "rebuild"]),
   );
   (await project.croft(["restore", "labels", "--at", "2001-01-01"], 2)).problem("NOT_IN_TRASH");
+  const newest = await project.croft(["restore", "labels"], 5);
   await confirmed(project, ["restore", "labels", "--at", trash[1].trashedAt]);
   expect((await project.run()).step("copy").rows.in).toBe(2);
   expect(await project.rows("SELECT label FROM copy ORDER BY id")).toEqual([["same"], ["first"], ["first"]]);
+  expect((await project.croft(["confirm", newest.token])).data.trashedAt).toBe(trash[0].trashedAt);
 });
 
 test("a rebuild that fails before its first commit leaves the table", async () => {
@@ -96,4 +115,18 @@ test("a rename costs no request, for the asset or its readers", async () => {
   project.edit("assets/things.sql", "range(3)", "range(4)");
   expect((await project.run()).step("tags").rows).toMatchObject({ in: 1, total: 4 });
   expect(api.requests).toHaveLength(4);
+});
+
+test("a paid transform's input that was renamed by hand is not built anew", async () => {
+  const { project, api } = paidProject(3);
+  await project.run();
+  renameSync(project.path("assets/items.sql"), project.path("assets/things.sql"));
+  project.edit("assets/labels.ts", '"items"', '"things"');
+  (await project.run([], 2)).problem("ASSET_RENAMED");
+  await project.croft(["rename", "items", "things"]);
+
+  await changeElsewhere(project, "CREATE INDEX mine ON labels (id)");
+  expect((await project.croft(["rename", "labels", "tags"], 1)).problems[0].effect).toBe("Nothing was renamed.");
+  await project.run();
+  expect(api.requests).toHaveLength(3);
 });

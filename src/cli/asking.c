@@ -12,8 +12,11 @@ Asking asking_begin(Invocation *call)
 void asking_end(Asking *asking)
 {
     Invocation *call = asking->call;
+    g_autoptr(GError) error = NULL;
     g_autoptr(json_t) issued = consent_issue(&asking->consent, call->project->ledger, STRINGS(call->words),
-                                             STRINGS(asking->remaining));
+                                             STRINGS(asking->remaining), &error);
+    if (error)
+        problems_take(call->problems, &error);
     if (issued) {
         const char *token = json_get_text(issued, "token");
         g_autofree char *command = g_strconcat("croft confirm ", token, NULL);

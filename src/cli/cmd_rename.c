@@ -17,7 +17,7 @@ static json_t *list_references(Invocation *call, const Graph *graph, const char 
             g_str_equal(asset->name, old_name) ? json_get_text(call->data, "file") : asset->file;
         if (json_array_size(references) == 0)
             page_line(call->out, STYLE_PLAIN,
-                      "These still say `%s`. Change them; it costs no request:", old_name);
+                      "These still say `%s`. Change them; incremental ones keep their place:", old_name);
         page_add(call->out, STYLE_ACCENT, "  %s", file);
         if (place)
             page_add(call->out, STYLE_ACCENT, ":%d", place->line);

@@ -93,11 +93,18 @@ static bool restore(Invocation *call, GError **error)
     }
 
     const TrashEntry *entry = choose(call, entries, error);
+    if (!entry)
+        return false;
+    g_autoptr(json_t) chosen = entry_to_json(entry, project->config->timezone);
+    /* A token is for this version, whatever goes to the trash before it is used. */
+    g_autofree char *at = g_strconcat("--at=", json_get_text(chosen, "trashedAt"), NULL);
+    if (!invocation_text(call, "at"))
+        strings_add(&call->words, at);
     WriteCounts counts = {0};
-    if (!entry || !asset_restore(project, entry, &asking.consent, &counts, error))
+    if (!asset_restore(project, entry, &asking.consent, &counts, error))
         return false;
     warehouse_take_problems(project->warehouse, call->problems);
-    json_object_update_new(call->data, entry_to_json(entry, project->config->timezone));
+    json_object_update(call->data, chosen);
     g_autofree char *when = time_text(entry->trashed_us, project->config->timezone);
     g_autofree char *changes = counts_text(&counts, entry->state->rows);
     page_line(call->out, STYLE_PLAIN, "Restored `%s` as it was on %s (%s).", name, when, changes);

@@ -17,8 +17,7 @@ static void forecast(Invocation *call, const Plan *plan, const Facts *facts)
     for (guint i = 0; i < verdicts->len; i++) {
         const Asset *asset = ((const PlanItem *)plan->items->pdata[i])->node->asset;
         const Verdict *verdict = verdicts->pdata[i];
-        bool barred = asset_is_broken(asset) || problems_first_error(verdict->problems);
-        Action action = barred ? ACTION_SKIP : verdict->action;
+        Action action = verdict->action;
         g_autofree char *reason =
             verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
         json_array_append_new(steps, json_pack("{s:o, s:s, s:s}", "asset", json_text(asset->name), "action",
@@ -88,7 +87,7 @@ static void carry_out(Invocation *call, const Survey *survey, const Plan *plan, 
     };
     g_autofree char *command = strings_join(STRINGS(call->words), " ");
     g_autoptr(RunResult) result = run_plan(call->project, survey, plan, &flags, &asking->consent, command);
-    asking->remaining = run_remaining(result);
+    asking->remaining = run_remaining(result, survey->graph);
     problems_copy(call->problems, result->problems);
 
     json_t *steps = json_array();

@@ -150,10 +150,29 @@ Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts
     return verdict;
 }
 
+/* Turns the verdict into a skip if the step could not be carried out, and returns whether it did. */
+static bool skip_if_barred(Verdict *verdict, const Node *node, GHashTable *barred)
+{
+    const Problem *problem = problems_first_error(verdict->problems);
+    g_autofree char *reason = asset_is_broken(node->asset) ? g_strdup("its file has errors")
+                              : problem                    ? g_strdup(problem->message)
+                                                           : NULL;
+    FOR_EACH (const Node, needed, node->needs)
+        if (!reason && g_hash_table_contains(barred, needed->asset->name))
+            reason = g_strdup_printf("needs %s, which cannot run", needed->asset->name);
+    if (!reason)
+        return false;
+    g_clear_pointer(&verdict->reasons, g_strfreev);
+    strings_add(&verdict->reasons, reason);
+    verdict->action = ACTION_SKIP;
+    return true;
+}
+
 GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
 {
     GPtrArray *verdicts = g_ptr_array_new_with_free_func((GDestroyNotify)verdict_free);
     g_autoptr(GHashTable) changing = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) barred = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (const PlanItem, item, plan->items) {
         const Asset *asset = item->node->asset;
         g_autoptr(Verdict) own = verdict_new(facts, asset);
@@ -164,10 +183,12 @@ GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
                 verdict_demand_work(verdict, asset, reason);
         }
         bool same_files = asset->local_files && own->action < ACTION_FETCH && !verdict->restart;
-        if (same_files && verdict->action == ACTION_FETCH)
+        if (skip_if_barred(verdict, item->node, barred))
+            g_hash_table_add(barred, asset->name);
+        else if (same_files && verdict->action == ACTION_FETCH)
             string_set(&verdict->reasons[strings_count(STRINGS(verdict->reasons)) - 1],
                        "its files are unchanged");
-        if (verdict->action >= ACTION_FETCH && !same_files)
+        else if (verdict->action >= ACTION_FETCH)
             g_hash_table_add(changing, asset->name);
         g_ptr_array_add(verdicts, verdict);
     }

@@ -28,8 +28,7 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
-/* The asset's own verdict, with what the command line adds to it. A run asks when the item's turn has come.
- */
+/* The asset's own verdict, with what the command line adds. A run asks when the item's turn has come. */
 Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts);
 
 /* A Verdict for each item ahead of time, taking it that each step before it changes its table. */

@@ -56,13 +56,24 @@ static const TableState *find_former_self(const Facts *facts, const Asset *asset
     return found;
 }
 
+/* Whether a table that is built anew in this one's place would make paid code start over. */
+static bool feeds_paid_code(const Facts *facts, const char *table)
+{
+    FOR_EACH (const Asset, asset, facts->graph->assets) {
+        const TableState *state = states_built(facts->states, asset->name);
+        if (asset->requests && state && json_object_get(state->positions, table))
+            return true;
+    }
+    return false;
+}
+
 static void judge_unbuilt(Verdict *verdict, const Facts *facts, const Asset *asset)
 {
     verdict_demand_work(verdict, asset, "never built");
     const TableState *former = find_former_self(facts, asset);
     if (!former)
         return;
-    bool harmless = asset->kind != ASSET_INGEST && !asset->requests;
+    bool harmless = asset->kind != ASSET_INGEST && !asset->requests && !feeds_paid_code(facts, former->name);
     Problem *problem =
         problems_add(verdict->problems, harmless ? SEVERITY_WARNING : SEVERITY_ERROR, PROBLEM_ASSET_RENAMED,
                      "`%s` looks like a new name for `%s`, whose file is gone", asset->name, former->name);
@@ -86,7 +97,8 @@ static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
                                         [TAMPER_FOREIGN] = "made"};
     Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
                                     "another program %s the table `%s`", deeds[tamper], asset->name);
-    if (tamper != TAMPER_FOREIGN && is_free(asset)) {
+    /* An incremental file ingest may hold the rows of files that are gone, but not once it is dropped. */
+    if (tamper != TAMPER_FOREIGN && (is_free(asset) || (asset->local_files && tamper == TAMPER_DROPPED))) {
         verdict->restart = true;
         verdict_demand_work(verdict, asset, "changed by another program");
         problem_effect(problem, "A run builds it again%s.",

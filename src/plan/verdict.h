@@ -9,8 +9,7 @@ typedef struct {
     const Graph *graph;
     States *states;
     const char *timezone;
-    GHashTable
-        *changed_files; /* names of the file ingests whose files differ from those loaded; may be NULL */
+    GHashTable *changed_files; /* the file ingests whose files differ from those loaded; may be NULL */
 } Facts;
 
 typedef enum {
@@ -22,11 +21,10 @@ typedef enum {
 } Action;
 
 typedef struct {
-    Action action; /* ACTION_SKIP when it is up to date */
-    GStrv reasons; /* short phrases, such as "input orders changed"; none when it is up to date */
-    bool restart;  /* what is stored cannot be built on: start as --rebuild does, without asking */
-    Problems
-        *problems; /* EDITED_SINCE_LAST_RUN, OUT_OF_BAND_CHANGE, ASSET_RENAMED; an error bars a plain run */
+    Action action;      /* ACTION_SKIP when it is up to date */
+    GStrv reasons;      /* short phrases, such as "input orders changed"; none when it is up to date */
+    bool restart;       /* what is stored cannot be built on: start as --rebuild does, without asking */
+    Problems *problems; /* such as OUT_OF_BAND_CHANGE; an error among them bars a plain run */
 } Verdict;
 
 Verdict *verdict_new(const Facts *facts, const Asset *asset);

@@ -53,7 +53,7 @@ static bool open_scratch(Project *project, GError **error)
     return project->scratch || fail_as(error, PROBLEM_IO_ERROR);
 }
 
-void project_tidy(Project *project)
+static void tidy_scratch(const Project *project)
 {
     g_autofree char *folder = project_state_path(project, "scratch");
     g_auto(GStrv) names = folder_list(folder);
@@ -66,17 +66,38 @@ void project_tidy(Project *project)
         if (!lock_is_held(lock_path, true) && !(g_str_equal(path, lock_path) && file_exists(owner)))
             path_remove(path);
     }
-    g_autofree char *trash = project_state_path(project, "trash");
-    trash_clear_out(trash);
+}
+
+static void tidy_trash(const Project *project)
+{
+    g_autofree char *folder = project_state_path(project, "trash");
+    g_auto(GStrv) tables = folder_list(folder);
+    FOR_EACH_STRING (table, tables) {
+        g_autofree char *draft = trash_draft_path(folder, table);
+        g_autoptr(Lock) lock = file_exists(draft) ? project_try_asset(project, table) : NULL;
+        if (lock)
+            path_remove(draft);
+    }
+    trash_clear_out(folder);
+}
+
+void project_tidy(Project *project)
+{
+    tidy_scratch(project);
+    tidy_trash(project);
     warehouse_tidy(project->warehouse);
 }
 
-/* Links are followed, so that a copy which takes the file's place does not take a link's. */
+/* Links are followed, also to a file that is yet to be made, so that no file takes a link's place. */
 static char *database_path(const Project *project)
 {
     g_autofree char *path = g_canonicalize_filename(project->config->database, project->root);
     char *real = realpath(path, NULL);
-    return real ? real : g_steal_pointer(&path);
+    if (real)
+        return real;
+    g_autofree char *target = g_file_read_link(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return target ? g_canonicalize_filename(target, folder) : g_steal_pointer(&path);
 }
 
 static Duck *new_duck(const Project *project, ProjectUse use, const char *preview)

@@ -43,13 +43,30 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
         problem_hint(*error, "The answer was no. Run the command again when it is yes.");
     else if (!consent->asked)
         consent->asked = json_incref(json);
-    else
-        problem_hint(*error, "This is asked once the other confirmation has been given.");
     problem_detail(*error, "impact", json_incref(json));
     return problem_effect(*error, "Nothing was changed.");
 }
 
-json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Strings remaining)
+void consent_keep_first(Consent *consent, Problems *problems)
+{
+    const Problem *first = NULL;
+    FOR_EACH (Problem, problem, problems) {
+        json_t *impact = json_object_get(problem_fields(problem)->details, "impact");
+        if (!impact || !consent->asked)
+            continue;
+        if (first) {
+            problem_hint(problem, "This is asked once `%s` has been confirmed.",
+                         problem_fields(first)->asset);
+        } else {
+            first = problem;
+            json_decref(consent->asked);
+            consent->asked = json_incref(impact);
+        }
+    }
+}
+
+json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Strings remaining,
+                      GError **error)
 {
     if (!consent->asked)
         return NULL;
@@ -58,7 +75,11 @@ json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Str
     g_autoptr(json_t) grant =
         json_pack("{s:o, s:o, s:O, s:I}", "words", json_from_strings(words), "remaining",
                   json_from_strings(remaining), "impact", consent->asked, "expiresUs", expires_us);
-    ledger_put(ledger, SHELF_TOKENS, token, grant);
+    if (!ledger_put(ledger, SHELF_TOKENS, token, grant)) {
+        fail(error, PROBLEM_IO_ERROR, "cannot save a confirmation token in .croft/ledger.sqlite");
+        problem_hint(*error, "Check that you may write .croft/ and that the disk has room, then run again.");
+        return NULL;
+    }
     return json_pack("{s:s, s:I, s:O}", "token", token, "expiresUs", expires_us, "impact", consent->asked);
 }
 

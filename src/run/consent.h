@@ -1,6 +1,5 @@
 /* A person's yes. At a terminal it is asked for. Elsewhere the command stops with a token, which
- * `croft confirm` turns into a grant for the same command: once, within 15 minutes, and for the same impact.
- */
+ * `croft confirm` turns into a grant for the same command and impact: once, within 15 minutes. */
 #pragma once
 
 #include "run/observer.h"
@@ -17,9 +16,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Consent, consent_clear)
 /* Fails with `code` unless there is a yes, or with CONFIRMATION_STALE if the grant was for another impact. */
 bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GError **error);
 
-/* If something was asked, stores a token for it and returns {token, expiresUs, impact}; otherwise NULL.
- * `words` is the command, and `remaining` the assets that a run has yet to do. */
-json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Strings remaining);
+/* Steps ask in any order. Of the questions among `problems`, this lets the token answer the first. */
+void consent_keep_first(Consent *consent, Problems *problems);
+
+/* Stores a token for what was asked, and returns {token, expiresUs, impact}; NULL without an error if nothing
+ * was. `words` is the command, and `remaining` the assets that a run has yet to do. */
+json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Strings remaining,
+                      GError **error);
 
 /* Uses a token up, and returns its grant: {words, remaining, impact}. */
 json_t *consent_redeem(Ledger *ledger, const char *token, GError **error);

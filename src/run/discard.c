@@ -11,11 +11,16 @@ GPtrArray *project_trash(const Project *project, const char *table)
     return trash_list(folder, table);
 }
 
-/* Asks, and returns a session in which the table's present version is safe in the trash. */
-static Session *clear_for(Project *project, const TableState *state, const char *action, const char *doing,
+/* Asks, and returns a session in which the table's present version is safe in the trash. `successor` is the
+ * version that is to be restored, or NULL for a delete. */
+static Session *clear_for(Project *project, const TableState *state, const TrashEntry *successor,
                           Consent *consent, GError **error)
 {
+    const char *action = successor ? "restore" : "delete";
     g_autofree char *rows = count_of(state->rows, "row");
+    g_autofree char *other_rows = count_of(successor ? successor->state->rows : 0, "row");
+    g_autofree char *doing =
+        successor ? g_strdup_printf("restoring a version of %s over", other_rows) : g_strdup("deleting");
     g_autofree char *summary =
         g_strdup_printf("%s `%s` moves its %s to the trash, for 30 days", doing, state->name, rows);
     Impact impact = {.asset = state->name, .action = action, .rows = state->rows, .summary = summary};
@@ -61,7 +66,7 @@ bool asset_delete(Project *project, const char *name, Consent *consent, int64_t 
     if (!states || !require_table(states, name, error))
         return false;
     const TableState *state = states_built(states, name);
-    g_autoptr(Session) session = clear_for(project, state, "delete", "deleting", consent, error);
+    g_autoptr(Session) session = clear_for(project, state, NULL, consent, error);
     if (!session || !table_drop(session, name, error))
         return false;
     *rows = state->rows;
@@ -80,7 +85,7 @@ bool asset_restore(Project *project, const TrashEntry *entry, Consent *consent, 
         return false;
     const TableState *stored = g_hash_table_lookup(states, name);
     g_autoptr(TableState) state = stored ? state_ref(stored) : state_new(name);
-    g_autoptr(Session) session = clear_for(project, state, "restore", "restoring over", consent, error);
+    g_autoptr(Session) session = clear_for(project, state, entry, consent, error);
     if (!session || !trash_restore(entry, session, counts, error))
         return false;
     forget_notes(project, name);

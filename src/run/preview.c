@@ -1,6 +1,5 @@
 #include "run/preview.h"
 
-#include "base/file.h"
 #include "project/sql_asset.h"
 #include "run/sample.h"
 #include "store/compare.h"
@@ -19,7 +18,7 @@ static States *earlier_tables(Project *project)
         return states;
     g_autofree char *path = project_state_path(project, "preview.duckdb");
     if (problem_fields(error)->exit != EXIT_BUSY)
-        path_remove(path);
+        database_remove(path);
     return states_new();
 }
 

@@ -14,6 +14,12 @@ static bool move_if_there(const char *from, const char *to, GError **error)
     return file_move(from, to, error);
 }
 
+/* An asset's file never takes the place of another. */
+static bool move_file(const char *from, const char *to, GError **error)
+{
+    return file_exists(to) || move_if_there(from, to, error);
+}
+
 static bool move_belongings(Project *project, const char *old_name, const char *new_name, GError **error)
 {
     static const struct {
@@ -75,6 +81,12 @@ static GPtrArray *lock_all(Project *project, const char *old_name, const char *n
     return g_steal_pointer(&locks);
 }
 
+/* What DuckDB refuses, as it does for a table with someone's index on it, no later run could finish. */
+static bool is_refusal(const Problem *problem)
+{
+    return problem_is(problem, PROBLEM_QUERY_FAILED) || problem_is(problem, PROBLEM_SQL_INVALID);
+}
+
 /* The note is {from, to, fromFile, toFile}. */
 static bool carry_out(Project *project, const json_t *note, const char *note_path, GError **error)
 {
@@ -91,10 +103,19 @@ static bool carry_out(Project *project, const json_t *note, const char *note_pat
     g_clear_pointer(&probe, session_close);
     if (!file_write(note_path, text, -1, 0666, error))
         return false;
-    if ((!file_exists(new_file) && !move_if_there(old_file, new_file, error)) ||
-        !move_table(project, old_name, new_name, error) ||
-        !move_belongings(project, old_name, new_name, error))
-        return problem_effect(*error, "The next run finishes renaming `%s` to `%s`.", old_name, new_name);
+    bool file_moved = move_file(old_file, new_file, error);
+    if (!file_moved || !move_table(project, old_name, new_name, error) ||
+        !move_belongings(project, old_name, new_name, error)) {
+        g_autoptr(GError) second = NULL;
+        bool undone = file_moved ? is_refusal(*error) && move_file(new_file, old_file, &second)
+                                 : !file_exists(new_file);
+        if (!undone)
+            return problem_effect(*error, "The next run finishes renaming `%s` to `%s`.", old_name, new_name);
+        path_remove(note_path);
+        if (file_moved)
+            problem_hint(*error, "Drop the index or key that another program put on `%s`.", old_name);
+        return problem_effect(*error, "Nothing was renamed.");
+    }
     path_remove(note_path);
     return true;
 }

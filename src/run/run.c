@@ -159,6 +159,7 @@ static bool settle(Scheduler *scheduler, Slot *slot)
                                  before->status == STEP_FAILED ? "failed" : "was skipped"));
             return true;
         }
+        step->partial |= before && before->partial;
     }
     g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, slot->item, &scheduler->facts);
     slot->in_database = asset->kind == ASSET_SQL || verdict->action == ACTION_CHECK;
@@ -251,6 +252,7 @@ static void gather_problems(const Scheduler *scheduler)
             problems_copy(problems, step->asset->problems);
         problems_copy(problems, step->problems);
     }
+    consent_keep_first(scheduler->consent, problems);
     warehouse_take_problems(project->warehouse, problems);
     if (ledger_was_reset(project->ledger))
         problems_add(problems, SEVERITY_WARNING, PROBLEM_LEDGER_RESET,
@@ -309,11 +311,19 @@ void run_result_free(RunResult *result)
     g_free(result);
 }
 
-GStrv run_remaining(const RunResult *result)
+GStrv run_remaining(const RunResult *result, const Graph *graph)
 {
+    g_autoptr(GHashTable) lost = g_hash_table_new(NULL, NULL);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    FOR_EACH (const Step, step, result->steps)
-        if (!step_succeeded(step))
+    FOR_EACH (const Step, step, result->steps) {
+        const Node *node = graph_find(graph, step->asset->name);
+        bool failed = step->status == STEP_FAILED;
+        FOR_EACH (const Node, needed, node->needs)
+            failed |= g_hash_table_contains(lost, needed);
+        if (failed)
+            g_hash_table_add(lost, (gpointer)node);
+        else if (!step_succeeded(step))
             g_strv_builder_add(names, step->asset->name);
+    }
     return g_strv_builder_end(names);
 }

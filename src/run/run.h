@@ -1,8 +1,7 @@
 /* Carries out a plan. Steps that do not depend on each other run at once, each on a thread of its own.
  *
  * Invariants:
- * - A step starts once all that it needs have ended. If one of them did not get its table up to date, the
- * step is skipped.
+ * - A step starts once all that it needs have ended, and is skipped unless they are all up to date.
  * - Asset locks are only ever tried, by the scheduling thread, so runs cannot deadlock.
  * - The warehouse is held only while a step that runs no asset code is going on. */
 #pragma once
@@ -26,5 +25,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, run_result_free)
 /* Whether the step left its table up to date. */
 bool step_succeeded(const Step *step);
 
-/* The assets whose steps did not. */
-GStrv run_remaining(const RunResult *result);
+/* What a confirmation goes on with: the assets that were skipped, other than for a failure. */
+GStrv run_remaining(const RunResult *result, const Graph *graph);

@@ -19,6 +19,7 @@ bool step_run_sql(Step *step, GError **error)
         .columns = select->columns,
         .scope = SCOPE_ALL,
         .float_tolerance = step->asset->sql->aggregates,
+        .more_to_come = step->partial,
     };
     if (!step_write(step, tx, write, error)) {
         g_clear_pointer(&tx, transaction_free);

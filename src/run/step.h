@@ -74,13 +74,12 @@ typedef struct {
 
     /* The next commit starts the table over, having sent it to the trash. Cleared by that commit. */
     bool restart;
-    bool restart_needs_consent; /* it is --rebuild of a table with rows: the step calls step_ask before any
-                                   work */
+    bool restart_needs_consent; /* it is --rebuild of a table with rows: call step_ask before any work */
 
     _Atomic StepStatus status;
     char *reason;
     bool idle;    /* set by a step that finds nothing to do after all: it then counts as skipped */
-    bool partial; /* set by a preview that left input rows out */
+    bool partial; /* of a preview: input rows were left out, here or upstream */
     WriteCounts counts;
     Meters meters;
     Problems *problems; /* warnings and notes; the runner adds the error, and attributes them all */

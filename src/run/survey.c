@@ -20,9 +20,19 @@ Survey *survey_new(Project *project, GError **error)
     return survey_with(project, warehouse_glance, error);
 }
 
+/* A run that will not wait for the write goes on with the states before it, to say which assets are busy. */
+static States *states_unless_busy(Warehouse *warehouse, GError **error)
+{
+    States *states = warehouse_states(warehouse, error);
+    if (!problem_is(*error, PROBLEM_DB_BUSY))
+        return states;
+    g_clear_error(error);
+    return warehouse_glance(warehouse, error);
+}
+
 Survey *survey_to_write(Project *project, GError **error)
 {
-    return survey_with(project, warehouse_states, error);
+    return survey_with(project, states_unless_busy, error);
 }
 
 void survey_files(Survey *survey, Project *project)

@@ -1,5 +1,6 @@
 #include "run/turn.h"
 
+#include "base/file.h"
 #include "base/words.h"
 #include "validate/row_types.h"
 
@@ -13,6 +14,11 @@ static bool is_waiting_for_someone(const Problem *problem)
 void turn_fail(Step *step, GError **error)
 {
     Problem *problem = problems_take(step->problems, error);
+    if (problem_fields(problem)->exit == EXIT_FAILED && !file_exists(step->project->scratch)) {
+        problem_recode(problem, PROBLEM_IO_ERROR);
+        problem_reword(problem, "the step's files in .croft/ were removed while it ran");
+        problem_hint(problem, "Run again, and leave .croft/ alone while a command runs.");
+    }
     if (!problem_fields(problem)->effect && !step->committed)
         problem_effect(problem, "%s",
                        step->state && step->state->built ? "The table is as it was."

@@ -16,6 +16,7 @@ enum {
     BRIEF_WAIT_US = 2 * G_USEC_PER_SEC,  /* for another croft's commit, even under --no-wait */
     READER_WAIT_US = 2 * G_USEC_PER_SEC, /* for a program that reads, before it is left behind */
     WRITER_WAIT_US = 10 * G_USEC_PER_SEC,
+    ATTACH_ATTEMPTS = 20,
 };
 
 void attachment_init(Attachment *attachment, const char *path, const char *lock_path)
@@ -42,11 +43,13 @@ bool attachment_is_wanted(const Attachment *attachment)
     return lock_is_held(attachment->waiting_path, true);
 }
 
-/* An empty file holds nothing, and DuckDB refuses it. */
+/* An empty file is a place to start in, unless there was a database before: then it has been cut short. */
 static bool has_file(const Attachment *attachment)
 {
     struct stat info;
-    return stat(attachment->path, &info) == 0 && info.st_size > 0;
+    if (stat(attachment->path, &info) != 0)
+        return false;
+    return info.st_size > 0 || (attachment->ledger && mirror_was_saved(attachment->ledger));
 }
 
 bool attachment_recall(Attachment *attachment)
@@ -62,7 +65,7 @@ bool attachment_recall(Attachment *attachment)
     return mirror_is_current(mirror, attachment->path);
 }
 
-static Lock *take_lock(const Attachment *attachment, Access access, GError **error)
+static Lock *take_lock(Attachment *attachment, Access access, GError **error)
 {
     int64_t start_us = g_get_monotonic_time();
     while (attachment_is_wanted(attachment) && g_get_monotonic_time() - start_us < COURTESY_US)
@@ -73,7 +76,9 @@ static Lock *take_lock(const Attachment *attachment, Access access, GError **err
         Lock *lock = lock_try(attachment->lock_path, access == ACCESS_WRITE);
         if (lock || !interrupt_check(error))
             return lock;
-        if (attachment->no_wait && g_get_monotonic_time() - start_us > BRIEF_WAIT_US) {
+        if (attachment->no_wait &&
+            (attachment->found_busy || g_get_monotonic_time() - start_us > BRIEF_WAIT_US)) {
+            attachment->found_busy = true;
             fail(error, PROBLEM_DB_BUSY, "another croft command is using the database");
             return NULL;
         }
@@ -103,14 +108,15 @@ static bool leave_reader_behind(Attachment *attachment, Holder reader, GError **
     return true;
 }
 
-static bool clear_the_way(Attachment *attachment, Access access, GError **error)
+static bool clear_the_way(Attachment *attachment, Access access, int64_t start_us, GError **error)
 {
-    int64_t start_us = g_get_monotonic_time();
     for (Holder holder; (holder = holder_find(attachment->path, access == ACCESS_WRITE)).pid;) {
         int64_t patience_us = holder.writes ? WRITER_WAIT_US : READER_WAIT_US;
-        if (attachment->no_wait || g_get_monotonic_time() - start_us > patience_us) {
+        if (attachment->no_wait || holder.pid == attachment->outwaited_by ||
+            g_get_monotonic_time() - start_us > patience_us) {
             if (!holder.writes)
                 return leave_reader_behind(attachment, holder, error);
+            attachment->outwaited_by = holder.pid;
             g_autofree char *who = holder_describe(holder);
             g_autofree char *name = g_path_get_basename(attachment->path);
             return fail(error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM, "%s has %s open for writing", who, name);
@@ -120,13 +126,6 @@ static bool clear_the_way(Attachment *attachment, Access access, GError **error)
         g_usleep(10 * POLL_US);
     }
     return true;
-}
-
-static void remove_draft(const char *draft)
-{
-    g_autofree char *log = g_strconcat(draft, ".wal", NULL);
-    path_remove(draft);
-    path_remove(log);
 }
 
 static bool detach(Attachment *attachment, GError **error)
@@ -140,15 +139,32 @@ static void detach_after_failure(Attachment *attachment)
     detach(attachment, &second);
 }
 
+/* A log without its file would bar a new one, and may hold the last commits of a file that was moved away. */
+static bool set_stray_log_aside(Attachment *attachment, GError **error)
+{
+    g_autofree char *log = g_strconcat(attachment->path, ".wal", NULL);
+    if (!file_exists(log))
+        return true;
+    g_autofree char *aside = g_strdup_printf("%s.%" G_GINT64_FORMAT, log, g_get_real_time());
+    if (!file_move(log, aside, error))
+        return false;
+    g_autofree char *name = g_path_get_basename(attachment->path);
+    g_autofree char *aside_name = g_path_get_basename(aside);
+    Problem *warning = problems_add(attachment->problems, SEVERITY_WARNING, PROBLEM_DB_UNREADABLE,
+                                    "%s was missing, but its log was still there", name);
+    problem_effect(warning, "croft started a new database, and kept the log as %s.", aside_name);
+    problem_hint(warning, "If you moved the old file, put the log beside it, under its name plus .wal.");
+    return true;
+}
+
 /* The file is made under another name, so that it is never seen half made. */
 static bool create_file(Attachment *attachment, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(attachment->path);
     g_autofree char *draft = g_strconcat(attachment->path, DRAFT_SUFFIX, NULL);
-    g_autofree char *stray_log = g_strconcat(attachment->path, ".wal", NULL);
-    remove_draft(draft);
-    path_remove(stray_log);
-    if (folder_make(folder, error) && fault_point("create", error) &&
+    database_remove(draft);
+    if (folder_make(folder, error) && set_stray_log_aside(attachment, error) &&
+        fault_point("create", error) &&
         db_run(attachment->db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", draft,
                attachment->catalog) &&
         format_create(attachment->db, attachment->catalog, error) && detach(attachment, error) &&
@@ -160,7 +176,7 @@ static bool create_file(Attachment *attachment, GError **error)
         return true;
     }
     detach_after_failure(attachment);
-    remove_draft(draft);
+    database_remove(draft);
     return false;
 }
 
@@ -173,6 +189,8 @@ static bool attach(Attachment *attachment, Access access, GError **error)
     if (problem_fields(*error)->exit != EXIT_BUSY && !problem_is(*error, PROBLEM_DISK_FULL) &&
         !strstr((*error)->message, "Cannot open file") && !interrupted())
         problem_recode(*error, PROBLEM_DB_UNREADABLE);
+    if (strstr((*error)->message, "replaying WAL"))
+        problem_hint(*error, "If the file is a backup that you put here, move the .wal beside it away.");
     return problem_effect(*error, "The file was not touched.");
 }
 
@@ -181,18 +199,22 @@ static bool attach(Attachment *attachment, Access access, GError **error)
 static bool attach_unknown(Attachment *attachment, Access access, GError **error)
 {
     Db *db = attachment->db;
+    Mirror *mirror = &attachment->mirror;
     g_autofree char *name = g_path_get_basename(attachment->path);
     bool present = false;
-    mirror_clear(&attachment->mirror);
+    mirror_clear(mirror);
     if (!attach(attachment, ACCESS_READ, error) ||
         !format_check(db, attachment->catalog, name, &present, error))
         return false;
     g_autoptr(States) states = present ? format_read_states(db, attachment->catalog, error) : states_new();
     if (!states || !audit_tables(db, attachment->catalog, states, error))
         return false;
-    attachment->mirror.states = g_steal_pointer(&states);
+    mirror->states = g_steal_pointer(&states);
 
     /* A mirror also vouches for the schema, so a file that has none gets no mirror. */
+    mirror->identity = present ? database_identity(attachment->path) : NULL;
+    if (attachment->ledger && mirror->identity)
+        mirror_save(mirror, attachment->ledger);
     attachment->doubted = !present && access == ACCESS_READ;
     return access == ACCESS_READ || (detach(attachment, error) && attach(attachment, ACCESS_WRITE, error) &&
                                      (present || format_create(db, attachment->catalog, error)));
@@ -200,8 +222,6 @@ static bool attach_unknown(Attachment *attachment, Access access, GError **error
 
 static bool attach_locked(Attachment *attachment, Access access, GError **error)
 {
-    if (!clear_the_way(attachment, access, error))
-        return false;
     bool known = attachment_recall(attachment);
     attachment->doubted = false;
     if (has_file(attachment))
@@ -211,21 +231,39 @@ static bool attach_locked(Attachment *attachment, Access access, GError **error)
     return db_run(attachment->db, error, "ATTACH ':memory:' AS %I", attachment->catalog);
 }
 
+/* Another program can open the file between the look for holders and the attach. */
+static bool attach_past_holders(Attachment *attachment, Access access, GError **error)
+{
+    int64_t start_us = g_get_monotonic_time();
+    for (int attempt = 1; clear_the_way(attachment, access, start_us, error); attempt++) {
+        if (attach_locked(attachment, access, error))
+            return true;
+        detach_after_failure(attachment);
+        if (attempt == ATTACH_ATTEMPTS || !problem_is(*error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM))
+            return false;
+        g_clear_error(error);
+    }
+    return false;
+}
+
 bool attachment_open(Attachment *attachment, Access access, GError **error)
 {
     g_assert(!attachment->lock);
     if (!attachment->db && !(attachment->db = db_connect(attachment->duck, error)))
         return false;
     g_autoptr(Lock) lock = take_lock(attachment, access, error);
-    if (!lock)
+    if (!lock || !attach_past_holders(attachment, access, error))
         return false;
-    if (!attach_locked(attachment, access, error)) {
-        detach_after_failure(attachment);
-        return false;
-    }
     attachment->lock = g_steal_pointer(&lock);
     attachment->access = access;
     return true;
+}
+
+void attachment_warn_of_checkpoint(Attachment *attachment, GError **error)
+{
+    Problem *warning = problems_take(attachment->problems, error);
+    problem_fields(warning)->severity = SEVERITY_WARNING;
+    problem_effect(warning, "What was committed is safe, in the database or the .wal file beside it.");
 }
 
 void attachment_close(Attachment *attachment)
@@ -236,9 +274,7 @@ void attachment_close(Attachment *attachment)
         (attachment->access == ACCESS_READ || fault_point("detach", &error)) && detach(attachment, &error);
     if (!detached) {
         detach_after_failure(attachment);
-        problem_fields(error)->severity = SEVERITY_WARNING;
-        problem_effect(error, "What was committed is safe, in the database or the .wal file beside it.");
-        problems_take(attachment->problems, &error);
+        attachment_warn_of_checkpoint(attachment, &error);
     }
 
     Mirror *mirror = &attachment->mirror;

@@ -24,8 +24,13 @@ typedef struct {
     Lock *lock; /* held exactly while the file is attached */
     Access access;
     Mirror mirror; /* while attached, its states are the truth */
-    bool doubted;  /* a commit failed, so the states must be read again */
+    bool doubted;  /* a commit or a checkpoint failed: attach anew, and read the states again */
     bool left_reader;
+
+    /* What one step has waited for in vain, the next does not wait for: another croft, or a writer's id. */
+    bool found_busy;
+    int outwaited_by;
+
     Problems *problems;
 } Attachment;
 
@@ -34,6 +39,9 @@ void attachment_clear(Attachment *attachment);
 
 bool attachment_open(Attachment *attachment, Access access, GError **error);
 void attachment_close(Attachment *attachment);
+
+/* Takes the error of a checkpoint, which loses nothing, as a warning. */
+void attachment_warn_of_checkpoint(Attachment *attachment, GError **error);
 
 /* Whether another process is waiting for the lock. */
 bool attachment_is_wanted(const Attachment *attachment);

@@ -1,12 +1,11 @@
 /* Other programs that have the database open. DuckDB locks its file with fcntl, and a process loses such a
- * lock when it closes any descriptor on the file, so nothing here may be called while the file is attached.
- */
+ * lock when it closes any descriptor on the file. So call nothing here while the file is attached. */
 #pragma once
 
 #include "base/problem.h"
 
 /* A new file, or a copy that is to take the file's place, is made under its path plus this. */
-#define DRAFT_SUFFIX ".new"
+#define DRAFT_SUFFIX ".croft-draft"
 
 typedef struct {
     int pid; /* 0 when nobody stands in the way */

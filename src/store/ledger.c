@@ -8,6 +8,7 @@
 
 #include <sqlite3.h>
 
+#define IN_MEMORY ":memory:"
 enum {
     BUSY_TIMEOUT_MS = 3000,
     KEPT_RUNS = 1000,
@@ -32,14 +33,16 @@ struct Ledger {
     GRecMutex mutex;
     char *path;
     sqlite3 *db;
+    bool in_memory; /* the file cannot be used */
     bool was_reset;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-static int connect(Ledger *ledger, const char *path)
+static int open_file(Ledger *ledger, const char *path)
 {
     sqlite3_close_v2(ledger->db);
+    ledger->in_memory = g_str_equal(path, IN_MEMORY);
     int status = sqlite3_open(path, &ledger->db);
     sqlite3_busy_timeout(ledger->db, BUSY_TIMEOUT_MS);
     if (status == SQLITE_OK)
@@ -68,8 +71,8 @@ static void replace(Ledger *ledger)
     path_remove(ledger->path);
     path_remove(journal);
     ledger->was_reset = true;
-    if (connect(ledger, ledger->path) != SQLITE_OK)
-        connect(ledger, ":memory:");
+    if (open_file(ledger, ledger->path) != SQLITE_OK)
+        open_file(ledger, IN_MEMORY);
 }
 
 Ledger *ledger_open(const char *path)
@@ -77,11 +80,11 @@ Ledger *ledger_open(const char *path)
     Ledger *ledger = g_new0(Ledger, 1);
     g_rec_mutex_init(&ledger->mutex);
     ledger->path = g_strdup(path);
-    int status = connect(ledger, path);
+    int status = open_file(ledger, path);
     if (is_damage(status))
         replace(ledger);
     else if (status != SQLITE_OK)
-        connect(ledger, ":memory:");
+        open_file(ledger, IN_MEMORY);
     return ledger;
 }
 
@@ -98,7 +101,7 @@ bool ledger_was_reset(const Ledger *ledger)
     return ledger->was_reset;
 }
 
-static void bind(sqlite3_stmt *statement, const char *types, va_list args)
+static void bind_all(sqlite3_stmt *statement, const char *types, va_list args)
 {
     for (int i = 0; types[i]; i++) {
         if (types[i] == 's')
@@ -118,7 +121,7 @@ static bool execute(Ledger *ledger, GPtrArray *texts, const char *sql, const cha
     if (status == SQLITE_OK) {
         va_list args;
         va_start(args, types);
-        bind(statement, types, args);
+        bind_all(statement, types, args);
         va_end(args);
         while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
             for (int i = 0; texts && i < sqlite3_column_count(statement); i++) {
@@ -163,7 +166,8 @@ bool ledger_put(Ledger *ledger, Shelf shelf, const char *name, const json_t *val
     g_autofree char *text = json_print(value);
     g_autofree char *hash = hash_text(text);
     return execute(ledger, NULL, "REPLACE INTO notes VALUES (?, ?, ?, ?)", "ssss", SHELVES[shelf], name, text,
-                   hash);
+                   hash) &&
+           !ledger->in_memory;
 }
 
 int64_t ledger_run_begin(Ledger *ledger, const char *command)

@@ -27,7 +27,7 @@ typedef enum {
 /* A new reference, or NULL. */
 json_t *ledger_get(Ledger *ledger, Shelf shelf, const char *name);
 
-/* A NULL value removes the note. Returns whether a row was written or removed. */
+/* A NULL value removes the note. Returns whether the file took the change. */
 bool ledger_put(Ledger *ledger, Shelf shelf, const char *name, const json_t *value);
 
 /* History. A run is {runId, command, startedUs, durationMs, exit, steps}; the last two of its numbers are

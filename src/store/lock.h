@@ -1,6 +1,5 @@
 /* Locks between croft processes, and between threads: each is an open file description's lock on a file in
- * .croft/locks/, so the kernel frees it when its process dies, and it can be looked at without being taken.
- */
+ * .croft/locks/, so it ends with its process, and can be looked at without being taken. */
 #pragma once
 
 #include "base/problem.h"

@@ -9,6 +9,19 @@ char *database_identity(const char *path)
     return file_exists(log) ? NULL : file_identity(path);
 }
 
+void database_remove(const char *path)
+{
+    g_autofree char *log = g_strconcat(path, ".wal", NULL);
+    path_remove(log);
+    path_remove(path);
+}
+
+bool mirror_was_saved(Ledger *ledger)
+{
+    g_autoptr(json_t) note = ledger_get(ledger, SHELF_MIRROR, "warehouse");
+    return note != NULL;
+}
+
 bool mirror_is_current(const Mirror *mirror, const char *path)
 {
     g_autofree char *identity = database_identity(path);

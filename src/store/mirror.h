@@ -13,6 +13,10 @@ typedef struct {
  * was followed by a kill changes only the log. */
 char *database_identity(const char *path);
 
+/* Removes a database and its log. */
+void database_remove(const char *path);
+
+bool mirror_was_saved(Ledger *ledger);
 bool mirror_is_current(const Mirror *mirror, const char *path);
 
 /* Takes the ledger's copy, if there is one that this version wrote. */

@@ -76,6 +76,11 @@ void trash_clear_out(const char *folder)
     }
 }
 
+char *trash_draft_path(const char *folder, const char *table)
+{
+    return g_build_filename(folder, table, UNFINISHED, NULL);
+}
+
 /* Steps on other threads may have versions of their own tables attached. */
 static char *catalog_for(const char *table)
 {
@@ -100,7 +105,8 @@ static bool copy_out(Session *session, const char *table, const char *catalog, G
         if (!db_run(session->db, error, "CREATE TABLE %I.parts.%I AS FROM %s", catalog, part, companion))
             return false;
     }
-    return true;
+    /* DETACH would leave this to another thread's transaction, if one has looked at the list of databases. */
+    return db_run(session->db, error, "CHECKPOINT %I", catalog);
 }
 
 static bool is_same_version(const TableState *a, const TableState *b)
@@ -121,7 +127,7 @@ bool trash_put(const char *folder, Session *session, const char *table, const ch
     /* Versions are told apart by the millisecond. */
     int64_t now_us = MAX(g_get_real_time(), newest ? newest->trashed_us + 1000 : 0);
     g_autofree char *version = g_strdup_printf("%s/%s/%" G_GINT64_FORMAT, folder, table, now_us);
-    g_autofree char *draft = g_build_filename(folder, table, UNFINISHED, NULL);
+    g_autofree char *draft = trash_draft_path(folder, table);
     g_autofree char *file = g_build_filename(draft, "table.duckdb", NULL);
     g_autofree char *catalog = catalog_for(table);
     path_remove(draft);
@@ -151,6 +157,19 @@ static bool copy_parts_in(Transaction *tx, const char *catalog, GError **error)
     return parts != NULL;
 }
 
+/* Versions start anew in a database that took another's place, so one number can stand for two contents. An
+ * input that was written after the entry was made is not the one that was read. */
+static void doubt_later_inputs(Transaction *tx, const TrashEntry *entry)
+{
+    const char *name = NULL;
+    json_t *version = NULL;
+    json_object_foreach (tx->state->inputs, name, version) {
+        g_autoptr(TableState) input = session_state(tx->session, name);
+        if (input->stamp_us > entry->trashed_us)
+            json_integer_set(version, 0);
+    }
+}
+
 static bool copy_in(const TrashEntry *entry, Session *session, const char *catalog, WriteCounts *counts,
                     GError **error)
 {
@@ -172,6 +191,7 @@ static bool copy_in(const TrashEntry *entry, Session *session, const char *catal
         !copy_parts_in(tx, catalog, error))
         return false;
     state_take_origin(tx->state, entry->state);
+    doubt_later_inputs(tx, entry);
     if (as_recorded)
         string_set(&tx->state->rules, entry->state->rules);
     *counts = tx->counts;

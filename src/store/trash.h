@@ -20,6 +20,9 @@ GPtrArray *trash_list(const char *folder, const char *table);
 /* Copies the table as it stands, outside any transaction, unless the newest version is the same. */
 bool trash_put(const char *folder, Session *session, const char *table, const char *reason, GError **error);
 
+/* Where trash_put makes a version. What is there while nobody has the table's asset lock is a leftover. */
+char *trash_draft_path(const char *folder, const char *table);
+
 /* Makes the table what the entry holds, through the writer, and commits. */
 bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *counts, GError **error);
 

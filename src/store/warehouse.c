@@ -77,7 +77,8 @@ static bool enter(Warehouse *warehouse, Access access, GError **error)
 {
     Attachment *attachment = &warehouse->attachment;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    while (attachment->lock && (attachment->access < access || attachment_is_wanted(attachment))) {
+    while (attachment->lock &&
+           (attachment->access < access || attachment->doubted || attachment_is_wanted(attachment))) {
         if (warehouse->sessions > 0)
             g_cond_wait(&warehouse->session_ended, &warehouse->mutex);
         else
@@ -177,7 +178,7 @@ void warehouse_tidy(Warehouse *warehouse)
         g_autoptr(Lock) lock = lock_try(attachment->lock_path, true);
         if (!lock || holder_find(attachment->path, true).pid)
             return;
-        path_remove(draft);
+        database_remove(draft);
     }
     g_autoptr(GError) met_again_later = NULL;
     if (file_exists(log) && file_exists(attachment->path) && enter(warehouse, ACCESS_WRITE, &met_again_later))
@@ -237,6 +238,13 @@ bool session_thaw(Session *session, GError **error)
     return db_run(session->db, error, "COMMIT");
 }
 
+/* A commit may set off a checkpoint. If only that fails, DuckDB reports an error all the same, and refuses
+ * all further work on the database until it is attached again. */
+static bool only_checkpoint_failed(const Problem *problem)
+{
+    return strstr(problem->message, "COMMIT succeeded") != NULL;
+}
+
 bool session_commit(Session *session, const GPtrArray *changed, GError **error)
 {
     Warehouse *warehouse = session->warehouse;
@@ -253,7 +261,9 @@ bool session_commit(Session *session, const GPtrArray *changed, GError **error)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
     if (!committed) {
         warehouse->attachment.doubted = true;
-        return false;
+        if (!only_checkpoint_failed(*error))
+            return false;
+        attachment_warn_of_checkpoint(&warehouse->attachment, error);
     }
     g_autoptr(States) before = warehouse->attachment.mirror.states;
     warehouse->attachment.mirror.states = states_copy(before);

@@ -5,7 +5,7 @@
  *   reading, exclusive for writing. Nobody keeps a session while asset code or the network runs.
  * - The ledger's mirror of the states is written after each detach, still under the lock. It is believed only
  *   while the file's identity is the one it recorded and no .wal exists. Otherwise the states are read from
- * the file, and each table is compared with its state.
+ *   the file, and each table is compared with its state.
  * - Threads may have sessions at once, but a thread has one at a time. */
 #pragma once
 
@@ -18,8 +18,7 @@ typedef struct Warehouse Warehouse;
 /* Touches nothing until it is used. `lock_path` is the warehouse lock's file. */
 Warehouse *warehouse_new(Duck *duck, Ledger *ledger, const char *path, const char *lock_path);
 
-/* A warehouse in front of `base`: writes go to its own file, and a table that it lacks is read from `base`.
- */
+/* A warehouse in front of `base`: it writes its own file, and reads from `base` a table that it lacks. */
 Warehouse *warehouse_new_overlay(Warehouse *base, const char *path, const char *lock_path);
 
 void warehouse_free(Warehouse *warehouse);
@@ -40,8 +39,7 @@ States *warehouse_glance(Warehouse *warehouse, GError **error);
 /* Clears away what a killed writer left: a log to fold into the file, a half-made copy. Never waits. */
 void warehouse_tidy(Warehouse *warehouse);
 
-/* Between hold and release the file stays attached from one session to the next, unless someone is waiting.
- */
+/* Between hold and release the file stays attached between sessions, unless someone is waiting. */
 void warehouse_hold(Warehouse *warehouse);
 void warehouse_release(Warehouse *warehouse);
 
