@@ -64,17 +64,37 @@ async function fetchRows(job: RowsJob, options: CodeIngest, context: Context): P
   spool.close();
 }
 
+const isPending = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as Partial<PromiseLike<unknown>> | null)?.then === "function";
+
+/** Rows that a generator returns are a slip that a for loop would pass over in silence. */
+function refuseReturned(value: unknown): void {
+  if (typeof value !== "object" || value === null || (Array.isArray(value) && value.length === 0)) return;
+  throw new Problem("ROW_NOT_OBJECT", "rows() is a generator, so the rows that it returns would be lost", {
+    hint: "Write `yield` in place of `return`.",
+  });
+}
+
 /** Returns whether `take` stopped it. A plain generator is spared the cost of a promise for each row. */
 async function takeUntil(
   outputs: Iterable<unknown> | AsyncIterable<unknown>,
   take: (output: unknown) => boolean,
 ): Promise<boolean> {
-  if (Symbol.asyncIterator in outputs) {
-    for await (const output of outputs) if (take(output)) return true;
-  } else {
-    for (const output of outputs) if (take(output instanceof Promise ? await output : output)) return true;
+  const iterator = Symbol.asyncIterator in outputs ? outputs[Symbol.asyncIterator]() : outputs[Symbol.iterator]();
+  let finished = false;
+  try {
+    while (!finished) {
+      const next = iterator.next();
+      const { done, value } = isPending(next) ? await next : next;
+      const output = isPending(value) ? await value : value;
+      finished = done === true;
+      if (finished) refuseReturned(output);
+      else if (take(output)) return true;
+    }
+    return false;
+  } finally {
+    if (!finished) await iterator.return?.();
   }
-  return false;
 }
 
 /** Last-Modified counts whole seconds, so it cannot vouch for a file that was written in the second it was sent. */
@@ -90,6 +110,10 @@ async function downloadAll(requests: Download[], options: FileIngest): Promise<v
     if (etag) condition["If-None-Match"] = etag;
     else if (modified) condition["If-Modified-Since"] = modified;
     const { status, headers } = await download(String(entries[entry]), path, condition);
+    if (status === 304 && !etag && !modified)
+      throw new Problem("HTTP_ERROR", `entry ${entry + 1} of \`file\` answered 304 Not Modified, and sent no file`, {
+        hint: "croft did not ask whether it had changed. Check the server, or a cache in front of it.",
+      });
     send({ type: "downloaded", unchanged: status === 304, etag: headers.get("etag"), modified: settledTime(headers) });
   }
 }
@@ -120,12 +144,15 @@ function withRow(thrown: unknown, label: string, row: number): Problem {
 
 async function mapFile(task: MapTask, options: FileIngest, buffer: Buffer): Promise<void> {
   const spool = new Spool(task.output);
+  // The code can read a row's _file, and a copy of the row leaves it out.
+  const origin = { value: task.label, writable: true, configurable: true };
   let row = 0;
   for (const line of linesOf(task.input, buffer)) {
     row++;
     try {
-      const given = options.map?.(parseJson(line) as Record<string, unknown>);
-      const mapped = given instanceof Promise ? await given : given;
+      const fields = parseJson(line) as Record<string, unknown>;
+      const given = options.map?.("_file" in fields ? fields : Object.defineProperty(fields, "_file", origin));
+      const mapped = isPending(given) ? await given : given;
       if (mapped === undefined)
         throw new Problem("ROW_NOT_OBJECT", "it returned nothing", { hint: "Return the row, or null to drop it." });
       if (mapped !== null) spool.write(mapped);

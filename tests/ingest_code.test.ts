@@ -53,6 +53,7 @@ test("since is the largest cursor less the lookback, spelt as the source spells 
     millis: [keyed('unit: "ms", lookback: "1m"'), [1700000000123], 1699999940123],
     quoted_epoch: [keyed('unit: "s"'), ["1700000000.000200"], "1699999999.000200"],
     sortable_ids: [KEYED, ["01HZX3", "01HZY0", "01HAAA"], "01HZY0"],
+    slugs: [KEYED, ["decision-1", "market-2"], "market-2"],
     pinned: [GERMAN, ["31.01.2025 10:00:00", "01.02.2025 00:00:00"], "31.01.2025 23:59:59"],
   };
   const feed = feeds({ ...mapValues(cases, (c) => c[0]), huge: KEYED }, { timezone: "Europe/Berlin" });
@@ -195,10 +196,19 @@ test("rows() may be any kind of function, and reads its own table from the first
       yield { n: (top ?? 0) + 1, kind: "x", count };
     }`,
   );
+  // Its first fetch is empty, so the second one too finds none of these columns.
+  project.ingest(
+    "typed",
+    `key: "n", async *rows({ query }) {
+      const [{ day, count }] = await query(\`SELECT max(seen) - INTERVAL 1 DAY AS day, count(*) AS count FROM typed
+        WHERE author.login = 'x' HAVING strftime(min(born), '%Y') IS NULL\`);
+      if (day !== null || count !== 0) yield { n: 1 };
+    }`,
+  );
   const first = await project.run();
   const totals = ["plain", "returned", "many", "nothing"].map((name) => first.step(name).rows.total);
   expect(totals).toEqual([3, 2, 50_001, 0]);
-  await project.run(["own"]);
+  expect((await project.run(["own", "typed"])).step("typed").rows.total).toBe(0);
   expect(await project.rows("SELECT n, count FROM own ORDER BY n")).toEqual([
     [1, 0],
     [2, 1],
@@ -208,8 +218,9 @@ test("rows() may be any kind of function, and reads its own table from the first
 
   project.ingest("nosy", 'rows: ({ query }) => query("FROM plain")');
   project.ingest("stops", 'async *rows() { yield { n: 1 }; fail("QUOTA_USED", "come back tomorrow"); }');
-  const failed = await project.run(["nosy", "stops"], 1);
-  expect(codesByAsset(failed)).toEqual({ nosy: "UNDECLARED_INPUT", stops: "QUOTA_USED" });
+  project.ingest("returns", "async *rows() { yield { n: 1 }; return [{ n: 2 }]; }");
+  const failed = await project.run(["nosy", "stops", "returns"], 1);
+  expect(codesByAsset(failed)).toEqual({ nosy: "UNDECLARED_INPUT", stops: "QUOTA_USED", returns: "ROW_NOT_OBJECT" });
   expect(failed.problem("QUOTA_USED").message).toBe("come back tomorrow");
 });
 
@@ -270,13 +281,19 @@ test("a preview stops the code, starts from the live cursor and moves nothing", 
   expect(api.requests.map((request) => request.query.since)).toEqual([undefined, "3", "3", undefined, "3"]);
 });
 
-test("a preview meets the live table's columns as a run would", async () => {
-  const feed = feeds({ merged: KEYED, clashing: KEYED });
+test("a preview meets the live table's columns and guards as a run would", async () => {
+  const feed = feeds({ merged: KEYED, clashing: KEYED, emptied: 'key: "id"', rekeyed: KEYED });
   const first = [{ id: 1, at: 1, n: 5, note: "kept" }];
-  await feed.load({ merged: first, clashing: first });
-  feed.served = { merged: [{ id: 1, at: 1, n: 5 }], clashing: [{ id: 2, at: 2, n: "many" }] };
-  const preview = await feed.project.croft(["preview", "merged", "clashing"], 1);
-  expect(codesByAsset(preview)).toEqual({ clashing: "TYPE_CONFLICT" });
+  await feed.load({ merged: first, clashing: first, emptied: first, rekeyed: first });
+  feed.served = { merged: [{ id: 1, at: 1, n: 5 }], clashing: [{ id: 2, at: 2, n: "many" }], rekeyed: first };
+  feed.project.edit("assets/rekeyed.ts", 'key: "id"', 'key: "n"');
+  expect((await feed.project.croft(["preview", "emptied", "rekeyed", "--rebuild"])).codes).toEqual([]);
+  const preview = await feed.project.croft(["preview", "merged", "clashing", "emptied", "rekeyed"], 1);
+  expect(preview.problems.map(({ asset, severity, code }) => [asset, severity, code]).sort()).toEqual([
+    ["clashing", "error", "TYPE_CONFLICT"],
+    ["emptied", "warning", "SHRINK_GUARD"],
+    ["rekeyed", "warning", "INGEST_CONFIG_CHANGED"],
+  ]);
   expect(preview.data.assets.find(({ asset }) => asset === "merged").diff).toMatchObject({ changed: 0, unchanged: 1 });
   expect(await feed.project.rows("SELECT note FROM merged", "--preview")).toEqual([["kept"]]);
 });

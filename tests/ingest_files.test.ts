@@ -41,6 +41,7 @@ test("a file that is not found gets a hint from what is there", async () => {
     from_assets: ['"../files/exports/orders.csv"', "`files/exports/orders.csv`"],
     folder: ['"files/exports"', "`files/exports/*.csv`"],
     no_match: ['"files/exports/*.json"', "holds orders.csv"],
+    bucket: ['"s3://exports/orders.csv"', "http(s) URL"],
     one_of_two: ['["files/exports/orders.csv", "files/returns.csv"]', "holds exports"],
   };
   for (const [name, [file]] of Object.entries(cases)) project.ingest(name, `file: ${file}`);
@@ -84,7 +85,9 @@ test("map sees text, drops rows, and an edit of it reaches what the mode allows"
     'map: async (row) => row.v === "drop" ? null : { id: Number(row.id), was: typeof row.id, v: row.v ?? "none" }';
   project.ingest("whole", `file: "files/*.csv", key: "id", ${map}`);
   project.ingest("growing", `file: "files/*.csv", key: "id", incremental: true, ${map}`);
-  await project.run();
+  project.ingest("named", 'file: "files/a.csv", map: (row) => ({ ...row, origin: row._file })');
+  expect((await project.run()).codes).toEqual([]);
+  expect(await project.rows("SELECT DISTINCT origin FROM named")).toEqual([["files/a.csv"]]);
 
   for (const name of ["whole", "growing"]) project.edit(`assets/${name}.ts`, '"none"', '"empty"');
   project.write("files/b.csv", "id,v\n4,\n");
@@ -207,6 +210,22 @@ test("a URL is downloaded with retries, asked about before it is sent again, and
   const files = stored.filter((name) => fs.statSync(project.path(name)).isFile());
   expect(files.filter((name) => project.read(name).includes(secret))).toEqual([]);
   expect(first.text + asked.text + failed.text).not.toContain(secret);
+});
+
+test("Last-Modified is trusted only once its second has passed", async () => {
+  const project = new Project();
+  const date = "Tue, 10 Mar 2026 09:00:00 GMT";
+  const modified = { "/old.csv": "Mon, 09 Mar 2026 09:00:00 GMT", "/fresh.csv": date };
+  let body = csv("1,a");
+  const api = mockApi(({ path, headers }) =>
+    headers["if-modified-since"] === modified[path]
+      ? new Response(null, { status: 304 })
+      : new Response(body, { headers: { date, "last-modified": modified[path] } }),
+  );
+  for (const name of ["old", "fresh", "unasked"]) project.ingest(name, `key: "id", file: "${api.url}/${name}.csv"`);
+  expect((await project.run([], 1)).problem("HTTP_ERROR").asset).toBe("unasked");
+  body = csv("1,b");
+  expect((await project.run(["old", "fresh"])).built).toEqual(["fresh"]);
 });
 
 test("a preview reads what a run would, up to its rows", async () => {

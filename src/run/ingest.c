@@ -20,6 +20,22 @@ static bool check_from(const Ingest *ingest, GError **error)
     return true;
 }
 
+/* A preview's state has no rows, so its guards look at the live table, unless it starts that over. */
+static bool meet_live_table(Ingest *ingest, GError **error)
+{
+    Step *step = ingest->step;
+    g_autoptr(States) states = warehouse_states(step->project->warehouse, error);
+    const TableState *live = states ? states_built(states, ingest->asset->name) : NULL;
+    if (!live || !json_object_size(step->state->source))
+        return states != NULL;
+    ingest->stored_rows = ingest->memory->known ? live->rows : 0;
+    g_autoptr(IngestMemory) unchanged = ingest_memory_for(ingest->asset, live, error);
+    if (!unchanged)
+        problem_effect(ingest_only_warn(step->problems, error),
+                       "A run stops here. The preview shows what --rebuild would load.");
+    return true;
+}
+
 bool step_run_ingest(Step *step, GError **error)
 {
     g_autoptr(IngestMemory) memory = ingest_memory_for(step->asset, step->state, error);
@@ -32,10 +48,11 @@ bool step_run_ingest(Step *step, GError **error)
         .code = step->asset->code,
         .memory = memory,
         .from = step->named ? flags->from : NULL,
+        .stored_rows = memory->known && !step->restart ? step->state->rows : 0,
         .allow_shrink = step->named && flags->allow_shrink,
         .builds_on_rows = memory->known && !step->restart && !flags->preview,
     };
-    bool done = check_from(&ingest, error) &&
+    bool done = check_from(&ingest, error) && (!flags->preview || meet_live_table(&ingest, error)) &&
                 (ingest.code->files[0] ? ingest_files(&ingest, error) : ingest_rows(&ingest, error));
     g_clear_pointer(&ingest.loader, loader_free);
     if (!done && step->state->built && !problem_fields(*error)->effect)

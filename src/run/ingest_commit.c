@@ -42,16 +42,27 @@ bool ingest_shrink(Problem *problem, int64_t rows)
     return problem_detail(problem, "rows", json_integer(rows));
 }
 
-static bool guard_replacement(const Ingest *ingest, int64_t before, int64_t after, GError **error)
+Problem *ingest_only_warn(Problems *problems, GError **error)
 {
-    if (ingest->memory->mode != MODE_REPLACE || !ingest->builds_on_rows || after * 2 >= before)
+    Problem *warning = problems_take(problems, error);
+    problem_fields(warning)->severity = SEVERITY_WARNING;
+    return warning;
+}
+
+static bool guard_replacement(const Ingest *ingest, Transaction *tx, GError **error)
+{
+    int64_t before = ingest->stored_rows, after = tx->state->rows;
+    if (ingest->memory->mode != MODE_REPLACE || ingest->step->partial || after * 2 >= before)
         return true;
     g_autofree char *from = count_of(before, "row");
     g_autofree char *to = count_text(after);
     fail(error, PROBLEM_SHRINK_GUARD, "%s would shrink from %s to %s", ingest->asset->name, from, to);
     problem_hint(*error, "Check the source. If the rows are really gone, use `croft run %s --allow-shrink`.",
                  ingest->asset->name);
-    return ingest_shrink(*error, before - after);
+    if (!ingest->step->run->flags.preview)
+        return ingest_shrink(*error, before - after);
+    problem_effect(ingest_only_warn(tx->warnings, error), "A run that gets these rows stops here.");
+    return true;
 }
 
 char *ingest_source_merged(const Ingest *ingest, Transaction *tx, const Relation *relation)
@@ -104,9 +115,7 @@ static bool try_commit(Ingest *ingest, IngestWriter *write, const void *data, bo
     if (!tx || !(relation = keyed_relation(ingest, tx, error)))
         return false;
 
-    int64_t before = tx->state->rows;
-    if (!write(ingest, tx, relation, data, error) ||
-        !guard_replacement(ingest, before, tx->state->rows, error)) {
+    if (!write(ingest, tx, relation, data, error) || !guard_replacement(ingest, tx, error)) {
         if (!agreed || !problem_is(*error, PROBLEM_SHRINK_GUARD))
             return false;
         g_clear_error(error);

@@ -1,5 +1,4 @@
-/* What ingests from code and from files share: the step's context, and the way from loaded rows to a commit.
- */
+/* What ingests from code and from files share: their context, and the way from loaded rows to a commit. */
 #pragma once
 
 #include "load/loader.h"
@@ -13,6 +12,7 @@ typedef struct {
     IngestMemory *memory; /* the commit stores it as it then stands */
     Loader *loader;       /* NULL until ingest_begin_fetch */
     const char *from;     /* --from, if it applies to this step */
+    int64_t stored_rows;  /* of the live table, in a preview too; 0 when the step starts it over */
     bool allow_shrink;
     bool builds_on_rows; /* the write meets stored rows: it is no first load, rebuild or preview */
     bool uses_kept;      /* the fetch is an earlier step's */
@@ -39,10 +39,12 @@ char *ingest_source_merged(const Ingest *ingest, Transaction *tx, const Relation
 /* Decorates SHRINK_GUARD with the number of rows at stake. Returns false. */
 bool ingest_shrink(Problem *problem, int64_t rows);
 
+/* Turns the error into a warning among `problems`, and returns that. */
+Problem *ingest_only_warn(Problems *problems, GError **error);
+
 /* A fetch that is done but could not be committed, for want of a person's answer or of the database, is kept.
  * This gives the note of one that the step can use in place of fetching, or NULL. */
 json_t *ingest_find_kept(Ingest *ingest);
 
-/* Keeps the files, or drops what was kept, as the commit's outcome asks: `failure` is NULL after a success.
- */
+/* Keeps the files, or drops what was kept, as the commit's outcome asks. `failure` may be NULL. */
 void ingest_settle_kept(Ingest *ingest, const json_t *note, Strings files, Problem *failure);

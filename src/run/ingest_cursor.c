@@ -8,9 +8,10 @@
 #define RAW_TEXT_SQL "CASE WHEN " RAW_QUOTED_SQL " THEN " RAW_SQL " ->> '$' ELSE " RAW_SQL " END"
 
 /* Dates whose text does not sort as they do: "31/01/2026", "Sat, 31 Jan 2026". */
-#define UNSORTED_DATE                  \
-    "^\\d\\d?[-./]\\d\\d?[-./]\\d\\d|" \
-    "(?i)(^|[ ,-])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ ,.-]"
+#define MONTH_NAME                                                                        \
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|" \
+    "oct(ober)?|nov(ember)?|dec(ember)?)"
+#define UNSORTED_DATE "(?i)^\\d\\d?[-./]\\d\\d?[-./]\\d\\d|(^|[ ,]|\\d[-/])" MONTH_NAME "[ ,./-]+\\d"
 
 typedef struct {
     const Ingest *ingest;
@@ -137,8 +138,7 @@ static bool check_presence(const Ingest *ingest, Transaction *tx, const Relation
                      ingest->code->cursor.field);
     if (!ingest->memory->cursor.text || ingest->memory->mode == MODE_APPEND)
         return at_option(ingest, *error);
-    Problem *warning = problems_take(tx->warnings, error);
-    problem_fields(warning)->severity = SEVERITY_WARNING;
+    Problem *warning = ingest_only_warn(tx->warnings, error);
     problem_effect(warning, "The rows are merged, and the cursor stays at %s.", ingest->memory->cursor.text);
     return true;
 }

@@ -195,6 +195,11 @@ static char *usual_slip(const char *root, const char *pattern)
 
 bool glob_fail(const char *root, const char *pattern, GError **error)
 {
+    if (g_regex_match_simple("^\\w+://", pattern, 0, 0)) {
+        fail(error, PROBLEM_FILE_NOT_FOUND, "%.*s:// is no kind of URL that `file` can read",
+             (int)strcspn(pattern, ":"), pattern);
+        return problem_hint(*error, "Give a path or an http(s) URL, or fetch the rows in `rows()`.");
+    }
     const char *rest = pattern;
     const char *base = pattern_base(root, &rest);
     g_autofree char *literal = g_canonicalize_filename(rest, base);

@@ -1,10 +1,8 @@
-/* Finding files by a path or a glob. `*`, `?` and `[a-z]` match within a name, `**` is any number of folders,
- * and
- * `{a,b}` is a choice. Only the pattern is read this way: the root may hold any character. A name that exists
- * just as it is written is taken so.
+/* Finding files by a path or a glob: `*`, `?` and `[a-z]` match within a name, `{a,b}` is a choice, and `**`
+ * is any number of folders. Only the pattern is read this way: the root may hold any character. A name that
+ * exists just as it is written is taken so.
  *
- * A wildcard passes over hidden names, editors' backups (`a.csv~`) and spreadsheets' lock files (`~$a.csv`).
- */
+ * A wildcard skips hidden names, editors' backups (`a.csv~`) and spreadsheets' lock files (`~$a.csv`). */
 #pragma once
 
 #include "base/problem.h"

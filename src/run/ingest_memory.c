@@ -161,6 +161,8 @@ IngestMemory *ingest_memory_for(const Asset *asset, const TableState *state, GEr
         ingest_memory_free(memory);
         memory = ingest_memory_new(NULL);
     }
+    if (!asset->code->files[0])
+        g_hash_table_remove_all(memory->files);
     memory->mode = mode_of(asset);
     string_set(&memory->cursor_field, asset->code->cursor.field);
     return g_steal_pointer(&memory);

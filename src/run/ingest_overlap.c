@@ -1,8 +1,7 @@
 /* Temp tables:
  *   _outdated, _vanished   the plan's labels
  *   _given                 what the outdated files had given, before the write
- *   _offered               the rows that compete for keys. Those that were stored already have a ROW_SQL of
- * -1 */
+ *   _offered               the rows that compete for keys; ROW_SQL is -1 for those that were stored */
 #include "run/ingest_overlap.h"
 
 #include "base/words.h"

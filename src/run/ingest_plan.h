@@ -24,8 +24,7 @@ DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMem
  * is not opened. */
 bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error);
 
-/* Whether the same files could now give other rows: the asset's code or the project's time zone was edited.
- */
+/* Whether the same files could now give other rows: the code or the project's time zone was edited. */
 bool reading_has_changed(const Project *project, const Asset *asset, const TableState *state);
 
 typedef struct {

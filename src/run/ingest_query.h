@@ -1,5 +1,5 @@
-/* ctx.query() in an ingest, which reads its own table as last committed. Before the first load, and in a
- * rebuild, that is a table with no rows, so the same code serves every run. */
+/* ctx.query() in an ingest, which reads its own table as last committed. Until it has rows, and in a
+ * rebuild, an empty table with any column that is asked for stands in, so the same code serves every run. */
 #pragma once
 
 #include "run/host.h"

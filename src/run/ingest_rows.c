@@ -8,8 +8,7 @@
 
 #define SPOOL_FILE "rows.spool"
 
-/* The worker reports the spool's length as it grows, and each new part is profiled while it writes the next.
- */
+/* The worker reports the spool's length as it grows, and each part is profiled while it writes the next. */
 static bool take_part(Ingest *ingest, Source *part, const json_t *message, GError **error)
 {
     part->start = part->end;

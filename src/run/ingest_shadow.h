@@ -2,10 +2,10 @@
  *
  * Invariants:
  * - For each key of each loaded file there is one row: in the table if the file is the last by path that
- * holds the key, and otherwise here. So when that file loses the key, the next one's row is at hand, even if
- * that file has vanished.
+ *   holds the key, and otherwise here. So when that file loses the key, the next one's row is at hand, even
+ *   if that file has vanished.
  * - A row here with DROPPED_SQL set holds only a key and a _file. It marks a row of the table that no file
- * holds any more, and that `write: "merge"` has kept. Any file that brings the key outranks it. */
+ *   holds any more, and that `write: "merge"` has kept. Any file that brings the key outranks it. */
 #pragma once
 
 #include "load/loader.h"
