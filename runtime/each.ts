@@ -145,7 +145,7 @@ class Calls implements Reporter {
 
   #fail(first: number, count: number, thrown: unknown): void {
     if (isMistake(thrown)) throw thrown;
-    rowsThrew((_, ordinal) => ordinal === first);
+    rowsThrew((_, ordinal) => ordinal === first, thrown);
     this.#threw += count;
     const { code, message, own } = toProblem(thrown);
     if (own || this.#threw > this.job.maxFailures) throw thrown;

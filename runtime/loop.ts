@@ -110,7 +110,8 @@ class Loop implements Reporter {
       }
     } catch (thrown) {
       if (stopReason()) return;
-      if (inCode && !isMistake(thrown)) rowsThrew((input, ordinal, late) => this.#suspects(input, ordinal, late));
+      if (inCode && !isMistake(thrown))
+        rowsThrew((input, ordinal, late) => this.#suspects(input, ordinal, late), thrown);
       if (this.#passes.of(this.#currentInput)?.exhausted === false) blame(this.#currentInput, this.#currentOrdinal);
       throw thrown;
     }
