@@ -273,7 +273,7 @@ static void warn_of_failed_rows(Step *step, const json_t *failures)
 static bool run_incremental(Snapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
-    step->partial = step->run->flags.preview && continues(step);
+    step->partial |= step->run->flags.preview && continues(step);
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         step->partial |= rows->cut && snapshot_expects(snapshot, rows);
 

@@ -57,8 +57,10 @@ bool transform_seek_consent(Step *step, int64_t input_rows, GError **error)
         return true;
 
     Impact impact = {
-        asset->name, rebuilds ? "rebuild" : "reprocess", rebuilds ? step->state->rows : input_rows, 0, 0,
-        NULL};
+        .asset = asset->name,
+        .action = rebuilds ? "rebuild" : "reprocess",
+        .rows = rebuilds ? step->state->rows : input_rows,
+    };
     g_autoptr(GString) summary = g_string_new(NULL);
     g_autofree char *stored = count_of(step->state->rows, "row");
     if (rebuilds)
