@@ -255,6 +255,7 @@ test("a shrink is refused, then asked about, and confirmed without fetching agai
 
   const asked = await feed.load({ stock: ids(4) }, ["stock", "--allow-shrink"], 5);
   expect(asked.envelope.confirmation.impact).toMatchObject({ asset: "stock", action: "shrink", rows: 6 });
+  await feed.load({ stock: ids(4) }, [], 1); // a scheduled run comes between question and answer
   const requests = feed.api.requests.length;
   expect((await project.croft(["confirm", asked.token])).counts("stock")).toEqual([0, 0, 6]);
   expect([feed.api.requests.length, project.exists(".croft/kept/stock")]).toEqual([requests, false]);

@@ -169,6 +169,18 @@ test("overlapping files", async () => {
   expect([cleared.problem("FILE_NOT_FOUND").severity, cleared.step("keyed").rows.total]).toEqual(["warning", 3]);
 });
 
+test("a new file that equals a vanished one is no rename where its name makes the key", async () => {
+  const project = new Project();
+  const folder = 'file: "files/*.csv", incremental: true';
+  project.ingest("by_file", `${folder}, key: ["_file", "id"]`);
+  project.ingest("by_day", `${folder}, key: ["day", "id"], map: (row) => ({ ...row, day: row._file })`);
+  project.write("files/monday.csv", csv("1,a"));
+  await project.run();
+  fs.renameSync(project.path("files/monday.csv"), project.path("files/tuesday.csv"));
+  const result = await project.run();
+  for (const name of ["by_file", "by_day"]) expect(result.counts(name)).toEqual([1, 0, 0]);
+});
+
 test("a value that waits behind a later file is not rounded either", async () => {
   const project = new Project();
   project.ingest("t", 'file: "files/*.csv", incremental: true, key: "id"');

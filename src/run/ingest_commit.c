@@ -177,13 +177,15 @@ json_t *ingest_find_kept(Ingest *ingest)
 void ingest_settle_kept(Ingest *ingest, const json_t *note, Strings files, Problem *failure)
 {
     ExitStatus exit = failure ? problem_fields(failure)->exit : EXIT_DONE;
-    if (exit != EXIT_BUSY && exit != EXIT_PERSON) {
+    /* A token may be out from an earlier run, whose fetch this one has displaced. */
+    bool for_answer = exit == EXIT_PERSON || problem_is(failure, PROBLEM_SHRINK_GUARD);
+    if (exit != EXIT_BUSY && !for_answer) {
         kept_drop(ingest->step);
         return;
     }
     /* Saving it again would make it seem younger. */
-    bool saved = ingest->uses_kept && confirms_shrink(ingest) == (exit == EXIT_PERSON);
-    g_autofree char *basis = kept_basis(ingest, exit == EXIT_PERSON);
+    bool saved = ingest->uses_kept && confirms_shrink(ingest) == for_answer;
+    g_autofree char *basis = kept_basis(ingest, for_answer);
     g_autoptr(GError) unsaved = NULL;
     if (!saved && !kept_save(ingest->step, basis, note, files, &unsaved))
         step_log(ingest->step, "what was fetched could not be kept: %s", unsaved->message);

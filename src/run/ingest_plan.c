@@ -162,6 +162,12 @@ static bool has_changed(const DataFile *file, const IngestMemory *memory)
     return !loaded || g_strcmp0(loaded->hash, file->version->hash) != 0;
 }
 
+/* Whether a file's contents alone decide which keys it gives. `map` may make them from its name. */
+static bool keys_follow_contents(const Asset *asset)
+{
+    return asset->key[0] && !strings_contain(STRINGS(asset->key), FILE_COLUMN) && !asset->code->has_map;
+}
+
 FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, const Asset *asset, bool again)
 {
     FilePlan *plan = g_new0(FilePlan, 1);
@@ -183,7 +189,8 @@ FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, cons
     g_auto(GStrv) loaded = sorted_keys(memory->files);
     FOR_EACH_STRING (label, loaded) {
         const FileVersion *version = g_hash_table_lookup(memory->files, label);
-        bool renamed = asset->key[0] && version->hash && g_hash_table_contains(arriving, version->hash);
+        bool renamed =
+            keys_follow_contents(asset) && version->hash && g_hash_table_contains(arriving, version->hash);
         if (!g_hash_table_contains(present, label))
             g_strv_builder_add(memory->mode == MODE_REPLACE || renamed ? outdated : vanished, label);
     }
