@@ -111,6 +111,17 @@ test("a TypeScript input has the columns of its last run or preview", async () =
   expect(told(await project.croft(["validate"]))).toEqual([]);
 });
 
+test("a new pin counts at once, and code that gave no row may have any column", async () => {
+  const project = new Project();
+  project.records("prices", [{ id: 1, "Net price": "1.50" }]);
+  project.ingest("quiet", 'key: "id", checks: ["amount > 0", "not_null(day)"], async *rows() {}');
+  await project.run();
+  project.records("prices", [{ id: 1, "Net price": "1.50" }], 'key: "id", columns: { "Net price": "decimal(9,2)" }');
+  project.sql("total", "SELECT sum(net_price) AS total FROM prices");
+  const result = await project.croft(["validate"]);
+  expect([told(result), columnsOf(result, "total")]).toEqual([[], [{ name: "total", type: "DECIMAL(38,2)" }]]);
+});
+
 test("it foresees that a run would refuse an ingest's new key", async () => {
   const project = new Project();
   project.records("source", [{ id: 1, other: 2 }]);

@@ -54,10 +54,10 @@ static GStrv input_key(const NewAsset *draft)
 {
     const Columns *columns = g_hash_table_lookup(draft->validation->columns, draft->input->name);
     GStrv key = strings_copy(STRINGS(draft->input->key));
-    for (char **name = key; *name; name++) {
-        g_autofree char *clean = draft->input->kind == ASSET_SQL ? g_strdup(*name) : name_clean(*name);
-        const Column *column = columns ? columns_find(columns, clean) : NULL;
-        string_set(name, column ? column->name : clean);
+    for (char **name = key; columns && *name; name++) {
+        const Column *column = columns_find(columns, *name);
+        if (column)
+            string_set(name, column->name);
     }
     return key;
 }

@@ -2,6 +2,8 @@
 
 #include "base/interrupt.h"
 #include "duck/statement.h"
+#include "load/names.h"
+#include "load/type_name.h"
 #include "project/code_asset.h"
 #include "project/sql_asset.h"
 #include "sql/explain.h"
@@ -19,6 +21,7 @@ typedef struct {
     Concern concern;
     bool has_table; /* an empty one stands for it */
     bool outdated;  /* its code has been edited since its columns were seen */
+    bool rowless;   /* its code has given no row, so any column may yet come */
     Problems *problems;
 } Finding;
 
@@ -64,6 +67,19 @@ static const Columns *columns_of(const Pass *pass, const char *table)
     return g_hash_table_lookup(pass->validation->columns, table);
 }
 
+/* A pin holds from the next run on, whatever type the column has had. Only DuckDB can judge a compound one.
+ */
+static void apply_pins(Columns *columns, const LoadOptions *options)
+{
+    for (int i = 0; i < options->pin_count; i++) {
+        const Pin *pin = &options->pins[i];
+        g_autofree char *name = name_clean(pin->column);
+        FOR_EACH (Column, column, columns)
+            if (g_ascii_strcasecmp(column->name, name) == 0 && !type_name_is_compound(pin->type))
+                string_set(&column->type, pin->type);
+    }
+}
+
 /* A preview is later than the last run, which clears it. Only a whole-table transform loses columns. */
 static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
 {
@@ -72,10 +88,13 @@ static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
     g_autoptr(Columns) columns = columns_from_json(note);
     bool replaced = columns->len && asset->kind == ASSET_TRANSFORM && !asset->incremental;
     finding->outdated = state && !columns->len && g_strcmp0(state->fingerprint, asset->fingerprint) != 0;
+    finding->rowless = state && !columns->len && state->rows == 0;
     if (state && !replaced)
         FOR_EACH (const Column, column, state->columns)
             if (!columns_find(columns, column->name))
                 columns_add(columns, column->name, column->type);
+    if (!asset_is_broken(asset))
+        apply_pins(columns, &asset->code->load);
     return columns->len ? g_steal_pointer(&columns) : NULL;
 }
 
@@ -119,12 +138,14 @@ static bool make_tables(Pass *pass, Strings tables, GError **error)
     return interrupt_check(error);
 }
 
-/* A column that is missing from what edited code last gave may well be in what it gives now. */
+/* A column that edited code last gave with another type, or not at all, may well be right now. */
 static void doubt_if_outdated(const Pass *pass, Problem *problem, Strings tables)
 {
+    if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) && !problem_is(problem, PROBLEM_SQL_INVALID))
+        return;
     FOR_EACH_STRING (table, tables) {
         const Node *node = graph_find(pass->facts->graph, table);
-        if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || !pass->findings[node->index].outdated)
+        if (!pass->findings[node->index].outdated)
             continue;
         problem_hint(problem,
                      "%s `%s` has been edited since it ran: `croft preview %s` finds its columns anew.",
@@ -177,6 +198,10 @@ static bool find_columns(Pass *pass, const Node *node, GError **error)
 static void take_own_fault(Pass *pass, const Node *node, GError **fault)
 {
     Finding *finding = &pass->findings[node->index];
+    if (finding->rowless && problem_is(*fault, PROBLEM_UNKNOWN_COLUMN)) {
+        g_clear_error(fault);
+        return;
+    }
     Problem *problem = problems_take(finding->problems, fault);
     doubt_if_outdated(pass, problem, (const char *[]){node->asset->name, NULL});
     if (finding->outdated)
