@@ -112,7 +112,7 @@ test("describe tells of a table before it is built, when it is, and after its fi
   const project = new Project();
   const rows = [
     { id: 1, at: "2026-01-01T00:00:00Z", user: { login: "ann" }, tags: [{ name: "x" }, 5] },
-    { id: 2, at: "2026-01-02T00:00:00Z", user: { "e-mail": "b@b" }, tags: [] },
+    { id: 2, at: "2026-01-02T00:00:00Z", user: { "e-mail": "b@b" }, tags: [], body: "é".repeat(500) },
   ];
   project.ingest(
     "events",
@@ -149,6 +149,7 @@ test("describe tells of a table before it is built, when it is, and after its fi
   const { stdout } = await project.plain(["describe", "events"]);
   for (const part of ["What happened", "keys: e-mail, login", "2026-01-02T00:00:00Z", "2 rows: 2 added", '"ann"'])
     expect(stdout).toContain(part);
+  expect([stdout.match(/é+…/)[0].length, data.sample.rows[1].body.length]).toEqual([120, 500]);
 
   project.remove("assets/logins.sql");
   const orphan = await project.croft(["describe", "logins"]);

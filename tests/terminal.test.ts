@@ -35,6 +35,7 @@ test("a table counts wide characters, and cuts and then drops columns to fit", a
   const narrow = await afterTerminal(project, ["query", sql], 0, { cols: 45 });
   expect(widest(narrow)).toBeLessThanOrEqual(45);
   expect(narrow.text).toContain("2 more columns: long, last_of_the_columns");
+  expect(narrow.text).toContain("2 rows; --format csv cuts nothing");
 });
 
 test("the caret stands under the fault, whatever comes before it on the line", async () => {

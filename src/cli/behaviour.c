@@ -18,16 +18,11 @@ static void say_file_ingest(GString *text, const Asset *asset, const char *key)
 {
     g_autofree char *files = strings_join(STRINGS(asset->code->files), ", ");
     say(text, "Loads %s%s.", files, asset->code->has_map ? " through its map()" : "");
-    if (!asset->incremental) {
-        say(text, "When a file has changed, all are read again.");
-        say_replaces(text, key);
-    } else if (asset->code->write == WRITE_MERGE) {
-        say(text, "Only new and changed files are read. Their rows are merged by %s, and none is deleted.",
-            key);
-    } else {
-        say(text, "Only new and changed files are read: a changed file's rows are replaced, and a vanished "
-                  "file's rows stay.");
-    }
+    if (asset->incremental && asset->code->write == WRITE_MERGE)
+        say(text, "The rows of new and changed files are merged by %s, and none is deleted.", key);
+    else
+        say(text, "A new file's rows are added, a changed file's are replaced, and a vanished file's %s.",
+            asset->incremental ? "stay" : "are deleted");
 }
 
 static void say_code_ingest(GString *text, const Asset *asset, const char *key)

@@ -123,8 +123,7 @@ static void complete_line(Invocation *call, const char *line)
     Offer offer = {.call = call, .lead = "", .candidates = json_array()};
     invocation_set(call, "candidates", offer.candidates);
 
-    /* The mark keeps the last word in being when it is still empty. Inside an open quote nothing is offered.
-     */
+    /* The mark makes a word of a last one that is still empty. Inside an open quote nothing is offered. */
     g_autofree char *marked = g_strconcat(line, "_", NULL);
     g_auto(GStrv) words = NULL;
     int count = 0;

@@ -57,8 +57,9 @@ static void draw_facts(Page *page, const Standing *standing, const json_t *data,
     page_add(page, STYLE_STRONG, "%s", standing->name);
     page_line(page, STYLE_FAINT, " (%s, %s)", standing->kind ? standing->kind : "table",
               standing->node ? standing->node->asset->file : "no file");
-    if (json_get_text(data, "description"))
-        page_wrap(page, STYLE_PLAIN, 0, json_get_text(data, "description"));
+    g_autofree char *description = g_strdup(json_get_text(data, "description"));
+    for (char *rest = description ? g_strstrip(description) : NULL; rest;)
+        page_wrap(page, STYLE_PLAIN, 0, g_strchomp(strsep(&rest, "\n")));
     page_newline(page);
     draw_state(page, standing, timezone);
     draw_fact(page, "behaviour", json_get_text(data, "behavior"));

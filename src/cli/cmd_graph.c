@@ -131,8 +131,10 @@ static bool show_graph(Invocation *call, GError **error)
         g_autofree char *chart = mermaid_chart(standings);
         invocation_set(call, "mermaid", json_text(chart));
         page_block(call->out, STYLE_PLAIN, 0, chart);
-    } else {
+    } else if (standings->len) {
         draw_tree(call->out, standings);
+    } else {
+        page_line(call->out, STYLE_PLAIN, "There are no assets in assets/ yet.");
     }
     return true;
 }

@@ -179,6 +179,18 @@ static void explain_lone_word(const Inquiry *inquiry, Problem *problem)
             problem_hint(problem, "To see the table, write `croft query \"FROM %s\"`.", word);
 }
 
+static void explain_parameters(const Inquiry *inquiry, Problem *problem)
+{
+    bool gap = g_str_has_prefix(problem->message, "Parameter argument/count mismatch");
+    if (gap)
+        problem_reword(problem, "the SQL's parameters are not numbered from $1 without a gap");
+    if (gap || g_str_has_prefix(problem->message, "the SQL takes "))
+        problem_hint(problem, "Give --param once for each of $1, $2 and so on. In a shell, put single quotes "
+                              "around such SQL.");
+    if (invocation_flag(inquiry->call, "param") && strstr(problem->message, "STRING_LITERAL"))
+        problem_hint(problem, "A parameter is text. Cast it, as in `$1::DATE` or `$1::INTEGER`.");
+}
+
 static void explain(const Inquiry *inquiry, Warehouse *warehouse, Problem *problem)
 {
     explain_binding(problem, inquiry->call->source);
@@ -187,14 +199,7 @@ static void explain(const Inquiry *inquiry, Warehouse *warehouse, Problem *probl
         explain_unknown_table(inquiry, warehouse, problem);
     if (problem_is(problem, PROBLEM_INTERRUPTED))
         problem_hint(problem, "A query changes nothing, so nothing needs undoing.");
-    if (g_str_has_prefix(problem->message, "Parameter argument/count mismatch"))
-        problem_reword(problem, "the SQL's parameters are not numbered from $1 without a gap");
-    if (g_regex_match_simple("^the SQL('s parameters| takes) ", problem->message, 0, 0))
-        problem_hint(
-            problem,
-            "Give --param once for each of $1, $2 and so on. In a shell, put single quotes around such SQL.");
-    if (invocation_flag(inquiry->call, "param") && strstr(problem->message, "STRING_LITERAL"))
-        problem_hint(problem, "A parameter is text. Cast it, as in `$1::DATE` or `$1::INTEGER`.");
+    explain_parameters(inquiry, problem);
     if (problem_is(problem, PROBLEM_IO_ERROR) && g_str_has_prefix(problem->message, "No files found"))
         problem_recode(problem, PROBLEM_FILE_NOT_FOUND);
     if (problem_is(problem, PROBLEM_QUERY_FAILED) || problem_is(problem, PROBLEM_FILE_NOT_FOUND))
@@ -271,7 +276,8 @@ static bool report(Inquiry *inquiry, GError **error)
     }
     if (inquiry->style.format == ROWS_TABLE) {
         g_autofree char *tally = tally_text(inquiry);
-        page_line(call->out, STYLE_FAINT, "%s%s", tally, inquiry->tally.more ? "; --limit 0 shows all" : "");
+        page_line(call->out, STYLE_FAINT, "%s%s%s", tally, inquiry->tally.more ? "; --limit 0 shows all" : "",
+                  inquiry->tally.cut ? "; --format csv cuts nothing" : "");
     }
     return spool_print(inquiry->spool, call, error);
 }

@@ -81,8 +81,7 @@ static int source_width(const Page *page, const char *line, glong characters)
     return text_width(text->str);
 }
 
-/* Puts an ellipsis in place of at least the first `columns` columns, and returns by how many the rest moved.
- */
+/* Puts an ellipsis in place of at least the first `columns` columns; returns how far the rest moved. */
 static int scroll(GString *text, int columns)
 {
     int before = text_width(text->str);

@@ -109,10 +109,12 @@ static int line_width(const Grid *grid, guint count, int cap)
     return width;
 }
 
-static void fit(Grid *grid)
+/* Returns whether the window takes less than all of it. */
+static bool fit(Grid *grid)
 {
     int window = grid->page->width;
     int cap = window ? window : WIDEST_PADDING;
+    bool too_wide = window && line_width(grid, grid->columns->len, G_MAXINT) > window;
     grid->shown = window ? 1 : grid->columns->len;
     while (grid->shown < grid->columns->len && line_width(grid, grid->shown + 1, NARROWEST_CUT) <= window)
         grid->shown++;
@@ -120,6 +122,7 @@ static void fit(Grid *grid)
         cap--;
     for (guint i = 0; i < grid->shown; i++)
         column_at(grid, i)->width = capped_width(column_at(grid, i), cap);
+    return too_wide;
 }
 
 static void draw_rule(const Grid *grid, const char *left, const char *joint, const char *right)
@@ -213,11 +216,11 @@ static void name_hidden_columns(const Grid *grid)
     page_newline(grid->page);
 }
 
-void grid_draw(Grid *grid)
+bool grid_draw(Grid *grid)
 {
     guint count = grid->columns->len;
     g_assert(count > 0 && grid->cells->len % count == 0);
-    fit(grid);
+    bool cut = fit(grid);
 
     draw_rule(grid, "┌", "┬", "┐");
     bool headings = draw_head(grid, false);
@@ -229,4 +232,5 @@ void grid_draw(Grid *grid)
     draw_rule(grid, "└", "┴", "┘");
     if (grid->shown < count)
         name_hidden_columns(grid);
+    return cut;
 }

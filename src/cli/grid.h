@@ -33,4 +33,5 @@ void grid_cell(Grid *grid, Style style, const char *format, ...) G_GNUC_PRINTF(3
 /* A cell with a count in it: 1,200. */
 void grid_count(Grid *grid, int64_t count);
 
-void grid_draw(Grid *grid);
+/* Returns whether anything was cut or left out to fit the window. */
+bool grid_draw(Grid *grid);

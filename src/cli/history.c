@@ -38,7 +38,7 @@ static bool has_status(const json_t *step, const char *status)
     return g_strcmp0(json_get_text(step, "status"), status) == 0;
 }
 
-char *history_step_text(const json_t *step)
+static char *step_text(const json_t *step)
 {
     g_autoptr(GError) error = history_step_error(step);
     if (error)
@@ -76,7 +76,7 @@ void history_draw_steps(Page *page, const json_t *steps, int indent, const char 
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
-        g_autofree char *text = history_step_text(step);
+        g_autofree char *text = step_text(step);
         Style style = has_status(step, "ok")       ? STYLE_GOOD
                       : has_status(step, "failed") ? STYLE_BAD
                                                    : STYLE_FAINT;

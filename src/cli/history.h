@@ -9,9 +9,6 @@ json_t *history_to_json(const json_t *entry, const char *timezone);
 /* The problem that ended a step; NULL when there is none. */
 Problem *history_step_error(const json_t *step);
 
-/* "120 rows: 3 added, 2 requests", "HTTP_ERROR: …", or why it was skipped. */
-char *history_step_text(const json_t *step);
-
 /* Tables of what ledger_steps and ledger_runs give. */
 void history_draw_steps(Page *page, const json_t *steps, int indent, const char *timezone);
 void history_draw_runs(Page *page, const json_t *runs, const char *timezone);

@@ -22,6 +22,7 @@ typedef struct {
     Page *page;
     Grid *grid;
     size_t grid_cells, grid_bytes;
+    bool cut;
 } Writer;
 
 static void writer_clear(Writer *writer)
@@ -40,7 +41,7 @@ static void table_begin(Writer *writer)
 
 static void table_end(Writer *writer)
 {
-    grid_draw(writer->grid);
+    writer->cut |= grid_draw(writer->grid);
     g_clear_pointer(&writer->grid, grid_free);
     g_string_append(writer->out, writer->page->text->str);
     g_string_truncate(writer->page->text, 0);
@@ -192,6 +193,6 @@ bool rows_format(const Query *query, const Columns *columns, const RowStyle *sty
     }
     if (FORMATS[style->format].end)
         FORMATS[style->format].end(&writer);
-    *tally = (RowTally){writer.written, more};
+    *tally = (RowTally){writer.written, more, writer.cut};
     return result_finish(result, error);
 }

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     int64_t written;
     bool more; /* the query has rows past the limit */
+    bool cut;  /* a table was too wide for the window */
 } RowTally;
 
 /* Runs the query into the spool. Its own `limit` is not used. */

@@ -5,7 +5,8 @@
 #include <float.h>
 
 enum {
-    TYPE_WIDTH = 24
+    TYPE_WIDTH = 24,
+    SAMPLE_CHARACTERS = 120, /* even off a terminal: one document or embedding would bury the rest */
 };
 
 /* A long type, such as a struct's, is no reason for a wide column. */
@@ -67,8 +68,14 @@ static char *shortest_json(const json_t *value)
 static void json_cell(Grid *grid, const json_t *value)
 {
     g_autofree char *json = json_is_string(value) || json_is_null(value) ? NULL : shortest_json(value);
-    values_grid_cell(grid, json ? json : json_string_value(value),
-                     json ? strlen(json) : json_string_length(value));
+    g_autofree char *text = json_is_string(value)
+                                ? value_spelt(json_string_value(value), json_string_length(value))
+                                : g_steal_pointer(&json);
+    if (text && g_utf8_strlen(text, -1) > SAMPLE_CHARACTERS)
+        grid_cell(grid, STYLE_PLAIN, "%.*s…",
+                  (int)(g_utf8_offset_to_pointer(text, SAMPLE_CHARACTERS - 1) - text), text);
+    else
+        values_grid_cell(grid, text, text ? strlen(text) : 0);
 }
 
 void sample_print(Page *page, const json_t *sample)
