@@ -134,7 +134,13 @@ const Node *graph_require(const Graph *graph, const char *name, GError **error)
         g_auto(GStrv) names = graph_names(graph);
         fail(error, PROBLEM_USAGE_ERROR, "there is no asset `%s`", name);
         problem_hint(*error, "`croft status` lists the project's assets.");
-        problem_suggest(*error, name, STRINGS(names));
+        /* A shell completes the name of the file. */
+        g_autofree char *stem = g_path_get_basename(name);
+        stem[strcspn(stem, ".")] = '\0';
+        if (graph_find(graph, stem))
+            problem_hint(*error, "Did you mean `%s`? An asset goes by its name, not its file's.", stem);
+        else
+            problem_suggest(*error, stem, STRINGS(names));
     }
     return node;
 }

@@ -113,9 +113,8 @@ static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
         problem_fields(problem)->severity = SEVERITY_ERROR;
         problem_effect(problem, "The table was not touched.");
         problem_hint(problem, "%s, or start over with `croft run %s --rebuild`.",
-                     tamper == TAMPER_FOREIGN
-                         ? "Give the asset or that table another name"
-                         : "Undo the change, or bring a version back with `croft restore`",
+                     tamper == TAMPER_FOREIGN ? "Give the asset or that table another name"
+                                              : "Undo the change, bring a version back with `croft restore`",
                      asset->name);
     }
 }

@@ -111,6 +111,14 @@ static void set_holding(Scheduler *scheduler, bool holding)
     scheduler->holding = holding;
 }
 
+static void refuse_to_wait(Scheduler *scheduler, Slot *slot)
+{
+    g_autoptr(GError) error = NULL;
+    fail(&error, PROBLEM_ASSET_BUSY, "another croft command is building `%s`", slot->step->asset->name);
+    turn_fail(slot->step, &error);
+    end(scheduler, slot);
+}
+
 static void try_to_start(Scheduler *scheduler, Slot *slot)
 {
     Step *step = slot->step;
@@ -123,10 +131,7 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
     slot->lock = project_try_asset(step->project, step->asset->name);
     slot->locked_out = !slot->lock;
     if (!slot->lock && scheduler->shared.flags.no_wait) {
-        g_autoptr(GError) error = NULL;
-        fail(&error, PROBLEM_ASSET_BUSY, "another croft command is building `%s`", step->asset->name);
-        turn_fail(step, &error);
-        end(scheduler, slot);
+        refuse_to_wait(scheduler, slot);
     } else if (slot->lock) {
         scheduler->running_in_database += slot->in_database;
         set_holding(scheduler, scheduler->holding || slot->in_database);
@@ -149,6 +154,10 @@ static bool settle(Scheduler *scheduler, Slot *slot)
         step->status = STEP_FAILED;
         step->reason = g_strdup(problems_first_error(asset->problems)->message);
         end(scheduler, slot);
+        return true;
+    }
+    if (scheduler->shared.flags.no_wait && project_is_building(step->project, asset->name)) {
+        refuse_to_wait(scheduler, slot);
         return true;
     }
     FOR_EACH (const Node, needed, slot->item->node->needs) {

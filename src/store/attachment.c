@@ -187,7 +187,8 @@ static bool attach(Attachment *attachment, Access access, GError **error)
         return true;
     /* DuckDB has many words for a file that it cannot make sense of. */
     if (problem_fields(*error)->exit != EXIT_BUSY && !problem_is(*error, PROBLEM_DISK_FULL) &&
-        !strstr((*error)->message, "Cannot open file") && !interrupted())
+        !problem_is(*error, PROBLEM_OUT_OF_MEMORY) && !strstr((*error)->message, "Cannot open file") &&
+        !interrupted())
         problem_recode(*error, PROBLEM_DB_UNREADABLE);
     if (strstr((*error)->message, "replaying WAL"))
         problem_hint(*error, "If the file is a backup that you put here, move the .wal beside it away.");

@@ -105,8 +105,7 @@ static bool copy_out(Session *session, const char *table, const char *catalog, G
         if (!db_run(session->db, error, "CREATE TABLE %I.parts.%I AS FROM %s", catalog, part, companion))
             return false;
     }
-    /* DETACH would leave this to another thread's transaction, if one has looked at the list of databases. */
-    return db_run(session->db, error, "CHECKPOINT %I", catalog);
+    return true;
 }
 
 static bool is_same_version(const TableState *a, const TableState *b)
