@@ -27,6 +27,10 @@ const SOCKETS = /^(https?|http2|net|tls|undici|node-fetch|cross-fetch|isomorphic
 const CLIENTS = /^(axios|got|superagent|needle|request|aws-sdk|@aws-sdk|googleapis|gaxios|stripe|twilio)($|\/)/;
 const SDKS = /^(openai|@anthropic-ai\/sdk|ai|@ai-sdk|groq-sdk|@mistralai|ollama|@langchain|langchain|ky|ofetch)($|\/)/;
 const SOCKET_CLASSES = ["WebSocket", "XMLHttpRequest", "EventSource"];
+const BUN_SOCKETS = ["fetch", "connect"];
+
+/** Ways to load a module that the bundler does not follow. */
+const LOADERS = ["createRequire", "getBuiltinModule"];
 
 /** The first place in the sources where the name stands as code, or as a module that is imported. */
 export function sight(sources: string[], name: string, shown = name): Sighting {
@@ -49,19 +53,39 @@ const indexesOf = (tokens: Token[], word: string): number[] =>
 const isShorthand = (tokens: Token[], at: number): boolean =>
   "{,".includes(tokens[at - 1]?.text) && ",}".includes(tokens[at + 1]?.text);
 
-/** Whether a name is used: more than taken out of an object and left alone, or given as a key to a literal. */
-function uses(tokens: Token[], word: string): boolean {
-  const isKeyOfLiteral = (at: number) =>
-    "{,".includes(tokens[at - 1]?.text) && tokens[at + 1]?.text === ":" && /^["'`\d!]/.test(tokens[at + 2]?.text);
-  const mentions = indexesOf(tokens, word).filter((at) => !isKeyOfLiteral(at));
+/** Whether the token is a key of an object that is being made, rather than of one that is taken apart. */
+function isKeyOfLiteral(tokens: Token[], at: number): boolean {
+  if (!"{,".includes(tokens[at - 1]?.text) || tokens[at + 1]?.text !== ":") return false;
+  const [value, after] = [tokens[at + 2]?.text, tokens[at + 3]?.text];
+  return /^["'`\d!]/.test(value) || (isWord(value) && !",}=".includes(after));
+}
+
+const mentionsOf = (tokens: Token[], word: string): number[] =>
+  indexesOf(tokens, word).filter((at) => !isKeyOfLiteral(tokens, at));
+
+const usesGlobal = (tokens: Token[], word: string): boolean => mentionsOf(tokens, word).length > 0;
+
+/** Whether a member of the context is more than taken out of it and left alone. */
+function usesMember(tokens: Token[], word: string): boolean {
+  const mentions = mentionsOf(tokens, word);
   return mentions.length > 1 || mentions.some((at) => !isShorthand(tokens, at));
+}
+
+/** Whether the code names this member of Bun. The bundler turns an import from "bun" into `{…}=globalThis.Bun`. */
+function usesBuns(tokens: Token[], name: string): boolean {
+  const isImport = ({ text, end }: Token) =>
+    text === "{" && tokens[(end ?? 0) + 4]?.text === "Bun" && tokens[(end ?? 0) + 1].text === "=";
+  const imported = tokens.flatMap((token, at) => (isImport(token) ? tokens.slice(at, token.end) : []));
+  return (
+    imported.some(({ text }) => text === name) || indexesOf(tokens, name).some((at) => tokens[at - 2]?.text === "Bun")
+  );
 }
 
 /** A package that cannot be read is taken to make requests. */
 async function readReach(specifier: string, folder: string): Promise<Reach> {
   try {
     const { tokens, imports } = await bundle(Bun.resolveSync(specifier, folder), true);
-    if (uses(tokens, "fetch")) return "fetch";
+    if (usesGlobal(tokens, "fetch")) return "fetch";
     return imports.some((name) => SOCKETS.test(name)) ? "around" : "none";
   } catch {
     return "fetch";
@@ -90,19 +114,19 @@ export async function findRequests({
   sources,
 }: Bundle): Promise<{ requests?: Sighting; unmetered: Sighting[] }> {
   const metered: Sighting[] = [];
-  const unmetered = SOCKET_CLASSES.filter((name) => uses(tokens, name)).map((name) => sight(sources, name));
+  const unmetered = SOCKET_CLASSES.filter((name) => usesGlobal(tokens, name)).map((name) => sight(sources, name));
   for (const name of imports) {
     const reach = await reachOf(name, dirname(sources[0]));
     const shown = /^(https?|http2|net|tls)$/.test(name) ? `node:${name}` : name;
     if (reach !== "none") (reach === "fetch" ? metered : unmetered).push(sight(sources, name, shown));
   }
-  if (indexesOf(tokens, "fetch").some((at) => tokens[at - 2]?.text === "Bun"))
-    unmetered.push(sight(sources, "fetch", "Bun.fetch"));
-  if (uses(tokens, "fetch")) metered.push(sight(sources, "fetch", "fetch()"));
-  if (uses(tokens, "http") && !imports.includes("http")) metered.push(sight(sources, "http", "ctx.http"));
+  for (const name of BUN_SOCKETS) if (usesBuns(tokens, name)) unmetered.push(sight(sources, name, `Bun.${name}`));
+  if (usesGlobal(tokens, "fetch")) metered.push(sight(sources, "fetch", "fetch()"));
+  if (usesMember(tokens, "http") && !imports.includes("http")) metered.push(sight(sources, "http", "ctx.http"));
   const loadsAnything = (at: number) => tokens[at + 1]?.text === "(" && literal(tokens[at + 2]) === undefined;
   if ([...indexesOf(tokens, "import"), ...indexesOf(tokens, "__require")].some(loadsAnything))
     metered.push(sight(sources, "import", "a module whose name is computed"));
+  for (const name of LOADERS) if (usesGlobal(tokens, name)) metered.push(sight(sources, name, `what ${name}() loads`));
   return { requests: metered[0] ?? unmetered[0], unmetered };
 }
 

@@ -51,7 +51,7 @@ export function placeIn(stack: unknown): Place {
 
 /** An error's stack trace, without the frames of this runtime. */
 export const traceOf = ({ stack, message }: Error): string =>
-  (stack ?? message)
+  String(stack ?? message)
     .split("\n")
     .filter((line) => !line.includes(`${import.meta.dir}/`))
     .join("\n");

@@ -95,6 +95,10 @@ test("requests are seen in code, through lib/ and packages, and not in comments 
     [around, "rows: () => get(u)", 'import { get } from "node:http";'],
     [around, "rows: () => f(u)", 'import f from "sockets";'],
     [around, "rows: () => Bun.fetch(u)"],
+    [around, "rows: () => f(u)", 'import { fetch as f } from "bun";'],
+    [paid, "rows: () => client({ fetch })"],
+    [paid, 'rows: () => createRequire(u)("client")', 'import { createRequire } from "node:module";'],
+    [free, "rows: () => [{ http: r.status, fetch: f(r) }]"],
   ];
   for (const [i, [, code, imports]] of cases.entries())
     project.transform(`a${i}`, `inputs: ["items"], ${code}`, imports);

@@ -129,6 +129,10 @@ test("a secret reaches the code that declares it, and no output, log or file", a
     "early",
     `secrets: ["KEY"], description: process.env.KEY, rows: () => [{ n: process.env.KEY.length }]`,
   );
+  project.ingest(
+    "cut",
+    'secrets: ["WINS"], columns: { a: "DATE" }, rows: ({ secret }) => [{ a: "x".repeat(50) + secret("WINS") }]',
+  );
   project.ingest("undeclared", 'rows: ({ secret }) => [{ a: secret("KEY") }]');
   project.ingest("unset", 'secrets: ["API_KEY"], rows: () => []');
   const env = { WINS: "hush-environment" };

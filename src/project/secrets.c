@@ -202,6 +202,13 @@ static bool is_word_byte(const Search *search, size_t at)
     return at < search->length && (g_ascii_isalnum(search->bytes[at]) || search->bytes[at] == '_');
 }
 
+static void search_hide(Search *search, size_t at, size_t size)
+{
+    if (!search->hidden)
+        search->hidden = g_new0(bool, search->length);
+    memset(search->hidden + at, true, size);
+}
+
 static void search_mark(Search *search, const char *form, bool as_word)
 {
     size_t size = strlen(form);
@@ -209,11 +216,28 @@ static void search_mark(Search *search, const char *form, bool as_word)
     for (const char *found = search->bytes; (found = memmem(found, (size_t)(end - found), form, size));
          found++) {
         size_t at = (size_t)(found - search->bytes);
-        if (as_word && ((at > 0 && is_word_byte(search, at - 1)) || is_word_byte(search, at + size)))
-            continue;
-        if (!search->hidden)
-            search->hidden = g_new0(bool, search->length);
-        memset(search->hidden + at, true, size);
+        bool in_word = (at > 0 && is_word_byte(search, at - 1)) || is_word_byte(search, at + size);
+        if (!as_word || !in_word)
+            search_hide(search, at, size);
+    }
+}
+
+/* Messages cut a long value short, which may leave the start of a secret before "…" or a quote and "…". */
+static void search_mark_cut(Search *search, Strings forms)
+{
+    static const char ellipsis[] = "…";
+    const char *end = search->bytes + search->length;
+    for (const char *found = search->bytes;
+         (found = memmem(found, (size_t)(end - found), ellipsis, strlen(ellipsis))); found++) {
+        size_t cut = (size_t)(found - search->bytes);
+        cut -= cut > 0 && (found[-1] == '"' || found[-1] == '\'');
+        FOR_EACH_STRING (form, forms) {
+            size_t size = strnlen(form, cut);
+            while (size >= SHORTEST_PART_BYTES && memcmp(search->bytes + cut - size, form, size) != 0)
+                size--;
+            if (size >= SHORTEST_PART_BYTES)
+                search_hide(search, cut - size, size);
+        }
     }
 }
 
@@ -225,6 +249,8 @@ static GString *redacted(const Secrets *secrets, const char *bytes, size_t lengt
         search_mark(&search, form, false);
     FOR_EACH_STRING (word, secrets->words)
         search_mark(&search, word, true);
+    if (secrets->forms)
+        search_mark_cut(&search, STRINGS(secrets->forms));
     g_autofree bool *hidden = search.hidden;
     if (!hidden)
         return NULL;
