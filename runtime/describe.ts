@@ -63,6 +63,7 @@ async function examine(file: string, code: Bundle): Promise<Description> {
   }
   const definition = await loadDefinition(file);
   const options = optionsToJson(definition.options) as Record<string, unknown>;
+  const holdsSecret = redact(JSON.stringify(options)) !== JSON.stringify(options);
   if (options.file) options.file = Array.isArray(options.file) ? options.file.map(hideToken) : hideToken(options.file);
   const hashOf = (path: string) => Bun.SHA256.hash(readFileSync(path), "hex");
   return {
@@ -72,7 +73,7 @@ async function examine(file: string, code: Bundle): Promise<Description> {
     ...(await findRequests(code)),
     uses: findUses(code),
     sources: Object.fromEntries(code.sources.map((path) => [projectPath(path), hashOf(path)])),
-    lasting: isLasting(code),
+    lasting: !holdsSecret && isLasting(code),
   };
 }
 

@@ -32,7 +32,7 @@ export class Problem extends Error {
 }
 
 const ROOT = process.cwd();
-const FRAME = /^\s+at (?:async )?(?:[^/]* \()?(?:file:\/\/)?(\/.*?):(\d+)(?::(\d+))?\)?$/;
+const FRAME = /^ +at (?:async )?(?:[^/\n]* \()?(?:file:\/\/)?(\/.*?):(\d+)(?::(\d+))?\)?$/gm;
 
 /** Whether a file is the user's own source: neither a package nor part of this runtime. */
 export const isUserFile = (path: string): boolean =>
@@ -40,13 +40,16 @@ export const isUserFile = (path: string): boolean =>
 
 export const projectPath = (path: string): string => relative(ROOT, path);
 
+/** The frames of a stack trace that lie in a file, innermost first. */
+export function framesOf(stack: unknown): { path: string; line: number; column: number }[] {
+  const frames = typeof stack === "string" ? [...stack.matchAll(FRAME)] : [];
+  return frames.map(([, path, line, column]) => ({ path, line: Number(line), column: Number(column ?? 0) }));
+}
+
 /** The innermost frame of the user's own code in a stack trace. */
 export function placeIn(stack: unknown): Place {
-  for (const text of typeof stack === "string" ? stack.split("\n") : []) {
-    const [, path, line, column] = FRAME.exec(text) ?? [];
-    if (path && isUserFile(path)) return { file: projectPath(path), line: Number(line), column: Number(column ?? 0) };
-  }
-  return {};
+  const frame = framesOf(stack).find(({ path }) => isUserFile(path));
+  return frame ? { file: projectPath(frame.path), line: frame.line, column: frame.column } : {};
 }
 
 /** An error's stack trace, without the frames of this runtime. */

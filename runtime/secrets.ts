@@ -33,6 +33,9 @@ export function setSecrets(forms: SecretForms): void {
   pattern = sources.size ? new RegExp(longestFirst.map((form) => RegExp.escape(form)).join("|"), "g") : undefined;
 }
 
+/** Whether the asset declares this name, and redact() knows its value. */
+export const isSecret = (name: string): boolean => (declared.get(name)?.[0].length ?? 0) >= SHORTEST_FORM;
+
 export function secret(name: string): string {
   const value = declared.get(name)?.[0];
   if (value !== undefined) return value;

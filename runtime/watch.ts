@@ -1,6 +1,7 @@
 // Watches top-level code while assets are described. A file that looks at the clock, the environment or the disk
 // may define something else next time, so its description is not kept. Requests and exits are refused.
-import { isUserFile, Problem } from "./problem.ts";
+import { framesOf, isUserFile, Problem } from "./problem.ts";
+import { isSecret } from "./secrets.ts";
 
 const LOAD_HINT = "Top-level code runs whenever croft reads the file: move the work into rows().";
 
@@ -9,9 +10,12 @@ const lookers = new Set<string>();
 
 export const hasLookedOutside = (path: string): boolean => lookers.has(path);
 
+/** Many files make their client at the top level. What it reads as it is made has no part in a definition. */
+const SDK_FILE = /\/node_modules\/(openai|@anthropic-ai\/sdk)\//;
+
 function noteCallers(): void {
-  for (const [, path] of (new Error().stack ?? "").matchAll(/^\s+at (?:[^/\n]* \()?(\/.*?):\d+(?::\d+)?\)?$/gm))
-    if (isUserFile(path)) lookers.add(path);
+  const paths = framesOf(new Error().stack).map(({ path }) => path);
+  if (!paths.some((path) => SDK_FILE.test(path))) for (const path of paths.filter(isUserFile)) lookers.add(path);
 }
 
 function watchCalls(owner: object, names: string[]): void {
@@ -45,7 +49,11 @@ function watchEnvironment(): void {
       return operation(...args);
     };
   process.env = new Proxy(process.env, {
-    get: noting((env, name) => Reflect.get(env, name)),
+    get(env, name) {
+      // A secret that ends up in an option is found there.
+      if (!isSecret(String(name))) noteCallers();
+      return Reflect.get(env, name);
+    },
     has: noting(Reflect.has),
     ownKeys: noting(Reflect.ownKeys),
     set: (env, name, value) => Reflect.set(env, name, value),

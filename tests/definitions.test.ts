@@ -141,3 +141,20 @@ test("code runs again after an edit to it, and after no other change", async () 
   project.edit("lib/f.ts", "n + 1", "n + 2");
   expect((await project.run([], 0, { env: { TYPE: "DOUBLE" } })).built.sort()).toEqual(["edited", "layout", "options"]);
 });
+
+test("a client made at the top level does not make croft load the file for every command", async () => {
+  const project = new Project();
+  project.items(1);
+  project.linkPackages();
+  project.write(".env", "KEY=sk-test-key\n");
+  const top = `import OpenAI from "openai"; const client = new OpenAI({ apiKey: process.env.KEY, baseURL: "http://127.0.0.1:1" });`;
+  // The description would differ after another load.
+  project.transform(
+    "a",
+    `${PER_ROW}, secrets: ["KEY"], description: String(client.maxRetries) + crypto.randomUUID(), ${LOOP}`,
+    top,
+  );
+  await project.run();
+  const described = async () => (await project.croft(["describe", "a"])).data.description;
+  expect(await described()).toBe(await described());
+});
