@@ -77,7 +77,7 @@ test("each kind of bad SQL has its code, its place and a hint that leads to the 
     ["-- ü\r\nSELECT 'é😀',\u00a0vv FROM items", "UNKNOWN_COLUMN", "2:14", "Did you mean `v`"],
     ["SELECT i.idd FROM items i", "UNKNOWN_COLUMN", "1:8", "Did you mean `id`"],
     ["SELECT *\n  EXCLUDE (idd) FROM items", "UNKNOWN_COLUMN", "2:12", "Did you mean `id`"],
-    ["FROM items a JOIN items b USING (nope)", "UNKNOWN_COLUMN", "1:34", "describe"],
+    ["FROM items a JOIN items b USING (nope)", "UNKNOWN_COLUMN", "1:34", "`items` are id, v"],
     ['FROM items WHERE v::VARCHAR = "closed"', "UNKNOWN_COLUMN", "1:31", "'closed'"],
     ["SELECT lowr('A') AS a", "SQL_INVALID", "1:8", "Did you mean `lower`"],
     ["SELECT id, count(*) AS n FROM items", "SQL_INVALID", "1:8", "GROUP BY"],

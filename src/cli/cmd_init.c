@@ -42,8 +42,7 @@ static char *system_timezone(void)
     return name ? name : g_strdup("UTC");
 }
 
-/* Copies a folder of templates. "dot.env" there is ".env" here, so that it has no effect on croft's checkout.
- */
+/* Copies a folder of templates. "dot.env" there is ".env" here, to have no effect on croft's checkout. */
 static bool add_files(Founding *founding, const char *folder, GError **error)
 {
     g_auto(GStrv) templates = embedded_list(folder);

@@ -101,8 +101,9 @@ const Command command_new = {
     .name = "new",
     .summary = "start an asset from a template",
     .about =
-        "Writes assets/NAME.sql or assets/NAME.ts, which validates as it is. `sql` and `transform` read the asset "
-        "whose file changed last; `file` loads a data file, and `api` a paged JSON API. It overwrites nothing.",
+        "Writes assets/NAME.sql or assets/NAME.ts, which validates as it is. `sql` and `transform` read the "
+        "asset whose file changed last; `file` loads a data file, and `api` a paged JSON API. It overwrites "
+        "nothing.",
     .arguments = ARGUMENTS({"KIND", WORD_CHOICE, .choices = KINDS}, {"NAME", .kind = WORD_TEXT}),
     .options = OPTIONS({"pagination", "STYLE", "how the API gives its next page; cursor unless given",
                         WORD_CHOICE, WORDS("cursor", "keyset", "link", "page")}),

@@ -30,8 +30,7 @@ typedef struct {
     GStrv inputs;     /* the tables that its rows come from */
     GStrv secrets;
 
-    /* A table's name to the Place where the file first reads it, as an input or in a rule. It may lack one.
-     */
+    /* A table's name to the Place where the file first reads it, as an input or in a rule, if known. */
     GHashTable *read_at;
 
     /* Of the code that makes its rows. Comments, formatting, the file's name, the description and the rules

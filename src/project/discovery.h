@@ -9,8 +9,7 @@ typedef struct {
     GStrv rivals; /* other files with this name, later by path; NULL when there is none */
 } AssetFile;
 
-/* An array of AssetFile, sorted by name, each name once. A project with no assets/ has none. Reads no file.
- */
+/* An array of AssetFile, sorted by name, each name once; empty if there is no assets/. Reads no file. */
 GPtrArray *asset_files_find(const char *root, GError **error);
 
 bool asset_file_is_sql(const AssetFile *found);

@@ -35,6 +35,6 @@ void bound_select_free(BoundSelect *bound);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BoundSelect, bound_select_free)
 
 /* Places a value's failure, such as a cast's, in the asset's file. Its offset is in a statement of the
- * writer's, so this runs the SELECT once more, alone and for a moment at most. Call it outside a transaction.
- */
+ * writer's, so this runs the SELECT once more, alone and for a moment at most. Call it outside a
+ * transaction. */
 void sql_asset_locate(const Asset *asset, Db *db, Problem *problem);

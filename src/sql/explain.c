@@ -5,6 +5,8 @@
 #include "sql/place.h"
 #include "sql/token.h"
 
+#define QUOTES_ADVICE "Double quotes make a name."
+
 enum {
     MOST_LISTED = 12,
     MOST_MENDS = 20,
@@ -77,7 +79,7 @@ static void explain_column(Problem *problem, const char *text, const char *name)
         problem_suggest(problem, name, STRINGS(candidates));
         problem_detail(problem, "suggestion", json_text(meant));
     } else if (quoted) {
-        problem_hint(problem, "Double quotes make a name. For text, use single quotes: '%s'.", name);
+        problem_hint(problem, QUOTES_ADVICE " For text, use single quotes: '%s'.", name);
     } else {
         hint_with_columns(problem, "The nearest columns are", STRINGS(candidates));
     }
@@ -174,6 +176,18 @@ Problems *explain_other_columns(Db *db, const char *text, const Problem *problem
         g_ptr_array_add(others, g_error_copy(other));
     }
     return others;
+}
+
+void explain_with_input(Problem *problem, const char *table, const Columns *columns)
+{
+    const ProblemFields *fields = problem_fields(problem);
+    if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || json_object_get(fields->details, "suggestion") ||
+        g_str_has_prefix(fields->hint, QUOTES_ADVICE))
+        return;
+    g_auto(GStrv) names = columns_names(columns);
+    g_autofree char *lead = g_strdup_printf("The columns of `%s` are", table);
+    hint_with_columns(problem, lead, STRINGS(names));
+    problem_suggest(problem, name_in(problem), STRINGS(names));
 }
 
 bool columns_require(const Columns *columns, Strings names, const char *subject, GError **error)

@@ -11,9 +11,12 @@ bool explain_binding(Problem *problem, const char *text);
  * missing columns, each name once, by mending the text and binding it again. */
 Problems *explain_other_columns(Db *db, const char *text, const Problem *problem);
 
+/* Where a missing column's hint has nothing better to say, lists the columns of the one table that is read.
+ */
+void explain_with_input(Problem *problem, const char *table, const Columns *columns);
+
 /* Makes it QUOTE_IDENTIFIER, for a keyword that stands where a name would. Returns false. */
 bool explain_keyword(Problem *problem, const char *word);
 
-/* Fails with UNKNOWN_COLUMN unless each name is among the columns. `subject` is what names them: "the key".
- */
+/* Fails with UNKNOWN_COLUMN unless each name is a column's. `subject` is what names them: "the key". */
 bool columns_require(const Columns *columns, Strings names, const char *subject, GError **error);

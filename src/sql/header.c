@@ -46,8 +46,7 @@ static Problem *placed(Problem *problem, const Entry *entry)
     return problem;
 }
 
-/* Reads up to a comma, and moves `token` past it. Several words in a row are one name, as they are written.
- */
+/* Reads up to a comma, and moves `token` past it. Several words in a row are one name, as written. */
 static char *read_key_column(Token *token)
 {
     Token first = *token;

@@ -184,8 +184,7 @@ static bool lists_values(Token pivot)
     return false;
 }
 
-/* The first PIVOT that lists no values, or else the first of all; a token with no start when there is none.
- */
+/* The first PIVOT that lists no values, or else the first of all. Its `start` is NULL if there is none. */
 static Token find_open_pivot(const char *text)
 {
     Token first = {0};

@@ -67,8 +67,7 @@ static const Columns *columns_of(const Pass *pass, const char *table)
     return g_hash_table_lookup(pass->validation->columns, table);
 }
 
-/* A pin holds from the next run on, whatever type the column has had. Only DuckDB can judge a compound one.
- */
+/* A pin holds from the next run on, whatever type the column had. Only DuckDB can judge a compound one. */
 static void apply_pins(Columns *columns, const LoadOptions *options)
 {
     for (int i = 0; i < options->pin_count; i++) {
@@ -161,8 +160,11 @@ static void take_select_faults(Pass *pass, const Node *node, GError **first)
     FOR_EACH (Problem, fault, faults)
         problem_locate(fault, asset->file, asset->sql->source);
     g_ptr_array_insert(faults, 0, g_steal_pointer(first));
-    FOR_EACH (Problem, fault, faults)
+    FOR_EACH (Problem, fault, faults) {
+        if (strings_count(STRINGS(asset->inputs)) == 1)
+            explain_with_input(fault, asset->inputs[0], columns_of(pass, asset->inputs[0]));
         doubt_if_outdated(pass, fault, STRINGS(asset->inputs));
+    }
     problems_copy(pass->findings[node->index].problems, faults);
 }
 
