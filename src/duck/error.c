@@ -58,9 +58,13 @@ bool duck_fail(GError **error, const char *text)
         return false;
     }
 
+    ProblemCode code = code_of(cause, whole);
+    if (code == PROBLEM_INTERRUPTED)
+        whole = "interrupted";
+
     /* The first line is the cause; DuckDB's advice follows it. */
     int length = (int)strcspn(whole, "\n");
-    fail(error, code_of(cause, whole), "%.*s", length, whole);
+    fail(error, code, "%.*s", length, whole);
     g_autofree char *advice = g_strstrip(g_strdup(whole + length));
     if (*advice)
         problem_detail(*error, "duckdb", json_text(advice));
