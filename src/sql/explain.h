@@ -11,8 +11,7 @@ bool explain_binding(Problem *problem, const char *text);
  * missing columns, each name once, by mending the text and binding it again. */
 Problems *explain_other_columns(Db *db, const char *text, const Problem *problem);
 
-/* Where a missing column's hint has nothing better to say, lists the columns of the one table that is read.
- */
+/* Where the hint for a missing column has nothing better, lists those of the one table that is read. */
 void explain_with_input(Problem *problem, const char *table, const Columns *columns);
 
 /* Makes it QUOTE_IDENTIFIER, for a keyword that stands where a name would. Returns false. */
