@@ -142,7 +142,7 @@ static void detach_after_failure(Attachment *attachment)
 /* A log without its file would bar a new one, and may hold the last commits of a file that was moved away. */
 static bool set_stray_log_aside(Attachment *attachment, GError **error)
 {
-    g_autofree char *log = g_strconcat(attachment->path, ".wal", NULL);
+    g_autofree char *log = database_log(attachment->path);
     if (!file_exists(log))
         return true;
     g_autofree char *aside = g_strdup_printf("%s.%" G_GINT64_FORMAT, log, g_get_real_time());

@@ -3,15 +3,20 @@
 #include "base/file.h"
 #include "store/format.h"
 
+char *database_log(const char *path)
+{
+    return g_strconcat(path, ".wal", NULL);
+}
+
 char *database_identity(const char *path)
 {
-    g_autofree char *log = g_strconcat(path, ".wal", NULL);
+    g_autofree char *log = database_log(path);
     return file_exists(log) ? NULL : file_identity(path);
 }
 
 void database_remove(const char *path)
 {
-    g_autofree char *log = g_strconcat(path, ".wal", NULL);
+    g_autofree char *log = database_log(path);
     path_remove(log);
     path_remove(path);
 }

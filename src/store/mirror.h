@@ -9,6 +9,9 @@ typedef struct {
     char *identity; /* NULL when they are not known to be true of any file */
 } Mirror;
 
+/* The path of a database's write-ahead log. */
+char *database_log(const char *path);
+
 /* The identity of a database that is at rest. NULL when it is missing, or has a log beside it: a commit that
  * was followed by a kill changes only the log. */
 char *database_identity(const char *path);

@@ -2,7 +2,10 @@
  *
  * A version is the folder TABLE/MICROSECONDS/, which holds table.duckdb and entry.json. It is made under
  * another name and renamed once it is on disk, so a version that can be listed is whole. A transaction writes
- * only one database, so the trash always commits first. */
+ * only one database, so the trash always commits first.
+ *
+ * While another thread's transaction is open, DuckDB may put off the checkpoint of a DETACH. The version then
+ * has a .wal beside its database, which moves with the folder and is read with it. */
 #pragma once
 
 #include "store/transaction.h"

@@ -170,7 +170,7 @@ States *warehouse_glance(Warehouse *warehouse, GError **error)
 void warehouse_tidy(Warehouse *warehouse)
 {
     const Attachment *attachment = &warehouse->attachment;
-    g_autofree char *log = g_strconcat(attachment->path, ".wal", NULL);
+    g_autofree char *log = database_log(attachment->path);
     g_autofree char *draft = g_strconcat(attachment->path, DRAFT_SUFFIX, NULL);
     if (!file_exists(log) && !file_exists(draft))
         return;
