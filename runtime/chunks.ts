@@ -69,6 +69,11 @@ export class Chunks implements Disposable {
     return this.spool.rows - this.#rowsAtCut >= this.#size;
   }
 
+  /** Whether a cut would trade a whole table for less than one chunk of its rebuild. */
+  get wouldReplaceTable(): boolean {
+    return this.job.replacesTable && this.#rowsAtCut === 0 && !this.full;
+  }
+
   /** Code that never waits starves the clock, so this is also called for each input row. */
   cutIfDue(): void {
     if (this.full || performance.now() >= this.#dueAt) this.cut();

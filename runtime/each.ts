@@ -3,6 +3,7 @@
 // Calls start in the rows' order and end in any. A chunk's position passes every row that has started, and
 // lists those that have no result yet, which croft queues. So a slow row holds nothing back, and memory is
 // bounded by the calls in flight.
+import { isGeneratorObject } from "node:util/types";
 import { Chunks, type Failure, type Report, type Reporter } from "./chunks.ts";
 import type { Context, EachContext, Reader, Row } from "./croft.d.ts";
 import type { InputReader } from "./input_reader.ts";
@@ -28,6 +29,14 @@ function resultsOf(returned: unknown, count: number): unknown[] {
 }
 
 function outputsIn(result: unknown): unknown[] {
+  if (result instanceof Promise)
+    throw new Problem("ROW_NOT_OBJECT", "each() returned a Promise as the result for a row of its batch", {
+      hint: "Return Promise.all(rows.map(…)).",
+    });
+  if (isGeneratorObject(result))
+    throw new Problem("ROW_NOT_OBJECT", "each() is a generator, but it has to return its rows", {
+      hint: "Leave out the *, and return an array where a row gives several outputs.",
+    });
   if (result === undefined)
     throw new Problem("ROW_NOT_OBJECT", "each() returned undefined for a row", {
       hint: "Return a row, an array of rows, or null for a row without output.",
@@ -45,6 +54,8 @@ class Calls implements Reporter {
   #started = 0;
   #inFlight = 0;
   #threw = 0;
+  /** The row whose result is being recorded. */
+  #recording = 0;
   #origins: number[] = [];
   #failed: number[] = [];
   #failures: Failure[] = [];
@@ -114,6 +125,7 @@ class Calls implements Reporter {
 
   /** A call that croft cut short stays open, whatever the code made of it. */
   #end(first: number, record: () => void): void {
+    this.#recording = first;
     try {
       const stop = stopReason();
       if (!stop || (stop.code === "BUDGET_SPENT" && !wasRefused(this.#input, first))) {
@@ -123,7 +135,7 @@ class Calls implements Reporter {
         progress(this.settled);
       }
     } catch (thrown) {
-      if (!this.#fatal) blame(this.#input, first);
+      if (!this.#fatal) blame(this.#input, this.#recording);
       this.#fatal ??= { thrown };
     }
     this.#inFlight--;
@@ -137,8 +149,10 @@ class Calls implements Reporter {
     const results = this.job.batch ? resultsOf(returned, count) : [returned];
     const origins: number[] = [];
     let lines = "";
-    for (let i = 0; i < count; i++)
+    for (let i = 0; i < count; i++) {
+      this.#recording = first + i;
       for (const output of outputsIn(results[i])) lines += encodeRow(output, spool.rows + origins.push(first + i));
+    }
     spool.append(lines, origins.length);
     for (const origin of origins) this.#origins.push(origin);
   }
@@ -163,7 +177,7 @@ class Calls implements Reporter {
     }
     await this.chunks.committing;
     if (!this.#halted) return this.chunks.finish();
-    this.chunks.cut();
+    if (stopReason()?.code === "BUDGET_SPENT" || !this.chunks.wouldReplaceTable) this.chunks.cut();
     await this.chunks.committing;
     if (this.#fatal) throw this.#fatal.thrown;
   }

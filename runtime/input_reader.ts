@@ -73,8 +73,25 @@ export function streamOf(open: () => Promise<InputReader>, watch: () => Watcher)
   return { [Symbol.asyncIterator]: () => new Stream(open, watch()) };
 }
 
+/**
+ * An input whose rows cost money: loops that overlap, such as a pool of workers, share its rows as they would
+ * a generator's. A loop that begins once those have ended reads from the start.
+ */
+export function sharedStreamOf(open: () => Promise<InputReader>, watch: () => Watcher): AsyncIterable<Row> {
+  let stream: Stream | undefined;
+  return {
+    [Symbol.asyncIterator]() {
+      if (!stream || stream.ended) stream = new Stream(open, watch());
+      return stream;
+    },
+  };
+}
+
 /** An async generator would do, at twice the cost for each row. */
 class Stream implements AsyncIterableIterator<Row> {
+  /** It ran out, or a loop over it was left. */
+  ended = false;
+
   #reader: InputReader | undefined;
   /** The calls of next() that have to wait, in order. */
   #queue: Promise<unknown> = Promise.resolve();
@@ -96,6 +113,11 @@ class Stream implements AsyncIterableIterator<Row> {
     return wait ? this.#enqueue(() => wait.then(() => this.#take(reader))) : Promise.resolve(this.#take(reader));
   }
 
+  async return(): Promise<IteratorResult<Row>> {
+    this.ended = true;
+    return { done: true, value: undefined };
+  }
+
   #enqueue(call: () => Promise<IteratorResult<Row>>): Promise<IteratorResult<Row>> {
     const started = this.#queued++ > 0 ? this.#queue.then(call) : call();
     const result = started.finally(() => this.#queued--);
@@ -107,6 +129,7 @@ class Stream implements AsyncIterableIterator<Row> {
     this.#reader ??= await this.open();
     const more = this.#reader.ready || (await this.#reader.fill());
     await this.watcher.asked(more);
+    this.ended ||= !more;
     return more ? this.#take(this.#reader) : { done: true, value: undefined };
   }
 

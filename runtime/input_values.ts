@@ -27,6 +27,8 @@ const OWN_COLUMNS = ["_loaded_at", "_file"];
 /** What `await` and JSON.stringify look for in any object. */
 const PROBES = ["then", "toJSON"];
 
+const ONE_ROW = "This is one row, not an array of rows; each() gets an array only with the option `batch`.";
+
 const STRING = /"(?:[^"\\]|\\.)*"/.source;
 const LAX_JSON = new RegExp(`${STRING}|,(?=\\s*[\\]}])|-?(?:nan|inf(?:inity)?)`, "gi");
 
@@ -121,6 +123,7 @@ export function rowMaker(columns: ExportedColumn[], source: string): (line: stri
       if (value !== undefined || typeof name === "symbol" || name in row || PROBES.includes(name)) return value;
       if (OWN_COLUMNS.includes(name) && names.includes(name)) return Cells.of(row)[names.indexOf(name)];
       throw new Problem("UNKNOWN_INPUT_COLUMN", `${source} has no column \`${name}\``, {
+        hint: name in Array.prototype ? ONE_ROW : undefined,
         suggest: { word: name, candidates: names },
         details: { column: name, columns: names },
       });

@@ -1,7 +1,7 @@
 // Runs a transform that is written as rows().
 import { Chunks, type Report, type Reporter } from "./chunks.ts";
 import type { Context, Query, Reader, Row, RowsTransform, TransformContext } from "./croft.d.ts";
-import { streamOf, type Watcher } from "./input_reader.ts";
+import { sharedStreamOf, type Watcher } from "./input_reader.ts";
 import { Passes } from "./loop_reach.ts";
 import { progress } from "./protocol.ts";
 import { query } from "./query.ts";
@@ -78,7 +78,7 @@ class Loop implements Reporter {
         },
       };
     };
-    return streamOf(() => this.#inputs.open(input, "newRows"), watch);
+    return sharedStreamOf(() => this.#inputs.open(input, "newRows"), watch);
   }
 
   /** A full chunk is cut only when the loop goes on, so that its position can pass the row that filled it. */

@@ -15,6 +15,8 @@ export interface TransformJob {
   paid: boolean;
   /** The next commit starts the table, which a chunk without rows is no reason to do. */
   startsTable: boolean;
+  /** It also sends the table that is there to the trash. */
+  replacesTable: boolean;
   /** For each(). `batch` is 0 when it takes single rows. */
   batch: number;
   concurrency: number;

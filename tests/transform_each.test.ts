@@ -73,6 +73,11 @@ test("one failure too many stops the run, and every finished row is saved", asyn
   sentIds(api);
   expect((await project.run()).step("tags").rows).toMatchObject({ in: 21, total: 39 });
   expect(sentIds(api)[0]).toBe(19);
+
+  // But a few rows of a rebuild are not worth the table.
+  project.remove("mended");
+  await project.croft(["confirm", (await project.run(["tags", "--rebuild"], 5)).token], 1);
+  expect(await project.value("SELECT count(*) FROM tags")).toBe(39);
 });
 
 test("outputs follow their input rows, also when they move, are shared, or the key's type widens", async () => {
@@ -93,6 +98,18 @@ test("outputs follow their input rows, also when they move, are shared, or the k
   expect(await words({ 1: "a", 2: "b e", 3: "e" })).toEqual(["abe", "abe"]);
   expect(await words({ 1: "", 2: "b e", 4.5: "f" })).toEqual(["bef", "bef"]);
   expect(await words({ 1: "", 4.5: "f" })).toEqual(["f", "bef"]);
+});
+
+test("outputs still follow their input rows after the input gets another key", async () => {
+  const project = new Project();
+  project.items(5);
+  each(project, "parts", 'key: "name", prune: true, each: (r) => ({ name: r.id + ":" + r.v })');
+  const names = () => project.run().then(() => project.value("SELECT list(name ORDER BY name) FROM parts"));
+  await project.run();
+  project.sql("items", "-- key: id, v\nSELECT id, if(id = 1, 7, id) AS v FROM range(4) AS r(id)");
+  expect(await names()).toEqual(["0:0", "1:7", "2:2", "3:3"]);
+  project.edit("assets/items.sql", "range(4)", "range(3)");
+  expect(await names()).toEqual(["0:0", "1:7", "2:2"]);
 });
 
 test("a kept chunk with calls still open loses none of them", async () => {
@@ -143,7 +160,17 @@ test("batches, and results that are wrong", async () => {
   each(project, "vectors", embed(".slice(1)"));
   each(project, "forgetful", 'key: "id", each(r) {}');
   each(project, "misspelt", 'key: "id", each: (r) => ({ idd: r.id })');
+  each(project, "no_batch", 'key: "id", each: (rows) => rows.map((r) => r)');
+  each(project, "odd_one", 'key: "id", batch: 4, each: (rows) => rows.map((r) => (r.id === 6 ? 6 : r))');
+  each(project, "unawaited", 'key: "id", batch: 4, each: (rows) => rows.map(async (r) => r)');
+  each(project, "yielding", 'key: "id", async *each(r) { yield r; }');
   const run = await project.run([], 1);
+  expect(Object.fromEntries(run.problems.map((p) => [p.asset, p.hint]))).toMatchObject({
+    no_batch: expect.stringContaining("`batch`"),
+    odd_one: expect.stringContaining("at id 6 "),
+    unawaited: expect.stringContaining("Promise.all"),
+    yielding: expect.stringContaining("Leave out the *"),
+  });
   expect(run.problem("ASSET_CODE_ERROR").message).toBe("each() got a batch of 3 and returned 2 results");
   expect(run.problem("ROW_NOT_OBJECT").asset).toBe("forgetful");
   expect(run.problem("CHECK_FAILED").hint).toContain("idd");

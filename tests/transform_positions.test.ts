@@ -165,6 +165,11 @@ test("the cost guard asks before any request, with figures from the preview", as
   expect((await project.croft(["preview", "tags"])).data.assets[0]).toMatchObject({ rows: 0, partial: true });
   (await project.run(["tags", "--redo", "id > 3"], 5)).problem("LARGE_REPROCESS");
   expect((await project.run(["tags", "--redo", "idd > 3"], 2)).problem("UNKNOWN_COLUMN").message).toContain("--redo");
+  (await project.run(["tags", "--redo", "17"], 2)).problem("USAGE_ERROR");
+  project.items(21, "if(id = 9, -1, id)");
+  await project.croft(["preview", "items", "tags"]);
+  expect(sentIds(api)).toEqual([9, 20]);
+  project.items(20);
   const rebuild = await project.run(["tags", "--rebuild"], 5);
   expect(rebuild.problem("LARGE_REPROCESS").message).toMatch(/trash.*20 input rows/);
   await project.croft(["confirm", rebuild.token]);
@@ -215,6 +220,24 @@ test("what a loop yields in place of a refused request is not saved", async () =
     [["real", 6]],
     6,
   ]);
+});
+
+test("loops that overlap share one call of newRows(), and a later loop reads it from the start", async () => {
+  const project = new Project();
+  project.items(20);
+  project.transform(
+    "pooled",
+    `inputs: ["items"], key: "id", incremental: true, async rows({ newRows }) {
+      const [fresh, outputs] = [newRows("items"), []];
+      for await (const _ of fresh) break;
+      const { length } = await Array.fromAsync(fresh);
+      const work = async () => { for await (const { id } of fresh) outputs.push({ id, length }); };
+      await Promise.all([work(), work(), work()]);
+      return outputs;
+    }`,
+  );
+  await project.run();
+  expect(await project.rows("SELECT count(*), min(length) FROM pooled")).toEqual([[20, 20]]);
 });
 
 test("a preview caps what a whole-table transform reads, but not an incremental one's lookups", async () => {

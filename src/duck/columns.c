@@ -1,7 +1,5 @@
 #include "duck/columns.h"
 
-#include "duck/statement.h"
-
 static void column_free(gpointer data)
 {
     Column *column = data;
@@ -87,6 +85,17 @@ Columns *columns_from_json(const json_t *json)
     return columns;
 }
 
+Columns *columns_from_description(Rows *rows)
+{
+    Columns *columns = columns_new();
+    while (rows_next(rows)) {
+        g_autofree char *name = rows_text(rows, 0);
+        g_autofree char *type = rows_text(rows, 1);
+        columns_add(columns, name, type);
+    }
+    return columns;
+}
+
 Columns *db_describe(Db *db, const char *select, GError **error)
 {
     static const char verb[] = "DESCRIBE ";
@@ -96,11 +105,5 @@ Columns *db_describe(Db *db, const char *select, GError **error)
         *offset = MAX(*offset - (int)strlen(verb), -1);
         return NULL;
     }
-    Columns *columns = columns_new();
-    while (rows_next(rows)) {
-        g_autofree char *name = rows_text(rows, 0);
-        g_autofree char *type = rows_text(rows, 1);
-        columns_add(columns, name, type);
-    }
-    return columns;
+    return columns_from_description(rows);
 }

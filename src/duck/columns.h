@@ -1,7 +1,7 @@
 /* The columns of a table or a query. */
 #pragma once
 
-#include "duck/db.h"
+#include "duck/statement.h"
 
 typedef struct {
     char *name;
@@ -28,6 +28,9 @@ char *columns_definition(const Columns *columns);
 /* [{name, type}], and back. */
 json_t *columns_to_json(const Columns *columns);
 Columns *columns_from_json(const json_t *json);
+
+/* From the result of a DESCRIBE. */
+Columns *columns_from_description(Rows *rows);
 
 /* Binds a query without running it. An error's `offset` counts from the start of `select`. */
 Columns *db_describe(Db *db, const char *select, GError **error);

@@ -125,15 +125,7 @@ static Columns *describe(Db *db, const char *select, const char *arguments, GErr
     g_autoptr(Rows) rows = db_run(db, error, "PREPARE _describe AS DESCRIBE FROM (%s)", select)
                                ? db_query(db, error, "EXECUTE _describe%s", arguments)
                                : NULL;
-    if (!rows)
-        return NULL;
-    Columns *columns = columns_new();
-    while (rows_next(rows)) {
-        g_autofree char *name = rows_text(rows, 0);
-        g_autofree char *type = rows_text(rows, 1);
-        columns_add(columns, name, type);
-    }
-    return columns;
+    return rows ? columns_from_description(rows) : NULL;
 }
 
 static json_t *run_select(CodeQueries *queries, Db *db, const Select *select, const json_t *params,

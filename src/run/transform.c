@@ -40,12 +40,17 @@ static json_t *job_of(const Snapshot *snapshot, const char *spool)
     json_t *feeds = json_array();
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         json_array_append_new(feeds, json_text(rows->input->name));
-    return json_pack("{s:o, s:b, s:o, s:o, s:b, s:b, s:I, s:I, s:I}", "inputs",
-                     json_from_strings(STRINGS(asset->inputs)), "incremental", asset->incremental, "feeds",
-                     feeds, "spool", json_text(spool), "paid", asset->requests, "startsTable",
-                     step->restart || !step->state->built, "batch", (json_int_t)asset->code->batch,
-                     "concurrency", (json_int_t)asset->code->concurrency, "maxFailures",
-                     (json_int_t)asset->code->max_failures);
+    return json_pack("{s:o, s:b, s:o, s:o, s:b, s:b, s:b, s:I, s:I, s:I}", //
+                     "inputs", json_from_strings(STRINGS(asset->inputs)),  //
+                     "incremental", asset->incremental,                    //
+                     "feeds", feeds,                                       //
+                     "spool", json_text(spool),                            //
+                     "paid", asset->requests,                              //
+                     "startsTable", step->restart || !step->state->built,  //
+                     "replacesTable", step->restart && step->state->built, //
+                     "batch", (json_int_t)asset->code->batch,              //
+                     "concurrency", (json_int_t)asset->code->concurrency,  //
+                     "maxFailures", (json_int_t)asset->code->max_failures);
 }
 
 static Code *code_start(Snapshot *snapshot, GError **error)

@@ -46,10 +46,10 @@ char *side_select(const char *side, const Columns *key)
     return g_string_free(sql, FALSE);
 }
 
-/* NULL, and no error, when there is no such companion. */
-static Columns *stored_columns(Transaction *tx, const char *part, const char *table, GError **error)
+Columns *companion_columns(Transaction *tx, const char *part, GError **error)
 {
     bool found = false;
+    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
     g_autofree char *select = sql_format("FROM %s", table);
     return session_has_companion(tx->session, tx->state->name, part, &found, error) && found
                ? db_describe(tx->db, select, error)
@@ -69,7 +69,7 @@ static bool convert(Db *db, const char *table, const Columns *stored, const Colu
 char *companion_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty, GError **error)
 {
     g_autofree char *table = session_companion(tx->session, tx->state->name, part);
-    g_autoptr(Columns) stored = empty ? NULL : stored_columns(tx, part, table, error);
+    g_autoptr(Columns) stored = empty ? NULL : companion_columns(tx, part, error);
     if (*error)
         return NULL;
     g_autofree char *definition = columns_definition(columns);

@@ -1,6 +1,5 @@
 /* The companions of a transform hold keys, in columns of the keys' own types. Such a column is named for its
- * side and the key's column, as "in:id" or "out:part", so that relations which share a key join with USING.
- */
+ * side and the key's column, as "in:id" or "out:part", so that relations join with USING. */
 #pragma once
 
 #include "store/transaction.h"
@@ -21,6 +20,9 @@ char *side_names(const char *side, const Columns *key);
 
 /* "a" AS "in:a", "b" AS "in:b" */
 char *side_select(const char *side, const Columns *key);
+
+/* NULL, and no error, when there is no such companion. */
+Columns *companion_columns(Transaction *tx, const char *part, GError **error);
 
 /* Returns the SQL name of the companion, which now has these columns. Its rows are converted where only types
  * have changed, and dropped if `empty` is set or the names have changed. */

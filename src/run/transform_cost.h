@@ -3,8 +3,7 @@
 
 #include "run/step.h"
 
-/* Asks a person, once, if paid code is to process more than `confirmAbove` rows or a table is to be rebuilt.
- */
+/* Asks a person, once, before a rebuild or before paid code processes more than `confirmAbove` rows. */
 bool transform_seek_consent(Step *step, int64_t input_rows, GError **error);
 
 /* Remembers what the step's requests came to, for `input_rows` rows. */

@@ -12,12 +12,48 @@ typedef struct {
     const char *out;
 } Lineage;
 
+/* Rewrites the pairs for an input that has a new key, by finding each one's row through the columns of the
+ * old key. If one of those is gone, the pairs stay as they are, for companion_prepare to drop. */
+static bool follow_input_key(Transaction *tx, const NewRows *rows, const char *part, GError **error)
+{
+    g_autoptr(Columns) stored = companion_columns(tx, part, error);
+    if (!stored)
+        return !*error;
+    g_autoptr(TableState) input = session_state(tx->session, rows->input->name);
+    g_autoptr(Columns) old_key = columns_new();
+    g_autoptr(GString) outputs = g_string_new(NULL);
+    g_autoptr(GString) match = g_string_new(NULL);
+    FOR_EACH (const Column, column, stored) {
+        if (!g_str_has_prefix(column->name, INPUT_SIDE)) {
+            sql_item(outputs, ", ", "_pairs.%I", column->name);
+            continue;
+        }
+        const Column *now =
+            input->built ? columns_find(input->columns, column->name + strlen(INPUT_SIDE)) : NULL;
+        if (!now)
+            return true;
+        columns_add(old_key, now->name, now->type);
+        sql_item(match, " AND ", "TRY_CAST(_pairs.%I AS %s) = _input.%I", column->name, now->type, now->name);
+    }
+    if (same_names(old_key, rows->key))
+        return true;
+    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
+    g_autofree char *source = session_table(tx->session, input->name);
+    g_autofree char *key = side_select(INPUT_SIDE, rows->key);
+    return db_run(
+        tx->db, error,
+        "CREATE OR REPLACE TABLE %s AS SELECT %s, %s FROM %s AS _pairs LEFT JOIN %s AS _input ON %s", table,
+        key, outputs->str, table, source, match->str);
+}
+
 static char *prepare(Transaction *tx, const NewRows *rows, const Columns *output_key, GError **error)
 {
     g_autoptr(Columns) columns = columns_new();
     side_add(columns, INPUT_SIDE, rows->key);
     side_add(columns, OUTPUT_SIDE, output_key);
     g_autofree char *part = new_rows_part(rows->start, "lineage");
+    if (rows->rekeyed && !follow_input_key(tx, rows, part, error))
+        return NULL;
     return companion_prepare(tx, part, columns, false, error);
 }
 
@@ -29,8 +65,7 @@ static bool stage_outputs(Db *db, const TableWrite *write, const Chunk *chunk, G
                            : db_run(db, error, "CREATE TEMP TABLE _outputs (%s)", definition);
 }
 
-/* Moves to _forgotten the pairs of the input rows that have a new result, and of those not among `live` keys.
- */
+/* Moves to _forgotten the pairs of the input rows that have a new result, or are not among `live` keys. */
 static bool forget_pairs(const Lineage *lineage, const char *live, int64_t *count, GError **error)
 {
     const Chunk *chunk = lineage->chunk;
@@ -42,10 +77,13 @@ static bool forget_pairs(const Lineage *lineage, const char *live, int64_t *coun
                lineage->table, reached, open, failed, lineage->in);
     if (live)
         sql_append(pairs, " UNION ALL FROM %s ANTI JOIN %s USING (%s)", lineage->table, live, lineage->in);
+    const Column *first = lineage->rows->key->pdata[0];
+    g_autofree char *first_name = g_strconcat(INPUT_SIDE, first->name, NULL);
+    g_autofree char *keyless = live ? sql_format(" OR %I IS NULL", first_name) : g_strdup("");
     return db_count(lineage->db, count, error, "CREATE TEMP TABLE _forgotten AS %s", pairs->str) &&
            (*count == 0 ||
-            db_run(lineage->db, error, "DELETE FROM %s WHERE (%s) IN (SELECT %s FROM _forgotten)",
-                   lineage->table, lineage->in, lineage->in));
+            db_run(lineage->db, error, "DELETE FROM %s WHERE (%s) IN (SELECT %s FROM _forgotten)%s",
+                   lineage->table, lineage->in, lineage->in, keyless));
 }
 
 static bool record_pairs(const Lineage *lineage, GError **error)

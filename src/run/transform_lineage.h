@@ -3,8 +3,9 @@
  *
  *     "in:KEY"…, "out:KEY"…
  *
- * An output row is deleted when the last input row that gave it no longer does. When either key changes to
- * other columns the lineage starts anew, and the rows that were there are left alone. */
+ * An output row is deleted when the last input row that gave it no longer does. The pairs follow the input to
+ * a new key, and the input side is NULL where the row was gone by then. When the input loses a column of its
+ * old key, or the output gets another key, the lineage starts anew and the table's rows are left alone. */
 #pragma once
 
 #include "load/loader.h"

@@ -25,7 +25,8 @@ static bool adopt_key(NewRows *rows, Db *db, char **queue, GError **error)
     Position *start = rows->start;
     if (start->after && !columns_equal(start->key, rows->key))
         position_pass_stamp(start, start->stamp_us - 1);
-    if (*queue && !same_names(start->key, rows->key)) {
+    rows->rekeyed = start->key->len > 0 && !same_names(start->key, rows->key);
+    if (*queue && rows->rekeyed) {
         int64_t earliest_us = 0;
         if (!db_count(db, &earliest_us, error, "SELECT min(stamp_us) FROM %s", *queue))
             return false;
@@ -100,8 +101,7 @@ static char *keys_relation(const NewRows *rows)
                       rows->table);
 }
 
-static bool copy(NewRows *rows, Session *session, const NewRowsQuery *query, const char *queue,
-                 GError **error)
+static bool copy(NewRows *rows, Db *db, const NewRowsQuery *query, const char *queue, GError **error)
 {
     g_autofree char *key = key_list(rows);
     g_autofree char *ahead = ahead_condition(rows, key);
@@ -112,18 +112,17 @@ static bool copy(NewRows *rows, Session *session, const NewRowsQuery *query, con
         sql_append(again, " OR (%s)", query->redo);
 
     g_autofree char *cells = cell_list(rows, true);
-    g_autofree char *source = session_table(session, rows->input->name);
     bool limited = query->limit >= 0 && query->limit < rows->input->rows;
     g_autofree char *limit = limited ? sql_format("LIMIT %D", query->limit + 1) : g_strdup("");
-    if (!db_count(session->db, &rows->count, error,
+    if (!db_count(db, &rows->count, error,
                   "CREATE TABLE %s AS SELECT %s, (%s) AS \"#ahead\" FROM %s AS %I WHERE (%s)%s"
                   " ORDER BY " STAMP_COLUMN ", %s %s",
-                  rows->table, cells, ahead, source, rows->input->name, ahead, again->str, key, limit))
+                  rows->table, cells, ahead, query->source, rows->input->name, ahead, again->str, key, limit))
         return false;
     rows->cut = limited && rows->count > query->limit;
     rows->count -= rows->cut;
-    return again->len == 0 || db_count(session->db, &rows->behind, error,
-                                       "SELECT count(*) FROM %s WHERE NOT \"#ahead\"", rows->table);
+    return again->len == 0 ||
+           db_count(db, &rows->behind, error, "SELECT count(*) FROM %s WHERE NOT \"#ahead\"", rows->table);
 }
 
 NewRows *new_rows_take(Session *session, const TableState *input, Position *start, const NewRowsQuery *query,
@@ -140,7 +139,8 @@ NewRows *new_rows_take(Session *session, const TableState *input, Position *star
     g_assert(rows->key);
     rows->keys = keys_relation(rows);
     g_autofree char *queue = find_queue(session, query->owner, start, error);
-    if (*error || !adopt_key(rows, session->db, &queue, error) || !copy(rows, session, query, queue, error))
+    if (*error || !adopt_key(rows, session->db, &queue, error) ||
+        !copy(rows, session->db, query, queue, error))
         return NULL;
     rows->queued = start->queued;
     rows->to_queue = query->redo && rows->behind > 0;

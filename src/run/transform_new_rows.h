@@ -22,6 +22,7 @@ typedef struct {
     int64_t behind;
     bool cut;      /* a preview's limit left rows out */
     bool certain;  /* the code is known to read it; otherwise it only might */
+    bool rekeyed;  /* the input had another key when `start` was saved */
     bool to_queue; /* the rows behind `start` are not in the queue yet */
 
     int64_t done;
@@ -30,11 +31,12 @@ typedef struct {
 } NewRows;
 
 typedef struct {
-    const char *owner; /* the transform's name */
-    const char *table; /* the SQL name to copy them to */
-    const char *redo;  /* a condition for rows that are to come again; may be NULL */
-    bool retry;        /* the rows that failed come again */
-    int64_t limit;     /* negative for none */
+    const char *owner;  /* the transform's name */
+    const char *source; /* the input, as a relation */
+    const char *table;  /* the SQL name to copy them to */
+    const char *redo;   /* a condition for rows that are to come again; may be NULL */
+    bool retry;         /* the rows that failed come again */
+    int64_t limit;      /* negative for none */
 } NewRowsQuery;
 
 /* Takes `start`. The session is frozen, and `input` is built and has a key. */

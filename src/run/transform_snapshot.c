@@ -3,21 +3,12 @@
 #include "project/code_asset.h"
 #include "run/export.h"
 #include "run/transform_companion.h"
+#include "run/transform_preview.h"
 #include "sql/select.h"
 
 static bool may_read_new_rows(const CodeDefinition *code, const char *input)
 {
     return code->new_rows_unsure || strings_contain(STRINGS(code->new_rows_inputs), input);
-}
-
-/* Paid code gets no more rows than it could without asking. */
-static int64_t preview_limit(const Step *step)
-{
-    const RunFlags *flags = &step->run->flags;
-    if (!flags->preview)
-        return -1;
-    return step->asset->requests ? MIN(flags->preview_rows, step->asset->code->confirm_above)
-                                 : flags->preview_rows;
 }
 
 static bool note_inputs(Snapshot *snapshot, Session *session, GError **error)
@@ -83,6 +74,22 @@ static bool refuse_redo(GError **error)
     return problem_reword(*error, "--redo: %s", (*error)->message);
 }
 
+/* DuckDB takes any number but 0 for true, so that `--redo 17`, meant as one id, would pay for every row. */
+static bool bind_condition(Session *session, const char *input, const Select *condition, GError **error)
+{
+    g_autofree char *table = session_table(session, input);
+    g_autofree char *select =
+        sql_format("SELECT (%s) FROM %s AS %I WHERE (%s)", condition->text, table, input, condition->text);
+    g_autoptr(Columns) columns = db_describe(session->db, select, error);
+    if (!columns)
+        return false;
+    const Column *result = columns->pdata[0];
+    if (g_str_equal(result->type, "BOOLEAN"))
+        return true;
+    fail(error, PROBLEM_USAGE_ERROR, "the condition gives %s, not true or false", result->type);
+    return problem_hint(*error, "Compare a column of `%s` with something, as in --redo \"id = 17\".", input);
+}
+
 /* The inputs whose columns the condition of --redo fits. Fails if there is none. */
 static GStrv inputs_to_redo(const Step *step, Session *session, const Select *condition, GError **error)
 {
@@ -91,11 +98,8 @@ static GStrv inputs_to_redo(const Step *step, Session *session, const Select *co
     FOR_EACH_STRING (input, step->asset->inputs) {
         if (!may_read_new_rows(step->asset->code, input))
             continue;
-        g_autofree char *table = session_table(session, input);
-        g_autofree char *select = sql_format("FROM %s AS %I WHERE (%s)", table, input, condition->text);
         g_autoptr(GError) problem = NULL;
-        g_autoptr(Columns) columns = db_describe(session->db, select, &problem);
-        if (columns)
+        if (bind_condition(session, input, condition, &problem))
             strings_add(&fitting, input);
         else if (!misfit)
             misfit = g_steal_pointer(&problem);
@@ -126,7 +130,7 @@ static bool copy_new_rows(Snapshot *snapshot, Session *session, const Select *re
                           GError **error)
 {
     Step *step = snapshot->step;
-    int64_t limit = preview_limit(step);
+    int64_t limit = transform_row_limit(step);
     FOR_EACH_STRING (name, step->asset->inputs) {
         const TableState *input = states_built(snapshot->inputs, name);
         bool certain = strings_contain(STRINGS(step->asset->code->new_rows_inputs), name);
@@ -137,9 +141,17 @@ static bool copy_new_rows(Snapshot *snapshot, Session *session, const Select *re
             continue;
         g_autofree char *table =
             sql_format("%I.main.\"#%d\"", snapshot->catalog, (int)snapshot->new_rows->len);
-        NewRowsQuery query = {step->asset->name, table,
-                              redo && strings_contain(redone, name) ? redo->text : NULL, step->named, limit};
-        NewRows *rows = new_rows_take(session, input, start_of(snapshot, name), &query, error);
+        g_autofree char *source = transform_stamped_input(step, session, input, error);
+        NewRowsQuery query = {
+            .owner = step->asset->name,
+            .source = source,
+            .table = table,
+            .redo = redo && strings_contain(redone, name) ? redo->text : NULL,
+            .retry = step->named,
+            .limit = limit,
+        };
+        NewRows *rows =
+            source ? new_rows_take(session, input, start_of(snapshot, name), &query, error) : NULL;
         if (!rows)
             return false;
         rows->certain = certain;
@@ -188,7 +200,7 @@ Snapshot *snapshot_take(Step *step, GError **error)
     if (!db_run(db, error, "ATTACH ':memory:' AS %I; USE %I", snapshot->catalog, snapshot->catalog) ||
         !copy_inputs(snapshot, error))
         return NULL;
-    snapshot->limit = snapshot->new_rows->len == 0 ? preview_limit(step) : -1;
+    snapshot->limit = snapshot->new_rows->len == 0 ? transform_row_limit(step) : -1;
     code_queries_limit(snapshot->queries, snapshot->limit, &step->partial);
     return g_steal_pointer(&snapshot);
 }

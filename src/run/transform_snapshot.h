@@ -19,8 +19,8 @@ typedef struct {
     int64_t limit; /* on the rows that one read gives to a transform without new_rows; negative for none */
     CodeQueries *queries;
 
-    json_t
-        *failures; /* the first of the rows that have failed, as of the last commit: [{key, code, message}] */
+    /* The first of the rows that have failed, as of the last commit: [{key, code, message}]. */
+    json_t *failures;
 } Snapshot;
 
 /* Also has the step note the inputs' versions. */
