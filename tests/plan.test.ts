@@ -70,11 +70,17 @@ test("what is broken stops its readers, and nothing else", async () => {
   project.sql("lost", "SELECT 1\nFROM itmes");
   project.sql("fine", "FROM items");
   project.sql("found", "FROM lost");
+  project.sql("looped", "WITH n(i) AS (SELECT 1 UNION FROM n) FROM n");
   expect((await project.run(["--dry-run"], 2)).step("found").action).toBe("skip");
   const result = await project.run([], 1);
   expect(result.built).toEqual(["fine"]);
-  expect(result.codes.sort()).toEqual(["CYCLE", "CYCLE", "QUERY_FAILED", "UNKNOWN_TABLE"]);
-  expect(result.problem("UNKNOWN_TABLE")).toMatchObject({ file: "assets/lost.sql", line: 2, column: 6 });
+  expect(result.codes.sort()).toEqual(["CYCLE", "CYCLE", "QUERY_FAILED", "UNKNOWN_TABLE", "UNKNOWN_TABLE"]);
+  expect(result.problems.find((p) => p.asset === "looped").hint).toContain("RECURSIVE");
+  expect(result.problems.find((p) => p.asset === "lost")).toMatchObject({
+    file: "assets/lost.sql",
+    line: 2,
+    column: 6,
+  });
   expect(result.step("total")).toMatchObject({ status: "skipped", reason: "needs even, which failed" });
   expect(await project.value("SELECT count(*) FROM even")).toBe(2);
 });
@@ -92,6 +98,10 @@ test("a run with nothing to do starts neither DuckDB nor Bun", async () => {
   expect(exit).toBe(0);
   expect(stderr).toContain("libglib");
   expect(stderr).not.toMatch(/libduckdb|croft\/bun/);
+
+  project.records("people", [{ id: 1, n: 2 }], 'key: "n"');
+  const forecast = await project.run(["--dry-run"], 2);
+  expect([forecast.codes, forecast.step("people").action]).toEqual([["INGEST_CONFIG_CHANGED"], "skip"]);
 });
 
 test("independent steps run at once, up to `concurrency`", async () => {

@@ -132,8 +132,10 @@ static bool run(Invocation *call, GError **error)
         .remaining = STRINGS(remaining),
     };
     g_autoptr(Survey) survey = dry ? survey_new(project, error) : survey_to_write(project, error);
-    if (survey && dry)
+    if (survey && dry) {
         survey_files(survey, project);
+        survey_refusals(survey);
+    }
     g_autoptr(Plan) plan = survey ? plan_new(&survey->facts, &selection, error) : NULL;
     if (plan && dry)
         forecast(call, plan, &survey->facts);

@@ -1,5 +1,7 @@
 #include "plan/graph.h"
 
+#include "project/sql_asset.h"
+
 static void node_free(gpointer data)
 {
     Node *node = data;
@@ -16,6 +18,14 @@ static Problem *add_problem(const Node *node, ProblemCode code, const char *tabl
     problem_at(problem, asset->file, place ? place->line : 0, place ? place->column : 0);
     problem_attribute(problem, asset->name, asset->file);
     return problem;
+}
+
+/* By the look of the text, which is enough for a hint. */
+static bool defines_cte(const char *sql, const char *name)
+{
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = g_strdup_printf("\\b%s\\s*(\\([^)]*\\))?\\s+AS\\s*\\(", escaped);
+    return g_regex_match_simple(pattern, sql, G_REGEX_CASELESS, 0);
 }
 
 static void link_node(Graph *graph, Node *node)
@@ -36,7 +46,10 @@ static void link_node(Graph *graph, Node *node)
         g_auto(GStrv) names = sorted_keys(graph->by_name);
         Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
         problem_reword(problem, "no asset makes a table `%s`", table);
-        problem_suggest(problem, table, STRINGS(names));
+        if (asset->kind == ASSET_SQL && defines_cte(asset->sql->source, table))
+            problem_hint(problem, "A CTE sees only those before it; to read itself it needs WITH RECURSIVE.");
+        else
+            problem_suggest(problem, table, STRINGS(names));
     }
 }
 

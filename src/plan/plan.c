@@ -182,6 +182,9 @@ GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
             if (verdict->action < ACTION_FETCH && g_hash_table_contains(changing, input))
                 verdict_demand_work(verdict, asset, reason);
         }
+        const Problem *refusal = facts->refusals ? g_hash_table_lookup(facts->refusals, asset->name) : NULL;
+        if (refusal && verdict->action == ACTION_FETCH && !verdict->restart)
+            g_ptr_array_add(verdict->problems, g_error_copy(refusal));
         bool same_files = asset->local_files && own->action < ACTION_FETCH && !verdict->restart;
         if (skip_if_barred(verdict, item->node, barred))
             g_hash_table_add(barred, asset->name);

@@ -137,7 +137,7 @@ static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset,
         Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_EDITED_SINCE_LAST_RUN,
                                         "the code of `%s` was edited since it last ran", asset->name);
         problem_effect(problem,
-                       "The edit applies to new input rows only; rows built earlier keep their values.");
+                       "Rows already in the table stay as they are; only new input rows get the new code.");
         problem_hint(problem, "To apply it to earlier rows too, use `croft run %s --redo CONDITION`.",
                      asset->name);
     }

@@ -10,6 +10,7 @@ typedef struct {
     States *states;
     const char *timezone;
     GHashTable *changed_files; /* the file ingests whose files differ from those loaded; may be NULL */
+    GHashTable *refusals; /* by ingest: the Problem that its step would meet before fetching; may be NULL */
 } Facts;
 
 typedef enum {

@@ -1,6 +1,7 @@
 #include "run/survey.h"
 
 #include "project/assets.h"
+#include "run/ingest_memory.h"
 #include "run/ingest_state.h"
 
 static Survey *survey_with(Project *project, States *(*read)(Warehouse *, GError **), GError **error)
@@ -46,8 +47,27 @@ void survey_files(Survey *survey, Project *project)
             g_hash_table_add(facts->changed_files, asset->name);
 }
 
+void survey_refusals(Survey *survey)
+{
+    Facts *facts = &survey->facts;
+    g_assert(!facts->refusals);
+    facts->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_error_free);
+    FOR_EACH (const Asset, asset, survey->graph->assets) {
+        const TableState *state = states_built(facts->states, asset->name);
+        if (!state || asset_is_broken(asset) || asset->kind != ASSET_INGEST)
+            continue;
+        GError *refusal = NULL;
+        g_autoptr(IngestMemory) memory = ingest_memory_for(asset, state, &refusal);
+        if (!memory) {
+            problem_attribute(refusal, asset->name, asset->file);
+            g_hash_table_insert(facts->refusals, asset->name, refusal);
+        }
+    }
+}
+
 void survey_free(Survey *survey)
 {
+    g_clear_pointer(&survey->facts.refusals, g_hash_table_unref);
     g_clear_pointer(&survey->facts.changed_files, g_hash_table_unref);
     g_hash_table_unref(survey->facts.states);
     graph_free(survey->graph);

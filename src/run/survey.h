@@ -18,5 +18,8 @@ Survey *survey_to_write(Project *project, GError **error);
 /* Fills facts.changed_files, which may mean reading data files. */
 void survey_files(Survey *survey, Project *project);
 
+/* Fills facts.refusals, for a forecast. */
+void survey_refusals(Survey *survey);
+
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)

@@ -262,9 +262,14 @@ bool attachment_open(Attachment *attachment, Access access, GError **error)
 
 void attachment_warn_of_checkpoint(Attachment *attachment, GError **error)
 {
-    Problem *warning = problems_take(attachment->problems, error);
+    g_autoptr(GError) warning = g_steal_pointer(error);
     problem_fields(warning)->severity = SEVERITY_WARNING;
     problem_effect(warning, "What was committed is safe, in the database or the .wal file beside it.");
+    if (problem_is(warning, PROBLEM_DISK_FULL))
+        problem_reword(warning, "the disk has no room to fold the database's log into the file");
+    if (!attachment->warned_of_checkpoint)
+        problems_take(attachment->problems, &warning);
+    attachment->warned_of_checkpoint = true;
 }
 
 void attachment_close(Attachment *attachment)

@@ -25,7 +25,7 @@ typedef struct {
     Access access;
     Mirror mirror; /* while attached, its states are the truth */
     bool doubted;  /* a commit or a checkpoint failed: attach anew, and read the states again */
-    bool left_reader;
+    bool left_reader, warned_of_checkpoint; /* each is told once */
 
     /* What one step has waited for in vain, the next does not wait for: another croft, or a writer's id. */
     bool found_busy;
