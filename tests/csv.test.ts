@@ -39,6 +39,9 @@ test("however a table is saved, it loads the same", () =>
       says: ["2 lines", "Sales report", "Account:,12-345"],
       ...CLEAN,
     },
+    hungarian: { file: "id;shop;day;amount\n1;Nord;2026. 01. 25.;00001250,50\n2;Süd;2026年2月3日;–7,25\n", ...CLEAN },
+    summary: { file: `Account,Balance\n12345,9.50\n\n${PLAIN}`, codes: ["TITLE_LINES_SKIPPED"], ...CLEAN },
+    prose: { file: `Sales by shop, day, and amount, March, 2026\n${PLAIN}`, codes: ["TITLE_LINES_SKIPPED"], ...CLEAN },
     mapped: {
       file: "id;shop;day;amount\n1;nord;25.01.2026;1.250,50\nTotal;;;x\n2;süd;03.02.2026;-7,25\n",
       options:
@@ -58,6 +61,25 @@ test("cells keep what they say", () =>
         ["shorter", null],
       ],
     },
+    escaped: {
+      file: 'a,b\n"say \\"hi\\", \\\\ twice","C:\\"\n"Big" or "Small","5\\""\n',
+      rows: [
+        ['say "hi", \\ twice', "C:\\"],
+        ['"Big" or "Small"', '5"'],
+      ],
+    },
+    like_numbers: { file: "ip,well\n192.168.100.200,12E3\n", rows: [["192.168.100.200", "12E3"]] },
+    colons: {
+      file: "Name:,Age:\nAnn,?\nBob,3\n",
+      codes: ["SUSPECT_ROW", "MIXED_TYPES"],
+      columns: "Name VARCHAR, Age VARCHAR",
+    },
+    named_rows: {
+      file: ",score\nAnn,absent\nBob,3\n",
+      codes: ["SUSPECT_ROW", "MIXED_TYPES"],
+      columns: "column_1 VARCHAR, score VARCHAR",
+    },
+    one_column: { file: "n\n1,5\n", options: 'csv: { decimal: "," }', rows: column("1.5") },
     codes: {
       file: "zip,phone,hex,card\n10001,+4930123456,0x10,12345678901234567890123\n02134,+4940123456,1_000,1\n",
       columns: "zip VARCHAR, phone VARCHAR, hex VARCHAR, card HUGEINT",
@@ -93,8 +115,24 @@ test("what is in doubt loads with a warning that names it", () =>
     date_given: { file: "d\n01/02/2024\n", options: "csv: { dayFirst: true }", rows: column("2024-02-01") },
     mark: { file: "a;n\nx;1.613\n", codes: ["AMBIGUOUS_FORMAT"], says: ['decimal: "."'], rows: [["x", "1613"]] },
     mark_given: { file: "a;n\nx;1.613\n", options: 'csv: { decimal: "." }', rows: [["x", "1.613"]] },
+    order_wrong: {
+      file: "d\n25/01/2024\n",
+      options: "csv: { dayFirst: false }",
+      codes: ["MIXED_TYPES"],
+      says: ["csv.dayFirst"],
+    },
+    mark_wrong: {
+      file: "a;n\nx;1.5\n",
+      options: 'csv: { decimal: "," }',
+      codes: ["MIXED_TYPES"],
+      says: ["csv.decimal"],
+    },
     both_orders: { file: "d\n25/01/2024\n01/26/2024\n", codes: ["MIXED_TYPES"], line: 3, columns: "d VARCHAR" },
     serial: { file: "paid_date\n45322\n", codes: ["AMBIGUOUS_FORMAT"], says: ["serial number"] },
+    packed: { file: "Datum\n20260131\n", codes: ["AMBIGUOUS_FORMAT"], says: ["%Y%m%d"] },
+    inches: { file: 'a\tb\n"Wide\t1\nthin\t2\n5"\t3\n', codes: ["SUSPECT_ROW"], says: ["stray quotes"], line: 2 },
+    counted: { file: "id,shop,n\n1,Nord,1\nTotal of 1,all,1\n", codes: ["SUSPECT_ROW", "MIXED_TYPES"], line: 3 },
+    noted: { file: "shop,n\nNord,1\nSource: the tills\n", codes: ["SUSPECT_ROW"], says: ["a note"] },
     currencies: { file: "p\n$5\n€6\n", codes: ["MIXED_TYPES"], says: ["another currency"], rows: column("$5", "€6") },
     odd: { file: "n\n1\n2\nn/a\n3\n", codes: ["MIXED_TYPES"], says: ['"n/a"', "csv.nulls"], line: 4 },
     total: { file: "shop,n\nNord,1\nSüd,2\nTotal,3\n\n", codes: ["SUSPECT_ROW"], says: ["skipFooter: 1"], line: 4 },
@@ -123,6 +161,7 @@ test("what cannot be read fails with its line", () =>
     sheet_named: { file: "anything", ending: "xls", ...unreadable, says: ["Export the sheet as CSV"] },
     web_page: { file: "<!DOCTYPE html>\n<html>", ...unreadable, says: ["HTML"] },
     headless: { file: "1,2026-01-01\n2,2026-01-02\n", fails: true, codes: ["CSV_HEADER_AMBIGUOUS"], line: 1 },
+    mailing: { file: "Ann,ann@example.com\nBob,bob@example.com\n", fails: true, codes: ["CSV_HEADER_AMBIGUOUS"] },
     too_wide: { file: Array.from({ length: 2001 }, (_, i) => `c${i}`).join(), fails: true, codes: ["LIMIT_EXCEEDED"] },
     null_key: { file: "id,v\n1,a\n\n,b\n3,c\n", options: 'key: "id"', fails: true, codes: ["KEY_NULL"], line: 4 },
     bad_pin: {

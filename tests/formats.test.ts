@@ -68,6 +68,11 @@ test("Parquet keeps its types", async () => {
   project.write("files/cut.parquet", bytes.subarray(0, -20));
   project.write("outside [1].parquet.gz", Bun.gzipSync(bytes));
 
+  await write("wide", "SELECT 1.5::DECIMAL(38,2) AS price");
+  const wide = readFileSync(project.path("files/wide.parquet"), "latin1");
+  project.write("files/wide.parquet", Buffer.from(wide.replaceAll("\x15\x04\x15\x4c", "\x15\x04\x15\x4e"), "latin1")); // 39 digits
+
+  project.ingest("wide", 'file: "files/wide.parquet"');
   project.ingest("typed", 'file: "files/typed.parquet"');
   project.ingest("zipped", 'file: "outside*.gz"');
   project.ingest("mapped", 'file: "files/typed.parquet", map: (r) => r');
@@ -106,6 +111,7 @@ test("Parquet keeps its types", async () => {
     },
     pinned: { fails: true, codes: ["TYPE_PIN_VIOLATION"], says: ["2.5 (row 1 of files/in/d.parquet)"] },
     cut: unreadable,
+    wide: { ...unreadable, says: ["`price`", "39 digits"] },
   });
   expect(await project.rows("SELECT _file FROM several")).toEqual(
     column(...["a.parquet", "b.parquet", "c.csv", "d.parquet"].map((name) => `files/in/${name}`)),

@@ -1,7 +1,5 @@
 #include "load/csv_doubt.h"
 
-#include "load/profile.h"
-
 static bool is_in_every_line(char delimiter, const char *at, const char *end)
 {
     enum {
@@ -30,6 +28,21 @@ char csv_find_hidden_delimiter(const char *at, const char *end)
     return 0;
 }
 
+bool csv_spans_rows(const char *start, const CsvSplitter *record)
+{
+    int lines = 0;
+    for (const char *at = start; at < record->at; at++) {
+        const char *line = at;
+        int values = 1;
+        for (; at < record->at && *at != '\n' && *at != '\r'; at++)
+            values += *at == record->delimiter && (*at != ',' || at[1] != ' ');
+        if (at > line && values != record->count)
+            return false;
+        lines += at > line;
+    }
+    return lines > 1 && record->count > (lines == 2 ? 2 : 1);
+}
+
 static bool starts_with_word(const Cell *cell, const char *word)
 {
     size_t length = strlen(word);
@@ -53,7 +66,8 @@ static size_t total_word_length(const Cell *cell)
     return 0;
 }
 
-const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, bool first_always_filled)
+const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, const Profile *first,
+                               int64_t rows_above)
 {
     g_assert(record->cells && record->filled > 0);
     int texts = 0, numbers = 0;
@@ -65,9 +79,15 @@ const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, bool
         numbers += family == FAMILY_NUMBER || (family == FAMILY_TEXT && g_ascii_isdigit(cell->text[0]));
     }
     size_t word = label ? total_word_length(label) : 0;
-    if (label && word > 0 && (label->length <= word + 1 || (texts == 1 && numbers > 0)))
+    bool out_of_place = label && label->field == 0 && first->count > 0 && first->families[FAMILY_TEXT] == 0;
+    bool first_always_filled = rows_above > 1 && first->count == rows_above;
+    if (label && word > 0 && (label->length <= word + 1 || out_of_place || (texts == 1 && numbers > 0)))
         return "a total";
     if (numbers == record->filled && record->cells[0].field > 0 && first_always_filled)
         return "a total";
-    return label && record->filled == 1 && header_width >= 3 ? "a note" : NULL;
+    if (!label || record->filled > 1 || header_width < 2)
+        return NULL;
+    return header_width > 2 || (label->field == 0 && g_strstr_len(label->text, label->length, ": "))
+               ? "a note"
+               : NULL;
 }

@@ -15,6 +15,7 @@ typedef enum {
     LOOK_NUMBER,
     LOOK_MOMENT,
     LOOK_BOOLEAN,
+    LOOK_ADDRESS, /* of a mailbox or a web page */
     LOOK_COUNT,
 } Look;
 
@@ -23,8 +24,9 @@ typedef struct {
     uint8_t *looks;           /* for each of `width` positions */
     int texts, years;
     bool after_blank;
+    bool gapped;   /* a value says that it is missing, as no name of a column does */
     bool comment;  /* starts with # */
-    bool labelled; /* its first value ends in a colon */
+    bool labelled; /* its first value ends in a colon, and no other does */
     bool wordy;    /* its first value has a space */
     bool spaced;   /* a space follows its first delimiter, as in prose */
 } Record;
@@ -43,9 +45,25 @@ static Look look_at(const Record *record, int position)
     return position < record->width ? record->looks[position] : LOOK_BLANK;
 }
 
-static Look look_of(Traits traits)
+static bool is_address(const Cell *cell)
+{
+    const char *end = cell->text + cell->length;
+    const char *at_sign = memchr(cell->text, '@', cell->length);
+    bool mailbox = at_sign && at_sign > cell->text && memchr(at_sign, '.', (size_t)(end - at_sign));
+    return (mailbox || g_strstr_len(cell->text, cell->length, "://")) &&
+           !memchr(cell->text, ' ', cell->length);
+}
+
+static bool ends_in_colon(const Cell *cell)
+{
+    return cell->text[cell->length - 1] == ':';
+}
+
+static Look look_of(const Cell *cell, Traits traits)
 {
     Family family = family_of(traits);
+    if (is_address(cell))
+        return LOOK_ADDRESS;
     if (family == FAMILY_NUMBER || traits & LIKE_CODE)
         return LOOK_NUMBER;
     return family == FAMILY_MOMENT ? LOOK_MOMENT : family == FAMILY_BOOLEAN ? LOOK_BOOLEAN : LOOK_TEXT;
@@ -60,15 +78,18 @@ static Record describe(CsvSplitter *text, const CsvOptions *options)
         .width = csv_width(text),
         .looks = g_new0(uint8_t, csv_width(text)),
         .comment = first->field == 0 && first->text[0] == '#',
-        .labelled = first->text[first->length - 1] == ':',
+        .labelled = ends_in_colon(first) && (text->filled == 1 || !ends_in_colon(&text->cells[1])),
         .wordy = memchr(first->text, ' ', first->length) != NULL,
         .spaced = text->filled > 1 && text->cells[1].text[-1] == ' ',
     };
     csv_drop_nulls(text, STRINGS(options->nulls));
+    record.gapped = text->filled < record.filled;
     for (const Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
         Traits traits = cell_traits(cell);
-        record.looks[cell->field] = look_of(traits);
-        record.texts += look_of(traits) == LOOK_TEXT;
+        record.looks[cell->field] = look_of(cell, traits);
+        record.texts += record.looks[cell->field] == LOOK_TEXT;
+        record.gapped |=
+            cell_is_any_case(cell, "n/a") || cell_is_any_case(cell, "#n/a") || cell_is_any_case(cell, "null");
         record.years += (traits & LIKE_YEAR) != 0;
     }
     return record;
@@ -144,6 +165,8 @@ static bool heads_with_years(const Sample *sample, int index)
 static bool lone_cell_may_be_title(const Sample *sample, int index, const Record *header, int contrast)
 {
     const Record *record = record_at(sample, index);
+    if (record->width == header->width) /* the header of a table whose rows have names: ,score */
+        return header->after_blank;
     bool in_a_series = record->texts == 0 && index > 0 && record_at(sample, index - 1)->texts == 0;
     if (in_a_series || contrast || header->after_blank || record->comment)
         return !in_a_series;
@@ -153,21 +176,37 @@ static bool lone_cell_may_be_title(const Sample *sample, int index, const Record
     return record->width == 1 && (padded || (record->wordy && !header->spaced));
 }
 
+/* One line of values, such as an account's number and balance, set apart above a wider table. */
+static bool is_lone_summary(const Sample *sample, int index, int header_index)
+{
+    const Record *header = record_at(sample, header_index);
+    for (int i = 0; i < index; i++)
+        if (look_at(record_at(sample, i), 0) > LOOK_TEXT)
+            return false;
+    return header->after_blank && header->texts == header->filled &&
+           record_at(sample, index)->width < header->width;
+}
+
 static bool may_be_title(const Sample *sample, int index, int header_index, int contrast)
 {
     const Record *record = record_at(sample, index);
     const Record *header = record_at(sample, header_index);
     if (record->filled == 1)
         return lone_cell_may_be_title(sample, index, header, contrast);
-    if ((!contrast && !header->after_blank) || look_at(record, 0) > LOOK_TEXT)
+    if (look_at(record, 0) > LOOK_TEXT)
+        return is_lone_summary(sample, index, header_index) && contrast;
+    if (!contrast && !header->after_blank)
         return false;
+    if (contrast && record->spaced && record->wordy && !header->spaced && record->count > header->count)
+        return true;
     if (record->labelled || record->filled * 2 <= header->filled ||
         (record->comment && (record->count != header->count || contrast > 1)))
         return true;
 
     /* Of nearly the header's width, it could be the header or a row of a table that has a row too wide. */
     if (header->after_blank)
-        return contrast && record->width < header->width;
+        return contrast &&
+               (record->width < header->width || (header_index == 1 && record->texts < record->filled));
     Likeness like = likeness(sample, record, header_index + 1);
     return (contrast > 1 ? record->width : record->count) < header->width &&
            !(like.alike > 0 && like.unlike == 0);
@@ -186,7 +225,7 @@ static bool has_body(const Sample *sample, int index)
 static bool may_be_header(const Sample *sample, int index, bool *sure)
 {
     const Record *header = record_at(sample, index);
-    if (header->filled < 2 || !has_body(sample, index))
+    if (header->filled < 2 || header->gapped || !has_body(sample, index))
         return false;
     bool years = heads_with_years(sample, index);
     if (header->texts == 0 && !years)
@@ -195,10 +234,15 @@ static bool may_be_header(const Sample *sample, int index, bool *sure)
     if (like.alike > 0 && !years)
         return false;
     int contrast = like.unlike + (years ? header->years : 0);
-    for (int i = 0; i < index; i++)
+    bool like_rows = false;
+    for (int i = 0; i < index; i++) {
         if (!may_be_title(sample, i, index, contrast))
             return false;
-    *sure = contrast || header->after_blank;
+        const Record *title = record_at(sample, i);
+        bool marked = title->comment || title->labelled || title->filled == 1;
+        like_rows |= !marked && (look_at(title, 0) > LOOK_TEXT || title->filled >= header->filled);
+    }
+    *sure = (contrast || header->after_blank) && !like_rows;
     return true;
 }
 
@@ -208,8 +252,9 @@ static int find_header(const Sample *sample, bool *sure)
     for (int index = MIN((int)sample->len - 1, MOST_TITLES); index > 0; index--) {
         /* A row of an all-text table has nothing but its width to go on. */
         const Record *above = record_at(sample, index - 1);
-        bool stands_out =
-            above->comment || above->labelled || above->filled < record_at(sample, index)->filled;
+        const Record *record = record_at(sample, index);
+        bool stands_out = above->comment || above->labelled || above->filled < record->filled ||
+                          record->after_blank || (above->spaced && !record->spaced);
         if (stands_out && may_be_header(sample, index, sure))
             return index;
     }
@@ -269,8 +314,9 @@ static bool stands_above_values(const Sample *sample, int index)
     for (int position = 0; position < record->width; position++) {
         int texts = 0, values = 0;
         for (int i = index + 1; i < (int)sample->len; i++) {
-            texts += look_at(record_at(sample, i), position) == LOOK_TEXT;
-            values += look_at(record_at(sample, i), position) > LOOK_TEXT;
+            Look look = look_at(record_at(sample, i), position);
+            texts += look == LOOK_TEXT;
+            values += look > LOOK_TEXT && look != LOOK_ADDRESS;
         }
         /* The one text may be the label of a total. */
         if (look_at(record, position) == LOOK_TEXT && values > texts && texts <= (position == 0))

@@ -18,6 +18,7 @@ typedef struct {
     int header_width;
     int64_t rows_left; /* above the footer; negative when there is none */
     Problem *last_row_doubt;
+    bool quote_doubted;
 } CsvRows;
 
 static void rows_free(gpointer data)
@@ -114,7 +115,7 @@ static Problem *new_doubt(const Reader *reader, const char *looks, const char *h
     Problem *doubt = NULL;
     fail(&doubt, PROBLEM_SUSPECT_ROW, "%s was loaded as a row, but looks like %s: %s", where, looks, excerpt);
     problem_fields(doubt)->severity = SEVERITY_WARNING;
-    problem_hint(doubt, "If it is not data, %s.", hint);
+    problem_hint(doubt, "%s", hint);
     part_locate(reader->part, reader->place, doubt);
     return doubt;
 }
@@ -136,14 +137,28 @@ static void watch_for_last_row(Reader *reader)
     if (reader->place.row == 0 || rows->text.filled == 0 ||
         (rows->rows_left != 0 && more_follows(&rows->text)))
         return;
-    bool first_always_filled =
-        reader->place.row > 1 && part_field(reader->part, 0)->profile.count == reader->place.row;
-    const char *looks = csv_doubt_last_row(&rows->text, rows->header_width, first_always_filled);
+    const Profile *first = &part_field(reader->part, 0)->profile;
+    const char *looks = csv_doubt_last_row(&rows->text, rows->header_width, first, reader->place.row);
     if (!looks)
         return;
-    g_autofree char *hint = g_strdup_printf("leave it out with `csv: { skipFooter: %" G_GINT64_FORMAT " }`",
-                                            reader->part->csv->skip_footer + 1);
+    g_autofree char *hint =
+        g_strdup_printf("If it is not data, leave it out with `csv: { skipFooter: %" G_GINT64_FORMAT " }`.",
+                        reader->part->csv->skip_footer + 1);
     rows->last_row_doubt = new_doubt(reader, looks, hint);
+}
+
+/* A quote that opens a value by mistake takes in the rows down to the next one that ends a value. */
+static void doubt_quote(Reader *reader)
+{
+    CsvRows *rows = reader->format;
+    if (rows->quote_doubted || !csv_spans_rows(rows->start, &rows->text))
+        return;
+    rows->quote_doubted = true;
+    g_ptr_array_add(
+        reader->notes,
+        new_doubt(
+            reader, "several rows between two stray quotes",
+            "If they are rows, put each value that has a quote in quotes, and write that quote twice."));
 }
 
 static bool refuse_wide_row(const Reader *reader, GError **error)
@@ -195,6 +210,8 @@ static bool next_row(Reader *reader, GError **error)
         return false;
     if (reader->part->csv->nulls)
         csv_drop_nulls(&rows->text, STRINGS(reader->part->csv->nulls));
+    if (G_UNLIKELY(rows->text.line > reader->place.line + 1) && reader->learning)
+        doubt_quote(reader);
     if (reader->learning)
         watch_for_last_row(reader);
     reader->count = rows->text.filled;
@@ -207,9 +224,11 @@ static bool next_doubted_row(Reader *reader, GError **error)
     reader->next = next_row;
     if (!next_row(reader, error))
         return false;
-    g_ptr_array_add(reader->notes,
-                    new_doubt(reader, "units or a second header",
-                              "have `map` return null for it, or make it the header with `csv.skip`"));
+    g_ptr_array_add(
+        reader->notes,
+        new_doubt(
+            reader, "units or a second header",
+            "If it is not data, have `map` return null for it, or make it the header with `csv.skip`."));
     return true;
 }
 
@@ -380,7 +399,8 @@ bool csv_reader_start(Reader *reader, GError **error)
     if (part) {
         if (!refuse_other_text(part, &rows->text, error))
             return false;
-        layout = csv_find_layout(rows->text, options, part->format == FORMAT_TSV ? '\t' : ',');
+        char usual = part->format == FORMAT_TSV ? '\t' : options->decimal == ',' ? ';' : ',';
+        layout = csv_find_layout(rows->text, options, usual);
         part->delimiter = rows->text.delimiter = layout.delimiter;
         part->skip = layout.skip;
         if (options->skip_footer > 0 && !find_footer(reader, error))

@@ -53,6 +53,15 @@ G_ALWAYS_INLINE static inline void split_bare(const CsvSplitter *splitter, Spot 
     *cell = unwrapped(start, end);
 }
 
+/* Whether the first quote inside the value closes a quotation and the last one opens another: "Big" or
+ * "Small". */
+static bool has_two_quotations(const Cell *cell)
+{
+    const char *first = memchr(cell->text + 1, '"', cell->length - 1);
+    const char *last = memrchr(cell->text, '"', cell->length - 1);
+    return first < last && first[-1] != ' ' && last[-1] == ' ';
+}
+
 /* A value whose quotes were not doubled, such as "12" pipe" or "Big" Joe, is clear enough if they hide no
  * delimiter and no line end. */
 static SplitResult split_stray(const CsvSplitter *splitter, const char *closing, Spot *spot, Cell *cell)
@@ -63,7 +72,7 @@ static SplitResult split_stray(const CsvSplitter *splitter, const char *closing,
     split_bare(splitter, spot, cell);
     if (spot->at == splitter->end && !splitter->ended)
         return SPLIT_MORE;
-    if (cell->text[cell->length - 1] == '"') {
+    if (cell->text[cell->length - 1] == '"' && !has_two_quotations(cell)) {
         cell->text++;
         cell->length -= 2;
         return SPLIT_RECORD;
@@ -72,6 +81,36 @@ static SplitResult split_stray(const CsvSplitter *splitter, const char *closing,
     for (uint32_t i = 0; i < cell->length; i++)
         quotes += cell->text[i] == '"';
     return quotes % 2 == 0 ? SPLIT_RECORD : SPLIT_STRAY;
+}
+
+/* Reads a value whose quotes are escaped as databases do it, "a 5\" disk". SPLIT_STRAY if it is not one. */
+static SplitResult split_escaped(CsvSplitter *splitter, Spot *spot, Cell *cell)
+{
+    const char *start = spot->at + 1;
+    const char *at = start;
+    bool escaped = false;
+    for (; at < splitter->end && *at != '"'; at++) {
+        if (*at == '\\' && (at[1] == '"' || at[1] == '\\'))
+            escaped |= *++at == '"';
+    }
+    if (at == splitter->end)
+        return splitter->ended ? SPLIT_STRAY : SPLIT_MORE;
+    const char *after = skip_padding(splitter, at + 1);
+    if (!escaped || !ends_value(splitter, after))
+        return SPLIT_STRAY;
+    *cell = (Cell){.text = start, .length = (uint32_t)(at - start), .kind = CELL_LOOSE, .untidy = true};
+    splitter->untidy = true;
+    *spot = (Spot){after, spot->line + count_line_ends(start, at)};
+    return SPLIT_RECORD;
+}
+
+/* A value that doubled quotes do not explain. `closing` is where they would end it, if anywhere. */
+static SplitResult split_irregular(CsvSplitter *splitter, const char *closing, Spot *spot, Cell *cell)
+{
+    SplitResult result = split_escaped(splitter, spot, cell);
+    if (result != SPLIT_STRAY)
+        return result;
+    return closing ? split_stray(splitter, closing, spot, cell) : SPLIT_UNCLOSED;
 }
 
 static inline SplitResult split_quoted(CsvSplitter *splitter, Spot *spot, Cell *cell)
@@ -84,7 +123,7 @@ static inline SplitResult split_quoted(CsvSplitter *splitter, Spot *spot, Cell *
     for (;; at++) {
         at = word_find(at, '"', '"', '\r' + 1);
         if (at == splitter->end)
-            return splitter->ended ? SPLIT_UNCLOSED : SPLIT_MORE;
+            return splitter->ended ? split_irregular(splitter, NULL, spot, cell) : SPLIT_MORE;
         if (*at != '"') {
             line += *at == '\n' || (*at == '\r' && at[1] != '\n');
         } else if (at[1] == '"') {
@@ -96,7 +135,7 @@ static inline SplitResult split_quoted(CsvSplitter *splitter, Spot *spot, Cell *
     }
     const char *after = skip_padding(splitter, at + 1);
     if (G_UNLIKELY(!ends_value(splitter, after)))
-        return split_stray(splitter, at, spot, cell);
+        return split_irregular(splitter, at, spot, cell);
 
     bool blank = skip_padding(splitter, start) == at;
     *cell = (Cell){
@@ -146,6 +185,19 @@ SplitResult csv_split(CsvSplitter *splitter)
     return SPLIT_RECORD;
 }
 
+/* Copies a value without its escapes. Its first quote tells their kind: an escaped one stands alone. */
+static char *copy_unescaped(const Cell *cell, char *to)
+{
+    const char *end = cell->text + cell->length;
+    const char *quote = memchr(cell->text, '"', cell->length);
+    char escape = quote + 1 < end && quote[1] == '"' ? '"' : '\\';
+    for (const char *at = cell->text; at < end; at++) {
+        at += *at == escape && (at[1] == '"' || at[1] == escape);
+        *to++ = *at;
+    }
+    return to;
+}
+
 void csv_tidy(CsvSplitter *splitter, GString *room)
 {
     size_t bytes = 0;
@@ -158,8 +210,7 @@ void csv_tidy(CsvSplitter *splitter, GString *room)
         Cell cell = splitter->cells[i];
         if (cell.untidy) {
             const char *start = to;
-            for (const char *at = cell.text; at < cell.text + cell.length; at += *at == '"' ? 2 : 1)
-                *to++ = *at;
+            to = copy_unescaped(&cell, to);
             cell = unwrapped(start, to);
             cell.field = splitter->cells[i].field;
         }

@@ -30,7 +30,7 @@ typedef struct {
 
 SplitResult csv_split(CsvSplitter *splitter);
 
-/* Undoubles the quotes of the record's cells, moving those cells into `room`. */
+/* Unescapes the quotes of the record's cells, moving those cells into `room`. */
 void csv_tidy(CsvSplitter *splitter, GString *room);
 
 /* Drops the cells that `nulls` lists. */

@@ -2,12 +2,9 @@
 
 #include "load/cast.h"
 #include "load/infer.h"
+#include "load/number.h"
 #include "load/parquet.h"
 #include "load/type_name.h"
-
-enum {
-    MOST_DECIMAL_DIGITS = 38
-};
 
 static bool settle(Draft *draft, const char *type, Fit fit)
 {
@@ -94,12 +91,12 @@ static char *type_for_all(const Draft *draft, bool with_stored)
     const Profile *profile = &draft->profile;
     bool numbers = profile_all(profile, IS_NUMBER) &&
                    !(profile->any & (IS_NOT_FINITE | HAS_OTHER_CURRENCY)) &&
-                   profile->whole_digits[0] + profile->scale[0] <= MOST_DECIMAL_DIGITS;
+                   profile->whole_digits[0] + profile->scale[0] <= NUMBER_DECIMAL_DIGITS;
     if (!numbers || (with_stored && !type_may_widen(draft->stored, "DOUBLE")) ||
         (draft->memory.currency && profile->currency && profile->currency != draft->memory.currency))
         return g_strdup("VARCHAR");
     int scale = MAX(profile->scale[0], with_stored && g_str_equal(draft->stored, "DOUBLE") ? 9 : 0);
-    return g_strdup_printf("DECIMAL(%d,%d)", MOST_DECIMAL_DIGITS, scale);
+    return g_strdup_printf("DECIMAL(%d,%d)", NUMBER_DECIMAL_DIGITS, scale);
 }
 
 static bool fail_conflict(const Draft *draft, const Misfit *arriving, const char *wider, const Misfit *stored,
@@ -216,6 +213,11 @@ static const char *family_name(Traits traits)
     return "written in another format";
 }
 
+static const char *style_option(const Example *example)
+{
+    return example->traits & (NEEDS_POINT | NEEDS_COMMA) ? "csv.decimal" : "csv.dayFirst";
+}
+
 static char *mix_reason(const Inference *inference, const char *odd, const char *usual)
 {
     switch (inference->mix) {
@@ -230,6 +232,8 @@ static char *mix_reason(const Inference *inference, const char *odd, const char 
         return g_strdup_printf("a timestamp would drop the digits past microseconds in %s", odd);
     case MIX_UNITS:
         return g_strdup_printf("its numbers have a unit, as in %s", odd);
+    case MIX_STYLE:
+        return g_strdup_printf("%s is not written as `%s` says", odd, style_option(inference->odd));
     default:
         g_assert(inference->usual);
         return g_strdup_printf("%s is %s, while %s is %s", odd, family_name(inference->odd->traits), usual,
@@ -251,6 +255,8 @@ static void warn_of_mix(Deciding *deciding, const Draft *draft, const Inference 
     bool maybe_missing = odd.part->delimiter && inference->mix == MIX_FAMILIES;
     if (inference->mix == MIX_ROUNDING)
         problem_hint(warning, "Pin a type that holds every digit: %s.", pin);
+    else if (inference->mix == MIX_STYLE)
+        problem_hint(warning, "Change or remove `%s`, and run with --rebuild.", style_option(inference->odd));
     else
         problem_hint(
             warning, "%s%s; or keep the text with %s.",

@@ -60,6 +60,8 @@ static bool is_plain_text(const Profile *profile)
 
 Inference infer_type(const Profile *profile)
 {
+    if (profile_all(profile, LIKE_IP_ADDRESS))
+        return (Inference){.type = "VARCHAR"};
     if (profile_all(profile, IS_NUMBER))
         return infer_number(profile);
     if (profile_all(profile, IS_MOMENT))
@@ -77,7 +79,10 @@ Inference infer_type(const Profile *profile)
 
     Traits usual = family_trait(usual_family(profile));
     const Example *odd = profile_first_without(profile, usual);
-    return mixed(odd ? MIX_FAMILIES : MIX_NONE, odd, profile_first_with(profile, usual));
+    const Example *first = profile_first_with(profile, usual);
+    if (!first)
+        return mixed(MIX_STYLE, odd, NULL);
+    return mixed(odd ? MIX_FAMILIES : MIX_NONE, odd, first);
 }
 
 static bool name_matches(const char *pattern, const char *column)
@@ -101,7 +106,8 @@ const char *guess_type(const char *column)
 
 bool named_like_date(const char *column)
 {
-    return name_matches(NAMED_LIKE_TIME, column) || name_matches(NAMED_LIKE_DATE, column);
+    return name_matches(NAMED_LIKE_TIME, column) || name_matches(NAMED_LIKE_DATE, column) ||
+           name_matches("(?i:(datum|dato)$|^(data|fecha)(_|$))", column);
 }
 
 static bool is_number(const Storage *storage)

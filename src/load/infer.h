@@ -14,6 +14,7 @@ typedef enum {
     MIX_OFFSETS,    /* `odd` has an offset and `usual` has none, or the reverse */
     MIX_NANOS,      /* `odd` has digits past microseconds */
     MIX_UNITS,      /* all are like `odd`: a number and a unit */
+    MIX_STYLE,      /* the values are not written as the options say */
 } Mix;
 
 typedef struct {

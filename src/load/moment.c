@@ -29,6 +29,14 @@ static inline bool take(Text *text, char wanted)
     return found;
 }
 
+static bool take_text(Text *text, const char *wanted)
+{
+    size_t length = strlen(wanted);
+    bool found = (size_t)(text->end - text->at) >= length && memcmp(text->at, wanted, length) == 0;
+    text->at += found ? length : 0;
+    return found;
+}
+
 /* Returns how many digits it read. */
 static inline int read_number(Text *text, int most_digits, int *value)
 {
@@ -59,11 +67,9 @@ static bool take_word(Text *text, const char *wanted)
 
 static void skip_spaces(Text *text)
 {
-    static const char narrow_space[] = "\u202f"; /* stands before AM and PM in newer exports */
     while (take(text, ' '))
         continue;
-    if (text->end - text->at > 3 && memcmp(text->at, narrow_space, 3) == 0)
-        text->at += 3;
+    take_text(text, "\u202f"); /* stands before AM and PM in newer exports */
 }
 
 static inline bool set_date(Moment *moment, int year, int month, int day)
@@ -113,8 +119,8 @@ static bool read_offset(Text *text, Moment *moment)
 static bool read_half_of_day(Text *text, int *hour)
 {
     skip_spaces(text);
-    bool after_noon = take_word(text, "pm");
-    if (!after_noon && !take_word(text, "am"))
+    bool after_noon = take_word(text, "pm") || take_text(text, "p.m.");
+    if (!after_noon && !take_word(text, "am") && !take_text(text, "a.m."))
         return true;
     bool valid = *hour >= 1 && *hour <= 12;
     *hour = *hour % 12 + (after_noon ? 12 : 0);
@@ -164,19 +170,19 @@ static bool starts_a_name(const Cell *word, const char *names)
     return false;
 }
 
-/* The month that a word names or abbreviates in English, German, French, Spanish, Italian, Portuguese or
- * Dutch; 0 for none, or for more than one. */
+/* The month that a word names or abbreviates in English, German, French, Spanish, Italian, Portuguese,
+ * Dutch, Swedish or Danish; 0 for none, or for more than one. */
 static int month_named(const Cell *word)
 {
     static const char *const months[] = {
         " january januar jänner janvier enero gennaio janeiro januari",
         " february februar février fevrier febrero febbraio fevereiro februari",
-        " march märz mrz mars marzo março maart mrt",
+        " march märz mrz mars marts marzo março maart mrt",
         " april avril abril aprile",
-        " may mai mayo maggio maio mei",
+        " may mai maj mayo maggio maio mei",
         " june juni juin junio giugno junho",
         " july juli juillet julio luglio julho",
-        " august août aout agosto augustus",
+        " august août aout agosto augustus augusti",
         " september septembre septiembre settembre setembro",
         " october oktober octobre octubre ottobre outubro",
         " november novembre noviembre novembro",
@@ -218,6 +224,8 @@ static bool read_part(Text *text, DatePart *part)
 static char read_gap(Text *text)
 {
     const char *start = text->at;
+    if (take_text(text, "年") || take_text(text, "月"))
+        return '-';
     if (!take_word(text, "st") && !take_word(text, "nd") && !take_word(text, "rd"))
         take_word(text, "th");
     bool marked = take(text, '/') || take(text, '-') || take(text, '.');
@@ -266,6 +274,8 @@ static bool read_written_date(Text *text, bool day_first, Moment *moment)
     char second_mark = read_gap(text);
     if (!read_part(text, &parts[2]))
         return false;
+    if (!take_text(text, "日") && second_mark == '.')
+        take(text, '.');
 
     if (parts[0].digits == 0)
         return parts[1].digits > 0 && set_written_date(moment, parts[2], parts[0], parts[1]);

@@ -7,8 +7,9 @@ typedef __int128 Int128;
 typedef unsigned __int128 Uint128;
 
 enum {
-    NUMBER_MOST_DIGITS = 39, /* of 128 bits */
-    NUMBER_SAFE_DIGITS = 15, /* survive any double; a DECIMAL with more reaches asset code as text */
+    NUMBER_MOST_DIGITS = 39,    /* of 128 bits */
+    NUMBER_DECIMAL_DIGITS = 38, /* of the widest DECIMAL */
+    NUMBER_SAFE_DIGITS = 15,    /* survive any double; a DECIMAL with more reaches asset code as text */
 };
 
 typedef enum {
@@ -27,7 +28,7 @@ typedef struct {
     bool negative;
     bool fractional;   /* written with a decimal mark or an exponent, even if it is whole */
     bool marked;       /* written with a point or a comma, so that the decimal mark matters */
-    bool code;         /* written as a code is, and a number is not: 02134, +4930123456 */
+    bool code;         /* written as a code is, and a number is not: 02134, +4930123456, 12E3 */
     bool is_double;    /* it was a double before it was text */
     uint32_t currency; /* tells signs apart; 0 for none */
 } Number;

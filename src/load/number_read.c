@@ -6,7 +6,8 @@
 enum {
     QUICK_DIGITS = 19, /* fit 64 bits */
     HUGE_EXPONENT = 100000000,
-    PHONE_DIGITS = 7,
+    PHONE_DIGITS = 9,
+    PADDED_DIGITS = 6,
 };
 
 typedef struct {
@@ -64,7 +65,7 @@ static inline bool take(Reading *reading, const char *text)
 
 static bool take_minus(Reading *reading)
 {
-    return take(reading, "-") || take(reading, "\u2212");
+    return take(reading, "-") || take(reading, "\u2212") || take(reading, "\u2013");
 }
 
 static bool take_space(Reading *reading)
@@ -187,8 +188,15 @@ static bool read_magnitude(Reading *reading, char decimal, bool loose)
     if (whole + decimals == 0)
         return reading->at == first && read_word(reading);
     number->exponent = reading->zeros - decimals;
+    const char *mantissa_end = reading->at;
     if (!read_exponent(reading))
         return false;
+
+    /* Banks pad amounts, 000012,50; and no program writes a number as 12E3. */
+    if (loose && whole >= PADDED_DIGITS && decimals == 2)
+        number->code = false;
+    if (loose && whole > 1 && !number->marked && reading->at > mantissa_end && is_digit(mantissa_end[1]))
+        number->code = true;
     if (number->precision == 0)
         number->exponent = 0;
     return true;

@@ -76,6 +76,28 @@ static bool count_values(Part *part, Db *db, GError **error)
     return true;
 }
 
+/* DuckDB reads a DECIMAL that is wider than its own as a DOUBLE, and says nothing. */
+static bool refuse_wide_decimals(const Part *part, Db *db, GError **error)
+{
+    bool has_doubles = false;
+    FOR_EACH (const Field, field, part->fields)
+        has_doubles |= strstr(field->type, "DOUBLE") != NULL;
+    if (!has_doubles)
+        return true;
+    g_autoptr(Rows) rows = db_query(
+        db, error, "SELECT name, precision::BIGINT FROM parquet_schema(%L) WHERE precision > %d LIMIT 1",
+        part->path, NUMBER_DECIMAL_DIGITS);
+    if (!rows || !rows_next(rows))
+        return rows != NULL;
+    g_autofree char *name = rows_text(rows, 0);
+    fail(error, PROBLEM_FILE_UNREADABLE,
+         "`%s` in %s is a DECIMAL of %d digits, and would be rounded: DuckDB has at most %d", name,
+         part->label, (int)rows_int(rows, 1), NUMBER_DECIMAL_DIGITS);
+    problem_hint(*error, "Export that column as text, or as a DECIMAL of at most %d digits.",
+                 NUMBER_DECIMAL_DIGITS);
+    return problem_at(*error, part->label, 0, 0);
+}
+
 bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, GError **error)
 {
     if (!input_copy(&(InputFile){.path = part->path, .name = part->label, .length = -1}, copy, error))
@@ -93,6 +115,8 @@ bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, GErr
             return problem_at(*error, part->label, 0, 0);
         field->type = g_strdup(column->type);
     }
+    if (!refuse_wide_decimals(part, db, error))
+        return false;
     part->partial = row_limit > 0 && part->rows > row_limit;
     part->rows = part->partial ? row_limit : part->rows;
     return count_values(part, db, error) || blame_file(part, error);

@@ -43,7 +43,27 @@ static inline Traits note_number(Profile *profile, const Number *number, bool co
     return traits | (number->currency != profile->currency ? HAS_OTHER_CURRENCY : 0);
 }
 
-static inline Traits looks_of(const Cell *cell, const Number *number)
+static inline bool is_packed_date(uint32_t digits)
+{
+    uint32_t year = digits / 10000, month = digits / 100 % 100, day = digits % 100;
+    return year >= FIRST_YEAR && year <= LAST_YEAR && month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+/* Of a number that has points between its thousands. */
+static bool is_ip_address(const Cell *cell, const Number *number)
+{
+    int digits = number_whole_digits(number);
+    Int128 value = 0;
+    if (digits < 10 || digits > 12 || cell->length != (uint32_t)digits + 3 ||
+        !number_to_integer(number, 0, &value))
+        return false;
+    for (int group = 0; group < 3; group++, value /= 1000)
+        if (value % 1000 < 100 || value % 1000 > UINT8_MAX)
+            return false;
+    return value <= UINT8_MAX;
+}
+
+static inline Traits looks_of(const Profile *profile, const Cell *cell, const Number *number)
 {
     if (number->code)
         return LIKE_CODE;
@@ -52,6 +72,9 @@ static inline Traits looks_of(const Cell *cell, const Number *number)
     if (cell->length == 4 && number->exponent == 0 && number->digits >= FIRST_YEAR &&
         number->digits <= LAST_YEAR)
         return LIKE_YEAR;
+    if (cell->length == 8 && number->precision == 8 &&
+        (profile->count == 0 || profile->all & LIKE_PACKED_DATE))
+        return is_packed_date((uint32_t)number->digits) ? LIKE_PACKED_DATE : 0;
     if (number_whole_digits(number) != 5)
         return 0;
     double value = number_to_double(number);
@@ -69,7 +92,7 @@ static inline Traits read_as_number(Profile *profile, const Cell *cell)
 {
     Number number;
     bool with_point = number_read(cell, '.', &number);
-    Traits traits = with_point ? note_number(profile, &number, false) | looks_of(cell, &number) : 0;
+    Traits traits = with_point ? note_number(profile, &number, false) | looks_of(profile, cell, &number) : 0;
     if (with_point && (!number.marked || cell->kind != CELL_LOOSE))
         return traits | note_number(profile, &number, true);
 
@@ -77,7 +100,7 @@ static inline Traits read_as_number(Profile *profile, const Cell *cell)
                           ? !ends_in_decimals(cell)
                           : memchr(cell->text, ',', cell->length) || memchr(cell->text, '.', cell->length);
     if (may_differ && number_read(cell, ',', &number))
-        traits |= note_number(profile, &number, true);
+        traits |= note_number(profile, &number, true) | (is_ip_address(cell, &number) ? LIKE_IP_ADDRESS : 0);
 
     bool with_comma = traits & IS_NUMBER << OTHER_STYLE;
     if (traits & IS_NUMBER)

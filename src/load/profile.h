@@ -49,6 +49,8 @@ typedef uint64_t Traits;
 #define LIKE_QUANTITY (UINT64_C(1) << 35)   /* 12 kg */
 #define LIKE_DAY_NUMBER (UINT64_C(1) << 36) /* 45322, a date in a spreadsheet */
 #define LIKE_YEAR (UINT64_C(1) << 37)
+#define LIKE_PACKED_DATE (UINT64_C(1) << 38) /* 20260131 */
+#define LIKE_IP_ADDRESS (UINT64_C(1) << 39)  /* 192.168.100.200, which is a number too */
 
 /* Every value belongs to one family. */
 typedef enum {

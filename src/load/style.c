@@ -170,6 +170,11 @@ static void doubt_dates(Draft *draft, const GPtrArray *parts, const CsvOptions *
         saying = "looks like a spreadsheet's serial number for a date, and was loaded as a number";
         hint =
             "Format the column as a date and export it again, or add the number to DATE '1899-12-30' in SQL.";
+    } else if (profile_all(profile, LIKE_PACKED_DATE) && !draft->stored && !draft->pin &&
+               named_like_date(draft->name)) {
+        example = profile_first_with(profile, LIKE_PACKED_DATE);
+        saying = "looks like a date, and was loaded as a number";
+        hint = "If it is a date, pin the column as { type: \"DATE\", format: \"%Y%m%d\" }.";
     }
     if (example)
         problem_hint(add_doubt(draft, parts->pdata[example->place.source], example, saying), "%s", hint);
