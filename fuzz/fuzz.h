@@ -18,7 +18,10 @@ static inline void check_field(const Part *part, const Field *field, Style style
 {
     g_auto(Profile) profile = {0};
     profile_merge(&profile, &field->profile, style);
-    g_autoptr(Storage) storage = storage_of(infer_type(&profile).type);
+    Inference inference = infer_type(&profile);
+    g_assert((inference.mix == MIX_NONE || inference.odd) &&
+             (inference.mix != MIX_FAMILIES || inference.usual));
+    g_autoptr(Storage) storage = storage_of(inference.type);
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
     Conversion conversion = {.fit = FIT_STORED, .style = style, .currency = profile.currency, .zone = zone};
     g_autoptr(GError) error = NULL;

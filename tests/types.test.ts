@@ -150,6 +150,7 @@ test("later loads widen a column only if no value changes", async () => {
     stored_rounds: ["2n ** 53n + 1n", "0.5", { ...conflict, says: ["stored value 9007199254740993", "DECIMAL(38,1)"] }],
     new_rounds: ["0.5", "2n ** 53n + 1n", conflict],
     words: ["8", '"many"', { ...conflict, says: ['columns: { v: "VARCHAR" }'], rows: ["8"] }],
+    into_text: ['"many"', "8", { codes: ["MIXED_TYPES"], rows: ["many", "8"] }],
     no_offset: ['"2026-01-01T10:00:00Z"', '"2026-01-01T10:00:00"', conflict],
     an_offset: ['"2026-01-01T10:00:00"', '"2026-01-01T10:00:00Z"', conflict],
     pin_text: ["8", '"many"', { options: 'columns: { v: "VARCHAR" }', rows: ["8", "many"] }],

@@ -130,14 +130,36 @@ static bool widen(Deciding *deciding, Draft *draft, const char *type, const Misf
     return settle(draft, type, FIT_STORED);
 }
 
+static Misfit misfit_of(const Deciding *deciding, const Example *example)
+{
+    return (Misfit){example->excerpt, deciding->trial.parts->pdata[example->place.source], example->place};
+}
+
+/* A column of text holds any value as it was written, but no longer tells 5 from "5". */
+static void warn_of_new_kind(Deciding *deciding, const Draft *draft)
+{
+    const Example *example = profile_first_without(&draft->profile, IS_STRING);
+    if (!example || !g_str_equal(draft->stored, "VARCHAR"))
+        return;
+    Misfit odd = misfit_of(deciding, example);
+    g_autofree char *value = misfit_text(&odd);
+    g_autofree char *pin = draft_pin_text(draft, "VARCHAR");
+    Problem *warning = problems_add(deciding->warnings, SEVERITY_WARNING, PROBLEM_MIXED_TYPES,
+                                    "`%s` is VARCHAR, so %s loads as text", draft->name, value);
+    problem_hint(warning, "Pin the type that the column should have; %s ends this warning.", pin);
+    misfit_locate(&odd, draft, warning);
+}
+
 static bool decide_stored(Deciding *deciding, Draft *draft, GError **error)
 {
     Trial *trial = &deciding->trial;
     g_auto(Misfit) cause = {0};
     if (!trial_arriving(trial, draft, draft->stored, FIT_STORED, &cause, error))
         return false;
-    if (!cause.excerpt)
+    if (!cause.excerpt) {
+        warn_of_new_kind(deciding, draft);
         return settle(draft, draft->stored, FIT_STORED);
+    }
 
     g_auto(GStrv) types = input_types(deciding, draft);
     add_own_types(draft, &types);
@@ -196,11 +218,6 @@ static bool pass_through(Deciding *deciding, Draft *draft, bool *passed, GError 
             return settle(draft, type, FIT_SAME);
     }
     return true;
-}
-
-static Misfit misfit_of(const Deciding *deciding, const Example *example)
-{
-    return (Misfit){example->excerpt, deciding->trial.parts->pdata[example->place.source], example->place};
 }
 
 static const char *family_name(Traits traits)

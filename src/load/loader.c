@@ -79,8 +79,10 @@ static void doubt_emptiness(const Part *part, Problems *notes)
     if (part->fields->len > 0 || (part->format != FORMAT_CSV && part->format != FORMAT_TSV))
         return;
     Problem *note = problems_add(notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE,
-                                 "%s is empty: it has no header and no rows", part->label);
-    problem_hint(note, "Check that its export worked.");
+                                 "%s is empty%s: it has no header and no rows", part->label,
+                                 part->skip ? " below the lines that `csv.skip` leaves out" : "");
+    problem_hint(note, "Check %s.",
+                 part->skip ? "`csv.skip`, which counts no empty lines" : "that its export worked");
     problem_at(note, part->label, 0, 0);
 }
 
