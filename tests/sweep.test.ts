@@ -132,7 +132,7 @@ test.each(Object.keys(SCENARIOS))(
       const recovery = await project.run(scenario.recovery ?? [], 0, { binary });
       expect(recovery.codes.filter((code) => code !== "READER_LEFT_BEHIND")).toEqual([]);
       expect(readdirSync(project.path(".croft/scratch"))).toEqual([]);
-      expect(readdirSync(project.root).filter((file) => /\.(new|wal)$/.test(file))).toEqual([]);
+      expect(readdirSync(project.root).filter((file) => /\.(croft-draft|wal)$/.test(file))).toEqual([]);
       const bought = stage.api.requests.filter(({ path }) => path === "/label").map(({ body }) => body.text);
       const trashed = (await project.croft(["restore"])).data.trash.length;
       return { done, after, settled: await tablesOf(project), bought, trashed };
@@ -150,7 +150,7 @@ test.each(Object.keys(SCENARIOS))(
       const { done, after, settled, bought, trashed } = await attempt({ CROFT_FAULT: `${mode}:${number}` });
       const where = `${mode} at point ${number} (${point})\n${done.stdout}${done.stderr}`;
       expect(mode === "kill" ? [137] : [0, 1], where).toContain(done.exit);
-      if (done.exit === 1) expect(done.stdout, where).toContain("DISK_FULL");
+      if (done.exit === 1) expect(done.stdout, where).toMatch(/DISK_FULL|is the disk full/);
 
       for (const table of new Set([...Object.keys(before), ...Object.keys(after)]))
         expect([before[table], clean.after[table]], `${table}: ${where}`).toContainEqual(after[table]);

@@ -87,7 +87,12 @@ json_t *consent_redeem(Ledger *ledger, const char *token, GError **error)
 {
     g_autoptr(json_t) grant = ledger_get(ledger, SHELF_TOKENS, token);
     /* Of two commands that read it at once, only one removes it. */
-    if (!grant || !ledger_put(ledger, SHELF_TOKENS, token, NULL))
+    bool taken = grant && ledger_put(ledger, SHELF_TOKENS, token, NULL);
+    g_autoptr(json_t) left = grant && !taken ? ledger_get(ledger, SHELF_TOKENS, token) : NULL;
+    if (left)
+        fail(error, PROBLEM_IO_ERROR,
+             "cannot mark the token as used in .croft/ledger.sqlite; is the disk full?");
+    else if (!taken)
         fail(error, PROBLEM_CONFIRMATION_STALE,
              "the token `%s` was used already, or is not one of this project", token);
     else if (g_get_real_time() > json_get_int(grant, "expiresUs"))
