@@ -278,6 +278,21 @@ static int table_score(const Sample *sample, int header_index)
     return score;
 }
 
+void csv_take_sep_line(CsvSplitter *text)
+{
+    const char *at = text->at + (*text->at == '"');
+    if (g_ascii_strncasecmp(at, "sep=", 4) != 0 || text->end - at < 5 || (unsigned char)at[4] > '~' ||
+        strchr("\"\r\n", at[4]))
+        return;
+    const char *end = at + 5 + strspn(at + 5, "\" ");
+    end += strspn(end, (char[]){at[4], '\0'});
+    if (end < text->end && *end != '\r' && *end != '\n')
+        return;
+    text->delimiter = text->delimiter ? text->delimiter : at[4];
+    text->at = end == text->end ? end : end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
+    text->line++;
+}
+
 CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usual)
 {
     /* Of delimiters that fit equally well, the one that is rarest inside values is meant. */

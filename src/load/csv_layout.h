@@ -23,3 +23,6 @@ typedef struct {
 
 /* `text` is the window at the header. */
 CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options);
+
+/* Moves past Excel's first line, `sep=;`, if it is there. It names the delimiter, unless the text has one. */
+void csv_take_sep_line(CsvSplitter *text);

@@ -232,22 +232,6 @@ static bool next_doubted_row(Reader *reader, GError **error)
     return true;
 }
 
-/* Excel's first line, `sep=;`, names the delimiter. */
-static void take_sep_line(CsvSplitter *text)
-{
-    const char *at = text->at + (*text->at == '"');
-    if (g_ascii_strncasecmp(at, "sep=", 4) != 0 || text->end - at < 5 || (unsigned char)at[4] > '~' ||
-        strchr("\"\r\n", at[4]))
-        return;
-    const char *end = at + 5 + strspn(at + 5, "\" ");
-    end += strspn(end, (char[]){at[4], '\0'});
-    if (end < text->end && *end != '\r' && *end != '\n')
-        return;
-    text->delimiter = text->delimiter ? text->delimiter : at[4];
-    text->at = end == text->end ? end : end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
-    text->line++;
-}
-
 static bool open_text(const Reader *reader, Input *input, CsvSplitter *text, GError **error)
 {
     const Part *part = reader->part;
@@ -255,7 +239,7 @@ static bool open_text(const Reader *reader, Input *input, CsvSplitter *text, GEr
     text->delimiter = part->csv->delimiter ? part->csv->delimiter[0] : part->delimiter;
     if (!fill_head(input, text, error))
         return false;
-    take_sep_line(text);
+    csv_take_sep_line(text);
     return true;
 }
 
