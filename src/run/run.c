@@ -123,10 +123,12 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
 {
     Step *step = slot->step;
     const Config *config = step->project->config;
-    /* DuckDB uses every core for one large query, so more of them at once would only share memory. */
+    /* DuckDB uses every core for one large query, so more of them at once would only share memory. Under a
+     * limit on that, each gets all of it. */
     int cores = config->threads ? config->threads : (int)g_get_num_processors();
+    int most_in_database = config->memory_limit ? 1 : cores;
     if (scheduler->running >= config->concurrency ||
-        (slot->in_database && scheduler->running_in_database >= cores))
+        (slot->in_database && scheduler->running_in_database >= most_in_database))
         return;
     slot->lock = project_try_asset(step->project, step->asset->name);
     slot->locked_out = !slot->lock;

@@ -40,16 +40,26 @@ static bool delete_surplus(Diff *diff, GError **error)
         }
     }
     diff->digest_lost = true;
-    return db_run(diff->tx->db, error,
-                  "CREATE TEMP TABLE _surplus AS SELECT %s FROM _changes WHERE " SURPLUS " < 0;"
-                  "CREATE TEMP TABLE _survivors AS SELECT %I.* FROM %s, _surplus WHERE (%s) %s"
-                  " QUALIFY row_number() OVER (PARTITION BY _surplus.\"#row\" ORDER BY " STAMP_COLUMN " DESC)"
-                  " > _surplus.\"#copies\";"
-                  "DELETE FROM %s USING _surplus WHERE (%s) %s;"
-                  "INSERT INTO %s FROM _survivors;"
-                  "DROP TABLE _survivors; DROP TABLE _surplus",
-                  forms->str, name, table, diff->scope, matched->str, table, diff->scope, matched->str,
-                  table);
+
+    /* A statement for each step, since DuckDB spills a join or a window well, but not both at once. */
+    Db *db = diff->tx->db;
+    int64_t copies = 0;
+    return db_run(db, error, "CREATE TEMP TABLE _surplus AS SELECT %s FROM _changes WHERE " SURPLUS " < 0",
+                  forms->str) &&
+           db_count(
+               db, &copies, error,
+               "CREATE TEMP TABLE _copies AS SELECT {id: _surplus.\"#row\", excess: _surplus.\"#copies\"} AS \"#of\", %I.*"
+               " FROM %s, _surplus WHERE (%s) %s",
+               name, table, diff->scope, matched->str) &&
+           db_run(db, error, "DELETE FROM %s USING _surplus WHERE (%s) %s", table, diff->scope,
+                  matched->str) &&
+           (copies == diff->counts.deleted ||
+            db_run(db, error,
+                   "INSERT INTO %s SELECT * EXCLUDE (\"#of\") FROM _copies"
+                   " QUALIFY row_number() OVER (PARTITION BY \"#of\".id ORDER BY " STAMP_COLUMN
+                   " DESC) > \"#of\".excess",
+                   table)) &&
+           db_run(db, error, "DROP TABLE _copies; DROP TABLE _surplus");
 }
 
 static bool insert_surplus(Diff *diff, GError **error)
