@@ -2,7 +2,7 @@
 
 #include "base/words.h"
 #include "cli/grid.h"
-#include "run/ingest_memory.h"
+#include "run/ingest/memory.h"
 #include "run/survey.h"
 #include "validate/type_check.h"
 

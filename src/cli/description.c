@@ -2,7 +2,7 @@
 
 #include "cli/behaviour.h"
 #include "cli/history.h"
-#include "run/ingest_state.h"
+#include "run/ingest/state.h"
 #include "run/sample.h"
 #include "run/transform_state.h"
 

@@ -1,8 +1,8 @@
 #include "run/survey.h"
 
 #include "project/assets.h"
-#include "run/ingest_memory.h"
-#include "run/ingest_state.h"
+#include "run/ingest/memory.h"
+#include "run/ingest/state.h"
 
 static Survey *survey_with(Project *project, States *(*read)(Warehouse *, GError **), GError **error)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "run/host.h"
-#include "run/ingest_commit.h"
+#include "run/ingest/commit.h"
 
 typedef struct OwnTable OwnTable;
 

@@ -1,4 +1,4 @@
-#include "run/ingest_shadow.h"
+#include "run/ingest/shadow.h"
 
 #define PART "shadow"
 

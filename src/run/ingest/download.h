@@ -1,8 +1,8 @@
 /* The URLs among an ingest's files. The worker downloads them, since only it knows the secrets in them. */
 #pragma once
 
-#include "run/ingest_commit.h"
-#include "run/ingest_plan.h"
+#include "run/ingest/commit.h"
+#include "run/ingest/plan.h"
 
 /* Gives each URL its version, and its path unless the server says that it has not changed. With `again` the
  * server is not asked that. */

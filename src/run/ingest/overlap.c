@@ -2,10 +2,10 @@
  *   _outdated, _vanished   the plan's labels
  *   _given                 what the outdated files had given, before the write
  *   _offered               the rows that compete for keys; ROW_SQL is -1 for those that were stored */
-#include "run/ingest_overlap.h"
+#include "run/ingest/overlap.h"
 
 #include "base/words.h"
-#include "run/ingest_shadow.h"
+#include "run/ingest/shadow.h"
 
 #define OUTDATED "_file IN (FROM _outdated)"
 #define PRECEDENCE "_file DESC, " ROW_SQL " DESC"

@@ -2,8 +2,8 @@
  * its own stored rows alone. With a key, the last file by path that holds it gives its row. */
 #pragma once
 
-#include "run/ingest_commit.h"
-#include "run/ingest_plan.h"
+#include "run/ingest/commit.h"
+#include "run/ingest/plan.h"
 
 /* An IngestWriter. */
 bool files_write(Ingest *ingest, Transaction *tx, const Relation *relation, const void *plan, GError **error);

@@ -1,6 +1,6 @@
 /* An ingest's step. All of a fetch is staged first, with no session open, and then committed in one write. */
-#include "run/ingest_files.h"
-#include "run/ingest_rows.h"
+#include "run/ingest/files.h"
+#include "run/ingest/rows.h"
 
 static bool check_from(const Ingest *ingest, GError **error)
 {

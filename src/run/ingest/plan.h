@@ -2,7 +2,7 @@
 #pragma once
 
 #include "project/project.h"
-#include "run/ingest_memory.h"
+#include "run/ingest/memory.h"
 
 typedef struct {
     char *label; /* its _file: the path from the project's root, or the URL without credentials */

@@ -1,4 +1,4 @@
-#include "run/ingest_memory.h"
+#include "run/ingest/memory.h"
 
 #include "base/words.h"
 

@@ -1,4 +1,4 @@
-#include "run/ingest_query.h"
+#include "run/ingest/query.h"
 
 #include "base/limits.h"
 #include "run/code_query.h"

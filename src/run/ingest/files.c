@@ -1,9 +1,9 @@
-#include "run/ingest_files.h"
+#include "run/ingest/files.h"
 
 #include "base/words.h"
 #include "run/host.h"
-#include "run/ingest_download.h"
-#include "run/ingest_overlap.h"
+#include "run/ingest/download.h"
+#include "run/ingest/overlap.h"
 
 static bool is_edited(const Ingest *ingest)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/loader.h"
-#include "run/ingest_memory.h"
+#include "run/ingest/memory.h"
 #include "run/step.h"
 
 typedef struct {

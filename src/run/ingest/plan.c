@@ -1,9 +1,9 @@
-#include "run/ingest_plan.h"
+#include "run/ingest/plan.h"
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
-#include "run/ingest_glob.h"
+#include "run/ingest/glob.h"
 
 #include <sys/stat.h>
 

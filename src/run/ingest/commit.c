@@ -1,4 +1,4 @@
-#include "run/ingest_commit.h"
+#include "run/ingest/commit.h"
 
 #include "base/words.h"
 #include "run/host.h"

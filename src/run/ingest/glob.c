@@ -1,4 +1,4 @@
-#include "run/ingest_glob.h"
+#include "run/ingest/glob.h"
 
 #include "base/file.h"
 #include "base/interrupt.h"

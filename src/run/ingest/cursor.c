@@ -1,7 +1,7 @@
-#include "run/ingest_cursor.h"
+#include "run/ingest/cursor.h"
 
 #include "load/names.h"
-#include "run/ingest_since.h"
+#include "run/ingest/since.h"
 
 #define NUMBER_TYPE "DECIMAL(38,9)"
 #define RAW_QUOTED_SQL "starts_with(" RAW_SQL ", '\"')"

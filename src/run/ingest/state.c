@@ -1,7 +1,7 @@
-#include "run/ingest_state.h"
+#include "run/ingest/state.h"
 
 #include "base/words.h"
-#include "run/ingest_plan.h"
+#include "run/ingest/plan.h"
 
 enum {
     FILES_NAMED = 5

@@ -1,9 +1,9 @@
-#include "run/ingest_rows.h"
+#include "run/ingest/rows.h"
 
 #include "run/host.h"
-#include "run/ingest_cursor.h"
-#include "run/ingest_query.h"
-#include "run/ingest_since.h"
+#include "run/ingest/cursor.h"
+#include "run/ingest/query.h"
+#include "run/ingest/since.h"
 #include "run/kept.h"
 
 #define SPOOL_FILE "rows.spool"

@@ -2,7 +2,7 @@
  * when they come as text), and other text byte by byte. The cursor never moves back. */
 #pragma once
 
-#include "run/ingest_commit.h"
+#include "run/ingest/commit.h"
 
 /* Moves the memory's cursor to the largest value among the relation's rows, which were fetched from `since`.
  * Returns the ORDER BY terms that put first the row with the higher cursor, then the later one. */

@@ -1,4 +1,4 @@
-#include "run/ingest_download.h"
+#include "run/ingest/download.h"
 
 #include "base/file.h"
 #include "base/hash.h"

@@ -1,7 +1,7 @@
 /* `since`: where an ingest's fetch starts, spelt the way its source spells the cursor. */
 #pragma once
 
-#include "run/ingest_commit.h"
+#include "run/ingest/commit.h"
 
 /* The place that --from names, or else the saved cursor less the lookback. No value when there is neither. */
 bool cursor_since(const Ingest *ingest, CursorValue *since, GError **error);

@@ -1,4 +1,4 @@
-#include "run/ingest_since.h"
+#include "run/ingest/since.h"
 
 #include "load/names.h"
 
