@@ -1,6 +1,6 @@
 #include "cli/asking.h"
 
-#include "cli/units.h"
+#include "cli/terminal/units.h"
 
 Asking asking_begin(Invocation *call)
 {

@@ -1,7 +1,7 @@
 /* What the commands that may have to ask share: a progress display, and a consent that ends in the report. */
 #pragma once
 
-#include "cli/progress.h"
+#include "cli/terminal/progress.h"
 #include "run/consent.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "cli/behaviour.h"
 
 #include "base/words.h"
-#include "cli/page.h"
+#include "cli/terminal/page.h"
 #include "project/code_asset.h"
 
 #define say(text, ...) text_item(text, " ", __VA_ARGS__)

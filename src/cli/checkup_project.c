@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "cli/checkup.h"
-#include "cli/units.h"
+#include "cli/terminal/units.h"
 #include "plan/graph.h"
 #include "project/assets.h"
 #include "store/holder.h"

@@ -1,6 +1,6 @@
 /* What a command is. Parsing, help, shell completion and the man page are all made from this description.
  *
- * Each command is `const Command command_NAME` in cmd_NAME.c, and has a line in commands.def. */
+ * Each command is `const Command command_NAME` in commands/NAME.c, and has a line in commands.def. */
 #pragma once
 
 #include "base/problem.h"

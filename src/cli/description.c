@@ -3,7 +3,7 @@
 #include "cli/behaviour.h"
 #include "cli/history.h"
 #include "run/ingest/state.h"
-#include "run/sample.h"
+#include "run/query/sample.h"
 #include "run/transform_state.h"
 
 enum {

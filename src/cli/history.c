@@ -1,9 +1,9 @@
 #include "cli/history.h"
 
 #include "base/words.h"
-#include "cli/grid.h"
-#include "cli/progress.h"
-#include "cli/units.h"
+#include "cli/terminal/grid.h"
+#include "cli/terminal/progress.h"
+#include "cli/terminal/units.h"
 
 static void replace_time(json_t *entry, const char *stored, const char *shown, const char *timezone)
 {

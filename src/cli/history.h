@@ -1,7 +1,7 @@
 /* Past runs and steps, from the ledger, as `logs` and `describe` show them. */
 #pragma once
 
-#include "cli/page.h"
+#include "cli/terminal/page.h"
 
 /* A copy of a ledger's run or step, with `startedAt` and `finishedAt` in place of microseconds. */
 json_t *history_to_json(const json_t *entry, const char *timezone);

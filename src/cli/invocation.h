@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/page.h"
+#include "cli/terminal/page.h"
 #include "project/project.h"
 
 /* A field of `data` that is too large to hold. `write` is called while the envelope is printed, and gives the

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "cli/command.h"
-#include "cli/markdown.h"
+#include "cli/terminal/markdown.h"
 
 GStrv manual_pages(void)
 {

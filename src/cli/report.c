@@ -1,8 +1,8 @@
 #include "cli/report.h"
 
 #include "base/words.h"
-#include "cli/diagnostic.h"
 #include "cli/envelope.h"
+#include "cli/terminal/diagnostic.h"
 
 #include <unistd.h>
 

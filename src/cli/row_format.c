@@ -1,7 +1,7 @@
 #include "cli/row_format.h"
 
-#include "cli/sample_table.h"
-#include "run/json_text.h"
+#include "cli/terminal/sample_table.h"
+#include "run/query/json_text.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/spool.h"
-#include "run/result.h"
+#include "run/query/result.h"
 
 typedef enum {
     ROWS_TABLE,

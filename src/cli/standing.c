@@ -2,7 +2,7 @@
 
 #include "base/words.h"
 #include "cli/history.h"
-#include "cli/units.h"
+#include "cli/terminal/units.h"
 
 static const struct {
     const char *name, *word;

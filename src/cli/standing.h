@@ -2,7 +2,7 @@
  * `describe` all show this, and none of it waits for a run. */
 #pragma once
 
-#include "cli/page.h"
+#include "cli/terminal/page.h"
 #include "run/survey.h"
 
 typedef enum {

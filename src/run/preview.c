@@ -1,7 +1,7 @@
 #include "run/preview.h"
 
 #include "project/sql_asset.h"
-#include "run/sample.h"
+#include "run/query/sample.h"
 #include "store/compare.h"
 #include "store/tables.h"
 

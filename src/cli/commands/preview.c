@@ -1,0 +1,132 @@
+#include "run/preview.h"
+#include "base/words.h"
+#include "cli/asking.h"
+#include "cli/terminal/sample_table.h"
+#include "validate/row_types.h"
+
+enum {
+    DEFAULT_ROWS = 1000
+};
+
+static int64_t rows_built(const Step *step)
+{
+    return step->committed ? step->state->rows : 0;
+}
+
+static json_t *outcome_to_json(const Outcome *outcome)
+{
+    const Step *step = outcome->step;
+    json_t *json = step_to_json(step);
+    json_object_update_new(json,
+                           json_pack("{s:I, s:I, s:I, s:b, s:{s:I, s:I, s:I, s:I}, s:o, s:O}",             //
+                                     "rows", (json_int_t)rows_built(step),                                 //
+                                     "rowsIn", (json_int_t)step->meters.rows_in,                           //
+                                     "liveRows", (json_int_t)outcome->live_rows,                           //
+                                     "partial", step->partial,                                             //
+                                     "diff",                                                               //
+                                     "added", (json_int_t)outcome->added,                                  //
+                                     "removed", (json_int_t)outcome->removed,                              //
+                                     "changed", (json_int_t)outcome->changed,                              //
+                                     "unchanged", (json_int_t)outcome->unchanged,                          //
+                                     "columnChanges", json_from_strings(STRINGS(outcome->column_changes)), //
+                                     "samples", outcome->samples));
+    return json;
+}
+
+static void draw_part(Page *page, const Outcome *outcome, const char *name, int64_t count, Style style)
+{
+    const json_t *sample = json_object_get(outcome->samples, name);
+    if (!sample)
+        return;
+    g_autofree char *rows = count_of(count, "row");
+    size_t shown = json_array_size(json_object_get(sample, "rows"));
+    page_add(page, style, "%s %s", rows, name);
+    page_line(page, STYLE_FAINT, "%s", (int64_t)shown < count ? ", among them:" : ":");
+    sample_print(page, sample);
+}
+
+static void draw(Page *page, const Outcome *outcome)
+{
+    const Step *step = outcome->step;
+    g_autofree char *rows = count_of(rows_built(step), "row");
+    g_autofree char *live = count_text(outcome->live_rows);
+    g_autofree char *unchanged = count_text(outcome->unchanged);
+    if (page->text->len)
+        page_newline(page);
+    page_add(page, STYLE_STRONG, "%s", step->asset->name);
+    page_line(page, STYLE_PLAIN, ": %s in the preview, %s live, %s unchanged", rows, live, unchanged);
+    if (step->partial)
+        page_wrap(page, STYLE_FAINT, 0,
+                  "This is a part of the table, compared only on the rows that it has.");
+    FOR_EACH_STRING (change, outcome->column_changes)
+        page_line(page, STYLE_WARNING, "column %s", change);
+    draw_part(page, outcome, "added", outcome->added, STYLE_GOOD);
+    draw_part(page, outcome, "changed", outcome->changed, STYLE_WARNING);
+    draw_part(page, outcome, "removed", outcome->removed, STYLE_BAD);
+}
+
+static void report(Invocation *call, const Preview *preview)
+{
+    json_t *assets = json_array();
+    const char *last = NULL;
+    FOR_EACH (const Outcome, outcome, preview->outcomes) {
+        json_array_append_new(assets, outcome_to_json(outcome));
+        if (step_succeeded(outcome->step) && outcome->step->committed) {
+            draw(call->out, outcome);
+            last = outcome->step->asset->name;
+        }
+    }
+    invocation_set(call, "assets", assets);
+    problems_copy(call->problems, preview->run->problems);
+    if (last && !problems_first_error(call->problems)) {
+        g_autofree char *names = strings_join(STRINGS(call->arguments), " ");
+        invocation_next(call, "look at the result", "croft query --preview \"FROM %s\"", last);
+        if (!strpbrk(names, "*?"))
+            invocation_next(call, "make it real", "croft run %s", names);
+    }
+}
+
+static bool preview(Invocation *call, GError **error)
+{
+    Project *project = invocation_project(call, PROJECT_TO_WRITE, error);
+    g_autoptr(Survey) survey = project ? survey_to_write(project, error) : NULL;
+    invocation_set(call, "assets", json_array());
+    if (!survey)
+        return false;
+    g_auto(Asking) asking = asking_begin(call);
+    RunFlags flags = {
+        .preview = true,
+        .preview_rows = invocation_count(call, "rows", DEFAULT_ROWS),
+        .rebuild = invocation_flag(call, "rebuild"),
+        .fresh = invocation_flag(call, "fresh"),
+        .max_requests = -1,
+    };
+    if (flags.preview_rows == 0) {
+        fail(error, PROBLEM_USAGE_ERROR, "--rows 0 would preview nothing");
+        return problem_hint(*error, "Give the most rows that the code should get, as in --rows 20.");
+    }
+    Selection selection = {.selectors = STRINGS(call->arguments), .rebuild = flags.rebuild, .preview = true};
+    g_autofree char *command = strings_join(STRINGS(call->words), " ");
+    g_autoptr(Preview) result =
+        preview_new(project, survey, &selection, &flags, &asking.consent, command, error);
+    if (!result)
+        return false;
+    g_autoptr(GError) dropped = NULL;
+    row_types_install(project, &dropped);
+    report(call, result);
+    return true;
+}
+
+const Command command_preview = {
+    .name = "preview",
+    .summary = "build assets apart, and compare them with the live tables",
+    .about =
+        "Nothing live changes and no position moves. Several assets are built as a chain. The responses that "
+        "paid code gets are saved, so the run that follows does not pay for them again.",
+    .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .repeated = true}),
+    .options = OPTIONS({"rows", "N", "give asset code at most N rows (default 1000)", .kind = WORD_COUNT},
+                       {"rebuild", .help = "start from the first row, as `run --rebuild` would"},
+                       {"fresh", .help = "send every request, and replay no saved response"}),
+    .examples = WORDS("croft preview daily_sales", "croft preview labels --rebuild --rows 20"),
+    .run = preview,
+};

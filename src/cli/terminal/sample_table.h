@@ -1,0 +1,15 @@
+/* Rows of values as a text table, with names and types above them. */
+#pragma once
+
+#include "cli/terminal/grid.h"
+#include "duck/columns.h"
+
+/* Draws what sample_take (run/query/sample.h) gave, with long values cut. */
+void sample_print(Page *page, const json_t *sample);
+
+/* An empty table for these columns, and its next cell: `text` is NULL for NULL, and may hold NUL bytes. */
+Grid *values_grid_new(Page *page, const Columns *columns);
+void values_grid_cell(Grid *grid, const char *text, size_t length);
+
+/* Text with its NUL bytes spelt out, as a page spells other control characters. */
+char *value_spelt(const char *text, size_t length);

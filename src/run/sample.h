@@ -1,9 +1,0 @@
-/* A few rows to show, with their values as `croft query` shows them. cli/sample_table.h prints them. */
-#pragma once
-
-#include "duck/db.h"
-#include "project/secrets.h"
-
-/* The first `limit` rows of a SELECT that croft wrote, as {columns: [{name, type}], rows: [{column: value}]}.
- * Declared secrets are hidden. */
-json_t *sample_take(Db *db, const char *select, int limit, const Secrets *secrets, GError **error);
