@@ -3,7 +3,7 @@ import { Chunks, type Report, type Reporter } from "./chunks.ts";
 import type { Context, Query, Reader, Row, RowsTransform, TransformContext } from "./croft.d.ts";
 import { sharedStreamOf, type Watcher } from "./input_reader.ts";
 import { Passes } from "./loop_reach.ts";
-import { progress } from "./protocol.ts";
+import { progress, send } from "./protocol.ts";
 import { query } from "./query.ts";
 import { outputsOf } from "./rows.ts";
 import { stopReason } from "./stop.ts";
@@ -109,6 +109,8 @@ class Loop implements Reporter {
         inCode = true;
       }
     } catch (thrown) {
+      // The meter lags, and the next cost estimate divides the requests by it.
+      send({ type: "progress", rowsIn: this.#rowsIn });
       if (stopReason()) return;
       if (inCode && !isMistake(thrown))
         rowsThrew((input, ordinal, late) => this.#suspects(input, ordinal, late), thrown);

@@ -53,6 +53,7 @@ test("a failure keeps the whole chunks before it, and the next run takes no row 
     effect: expect.stringContaining("1,000 rows were saved"),
     hint: expect.stringContaining("id 1100 of `items`"),
   });
+  expect(failed.step("plain").rows.in).toBe(1101);
   expect((await project.plain(["describe", "plain"])).stdout).toContain("up to id 999 of the rows loaded at");
   project.remove("stop");
   const second = await project.run();
@@ -174,6 +175,13 @@ test("the cost guard asks before any request, with figures from the preview", as
   expect(rebuild.problem("LARGE_REPROCESS").message).toMatch(/trash.*20 input rows/);
   await project.croft(["confirm", rebuild.token]);
   expect(sentIds(api).length).toBe(20);
+
+  project.items(21);
+  project.edit("assets/tags.ts", 'key: "id"', 'key: ["id", "model"]');
+  expect([(await project.run([], 3)).problem("CHECK_FAILED").hint, sentIds(api)]).toEqual([
+    expect.stringContaining("--rebuild"),
+    [],
+  ]);
 });
 
 test("a plain run finishes a redo that Ctrl-C cut short, and a rebuild that a budget did", async () => {

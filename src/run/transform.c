@@ -275,9 +275,25 @@ static void warn_of_failed_rows(Step *step, const json_t *failures)
     problem_detail(warning, "rows", json_integer(step->state->failed_rows));
 }
 
+/* The stored rows would have NULL in a new column of the key, so nothing that the code gave could commit. */
+static bool check_stored_key(const Step *step, GError **error)
+{
+    const TableState *state = step->state;
+    FOR_EACH_STRING (column, step->asset->key) {
+        if (step->restart || state->rows == 0 || columns_find(state->columns, column))
+            continue;
+        fail(error, PROBLEM_CHECK_FAILED, "the key now has `%s`, which the rows built earlier lack", column);
+        return problem_hint(*error, "Put the key back, or do every row again with `croft run %s --rebuild`.",
+                            step->asset->name);
+    }
+    return true;
+}
+
 static bool run_incremental(Snapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
+    if (!check_stored_key(step, error))
+        return false;
     step->partial |= step->run->flags.preview && continues(step);
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         step->partial |= rows->cut && snapshot_expects(snapshot, rows);
