@@ -1,4 +1,4 @@
-// Cuts a transform's output into chunks, which src/run/transform_chunk.h describes and croft commits.
+// Cuts a transform's output into chunks, which src/run/transform/chunk.h describes and croft commits.
 import type { ProblemJson } from "./problem.ts";
 import { ask, send } from "./protocol.ts";
 import { Spool } from "./rows.ts";

@@ -1,4 +1,4 @@
-// What src/run/transform.c asks of the worker, and the inputs that it serves.
+// What src/run/transform/step.c asks of the worker, and the inputs that it serves.
 import type { Row } from "./croft.d.ts";
 import { type Exported, InputReader, streamOf } from "./input_reader.ts";
 import { Problem } from "./problem.ts";

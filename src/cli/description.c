@@ -4,7 +4,7 @@
 #include "cli/history.h"
 #include "run/ingest/state.h"
 #include "run/query/sample.h"
-#include "run/transform_state.h"
+#include "run/transform/position.h"
 
 enum {
     SAMPLE_ROWS = 5,

@@ -1,11 +1,11 @@
 /* The note is {chunk, digests}. The chunk's input rows are the first that the next step finds unsettled, so
  * they are numbered as that step will number them; `digests` tells, for each input, whether they are the
  * same. */
-#include "run/transform_kept.h"
+#include "run/transform/kept.h"
 
 #include "base/file.h"
 #include "run/kept.h"
-#include "run/transform_companion.h"
+#include "run/transform/companion.h"
 
 #define SPOOL_NAME "chunk"
 

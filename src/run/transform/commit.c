@@ -1,8 +1,8 @@
-#include "run/transform_commit.h"
+#include "run/transform/commit.h"
 
 #include "project/code_asset.h"
-#include "run/transform_lineage.h"
-#include "run/transform_queue.h"
+#include "run/transform/lineage.h"
+#include "run/transform/queue.h"
 
 /* A key that no row has is most likely misspelt, which the loader can say better than a failed check. */
 static bool require_key(const Relation *relation, Strings key, GError **error)

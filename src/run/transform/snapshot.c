@@ -1,9 +1,9 @@
-#include "run/transform_snapshot.h"
+#include "run/transform/snapshot.h"
 
 #include "project/code_asset.h"
 #include "run/export.h"
-#include "run/transform_companion.h"
-#include "run/transform_preview.h"
+#include "run/transform/companion.h"
+#include "run/transform/preview.h"
 #include "sql/select.h"
 
 static bool may_read_new_rows(const CodeDefinition *code, const char *input)

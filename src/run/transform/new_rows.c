@@ -1,6 +1,6 @@
-#include "run/transform_new_rows.h"
+#include "run/transform/new_rows.h"
 
-#include "run/transform_companion.h"
+#include "run/transform/companion.h"
 
 char *new_rows_part(const Position *position, const char *kind)
 {

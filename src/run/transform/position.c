@@ -1,4 +1,4 @@
-#include "run/transform_state.h"
+#include "run/transform/position.h"
 
 #include "base/words.h"
 

@@ -4,7 +4,7 @@
 
 #include "run/code_query.h"
 #include "run/step.h"
-#include "run/transform_new_rows.h"
+#include "run/transform/new_rows.h"
 
 typedef struct {
     Step *step;

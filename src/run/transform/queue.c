@@ -1,6 +1,6 @@
-#include "run/transform_queue.h"
+#include "run/transform/queue.h"
 
-#include "run/transform_companion.h"
+#include "run/transform/companion.h"
 
 enum {
     LISTED_FAILURES = 1000

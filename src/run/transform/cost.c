@@ -1,5 +1,5 @@
 /* The ledger's note is {requestsPerRow, tokensPerRequest}. */
-#include "run/transform_cost.h"
+#include "run/transform/cost.h"
 
 #include "base/words.h"
 #include "project/code_asset.h"

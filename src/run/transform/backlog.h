@@ -7,7 +7,7 @@
 #pragma once
 
 #include "run/host.h"
-#include "run/transform_snapshot.h"
+#include "run/transform/snapshot.h"
 
 typedef struct {
     Snapshot *snapshot;

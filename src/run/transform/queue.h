@@ -5,7 +5,7 @@
 #pragma once
 
 #include "project/secrets.h"
-#include "run/transform_new_rows.h"
+#include "run/transform/new_rows.h"
 #include "store/transaction.h"
 
 /* Brings the queue up to the chunk, and counts it into `position`. */

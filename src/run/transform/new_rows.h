@@ -7,8 +7,8 @@
  *   ones. */
 #pragma once
 
-#include "run/transform_chunk.h"
-#include "run/transform_state.h"
+#include "run/transform/chunk.h"
+#include "run/transform/position.h"
 #include "store/warehouse.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* What an incremental transform remembers between runs: a position in each input that it reads with
  * newRows(). An input's rows come in the order of (_loaded_at, key). The rows up to the position are done,
- * but for those in the input's queue (run/transform_queue.h).
+ * but for those in the input's queue (run/transform/queue.h).
  *
  * TableState.positions holds, by input name:
  *

@@ -1,6 +1,6 @@
-#include "run/transform_lineage.h"
+#include "run/transform/lineage.h"
 
-#include "run/transform_companion.h"
+#include "run/transform/companion.h"
 
 typedef struct {
     Db *db;

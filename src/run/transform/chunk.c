@@ -1,4 +1,4 @@
-#include "run/transform_chunk.h"
+#include "run/transform/chunk.h"
 
 RowNumbers *row_numbers_new(void)
 {

@@ -1,4 +1,4 @@
-#include "run/transform_companion.h"
+#include "run/transform/companion.h"
 
 Columns *key_columns(const Columns *columns, Strings key)
 {

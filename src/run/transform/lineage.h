@@ -10,7 +10,7 @@
 
 #include "load/loader.h"
 #include "run/step.h"
-#include "run/transform_new_rows.h"
+#include "run/transform/new_rows.h"
 
 /* step_write for a chunk of each(). `write` is the relation's. With `prune`, the outputs of input rows that
  * are gone are deleted too. */

@@ -1,4 +1,4 @@
-#include "run/transform_preview.h"
+#include "run/transform/preview.h"
 
 #include "project/code_asset.h"
 #include "store/exact.h"

@@ -3,7 +3,7 @@
  * are as they were. Rows that have reached the input since do not matter. */
 #pragma once
 
-#include "run/transform_snapshot.h"
+#include "run/transform/snapshot.h"
 
 /* Keeps the chunk that follows the last commit. */
 bool transform_keep(const Snapshot *snapshot, const Chunk *chunk, GError **error);

@@ -1,7 +1,7 @@
-#include "run/transform_backlog.h"
+#include "run/transform/backlog.h"
 
-#include "run/transform_commit.h"
-#include "run/transform_kept.h"
+#include "run/transform/commit.h"
+#include "run/transform/kept.h"
 
 enum {
     GROUP_CHUNKS = 1024,

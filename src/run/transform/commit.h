@@ -3,7 +3,7 @@
 #pragma once
 
 #include "load/loader.h"
-#include "run/transform_snapshot.h"
+#include "run/transform/snapshot.h"
 
 /* Replaces the table with the loader's rows. */
 bool transform_commit_whole(Snapshot *snapshot, Loader *loader, GError **error);

@@ -5,10 +5,10 @@
 #include "project/code_asset.h"
 #include "run/host.h"
 #include "run/kept.h"
-#include "run/transform_backlog.h"
-#include "run/transform_commit.h"
-#include "run/transform_cost.h"
-#include "run/transform_kept.h"
+#include "run/transform/backlog.h"
+#include "run/transform/commit.h"
+#include "run/transform/cost.h"
+#include "run/transform/kept.h"
 
 /* The code at work. */
 typedef struct {
