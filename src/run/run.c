@@ -8,14 +8,11 @@ enum {
     TICK_US = 100 * 1000
 };
 
-typedef struct Scheduler Scheduler;
-
 typedef struct {
-    Scheduler *scheduler;
     const PlanItem *item;
     Step *step;
     Lock *lock;
-    GThread *thread;
+    bool started;
     bool in_database; /* all of its work is DuckDB's */
     bool locked_out;  /* another run is building its asset */
     bool ended;       /* as far as the scheduling thread knows */
@@ -30,7 +27,7 @@ typedef struct {
     GAsyncQueue *answered;
 } Event;
 
-struct Scheduler {
+typedef struct {
     RunShared shared; /* first, so that a step's question finds its way here */
     const Plan *plan;
     Consent *consent;
@@ -42,8 +39,9 @@ struct Scheduler {
     guint first_open;
     int running, running_in_database;
     bool holding;
+    GThreadPool *threads;
     GAsyncQueue *events;
-};
+} Scheduler;
 
 bool step_succeeded(const Step *step)
 {
@@ -96,12 +94,12 @@ static void skip(Scheduler *scheduler, Slot *slot, char *reason)
     end(scheduler, slot);
 }
 
-static gpointer work(gpointer data)
+static void work(gpointer task, gpointer data)
 {
-    Slot *slot = data;
-    turn_take(slot->step, slot->scheduler->plan, slot->item);
-    g_async_queue_push(slot->scheduler->events, g_memdup2(&(Event){.ended = slot}, sizeof(Event)));
-    return NULL;
+    Slot *slot = task;
+    const Scheduler *scheduler = data;
+    turn_take(slot->step, scheduler->plan, slot->item);
+    g_async_queue_push(scheduler->events, g_memdup2(&(Event){.ended = slot}, sizeof(Event)));
 }
 
 static void set_holding(Scheduler *scheduler, bool holding)
@@ -123,10 +121,10 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
 {
     Step *step = slot->step;
     const Config *config = step->project->config;
-    /* DuckDB uses every core for one large query, so more of them at once would only share memory. Under a
-     * limit on that, each gets all of it. */
+    /* DuckDB uses every core for one large query, so more of them at once would only share memory; one more
+     * fills the waits for the disk. Under a limit on that, each gets all of it. */
     int cores = config->threads ? config->threads : (int)g_get_num_processors();
-    int most_in_database = config->memory_limit ? 1 : cores;
+    int most_in_database = config->memory_limit ? 1 : cores + 1;
     if (scheduler->running >= config->concurrency ||
         (slot->in_database && scheduler->running_in_database >= most_in_database))
         return;
@@ -140,7 +138,8 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
         step->status = STEP_RUNNING;
         step->started_us = g_get_monotonic_time();
         scheduler->running++;
-        slot->thread = g_thread_new("step", work, slot);
+        slot->started = true;
+        g_thread_pool_push(scheduler->threads, slot, NULL);
     }
 }
 
@@ -196,7 +195,7 @@ static bool advance(Scheduler *scheduler)
     guint count = scheduler->shared.graph->nodes->len;
     for (guint i = scheduler->first_open; i < count; i++) {
         Slot *slot = &scheduler->slots[i];
-        bool waiting = slot->step && !slot->ended && !slot->thread;
+        bool waiting = slot->step && !slot->ended && !slot->started;
         if (waiting && interrupted())
             skip(scheduler, slot, g_strdup("interrupted"));
         else if (waiting && needs_have_ended(scheduler, slot->item->node) &&
@@ -219,7 +218,6 @@ static void handle(Scheduler *scheduler, const Event *event)
         return;
     }
     Step *step = slot->step;
-    g_thread_join(slot->thread);
     step->duration_ms = (g_get_monotonic_time() - step->started_us) / 1000;
     scheduler->running_in_database -= slot->in_database;
     scheduler->running--;
@@ -233,7 +231,7 @@ static void tick(const Scheduler *scheduler, RunObserver *observer)
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = scheduler->first_open; i < scheduler->shared.graph->nodes->len; i++) {
         const Slot *slot = &scheduler->slots[i];
-        if (!slot->ended && (slot->thread || slot->locked_out))
+        if (!slot->ended && (slot->started || slot->locked_out))
             g_ptr_array_add(shown, slot->step);
     }
     observer->tick(observer, shown);
@@ -243,6 +241,7 @@ static void schedule(Scheduler *scheduler)
 {
     RunObserver *observer = scheduler->consent->observer;
     int64_t ticked_us = g_get_monotonic_time();
+    scheduler->threads = g_thread_pool_new(work, scheduler, -1, FALSE, NULL);
     while (advance(scheduler)) {
         g_autofree Event *event = g_async_queue_timeout_pop(scheduler->events, WAKE_US);
         if (event)
@@ -252,6 +251,7 @@ static void schedule(Scheduler *scheduler)
             ticked_us = g_get_monotonic_time();
         }
     }
+    g_thread_pool_free(scheduler->threads, FALSE, TRUE);
 }
 
 static void gather_problems(const Scheduler *scheduler)
@@ -302,7 +302,7 @@ RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, co
     };
     FOR_EACH (const PlanItem, item, plan->items) {
         Step *step = step_new(&scheduler.shared, item->node->asset, item->named);
-        slots[item->node->index] = (Slot){.scheduler = &scheduler, .item = item, .step = step};
+        slots[item->node->index] = (Slot){.item = item, .step = step};
         g_ptr_array_add(result->steps, step);
     }
 

@@ -46,7 +46,8 @@ static int open_file(Ledger *ledger, const char *path)
     int status = sqlite3_open(path, &ledger->db);
     sqlite3_busy_timeout(ledger->db, BUSY_TIMEOUT_MS);
     if (status == SQLITE_OK)
-        status = sqlite3_exec(ledger->db, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
+        status = sqlite3_exec(ledger->db, "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST", NULL,
+                              NULL, NULL);
 
     g_autoptr(sqlite3_stmt) version = NULL;
     if (status == SQLITE_OK)
