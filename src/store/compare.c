@@ -67,7 +67,7 @@ static bool find_changed(const Sides *sides, Strings key, Comparison *comparison
     FOR_EACH (const Column, column, sides->columns) {
         g_autofree char *same = same_sql(sides, column);
         sql_item(all_same, " AND ", "%s", same);
-        sql_append(counts, "count(*) FILTER (NOT (%s)), ", same);
+        sql_append(counts, "bool_or(NOT (%s)), ", same);
     }
     g_autoptr(Rows) rows = db_query(sides->db, error, "SELECT %s count(*) FILTER (%s), count(*) FROM %s",
                                     counts->str, all_same->str, pairs);
