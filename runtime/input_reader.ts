@@ -1,13 +1,19 @@
-// Streams the rows of a file that src/run/export.c wrote.
+// Streams the rows of the files that src/run/export.c wrote.
 import type { Row } from "./croft.d.ts";
 import { type ExportedColumn, rowMaker } from "./input_values.ts";
+import { stop } from "./stop.ts";
 
 export interface Exported {
   path: string;
   /** How many of the file's lines to read. */
   rows: number;
   columns: ExportedColumn[];
+  /** When the file is a slice and more follow: the number of the next one's first row. */
+  next?: number;
 }
+
+/** Asks for the slice that begins at a row. */
+type Slicer = (first: number) => Promise<Exported>;
 
 const BLOCK_BYTES = 256 << 10;
 const LINE_FEED = 10;
@@ -17,18 +23,20 @@ const LINE_FEED = 10;
  * It holds no descriptor, so it can be dropped at any point.
  */
 export class InputReader {
-  readonly #exported: Exported;
+  readonly #slice: Slicer | undefined;
   readonly #make: (line: string) => Row;
+  #path = "";
+  #following: Promise<Exported> | undefined;
   #lines: string[] = [];
   #next = 0;
   #offset = 0;
-  #unread: number;
+  #unread = 0;
 
   /** `source` names the rows in messages. */
-  constructor(exported: Exported, source: string) {
-    this.#exported = exported;
+  constructor(exported: Exported, source: string, slice?: Slicer) {
+    this.#slice = slice;
     this.#make = rowMaker(exported.columns, source);
-    this.#unread = exported.rows;
+    this.#enter(exported);
   }
 
   get ready(): boolean {
@@ -41,6 +49,9 @@ export class InputReader {
 
   /** Reads on, once all that was read has been taken. False at the end. One call at a time. */
   async fill(): Promise<boolean> {
+    // A slice that croft cannot write is no fault of the code's, so the row at hand keeps its responses.
+    if (this.#unread === 0 && this.#following)
+      this.#enter(await this.#following.catch((refusal) => Promise.reject(stop(refusal))));
     if (this.#unread === 0) return false;
     const block = await this.#wholeLines();
     this.#offset += block.length + 1;
@@ -50,13 +61,22 @@ export class InputReader {
     return true;
   }
 
+  /** Croft writes the following slice while this one is read. Its failure counts only if the code gets there. */
+  #enter({ path, rows, next }: Exported): void {
+    this.#path = path;
+    this.#offset = 0;
+    this.#unread = rows;
+    this.#following = next === undefined ? undefined : this.#slice?.(next);
+    this.#following?.catch(() => {});
+  }
+
   async #wholeLines(): Promise<Buffer> {
     for (let size = BLOCK_BYTES; ; size *= 4) {
-      const slice = Bun.file(this.#exported.path).slice(this.#offset, this.#offset + size);
+      const slice = Bun.file(this.#path).slice(this.#offset, this.#offset + size);
       const block = Buffer.from(await slice.arrayBuffer());
       const end = block.lastIndexOf(LINE_FEED);
       if (end >= 0) return block.subarray(0, end);
-      if (block.length < size) throw new Error(`${this.#exported.path} was cut short`);
+      if (block.length < size) throw new Error(`${this.#path} was cut short`);
     }
   }
 }

@@ -4,16 +4,19 @@ import type { Problem } from "./problem.ts";
 
 const controller = new AbortController();
 const stopped = new AbortController();
+/** Read for every row, for which the signal's own getter is too slow. */
+let reason: Problem | undefined;
 
 /** Aborted on a timeout or Ctrl-C. */
 export const signal = controller.signal;
 
-export const stopReason = (): Problem | undefined => stopped.signal.reason;
+export const stopReason = (): Problem | undefined => reason;
 
 /** No further request is sent; those in flight may finish. Returns the first reason given, to be thrown. */
 export function stop(problem: Problem): Problem {
-  stopped.abort(problem);
-  return stopped.signal.reason;
+  reason ??= problem;
+  stopped.abort(reason);
+  return reason;
 }
 
 /** Stops, and tells the code through `signal`. */

@@ -45,10 +45,13 @@ export class Inputs {
 
   /** Croft exports an input once, however often it is read. */
   async open(input: string, which: "rows" | "newRows"): Promise<InputReader> {
-    const name = `${which} ${input}`;
-    const exported = this.#exports.get(name) ?? ask<Exported>({ type: which, input });
-    this.#exports.set(name, exported);
-    return new InputReader(await exported, `the input \`${input}\``);
+    const slice = (first: number) => {
+      const name = `${which} ${first} ${input}`;
+      const exported = this.#exports.get(name) ?? ask<Exported>({ type: which, input, first });
+      this.#exports.set(name, exported);
+      return exported;
+    };
+    return new InputReader(await slice(0), `the input \`${input}\``, slice);
   }
 
   /** ctx.rows(). `taken` hears of each row, with its number. */

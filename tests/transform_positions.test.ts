@@ -274,3 +274,52 @@ test("a chunk that is not full commits after a minute, and survives a timeout", 
   });
   expect((await project.run([], 1)).problem("TIMEOUT").details.rowsSaved).toBe(4);
 });
+
+test("rows that come in several slices come once each and in order, however the code reads them", async () => {
+  const project = new Project();
+  project.items(40_000);
+  project.write("stop", "");
+  const ordered = "if (held.length && r.id !== held[0].id + 1) throw new Error(r.id); held[0] = { id: r.id };";
+  loop(project, "ordered", ordered);
+  loop(project, "resumed", "yield { id: r.id };", { stopAt: 31_250 });
+  loop(project, "leaving", 'yield { id: r.id }; if (r.id === 20_000 && existsSync("stop")) break;');
+  const incremental = 'inputs: ["items"], key: "id", incremental: true,';
+  project.transform("batched", `${incremental} batch: 7, each: (rows) => rows.map(({ id }) => ({ id }))`);
+  project.transform(
+    "twice",
+    `${incremental} async *rows({ newRows }) {
+      let seen = 0;
+      for await (const _ of newRows("items")) seen++;
+      for await (const { id } of newRows("items")) if (seen-- > 0) yield { id };
+    }`,
+  );
+  expect(savedBy(await project.run([], 1))).toEqual({ resumed: 31_000 });
+  project.remove("stop");
+  expect((await project.run(["resumed", "leaving"])).problems).toEqual([]);
+  for (const name of ["resumed", "leaving", "batched", "twice"])
+    expect(await project.value(`SELECT count(*) FROM "${name}"`)).toBe(40_000);
+});
+
+test("a slice that cannot be written fails the step even if the code catches it, and no row is skipped", async () => {
+  const project = new Project();
+  project.items(32_000);
+  project.write("block", "");
+  project.transform(
+    "blocked",
+    `inputs: ["items"], key: "id", incremental: true,
+    async *rows({ newRows }) {
+      if (existsSync("block"))
+        for (const step of new Bun.Glob(".croft/scratch/*/blocked.step").scanSync({ dot: true, onlyFiles: false }))
+          mkdirSync(step + "/items.new30720");
+      try {
+        for await (const { id } of newRows("items")) yield { id };
+      } catch {}
+    }`,
+    'import { existsSync, mkdirSync } from "node:fs";',
+  );
+  const failed = await project.run([], null);
+  expect(failed.step("blocked").status).toBe("failed");
+  expect(savedBy(failed)).toEqual({ blocked: 30_500 });
+  project.remove("block");
+  expect((await project.run()).step("blocked").rows).toMatchObject({ in: 1500, total: 32_000 });
+});

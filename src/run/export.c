@@ -188,9 +188,10 @@ json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
     bool limited = export->limit >= 0 && export->limit < INT64_MAX;
     g_autofree char *limit = limited ? sql_format("LIMIT %D", export->limit + 1) : g_strdup("");
     int64_t rows = 0;
+    /* The quote is empty, so forcing it only spares DuckDB a search of each line for a reason to quote. */
     if (!db_run(db, error,
                 "PREPARE _export AS COPY (SELECT concat('[', %s, ']') FROM (FROM (%s) %s) AS _rows(%s))"
-                " TO %L (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', USE_TMP_FILE false)",
+                " TO %L (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', FORCE_QUOTE *, USE_TMP_FILE false)",
                 cells->str, export->select, limit, aliases->str, export->path) ||
         !db_count(db, &rows, error, "EXECUTE _export%s", export->arguments ? export->arguments : ""))
         return NULL;

@@ -158,10 +158,10 @@ void new_rows_free(NewRows *rows)
     g_free(rows);
 }
 
-char *new_rows_select(const NewRows *rows)
+char *new_rows_select(const NewRows *rows, int64_t first, int64_t end)
 {
     g_autofree char *cells = cell_list(rows, false);
-    return sql_format("SELECT %s FROM %s", cells, rows->table);
+    return sql_format("SELECT %s FROM %s WHERE rowid >= %D AND rowid < %D", cells, rows->table, first, end);
 }
 
 char *new_rows_unsettled(const NewRows *rows, int64_t end)

@@ -45,8 +45,8 @@ NewRows *new_rows_take(Session *session, const TableState *input, Position *star
 void new_rows_free(NewRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NewRows, new_rows_free)
 
-/* A SELECT of the input's columns and _loaded_at, in order. */
-char *new_rows_select(const NewRows *rows);
+/* A SELECT of the input's columns and _loaded_at, in order, for the rows from `first` and under `end`. */
+char *new_rows_select(const NewRows *rows, int64_t first, int64_t end);
 
 /* The part of `keys` that was not settled at the last commit, and is numbered under `end`. */
 char *new_rows_unsettled(const NewRows *rows, int64_t end);

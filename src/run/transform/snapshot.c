@@ -6,6 +6,13 @@
 #include "run/transform/preview.h"
 #include "sql/select.h"
 
+/* Slices double in size, and so come to end where DuckDB's row groups do, each of which one thread reads. */
+enum {
+    ROW_GROUP_ROWS = 122880,
+    FIRST_SLICE_ROWS = ROW_GROUP_ROWS / 8,
+    LARGEST_SLICE_ROWS = ROW_GROUP_ROWS * 2,
+};
+
 static bool may_read_new_rows(const CodeDefinition *code, const char *input)
 {
     return code->new_rows_unsure || strings_contain(STRINGS(code->new_rows_inputs), input);
@@ -277,15 +284,25 @@ static json_t *answer_rows(Snapshot *snapshot, const TableState *input, GError *
                : NULL;
 }
 
-static json_t *answer_new_rows(Snapshot *snapshot, const TableState *input, GError **error)
+/* The code starts on a small slice, and works on each while the next is written. */
+static json_t *answer_slice(Snapshot *snapshot, const NewRows *rows, int64_t first, GError **error)
 {
-    FOR_EACH (const NewRows, rows, snapshot->new_rows) {
-        if (!g_str_equal(rows->input->name, input->name))
-            continue;
-        g_autofree char *select = new_rows_select(rows);
-        Export export = {.select = select, .limit = rows->cut ? rows->count : -1};
-        return export_input(snapshot, input, export, "new", error);
-    }
+    int64_t size = CLAMP(first, FIRST_SLICE_ROWS, LARGEST_SLICE_ROWS);
+    int64_t end = MIN(first + size, rows->count);
+    g_autofree char *select = new_rows_select(rows, first, end);
+    g_autofree char *kind = g_strdup_printf("new%" G_GINT64_FORMAT, first);
+    json_t *slice = export_input(snapshot, rows->input, (Export){.select = select, .limit = -1}, kind, error);
+    if (slice && end < rows->count)
+        json_object_set_new(slice, "next", json_integer(end));
+    snapshot->step->partial |= rows->cut;
+    return slice;
+}
+
+static json_t *answer_new_rows(Snapshot *snapshot, const TableState *input, int64_t first, GError **error)
+{
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        if (g_str_equal(rows->input->name, input->name))
+            return answer_slice(snapshot, rows, first, error);
     if (!has_key(input)) {
         refuse_keyless(input->name, error);
     } else {
@@ -317,6 +334,7 @@ json_t *snapshot_answer(Snapshot *snapshot, const json_t *request, GError **erro
         fail(error, PROBLEM_UNDECLARED_INPUT, "`%s` is not among this transform's inputs", name);
         return NULL;
     }
-    return g_strcmp0(json_get_text(request, "type"), "rows") == 0 ? answer_rows(snapshot, input, error)
-                                                                  : answer_new_rows(snapshot, input, error);
+    return g_strcmp0(json_get_text(request, "type"), "rows") == 0
+               ? answer_rows(snapshot, input, error)
+               : answer_new_rows(snapshot, input, json_get_int(request, "first"), error);
 }

@@ -28,7 +28,8 @@ Snapshot *snapshot_take(Step *step, GError **error);
 void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 
-/* The answer to the worker's {type: "rows" | "newRows", input} or {type: "query", …}. */
+/* The answer to the worker's {type: "rows", input}, {type: "newRows", input, first} or {type: "query", …}.
+ * New rows come in slices: the answer's `next`, if it has one, is the `first` of the slice that follows. */
 json_t *snapshot_answer(Snapshot *snapshot, const json_t *request, GError **error);
 
 /* Whether the code is expected to process these rows, and not only to look them up. */
