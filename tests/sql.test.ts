@@ -23,7 +23,7 @@ test("each kind of bad SQL has its code, its place and a hint that leads to the 
   // [text, code, line:column, a part of the hint]
   const cases = [
     ["-- Warnn: v > 0\nFROM items", "HEADER_UNKNOWN_KEY", "1:4", "Did you mean `warn`"],
-    ["-- key: id\n\n-- TODO : later\nFROM items", "HEADER_UNKNOWN_KEY", "3:4", "leave out the colon"],
+    ["-- key: id\n\n-- NOTE : later\nFROM items", "HEADER_UNKNOWN_KEY", "3:4", "leave out the colon"],
     ["-- key: id\n-- key: v\nFROM items", "ASSET_INVALID", "2:4", "one line"],
     ["-- key:\nFROM items", "ASSET_INVALID", "1:4", "one line"],
     ["-- key: id,,v\nFROM items", "ASSET_INVALID", "1:4", "one line"],
