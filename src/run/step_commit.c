@@ -1,0 +1,83 @@
+/* A step's way to a commit, whatever the kind of its asset. */
+#include "run/step.h"
+#include "store/trash.h"
+
+void step_read_inputs(Step *step, Session *session)
+{
+    json_decref(step->inputs_read);
+    step->inputs_read = json_object();
+    FOR_EACH_STRING (name, step->asset->inputs) {
+        g_autoptr(TableState) input = session_state(session, name);
+        json_object_set_new(step->inputs_read, name, json_integer(input->version));
+    }
+}
+
+bool step_trash(Step *step, Session *session, const char *reason, GError **error)
+{
+    g_autofree char *folder = project_state_path(step->project, "trash");
+    return step->run->flags.preview || trash_put(folder, session, step->asset->name, reason, error);
+}
+
+Transaction *step_begin(Step *step, Session *session, GError **error)
+{
+    if (step->restart && !step_trash(step, session, "rebuild", error))
+        return NULL;
+    g_autoptr(Transaction) tx = transaction_begin(session, step->asset->name, error);
+    if (!tx || (step->restart && !transaction_restart(tx, error)))
+        return NULL;
+    if (step->run->flags.preview && !tx->state->built)
+        transaction_set_state(tx, state_copy(step->state));
+    return g_steal_pointer(&tx);
+}
+
+bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
+{
+    write.key = STRINGS(step->asset->key);
+    write.rules = step->asset->rules;
+    g_autofree char *nothing = NULL;
+    if (step->restart) {
+        write.scope = SCOPE_ALL;
+        write.evolve = false;
+        if (!write.source && state_has_table(tx->state))
+            write.source = nothing = sql_format("(FROM %s LIMIT 0)", tx->table);
+    }
+    return table_write(tx, &write, error);
+}
+
+static bool commit(Step *step, Transaction *tx, GError **error)
+{
+    if (!transaction_commit(tx, error))
+        return false;
+    state_unref(step->state);
+    step->state = state_ref(tx->state);
+    step->restart = step->restart_needs_consent = false;
+    step->committed = true;
+    step->counts.added += tx->counts.added;
+    step->counts.updated += tx->counts.updated;
+    step->counts.unchanged += tx->counts.unchanged;
+    step->counts.deleted += tx->counts.deleted;
+    problems_copy(step->problems, tx->warnings);
+    return true;
+}
+
+bool step_commit(Step *step, Transaction *tx, GError **error)
+{
+    TableState *state = tx->state;
+    string_set(&state->kind, asset_kind_name(step->asset->kind));
+    string_set(&state->fingerprint, step->asset->fingerprint);
+    string_set(&state->timezone, step->project->config->timezone);
+    state->success_us = g_get_real_time();
+    json_object_clear(state->inputs);
+    json_object_update(state->inputs, step->inputs_read);
+    return commit(step, tx, error);
+}
+
+bool step_run_check(Step *step, GError **error)
+{
+    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    g_autoptr(Transaction) tx = session ? step_begin(step, session, error) : NULL;
+    if (!tx || !step_write(step, tx, (TableWrite){.more_to_come = step->state->unfinished}, error))
+        return false;
+    tx->counts.unchanged = tx->state->rows;
+    return commit(step, tx, error);
+}
