@@ -1,7 +1,7 @@
 // Other commands and other programs, and a machine that is not in order.
 import { expect, test } from "bun:test";
 import { copyFileSync, lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { CROFT, gate, Project, until, useHarness } from "./harness.ts";
+import { CROFT, gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { changeElsewhere, openElsewhere } from "./other_program.ts";
 import { confirmed, paidProject } from "./paid_project.ts";
 
@@ -68,6 +68,59 @@ test("changes by another program are noticed, and undone only where that is free
   project.remove("assets/mine.sql");
   await changeElsewhere(project, "DROP TABLE labels");
   expect((await project.run([], 1)).codes).toEqual(["OUT_OF_BAND_CHANGE"]);
+  expect(api.requests).toHaveLength(3);
+});
+
+test("a table that another program changes while its step runs is not written over", async () => {
+  const project = new Project({ concurrency: 8 });
+  let answer = Promise.resolve();
+  const api = mockApi(({ query }) => answer.then(() => ({ id: Number(query.since ?? 0) + 1 })));
+  const fetches = (name, options = 'incremental: "id",') =>
+    project.ingest(
+      name,
+      `key: "id", ${options} async *rows({ http, since }) { yield (await http.get("${api.url}", { query: { since } })).json(); }`,
+    );
+  const runDuring = async (names, change) => {
+    const slow = gate();
+    answer = slow.opened;
+    const run = project.run(names, 1);
+    await until(() => api.active === names.length);
+    await change();
+    slow.open();
+    const { problems, codes } = await run;
+    expect(new Set(codes)).toEqual(new Set(["OUT_OF_BAND_CHANGE"]));
+    return problems.map((problem) => `${problem.asset} ${problem.severity}`);
+  };
+  const ids = (table) => project.value(`SELECT list(id ORDER BY id) FROM ${table}`);
+
+  for (const name of ["altered", "dropped", "edited"]) fetches(name);
+  fetches("replaced", "");
+  await project.run();
+  copyFileSync(project.path("warehouse.duckdb"), project.path("backup"));
+  fetches("made");
+  const sql = `ALTER TABLE altered ADD COLUMN x INT; DROP TABLE dropped; UPDATE edited SET id = 0;
+    CREATE TABLE made AS SELECT 7 AS id; UPDATE replaced SET id = 0`;
+  expect(
+    await runDuring(["altered", "dropped", "edited", "made", "replaced"], () => changeElsewhere(project, sql)),
+  ).toEqual(["altered error", "dropped error", "edited warning", "made error", "replaced warning"]);
+  expect(await Promise.all(["altered", "edited", "made", "replaced"].map(ids))).toEqual([[1], [0, 2], [7], [1]]);
+  expect((await project.croft(["restore"])).data.trash).toMatchObject([{ asset: "replaced" }]);
+
+  await runDuring(["edited"], () => copyFileSync(project.path("backup"), project.path("warehouse.duckdb")));
+  await project.run(["edited"]);
+  expect(await ids("edited")).toEqual([1, 2]);
+});
+
+test("answers outlast a change to their table while they were awaited", async () => {
+  const { project, api } = paidProject(2, async (id) => {
+    if (id === 2) await changeElsewhere(project, "ALTER TABLE labels ADD COLUMN mine INT");
+    return "paid";
+  });
+  await project.run();
+  project.items(3);
+  (await project.run([], 1)).problem("OUT_OF_BAND_CHANGE");
+  await changeElsewhere(project, "ALTER TABLE labels DROP COLUMN mine");
+  expect((await project.run()).step("labels").rows.total).toBe(3);
   expect(api.requests).toHaveLength(3);
 });
 

@@ -128,7 +128,9 @@ void step_read_inputs(Step *step, Session *session);
 /* Sends the table as it stands to the trash. Call it outside a transaction. */
 bool step_trash(Step *step, Session *session, const char *reason, GError **error);
 
-/* transaction_begin for the step's table, after the trash and transaction_restart when `restart` is set. */
+/* transaction_begin for the step's table, after the trash and transaction_restart when `restart` is set.
+ * Fails with OUT_OF_BAND_CHANGE unless the table is still the one that `state` tells of; edited rows only
+ * warn. */
 Transaction *step_begin(Step *step, Session *session, GError **error);
 
 /* table_write with the asset's key and rules. When `restart` is set, it replaces all that is stored. */

@@ -1,5 +1,6 @@
 /* A step's way to a commit, whatever the kind of its asset. */
 #include "run/step.h"
+#include "store/audit.h"
 #include "store/trash.h"
 
 void step_read_inputs(Step *step, Session *session)
@@ -18,13 +19,38 @@ bool step_trash(Step *step, Session *session, const char *reason, GError **error
     return step->run->flags.preview || trash_put(folder, session, step->asset->name, reason, error);
 }
 
+/* The asset's lock keeps out only croft, and the file is let go while code runs. Rows made for one table must
+ * not be written to another: the writer would make it anew from them alone. */
+static bool require_same_table(const TableState *seen, const TableState *found, GError **error)
+{
+    if (found->version != seen->version || found->success_us != seen->success_us)
+        fail(error, PROBLEM_OUT_OF_BAND_CHANGE, "the database was replaced while `%s` ran", seen->name);
+    else if (found->tamper != seen->tamper && found->tamper > TAMPER_ROWS)
+        fail(error, PROBLEM_OUT_OF_BAND_CHANGE, "another program %s the table `%s` while its step ran",
+             tamper_deed(found->tamper), seen->name);
+    else
+        return true;
+    problem_effect(*error, "The table was not touched.");
+    return problem_hint(*error, "`croft status` says what the next run will do about it.");
+}
+
 Transaction *step_begin(Step *step, Session *session, GError **error)
 {
-    if (step->restart && !step_trash(step, session, "rebuild", error))
+    g_autoptr(TableState) found = session_own_state(session, step->asset->name);
+    if (!step->run->flags.preview && !require_same_table(step->state, found, error))
+        return NULL;
+    bool edited = found->tamper == TAMPER_ROWS && step->state->tamper != TAMPER_ROWS;
+    bool discards = step->restart || (edited && !step->asset->incremental);
+    if (discards && !step_trash(step, session, "rebuild", error))
         return NULL;
     g_autoptr(Transaction) tx = transaction_begin(session, step->asset->name, error);
     if (!tx || (step->restart && !transaction_restart(tx, error)))
         return NULL;
+    if (edited)
+        problem_effect(
+            problems_add(tx->warnings, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
+                         "another program changed rows of the table `%s` while its step ran", found->name),
+            discards ? "What it left is in the trash." : "They were checked, and kept as they are.");
     if (step->run->flags.preview && !tx->state->built)
         transaction_set_state(tx, state_copy(step->state));
     return g_steal_pointer(&tx);

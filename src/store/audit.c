@@ -98,3 +98,12 @@ bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
     }
     return true;
 }
+
+const char *tamper_deed(Tamper tamper)
+{
+    static const char *const deeds[] = {[TAMPER_ROWS] = "changed rows of",
+                                        [TAMPER_COLUMNS] = "altered",
+                                        [TAMPER_DROPPED] = "dropped",
+                                        [TAMPER_FOREIGN] = "made"};
+    return deeds[tamper];
+}

@@ -12,3 +12,6 @@ bool digest_table(Db *db, const char *table, TableState *state, GError **error);
 /* Compares each table of the database with its state, and sets `tamper` where they differ. Such a state then
  * tells the rows that are really there. A table that has no state gets one, of TAMPER_FOREIGN. */
 bool audit_tables(Db *db, const char *catalog, States *states, GError **error);
+
+/* What the other program did, to go before "the table". */
+const char *tamper_deed(Tamper tamper);
