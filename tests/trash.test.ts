@@ -38,6 +38,26 @@ test("a token is void once the impact has changed", async () => {
   expect(await project.value("SELECT count(*) FROM items")).toBe(4);
 });
 
+test("a token is void once the code is edited, or its question is gone", async () => {
+  const { project, api } = paidProject(3);
+  project.edit("assets/labels.ts", "incremental: true,", "incremental: true, confirmAbove: 2,");
+  const ask = async (...args) => (await project.croft(args, 5)).token;
+  const stale = async (token) => (await project.croft(["confirm", token], 5)).problem("CONFIRMATION_STALE").message;
+
+  const unedited = await ask("run");
+  project.edit("assets/labels.ts", "{ id })", "{ id, dear: true })");
+  expect(await stale(unedited)).toContain("code has changed");
+  const twice = await ask("run");
+  await confirmed(project, ["run"]);
+  await stale(twice);
+
+  project.edit("assets/labels.ts", "confirmAbove: 2", "confirmAbove: 3");
+  const tokens = [await ask("delete", "labels"), await ask("run", "labels", "--rebuild")];
+  await confirmed(project, ["delete", "labels"]);
+  for (const token of tokens) await stale(token);
+  expect(api.requests).toHaveLength(3);
+});
+
 test("questions come one at a time, in run order, and confirming repeats no other step", async () => {
   const project = new Project();
   const api = mockApi(() => new Response("", { status: 404 }));

@@ -12,11 +12,16 @@ void consent_clear(Consent *consent)
 
 static json_t *impact_to_json(const Impact *impact)
 {
-    return json_pack("{s:s, s:s, s:I, s:o*, s:o*}", "asset", impact->asset, "action", impact->action, "rows",
-                     (json_int_t)impact->rows, "estimatedRequests",
-                     impact->estimated_requests ? json_integer(impact->estimated_requests) : NULL,
-                     "estimatedTokens",
-                     impact->estimated_tokens ? json_integer(impact->estimated_tokens) : NULL);
+    return json_pack(
+        "{s:s, s:s, s:I, s:s*, s:o*, s:o*}", "asset", impact->asset, "action", impact->action, "rows",
+        (json_int_t)impact->rows, "fingerprint", impact->fingerprint, "estimatedRequests",
+        impact->estimated_requests ? json_integer(impact->estimated_requests) : NULL, "estimatedTokens",
+        impact->estimated_tokens ? json_integer(impact->estimated_tokens) : NULL);
+}
+
+const char *consent_granted_asset(const Consent *consent)
+{
+    return json_get_text(json_object_get(consent->grant, "impact"), "asset");
 }
 
 bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GError **error)
@@ -32,8 +37,9 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
     if (!interrupt_check(error))
         return false;
     if (!can_ask && g_strcmp0(json_get_text(granted, "asset"), impact->asset) == 0) {
-        fail(error, PROBLEM_CONFIRMATION_STALE, "the impact has changed since the token was given: now %s",
-             impact->summary);
+        bool edited = g_strcmp0(json_get_text(granted, "fingerprint"), impact->fingerprint) != 0;
+        fail(error, PROBLEM_CONFIRMATION_STALE, "the %s has changed since the token was given: now %s",
+             edited ? "code" : "impact", impact->summary);
         problem_hint(*error,
                      "Show the new impact to a person, and confirm the new token only after their yes.");
     } else {

@@ -13,6 +13,9 @@ typedef struct {
 void consent_clear(Consent *consent);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Consent, consent_clear)
 
+/* The asset that the grant is about; NULL without one. */
+const char *consent_granted_asset(const Consent *consent);
+
 /* Fails with `code` unless there is a yes, or with CONFIRMATION_STALE if the grant was for another impact. */
 bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GError **error);
 

@@ -24,7 +24,10 @@ static Session *clear_for(Project *project, const TableState *state, const Trash
     g_autofree char *summary =
         g_strdup_printf("%s `%s` moves its %s to the trash, for 30 days", doing, state->name, rows);
     Impact impact = {.asset = state->name, .action = action, .rows = state->rows, .summary = summary};
-    if (state_has_table(state) && !consent_obtain(consent, &impact, PROBLEM_CONFIRMATION_REQUIRED, error)) {
+    bool agreed = state_has_table(state)
+                      ? consent_obtain(consent, &impact, PROBLEM_CONFIRMATION_REQUIRED, error)
+                      : !consent->grant || impact_gone(state->name, error);
+    if (!agreed) {
         problem_attribute(*error, state->name, NULL);
         return NULL;
     }
@@ -43,10 +46,12 @@ static void forget_notes(Project *project, const char *name)
     ledger_forget_failure(project->ledger, name);
 }
 
-static bool require_table(States *states, const char *name, GError **error)
+static bool require_table(States *states, const char *name, const Consent *consent, GError **error)
 {
     if (states_built(states, name))
         return true;
+    if (consent->grant)
+        return impact_gone(name, error);
     g_auto(GStrv) known = sorted_keys(states);
     g_auto(GStrv) built = NULL;
     FOR_EACH_STRING (other, known)
@@ -60,10 +65,11 @@ static bool require_table(States *states, const char *name, GError **error)
 bool asset_delete(Project *project, const char *name, Consent *consent, int64_t *rows, GError **error)
 {
     g_autoptr(States) before = warehouse_states(project->warehouse, error);
-    g_autoptr(Lock) lock =
-        before && require_table(before, name, error) ? project_wait_for_asset(project, name, error) : NULL;
+    g_autoptr(Lock) lock = before && require_table(before, name, consent, error)
+                               ? project_wait_for_asset(project, name, error)
+                               : NULL;
     g_autoptr(States) states = lock ? warehouse_states(project->warehouse, error) : NULL;
-    if (!states || !require_table(states, name, error))
+    if (!states || !require_table(states, name, consent, error))
         return false;
     const TableState *state = states_built(states, name);
     g_autoptr(Session) session = clear_for(project, state, NULL, consent, error);

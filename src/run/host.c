@@ -221,7 +221,9 @@ static json_t *start_message(const Step *step, const json_t *job)
 
 Host *host_start(Step *step, const json_t *job, GError **error)
 {
-    bool ready = interrupt_check(error) && host_check_secrets(step, error);
+    bool asks_later = step->asset->kind == ASSET_INGEST && step->run->flags.allow_shrink;
+    bool ready = interrupt_check(error) && (asks_later || step_check_token(step, error)) &&
+                 host_check_secrets(step, error);
     Worker *worker = ready ? worker_start(step->project->root, error) : NULL;
     if (!worker)
         return NULL;

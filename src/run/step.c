@@ -96,5 +96,22 @@ const char *step_scratch(Step *step, GError **error)
 
 bool step_ask(Step *step, const Impact *impact, ProblemCode code, GError **error)
 {
-    return step->run->agreed(step->run, impact, code, error);
+    Impact of_this_code = *impact;
+    of_this_code.fingerprint = step->asset->fingerprint;
+    step->asked = true;
+    return step->run->agreed(step->run, &of_this_code, code, error);
+}
+
+bool impact_gone(const char *asset, GError **error)
+{
+    fail(error, PROBLEM_CONFIRMATION_STALE, "what the token allowed for `%s` is no longer in question",
+         asset);
+    problem_attribute(*error, asset, NULL);
+    return problem_hint(*error, "`croft status` shows how it stands now.");
+}
+
+bool step_check_token(const Step *step, GError **error)
+{
+    const char *name = step->asset->name;
+    return step->asked || g_strcmp0(step->run->flags.confirming, name) != 0 || impact_gone(name, error);
 }

@@ -17,8 +17,12 @@ typedef struct {
     int64_t rows;
     int64_t estimated_requests; /* 0 when there is no estimate */
     int64_t estimated_tokens;
-    const char *summary; /* all of it as a message: "rebuilding labels moves its 4 rows to the trash" */
+    const char *summary;     /* all of it as a message: "rebuilding labels moves its 4 rows to the trash" */
+    const char *fingerprint; /* of the code that would run; step_ask fills it in */
 } Impact;
+
+/* Raises CONFIRMATION_STALE, for a token whose question did not come up again. Returns false. */
+bool impact_gone(const char *asset, GError **error);
 
 /* The flags of `run` and `preview` that steps look at. */
 typedef struct {
@@ -26,10 +30,10 @@ typedef struct {
     bool allow_shrink;
     bool no_wait;
     bool fresh;
-    bool confirming;      /* the run carries out a token */
-    const char *from;     /* as typed; NULL when not given */
-    const char *redo;     /* as typed; NULL when not given */
-    int64_t max_requests; /* negative for no cap */
+    const char *confirming; /* the asset whose token the run carries out, or NULL */
+    const char *from;       /* as typed; NULL when not given */
+    const char *redo;       /* as typed; NULL when not given */
+    int64_t max_requests;   /* negative for no cap */
     bool preview;
     int64_t preview_rows; /* input rows that a transform gets, or rows taken from an ingest */
 } RunFlags;
@@ -86,6 +90,7 @@ typedef struct {
     int64_t started_us; /* monotonic */
     int64_t duration_ms;
 
+    bool asked;
     bool committed; /* at least once */
     json_t *inputs_read;
     char *scratch;
@@ -119,8 +124,11 @@ void step_log(Step *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *step_scratch(Step *step, GError **error);
 
 /* Goes on only if a person agrees. `code` is LARGE_REPROCESS or CONFIRMATION_REQUIRED. Call it with no
- * session open, at most once, and before the step has changed anything. */
+ * session open, and before the step has changed anything. */
 bool step_ask(Step *step, const Impact *impact, ProblemCode code, GError **error);
+
+/* Fails if the run carries out a token for this step, and the step has found nothing to ask. */
+bool step_check_token(const Step *step, GError **error);
 
 /* Notes the version of each input that the (frozen) session sees: the commit records them as read. */
 void step_read_inputs(Step *step, Session *session);

@@ -72,7 +72,7 @@ bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
 
 static bool commit(Step *step, Transaction *tx, GError **error)
 {
-    if (!transaction_commit(tx, error))
+    if (!step_check_token(step, error) || !transaction_commit(tx, error))
         return false;
     state_unref(step->state);
     step->state = state_ref(tx->state);

@@ -73,6 +73,17 @@ static void summarize(Invocation *call, const RunResult *result)
     page_line(call->out, STYLE_FAINT, " (%s)", elapsed);
 }
 
+/* A step that is up to date never comes to look at its token. */
+static void refuse_idle_token(Invocation *call, const RunResult *result, const char *asset)
+{
+    g_autoptr(GError) stale = NULL;
+    FOR_EACH (const Step, step, result->steps)
+        if (g_strcmp0(step->asset->name, asset) == 0 && step_succeeded(step) && !step->asked)
+            impact_gone(asset, &stale);
+    if (stale)
+        problems_take(call->problems, &stale);
+}
+
 static void carry_out(Invocation *call, const Survey *survey, const Plan *plan, Asking *asking)
 {
     RunFlags flags = {
@@ -80,7 +91,7 @@ static void carry_out(Invocation *call, const Survey *survey, const Plan *plan, 
         .allow_shrink = plan->selection.allow_shrink,
         .no_wait = invocation_flag(call, "no-wait"),
         .fresh = invocation_flag(call, "fresh"),
-        .confirming = asking->consent.grant != NULL,
+        .confirming = consent_granted_asset(&asking->consent),
         .from = invocation_text(call, "from"),
         .redo = invocation_text(call, "redo"),
         .max_requests = invocation_count(call, "max-requests", -1),
@@ -89,6 +100,7 @@ static void carry_out(Invocation *call, const Survey *survey, const Plan *plan, 
     g_autoptr(RunResult) result = run_plan(call->project, survey, plan, &flags, &asking->consent, command);
     asking->remaining = run_remaining(result, survey->graph);
     problems_copy(call->problems, result->problems);
+    refuse_idle_token(call, result, flags.confirming);
 
     json_t *steps = json_array();
     bool committed = false;
