@@ -71,6 +71,18 @@ test("changes by another program are noticed, and undone only where that is free
   expect(api.requests).toHaveLength(3);
 });
 
+test("an edit by another program does not switch the shrink guard off", async () => {
+  const project = new Project();
+  const rows = [1, 2, 3, 4].map((id) => ({ id }));
+  project.records("stock", rows);
+  await project.run();
+  await changeElsewhere(project, "DELETE FROM stock WHERE id = 1");
+  project.records("stock", rows.slice(3));
+  expect((await project.run([], 1)).problem("SHRINK_GUARD").message).toContain("3 rows to 1");
+  expect((await confirmed(project, ["run", "--allow-shrink"])).step("stock").rows.total).toBe(1);
+  expect((await project.croft(["restore"])).data.trash).toMatchObject([{ rows: 3 }]);
+});
+
 test("a table that another program changes while its step runs is not written over", async () => {
   const project = new Project({ concurrency: 8 });
   let answer = Promise.resolve();

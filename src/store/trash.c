@@ -108,11 +108,12 @@ static bool copy_out(Session *session, const char *table, const char *catalog, G
     return true;
 }
 
+/* The state of an altered or foreign table does not tell its contents. */
 static bool is_same_version(const TableState *a, const TableState *b)
 {
     g_autoptr(json_t) a_json = state_to_json(a);
     g_autoptr(json_t) b_json = state_to_json(b);
-    return a->tamper == TAMPER_NONE && json_equal(a_json, b_json);
+    return a->tamper <= TAMPER_ROWS && json_equal(a_json, b_json);
 }
 
 bool trash_put(const char *folder, Session *session, const char *table, const char *reason, GError **error)

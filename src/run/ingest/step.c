@@ -36,6 +36,13 @@ static bool meet_live_table(Ingest *ingest, GError **error)
     return true;
 }
 
+/* Unlike --rebuild, starting over after another program's change is nobody's decision to lose the rows. */
+static bool mends_own_table(const Step *step)
+{
+    return step->restart && !step->restart_needs_consent &&
+           g_strcmp0(step->state->kind, asset_kind_name(ASSET_INGEST)) == 0;
+}
+
 bool step_run_ingest(Step *step, GError **error)
 {
     g_autoptr(IngestMemory) memory = ingest_memory_for(step->asset, step->state, error);
@@ -48,7 +55,7 @@ bool step_run_ingest(Step *step, GError **error)
         .code = step->asset->code,
         .memory = memory,
         .from = step->named ? flags->from : NULL,
-        .stored_rows = memory->known && !step->restart ? step->state->rows : 0,
+        .stored_rows = (memory->known && !step->restart) || mends_own_table(step) ? step->state->rows : 0,
         .allow_shrink = step->named && flags->allow_shrink,
         .builds_on_rows = memory->known && !step->restart && !flags->preview,
     };
