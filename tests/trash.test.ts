@@ -104,6 +104,20 @@ test("a rebuild that fails before its first commit leaves the table", async () =
   expect((await project.run()).built).toEqual([]);
 });
 
+test("another program's table is asked about before a rebuild takes its place", async () => {
+  const project = new Project();
+  project.items(1);
+  await project.run();
+  await changeElsewhere(
+    project,
+    `CREATE TABLE Mine AS FROM range(7); CREATE TABLE "Ä" (a INT); CREATE VIEW broken AS SELECT 1 FROM range(3) WHERE error('run')`,
+  );
+  expect((await project.croft(["rename", "items", "mine"], 2)).problem("NAME_CONFLICT").hint).not.toContain("delete");
+  project.records("mine", [{ id: 1 }]);
+  await confirmed(project, ["run", "mine", "--rebuild"]);
+  expect((await project.croft(["restore"])).data.trash).toMatchObject([{ asset: "mine", rows: 7 }]);
+});
+
 test("the trash keeps 30 days, and five versions however old", async () => {
   const project = new Project();
   project.items(1);

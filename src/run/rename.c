@@ -148,6 +148,9 @@ static bool require_free(const Survey *survey, const char *old_name, const char 
     }
     if (state && (state->built || state_has_table(state))) {
         fail(error, PROBLEM_NAME_CONFLICT, "there is a table `%s` already", new_name);
+        if (state->tamper == TAMPER_FOREIGN)
+            return problem_hint(*error,
+                                "Choose another name, or rename that table in the program that made it.");
         return problem_hint(*error, "Choose another name, or remove that table with `croft delete %s`.",
                             new_name);
     }

@@ -74,6 +74,24 @@ static bool audit_table(Db *db, const char *catalog, TableState *state, const Co
     return true;
 }
 
+/* Views are left uncounted: they hold no rows, and may run anything. */
+static bool count_foreign(Db *db, const char *catalog, States *states, GError **error)
+{
+    g_autoptr(Rows) rows = db_query(db, error,
+                                    "SELECT lower(table_name), table_name FROM duckdb_tables()"
+                                    " WHERE database_name = %L AND schema_name = 'main'",
+                                    catalog);
+    while (rows && rows_next(rows)) {
+        g_autofree char *name = rows_text(rows, 0);
+        g_autofree char *spelt = rows_text(rows, 1);
+        TableState *state = g_hash_table_lookup(states, name);
+        if (state->tamper == TAMPER_FOREIGN &&
+            !db_count(db, &state->rows, error, "SELECT count(*) FROM %I.main.%I", catalog, spelt))
+            return false;
+    }
+    return rows != NULL;
+}
+
 bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
 {
     g_autoptr(GHashTable) tables = read_catalog(db, catalog, error);
@@ -96,7 +114,7 @@ bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
         state->tamper = TAMPER_FOREIGN;
         states_put(states, state);
     }
-    return true;
+    return count_foreign(db, catalog, states, error);
 }
 
 const char *tamper_deed(Tamper tamper)
