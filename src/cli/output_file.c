@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "project/code_asset.h"
+#include "run/ingest/glob.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -17,11 +17,14 @@ static bool same_file(const char *a, const char *b)
 static const Asset *ingest_of(const char *path, const Project *project, const GPtrArray *assets)
 {
     FOR_EACH (const Asset, asset, assets) {
+        g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
         FOR_EACH_STRING (pattern, asset->code ? asset->code->files : NULL) {
-            g_autofree char *whole = g_canonicalize_filename(pattern, project->root);
-            if (same_file(whole, path) || fnmatch(whole, path, strstr(pattern, "**") ? 0 : FNM_PATHNAME) == 0)
-                return asset;
+            g_autoptr(GError) met_by_the_ingest = NULL;
+            glob_find(project->root, pattern, sources, &met_by_the_ingest);
         }
+        FOR_EACH (const char, source, sources)
+            if (same_file(source, path))
+                return asset;
     }
     return NULL;
 }
