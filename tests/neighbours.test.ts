@@ -51,6 +51,8 @@ test("changes by another program are noticed, and undone only where that is free
     `DROP TABLE dropped; DROP TABLE filed; ALTER TABLE altered ADD COLUMN x INT; UPDATE edited SET v = 9 WHERE id = 1;
     UPDATE labels SET label = 'by hand' WHERE id = 1; CREATE TABLE mine AS SELECT 'precious' AS v`,
   );
+  project.sql("reader", "FROM edited");
+  expect((await project.run(["reader"])).problem("OUT_OF_BAND_CHANGE").message).toContain("`edited`");
   project.sql("mine", "SELECT 1 AS v");
   const result = await project.run([], 1);
   expect(Object.fromEntries(result.problems.map((p) => [p.asset, `${p.code} ${p.severity}`]))).toEqual({

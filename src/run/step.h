@@ -130,7 +130,8 @@ bool step_ask(Step *step, const Impact *impact, ProblemCode code, GError **error
 /* Fails if the run carries out a token for this step, and the step has found nothing to ask. */
 bool step_check_token(const Step *step, GError **error);
 
-/* Notes the version of each input that the (frozen) session sees: the commit records them as read. */
+/* Notes the version of each input that the (frozen) session sees: the commit records them as read. Warns of
+ * one that another program has changed. */
 void step_read_inputs(Step *step, Session *session);
 
 /* Sends the table as it stands to the trash. Call it outside a transaction. */

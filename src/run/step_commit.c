@@ -10,6 +10,11 @@ void step_read_inputs(Step *step, Session *session)
     FOR_EACH_STRING (name, step->asset->inputs) {
         g_autoptr(TableState) input = session_state(session, name);
         json_object_set_new(step->inputs_read, name, json_integer(input->version));
+        if (input->tamper != TAMPER_NONE)
+            problem_hint(problems_add(step->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
+                                      "another program %s the table `%s`, which `%s` reads as it is",
+                                      tamper_deed(input->tamper), name, step->asset->name),
+                         "`croft status` says what a run of `%s` will do about it.", name);
     }
 }
 
