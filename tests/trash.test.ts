@@ -139,12 +139,14 @@ test("a rename costs no request, for the asset or its readers", async () => {
   (await project.croft(["rename", "items", "labels"], 2)).problem("NAME_CONFLICT");
   (await project.croft(["rename", "items", "Things"], 2)).problem("NAME_INVALID");
   const { references } = (await project.croft(["rename", "items", "things"])).data;
-  expect(references).toMatchObject([{ file: "assets/labels.ts" }]);
+  expect(references).toMatchObject([2, 4].map((line) => ({ file: "assets/labels.ts", line })));
   project.edit("assets/labels.ts", '"items"', '"things"');
   expect((await project.run()).built).toEqual([]);
 
   renameSync(project.path("assets/labels.ts"), project.path("assets/tags.ts"));
   expect((await project.run([], 2)).problem("ASSET_RENAMED").hint).toContain("croft rename labels tags");
+  project.sql("other", "SELECT 1 AS id");
+  (await project.croft(["rename", "labels", "other"], 2)).problem("NAME_CONFLICT");
   await project.croft(["rename", "labels", "tags"]);
   project.edit("assets/things.sql", "range(3)", "range(4)");
   expect((await project.run()).step("tags").rows).toMatchObject({ in: 1, total: 4 });

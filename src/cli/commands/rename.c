@@ -1,32 +1,49 @@
 #include "run/rename.h"
 #include "cli/invocation.h"
+#include "project/source.h"
 
-/* The readers' files are the user's to edit. */
-static json_t *list_references(Invocation *call, const Graph *graph, const char *old_name)
+static bool reads(const Asset *asset, const char *table)
 {
-    json_t *references = json_array();
-    FOR_EACH (const Node, node, graph->nodes) {
-        const Asset *asset = node->asset;
-        const Place *place = g_hash_table_lookup(asset->read_at, old_name);
-        bool reads = strings_contain(STRINGS(asset->inputs), old_name);
-        FOR_EACH (const Rule, rule, asset->rules)
-            reads |= strings_contain(STRINGS(rule->tables), old_name);
-        if (!reads)
-            continue;
-        const char *file =
-            g_str_equal(asset->name, old_name) ? json_get_text(call->data, "file") : asset->file;
-        if (json_array_size(references) == 0)
-            page_line(call->out, STYLE_PLAIN,
-                      "These still say `%s`. Change them; incremental ones keep their place:", old_name);
-        page_add(call->out, STYLE_ACCENT, "  %s", file);
-        if (place)
-            page_add(call->out, STYLE_ACCENT, ":%d", place->line);
-        page_newline(call->out);
-        json_array_append_new(references,
-                              json_pack("{s:o, s:o, s:o*}", "asset", json_text(asset->name), "file",
-                                        json_text(file), "line", place ? json_integer(place->line) : NULL));
+    bool found = strings_contain(STRINGS(asset->inputs), table);
+    FOR_EACH (const Rule, rule, asset->rules)
+        found |= strings_contain(STRINGS(rule->tables), table);
+    return found;
+}
+
+/* `line` is 0 when unknown. */
+static void add_reference(Invocation *call, const char *asset, const char *file, int line)
+{
+    json_t *references = json_object_get(call->data, "references");
+    if (json_array_size(references) == 0)
+        page_line(
+            call->out, STYLE_PLAIN,
+            "These still say `%s`. Change them; incremental ones keep their place:", call->arguments[0]);
+    page_add(call->out, STYLE_ACCENT, "  %s", file);
+    if (line)
+        page_add(call->out, STYLE_ACCENT, ":%d", line);
+    page_newline(call->out);
+    json_array_append_new(references, json_pack("{s:o, s:o, s:o*}", "asset", json_text(asset), "file",
+                                                json_text(file), "line", line ? json_integer(line) : NULL));
+}
+
+/* Every line that has the name as a word, since code also holds it in calls and in SQL. A file that has none
+ * takes the name from elsewhere. */
+static void add_references(Invocation *call, const char *asset, const char *file, const char *name)
+{
+    g_autoptr(GError) unreadable = NULL;
+    g_autofree char *text = source_read(call->project->root, file, PROBLEM_ASSET_INVALID, &unreadable);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *word = g_strdup_printf("\\b%s\\b", escaped);
+    bool found = false;
+    for (int i = 0; lines[i]; i++) {
+        if (g_regex_match_simple(word, lines[i], G_REGEX_CASELESS, 0)) {
+            add_reference(call, asset, file, i + 1);
+            found = true;
+        }
     }
-    return references;
+    if (!found)
+        add_reference(call, asset, file, 0);
 }
 
 static bool rename_asset(Invocation *call, GError **error)
@@ -46,7 +63,11 @@ static bool rename_asset(Invocation *call, GError **error)
     invocation_set(call, "from", json_text(old_name));
     invocation_set(call, "to", json_text(new_name));
     invocation_set(call, "file", json_text(file));
-    invocation_set(call, "references", list_references(call, survey->graph, old_name));
+    invocation_set(call, "references", json_array());
+    FOR_EACH (const Asset, asset, survey->graph->assets)
+        if (reads(asset, old_name))
+            add_references(call, asset->name, g_str_equal(asset->name, old_name) ? file : asset->file,
+                           old_name);
     invocation_next(call, "find what still uses the old name", "croft validate");
     return true;
 }
