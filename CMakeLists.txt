@@ -18,6 +18,7 @@ pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.74)
 # GLib stays shared for the sake of its licence.
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
 pkg_check_modules(ARCHIVES REQUIRED IMPORTED_TARGET jansson sqlite3 zlib)
+pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
 # xxHash is compiled in from its header.
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 include(cmake/duckdb.cmake)
@@ -51,6 +52,13 @@ if(CROFT_CHECKED)
   target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
   # On kernels with 32 bits of address randomisation, a PIE can be loaded where ASan keeps its heap.
   target_link_options(core PUBLIC -fsanitize=address,undefined -no-pie)
+else()
+  # DuckDB spends a fifth of a small statement in glibc's malloc. The program's own serves every library.
+  target_link_libraries(core PUBLIC PkgConfig::JEMALLOC)
+  target_link_options(core PUBLIC -Wl,--undefined=malloc)
+  # The loader's work on each cell is spread over several files.
+  target_compile_options(core PUBLIC -flto)
+  target_link_options(core PUBLIC -flto=auto)
 endif()
 if(CROFT_FUZZ)
   target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)

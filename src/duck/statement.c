@@ -5,9 +5,7 @@
 #include <stdatomic.h>
 
 enum {
-    INLINED_BYTES = 12,
-    SPIN_US = 1000,
-    NAP_US = 200,
+    INLINED_BYTES = 12
 };
 
 typedef struct {
@@ -43,53 +41,15 @@ void rows_free(Rows *rows)
     g_free(rows);
 }
 
-/* DuckDB's own loop spins while its other threads finish a query, which takes a core from asset code. This
- * one naps, once the statement has proved to be a long one. */
-static bool execute(Rows *rows, GError **error)
-{
-    duckdb_pending_result pending = NULL;
-    int64_t started_us = g_get_monotonic_time();
-    duckdb_pending_state state = duckdb.pending_prepared(rows->statement, &pending) == DuckDBSuccess
-                                     ? DUCKDB_PENDING_RESULT_NOT_READY
-                                     : DUCKDB_PENDING_ERROR;
-    while (state != DUCKDB_PENDING_RESULT_READY && state != DUCKDB_PENDING_ERROR) {
-        state = duckdb.pending_execute_task(pending);
-        if (state == DUCKDB_PENDING_NO_TASKS_AVAILABLE && g_get_monotonic_time() - started_us > SPIN_US)
-            g_usleep(NAP_US);
-    }
-    bool done = state == DUCKDB_PENDING_ERROR
-                    ? duck_fail(error, duckdb.pending_error(pending))
-                    : duckdb.execute_pending(pending, &rows->result) == DuckDBSuccess ||
-                          duck_fail(error, duckdb.result_error(&rows->result));
-    duckdb.destroy_pending(&pending);
-    return done;
-}
-
-static bool execute_all(Rows *rows, const char *sql, GError **error)
-{
-    duckdb_connection connection = rows->db->connection;
-    duckdb_extracted_statements statements = NULL;
-    idx_t count = duckdb.extract_statements(connection, sql, &statements);
-    bool done = count > 0 || duck_fail(error, duckdb.extract_statements_error(statements));
-    for (idx_t i = 0; done && i < count; i++) {
-        duckdb.destroy_result(&rows->result);
-        duckdb.destroy_prepare(&rows->statement);
-        done =
-            duckdb.prepare_extracted_statement(connection, statements, i, &rows->statement) == DuckDBSuccess
-                ? execute(rows, error)
-                : duck_fail(error, duckdb.prepare_error(rows->statement));
-    }
-    duckdb.destroy_extracted(&statements);
-    return done;
-}
-
 static Rows *query_va(Db *db, GError **error, const char *format, va_list args)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     sql_append_va(sql, format, args);
     g_autoptr(Rows) rows = rows_begin(db);
-    if (!execute_all(rows, sql->str, error))
+    if (duckdb.query(db->connection, sql->str, &rows->result) != DuckDBSuccess) {
+        duck_fail(error, duckdb.result_error(&rows->result));
         return NULL;
+    }
     atomic_store(&db->busy_since_us, 0);
     return g_steal_pointer(&rows);
 }
