@@ -26,11 +26,8 @@ struct Db {
     _Atomic int64_t deadline_us;
 };
 
-/* A function that croft defines raises a whole problem by setting its error to this and the problem's JSON.
- */
-#define DUCK_PROBLEM_MARK \
-    "\x01"                \
-    "problem"
+/* The error text by which a function that croft defines raises a whole problem. */
+char *duck_problem_text(const Problem *problem);
 
 /* Raises the problem that stands for one of DuckDB's error texts. */
 bool duck_fail(GError **error, const char *text);

@@ -160,6 +160,11 @@ static gpointer start_early(gpointer data)
     return NULL;
 }
 
+int duck_threads(const Duck *duck)
+{
+    return duck->threads ? duck->threads : (int)g_get_num_processors();
+}
+
 void duck_warm_up(Duck *duck)
 {
     if (!g_mutex_trylock(&duck->mutex)) /* then it is starting, or in use */

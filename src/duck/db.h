@@ -3,6 +3,10 @@
 
 #include "base/problem.h"
 
+enum {
+    ROW_GROUP_ROWS = 120 * 1024 /* DuckDB shares a table out to its threads in runs of so many */
+};
+
 typedef struct {
     const char *timezone;
     const char *memory_limit; /* NULL for DuckDB's default */
@@ -19,6 +23,9 @@ typedef struct Duck Duck;
 Duck *duck_new(const DuckSettings *settings);
 void duck_free(Duck *duck);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Duck, duck_free)
+
+/* How many threads the settings allow, or else the machine. */
+int duck_threads(const Duck *duck);
 
 /* Starts DuckDB on a thread, for a caller that has other work to do before it connects. */
 void duck_warm_up(Duck *duck);

@@ -2,6 +2,15 @@
  */
 #include "duck/api.h"
 
+#define PROBLEM_MARK "\001problem"
+
+char *duck_problem_text(const Problem *problem)
+{
+    g_autoptr(json_t) json = problem_to_json(problem);
+    g_autofree char *printed = json_print(json);
+    return g_strconcat(PROBLEM_MARK, printed, NULL);
+}
+
 static ProblemCode code_of_io(const char *message)
 {
     if (strstr(message, "Could not set lock on file"))
@@ -50,9 +59,9 @@ bool duck_fail(GError **error, const char *text)
     const char *whole = json_get_text(cause, "exception_message");
     whole = whole ? whole : text;
 
-    const char *mark = strstr(whole, DUCK_PROBLEM_MARK);
+    const char *mark = strstr(whole, PROBLEM_MARK);
     g_autoptr(json_t) own =
-        mark ? json_loads(mark + strlen(DUCK_PROBLEM_MARK), JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+        mark ? json_loads(mark + strlen(PROBLEM_MARK), JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     if (own) {
         *error = problem_from_json(own);
         return false;

@@ -50,9 +50,8 @@ static void bind(duckdb_bind_info info)
         return;
     }
     FOR_EACH (const Storage, storage, scan->table.storages) {
-        g_autofree char *name = g_strdup_printf("c%u", storage_index);
         duckdb_logical_type type = storage_logical_type(storage);
-        duckdb.bind_add_result_column(info, name, type);
+        duckdb.bind_add_result_column(info, storage->label, type);
         duckdb.destroy_logical_type(&type);
     }
     duckdb.bind_set_cardinality(info, (idx_t)scan->table.rows, true);
@@ -72,19 +71,12 @@ static void start_reading(duckdb_init_info info)
     const Scan *scan = duckdb.init_get_bind_data(info);
     Reading *reading = g_new(Reading, 1);
     idx_t width = duckdb.init_get_column_count(info);
-    *reading = (Reading){scan->table.open(scan->table.data), scan->table.close, g_new(idx_t, width), width};
+    *reading =
+        (Reading){scan->table.open(scan->table.data, 0), scan->table.close, g_new(idx_t, width), width};
     for (idx_t i = 0; i < width; i++)
         reading->columns[i] = duckdb.init_get_column_index(info, i);
     duckdb.init_set_init_data(info, reading, reading_free);
     duckdb.init_set_max_threads(info, 1);
-}
-
-static void raise_problem(duckdb_function_info info, const Problem *problem)
-{
-    g_autoptr(json_t) json = problem_to_json(problem);
-    g_autofree char *printed = json_print(json);
-    g_autofree char *text = g_strconcat(DUCK_PROBLEM_MARK, printed, NULL);
-    duckdb.function_set_error(info, text);
 }
 
 static void read_chunk(duckdb_function_info info, duckdb_data_chunk chunk)
@@ -107,8 +99,9 @@ static void read_chunk(duckdb_function_info info, duckdb_data_chunk chunk)
         if (vectors[column])
             vector_clear(vectors[column]);
     duckdb.data_chunk_set_size(chunk, filled ? rows : 0);
-    if (!filled)
-        raise_problem(info, error);
+    g_autofree char *text = filled ? NULL : duck_problem_text(error);
+    if (text)
+        duckdb.function_set_error(info, text);
 }
 
 static void *define(Db *db)

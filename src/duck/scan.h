@@ -5,12 +5,12 @@
 #include "duck/vector.h"
 
 typedef struct {
-    const GPtrArray *storages; /* of Storage: the columns, which are named c0, c1 and so on */
-    int64_t rows;              /* for the planner */
+    GPtrArray *storages; /* of Storage: the columns, each named by its label */
+    int64_t rows;
     void *data;
 
-    /* Starts a reading, and returns its cursor. Several may be under way at once. */
-    void *(*open)(void *data);
+    /* Starts a reading at a row, and returns its cursor. Several may be under way at once. */
+    void *(*open)(void *data, int64_t row);
     void (*close)(void *cursor);
 
     /* Writes up to `*rows` rows and says how many; none ends the reading. A column that the statement does

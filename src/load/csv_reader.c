@@ -28,14 +28,25 @@ static void rows_free(gpointer data)
     g_free(rows);
 }
 
-static bool refill(Input *input, CsvSplitter *text, GError **error)
+static inline void take_window(CsvSplitter *text, const Input *input)
+{
+    text->at = input->at;
+    text->line = input->line;
+    text->end = input->end;
+    text->ended = input->ended;
+}
+
+static inline void consume(Input *input, const CsvSplitter *text)
 {
     input->at = text->at;
     input->line = text->line;
+}
+
+static bool refill(Input *input, CsvSplitter *text, GError **error)
+{
+    consume(input, text);
     bool filled = input_fill(input, error);
-    text->at = input->at;
-    text->end = input->end;
-    text->ended = input->ended;
+    take_window(text, input);
     return filled;
 }
 
@@ -81,11 +92,13 @@ static const char *record_end(const char *start, const CsvSplitter *text)
 static inline bool next_record(Reader *reader, Input *input, CsvSplitter *text, GError **error)
 {
     CsvRows *rows = reader->format;
+    take_window(text, input);
     for (;;) {
         rows->start = text->at;
         reader->place.line = text->line;
         SplitResult result = csv_split(text);
         if (G_LIKELY(result == SPLIT_RECORD)) {
+            consume(input, text);
             if (G_UNLIKELY(text->at - rows->start > LIMIT_ROW_BYTES) &&
                 record_end(rows->start, text) - rows->start > LIMIT_ROW_BYTES)
                 return input_fail_row_size(input, reader->place.line, error);
@@ -240,6 +253,7 @@ static bool open_text(const Reader *reader, Input *input, CsvSplitter *text, GEr
     if (!fill_head(input, text, error))
         return false;
     csv_take_sep_line(text);
+    consume(input, text);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "load/feed.h"
 
-#include "duck/scan.h"
+#include "duck/spread.h"
 #include "duck/statement.h"
 #include "load/cast.h"
 #include "load/loader.h"
@@ -16,9 +16,10 @@ enum {
 
     CHUNK_BYTES = 8 << 20, /* of text, after which a chunk ends early */
 
-    /* With fewer rows, DuckDB has too few row groups to share out. With more text, the copy would spill. */
-    STAGED_ROWS_MIN = 240 * 1024,
-    STAGED_BYTES_MAX = 256 << 20,
+    /* With fewer rows, DuckDB has too few row groups to share out. With longer ones, a chunk that cannot end
+     * early would be too large. */
+    SPREAD_ROWS_MIN = 2 * ROW_GROUP_ROWS,
+    SPREAD_ROW_BYTES_MAX = 64 << 10,
 };
 
 /* Where the cells of one field go. */
@@ -34,21 +35,33 @@ struct Feed {
     const Draft *raw;
     GTimeZone *zone;
     GPtrArray *routes; /* for each part, a Route for each field */
-    GPtrArray *storages;
+    ScanTable table;
     Scan *scan;
-    char *staged; /* the temp table that stands in for the scan; may be NULL */
+    Spread *spread; /* stands in for the scan; may be NULL */
 };
 
 typedef struct {
     const Feed *feed;
     guint next_part;
+    int64_t first_row; /* to read of the next part */
     Reader *reader;
 } Cursor;
 
-static void *cursor_open(void *feed)
+static int64_t rows_of_cells(const Part *part)
 {
-    Cursor *cursor = g_new0(Cursor, 1);
-    cursor->feed = feed;
+    return part->format == FORMAT_PARQUET ? 0 : part->rows;
+}
+
+static void *cursor_open(void *feed, int64_t row)
+{
+    Cursor *cursor = g_new(Cursor, 1);
+    *cursor = (Cursor){.feed = feed, .first_row = row};
+    FOR_EACH (const Part, part, cursor->feed->parts) {
+        if (cursor->first_row < rows_of_cells(part))
+            break;
+        cursor->first_row -= rows_of_cells(part);
+        cursor->next_part++;
+    }
     return cursor;
 }
 
@@ -66,19 +79,32 @@ static inline bool cursor_next(Cursor *cursor, GError **error)
         if (*error || cursor->next_part == cursor->feed->parts->len)
             return false;
         const Part *part = cursor->feed->parts->pdata[cursor->next_part++];
-        if (part->format != FORMAT_PARQUET && part->rows > 0 && !(cursor->reader = reader_open(part, error)))
+        if (rows_of_cells(part) > 0 && !(cursor->reader = reader_open_at(part, cursor->first_row, error)))
             return false;
+        cursor->first_row = 0;
     }
     return true;
 }
 
-/* Only a pinned type is not known beforehand to hold all values. */
-static bool refuse_cell(const Reader *reader, const Draft *draft, const Cell *cell, GError **error)
+/* Only a pinned type is not known beforehand to hold all values. The search for the first that it does not
+ * hold starts at the top, since other threads may not have come to theirs yet. */
+static bool refuse_cell(const Feed *feed, const Part *part, GError **error)
 {
-    if (!draft->pin)
-        return fail_changed(reader->part, error);
-    g_auto(Misfit) misfit = {cell_excerpt(cell), reader->part, reader->place};
-    return part_check_unchanged(reader->part, error) && fail_pin(error, draft, &misfit);
+    Cursor cursor = {.feed = feed};
+    while (cursor_next(&cursor, error)) {
+        const Reader *reader = cursor.reader;
+        const Route *routes = feed->routes->pdata[cursor.next_part - 1];
+        for (const Cell *cell = reader->cells; cell < reader->cells + reader->count; cell++) {
+            const Route *route = &routes[cell->field];
+            if (!route->draft || !route->draft->pin ||
+                cell_store(cell, &route->conversion, feed->table.storages->pdata[route->column], NULL, 0))
+                continue;
+            g_autoptr(Reader) last = cursor.reader;
+            g_auto(Misfit) misfit = {cell_excerpt(cell), last->part, last->place};
+            return part_check_unchanged(last->part, error) && fail_pin(error, route->draft, &misfit);
+        }
+    }
+    return !*error && fail_changed(part, error);
 }
 
 static void store_raw(const Cell *cell, Vector *vector, size_t row)
@@ -97,7 +123,7 @@ static inline bool store_row(const Cursor *cursor, Vector *const *vectors, size_
         const Route *route = &routes[cell->field];
         Vector *vector = route->draft ? vectors[route->column] : NULL;
         if (vector && G_UNLIKELY(!cell_store(cell, &route->conversion, vector->storage, vector, row)))
-            return refuse_cell(reader, route->draft, cell, error);
+            return refuse_cell(cursor->feed, reader->part, error);
         if (vectors[COLUMN_RAW] && route->draft && route->draft == cursor->feed->raw)
             store_raw(cell, vectors[COLUMN_RAW], row);
         *bytes += cell->length;
@@ -111,19 +137,29 @@ static inline bool store_row(const Cursor *cursor, Vector *const *vectors, size_
     return true;
 }
 
-static bool cursor_fill(void *cursor, Vector *const *vectors, size_t *rows, GError **error)
+static bool cursor_fill(void *data, Vector *const *vectors, size_t *rows, GError **error)
 {
+    Cursor *cursor = data;
+    size_t most_bytes = cursor->feed->spread ? SIZE_MAX : CHUNK_BYTES;
     size_t row = 0;
-    for (size_t bytes = 0; row < *rows && bytes < CHUNK_BYTES && cursor_next(cursor, error); row++)
+    for (size_t bytes = 0; row < *rows && bytes < most_bytes && cursor_next(cursor, error); row++)
         if (!store_row(cursor, vectors, row, &bytes, error))
             return false;
     *rows = row;
-    return !*error;
+    /* This cursor may never come to the end of the part, where its reader would check. */
+    return !*error && (!cursor->reader || part_check_unchanged(cursor->reader->part, error));
 }
 
 static const char *format_of(const Draft *draft)
 {
     return draft->pin ? draft->pin->format : NULL;
+}
+
+static void add_column(Feed *feed, const char *type)
+{
+    Storage *storage = storage_of(type);
+    storage->label = g_strdup_printf("c%u", feed->table.storages->len);
+    g_ptr_array_add(feed->table.storages, storage);
 }
 
 static void add_routes(Feed *feed, const Draft *draft)
@@ -132,9 +168,9 @@ static void add_routes(Feed *feed, const Draft *draft)
         const Tap *tap = draft_tap(draft, i);
         Route *routes = feed->routes->pdata[tap->part->number];
         routes[tap->field->index] =
-            (Route){draft, feed->storages->len, draft_conversion(draft, tap, draft->fit, feed->zone)};
+            (Route){draft, feed->table.storages->len, draft_conversion(draft, tap, draft->fit, feed->zone)};
     }
-    g_ptr_array_add(feed->storages, storage_of(format_of(draft) ? "VARCHAR" : draft->type));
+    add_column(feed, format_of(draft) ? "VARCHAR" : draft->type);
 }
 
 Feed *feed_new(Db *db, GPtrArray *parts, GPtrArray *drafts, const Draft *raw, GTimeZone *zone)
@@ -146,28 +182,27 @@ Feed *feed_new(Db *db, GPtrArray *parts, GPtrArray *drafts, const Draft *raw, GT
         .raw = raw,
         .zone = zone ? g_time_zone_ref(zone) : NULL,
         .routes = g_ptr_array_new_with_free_func(g_free),
-        .storages = g_ptr_array_new_with_free_func((GDestroyNotify)storage_free),
+        .table = {g_ptr_array_new_with_free_func((GDestroyNotify)storage_free), .data = feed,
+                  .open = cursor_open, .close = cursor_close, .fill = cursor_fill},
     };
     g_ptr_array_set_free_func(feed->parts, NULL);
-    ScanTable table = {feed->storages, .data = feed, .open = cursor_open, .close = cursor_close,
-                       .fill = cursor_fill};
     FOR_EACH (const Part, part, parts) {
         g_ptr_array_add(feed->routes, g_new0(Route, part->fields->len));
-        table.rows += part->format == FORMAT_PARQUET ? 0 : part->rows;
+        feed->table.rows += rows_of_cells(part);
     }
     for (int column = 0; column < COLUMN_FIRST; column++)
-        g_ptr_array_add(feed->storages, storage_of(column == COLUMN_RAW ? "JSON" : "BIGINT"));
+        add_column(feed, column == COLUMN_RAW ? "JSON" : "BIGINT");
     FOR_EACH (const Draft, draft, drafts)
         add_routes(feed, draft);
-    feed->scan = scan_new(db, &table);
+    feed->scan = scan_new(db, &feed->table);
     return feed;
 }
 
 void feed_free(Feed *feed)
 {
     scan_free(feed->scan);
-    g_free(feed->staged);
-    g_ptr_array_unref(feed->storages);
+    g_clear_pointer(&feed->spread, spread_free);
+    g_ptr_array_unref(feed->table.storages);
     g_ptr_array_unref(feed->routes);
     g_ptr_array_unref(feed->drafts);
     g_ptr_array_unref(feed->parts);
@@ -190,18 +225,16 @@ const char *feed_cells_sql(const Feed *feed)
     return scan_sql(feed->scan);
 }
 
-bool feed_stage(Feed *feed, Db *db, GError **error)
+bool feed_spread(Feed *feed, Db *db, GError **error)
 {
-    int64_t rows = 0, bytes = 0;
-    FOR_EACH (const Part, part, feed->parts) {
-        rows += part->format == FORMAT_PARQUET ? 0 : part->rows;
-        bytes += part->bytes;
-    }
-    if (rows < STAGED_ROWS_MIN || bytes > STAGED_BYTES_MAX)
+    if (feed->table.rows < SPREAD_ROWS_MIN)
         return true;
-    feed->staged = sql_format("temp.main.%I", scan_sql(feed->scan));
-    return db_run(db, error, "CREATE TEMP TABLE %s AS SELECT * EXCLUDE (" CELLS_LINE ") FROM %s",
-                  feed->staged, scan_sql(feed->scan));
+    FOR_EACH (const Part, part, feed->parts)
+        if (part->longest_row > SPREAD_ROW_BYTES_MAX ||
+            (rows_of_cells(part) > MARK_ROWS && !part->marks->len))
+            return true;
+    feed->spread = spread_new(db, &feed->table, error);
+    return feed->spread != NULL;
 }
 
 /* `index` is SQL that counts the parts from 0. */
@@ -217,7 +250,7 @@ static char *cells_select(const Feed *feed, bool labelled)
 {
     GString *sql = g_string_new("SELECT ");
     FOR_EACH (const Draft, draft, feed->drafts) {
-        const Storage *storage = feed->storages->pdata[COLUMN_FIRST + draft_index];
+        const Storage *storage = feed->table.storages->pdata[COLUMN_FIRST + draft_index];
         bool as_text = storage->held == HELD_SPELLED || format_of(draft);
         g_autofree char *column = g_strdup_printf("c%u", COLUMN_FIRST + draft_index);
         g_autofree char *value = cast_sql(
@@ -230,14 +263,15 @@ static char *cells_select(const Feed *feed, bool labelled)
         sql_append(sql, "%s AS %I, ", label, FILE_COLUMN);
     }
     sql_append(sql, "s.c%d AS %s, s.c%d AS %s, s.c%d::VARCHAR AS %s FROM %s AS s", COLUMN_SOURCE, SOURCE_SQL,
-               COLUMN_ROW, ROW_SQL, COLUMN_RAW, RAW_SQL, feed->staged ? feed->staged : scan_sql(feed->scan));
+               COLUMN_ROW, ROW_SQL, COLUMN_RAW, RAW_SQL,
+               feed->spread ? spread_sql(feed->spread) : scan_sql(feed->scan));
     return g_string_free(sql, FALSE);
 }
 
 static char *parquet_select(const Feed *feed, const Part *const *parts, guint count)
 {
     const Part *part = parts[0];
-    g_autofree const Field **fields = g_new0(const Field *, feed->storages->len);
+    g_autofree const Field **fields = g_new0(const Field *, feed->table.storages->len);
     const Route *routes = feed->routes->pdata[part->number];
     g_autofree char *raw = g_strdup("NULL");
     FOR_EACH (const Field, field, part->fields) {

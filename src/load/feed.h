@@ -21,9 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feed, feed_free)
 const GPtrArray *feed_drafts(const Feed *feed);
 const GPtrArray *feed_parts(const Feed *feed);
 
-/* Converts the cells now, into a temp table of this connection, if that makes filling an empty table faster.
- * DuckDB compresses a scan's rows on one thread to keep their order, and a table's on all threads. */
-bool feed_stage(Feed *feed, Db *db, GError **error);
+/* Lets all of DuckDB's threads read the feed on this connection, if it has many rows and its parts can be
+ * read from any of them. */
+bool feed_spread(Feed *feed, Db *db, GError **error);
 
 /* Relation.source. */
 char *feed_sql(const Feed *feed, bool labelled);

@@ -25,6 +25,7 @@ struct InputFeed {
     char *encoding;
     gzFile file;
     GIConv decoder;      /* NULL for UTF-8 */
+    int64_t length;      /* of the range */
     int64_t left;        /* bytes that may still be read */
     int64_t read;        /* bytes read so far */
     GByteArray *waiting; /* read, and not yet in the window */
@@ -119,12 +120,14 @@ static bool open_feed(InputFeed *feed, const InputFile *file, GError **error)
 static Input *input_new(const InputFile *file, GError **error)
 {
     static const char nothing[WORD_PADDING] = {0};
+    int64_t length = file->length < 0 ? INT64_MAX : file->length;
     g_autoptr(Input) input = g_new(Input, 1);
     *input = (Input){.at = nothing, .end = nothing, .line = 1, .feed = g_new(InputFeed, 1)};
     *input->feed = (InputFeed){
         .name = g_strdup(file->name),
         .encoding = g_strdup(file->encoding),
-        .left = file->length < 0 ? INT64_MAX : file->length,
+        .length = length,
+        .left = length,
         .waiting = g_byte_array_sized_new(MAGIC_BYTES),
         .window = g_byte_array_sized_new(WORD_PADDING),
     };
@@ -281,9 +284,36 @@ bool input_fill(Input *input, GError **error)
     return !stuck || fail_to_decode(input, error);
 }
 
-int64_t input_bytes(const Input *input)
+bool input_can_seek(const Input *input)
 {
-    return input->feed->read;
+    return !input->feed->decoder && gzdirect(input->feed->file);
+}
+
+int64_t input_offset(const Input *input)
+{
+    return input->feed->read - input->feed->waiting->len - (input->end - input->at);
+}
+
+bool input_seek(Input *input, int64_t offset, GError **error)
+{
+    InputFeed *feed = input->feed;
+    if (gzseek(feed->file, offset, SEEK_SET) < 0)
+        return fail_errno(error, "read", feed->name);
+    feed->read = offset;
+    feed->left = feed->length - offset;
+    g_byte_array_set_size(feed->waiting, 0);
+    g_byte_array_set_size(feed->window, 0);
+    show_window(input);
+    return true;
+}
+
+bool input_seek_line(Input *input, int64_t offset, GError **error)
+{
+    if (!input_seek(input, offset, error))
+        return false;
+    for (int byte = 0; byte >= 0 && byte != '\n' && byte != '\r'; offset += byte >= 0)
+        byte = gzgetc(input->feed->file);
+    return input_seek(input, offset, error);
 }
 
 int64_t count_line_ends(const char *start, const char *end)

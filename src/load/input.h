@@ -35,8 +35,15 @@ bool input_fill(Input *input, GError **error);
 /* That error, for a reader that has found the whole of such a row. */
 bool input_fail_row_size(const Input *input, int64_t line, GError **error);
 
-/* How many bytes it has read, once unzipped. */
-int64_t input_bytes(const Input *input);
+/* Whether the window has the file's own bytes: neither unzipped nor decoded. */
+bool input_can_seek(const Input *input);
+
+/* Of such an input: how far into its range `at` is, and going on from there with an empty window. */
+int64_t input_offset(const Input *input);
+bool input_seek(Input *input, int64_t offset, GError **error);
+
+/* Goes on after the first line end at `offset` or later. */
+bool input_seek_line(Input *input, int64_t offset, GError **error);
 
 /* Writes the bytes of a file, unzipped, to a new one. */
 bool input_copy(const InputFile *file, const char *to, GError **error);

@@ -8,6 +8,7 @@ enum {
     LONGEST_TOKEN = 16 /* of those that can be mistaken for broken when cut: words and escapes */
 };
 
+/* Reader.state. */
 typedef enum {
     AT_TOP,
     AT_ARRAY_START,
@@ -15,7 +16,6 @@ typedef enum {
 } Position;
 
 typedef struct {
-    Position position;
     const Field *current; /* whose value is being scanned */
 
     /* Rows mostly have the fields of the row before, in the same order. Entry 0 is the guess for a row's
@@ -227,12 +227,11 @@ static inline void finish_row(Reader *reader, size_t row_bytes)
 
 static bool next_row(Reader *reader, GError **error)
 {
-    JsonRows *rows = reader->format;
     Input *input = reader->input;
     for (;;) {
         JsonCursor cursor = {
             .at = input->at, .line = input->line, .spool = reader->part->format == FORMAT_SPOOL};
-        Position position = rows->position;
+        Position position = (Position)reader->state;
         reader->place.line = 0;
         Outcome outcome = scan(reader, &cursor, &position, error);
         if (outcome == SCAN_END || outcome == SCAN_FAILED)
@@ -248,7 +247,7 @@ static bool next_row(Reader *reader, GError **error)
         size_t scanned = (size_t)(cursor.at - input->at);
         input->at = cursor.at;
         input->line = cursor.line + cursor.spool;
-        rows->position = position;
+        reader->state = (int)position;
         if (outcome == SCAN_ROW) {
             finish_row(reader, scanned);
             return true;

@@ -2,9 +2,10 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "load/input.h"
+#include "load/learn.h"
 #include "load/names.h"
 #include "load/parquet.h"
-#include "load/reader.h"
 #include "load/sources.h"
 #include "load/unpack.h"
 
@@ -123,8 +124,9 @@ static Part *learn(Loader *loader, const Source *source, Problems *notes, GError
     }
     if (source->mapped)
         part->delimiter = unpacked_for(loader, source)->delimiter;
-    bool learnt = format == FORMAT_PARQUET ? learn_parquet(loader, part, source->row_limit, error)
-                                           : part_learn(part, source->row_limit, notes, error);
+    bool learnt = format == FORMAT_PARQUET
+                      ? learn_parquet(loader, part, source->row_limit, error)
+                      : part_learn(part, source->row_limit, duck_threads(loader->duck), notes, error);
     if (!learnt)
         return NULL;
     doubt_emptiness(part, notes);
@@ -174,8 +176,8 @@ static bool unpack_parquet(Loader *loader, const Part *part, const char *path, G
     }
     g_autofree char *exported = g_strconcat(part->path, ".ndjson", NULL);
     g_autoptr(Part) rows = part_new(exported, part->label, FORMAT_NDJSON, &(const CsvOptions){0});
-    bool written = parquet_to_ndjson(part, loader->db, exported, error) && part_learn(rows, 0, NULL, error) &&
-                   unpack_rows(rows, path, error);
+    bool written = parquet_to_ndjson(part, loader->db, exported, error) &&
+                   part_learn(rows, 0, 1, NULL, error) && unpack_rows(rows, path, error);
     path_remove(exported);
     path_remove(part->path);
     return written;

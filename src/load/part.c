@@ -21,6 +21,7 @@ Part *part_new(const char *path, const char *label, Format format, const CsvOpti
         .format = format,
         .csv = csv,
         .length = -1,
+        .marks = g_array_new(FALSE, FALSE, sizeof(Mark)),
         .fields = g_ptr_array_new_with_free_func(field_free),
         .fields_by_name =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
@@ -32,6 +33,7 @@ void part_free(Part *part)
 {
     g_hash_table_unref(part->fields_by_name);
     g_ptr_array_unref(part->fields);
+    g_array_unref(part->marks);
     g_free(part->path);
     g_free(part->label);
     g_free(part->identity);

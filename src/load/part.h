@@ -14,6 +14,17 @@ typedef struct {
     char *type;   /* in Parquet; then only the profile's count is set */
 } Field;
 
+/* Where a row starts, for a reading that is to begin there. */
+typedef struct {
+    int64_t row, line;
+    int64_t offset; /* as input_offset gives it */
+    int state;      /* the reader's */
+} Mark;
+
+enum {
+    MARK_ROWS = 8 * 1024 /* from one mark to the next */
+};
+
 typedef struct {
     int number;
     char *path;
@@ -32,9 +43,10 @@ typedef struct {
     GPtrArray *fields;
     GHashTable *fields_by_name; /* for each name, an array of its fields */
     int64_t rows;
-    int64_t bytes;     /* of text; 0 for Parquet */
-    int64_t first_row; /* among those of all parts */
-    bool partial;      /* more rows follow the `rows` that are loaded */
+    GArray *marks;       /* of Mark, rising; none if the text is zipped or in another encoding */
+    int64_t longest_row; /* in bytes of its cells */
+    int64_t first_row;   /* among those of all parts */
+    bool partial;        /* more rows follow the `rows` that are loaded */
 } Part;
 
 Part *part_new(const char *path, const char *label, Format format, const CsvOptions *csv);

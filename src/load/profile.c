@@ -166,9 +166,21 @@ static inline bool is_jumble(const Cell *cell)
     return letters > 0 && others == 0;
 }
 
+/* The same for words. Without a digit, only true, false, NaN, inf and infinity are more than text. */
+static inline bool is_wording(const Cell *cell)
+{
+    char last = g_ascii_tolower(cell->text[cell->length - 1]);
+    if (!g_ascii_isalpha(last) || last == 'e' || last == 'n' || last == 'f' || last == 'y')
+        return false;
+    for (uint32_t i = 0; i < cell->length; i++)
+        if (g_ascii_isdigit(cell->text[i]))
+            return false;
+    return true;
+}
+
 static inline Traits read_loosely(Profile *profile, const Cell *cell)
 {
-    if (cell->length > LONGEST_SPELLING || is_jumble(cell))
+    if (cell->length > LONGEST_SPELLING || is_jumble(cell) || is_wording(cell))
         return IS_TEXT;
     bool like_iso_date = cell->length >= 10 && cell->text[4] == '-' && cell->text[7] == '-';
     Traits traits = like_iso_date ? 0 : read_as_number(profile, cell);
@@ -276,6 +288,30 @@ static Traits in_style(Traits traits, Style style)
     return (traits & ~IN_BOTH_STYLES(NUMBER_TRAITS | IS_MOMENT)) | number | moment;
 }
 
+static void add_counts(Profile *profile, const Profile *more)
+{
+    profile->count += more->count;
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        profile->families[family] += more->families[family];
+    if (!profile->currency)
+        profile->currency = more->currency;
+}
+
+void profile_append(Profile *profile, const Profile *more, Place origin)
+{
+    for (guint i = 0; more->examples && i < more->examples->len; i++) {
+        const Example *example = &g_array_index(more->examples, Example, i);
+        Place place = {origin.source, origin.row + example->place.row, origin.line + example->place.line};
+        if (is_news(profile, example->traits))
+            add_example(profile, (Example){example->traits, place, g_strdup(example->excerpt)});
+    }
+    add_counts(profile, more);
+    for (int comma = 0; comma < 2; comma++) {
+        profile->whole_digits[comma] = MAX(profile->whole_digits[comma], more->whole_digits[comma]);
+        profile->scale[comma] = MAX(profile->scale[comma], more->scale[comma]);
+    }
+}
+
 void profile_merge(Profile *profile, const Profile *more, Style style)
 {
     bool other_currency = profile->currency && more->currency && more->currency != profile->currency;
@@ -287,13 +323,9 @@ void profile_merge(Profile *profile, const Profile *more, Style style)
         if (is_news(profile, example.traits))
             add_example(profile, (Example){example.traits, example.place, g_strdup(example.excerpt)});
     }
-    profile->count += more->count;
-    for (int family = 0; family < FAMILY_COUNT; family++)
-        profile->families[family] += more->families[family];
+    add_counts(profile, more);
     profile->whole_digits[0] = MAX(profile->whole_digits[0], more->whole_digits[style.decimal_comma]);
     profile->scale[0] = MAX(profile->scale[0], more->scale[style.decimal_comma]);
-    if (!profile->currency)
-        profile->currency = more->currency;
 }
 
 const Example *profile_first_with(const Profile *profile, Traits traits)

@@ -98,6 +98,10 @@ void profile_add(Profile *profile, const Cell *cell, const Place *place);
 void profile_clear(Profile *profile);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Profile, profile_clear)
 
+/* Adds later values of the same field, whose rows and lines count from `origin`. They have no other currency.
+ */
+void profile_append(Profile *profile, const Profile *more, Place origin);
+
 /* Adds the values of `more`, which come later, as read in one style. In a profile that was only merged into,
  * the unshifted traits and the digits at index 0 tell of each value in its own file's style. */
 void profile_merge(Profile *profile, const Profile *more, Style style);

@@ -57,8 +57,7 @@ Input *part_open_input(const Part *part, GError **error)
     return input_open(&file, error);
 }
 
-/* The lines of a spool are nothing that a user could look at. */
-static bool blame_part(const Part *part, GError **error)
+bool blame_part(const Part *part, GError **error)
 {
     if (problem_is(*error, PROBLEM_INTERRUPTED))
         return false;
@@ -133,6 +132,39 @@ Reader *reader_open(const Part *part, GError **error)
     return part_check_unchanged(part, error) ? reader_new(part, NULL, NULL, error) : NULL;
 }
 
+Reader *reader_open_to_learn(Part *part, Problems *notes, GError **error)
+{
+    return reader_new(part, part, notes, error);
+}
+
+Reader *reader_open_at(const Part *part, int64_t row, GError **error)
+{
+    g_autoptr(Reader) reader = reader_open(part, error);
+    guint passed = part->marks->len;
+    while (passed > 0 && g_array_index(part->marks, Mark, passed - 1).row > row)
+        passed--;
+    if (!reader ||
+        (passed > 0 && !reader_go_to(reader, &g_array_index(part->marks, Mark, passed - 1), error)))
+        return NULL;
+    while (reader->place.row + 1 < row)
+        if (!reader_next(reader, error))
+            return NULL;
+    return g_steal_pointer(&reader);
+}
+
+Mark reader_mark(const Reader *reader)
+{
+    return (Mark){reader->learning->rows, reader->input->line, input_offset(reader->input), reader->state};
+}
+
+bool reader_go_to(Reader *reader, const Mark *mark, GError **error)
+{
+    reader->place.row = mark->row - 1;
+    reader->input->line = mark->line;
+    reader->state = mark->state;
+    return input_seek(reader->input, mark->offset, error);
+}
+
 bool reader_next(Reader *reader, GError **error)
 {
     const Part *part = reader->part;
@@ -153,23 +185,4 @@ const Cell *reader_cell(const Reader *reader, const Field *field)
         if (reader->cells[i].field == field->index)
             return &reader->cells[i];
     return NULL;
-}
-
-bool part_learn(Part *part, int64_t row_limit, Problems *notes, GError **error)
-{
-    if (part->format != FORMAT_SPOOL)
-        part->identity = file_identity(part->path);
-    g_autoptr(Reader) reader = reader_new(part, part, notes, error);
-    if (!reader)
-        return false;
-    for (reader->place.row = 0; reader->next(reader, error); reader->place.row = ++part->rows) {
-        if (row_limit > 0 && part->rows == row_limit) {
-            part->partial = true;
-            break;
-        }
-        for (const Cell *cell = reader->cells; cell < reader->cells + reader->count; cell++)
-            profile_add(&part_field(part, cell->field)->profile, cell, &reader->place);
-    }
-    part->bytes = input_bytes(reader->input);
-    return part_check_unchanged(part, error) && (!*error || blame_part(part, error));
 }

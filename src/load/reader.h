@@ -21,18 +21,20 @@ struct Reader {
     Input *input;
     GString *tidied; /* holds the row's cells that had escapes */
 
-    /* What a format provides. `next` sets cells, count and place.line. */
+    /* What a format provides. `next` sets cells, count and place.line, and goes on from wherever `input` and
+     * `state` stand. */
     bool (*next)(Reader *reader, GError **error);
+    int state;
     void *format;
     GDestroyNotify free_format;
 };
 
-/* Reads a part for the first time, and fills in its fields, their profiles and its rows. A `row_limit` of 0
- * is none. */
-bool part_learn(Part *part, int64_t row_limit, Problems *notes, GError **error);
+/* For load/learn.h, which takes the rows from `next`. */
+Reader *reader_open_to_learn(Part *part, Problems *notes, GError **error);
 
-/* Reads it again. */
+/* Reads a part again, from its top or from a row. */
 Reader *reader_open(const Part *part, GError **error);
+Reader *reader_open_at(const Part *part, int64_t row, GError **error);
 void reader_free(Reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 
@@ -41,6 +43,13 @@ bool reader_next(Reader *reader, GError **error);
 
 /* The current row's cell for a field; NULL for NULL. */
 const Cell *reader_cell(const Reader *reader, const Field *field);
+
+/* In a first reading: where the next row starts. */
+Mark reader_mark(const Reader *reader);
+bool reader_go_to(Reader *reader, const Mark *mark, GError **error);
+
+/* Gives a problem the part's file, and keeps its line if a user can look at that. Returns false. */
+bool blame_part(const Part *part, GError **error);
 
 /* Whether the part's file is no longer the one that was learnt; then it fails as fail_changed does. */
 bool part_check_unchanged(const Part *part, GError **error);

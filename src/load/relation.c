@@ -154,7 +154,7 @@ Relation *loader_relation(Loader *loader, Session *session, const TableState *st
     relation->reshapes = !state->built || !columns_equal(relation->columns, state->columns);
     relation->feed = feed_new(session->db, loader->parts, drafts,
                               target->raw ? drafts_find(drafts, target->raw) : NULL, zone);
-    if (!state->built && !feed_stage(relation->feed, session->db, error))
+    if (!feed_spread(relation->feed, session->db, error))
         return NULL;
     relation->source = feed_sql(relation->feed, are_labelled(loader->parts));
     return g_steal_pointer(&relation);

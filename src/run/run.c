@@ -123,8 +123,7 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
     const Config *config = step->project->config;
     /* DuckDB uses every core for one large query, so more of them at once would only share memory; one more
      * fills the waits for the disk. Under a limit on that, each gets all of it. */
-    int cores = config->threads ? config->threads : (int)g_get_num_processors();
-    int most_in_database = config->memory_limit ? 1 : cores + 1;
+    int most_in_database = config->memory_limit ? 1 : duck_threads(step->project->duck) + 1;
     if (scheduler->running >= config->concurrency ||
         (slot->in_database && scheduler->running_in_database >= most_in_database))
         return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "load/learn.h"
 #include "load/reader.h"
 
 #include <sys/mman.h>
@@ -20,5 +21,5 @@ static inline Part *bytes_part(Fd file, Format format, const CsvOptions *csv, Pr
 {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
     g_autoptr(Part) part = part_new(path, format == FORMAT_SPOOL ? NULL : "in", format, csv);
-    return part_learn(part, 0, notes, error) ? g_steal_pointer(&part) : NULL;
+    return part_learn(part, 0, 1, notes, error) ? g_steal_pointer(&part) : NULL;
 }

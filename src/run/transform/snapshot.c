@@ -8,7 +8,6 @@
 
 /* Slices double in size, and so come to end where DuckDB's row groups do, each of which one thread reads. */
 enum {
-    ROW_GROUP_ROWS = 122880,
     FIRST_SLICE_ROWS = ROW_GROUP_ROWS / 8,
     LARGEST_SLICE_ROWS = ROW_GROUP_ROWS * 2,
 };
