@@ -1,11 +1,12 @@
 // Streams the rows of the files that src/run/export.c wrote.
+import { type Block, readBlock } from "./blocks.ts";
 import type { Row } from "./croft.d.ts";
 import { type ExportedColumn, rowMaker } from "./input_values.ts";
 import { stop } from "./stop.ts";
 
 export interface Exported {
   path: string;
-  /** How many of the file's lines to read. */
+  /** How many of the file's rows to read. */
   rows: number;
   columns: ExportedColumn[];
   /** When the file is a slice and more follow: the number of the next one's first row. */
@@ -15,19 +16,17 @@ export interface Exported {
 /** Asks for the slice that begins at a row. */
 type Slicer = (first: number) => Promise<Exported>;
 
-const BLOCK_BYTES = 256 << 10;
-const LINE_FEED = 10;
-
 /**
  * Rows are taken without a promise for each: `while (reader.ready || (await reader.fill())) reader.take()`.
  * It holds no descriptor, so it can be dropped at any point.
  */
 export class InputReader {
   readonly #slice: Slicer | undefined;
-  readonly #make: (line: string) => Row;
+  readonly #make: (block: Block, row: number) => Row;
   #path = "";
   #following: Promise<Exported> | undefined;
-  #lines: string[] = [];
+  #block: Block = [];
+  #rows = 0;
   #next = 0;
   #offset = 0;
   #unread = 0;
@@ -40,11 +39,11 @@ export class InputReader {
   }
 
   get ready(): boolean {
-    return this.#next < this.#lines.length;
+    return this.#next < this.#rows;
   }
 
   take(): Row {
-    return this.#make(this.#lines[this.#next++]);
+    return this.#make(this.#block, this.#next++);
   }
 
   /** Reads on, once all that was read has been taken. False at the end. One call at a time. */
@@ -53,10 +52,9 @@ export class InputReader {
     if (this.#unread === 0 && this.#following)
       this.#enter(await this.#following.catch((refusal) => Promise.reject(stop(refusal))));
     if (this.#unread === 0) return false;
-    const block = await this.#wholeLines();
-    this.#offset += block.length + 1;
-    this.#lines = block.toString().split("\n", this.#unread);
-    this.#unread -= this.#lines.length;
+    ({ block: this.#block, end: this.#offset } = await readBlock(this.#path, this.#offset));
+    this.#rows = Math.min(this.#block[0].length, this.#unread);
+    this.#unread -= this.#rows;
     this.#next = 0;
     return true;
   }
@@ -68,16 +66,6 @@ export class InputReader {
     this.#unread = rows;
     this.#following = next === undefined ? undefined : this.#slice?.(next);
     this.#following?.catch(() => {});
-  }
-
-  async #wholeLines(): Promise<Buffer> {
-    for (let size = BLOCK_BYTES; ; size *= 4) {
-      const slice = Bun.file(this.#path).slice(this.#offset, this.#offset + size);
-      const block = Buffer.from(await slice.arrayBuffer());
-      const end = block.lastIndexOf(LINE_FEED);
-      if (end >= 0) return block.subarray(0, end);
-      if (block.length < size) throw new Error(`${this.#path} was cut short`);
-    }
   }
 }
 

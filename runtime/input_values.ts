@@ -1,16 +1,19 @@
-// Turns the lines that src/run/export.c writes into the rows that asset code gets.
+// Turns the cells that src/run/export.c writes into the rows that asset code gets.
+import type { Block } from "./blocks.ts";
 import type { Row } from "./croft.d.ts";
 import { parseJson } from "./json.ts";
 import { Problem } from "./problem.ts";
 
-/** How to get a value's JavaScript form from what JSON.parse makes of it. */
+/** How to get a value's JavaScript form from what travelled for it. */
 export type Form =
   | "plain"
-  | "integer" // text when it is beyond ±2^53
+  | "integer" // may be text
   | "bigint" // text
   | "float" // text when it is not finite
   | "json" // text
   | "bytes" // base64
+  | "stamp" // microseconds since 1970
+  | { parsed: Form } // JSON text of a nested value, in which the forms below apply
   | { every: Form } // a list's items, or a map's values
   | { members: [name: string, form: Form][] }; // of a struct, a tuple or a union
 
@@ -58,18 +61,26 @@ function decodeEvery(container: object, decode: Decode): object {
   return Object.fromEntries(Object.entries(container).map(([name, item]) => [name, decode(item as never)]));
 }
 
+const stampText = (us: number): string =>
+  new Date(Math.floor(us / 1000)).toISOString().replace("Z", `${String(us % 1000).padStart(3, "0")}Z`);
+
 const SCALARS: Record<Extract<Form, string>, Decode> = {
   plain: (value: unknown) => value,
-  integer: (value: number | string | null) => (typeof value === "string" ? BigInt(value) : value),
+  integer: (value: number | string | null) => (typeof value === "string" ? parseJson(value) : value),
   bigint: (value: string | null) => (value === null ? null : BigInt(value)),
   float: (value: number | string | null) =>
     typeof value === "string" ? Number(value.replace("inf", "Infinity")) : value,
   json: (value: string | null) => (value === null ? null : decodeJson(value)),
   bytes: (value: string | null) => (value === null ? null : Uint8Array.fromBase64(value)),
+  stamp: (us: number | null) => (us === null ? null : stampText(us)),
 };
 
 function decoderOf(form: Form): Decode {
   if (typeof form === "string") return SCALARS[form];
+  if ("parsed" in form) {
+    const decode = decoderOf(form.parsed);
+    return (text: string) => decode(JSON.parse(text) as never);
+  }
   if ("every" in form) {
     const decode = decoderOf(form.every);
     return (value: object | null) => value && decodeEvery(value, decode);
@@ -83,13 +94,15 @@ function decoderOf(form: Form): Decode {
 }
 
 /** Compiles an object literal for these columns: three times as fast as setting its fields in a loop. */
-function builderOf(columns: ExportedColumn[]): (cells: unknown[]) => Row {
+function builderOf(columns: ExportedColumn[]): (block: Block, row: number) => Row {
   const fields = columns.flatMap(({ name, form }, i) => {
     const key = name === "__proto__" ? '["__proto__"]' : JSON.stringify(name);
-    return OWN_COLUMNS.includes(name) ? [] : `${key}: ${form === "plain" ? `cells[${i}]` : `decode${i}(cells[${i}])`}`;
+    const cell = `block[${i}][row]`;
+    return OWN_COLUMNS.includes(name) ? [] : `${key}: ${form === "plain" ? cell : `decode${i}(${cell})`}`;
   });
   const decoders = columns.map((_, i) => `decode${i}`);
-  return new Function(...decoders, `return (cells) => ({ ${fields} })`)(...columns.map(({ form }) => decoderOf(form)));
+  const compile = new Function(...decoders, `return (block, row) => ({ ${fields} })`);
+  return compile(...columns.map(({ form }) => decoderOf(form)));
 }
 
 class Itself {
@@ -99,8 +112,8 @@ class Itself {
   }
 }
 
-/** Remembers a row's cells where neither a copy nor console.log sees them. */
-class Cells extends Itself {
+/** Remembers the cells of croft's own columns where neither a copy nor console.log sees them. */
+class OwnCells extends Itself {
   readonly #cells: unknown[];
 
   constructor(row: Row, cells: unknown[]) {
@@ -109,19 +122,21 @@ class Cells extends Itself {
   }
 
   static of(row: object): unknown[] {
-    return (row as Cells).#cells;
+    return (row as OwnCells).#cells;
   }
 }
 
-/** Returns the function that makes a guarded row of a line. `source` names the rows in messages. */
-export function rowMaker(columns: ExportedColumn[], source: string): (line: string) => Row {
+/** Returns the function that makes a guarded row of its cells. `source` names the rows in messages. */
+export function rowMaker(columns: ExportedColumn[], source: string): (block: Block, row: number) => Row {
   const build = builderOf(columns);
   const names = columns.map(({ name }) => name);
+  const [stamp, file] = OWN_COLUMNS.map((name) => names.indexOf(name));
   const guard: ProxyHandler<Row> = {
     get(row, name) {
       const value = row[name as string];
       if (value !== undefined || typeof name === "symbol" || name in row || PROBES.includes(name)) return value;
-      if (OWN_COLUMNS.includes(name) && names.includes(name)) return Cells.of(row)[names.indexOf(name)];
+      if (OWN_COLUMNS.includes(name) && names.includes(name))
+        return decoderOf(columns[names.indexOf(name)].form)(OwnCells.of(row)[OWN_COLUMNS.indexOf(name)] as never);
       throw new Problem("UNKNOWN_INPUT_COLUMN", `${source} has no column \`${name}\``, {
         hint: name in Array.prototype ? ONE_ROW : undefined,
         suggest: { word: name, candidates: names },
@@ -129,8 +144,8 @@ export function rowMaker(columns: ExportedColumn[], source: string): (line: stri
       });
     },
   };
-  return (line) => {
-    const cells = JSON.parse(line);
-    return new Proxy(new Cells(build(cells), cells) as object as Row, guard);
+  return (block, row) => {
+    const own = [stamp < 0 ? null : block[stamp][row], file < 0 ? null : block[file][row]];
+    return new Proxy(new OwnCells(build(block, row), own) as object as Row, guard);
   };
 }

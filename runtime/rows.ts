@@ -15,15 +15,20 @@ function isPlainObject(value: unknown): value is Fields {
 /** Whether JSON.stringify writes the value exactly. Nearly every row passes, at a small part of its cost. */
 function isOrdinary(value: unknown, depth: number): boolean {
   if (typeof value === "string") return value.isWellFormed();
-  if (typeof value === "number") return Number.isFinite(value) && !Object.is(value, -0);
-  if (typeof value === "boolean" || value === null || value === undefined) return true;
+  if (typeof value === "number") return value === 0 ? 1 / value > 0 : Number.isFinite(value);
+  if (typeof value === "object" && value !== null) return holdsOrdinary(value, depth);
+  return typeof value === "boolean" || value === null || value === undefined;
+}
+
+/** Apart from isOrdinary, which is then small enough to be inlined here. */
+function holdsOrdinary(container: object, depth: number): boolean {
   if (depth > LIMIT_NESTING) return false;
-  if (Array.isArray(value)) {
-    for (let i = 0; i < value.length; i++) if (!isOrdinary(value[i], depth + 1)) return false;
+  if (Array.isArray(container)) {
+    for (let i = 0; i < container.length; i++) if (!isOrdinary(container[i], depth + 1)) return false;
     return true;
   }
-  if (!isPlainObject(value)) return false;
-  for (const name in value) if (!isOrdinary(value[name], depth + 1)) return false;
+  if (!isPlainObject(container)) return false;
+  for (const name in container) if (!isOrdinary(container[name], depth + 1)) return false;
   return true;
 }
 
@@ -124,7 +129,7 @@ export function encodeRow(row: unknown, number: number): string {
     const fields = { hint: adviceFor(row), details: { row: number } };
     throw new Problem("ROW_NOT_OBJECT", `row ${number} is ${kindOf(row)}, not a plain object`, fields);
   }
-  const text = isOrdinary(row, 0) ? JSON.stringify(row) : new ExactEncoder(number).encode(row);
+  const text = holdsOrdinary(row, 0) ? JSON.stringify(row) : new ExactEncoder(number).encode(row);
   if (text.length > LIMIT_ROW_BYTES / 3 && Buffer.byteLength(text) > LIMIT_ROW_BYTES) {
     const message = `row ${number} is larger than ${LIMIT_ROW_BYTES >> 20} MiB`;
     throw new Problem("LIMIT_EXCEEDED", message, { hint: "Split it into several rows." });

@@ -164,11 +164,6 @@ int rows_width(Rows *rows)
     return (int)duckdb.column_count(&rows->result);
 }
 
-const char *rows_name(Rows *rows, int column)
-{
-    return duckdb.column_name(&rows->result, column);
-}
-
 bool rows_is_null(const Rows *rows, int column)
 {
     const uint64_t *validity = rows->vectors[column].validity;
@@ -186,6 +181,13 @@ int64_t rows_int(const Rows *rows, int column)
         return ((const int32_t *)vector->values)[rows->row];
     g_assert(vector->type == DUCKDB_TYPE_BIGINT);
     return ((const int64_t *)vector->values)[rows->row];
+}
+
+double rows_real(const Rows *rows, int column)
+{
+    const Vector *vector = &rows->vectors[column];
+    g_assert(vector->type == DUCKDB_TYPE_DOUBLE);
+    return rows_is_null(rows, column) ? 0 : ((const double *)vector->values)[rows->row];
 }
 
 const char *rows_bytes(const Rows *rows, int column, size_t *length)

@@ -18,8 +18,8 @@ void db_rollback(Db *db);
  * or NULL, the value is 0. */
 bool db_count(Db *db, int64_t *count, GError **error, const char *format, ...);
 
-/* A cursor over a result. Its columns must be VARCHAR (or JSON), BIGINT, INTEGER or BOOLEAN: SQL casts the
- * rest. */
+/* A cursor over a result. Its columns must be VARCHAR (or JSON), BIGINT, INTEGER, DOUBLE or BOOLEAN: SQL
+ * casts the rest. */
 typedef struct Rows Rows;
 
 /* Computes the whole result. */
@@ -35,11 +35,12 @@ bool rows_next(Rows *rows);
 bool rows_finish(Rows *rows, GError **error);
 
 int rows_width(Rows *rows);
-const char *rows_name(Rows *rows, int column);
 bool rows_is_null(const Rows *rows, int column);
 
 /* 0 for NULL; 1 for true. */
 int64_t rows_int(const Rows *rows, int column);
+
+double rows_real(const Rows *rows, int column);
 
 /* The bytes of a text, valid until the next row and not terminated; NULL for NULL. */
 const char *rows_bytes(const Rows *rows, int column, size_t *length);

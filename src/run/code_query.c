@@ -139,7 +139,7 @@ static json_t *run_select(CodeQueries *queries, Db *db, const Select *select, co
         return NULL;
     g_autofree char *path =
         g_strdup_printf("%s/query%" G_GINT64_FORMAT, queries->folder, ++queries->answered);
-    Export export = {select->text, columns, arguments->str, queries->limit, path};
+    Export export = {select->text, columns, arguments->str, queries->limit, path, false};
     return export_rows(db, &export, queries->cut, error);
 }
 

@@ -1,61 +1,54 @@
 #include "run/export.h"
 
-#include "duck/statement.h"
 #include "duck/type.h"
+#include "run/blocks.h"
+#include "store/state.h"
 
 enum {
     DIGITS_OF_A_DOUBLE = 15,
     DEEPEST_LAMBDA = 6,
 };
 
-/* In `sql`, @ stands for a value, and the result is its JSON text, or NULL for NULL. */
+/* In `sql`, @ stands for a value, and the result is what travels for it. */
 typedef struct {
     const char *type;
     const char *form;
+    Carrier carrier;
     const char *sql;
 } Encoding;
 
-#define BARE "@::VARCHAR"
-#define QUOTED(text) "'\"' || " text " || '\"'"
-#define BARE_IF(condition, value) "CASE WHEN " condition " THEN " value "::VARCHAR ELSE " QUOTED(value) " END"
-/* A division, because DuckDB takes seconds to plan a thousand comparisons with a range. */
-#define INTEGER BARE_IF("@ // 9007199254740993 = 0", "@")
-#define FLOAT BARE_IF("isfinite(@)", "@::DOUBLE")
-#define ISO(time, fraction) \
-    QUOTED("coalesce(strftime(" time ", '%Y-%m-%dT%H:%M:%S." fraction "'), @::VARCHAR)")
-#define TEXT "to_json(@::VARCHAR)::VARCHAR"
+#define ISO(time, fraction) "coalesce(strftime(" time ", '%Y-%m-%dT%H:%M:%S." fraction "'), @::VARCHAR)"
 
 static const Encoding encodings[] = {
-    {"BOOLEAN", "plain", BARE},
-    {"TINYINT", "plain", BARE},
-    {"SMALLINT", "plain", BARE},
-    {"INTEGER", "plain", BARE},
-    {"UTINYINT", "plain", BARE},
-    {"USMALLINT", "plain", BARE},
-    {"UINTEGER", "plain", BARE},
-    {"BIGINT", "integer", INTEGER},
-    {"UBIGINT", "integer", INTEGER},
-    {"HUGEINT", "bigint", QUOTED("@")},
-    {"UHUGEINT", "bigint", QUOTED("@")},
-    {"BIGNUM", "bigint", QUOTED("@")},
-    {"FLOAT", "float", FLOAT},
-    {"DOUBLE", "float", FLOAT},
-    {"DECIMAL", "plain", QUOTED("regexp_replace(@::VARCHAR, '^(-?)[.]', '\\10.')")},
-    {"DATE", "plain", QUOTED("@")},
-    {"TIMESTAMP", "plain", ISO("@", "%f")},
-    {"TIMESTAMP_S", "plain", ISO("@::TIMESTAMP", "%f")},
-    {"TIMESTAMP_MS", "plain", ISO("@::TIMESTAMP", "%f")},
-    {"TIMESTAMP_NS", "plain", ISO("@", "%n")},
-    {"TIMESTAMP WITH TIME ZONE", "plain", ISO("make_timestamp(epoch_us(@))", "%fZ")},
-    {"BLOB", "bytes", QUOTED("base64(@)")},
-    {"JSON", "json", TEXT},
-    {"VARIANT", "json", "to_json(@::JSON::VARCHAR)::VARCHAR"},
+    {"BOOLEAN", "plain", CARRY_BOOLEAN, "@"},
+    {"TINYINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"SMALLINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"INTEGER", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"UTINYINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"USMALLINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"UINTEGER", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"BIGINT", "integer", CARRY_INTEGER, "@"},
+    {"UBIGINT", "integer", CARRY_TEXT, "@::VARCHAR"},
+    {"HUGEINT", "bigint", CARRY_TEXT, "@::VARCHAR"},
+    {"UHUGEINT", "bigint", CARRY_TEXT, "@::VARCHAR"},
+    {"BIGNUM", "bigint", CARRY_TEXT, "@::VARCHAR"},
+    {"FLOAT", "float", CARRY_DOUBLE, "@::DOUBLE"},
+    {"DOUBLE", "float", CARRY_DOUBLE, "@"},
+    {"DECIMAL", "plain", CARRY_TEXT, "regexp_replace(@::VARCHAR, '^(-?)[.]', '\\10.')"},
+    {"TIMESTAMP", "plain", CARRY_TEXT, ISO("@", "%f")},
+    {"TIMESTAMP_S", "plain", CARRY_TEXT, ISO("@::TIMESTAMP", "%f")},
+    {"TIMESTAMP_MS", "plain", CARRY_TEXT, ISO("@::TIMESTAMP", "%f")},
+    {"TIMESTAMP_NS", "plain", CARRY_TEXT, ISO("@", "%n")},
+    {"TIMESTAMP WITH TIME ZONE", "plain", CARRY_TEXT, ISO("make_timestamp(epoch_us(@))", "%fZ")},
+    {"BLOB", "bytes", CARRY_TEXT, "base64(@)"},
+    {"JSON", "json", CARRY_TEXT, "@::VARCHAR"},
+    {"VARIANT", "json", CARRY_TEXT, "@::JSON::VARCHAR"},
 };
 
 static const Encoding *encoding_of(const Type *scalar)
 {
-    static const Encoding narrow_decimal = {"DECIMAL", "plain", "@::DOUBLE::VARCHAR"};
-    static const Encoding any_other = {NULL, "plain", TEXT};
+    static const Encoding narrow_decimal = {"DECIMAL", "plain", CARRY_DOUBLE, "@::DOUBLE"};
+    static const Encoding any_other = {NULL, "plain", CARRY_TEXT, "@::VARCHAR"};
     if (g_str_equal(scalar->name, "DECIMAL") && scalar->precision <= DIGITS_OF_A_DOUBLE)
         return &narrow_decimal;
     for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++)
@@ -81,10 +74,25 @@ static json_t *form_of(const Type *type)
 /* SQL for the JSON text of `value`, never NULL. `depth` keeps the names of nested lambdas apart. */
 static char *json_sql(const Type *type, const char *value, int depth);
 
+static char *fill_in(const char *sql, const char *value)
+{
+    g_auto(GStrv) pieces = g_strsplit(sql, "@", -1);
+    return g_strjoinv(value, pieces);
+}
+
+/* What JSON.parse would round or refuse goes in quotes. The range of an integer is tested by a division,
+ * because DuckDB takes seconds to plan a thousand comparisons. */
 static char *scalar_sql(const Type *type, const char *value)
 {
-    g_auto(GStrv) pieces = g_strsplit(encoding_of(type)->sql, "@", -1);
-    return g_strjoinv(value, pieces);
+    static const char *const as_json[] = {
+        [CARRY_BOOLEAN] = "@::VARCHAR",
+        [CARRY_INTEGER] = "if(@ // 9007199254740993 = 0, @::VARCHAR, '\"' || @ || '\"')",
+        [CARRY_DOUBLE] = "if(isfinite(@), @::VARCHAR, '\"' || @ || '\"')",
+        [CARRY_TEXT] = "to_json(@)::VARCHAR",
+    };
+    const Encoding *encoding = encoding_of(type);
+    g_autofree char *carried = fill_in(encoding->sql, value);
+    return fill_in(as_json[encoding->carrier], carried);
 }
 
 static char *list_sql(const Type *type, const char *value, int depth)
@@ -160,17 +168,29 @@ static int lambda_depth(const Type *type)
     return deepest + (type->shape == TYPE_LIST || type->shape == TYPE_MAP);
 }
 
-/* Appends the column's JSON text to `cells`, and returns {name, form}. DuckDB needs twice the time and memory
- * to bind each further lambda inside another, so it makes its own JSON of lists that are nested deeply. */
-static json_t *add_cell(GString *cells, const Column *column, const char *alias)
+/* Appends what travels for the column to `cells`, and returns its form. A nested value travels as JSON text.
+ * DuckDB needs twice the time and memory to bind each further lambda inside another, so it makes its own JSON
+ * of lists that are nested deeply. */
+static json_t *add_cell(GString *cells, const Column *column, const char *alias, Carrier *carrier)
 {
-    g_autoptr(Type) declared = type_parse(column->type);
-    g_autoptr(Type) json = lambda_depth(declared) > DEEPEST_LAMBDA ? type_parse("JSON") : NULL;
-    const Type *type = json ? json : declared;
-    g_autofree char *value = sql_format(json ? "to_json(%s)" : "%s", alias);
-    g_autofree char *text = json_sql(type, value, 0);
-    sql_item(cells, ", ',', ", "%s", text);
-    return json_pack("{s:o, s:o}", "name", json_text(column->name), "form", form_of(type));
+    g_autoptr(Type) type = type_parse(column->type);
+    *carrier = type->shape == TYPE_SCALAR ? encoding_of(type)->carrier : CARRY_TEXT;
+    if (lambda_depth(type) > DEEPEST_LAMBDA) {
+        sql_item(cells, ", ", "to_json(%s)::VARCHAR", alias);
+        return json_string("json");
+    }
+    g_autofree char *cell =
+        type->shape == TYPE_SCALAR ? fill_in(encoding_of(type)->sql, alias) : json_sql(type, alias, 0);
+    sql_item(cells, ", ", "%s", cell);
+    return type->shape == TYPE_SCALAR ? form_of(type) : json_pack("{s:o}", "parsed", form_of(type));
+}
+
+static Rows *stream(Db *db, const char *select, const char *arguments, GError **error)
+{
+    if (!arguments || !*arguments)
+        return db_stream(db, select, NULL, error);
+    g_autofree char *execute = g_strconcat("EXECUTE _export", arguments, NULL);
+    return db_run(db, error, "PREPARE _export AS %s", select) ? db_stream(db, execute, NULL, error) : NULL;
 }
 
 json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
@@ -178,27 +198,34 @@ json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
     g_autoptr(json_t) columns = json_array();
     g_autoptr(GString) aliases = g_string_new(NULL);
     g_autoptr(GString) cells = g_string_new(NULL);
+    g_autofree Carrier *carriers = g_new(Carrier, export->columns->len + 1);
     FOR_EACH (const Column, column, export->columns) {
         g_autofree char *alias = g_strdup_printf("cell%u", column_index);
         sql_item(aliases, ", ", "%s", alias);
-        json_array_append_new(columns, add_cell(cells, column, alias));
+        json_t *form = add_cell(cells, column, alias, &carriers[column_index]);
+        json_array_append_new(columns,
+                              json_pack("{s:o, s:o}", "name", json_text(column->name), "form", form));
+    }
+    if (export->stamped) {
+        sql_item(aliases, ", ", "stamp");
+        sql_item(cells, ", ", "epoch_us(stamp)");
+        carriers[export->columns->len] = CARRY_INTEGER;
+        json_array_append_new(columns, json_pack("{s:s, s:s}", "name", STAMP_COLUMN, "form", "stamp"));
     }
 
     /* One row more than the limit shows whether it cut anything. */
     bool limited = export->limit >= 0 && export->limit < INT64_MAX;
     g_autofree char *limit = limited ? sql_format("LIMIT %D", export->limit + 1) : g_strdup("");
-    int64_t rows = 0;
-    /* The quote is empty, so forcing it only spares DuckDB a search of each line for a reason to quote. */
-    if (!db_run(db, error,
-                "PREPARE _export AS COPY (SELECT concat('[', %s, ']') FROM (FROM (%s) %s) AS _rows(%s))"
-                " TO %L (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', FORCE_QUOTE *, USE_TMP_FILE false)",
-                cells->str, export->select, limit, aliases->str, export->path) ||
-        !db_count(db, &rows, error, "EXECUTE _export%s", export->arguments ? export->arguments : ""))
+    g_autofree char *select = sql_format("SELECT %s FROM (FROM (%s) %s) AS _rows(%s)", cells->str,
+                                         export->select, limit, aliases->str);
+    g_autoptr(Rows) rows = stream(db, select, export->arguments, error);
+    int64_t count = 0;
+    if (!rows || !blocks_write(rows, carriers, export->path, &count, error))
         return NULL;
-    if (limited && rows > export->limit) {
-        rows = export->limit;
+    if (limited && count > export->limit) {
+        count = export->limit;
         *cut = true;
     }
-    return json_pack("{s:o, s:I, s:O}", "path", json_text(export->path), "rows", (json_int_t)rows, "columns",
+    return json_pack("{s:o, s:I, s:O}", "path", json_text(export->path), "rows", (json_int_t)count, "columns",
                      columns);
 }

@@ -1,6 +1,5 @@
-/* Rows for asset code. DuckDB writes them to a file in bulk, each as a JSON array on a line of its own, and
- * runtime/input_reader.ts streams them. What JSON.parse would round or refuse travels as text, and each
- * column's form (runtime/input_values.ts) says how to get the value back. */
+/* Rows for asset code. SQL turns each value into a boolean, a number or text, these travel in a file of
+ * blocks (run/blocks.h), and each column's form (runtime/input_values.ts) says how to get the value back. */
 #pragma once
 
 #include "duck/columns.h"
@@ -11,6 +10,7 @@ typedef struct {
     const char *arguments;  /* SQL for $1, $2 and so on, as "(1, 'a')"; NULL when there are none */
     int64_t limit;          /* the code gets at most so many rows; negative for all */
     const char *path;
+    bool stamped; /* the SELECT ends in a table's _loaded_at, which `columns` leave out */
 } Export;
 
 /* Returns {path, rows, columns: [{name, form}]}. Sets `*cut` if the limit left rows out. */

@@ -264,10 +264,9 @@ static bool ensure_whole(Snapshot *snapshot, const char *input, GError **error)
 static json_t *export_input(Snapshot *snapshot, const TableState *input, Export export, const char *kind,
                             GError **error)
 {
-    g_autoptr(Columns) columns = columns_copy(input->columns);
-    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
     g_autofree char *path = g_strdup_printf("%s/%s.%s", snapshot->step->scratch, input->name, kind);
-    export.columns = columns;
+    export.columns = input->columns;
+    export.stamped = true;
     export.path = path;
     return export_rows(snapshot->db, &export, &snapshot->step->partial, error);
 }
