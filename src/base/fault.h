@@ -8,7 +8,9 @@
 #include "base/problem.h"
 
 #ifdef CROFT_FAULTS
+#define CHECKED_BUILD true /* it also has the sanitizers, and looks for leaks at exit */
 bool fault_point(const char *name, GError **error);
 #else
+#define CHECKED_BUILD false
 #define fault_point(name, error) ((void)(name), (void)(error), true)
 #endif

@@ -1,3 +1,4 @@
+#include "base/fault.h"
 #include "base/interrupt.h"
 #include "cli/arguments.h"
 #include "cli/report.h"
@@ -34,15 +35,22 @@ static GStrv command_line(Strings arguments, bool *json)
     return g_strv_builder_end(builder);
 }
 
-int main(int argc, char **argv)
+static int run(Strings arguments)
 {
-    occupy_standard_streams();
-    interrupt_install();
-
     g_autoptr(Invocation) call = invocation_new();
-    g_auto(GStrv) words = command_line(argc > 0 ? STRINGS(argv + 1) : NULL, &call->json);
+    g_auto(GStrv) words = command_line(arguments, &call->json);
     g_autoptr(GError) error = NULL;
     if (!invocation_run(call, STRINGS(words), &error) && !call->reader_gone)
         problems_take(call->problems, &error);
     return (int)report_print(call);
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_streams();
+    interrupt_install();
+    int status = run(argc > 0 ? STRINGS(argv + 1) : NULL);
+    if (!CHECKED_BUILD)
+        _exit(status); /* DuckDB is still open, so its destructors must not run */
+    return status;
 }

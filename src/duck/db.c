@@ -1,5 +1,6 @@
 #include "duck/db.h"
 
+#include "base/fault.h"
 #include "base/interrupt.h"
 #include "duck/api.h"
 #include "duck/quote.h"
@@ -74,7 +75,9 @@ void duck_free(Duck *duck)
         g_mutex_unlock(&duck->mutex);
         g_thread_join(duck->watcher);
     }
-    if (duck->database)
+    /* Nothing is attached, so closing would only spend 10 to 50 ms on freeing memory before the process ends.
+     */
+    if (duck->database && CHECKED_BUILD)
         duckdb.close(&duck->database);
     g_ptr_array_unref(duck->connections);
     g_hash_table_unref(duck->functions);

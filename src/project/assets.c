@@ -92,6 +92,11 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     if (sql && !parser(loading, error))
         return false;
     const Project *project = loading->project;
+    /* What is new or edited is about to be built or bound, which cannot be said of code that is never kept.
+     */
+    const Draft *first = drafts->pdata[0];
+    if (!first->kept || json_object_get(first->kept, "description"))
+        duck_warm_up(project->duck);
     g_autoptr(json_t) descriptions =
         sql ? sql_describe(loading->db, STRINGS(texts->pdata), error)
             : code_describe(project->root, project->secrets, STRINGS(texts->pdata), error);
