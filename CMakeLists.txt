@@ -10,6 +10,8 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # No NDEBUG: assertions stay in.
 set(CMAKE_C_FLAGS_RELEASE "-O2")
+# The loader's work on each cell is spread over several files.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
 
 find_package(PkgConfig REQUIRED)
@@ -56,9 +58,6 @@ else()
   # DuckDB spends a fifth of a small statement in glibc's malloc. The program's own serves every library.
   target_link_libraries(core PUBLIC PkgConfig::JEMALLOC)
   target_link_options(core PUBLIC -Wl,--undefined=malloc)
-  # The loader's work on each cell is spread over several files.
-  target_compile_options(core PUBLIC -flto)
-  target_link_options(core PUBLIC -flto=auto)
 endif()
 if(CROFT_FUZZ)
   target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)

@@ -42,6 +42,8 @@ demo: all
 test: all checked
 	@CROFT="$(OPTIMISED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 
+# The sweep and the unit tests always use the checked build, and `make install` never does.
+test-checked: TESTS ?= $(filter-out %/sweep.test.ts %/unit.test.ts %/install.test.ts,$(wildcard tests/*.test.ts))
 test-checked: all checked
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 
