@@ -49,6 +49,9 @@ test("an input that never ran is previewed once, and makes no warehouse", async 
   expect(Object.keys(diffs(await project.croft(["preview", "total"])))).toEqual(["people", "total"]);
   expect(Object.keys(diffs(await project.croft(["preview", "total"])))).toEqual(["total"]);
   expect(await project.rows("SELECT n FROM total", "--preview")).toEqual([[2]]);
+  expect((await project.croft(["query", "--preview", "FROM totl"], 2)).problem("UNKNOWN_TABLE").hint).toContain(
+    "`total`",
+  );
   expect(project.exists("warehouse.duckdb")).toBe(false);
 });
 

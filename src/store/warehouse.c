@@ -151,10 +151,9 @@ States *warehouse_states(Warehouse *warehouse, GError **error)
     return own && warehouse->base ? overlay(warehouse_own_states(warehouse->base, error), own) : own;
 }
 
-States *warehouse_glance(Warehouse *warehouse, GError **error)
+static States *glance(Warehouse *warehouse, GError **error)
 {
     Attachment *attachment = &warehouse->attachment;
-    g_assert(!warehouse->base);
     States *states = recall(warehouse);
     if (states)
         return states;
@@ -165,6 +164,12 @@ States *warehouse_glance(Warehouse *warehouse, GError **error)
             return g_hash_table_ref(attachment->mirror.states);
     }
     return warehouse_own_states(warehouse, error);
+}
+
+States *warehouse_glance(Warehouse *warehouse, GError **error)
+{
+    States *own = glance(warehouse, error);
+    return own && warehouse->base ? overlay(glance(warehouse->base, error), own) : own;
 }
 
 void warehouse_tidy(Warehouse *warehouse)
