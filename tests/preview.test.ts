@@ -36,6 +36,7 @@ test("changed columns are named, and checks apply", async () => {
   expect(stdout).toContain("column v BIGINT -> INTEGER");
   expect(stdout).toContain("column + note VARCHAR");
   expect(stdout).toContain("NULL -> x");
+  expect(stdout).toContain("a run makes the table anew");
 
   project.edit("assets/items.sql", "-- key: id", "-- check: v > 0");
   await project.croft(["preview", "items"], 3);

@@ -89,21 +89,25 @@ test("nested values, float sums and new columns", async () => {
   project.sql("sums", "-- key: id\nSELECT 1 AS id, sum(x) AS v FROM (SELECT 0.3::DOUBLE AS x)");
   project.sql("plain", "-- key: id\nSELECT 1 AS id, 0.3::DOUBLE AS v");
   project.sql("shaped", "-- key: id\nSELECT 1 AS id, 1 AS v");
+  project.sql("turned", "SELECT 1 AS id, 'x' AS v");
   project.sql("wide", `-- key: c0\nSELECT ${Array.from({ length: 1200 }, (_, i) => `${i} AS c${i}`).join(", ")}`);
   await project.run();
 
   project.edit("assets/nested.sql", "INTERVAL 30 DAY", "INTERVAL 1 MONTH");
   for (const name of ["sums", "plain"]) project.edit(`assets/${name}.sql`, "0.3::DOUBLE", "0.1::DOUBLE + 0.2::DOUBLE");
   project.edit("assets/shaped.sql", "1 AS v", "1::BIGINT AS v");
+  project.sql("turned", "SELECT 'x' AS v, 1 AS id");
   project.edit("assets/wide.sql", "1199 AS", "7 AS");
   const result = await project.run();
-  expect(["nested", "sums", "plain", "shaped", "wide"].map((name) => result.counts(name))).toEqual([
+  expect(["nested", "sums", "plain", "shaped", "turned", "wide"].map((name) => result.counts(name))).toEqual([
     [0, 1, 0],
     [0, 0, 0],
     [0, 1, 0],
     [1, 0, 1],
+    [0, 0, 0],
     [0, 1, 0],
   ]);
+  expect(Object.keys(await project.types("turned"))).toEqual(["v", "id"]);
 });
 
 test("a repeated or NULL key is found wherever it hides", async () => {

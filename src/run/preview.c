@@ -3,6 +3,7 @@
 #include "project/sql_asset.h"
 #include "run/query/sample.h"
 #include "store/compare.h"
+#include "store/shape.h"
 #include "store/tables.h"
 
 enum {
@@ -105,6 +106,9 @@ static bool compare(Outcome *outcome, Session *session, States *live_states, GEr
     outcome->removed = comparison.removed;
     outcome->changed = comparison.changed;
     outcome->unchanged = comparison.unchanged;
+    bool columns_follow_code =
+        asset->kind == ASSET_SQL || (asset->kind == ASSET_TRANSFORM && !asset->incremental && !step->partial);
+    outcome->recreates = live && columns_follow_code && !shapes_match(step->state->columns, live->columns);
     outcome->column_changes =
         live ? column_changes(step->state->columns, live->columns, step->partial) : NULL;
     return add_sample(outcome, session, "added", comparison.added_rows, error) &&

@@ -7,6 +7,7 @@ typedef struct {
     const Step *step;
     int64_t live_rows;
     int64_t added, removed, changed, unchanged;
+    bool recreates;       /* a run would make the table anew, for its columns */
     GStrv column_changes; /* "+ total BIGINT", "- note", "id INTEGER -> BIGINT" */
     json_t *samples;      /* {added?, removed?, changed?}, each as sample_take gives it */
 } Outcome;

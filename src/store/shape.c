@@ -2,6 +2,16 @@
 
 #include "store/audit.h"
 
+bool shapes_match(const Columns *a, const Columns *b)
+{
+    FOR_EACH (const Column, column, a) {
+        const Column *other = columns_find(b, column->name);
+        if (!other || !g_str_equal(other->name, column->name) || !g_str_equal(other->type, column->type))
+            return false;
+    }
+    return a->len == b->len;
+}
+
 bool shape_create(Transaction *tx, const Columns *columns, GError **error)
 {
     TableState *state = tx->state;

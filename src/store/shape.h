@@ -3,6 +3,9 @@
 
 #include "store/transaction.h"
 
+/* Whether both have the same names and types, in any order: rows can then keep their stamps. */
+bool shapes_match(const Columns *a, const Columns *b);
+
 /* Makes the table anew, and empty. */
 bool shape_create(Transaction *tx, const Columns *columns, GError **error);
 

@@ -89,7 +89,7 @@ static bool reshape(Writer *writer, GError **error)
 
     bool usable = state->built && (state->tamper == TAMPER_NONE || state->tamper == TAMPER_ROWS);
     bool same = columns_equal(columns, state->columns);
-    if (!usable || (!same && !write->evolve))
+    if (!usable || !(same || write->evolve || shapes_match(columns, state->columns)))
         return start_empty(writer, columns, error);
     writer->reshaped = !same || state->tamper != TAMPER_NONE;
     return (same || shape_evolve(writer->tx, columns, write->conversions, error)) &&

@@ -28,8 +28,8 @@ typedef struct {
     /* The table's columns after the write, without _loaded_at. NULL leaves them as they are. */
     const Columns *columns;
 
-    /* When the columns differ from the stored ones: true keeps the stored rows, with NULL in new columns;
-     * false makes the table anew. */
+    /* When the columns differ from the stored ones in more than their order: true keeps the stored rows, with
+     * NULL in new columns; false makes the table anew. */
     bool evolve;
 
     /* For evolve, by column name: SQL that gives a retyped column from the stored row, in place of a plain

@@ -60,6 +60,10 @@ static void draw(Page *page, const Outcome *outcome)
                   "This is a part of the table, compared only on the rows that it has.");
     FOR_EACH_STRING (change, outcome->column_changes)
         page_line(page, STYLE_WARNING, "column %s", change);
+    if (outcome->recreates)
+        page_wrap(
+            page, STYLE_WARNING, 0,
+            "With other columns, a run makes the table anew: every row will count as new to its readers.");
     draw_part(page, outcome, "added", outcome->added, STYLE_GOOD);
     draw_part(page, outcome, "changed", outcome->changed, STYLE_WARNING);
     draw_part(page, outcome, "removed", outcome->removed, STYLE_BAD);

@@ -2,6 +2,7 @@
 
 #include "project/code_asset.h"
 #include "store/exact.h"
+#include "store/shape.h"
 
 int64_t transform_row_limit(const Step *step)
 {
@@ -14,7 +15,7 @@ int64_t transform_row_limit(const Step *step)
 
 static bool is_comparable(const TableState *trial, const TableState *live)
 {
-    return live && live->tamper == TAMPER_NONE && columns_equal(trial->columns, live->columns) &&
+    return live && live->tamper == TAMPER_NONE && shapes_match(trial->columns, live->columns) &&
            strings_equal(STRINGS(trial->key), STRINGS(live->key));
 }
 
