@@ -148,7 +148,14 @@ test("a repeated or NULL key is found wherever it hides", async () => {
 
 test("a failure names every rule, with its count and samples", async () => {
   const project = new Project();
-  const rules = ["unique(g)", "not_null(v)", "min_rows(9)", "v < 2", "id <= (SELECT max(id) FROM t)"];
+  const rules = [
+    "unique(g)",
+    "not_null(v)",
+    "min_rows(9)",
+    "v < 2",
+    "id <= (SELECT max(id) FROM t)",
+    "not_null(_loaded_at)",
+  ];
   const select = "SELECT id, CASE WHEN id < 2 THEN 7 END AS g, nullif(id, 0) AS v FROM range(6) AS r(id)";
   project.sql("t", `-- key: id\n${rules.map((rule) => `-- check: ${rule}\n`).join("")}${select}`);
   project.sql("reader", "FROM t");

@@ -57,6 +57,13 @@ static char *sample_sql(const TableState *state, const Rule *rule)
     return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 
+static bool bind_rule(const Transaction *tx, const Rule *rule, GError **error)
+{
+    g_autoptr(Columns) columns = columns_copy(tx->state->columns);
+    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    return rule_bind(rule, tx->db, tx->table, columns, error);
+}
+
 static bool fail_to_apply(const Rule *rule, GError **error)
 {
     problem_fields(*error)->line = rule->line;
@@ -74,7 +81,7 @@ static bool judge(const Transaction *tx, const Rule *rule, const char *fresh, js
 
     if (rule->kind != RULE_MIN_ROWS) {
         g_autofree char *from = offenders(tx, rule, fresh);
-        if (!fresh && rule->expression && !rule_bind(rule, tx->db, tx->table, tx->state->columns, error))
+        if (!fresh && rule->expression && !bind_rule(tx, rule, error))
             return false;
         if (!db_count(tx->db, &count, error, "SELECT count(*) FROM %s", from))
             return fail_to_apply(rule, error);
