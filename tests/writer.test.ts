@@ -173,4 +173,8 @@ test("a failure names every rule, with its count and samples", async () => {
   project.edit("assets/t.sql", "-- check", "-- warn");
   const warned = await project.run();
   expect(warned.problems.map((p) => p.severity)).toEqual(Array(4).fill("warning"));
+
+  project.sql("t", "-- warn: (SELECT max(zip::INT) FROM t) > 0\n-- warn: zip = ''\nSELECT 'N/A' AS zip");
+  expect((await project.run()).codes).toEqual(["QUERY_FAILED", "CHECK_FAILED"]);
+  expect(await project.value("SELECT zip FROM reader")).toBe("N/A");
 });

@@ -1,6 +1,7 @@
 /* A step's way to a commit, whatever the kind of its asset. */
 #include "run/step.h"
 #include "store/audit.h"
+#include "store/checks.h"
 #include "store/trash.h"
 
 void step_read_inputs(Step *step, Session *session)
@@ -87,6 +88,7 @@ static bool commit(Step *step, Transaction *tx, GError **error)
     step->counts.updated += tx->counts.updated;
     step->counts.unchanged += tx->counts.unchanged;
     step->counts.deleted += tx->counts.deleted;
+    checks_warn(tx);
     problems_copy(step->problems, tx->warnings);
     return true;
 }

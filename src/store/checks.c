@@ -153,19 +153,11 @@ static bool report_raise(const Report *report, GError **error)
     return problem_detail(*error, "failures", json_incref(report->failures));
 }
 
-static bool warn(Transaction *tx, const Rule *rule, GError **error)
+/* A rule that makes no sense for the table is a fault of the asset, whether it blocks or not. */
+static bool put_off(Transaction *tx, const Rule *rule, GError **error)
 {
-    g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
-    g_autoptr(GError) warning = NULL;
-    if (!report_on(&report, tx, rule, NULL, error))
-        return false;
-    if (!report_raise(&report, &warning)) {
-        problem_fields(warning)->severity = SEVERITY_WARNING;
-        problem_hint(warning, "Correct the data or the code, or change the rule.");
-        problem_effect(warning, "The rows were written: this rule only warns.");
-        problems_take(tx->warnings, &warning);
-    }
-    return true;
+    g_ptr_array_add(tx->advisory, (gpointer)rule);
+    return tx->state->rows == 0 || bind_rule(tx, rule, error);
 }
 
 bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
@@ -179,7 +171,7 @@ bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
         const Rule *rule = checks->rules->pdata[i];
         if (checks->more_to_come && (!rule->blocking || rule->kind == RULE_MIN_ROWS))
             continue;
-        if (!(rule->blocking ? report_on(&report, tx, rule, checks->fresh, error) : warn(tx, rule, error)))
+        if (!(rule->blocking ? report_on(&report, tx, rule, checks->fresh, error) : put_off(tx, rule, error)))
             return false;
     }
     if (report_raise(&report, error))
@@ -188,4 +180,21 @@ bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
         problem_hint(*error,
                      "A key names one row, and is never NULL: remove these rows, or choose another key.");
     return false;
+}
+
+void checks_warn(Transaction *tx)
+{
+    FOR_EACH (const Rule, rule, tx->advisory) {
+        g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
+        g_autoptr(GError) error = NULL;
+        if (report_on(&report, tx, rule, NULL, &error) && report_raise(&report, &error))
+            continue;
+        if (problem_is(error, PROBLEM_INTERRUPTED))
+            return;
+        Problem *warning = problems_take(tx->warnings, &error);
+        problem_fields(warning)->severity = SEVERITY_WARNING;
+        if (problem_is(warning, PROBLEM_CHECK_FAILED))
+            problem_hint(warning, "Correct the data or the code, or change the rule.");
+        problem_effect(warning, "The rows were written: this rule only warns.");
+    }
 }

@@ -13,6 +13,10 @@ typedef struct {
     const char *fresh;
 } Checks;
 
-/* Fails with one CHECK_FAILED for all blocking rules that do not hold, and adds one to tx->warnings for each
- * other rule. Their details are {failures: [{rule, count, samples: [text]}]}. */
+/* Fails with one CHECK_FAILED for all blocking rules that do not hold, and leaves the others in tx->advisory.
+ * Its details are {failures: [{rule, count, samples: [text]}]}. */
 bool checks_enforce(Transaction *tx, const Checks *checks, GError **error);
+
+/* Adds to tx->warnings for each advisory rule that does not hold, or cannot be applied. Call it after the
+ * commit: a value that fails, such as in a cast, would abort the transaction. */
+void checks_warn(Transaction *tx);

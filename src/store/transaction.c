@@ -12,6 +12,7 @@ Transaction *transaction_begin(Session *session, const char *table, GError **err
         .table = sql_format("%I.main.%I", session->catalog, table),
         .state = state_copy(stored),
         .warnings = problems_new(),
+        .advisory = g_ptr_array_new(),
         .other_states = g_ptr_array_new_with_free_func((GDestroyNotify)state_unref),
         .open = true,
     };
@@ -48,6 +49,7 @@ void transaction_free(Transaction *tx)
     if (tx->open)
         db_rollback(tx->db);
     g_ptr_array_unref(tx->warnings);
+    g_ptr_array_unref(tx->advisory);
     g_ptr_array_unref(tx->other_states);
     state_unref(tx->state);
     g_free(tx->table);

@@ -14,6 +14,7 @@ typedef struct {
     TableState *state;       /* a private copy: change it, and the commit stores it */
     WriteCounts counts;      /* of the writes so far */
     Problems *warnings;      /* to be reported if the commit succeeds */
+    GPtrArray *advisory;     /* of Rule: those that only warn, for checks_warn */
     GPtrArray *other_states; /* of other tables, to be stored with it */
     bool open;
 } Transaction;
