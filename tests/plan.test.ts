@@ -34,7 +34,7 @@ test("selectors, --only, --upstream and --dry-run", async () => {
     ["rebuild", "if input items changes"],
     ["rebuild", "if input even changes"],
   ]);
-  expect((await project.run(["it*", "--only"])).built).toEqual(["items"]);
+  expect((await project.run(["[h-j]t*", "--only"])).built).toEqual(["items"]);
   expect((await project.run(["total"])).built).toEqual([]);
   expect((await project.run(["total", "--upstream"])).built).toEqual(["even", "total"]);
   expect((await project.run(["totl"], 2)).problem("USAGE_ERROR").hint).toContain("`total`");

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include <fnmatch.h>
+
 /* Why an asset is in the plan. */
 typedef struct {
     bool included, named, upstream;
@@ -9,12 +11,12 @@ static bool mark_selector(const Graph *graph, const char *selector, Mark *marks,
 {
     bool matched = false;
     FOR_EACH (const Node, node, graph->nodes) {
-        if (g_pattern_match_simple(selector, node->asset->name) || g_str_equal(selector, node->asset->file)) {
+        if (fnmatch(selector, node->asset->name, 0) == 0 || g_str_equal(selector, node->asset->file)) {
             marks[node->index] = (Mark){.included = true, .named = true};
             matched = true;
         }
     }
-    if (matched || !strpbrk(selector, "*?"))
+    if (matched || !strpbrk(selector, GLOB_SIGNS))
         return matched || graph_require(graph, selector, error);
     fail(error, PROBLEM_USAGE_ERROR, "no asset's name matches `%s`", selector);
     return problem_hint(*error, "`croft status` lists the project's assets.");

@@ -3,6 +3,8 @@
 
 #include "plan/verdict.h"
 
+#define GLOB_SIGNS "*?["
+
 /* What the command line asks for. */
 typedef struct {
     Strings selectors; /* names and globs; none means every asset */

@@ -85,7 +85,7 @@ static void report(Invocation *call, const Preview *preview)
     if (last && !problems_first_error(call->problems)) {
         g_autofree char *names = strings_join(STRINGS(call->arguments), " ");
         invocation_next(call, "look at the result", "croft query --preview \"FROM %s\"", last);
-        if (!strpbrk(names, "*?"))
+        if (!strpbrk(names, GLOB_SIGNS))
             invocation_next(call, "make it real", "croft run %s", names);
     }
 }
