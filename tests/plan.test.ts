@@ -58,6 +58,9 @@ test("a new rule is applied to stored rows, and runs no code", async () => {
   expect((await project.croft(["status"])).data.assets.map((a) => a.status)).toEqual(["ok", "failed"]);
   asset("");
   expect((await project.run()).built).toEqual([]);
+  asset('"n > 0", "n < 2"');
+  await project.run();
+  asset('"n < 2", "n > 0"');
   await project.croft(["status", "--check"]);
   expect(api.requests).toHaveLength(1);
 });

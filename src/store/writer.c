@@ -30,13 +30,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
 
 char *rules_fingerprint(Strings key, const GPtrArray *rules)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    sql_append(text, "%N", key);
+    g_autoptr(GHashTable) set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; rules && i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        sql_append(text, "\n%d %L", rule->blocking, rule->fingerprint);
+        g_hash_table_add(set, sql_format("\n%d %L", rule->blocking, rule->fingerprint));
     }
-    return hash_text(text->str);
+    g_auto(GStrv) sorted = sorted_keys(set);
+    g_autofree char *lines = g_strjoinv("", sorted);
+    g_autofree char *text = sql_format("%N%s", key, lines);
+    return hash_text(text);
 }
 
 static bool require_fitting_columns(const Columns *columns, Strings key, GError **error)
