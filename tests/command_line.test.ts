@@ -55,7 +55,7 @@ test.each([
   [["query", "FROM t", "--format", "json"], "cannot be `json`", "--json"],
   [["--verison"], "`--verison`", "Did you mean `--version`?"],
   [["docs", "lookback"], "`lookback`", "`croft docs ingest`"],
-  [["docs", "transfroms"], "`transfroms`", "Did you mean `transforms`?"],
+  [["docs", "transfroms"], "`transfroms`", "Did you mean `transforms`? `croft docs --list`"],
   [["docs", "CHECK_FAILD"], "`CHECK_FAILD`", "Did you mean `CHECK_FAILED`?"],
 ])("%j is a usage error that leads to the fix", async (args, message, hint) => {
   const result = await new Project(null).croft(args, 2);

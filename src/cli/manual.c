@@ -1,6 +1,7 @@
 #include "cli/manual.h"
 
 #include "base/embedded.h"
+#include "base/suggest.h"
 #include "cli/command.h"
 #include "cli/terminal/markdown.h"
 
@@ -60,8 +61,11 @@ static bool fail_unknown_topic(const char *topic, GError **error)
         strings_add(&topics, command);
     FOR_EACH_STRING (code, codes)
         strings_add(&topics, code);
+    const char *meant = suggest(topic, STRINGS(topics));
     fail(error, PROBLEM_USAGE_ERROR, "the manual has nothing called `%s`", topic);
-    if (about)
+    if (meant && page_text(meant))
+        problem_hint(*error, "`croft docs --list` has every topic.");
+    else if (about)
         problem_hint(*error, "`croft docs %s` says most about it; `croft docs --list` has every topic.",
                      about);
     else
