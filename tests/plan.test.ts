@@ -119,3 +119,9 @@ test("independent steps run at once, up to `concurrency`", async () => {
   expect((await running).built).toEqual([..."abcd"]);
   expect(api.peak).toBe(3);
 });
+
+test("the reader of a table that no asset makes is not offered itself", async () => {
+  const project = new Project();
+  project.sql("b", "FROM a");
+  expect((await project.croft(["validate"], 2)).problem("UNKNOWN_TABLE").hint).not.toContain("`b`");
+});

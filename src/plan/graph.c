@@ -28,6 +28,15 @@ static bool defines_cte(const char *sql, const char *name)
     return g_regex_match_simple(pattern, sql, G_REGEX_CASELESS, 0);
 }
 
+static GStrv other_names(const Graph *graph, const Asset *asset)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    FOR_EACH (const Asset, other, graph->assets)
+        if (other != asset)
+            g_strv_builder_add(names, other->name);
+    return g_strv_builder_end(names);
+}
+
 static void link_node(Graph *graph, Node *node)
 {
     const Asset *asset = node->asset;
@@ -43,7 +52,7 @@ static void link_node(Graph *graph, Node *node)
             g_ptr_array_add(node->needs, needed);
             continue;
         }
-        g_auto(GStrv) names = sorted_keys(graph->by_name);
+        g_auto(GStrv) names = other_names(graph, asset);
         Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
         problem_reword(problem, "no asset makes a table `%s`", table);
         if (asset->kind == ASSET_SQL && defines_cte(asset->sql->source, table))
