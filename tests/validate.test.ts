@@ -105,7 +105,10 @@ test("a TypeScript input has the columns of its last run or preview", async () =
   await project.croft(["preview", "t"]);
   expect(columnsOf(await project.croft(["validate"]), "t")).toEqual([{ name: "young", type: "BIGINT" }]);
 
-  project.edit("assets/t.ts", "young", "third");
+  project.edit("assets/t.ts", "young", "old");
+  expect(columnsOf(await project.croft(["validate", "t"]), "t")).toEqual([{ name: "old", type: "BIGINT" }]);
+
+  project.edit("assets/t.ts", "old", "third");
   project.edit("assets/reader.sql", "young", "third");
   await project.run();
   expect(told(await project.croft(["validate"]))).toEqual([]);

@@ -65,9 +65,11 @@ static bool add_contents(json_t *description, Project *project, const Standing *
 
 static json_t *known_columns(Project *project, const Standing *standing)
 {
-    json_t *columns = standing->state ? columns_to_json(standing->state->columns)
-                                      : ledger_get(project->ledger, SHELF_PREVIEWED, standing->name);
-    return columns ? columns : json_array();
+    if (standing->state)
+        return columns_to_json(standing->state->columns);
+    g_autoptr(json_t) note = ledger_get(project->ledger, SHELF_PREVIEWED, standing->name);
+    json_t *columns = json_object_get(note, "columns");
+    return columns ? json_incref(columns) : json_array();
 }
 
 static json_t *checks_to_json(const Asset *asset)

@@ -77,7 +77,10 @@ static void publish_columns(const Step *step)
     row_types_write(step->project, state->name, state->columns, STRINGS(state->key), &dropped);
     if (step->asset->kind == ASSET_SQL)
         return;
-    g_autoptr(json_t) previewed = step->run->flags.preview ? columns_to_json(state->columns) : NULL;
+    g_autoptr(json_t) previewed = step->run->flags.preview
+                                      ? json_pack("{s:s, s:o}", "fingerprint", state->fingerprint, "columns",
+                                                  columns_to_json(state->columns))
+                                      : NULL;
     ledger_put(step->project->ledger, SHELF_PREVIEWED, state->name, previewed);
 }
 

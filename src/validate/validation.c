@@ -79,14 +79,18 @@ static void apply_pins(Columns *columns, const LoadOptions *options)
     }
 }
 
-/* A preview is later than the last run, which clears it. Only a whole-table transform loses columns. */
+/* A preview is later than the last run, which clears it; it counts unless the code is back to what ran. Only
+ * a whole-table transform loses columns. */
 static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
 {
     const TableState *state = states_built(pass->facts->states, asset->name);
     g_autoptr(json_t) note = ledger_get(pass->project->ledger, SHELF_PREVIEWED, asset->name);
-    g_autoptr(Columns) columns = columns_from_json(note);
+    bool ran = state && g_strcmp0(state->fingerprint, asset->fingerprint) == 0;
+    bool previewed = note && g_strcmp0(json_get_text(note, "fingerprint"), asset->fingerprint) == 0;
+    g_autoptr(Columns) columns =
+        columns_from_json(previewed || !ran ? json_object_get(note, "columns") : NULL);
     bool replaced = columns->len && asset->kind == ASSET_TRANSFORM && !asset->incremental;
-    finding->outdated = state && !columns->len && g_strcmp0(state->fingerprint, asset->fingerprint) != 0;
+    finding->outdated = !ran && !previewed;
     finding->rowless = state && !columns->len && state->rows == 0;
     if (state && !replaced)
         FOR_EACH (const Column, column, state->columns)
