@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { Project, useHarness } from "./harness.ts";
+import { paidProject } from "./paid_project.ts";
 
 useHarness();
 
@@ -63,4 +64,17 @@ test("what reads a part of a table is partial too", async () => {
   await project.run();
   const result = await project.croft(["preview", "people", "copy", "--rebuild", "--rows", "1"]);
   expect(result.data.assets[1]).toMatchObject({ partial: true, diff: { removed: 0, unchanged: 1 } });
+});
+
+test("what lies between the named assets is built too, unless it pays", async () => {
+  const { project, api } = paidProject(2);
+  project.sql("copy", "FROM items");
+  project.sql("aside", "FROM items");
+  project.sql("total", "SELECT count(*) AS n FROM copy LEFT JOIN labels USING (id)");
+  await project.run();
+  project.items(3);
+  const result = await project.croft(["preview", "items", "total"]);
+  expect(diffs(result)).toEqual({ items: [1, 0, 0, 2], copy: [1, 0, 0, 2], total: [1, 1, 0, 0] });
+  expect(result.problem("NOT_PREVIEWED")).toMatchObject({ severity: "warning", asset: "labels" });
+  expect(api.requests).toHaveLength(2);
 });

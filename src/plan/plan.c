@@ -5,6 +5,7 @@
 /* Why an asset is in the plan. */
 typedef struct {
     bool included, named, upstream;
+    bool feeds_named, passed_over; /* in a preview */
 } Mark;
 
 static bool mark_selector(const Graph *graph, const char *selector, Mark *marks, GError **error)
@@ -27,6 +28,25 @@ static void mark_downstream(const Graph *graph, Mark *marks)
     FOR_EACH (const Node, node, graph->nodes)
         FOR_EACH (const Node, reader, node->readers)
             marks[reader->index].included |= marks[node->index].included;
+}
+
+/* A preview carries a change from one named asset to the next, but never pays or fetches unasked. */
+static void mark_between(const Graph *graph, Mark *marks)
+{
+    for (guint i = graph->nodes->len; i-- > 0;) {
+        const Node *node = graph->nodes->pdata[i];
+        FOR_EACH (const Node, needed, node->needs)
+            marks[needed->index].feeds_named |= marks[i].named || marks[i].feeds_named;
+    }
+    FOR_EACH (const Node, node, graph->nodes) {
+        Mark *mark = &marks[node->index];
+        FOR_EACH (const Node, needed, node->needs) {
+            if (!mark->feeds_named || !marks[needed->index].included || node->asset->kind == ASSET_INGEST)
+                continue;
+            mark->passed_over = node->asset->requests;
+            mark->included |= !mark->passed_over;
+        }
+    }
 }
 
 static bool is_usable(const Facts *facts, const Node *node)
@@ -102,15 +122,19 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
     FOR_EACH_STRING (selector, selection->selectors)
         if (!mark_selector(graph, selector, marks, error))
             return NULL;
-    if (!selection->only && !selection->preview)
+    if (selection->preview)
+        mark_between(graph, marks);
+    else if (!selection->only)
         mark_downstream(graph, marks);
     mark_upstream(facts, selection->upstream, marks);
 
     g_autoptr(Plan) plan = g_new(Plan, 1);
-    *plan = (Plan){*selection, g_ptr_array_new_with_free_func(g_free)};
+    *plan = (Plan){*selection, g_ptr_array_new_with_free_func(g_free), NULL};
     FOR_EACH (const Node, node, graph->nodes) {
         const Asset *asset = node->asset;
         Mark mark = marks[node->index];
+        if (mark.passed_over && !mark.included)
+            strings_add(&plan->passed_over, asset->name);
         if (!(bare || mark.included) ||
             (selection->remaining && !strings_contain(selection->remaining, asset->name)))
             continue;
@@ -126,6 +150,7 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
 void plan_free(Plan *plan)
 {
     g_ptr_array_unref(plan->items);
+    g_strfreev(plan->passed_over);
     g_free(plan);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     Strings selectors; /* names and globs; none means every asset */
     bool upstream, only;
     bool rebuild, redo, from, allow_shrink;
-    bool preview;      /* the named assets are built whatever their state, and their readers are not */
+    bool preview;      /* the named assets and those between them are built, whatever their state */
     Strings remaining; /* when a confirmed run goes on: the only assets left to do. Otherwise NULL */
 } Selection;
 
@@ -22,7 +22,8 @@ typedef struct {
 
 typedef struct {
     Selection selection;
-    GPtrArray *items; /* in graph order */
+    GPtrArray *items;  /* in graph order */
+    GStrv passed_over; /* by a preview: paid assets that lie between the named ones */
 } Plan;
 
 /* Fails with USAGE_ERROR on a selector that matches nothing, or a flag that fits no selected asset. */

@@ -132,6 +132,17 @@ static bool compare_all(Preview *preview, Project *project, GError **error)
     return true;
 }
 
+static void warn_of_gaps(Preview *preview, const Graph *graph)
+{
+    FOR_EACH_STRING (name, preview->plan->passed_over) {
+        Problem *warning = problems_add(
+            preview->run->problems, SEVERITY_WARNING, PROBLEM_NOT_PREVIEWED,
+            "`%s` lies between the previewed assets, but makes requests and was not named", name);
+        problem_effect(warning, "Its readers saw the table as it is, without the changes above it.");
+        problem_attribute(warning, name, graph_find(graph, name)->asset->file);
+    }
+}
+
 static void outcome_free(gpointer data)
 {
     Outcome *outcome = data;
@@ -156,6 +167,7 @@ Preview *preview_new(Project *project, Survey *survey, const Selection *selectio
     if (!preview->plan || !drop_all_but_stand_ins(project, survey, preview->plan, earlier, error))
         return NULL;
     preview->run = run_plan(project, survey, preview->plan, flags, consent, command);
+    warn_of_gaps(preview, survey->graph);
 
     /* What the steps have to say is worth more than a comparison that failed. */
     g_autoptr(GError) uncompared = NULL;
