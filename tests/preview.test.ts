@@ -41,6 +41,7 @@ test("changed columns are named, and checks apply", async () => {
 
   project.edit("assets/items.sql", "-- key: id", "-- check: v > 0");
   await project.croft(["preview", "items"], 3);
+  expect((await project.croft(["query", "--preview", "FROM items"])).codes).toEqual(["NOT_PREVIEWED"]);
   expect((await project.croft(["status"])).data.assets[0].status).toBe("ok");
 });
 

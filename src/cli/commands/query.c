@@ -207,6 +207,19 @@ static void explain(const Inquiry *inquiry, Warehouse *warehouse, Problem *probl
     problem_locate(problem, NULL, inquiry->call->source);
 }
 
+static void note_live_tables(const Inquiry *inquiry, Session *session, Strings tables)
+{
+    FOR_EACH_STRING (table, tables) {
+        g_autoptr(TableState) previewed = session_own_state(session, table);
+        g_autoptr(TableState) seen = session_state(session, table);
+        if (previewed->built || !seen->built)
+            continue;
+        Problem *note = problems_add(inquiry->call->problems, SEVERITY_INFO, PROBLEM_NOT_PREVIEWED,
+                                     "the last preview made no table `%s`, so the live one was read", table);
+        problem_hint(note, "To see its edits, `croft preview %s` must succeed first.", table);
+    }
+}
+
 static bool ask(Inquiry *inquiry, Warehouse *warehouse, GError **error)
 {
     g_autoptr(Db) parser = db_connect(inquiry->project->duck, error);
@@ -216,6 +229,7 @@ static bool ask(Inquiry *inquiry, Warehouse *warehouse, GError **error)
     g_autoptr(Session) session = select ? session_open(warehouse, ACCESS_READ, error) : NULL;
     if (!session)
         return false;
+    note_live_tables(inquiry, session, STRINGS(select->tables));
     Strings values = invocation_texts(inquiry->call, "param");
     g_autofree char *text = parameters_cast_numbers(session->db, select->text, values);
     if (!g_str_equal(text, select->text)) {
