@@ -79,3 +79,49 @@ test("what lies between the named assets is built too, unless it pays", async ()
   expect(result.problem("NOT_PREVIEWED")).toMatchObject({ severity: "warning", asset: "labels" });
   expect(api.requests).toHaveLength(2);
 });
+
+const loop = (input, row) => `async *rows({ newRows }) { for await (const r of newRows("${input}")) yield ${row}; }`;
+
+test("rules and readers see an incremental asset's new rows among the live ones", async () => {
+  const project = new Project();
+  const thirds = (checks) =>
+    project.transform(
+      "thirds",
+      `inputs: ["items"], key: "id", incremental: true, checks: ${JSON.stringify(checks)}, ${loop("items", "{ id: r.id, z: r.v % 3 }")}`,
+    );
+  project.items(3);
+  thirds(["z IN (SELECT id FROM thirds)", "min_rows(3)"]);
+  project.sql("total", "-- check: n >= 3\nSELECT count(*) AS n FROM thirds");
+  project.transform(
+    "counted",
+    'inputs: ["thirds"], async *rows({ query }) { yield await query("SELECT count(*) AS n FROM thirds"); }',
+  );
+  await project.run();
+  project.items(4, "if(id = 1, 4, id)");
+  project.transform("later", `inputs: ["thirds"], key: "id", incremental: true, ${loop("thirds", "{ id: r.id }")}`);
+
+  const { data, codes } = await project.croft(["preview", "items", "total", "counted", "later", "--rows", "3"]);
+  expect(codes).toEqual([]);
+  expect(Object.fromEntries(data.assets.map((a) => [a.asset, [a.rows, a.partial]]))).toEqual({
+    items: [4, false],
+    thirds: [2, true],
+    total: [1, false],
+    counted: [1, false],
+    later: [3, true],
+  });
+  const counts = "SELECT total.n, counted.n, (SELECT count(*) FROM thirds) FROM total, counted";
+  expect(await project.rows(counts, "--preview")).toEqual([[4, 4, 2]]);
+
+  thirds(["unique(z)", "z < 2"]);
+  const { failures } = (await project.croft(["preview", "items", "thirds"], 3)).problem("CHECK_FAILED").details;
+  expect(failures.map(({ count }) => count)).toEqual([2, 1]);
+});
+
+test("a check that depends on a cut table only warns", async () => {
+  const project = new Project();
+  project.records("people", [{ id: 1 }, { id: 2 }, { id: 3 }]);
+  project.records("pets", [{ id: 3 }], 'checks: ["id IN (SELECT id FROM people)"]');
+  project.sql("total", "-- check: n = 3\nSELECT count(*) AS n FROM people");
+  const { problems } = await project.croft(["preview", "pets", "total", "--rows", "2"]);
+  expect(problems.map((p) => `${p.severity} ${p.asset}`)).toEqual(["warning pets", "warning total"]);
+});

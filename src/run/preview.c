@@ -100,7 +100,7 @@ static bool compare(Outcome *outcome, Session *session, States *live_states, GEr
     Leniency leniency = {.float_tolerance = asset->kind == ASSET_SQL && asset->sql->aggregates,
                          .json_unordered = asset->kind != ASSET_SQL};
     g_auto(Comparison) comparison = {0};
-    if (!tables_compare(session, step->state, live, step->partial, leniency, &comparison, error))
+    if (!tables_compare(session, step->state, live, outcome->partial, leniency, &comparison, error))
         return false;
     outcome->added = comparison.added;
     outcome->removed = comparison.removed;
@@ -110,7 +110,7 @@ static bool compare(Outcome *outcome, Session *session, States *live_states, GEr
         asset->kind == ASSET_SQL || (asset->kind == ASSET_TRANSFORM && !asset->incremental && !step->partial);
     outcome->recreates = live && columns_follow_code && !shapes_match(step->state->columns, live->columns);
     outcome->column_changes =
-        live ? column_changes(step->state->columns, live->columns, step->partial) : NULL;
+        live ? column_changes(step->state->columns, live->columns, outcome->partial) : NULL;
     return add_sample(outcome, session, "added", comparison.added_rows, error) &&
            add_sample(outcome, session, "changed", comparison.changed_rows, error) &&
            add_sample(outcome, session, "removed", comparison.removed_rows, error);
@@ -124,7 +124,8 @@ static bool compare_all(Preview *preview, Project *project, GError **error)
         return false;
     FOR_EACH (const Step, step, preview->run->steps) {
         Outcome *outcome = g_new(Outcome, 1);
-        *outcome = (Outcome){.step = step, .samples = json_object()};
+        *outcome =
+            (Outcome){.step = step, .partial = step->partial || step->extends, .samples = json_object()};
         g_ptr_array_add(preview->outcomes, outcome);
         if (!compare(outcome, session, live, error))
             return false;

@@ -5,6 +5,7 @@
 
 typedef struct {
     const Step *step;
+    bool partial; /* its table stands only for the rows that it has */
     int64_t live_rows;
     int64_t added, removed, changed, unchanged;
     bool recreates;       /* a run would make the table anew, for its columns */

@@ -168,8 +168,11 @@ static bool settle(Scheduler *scheduler, Slot *slot)
                                  before->status == STEP_FAILED ? "failed" : "was skipped"));
             return true;
         }
-        step->partial |= before && before->partial;
+        if (before && before->partial)
+            strings_add(&step->partial_needs, needed->asset->name);
     }
+    FOR_EACH_STRING (input, asset->inputs)
+        step->partial |= strings_contain(STRINGS(step->partial_needs), input);
     g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, slot->item, &scheduler->facts);
     slot->in_database = asset->kind == ASSET_SQL || verdict->action == ACTION_CHECK;
     if (verdict->action != ACTION_SKIP)

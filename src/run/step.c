@@ -32,6 +32,7 @@ void step_free(Step *step)
     g_clear_pointer(&step->state, state_unref);
     json_decref(step->inputs_read);
     g_ptr_array_unref(step->problems);
+    g_strfreev(step->partial_needs);
     g_free(step->reason);
     g_free(step);
 }

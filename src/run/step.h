@@ -82,8 +82,13 @@ typedef struct {
 
     _Atomic StepStatus status;
     char *reason;
-    bool idle;    /* set by a step that finds nothing to do after all: it then counts as skipped */
-    bool partial; /* of a preview: input rows were left out, here or upstream */
+    bool idle; /* set by a step that finds nothing to do after all: it then counts as skipped */
+
+    /* Of a preview. */
+    bool extends; /* its table holds only what it adds to the live one; rules and readers see both */
+    bool partial; /* what they see may not be what a run leaves, since rows were left out here or upstream */
+    GStrv partial_needs; /* the tables that it reads, and of which that is so */
+
     WriteCounts counts;
     Meters meters;
     Problems *problems; /* warnings and notes; the runner adds the error, and attributes them all */

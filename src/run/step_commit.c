@@ -62,10 +62,36 @@ Transaction *step_begin(Step *step, Session *session, GError **error)
     return g_steal_pointer(&tx);
 }
 
+static bool any_is_partial(const Step *step, Strings tables)
+{
+    FOR_EACH_STRING (table, tables)
+        if (strings_contain(STRINGS(step->partial_needs), table) ||
+            (step->partial && g_str_equal(table, step->asset->name)))
+            return true;
+    return false;
+}
+
+/* Whether a rule could fail in this preview, and hold in a run. */
+static bool is_in_doubt(const Step *step, const Rule *rule)
+{
+    const Asset *asset = step->asset;
+    bool row_by_row = asset->incremental && strings_count(STRINGS(asset->inputs)) == 1;
+    bool beyond_the_row = rule->kind == RULE_UNIQUE || strings_count(STRINGS(rule->tables));
+    return any_is_partial(step, STRINGS(rule->tables)) ||
+           (!row_by_row && any_is_partial(step, STRINGS(asset->inputs))) ||
+           (step->extends && step->partial && beyond_the_row);
+}
+
 bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
 {
     write.key = STRINGS(step->asset->key);
     write.rules = step->asset->rules;
+    write.extends = step->extends;
+    g_autoptr(GPtrArray) doubted = g_ptr_array_new();
+    FOR_EACH (Rule, rule, step->asset->rules)
+        if (is_in_doubt(step, rule))
+            g_ptr_array_add(doubted, rule);
+    write.doubted = doubted;
     g_autofree char *nothing = NULL;
     if (step->restart) {
         write.scope = SCOPE_ALL;
@@ -74,6 +100,16 @@ bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
             write.source = nothing = sql_format("(FROM %s LIMIT 0)", tx->table);
     }
     return table_write(tx, &write, error);
+}
+
+/* Warnings speak of the whole table, so those of one commit outdate those of the last. */
+static void warn_anew(Step *step, Transaction *tx)
+{
+    for (guint i = step->problems->len; i-- > 0;)
+        if (problem_is(step->problems->pdata[i], PROBLEM_CHECK_FAILED))
+            g_ptr_array_remove_index(step->problems, i);
+    checks_warn(tx);
+    problems_copy(step->problems, tx->warnings);
 }
 
 static bool commit(Step *step, Transaction *tx, GError **error)
@@ -88,8 +124,7 @@ static bool commit(Step *step, Transaction *tx, GError **error)
     step->counts.updated += tx->counts.updated;
     step->counts.unchanged += tx->counts.unchanged;
     step->counts.deleted += tx->counts.deleted;
-    checks_warn(tx);
-    problems_copy(step->problems, tx->warnings);
+    warn_anew(step, tx);
     return true;
 }
 

@@ -131,6 +131,8 @@ void turn_take(Step *step, const Plan *plan, const PlanItem *item)
         problem_attribute(problem, step->asset->name, step->asset->file);
     if (step->committed && step->state->built)
         publish_columns(step);
+    if (step->committed && step->extends)
+        warehouse_extend(step->run->warehouse, step->asset->name);
     if (step->status != STEP_SKIPPED)
         log_outcome(step);
     step_tidy(step);

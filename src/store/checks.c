@@ -8,6 +8,11 @@ enum {
     SAMPLE_CHARACTERS = 80
 };
 
+static const char *checked_table(const Transaction *tx)
+{
+    return tx->whole ? tx->whole : tx->table;
+}
+
 static char *any_null(Strings columns)
 {
     GString *sql = g_string_new(NULL);
@@ -19,20 +24,21 @@ static char *any_null(Strings columns)
 /* What follows FROM in a query for the rows that break the rule. */
 static char *offenders(const Transaction *tx, const Rule *rule, const char *fresh)
 {
+    const char *table = checked_table(tx);
     Strings columns = STRINGS(rule->columns);
     if (rule->kind == RULE_UNIQUE) {
         /* The joins leave out rows with a NULL, which equals nothing. */
         g_autofree char *among_fresh =
-            fresh ? sql_format("SEMI JOIN (FROM %s WHERE %s) USING (%N)", tx->table, fresh, columns)
+            fresh ? sql_format("SEMI JOIN (FROM %s WHERE %s) USING (%N)", table, fresh, columns)
                   : g_strdup("");
         return sql_format("%s SEMI JOIN (SELECT %N FROM %s %s GROUP BY ALL HAVING count(*) > 1) USING (%N)",
-                          tx->table, columns, tx->table, among_fresh, columns);
+                          table, columns, table, among_fresh, columns);
     }
     g_autofree char *broken =
         rule->kind == RULE_NOT_NULL ? any_null(columns) : sql_format("NOT (%s)", rule->expression);
     /* A rule that reads tables can turn false for a row that did not change. */
     bool all = !fresh || strings_count(STRINGS(rule->tables)) > 0;
-    return sql_format("%s WHERE %s AND (%s)", tx->table, all ? "true" : fresh, broken);
+    return sql_format("%s WHERE %s AND (%s)", table, all ? "true" : fresh, broken);
 }
 
 /* SQL for a row as one line: its key, the columns that the rule names, and then as many others as fit. */
@@ -61,7 +67,7 @@ static bool bind_rule(const Transaction *tx, const Rule *rule, GError **error)
 {
     g_autoptr(Columns) columns = columns_copy(tx->state->columns);
     columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
-    return rule_bind(rule, tx->db, tx->table, columns, error);
+    return rule_bind(rule, tx->db, checked_table(tx), columns, error);
 }
 
 static bool fail_to_apply(const Rule *rule, GError **error)
@@ -76,6 +82,8 @@ static bool judge(const Transaction *tx, const Rule *rule, const char *fresh, js
 {
     int64_t count = tx->state->rows;
     g_autoptr(json_t) samples = json_array();
+    if (tx->whole && !db_count(tx->db, &count, error, "SELECT count(*) FROM %s", tx->whole))
+        return false;
     if (rule->kind == RULE_MIN_ROWS ? count >= rule->min_rows : count == 0)
         return true;
 
@@ -169,9 +177,11 @@ bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
 
     for (guint i = 0; checks->rules && i < checks->rules->len; i++) {
         const Rule *rule = checks->rules->pdata[i];
-        if (checks->more_to_come && (!rule->blocking || rule->kind == RULE_MIN_ROWS))
+        bool doubted = checks->doubted && g_ptr_array_find(checks->doubted, rule, NULL);
+        if ((checks->more_to_come || doubted) && (!rule->blocking || rule->kind == RULE_MIN_ROWS))
             continue;
-        if (!(rule->blocking ? report_on(&report, tx, rule, checks->fresh, error) : put_off(tx, rule, error)))
+        bool blocks = rule->blocking && !doubted;
+        if (!(blocks ? report_on(&report, tx, rule, checks->fresh, error) : put_off(tx, rule, error)))
             return false;
     }
     if (report_raise(&report, error))
@@ -195,6 +205,10 @@ void checks_warn(Transaction *tx)
         problem_fields(warning)->severity = SEVERITY_WARNING;
         if (problem_is(warning, PROBLEM_CHECK_FAILED))
             problem_hint(warning, "Correct the data or the code, or change the rule.");
-        problem_effect(warning, "The rows were written: this rule only warns.");
+        problem_effect(
+            warning, "%s",
+            rule->blocking
+                ? "The preview has only a part of what this check depends on, so it may hold in a run."
+                : "The rows were written: this rule only warns.");
     }
 }

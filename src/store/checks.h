@@ -6,6 +6,7 @@
 
 typedef struct {
     const GPtrArray *rules; /* may be NULL */
+    GPtrArray *doubted;     /* as in TableWrite */
     bool key_in_doubt;      /* the key is checked too */
     bool more_to_come;      /* min_rows and the warnings are left out */
 

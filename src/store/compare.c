@@ -125,7 +125,7 @@ static bool compare_as_multisets(const Sides *sides, int64_t trial_rows, Compari
 bool tables_compare(Session *session, const TableState *trial, const TableState *live, bool partial,
                     Leniency leniency, Comparison *comparison, GError **error)
 {
-    g_autofree char *trial_table = session_table(session, trial->name);
+    g_autofree char *trial_table = sql_format("%I.main.%I", session->catalog, trial->name);
     g_autofree char *live_table = session_base_table(session, trial->name);
     g_autoptr(Columns) none = columns_new();
     const Columns *live_columns = live ? live->columns : none;

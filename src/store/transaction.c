@@ -52,6 +52,7 @@ void transaction_free(Transaction *tx)
     g_ptr_array_unref(tx->advisory);
     g_ptr_array_unref(tx->other_states);
     state_unref(tx->state);
+    g_free(tx->whole);
     g_free(tx->table);
     g_free(tx);
 }

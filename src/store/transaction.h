@@ -11,6 +11,7 @@ typedef struct {
     Session *session;
     Db *db;
     char *table;             /* the full SQL name */
+    char *whole;             /* what the rules are applied to, if the table only extends that; else NULL */
     TableState *state;       /* a private copy: change it, and the commit stores it */
     WriteCounts counts;      /* of the writes so far */
     Problems *warnings;      /* to be reported if the commit succeeds */

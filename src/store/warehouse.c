@@ -14,6 +14,7 @@ struct Warehouse {
     GCond session_ended;
     Attachment attachment; /* its states are replaced whole by each commit, never changed */
     int sessions, holds;
+    GStrv extensions; /* as warehouse_extend was told */
 
     /* Makes a commit and its new states one event for those who freeze. Taken before `mutex`. */
     GMutex commit_mutex;
@@ -50,6 +51,7 @@ void warehouse_free(Warehouse *warehouse)
     g_mutex_clear(&warehouse->mutex);
     g_mutex_clear(&warehouse->commit_mutex);
     g_cond_clear(&warehouse->session_ended);
+    g_strfreev(warehouse->extensions);
     g_free(warehouse);
 }
 
@@ -190,6 +192,26 @@ void warehouse_tidy(Warehouse *warehouse)
         leave(warehouse);
 }
 
+void warehouse_extend(Warehouse *warehouse, const char *table)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
+    strings_add(&warehouse->extensions, table);
+}
+
+static bool see_extensions(Session *session, GError **error)
+{
+    Warehouse *warehouse = session->warehouse;
+    g_mutex_lock(&warehouse->mutex);
+    g_auto(GStrv) tables = strings_copy(STRINGS(warehouse->extensions));
+    g_mutex_unlock(&warehouse->mutex);
+    FOR_EACH_STRING (table, tables) {
+        g_autoptr(TableState) own = session_own_state(session, table);
+        if (!session_extend(session, own, error))
+            return false;
+    }
+    return true;
+}
+
 Session *session_open(Warehouse *warehouse, Access access, GError **error)
 {
     Warehouse *base = warehouse->base;
@@ -206,13 +228,14 @@ Session *session_open(Warehouse *warehouse, Access access, GError **error)
         return NULL;
     tally_define(session->db);
     scan_define(session->db);
-    return g_steal_pointer(&session);
+    return see_extensions(session, error) ? g_steal_pointer(&session) : NULL;
 }
 
 void session_close(Session *session)
 {
     g_clear_pointer(&session->db, db_close);
     g_clear_pointer(&session->frozen, g_hash_table_unref);
+    g_strfreev(session->extended);
     if (session->entered_base)
         leave(session->warehouse->base);
     leave(session->warehouse);
@@ -286,7 +309,18 @@ static TableState *state_in(States *taken, const char *table)
 
 TableState *session_state(Session *session, const char *table)
 {
-    return state_in(session_states(session), table);
+    g_autoptr(TableState) state = state_in(session_states(session), table);
+    if (!strings_contain(STRINGS(session->extended), table))
+        return g_steal_pointer(&state);
+    g_autoptr(TableState) beneath = session_base_state(session, table);
+    TableState *whole = state_copy(state);
+    whole->rows += beneath->rows;
+    return whole;
+}
+
+TableState *session_base_state(Session *session, const char *table)
+{
+    return state_in(recall(session->warehouse->base), table);
 }
 
 TableState *session_own_state(Session *session, const char *table)
@@ -301,6 +335,8 @@ char *session_base_table(Session *session, const char *table)
 
 char *session_table(Session *session, const char *table)
 {
+    if (strings_contain(STRINGS(session->extended), table))
+        return sql_format("temp.main.%I", table);
     g_autoptr(TableState) own = session_own_state(session, table);
     return session->warehouse->base && !own->built ? session_base_table(session, table)
                                                    : sql_format("%I.main.%I", session->catalog, table);

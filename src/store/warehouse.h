@@ -21,6 +21,9 @@ Warehouse *warehouse_new(Duck *duck, Ledger *ledger, const char *path, const cha
 /* A warehouse in front of `base`: it writes its own file, and reads from `base` a table that it lacks. */
 Warehouse *warehouse_new_overlay(Warehouse *base, const char *path, const char *lock_path);
 
+/* Says that an overlay's table only adds to the one beneath it: later sessions begin with session_extend. */
+void warehouse_extend(Warehouse *warehouse, const char *table);
+
 void warehouse_free(Warehouse *warehouse);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Warehouse, warehouse_free)
 
@@ -54,6 +57,7 @@ typedef struct {
     Db *db;
     const char *catalog; /* where its writes go */
     States *frozen;
+    GStrv extended; /* by session_extend */
     bool entered_base;
 } Session;
 
@@ -66,11 +70,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_close)
 bool session_freeze(Session *session, GError **error);
 bool session_thaw(Session *session, GError **error);
 
+/* From now on the session reads, under the name of an overlay's table, what merging it into the one beneath
+ * would give. The `rows` of its session_state is then an upper bound. */
+bool session_extend(Session *session, const TableState *own, GError **error);
+
 /* A table's state, of which `built` may be false. Never NULL. */
 TableState *session_state(Session *session, const char *table);
 
 /* The same, never looking through an overlay. */
 TableState *session_own_state(Session *session, const char *table);
+
+/* That of the table beneath an overlay. */
+TableState *session_base_state(Session *session, const char *table);
 
 /* The full SQL name of a table. */
 char *session_table(Session *session, const char *table);

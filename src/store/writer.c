@@ -200,8 +200,15 @@ static bool check(Writer *writer, GError **error)
     g_auto(GStrv) old_key = state->key;
     state->key = strings_copy(writer->write->key);
 
+    if (writer->write->extends) {
+        if (!session_extend(writer->tx->session, state, error))
+            return false;
+        g_free(writer->tx->whole);
+        writer->tx->whole = session_table(writer->tx->session, state->name);
+    }
     Checks checks = {
         .rules = writer->write->rules,
+        .doubted = writer->write->doubted,
         .key_in_doubt = writer->key_in_doubt,
         .more_to_come = writer->write->more_to_come,
         .fresh = others_pass ? writer->fresh : NULL,

@@ -57,6 +57,10 @@ typedef struct {
 
     const GPtrArray *rules; /* of Rule; may be NULL */
     bool more_to_come;      /* min_rows and the warnings wait for the last write */
+
+    /* In an overlay. */
+    bool extends;       /* the rules see the table as session_extend shows it */
+    GPtrArray *doubted; /* the rules that may fail for want of rows, and so only warn; may be NULL */
 } TableWrite;
 
 /* Adds to tx->counts, and updates the table's part of tx->state. Fails with CHECK_FAILED, which names every

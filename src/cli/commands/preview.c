@@ -22,7 +22,7 @@ static json_t *outcome_to_json(const Outcome *outcome)
                                      "rows", (json_int_t)rows_built(step),                                 //
                                      "rowsIn", (json_int_t)step->meters.rows_in,                           //
                                      "liveRows", (json_int_t)outcome->live_rows,                           //
-                                     "partial", step->partial,                                             //
+                                     "partial", outcome->partial,                                          //
                                      "diff",                                                               //
                                      "added", (json_int_t)outcome->added,                                  //
                                      "removed", (json_int_t)outcome->removed,                              //
@@ -55,7 +55,7 @@ static void draw(Page *page, const Outcome *outcome)
         page_newline(page);
     page_add(page, STYLE_STRONG, "%s", step->asset->name);
     page_line(page, STYLE_PLAIN, ": %s in the preview, %s live, %s unchanged", rows, live, unchanged);
-    if (step->partial)
+    if (outcome->partial)
         page_wrap(page, STYLE_FAINT, 0,
                   "This is a part of the table, compared only on the rows that it has.");
     FOR_EACH_STRING (change, outcome->column_changes)

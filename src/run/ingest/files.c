@@ -133,6 +133,15 @@ static void warn_of_no_files(const Ingest *ingest)
     problem_hint(warning, "If you cleared the files out, nothing needs doing.");
 }
 
+/* Whether a file that was loaded before has changed. A preview cannot tell which live rows go with it. */
+static bool may_delete(const Ingest *ingest, const FilePlan *plan)
+{
+    FOR_EACH_STRING (label, plan->outdated)
+        if (g_hash_table_contains(ingest->memory->files, label))
+            return true;
+    return false;
+}
+
 static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **error)
 {
     Step *step = ingest->step;
@@ -146,7 +155,8 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
         return false;
     explain(ingest, files, plan);
     warn_of_edit(ingest, files->len - plan->reads->len);
-    step->partial = step->run->flags.preview && !plan->whole;
+    step->extends = step->run->flags.preview && !plan->whole;
+    step->partial |= step->extends && may_delete(ingest, plan);
     file_plan_remember(plan, ingest->memory);
     bool maps = ingest->code->has_map && plan->reads->len;
     return (maps ? read_mapped(ingest, plan, error) : read_plain(ingest, plan, error)) &&

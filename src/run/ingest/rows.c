@@ -62,7 +62,7 @@ bool ingest_rows(Ingest *ingest, GError **error)
     g_auto(CursorValue) since = {0};
     if (!cursor_since(ingest, &since, error) || !ingest_begin_fetch(ingest, error))
         return false;
-    step->partial = step->run->flags.preview && ingest->memory->known && ingest->memory->mode != MODE_REPLACE;
+    step->extends = step->run->flags.preview && ingest->memory->known && ingest->memory->mode != MODE_REPLACE;
     if (since.text) {
         g_free(step->reason);
         step->reason = g_strdup_printf("fetched since %s", since.text);

@@ -23,7 +23,10 @@ static Relation *type_rows(const Snapshot *snapshot, Loader *loader, Transaction
         .inputs = snapshot->columns,
         .input_tables = STRINGS(step->asset->inputs),
     };
-    g_autoptr(Relation) relation = loader_relation(loader, tx->session, tx->state, &target, error);
+    /* A preview meets the live table's columns as a run would. */
+    g_autoptr(TableState) state = state_copy(tx->state);
+    state->built |= step->extends;
+    g_autoptr(Relation) relation = loader_relation(loader, tx->session, state, &target, error);
     return relation && require_key(relation, target.key, error) ? g_steal_pointer(&relation) : NULL;
 }
 
@@ -63,9 +66,11 @@ static bool write_rows(Snapshot *snapshot, Transaction *tx, const Relation *rela
     write.more_to_come = tx->state->unfinished;
 
     /* A preview in which no code had to run still shows the table's columns. */
-    if (!chunk->spool && !tx->state->built)
-        return step_write(step, tx, (TableWrite){.columns = step->state->columns, .more_to_come = true},
-                          error);
+    if (!chunk->spool && !tx->state->built) {
+        write = (TableWrite){.columns = step->state->columns,
+                             .more_to_come = write.more_to_come || !step->extends};
+        return step_write(step, tx, write, error);
+    }
     if (!code->has_each)
         return step_write(step, tx, write, error);
     return lineage_write(step, tx, write, snapshot->new_rows->pdata[0], chunk,

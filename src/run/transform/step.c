@@ -294,7 +294,9 @@ static bool run_incremental(Snapshot *snapshot, GError **error)
     Step *step = snapshot->step;
     if (!check_stored_key(step, error))
         return false;
-    step->partial |= step->run->flags.preview && continues(step);
+    step->extends = step->run->flags.preview && continues(step);
+    /* A preview has no lineage, and so cannot tell which live rows each() would delete. */
+    step->partial |= step->extends && step->asset->code->has_each;
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         step->partial |= rows->cut && snapshot_expects(snapshot, rows);
 
