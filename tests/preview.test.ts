@@ -55,7 +55,26 @@ test("an input that never ran is previewed once, and makes no warehouse", async 
   expect((await project.croft(["query", "--preview", "FROM totl"], 2)).problem("UNKNOWN_TABLE").hint).toContain(
     "`total`",
   );
+
+  project.records("people", [{ id: 1 }, { id: 2 }, { id: 3 }]);
+  await project.croft(["preview", "total"]);
+  expect(await project.rows("SELECT n FROM total", "--preview")).toEqual([[3]]);
   expect(project.exists("warehouse.duckdb")).toBe(false);
+});
+
+test("a part of an input that never ran is read again if that is free, and else stays a part", async () => {
+  const project = new Project();
+  project.records("people", [{ id: 1 }, { id: 2 }]);
+  project.ingest("fetched", "async *rows() { yield [{ id: 1 }, { id: 2 }]; }");
+  project.sql("near", "-- check: min_rows(2)\nFROM people");
+  project.sql("far", "-- check: min_rows(2)\nFROM fetched");
+  await project.croft(["preview", "people", "fetched", "--rows", "1"]);
+  const { data } = await project.croft(["preview", "near", "far"]);
+  expect(data.assets.map((a) => `${a.asset} ${a.rows} ${a.partial}`)).toEqual([
+    "far 1 true",
+    "people 2 false",
+    "near 2 false",
+  ]);
 });
 
 test("what reads a part of a table is partial too", async () => {

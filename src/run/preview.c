@@ -1,6 +1,7 @@
 #include "run/preview.h"
 
 #include "project/sql_asset.h"
+#include "run/ingest/state.h"
 #include "run/query/sample.h"
 #include "store/compare.h"
 #include "store/shape.h"
@@ -23,17 +24,39 @@ static States *earlier_tables(Project *project)
     return states_new();
 }
 
-/* Lets the tables that stand in for unbuilt inputs count as built. */
-static void admit_stand_ins(Survey *survey, States *earlier)
+/* What was fetched or paid for serves while its code is the same. What is free must be whole and current. */
+static bool can_stand_in(Project *project, const Asset *asset, const TableState *state, States *built)
+{
+    if (asset->kind == ASSET_SQL || asset_is_broken(asset) ||
+        g_strcmp0(state->fingerprint, asset->fingerprint) != 0)
+        return false;
+    if (asset->local_files)
+        return !state->unfinished && !ingest_files_changed(project, asset, state);
+    if (asset->kind == ASSET_INGEST || asset->requests)
+        return true;
+    FOR_EACH_STRING (name, asset->inputs) {
+        const TableState *input = states_built(built, name);
+        if (!input || input->version != json_get_int(state->inputs, name))
+            return false;
+    }
+    return !state->unfinished;
+}
+
+/* Lets the tables that stand in for unbuilt inputs count as built. Returns the names of the partial ones. */
+static GStrv admit_stand_ins(Project *project, Survey *survey, States *earlier)
 {
     g_autoptr(States) live = survey->facts.states;
-    survey->facts.states = states_copy(live);
-    FOR_EACH (const Asset, asset, survey->graph->assets) {
-        const TableState *state = states_built(earlier, asset->name);
-        if (state && asset->kind != ASSET_SQL && !states_built(live, asset->name) &&
-            g_strcmp0(state->fingerprint, asset->fingerprint) == 0)
-            states_put(survey->facts.states, state);
+    States *built = survey->facts.states = states_copy(live);
+    GStrv partial = NULL;
+    FOR_EACH (const Node, node, survey->graph->nodes) {
+        const TableState *state = states_built(earlier, node->asset->name);
+        if (!state || states_built(live, state->name) || !can_stand_in(project, node->asset, state, built))
+            continue;
+        states_put(built, state);
+        if (state->unfinished)
+            strings_add(&partial, state->name);
     }
+    return partial;
 }
 
 static bool is_planned(const Plan *plan, const char *name)
@@ -160,14 +183,16 @@ Preview *preview_new(Project *project, Survey *survey, const Selection *selectio
     if (!lock)
         return NULL;
     g_autoptr(States) earlier = earlier_tables(project);
-    admit_stand_ins(survey, earlier);
+    g_auto(GStrv) partial = admit_stand_ins(project, survey, earlier);
+    RunFlags run_flags = *flags;
+    run_flags.partial_stand_ins = STRINGS(partial);
 
     g_autoptr(Preview) preview = g_new0(Preview, 1);
     preview->outcomes = g_ptr_array_new_with_free_func(outcome_free);
     preview->plan = plan_new(&survey->facts, selection, error);
     if (!preview->plan || !drop_all_but_stand_ins(project, survey, preview->plan, earlier, error))
         return NULL;
-    preview->run = run_plan(project, survey, preview->plan, flags, consent, command);
+    preview->run = run_plan(project, survey, preview->plan, &run_flags, consent, command);
     warn_of_gaps(preview, survey->graph);
 
     /* What the steps have to say is worth more than a comparison that failed. */

@@ -168,7 +168,8 @@ static bool settle(Scheduler *scheduler, Slot *slot)
                                  before->status == STEP_FAILED ? "failed" : "was skipped"));
             return true;
         }
-        if (before && before->partial)
+        if (before ? before->partial
+                   : strings_contain(scheduler->shared.flags.partial_stand_ins, needed->asset->name))
             strings_add(&step->partial_needs, needed->asset->name);
     }
     FOR_EACH_STRING (input, asset->inputs)

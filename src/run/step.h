@@ -35,7 +35,8 @@ typedef struct {
     const char *redo;       /* as typed; NULL when not given */
     int64_t max_requests;   /* negative for no cap */
     bool preview;
-    int64_t preview_rows; /* input rows that a transform gets, or rows taken from an ingest */
+    int64_t preview_rows;      /* input rows that a transform gets, or rows taken from an ingest */
+    Strings partial_stand_ins; /* unbuilt tables of which an earlier preview left a part */
 } RunFlags;
 
 /* What all steps of a run share. */

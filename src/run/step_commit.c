@@ -135,6 +135,7 @@ bool step_commit(Step *step, Transaction *tx, GError **error)
     string_set(&state->fingerprint, step->asset->fingerprint);
     string_set(&state->timezone, step->project->config->timezone);
     state->success_us = g_get_real_time();
+    state->unfinished |= step->partial; /* a later preview may read the table */
     json_object_clear(state->inputs);
     json_object_update(state->inputs, step->inputs_read);
     return commit(step, tx, error);
