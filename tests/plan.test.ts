@@ -125,3 +125,15 @@ test("the reader of a table that no asset makes is not offered itself", async ()
   project.sql("b", "FROM a");
   expect((await project.croft(["validate"], 2)).problem("UNKNOWN_TABLE").hint).not.toContain("`b`");
 });
+
+test("a column that an edit upstream would bring is hinted at", async () => {
+  const project = new Project();
+  project.sql("a", "SELECT 1 AS x");
+  project.sql("b", "FROM a");
+  await project.run();
+  project.sql("a", "SELECT 1 AS x, 2 AS fresh");
+  project.sql("c", "SELECT fresh FROM b");
+  const { hint } = (await project.run(["c"], 2)).problem("UNKNOWN_COLUMN");
+  expect(hint).toContain("`croft run c --upstream`, or `croft preview a c`");
+  await project.croft(["preview", "a", "c"]);
+});

@@ -154,6 +154,14 @@ void plan_free(Plan *plan)
     g_free(plan);
 }
 
+bool plan_includes(const Plan *plan, const char *name)
+{
+    FOR_EACH (const PlanItem, item, plan->items)
+        if (g_str_equal(item->node->asset->name, name))
+            return true;
+    return false;
+}
+
 Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts)
 {
     const Selection *selection = &plan->selection;

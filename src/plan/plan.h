@@ -31,6 +31,8 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
+bool plan_includes(const Plan *plan, const char *name);
+
 /* The asset's own verdict, with what the command line adds. A run asks when the item's turn has come. */
 Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts);
 

@@ -59,14 +59,6 @@ static GStrv admit_stand_ins(Project *project, Survey *survey, States *earlier)
     return partial;
 }
 
-static bool is_planned(const Plan *plan, const char *name)
-{
-    FOR_EACH (const PlanItem, item, plan->items)
-        if (g_str_equal(item->node->asset->name, name))
-            return true;
-    return false;
-}
-
 static bool drop_all_but_stand_ins(Project *project, const Survey *survey, const Plan *plan, States *earlier,
                                    GError **error)
 {
@@ -74,7 +66,7 @@ static bool drop_all_but_stand_ins(Project *project, const Survey *survey, const
     g_auto(GStrv) names = sorted_keys(earlier);
     FOR_EACH_STRING (name, names) {
         const TableState *state = g_hash_table_lookup(earlier, name);
-        bool stands_in = states_built(survey->facts.states, name) == state && !is_planned(plan, name);
+        bool stands_in = states_built(survey->facts.states, name) == state && !plan_includes(plan, name);
         if (stands_in || !state_has_table(state))
             continue;
         if ((!session && !(session = session_open(project->preview, ACCESS_WRITE, error))) ||

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/words.h"
+#include "run/ingest/state.h"
 #include "validate/row_types.h"
 
 static bool is_waiting_for_someone(const Problem *problem)
@@ -98,6 +99,40 @@ static void log_outcome(Step *step)
              step->reason, total, counts->added, counts->updated, counts->deleted);
 }
 
+static bool is_outdated(Project *project, const Facts *facts, const Asset *asset)
+{
+    const TableState *state = states_built(facts->states, asset->name);
+    if (!state || asset_is_broken(asset))
+        return false;
+    return asset->local_files ? ingest_files_changed(project, asset, state)
+                              : g_strcmp0(state->fingerprint, asset->fingerprint) != 0;
+}
+
+/* A column that is missing, or of another type, may only be waiting for an edit upstream to run. */
+static void hint_at_upstream(const Step *step, const Plan *plan, const Facts *facts, Problem *problem)
+{
+    if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) && !problem_is(problem, PROBLEM_SQL_INVALID) &&
+        !problem_is(problem, PROBLEM_UNKNOWN_INPUT_COLUMN))
+        return;
+    const char *name = step->asset->name;
+    const Node *own = graph_find(facts->graph, name);
+    g_autofree bool *upstream = g_new0(bool, own->index + 1);
+    upstream[own->index] = true;
+    for (guint i = own->index + 1; i-- > 0;) {
+        const Node *node = facts->graph->nodes->pdata[i];
+        const char *other = node->asset->name;
+        if (upstream[i] && !plan_includes(plan, other) && is_outdated(step->project, facts, node->asset)) {
+            problem_hint(
+                problem,
+                "%s `%s` has changed since it ran: use `croft run %s --upstream`, or `croft preview %s %s`.",
+                problem_fields(problem)->hint, other, name, other, name);
+            return;
+        }
+        FOR_EACH (const Node, needed, node->needs)
+            upstream[needed->index] |= upstream[i];
+    }
+}
+
 static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, GError **error)
 {
     Project *project = step->project;
@@ -117,7 +152,10 @@ static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, G
         else if (!*error)
             *error = g_error_copy(problem);
     }
-    return !*error && carry_out(step, verdict->action, error);
+    if (!*error && carry_out(step, verdict->action, error))
+        return true;
+    hint_at_upstream(step, plan, &facts, *error);
+    return false;
 }
 
 void turn_take(Step *step, const Plan *plan, const PlanItem *item)
