@@ -152,7 +152,7 @@ test("inputs come from the parse tree", async () => {
   expect((await project.run()).built).toHaveLength(cases.length + 1);
 });
 
-test("warnings: what freezes, and header lines that are out of place", async () => {
+test("warnings: what freezes, what compares stamps, and header lines that are out of place", async () => {
   const cases = [
     ["SELECT 1 AS a,\n  NOW() AS b", "VOLATILE_SQL 2"],
     ["FROM items WHERE Current_Date > DATE '2020-01-01'", "VOLATILE_SQL 1"],
@@ -161,6 +161,13 @@ test("warnings: what freezes, and header lines that are out of place", async () 
     ["SELECT id FROM items TABLESAMPLE 50%", "VOLATILE_SQL 1"],
     ["SELECT age(TIMESTAMP '2021-01-01', TIMESTAMP '2020-01-01') AS now, 'random()' AS b", ""],
     ["FROM items USING SAMPLE 1 ROWS (reservoir, 7)", ""],
+    ["FROM items a\nNATURAL JOIN (FROM items)", "STAMP_COMPARED 2"],
+    ["WITH c AS (SELECT i.* FROM items i) FROM c UNION FROM c", "STAMP_COMPARED 1"],
+    ["SELECT 1 AS a WHERE EXISTS (\nFROM items EXCEPT ALL FROM items)", "STAMP_COMPARED 2"],
+    ["FROM items UNION ALL FROM items", ""],
+    ["WITH c AS (SELECT * EXCLUDE (_loaded_at) FROM items) FROM c INTERSECT SELECT id, v FROM items", ""],
+    ["FROM items NATURAL JOIN (SELECT id FROM items)", ""],
+    ["SELECT r.* FROM items, range(2) r UNION FROM range(3) SEMI JOIN items ON true", ""],
     ["FROM items\n-- check: false", "HEADER_IGNORED 2"],
     ["-- Primary key: id\n-- key = id\nFROM items", "HEADER_IGNORED 1,HEADER_IGNORED 2"],
     ["/*\n * key: id\n */\n-- check unique(id)\nFROM items", "HEADER_IGNORED 1,HEADER_IGNORED 4"],

@@ -54,6 +54,14 @@ static void describe_select(json_t *description, const Select *select, const cha
         problem_offset(warning, select->volatile_offset);
         problem_locate(warning, NULL, source);
     }
+    if (select->stamp_comparison) {
+        Problem *warning = problems_add(
+            problems, SEVERITY_WARNING, PROBLEM_STAMP_COMPARED,
+            "%s compares `_loaded_at` too, so rows that were written at different times never match",
+            select->stamp_comparison);
+        problem_offset(warning, select->stamp_offset);
+        problem_locate(warning, NULL, source);
+    }
 }
 
 static json_t *describe(SelectJob *job)

@@ -24,6 +24,8 @@ typedef struct {
     bool aggregates;
     char *volatile_call; /* the first thing in it that reads the clock or draws lots, as "now()"; or NULL */
     int volatile_offset;
+    const char *stamp_comparison; /* in an asset: "UNION" or the like, if it compares _loaded_at unasked */
+    int stamp_offset;
 } Select;
 
 /* Returns a problem for each thing that `use` does not allow, and fills in the tables that the tree reads and

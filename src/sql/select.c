@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "sql/place.h"
+#include "sql/stamps.h"
 #include "sql/syntax.h"
 #include "sql/token.h"
 #include "sql/tree.h"
@@ -85,6 +86,8 @@ static Select *select_judge(const char *text, json_t *tree, SqlUse use, const ch
     FOR_EACH (Problem, fault, *faults)
         if (problem_fields(fault)->offset < 0)
             fail_at(fault, text, token_first(text));
+    if (!(*faults)->len && use == SQL_IN_ASSET)
+        stamps_find_compared(tree, select);
     if (!(*faults)->len)
         select->fingerprint = tree_fingerprint(tree);
     return select;
