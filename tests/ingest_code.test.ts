@@ -192,7 +192,7 @@ test("rows() may be any kind of function, and reads its own table from the first
   project.ingest(
     "own",
     `key: "n", incremental: "n", async *rows({ query }) {
-      const [{ top, count }] = await query("SELECT max(o.n) AS top, count(*) AS count FROM own o WHERE kind = $1 AND n > 0", "x");
+      const [{ top, count }] = await query("SELECT max(o.n) AS top, count(count) AS count FROM own o WHERE kind = $1 AND n > 0", "x");
       yield { n: (top ?? 0) + 1, kind: "x", count };
     }`,
   );

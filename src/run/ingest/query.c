@@ -49,11 +49,11 @@ static json_t *try_stand_in(const OwnTable *table, Db *db, const json_t *questio
 }
 
 /* The column that the statement names and the stand-in lacks, or NULL. In `user.login`, DuckDB takes it for a
- * table. */
+ * table, and in `max(id) AS id` for the alias. */
 static char *missing_column(const OwnTable *table, const Problem *problem)
 {
-    g_auto(GStrv) parts = g_regex_split_simple("(?:Referenced (?:column|table)|a column named) \"(.+?)\"",
-                                               problem->message, 0, 0);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("(?:[Cc]olumn|column named|Referenced table) \"(.+?)\"", problem->message, 0, 0);
     bool is_new = g_strv_length(parts) > 1 && !columns_find(table->columns, parts[1]);
     return is_new && table->columns->len < LIMIT_COLUMNS ? g_strdup(parts[1]) : NULL;
 }
