@@ -171,6 +171,13 @@ static bool read_word(Reading *reading)
     return true;
 }
 
+/* 12,- and 12.– are whole prices: these dashes stand for the cents, and are no minus. */
+static void take_no_cents(Reading *reading)
+{
+    while (take_minus(reading) || take(reading, "\u2014"))
+        continue;
+}
+
 static bool read_magnitude(Reading *reading, char decimal, bool loose)
 {
     Number *number = reading->number;
@@ -184,6 +191,8 @@ static bool read_magnitude(Reading *reading, char decimal, bool loose)
     if (take(reading, decimal == '.' ? "." : ",")) {
         number->fractional = number->marked = true;
         decimals = read_digits(reading);
+        if (decimals == 0 && loose)
+            take_no_cents(reading);
     }
     if (whole + decimals == 0)
         return reading->at == first && read_word(reading);
