@@ -7,6 +7,8 @@ enum {
     SAMPLE_RECORDS = 200,
     MOST_TITLES = 120,
     BODY_RECORDS = 40,
+    FEW_ROWS = 12, /* as many as a summary has */
+    FAR_MORE = 4,  /* times as many */
 };
 
 typedef enum {
@@ -222,6 +224,50 @@ static bool has_body(const Sample *sample, int index)
     return rows > 0 ? fitting * 2 >= rows : header->after_blank;
 }
 
+/* How the lines above a header compare with the table that it heads. */
+typedef enum {
+    ABOVE_TITLES,
+    ABOVE_IN_DOUBT,
+    ABOVE_TABLE,
+} Above;
+
+static bool may_be_row(const Record *record)
+{
+    return !record->comment && !record->labelled && (record->filled > 1 || !record->wordy);
+}
+
+/* With no empty line between them, the header could be a row that has values to spare. */
+static Above weigh_overflow(const Sample *sample, int index, int rows_above, int contrast)
+{
+    const Record *last = record_at(sample, index - 1);
+    if (record_at(sample, index)->after_blank || last->filled < 2 || !may_be_row(last) ||
+        last->width >= record_at(sample, index)->width || likeness(sample, last, index + 1).unlike > 0)
+        return ABOVE_TITLES;
+    int fitting = rows_above, wider = 0;
+    for (int i = index + 1; i < (int)sample->len; i++)
+        ++*(record_at(sample, i)->width > last->width ? &wider : &fitting);
+    if (wider > FAR_MORE * fitting)
+        return contrast > 1 ? ABOVE_TITLES : ABOVE_IN_DOUBT;
+    return contrast > 1 ? ABOVE_IN_DOUBT : ABOVE_TABLE;
+}
+
+/* Lines of one shape are a table themselves, unless they are a summary: a few rows above a longer table, or
+ * names with one value each, as banks and instruments list them. */
+static Above weigh_lines_above(const Sample *sample, int index, int contrast)
+{
+    int pairs = 0, rows = 0, below = (int)sample->len - index - 1;
+    for (int i = 1; i < index; i++) {
+        const Record *previous = record_at(sample, i - 1), *record = record_at(sample, i);
+        if (may_be_row(previous) && may_be_row(record) && previous->count == record->count)
+            ++*(record->filled > 2 ? &rows : &pairs);
+    }
+    int all = rows + pairs;
+    if (rows > CLAMP(below, 1, FEW_ROWS) || all > MAX(below, FEW_ROWS))
+        return ABOVE_TABLE;
+    Above overflow = weigh_overflow(sample, index, all, contrast);
+    return overflow == ABOVE_TITLES && all >= CLAMP(below, 2, FEW_ROWS) ? ABOVE_IN_DOUBT : overflow;
+}
+
 static bool may_be_header(const Sample *sample, int index, bool *sure)
 {
     const Record *header = record_at(sample, index);
@@ -242,7 +288,10 @@ static bool may_be_header(const Sample *sample, int index, bool *sure)
         bool marked = title->comment || title->labelled || title->filled == 1;
         like_rows |= !marked && (look_at(title, 0) > LOOK_TEXT || title->filled >= header->filled);
     }
-    *sure = (contrast || header->after_blank) && !like_rows;
+    Above above = weigh_lines_above(sample, index, contrast);
+    if (above == ABOVE_TABLE)
+        return false;
+    *sure = (contrast || header->after_blank) && !like_rows && above == ABOVE_TITLES;
     return true;
 }
 
