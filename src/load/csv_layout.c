@@ -316,15 +316,25 @@ static int table_score(const Sample *sample, int header_index)
     const Record *header = record_at(sample, header_index);
     if (header->count < 2)
         return 0;
-    int score = 0;
+    int score = 0, width = 0;
     for (int i = header_index; i < (int)sample->len; i++) {
         const Record *record = record_at(sample, i);
+        width = MAX(width, record->width);
         if (record->count == header->count)
             score += 3;
         else if (record->count >= 2)
             score += record->width <= header->count ? 2 : 1;
     }
-    return score;
+    return width > 1 ? score : 1; /* a delimiter that only ends lines yields to any that parts values */
+}
+
+/* Without a header, a title is a short row; the table starts where most lines are still to come. */
+static int first_full_row(const Sample *sample)
+{
+    for (int index = 0; index * 2 < (int)sample->len; index++)
+        if (record_at(sample, index)->count > 1)
+            return index;
+    return 0;
 }
 
 void csv_take_sep_line(CsvSplitter *text)
@@ -358,10 +368,11 @@ CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usua
             continue;
         bool sure = true;
         int titles = options->skip_given || options->header == CHOICE_NO ? 0 : find_header(sample, &sure);
-        int score = table_score(sample, titles);
+        bool headless = options->header == CHOICE_NO && *delimiter != options->decimal;
+        int score = table_score(sample, headless ? first_full_row(sample) : titles);
 
         /* A header alone has only its width to tell: a;b,c,d. */
-        if (score > 0 && sample->len == 1)
+        if (score > 1 && sample->len == 1)
             score += record_at(sample, 0)->count;
         if (score > best_score) {
             best = (CsvLayout){*delimiter, options->skip + titles, sure};

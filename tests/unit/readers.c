@@ -59,6 +59,11 @@ static void test_delimiters(void)
         {"amount\n1,5\n2,5\n", "amount / 1,5 / 2,5", {.delimiter = ";"}},
         {"\"sep=|\"\na|b,c\n1|2,3\n", .read = "a|b,c / 1|2,3"},
         {"a,b,\n1,2,\n3,4,,,\n", .read = "a|b / 1|2 / 3|4"},
+        {"a,b\t\n1,2\t\n", .read = "a|b / 1|2"},
+        {"a;\n1,5;\n", .read = "a / 1,5"},
+        {"May\nrent;8,50\npay;9,00\n",
+         "column_1|column_2 / May| / rent|8,50 / pay|9,00",
+         {.header = CHOICE_NO}},
         {"a,b,\n1,2,CR\n", .read = "a|b|column_3 / 1|2|CR"},
         {"a,b\r\n1,2\n3,4\r5,6\r\n\x1a", .read = "a|b / 1|2 / 3|4 / 5|6"},
     };
