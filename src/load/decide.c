@@ -2,6 +2,7 @@
 
 #include "load/cast.h"
 #include "load/infer.h"
+#include "load/key.h"
 #include "load/number.h"
 #include "load/parquet.h"
 #include "load/type_name.h"
@@ -323,6 +324,27 @@ static bool decide_new(Deciding *deciding, Draft *draft, GError **error)
            trial_prepare(&deciding->trial, draft, inference.type, error);
 }
 
+/* A new key column stays text rather than lose a row. One that has stored numbers can only warn. */
+static bool keep_keys_apart(Deciding *deciding, Draft *draft, GError **error)
+{
+    g_auto(Misfit) padded = {0};
+    if (draft->pin || g_str_equal(draft->type, "VARCHAR"))
+        return true;
+    if (!key_find_padded(draft, deciding->target->key, &padded, error) || !padded.excerpt)
+        return !*error;
+    if (!has_stored_values(deciding, draft))
+        settle(draft, "VARCHAR", FIT_STORED);
+    g_autofree char *value = misfit_text(&padded);
+    g_autofree char *pin = draft_pin_text(draft, "VARCHAR");
+    Problem *warning = problems_add(
+        deciding->warnings, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
+        "the key `%s` loads as %s: as a number, %s is the same key with or without its last zero",
+        draft->name, draft->type, value);
+    problem_hint(warning, "Pin the type that it should have; %s keeps such keys apart.", pin);
+    misfit_locate(&padded, draft, warning);
+    return true;
+}
+
 static void remember(const Deciding *deciding, Draft *draft)
 {
     bool retyped = deciding->evolve && draft->stored && !g_str_equal(draft->stored, draft->type);
@@ -351,7 +373,8 @@ bool decide_type(Deciding *deciding, Draft *draft, GError **error)
                    : draft->values == 0                 ? decide_empty(deciding, draft)
                    : has_stored_values(deciding, draft) ? decide_stored(deciding, draft, error)
                                                         : decide_new(deciding, draft, error);
-    if (decided)
-        remember(deciding, draft);
-    return decided;
+    if (!decided || !keep_keys_apart(deciding, draft, error))
+        return false;
+    remember(deciding, draft);
+    return true;
 }
