@@ -3,11 +3,11 @@ import { closeSync, openSync, readSync, rmSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";
 import { download } from "./http.ts";
-import { parseJson } from "./json.ts";
+import { digitRestorer, parseJson } from "./json.ts";
 import { Problem, toProblem } from "./problem.ts";
 import { ask, progress, send } from "./protocol.ts";
 import { query } from "./query.ts";
-import { outputsOf, Spool } from "./rows.ts";
+import { encodeRow, outputsOf, Spool } from "./rows.ts";
 
 interface RowsJob {
   kind: "rows";
@@ -142,6 +142,13 @@ function withRow(thrown: unknown, label: string, row: number): Problem {
   });
 }
 
+/** Fractions that the code passes on keep the digits that they have in `line`. */
+function writeMapped(spool: Spool, mapped: unknown, line: string): void {
+  const restore = digitRestorer(line);
+  if (!restore) spool.write(mapped);
+  else for (const row of [mapped].flat()) spool.append(restore(encodeRow(row, spool.rows + 1)));
+}
+
 async function mapFile(task: MapTask, options: FileIngest, buffer: Buffer): Promise<void> {
   const spool = new Spool(task.output);
   // The code can read a row's _file, and a copy of the row leaves it out.
@@ -155,7 +162,7 @@ async function mapFile(task: MapTask, options: FileIngest, buffer: Buffer): Prom
       const mapped = isPending(given) ? await given : given;
       if (mapped === undefined)
         throw new Problem("ROW_NOT_OBJECT", "it returned nothing", { hint: "Return the row, or null to drop it." });
-      if (mapped !== null) spool.write(mapped);
+      if (mapped !== null) writeMapped(spool, mapped, line);
     } catch (thrown) {
       throw withRow(thrown, task.label, row);
     }

@@ -1,4 +1,5 @@
-// JSON that keeps big integers exact.
+// JSON that keeps long numbers exact.
+import { Problem } from "./problem.ts";
 
 // A reviver parses many times slower, so it is used only where an integer may need it.
 const LONG_INTEGER = /(?:^|[:[,\s])-?\d{16,}(?![.\deE])/;
@@ -19,4 +20,44 @@ const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
 /** As JSON.stringify, but a bigint is written as a number with all of its digits. */
 export function printJson(value: unknown): string {
   return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? rawJSON(String(item)) : item));
+}
+
+const LONG_FRACTION = /[:[,]-?(?=[\d.]{17})\d+\.\d/;
+const STRING_OR_NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")(:?)|-?\d[\d.eE+-]*n?/g;
+const SAFE_DIGITS = 15;
+
+const isLong = (number: string) => number.replace(/[eE].*|\D/g, "").replace(/^0+|0+$/g, "").length > SAFE_DIGITS;
+
+/** Replaces the numbers in compact JSON. `field` is the last name before each. */
+function replaceNumbers(json: string, replace: (number: string, field: string) => string): string {
+  let field = "";
+  return json.replace(STRING_OR_NUMBER, (token, string, colon) => {
+    if (colon) field = string;
+    return string ? token : replace(token, field);
+  });
+}
+
+/**
+ * Where parsing `json` rounds a fraction, returns what gives a line of a spool those digits back. It knows a number by
+ * its double and its field; or by the double alone, if that is too long to come about by chance.
+ */
+export function digitRestorer(json: string): ((line: string) => string) | undefined {
+  if (!LONG_FRACTION.test(json)) return;
+  const isRounded = (number: string) => number.includes(".") && String(Number(number)) !== number && isLong(number);
+  if (!json.match(/-?\d[\d.eE+-]{16,}/g)?.some(isRounded)) return;
+
+  const sources = new Map<string, Set<string>>();
+  replaceNumbers(json, (number, field) => {
+    const double = String(Number(number));
+    for (const key of isLong(double) ? [field + double, double] : [field + double])
+      sources.set(key, (sources.get(key) ?? new Set<string>()).add(isRounded(number) ? number : double));
+    return number;
+  });
+  return (line) =>
+    replaceNumbers(line, (double, field) => {
+      const [source = double, rival] = sources.get(field + double) ?? sources.get(double) ?? [];
+      if (rival === undefined) return source === double ? double : `${source}n`;
+      const message = `${source} and ${rival} are one number in JavaScript, so ${field} cannot be stored exactly`;
+      throw new Problem("UNSERIALIZABLE_VALUE", message, { hint: "Load the file without `map`, and clean it in SQL." });
+    });
 }

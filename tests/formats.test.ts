@@ -25,6 +25,18 @@ test("JSON loads as it is written", () =>
       options: "map: (r) => (r.d ? r : null)",
       rows: [["12345678901234567891", "01/02/2026"]],
     },
+    mapped_digits: {
+      file: '{"a":1234567890123456.78,"b":1234567890123456.79,"o":[1.00000000000000000001,"1"]}',
+      options: 'map: ({ a, b, o }) => ({ a, b, o, n: 1 }), columns: { a: "DECIMAL(18,2)", b: "DECIMAL(18,2)" }',
+      rows: [["1234567890123456.78", "1234567890123456.79", '[1.00000000000000000001,"1"]', "1"]],
+    },
+    mapped_twins: {
+      file: '{"a":[1234567890123456.78,1234567890123456.79]}',
+      options: "map: (r) => r",
+      fails: true,
+      codes: ["UNSERIALIZABLE_VALUE"],
+      says: ["1234567890123456.79"],
+    },
     page: {
       file: " 2026-01-01\n\nline two\n",
       ending: "md",

@@ -123,7 +123,6 @@ static inline bool read_number(JsonCursor *cursor, Cell *cell)
     if (!is_digit(*at))
         return read_word(cursor, "-Infinity", CELL_NUMBER, cell);
     at = *at == '0' ? at + 1 : skip_digits(at);
-    bool bigint = *at == 'n' && cursor->spool;
     if (*at == '.') {
         if (!is_digit(*++at))
             return stop(cursor, at, "a digit");
@@ -135,11 +134,12 @@ static inline bool read_number(JsonCursor *cursor, Cell *cell)
             return stop(cursor, at, "a digit");
         at = skip_digits(at);
     }
+    bool exact = *at == 'n' && cursor->spool;
     *cell = (Cell){.text = cursor->at,
                    .length = (uint32_t)(at - cursor->at),
-                   .kind = cursor->spool && !bigint ? CELL_JS_NUMBER : CELL_NUMBER};
-    cursor->at = at + bigint;
-    cursor->untidy |= bigint;
+                   .kind = cursor->spool && !exact ? CELL_JS_NUMBER : CELL_NUMBER};
+    cursor->at = at + exact;
+    cursor->untidy |= exact;
     return true;
 }
 

@@ -13,7 +13,7 @@
  * line feed after each. What JSON cannot say is a bare word in a value's place, at any depth. No string can
  * be mistaken for one:
  *
- *     123n  -5n                    a bigint. A number without the `n` is a JavaScript number
+ *     123n  -0.5n                  exactly these digits, as of a bigint. Without the `n`, a JavaScript number
  *     NaN  Infinity  -Infinity  -0
  *     b"aGk="                      bytes, in padded base64: a BLOB, or inside a JSON value that text
  *
