@@ -11,6 +11,11 @@ const mixed = { codes: ["MIXED_TYPES"], columns: "v VARCHAR" };
 const violation = { fails: true, codes: ["TYPE_PIN_VIOLATION"] };
 const conflict = { fails: true, codes: ["TYPE_CONFLICT"] };
 const pin = (type, list, more) => ({ yields: values(list), options: `columns: { v: "${type}" }`, ...more });
+const formatted = (type, format, list, more) => ({
+  yields: values(list),
+  options: `columns: { v: { type: "${type}", format: "${format}" } }`,
+  ...more,
+});
 
 test("a new column's type holds all of its values exactly", () =>
   expectYields(new Project({ timezone: "Europe/Berlin" }), {
@@ -81,6 +86,16 @@ test("a pin takes what it holds exactly, and refuses the rest", () =>
     clock: pin("DATE", '"2026-01-01T10:00:00"', violation),
     zoned: pin("TIMESTAMPTZ", '"2026-07-01T10:00:00"', { rows: column("2026-07-01 10:00:00+02") }),
     skipped_hour: pin("TIMESTAMPTZ", '"2026-03-29T02:30:00"', violation),
+    short_year: formatted("DATE", "%d.%m.%Y", '"1.1.0001", "1.1.1850", "31.01.24"', { ...violation, says: ["(row 3"] }),
+    word: formatted("DATE", "%d.%m.%Y", '"infinity"', violation),
+    skipped_in_format: formatted("TIMESTAMPTZ", "%d.%m.%Y %H:%M", '"25.10.2026 02:30", "29.03.2026 02:30"', {
+      ...violation,
+      says: ["(row 2"],
+    }),
+    zones: formatted("TIMESTAMPTZ", "%Y %H %Z", '"2026 10 UTC", "2026 10 Asia/Tokyo", "2026 10 EST", "2026 10 BST"', {
+      ...violation,
+      says: ["(row 4", "%z"],
+    }),
     as_text: pin("VARCHAR", '"2026-01-01", 5', { columns: "v VARCHAR" }),
     embedding: pin("FLOAT[2]", "[0.123456789, 1], null, new Float32Array([2, 3])", {
       rows: column("[0.12345679, 1.0]", null, "[2.0, 3.0]"),

@@ -8,6 +8,9 @@
 #define OFFSET_PATTERN "(Z|[-+]\\d\\d(:?\\d\\d)?)"
 #define NUMBER_PATTERN "-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?"
 
+/* Other abbreviations name several zones, or a zone whose offset is not theirs all year. */
+#define ZONE_PATTERN "\\b((UTC|GMT)([-+][\\d:]+)?|[EHJM]ST|[A-Z][A-Za-z]+(/[A-Z][\\w+-]+)+)\\b"
+
 typedef struct {
     Cast cast;
     Storage *from, *to;
@@ -135,6 +138,35 @@ static char *text_kept_sql(const Route *route, const char *result)
     return sql_format("CAST(%s AS VARCHAR) = %s", result, route->value);
 }
 
+/* A condition under which the instant shows the time that was written: not one that its zone's clocks
+ * skipped. A day still has a start. */
+static char *clock_kept_sql(const Route *route, const char *result, const char *parsed)
+{
+    const char *format = route->cast.format;
+    if (strstr(format, "%Z")) {
+        g_autofree char *zone = sql_format("nullif(regexp_extract(%s, %L), '')", route->value, ZONE_PATTERN);
+        return sql_format("timezone(%s, %s) = timezone('UTC', strptime(replace(%s, %s, 'UTC'), %L))", zone,
+                          result, route->value, zone, format);
+    }
+    bool local = route->to->held == HELD_TIMESTAMPTZ && !strstr(format, "%z") &&
+                 g_regex_match_simple("%-?[HIcTX]", format, 0, 0);
+    return local ? sql_format("CAST(%s AS TIMESTAMP) = %s", result, parsed) : g_strdup("true");
+}
+
+/* strptime takes 24 for a year of four digits, and the words "epoch" and "infinity" for a day in 1900. */
+static char *format_kept_sql(const Route *route, const char *result)
+{
+    const char *value = route->value;
+    if (!is_moment(route->to))
+        return sql_format("regexp_matches(%s, '\\d')", value);
+    g_autofree char *parsed = sql_format("strptime(%s, %L)", value, route->cast.format);
+    g_autofree char *clock = clock_kept_sql(route, result, parsed);
+    return sql_format("%s = %s AND %s AND CASE WHEN year(%s) > 1900 THEN true"
+                      "  WHEN year(%s) >= 1000 THEN regexp_matches(%s, '\\d')"
+                      "  ELSE contains(%s, lpad(greatest(year(%s), 1)::VARCHAR, 4, '0')) END",
+                      result, parsed, clock, parsed, parsed, value, value, parsed);
+}
+
 static bool is_embedding(const Storage *storage)
 {
     return storage->held == HELD_ARRAY && storage_member(storage, 0)->held == HELD_FLOAT;
@@ -145,8 +177,7 @@ static char *kept_sql(const Route *route, const char *result)
     const Cast *cast = &route->cast;
     bool from_text = route->from->held == HELD_VARCHAR || route->from->held == HELD_JSON;
     if (cast->format)
-        return is_moment(route->to) ? sql_format("%s = strptime(%s, %L)", result, route->value, cast->format)
-                                    : g_strdup("true");
+        return format_kept_sql(route, result);
     if (g_str_equal(cast->from, cast->to) || is_embedding(route->to))
         return g_strdup("true");
     if (from_text && is_nested(route->to))

@@ -99,6 +99,8 @@ static const char *pin_hint(const Storage *storage, const Draft *draft, const Mi
         return "Pin a type that holds it, or load the table anew with --rebuild.";
     if (storage->held >= HELD_DATE && storage->held <= HELD_TIMESTAMPTZ && !draft->pin->format)
         return "Clean the value, pin a type that holds it, or give its format: { type: \"DATE\", format: \"%d.%m.%Y\" }.";
+    if (draft->pin->format && strstr(draft->pin->format, "%Z"))
+        return "Clean the value. A zone such as BST or CST is ambiguous: replace it with its offset, and use %z.";
     if (storage->held == HELD_ARRAY)
         return "Give every row an array of that length, or null; or pin the length that the arrays have.";
     if (misfit->part->delimiter)
