@@ -41,6 +41,7 @@ const GERMAN = `${KEYED}, columns: { at: { type: "TIMESTAMP", format: "%d.%m.%Y 
 test("since is the largest cursor less the lookback, spelt as the source spells it", async () => {
   const cases = {
     offsets: [KEYED, ["2025-06-01T10:00:00+02:00", "2025-06-01T05:00:00-04:00"], "2025-06-01T04:59:59-04:00"],
+    spaced: [KEYED, ["2024-11-03 01:10:00 -0500", "2024-11-03 01:50:00 -0400"], "2024-11-03 01:09:59 -0500"],
     fraction: [KEYED, ["2025-01-01T00:00:00.250000Z"], "2024-12-31T23:59:59.250000Z"],
     no_offset: [keyed('lookback: "1h"'), ["2025-03-30 03:10:00"], "2025-03-30 02:10:00"],
     no_lookback: [keyed('lookback: "0s"'), ["2025-01-01T00:00:00Z"], "2025-01-01T00:00:00Z"],

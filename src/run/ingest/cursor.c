@@ -13,6 +13,9 @@
     "oct(ober)?|nov(ember)?|dec(ember)?)"
 #define UNSORTED_DATE "(?i)^\\d\\d?[-./]\\d\\d?[-./]\\d\\d|(^|[ ,]|\\d[-/])" MONTH_NAME "[ ,./-]+\\d"
 
+/* DuckDB reads an offset only right after the time, and last: not in "01:10:00 -0500 EST". */
+#define LOOSE_OFFSET "(:\\d\\d(?:\\.\\d+)?) ?([-+]\\d\\d(?::?\\d\\d)?)(?: \\w+|\\[.*\\])?$"
+
 typedef struct {
     const Ingest *ingest;
     Db *db;
@@ -20,6 +23,19 @@ typedef struct {
     const Column *column;
     const char *type; /* what values are compared as */
 } Ordering;
+
+static char *instant_sql(const char *text_sql)
+{
+    return sql_format("TRY_CAST(regexp_replace(%s, %L, '\\1\\2') AS TIMESTAMPTZ)", text_sql, LOOSE_OFFSET);
+}
+
+/* `value` is SQL for the cursor's column, or for text. */
+static char *comparable_sql(const Ordering *ordering, const char *value)
+{
+    bool as_instant =
+        g_str_equal(ordering->column->type, "VARCHAR") && g_str_equal(ordering->type, "TIMESTAMPTZ");
+    return as_instant ? instant_sql(value) : sql_format("TRY_CAST(%s AS %s)", value, ordering->type);
+}
 
 static bool at_option(const Ingest *ingest, Problem *problem)
 {
@@ -40,16 +56,17 @@ static bool fail_odd_value(const Ordering *ordering, Rows *rows, int column, con
  * stop every later fetch; ids of one width, such as hexadecimal ones, are no such mix. */
 static bool order_text(Ordering *ordering, GError **error)
 {
+    g_autofree char *instant = instant_sql("v");
     g_autoptr(Rows) rows =
         db_query(ordering->db, error,
                  "SELECT count(*) FILTER (is_time), min(v) FILTER (NOT is_time), count(*) FILTER (is_number),"
                  "       min(v) FILTER (NOT is_number), min(length(v)) = max(length(v)),"
                  "       min(v) FILTER (regexp_matches(v, %L))"
-                 "FROM (SELECT v, regexp_matches(v, '^\\d{4}-\\d\\d-\\d\\d')"
-                 "               AND TRY_CAST(v AS TIMESTAMPTZ) IS NOT NULL AS is_time,"
+                 "FROM (SELECT v, regexp_matches(v, '^\\d{4}(-\\d\\d-\\d\\d|/\\d\\d/\\d\\d \\d\\d:)')"
+                 "               AND %s IS NOT NULL AS is_time,"
                  "             regexp_matches(v, '^[-+]?\\d{1,29}(\\.\\d+)?$') AS is_number"
                  "      FROM (SELECT %I AS v FROM %s UNION ALL SELECT %L::VARCHAR) WHERE v IS NOT NULL)",
-                 UNSORTED_DATE, ordering->column->name, ordering->relation->source,
+                 UNSORTED_DATE, instant, ordering->column->name, ordering->relation->source,
                  ordering->ingest->memory->cursor.text);
     if (!rows || !rows_next(rows))
         return false;
@@ -91,7 +108,8 @@ static char *value_sql(const Ordering *ordering, const char *text)
     const Pin *pin = cursor_format_pin(ordering->ingest);
     if (pin)
         return sql_format("try_strptime(%L, %L)::%s", text, pin->format, ordering->type);
-    return sql_format("TRY_CAST(%L AS %s)", text, ordering->type);
+    g_autofree char *literal = sql_format("%L::VARCHAR", text);
+    return comparable_sql(ordering, literal);
 }
 
 /* Rows between the cursor and a later --from were never fetched, and must still be. */
@@ -176,7 +194,8 @@ char *cursor_advance(Ingest *ingest, Transaction *tx, const Relation *relation, 
     Ordering ordering = {.ingest = ingest, .db = tx->db, .relation = relation, .column = column};
     if (!choose_order(&ordering, error))
         return NULL;
-    g_autofree char *order = sql_format("%I::%s", column->name, ordering.type);
+    g_autofree char *value = sql_format("%I", column->name);
+    g_autofree char *order = comparable_sql(&ordering, value);
     if (!move_cursor(ingest, &ordering, order, since, error))
         return NULL;
     return sql_format("%s DESC NULLS LAST, " ROW_SQL " DESC", order);
