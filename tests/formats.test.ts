@@ -76,6 +76,8 @@ test("Parquet keeps its types", async () => {
   await write("in/a", "SELECT 1::INTEGER AS n");
   await write("in/b", "SELECT 7::INTEGER AS n");
   await write("in/d", "SELECT 2.5::DOUBLE AS N");
+  await write("real1", "SELECT 1.5::FLOAT AS f");
+  await write("real2", "SELECT 1.1::DOUBLE AS f");
   const bytes = readFileSync(project.path("files/typed.parquet"));
   project.write("files/cut.parquet", bytes.subarray(0, -20));
   project.write("outside [1].parquet.gz", Bun.gzipSync(bytes));
@@ -90,6 +92,7 @@ test("Parquet keeps its types", async () => {
   project.ingest("mapped", 'file: "files/typed.parquet", map: (r) => r');
   project.ingest("several", 'file: "files/in/*"');
   project.ingest("pinned", 'file: "files/in/*.parquet", columns: { n: "BIGINT" }');
+  project.ingest("reals", 'file: "files/real*"');
   project.ingest("cut", 'file: "files/cut.parquet"');
   const typed = {
     columns:
@@ -122,6 +125,7 @@ test("Parquet keeps its types", async () => {
       ],
     },
     pinned: { fails: true, codes: ["TYPE_PIN_VIOLATION"], says: ["2.5 (row 1 of files/in/d.parquet)"] },
+    reals: { columns: "f DOUBLE", rows: column("1.5", "1.1") },
     cut: unreadable,
     wide: { ...unreadable, says: ["`price`", "39 digits"] },
   });

@@ -140,6 +140,8 @@ bool type_may_enter(const char *from, const char *to)
 {
     g_autoptr(Storage) value = storage_of(from);
     g_autoptr(Storage) column = storage_of(to);
+    if (value->held == HELD_DOUBLE && column->held == HELD_FLOAT)
+        return false;
     return g_str_equal(from, to) || column->held == HELD_VARCHAR || (is_number(value) && is_number(column)) ||
            (column->held == HELD_JSON && value->members->len > 0) ||
            (column->held == HELD_ARRAY && value->held == HELD_LIST) ||
