@@ -18,6 +18,9 @@ typedef enum {
     LOOK_MOMENT,
     LOOK_BOOLEAN,
     LOOK_ADDRESS, /* of a mailbox or a web page */
+    LOOK_TIME,    /* from here on, text that may as well name a column */
+    LOOK_SHARE,
+    LOOK_UUID,
     LOOK_COUNT,
 } Look;
 
@@ -61,6 +64,26 @@ static bool ends_in_colon(const Cell *cell)
     return cell->text[cell->length - 1] == ':';
 }
 
+/* In the shape, 0 stands for a digit and x for a hexadecimal one. */
+static bool starts_like(const Cell *cell, const char *shape)
+{
+    for (uint32_t i = 0; shape[i]; i++) {
+        char c = i < cell->length ? cell->text[i] : '\0';
+        if (shape[i] == '0' ? !g_ascii_isdigit(c) : shape[i] == 'x' ? !g_ascii_isxdigit(c) : c != shape[i])
+            return false;
+    }
+    return true;
+}
+
+static Look look_of_text(const Cell *cell, Traits traits)
+{
+    if (starts_like(cell, "0:00") || starts_like(cell, "00:00"))
+        return LOOK_TIME;
+    if (traits & LIKE_QUANTITY && cell->text[cell->length - 1] == '%')
+        return LOOK_SHARE;
+    return starts_like(cell, "xxxxxxxx-xxxx-xxxx-xxxx-xxxx") ? LOOK_UUID : LOOK_TEXT;
+}
+
 static Look look_of(const Cell *cell, Traits traits)
 {
     Family family = family_of(traits);
@@ -68,7 +91,9 @@ static Look look_of(const Cell *cell, Traits traits)
         return LOOK_ADDRESS;
     if (family == FAMILY_NUMBER || traits & LIKE_CODE)
         return LOOK_NUMBER;
-    return family == FAMILY_MOMENT ? LOOK_MOMENT : family == FAMILY_BOOLEAN ? LOOK_BOOLEAN : LOOK_TEXT;
+    if (family == FAMILY_TEXT)
+        return look_of_text(cell, traits);
+    return family == FAMILY_MOMENT ? LOOK_MOMENT : LOOK_BOOLEAN;
 }
 
 static Record describe(CsvSplitter *text, const CsvOptions *options)
@@ -89,7 +114,7 @@ static Record describe(CsvSplitter *text, const CsvOptions *options)
     for (const Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
         Traits traits = cell_traits(cell);
         record.looks[cell->field] = look_of(cell, traits);
-        record.texts += record.looks[cell->field] == LOOK_TEXT;
+        record.texts += record.looks[cell->field] == LOOK_TEXT || record.looks[cell->field] >= LOOK_TIME;
         record.gapped |=
             cell_is_any_case(cell, "n/a") || cell_is_any_case(cell, "#n/a") || cell_is_any_case(cell, "null");
         record.years += (traits & LIKE_YEAR) != 0;
@@ -391,7 +416,7 @@ static bool stands_above_values(const Sample *sample, int index)
         for (int i = index + 1; i < (int)sample->len; i++) {
             Look look = look_at(record_at(sample, i), position);
             texts += look == LOOK_TEXT;
-            values += look > LOOK_TEXT && look != LOOK_ADDRESS;
+            values += look > LOOK_TEXT && look < LOOK_ADDRESS;
         }
         /* The one text may be the label of a total. */
         if (look_at(record, position) == LOOK_TEXT && values > texts && texts <= (position == 0))

@@ -143,6 +143,11 @@ static void test_doubts(void)
 {
     static const Case cases[] = {
         {"Ann,34\nBob,35\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
+        {"Ann,9:00\nBob,10:00\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
+        {"Ann,5%\nBob,-6.5 %\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
+        {"0a1b2c3d-0000-4000-8000-00000000000a,x\n0a1b2c3d-0000-4000-8000-00000000000b,y\n",
+         .read = "CSV_HEADER_AMBIGUOUS at 1"},
+        {"25%,09:00\n1,5%\n", .read = "25%|09:00 / 1|5%"},
         {"place,2020,2021\nx,1,2\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
         {"Report,,\n1,2,3\n4,5,6\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
         {"place,1/22/20\nx,1\n", .read = "place|1/22/20 / x|1"},
