@@ -28,6 +28,7 @@ typedef struct {
     int count, filled, width; /* as in CsvSplitter */
     uint8_t *looks;           /* for each of `width` positions */
     int texts, years;
+    bool years_skip; /* one of its years is not next to the one before */
     bool after_blank;
     bool gapped;   /* a value says that it is missing, as no name of a column does */
     bool comment;  /* starts with # */
@@ -111,13 +112,18 @@ static Record describe(CsvSplitter *text, const CsvOptions *options)
     };
     csv_drop_nulls(text, STRINGS(options->nulls));
     record.gapped = text->filled < record.filled;
+    int64_t last_year = 0;
     for (const Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
         Traits traits = cell_traits(cell);
         record.looks[cell->field] = look_of(cell, traits);
         record.texts += record.looks[cell->field] == LOOK_TEXT || record.looks[cell->field] >= LOOK_TIME;
         record.gapped |=
             cell_is_any_case(cell, "n/a") || cell_is_any_case(cell, "#n/a") || cell_is_any_case(cell, "null");
-        record.years += (traits & LIKE_YEAR) != 0;
+        if (traits & LIKE_YEAR) {
+            int64_t year = g_ascii_strtoll(cell->text, NULL, 10);
+            record.years_skip |= record.years++ > 0 && ABS(year - last_year) != 1;
+            last_year = year;
+        }
     }
     return record;
 }
@@ -425,6 +431,19 @@ static bool stands_above_values(const Sample *sample, int index)
     return false;
 }
 
+/* Country,2019,2020 is a header, unless many values below it are years too. */
+static bool starts_with_series_of_years(const Sample *sample)
+{
+    const Record *header = record_at(sample, 0);
+    int years = 0, values = 0;
+    for (int i = 1; i < (int)sample->len; i++) {
+        years += record_at(sample, i)->years;
+        values += record_at(sample, i)->filled - record_at(sample, i)->texts;
+    }
+    return header->years > 1 && !header->years_skip && heads_with_years(sample, 0) &&
+           years * FAR_MORE <= values;
+}
+
 CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options)
 {
     g_autoptr(Sample) sample = sample_take(text, options, 0, BODY_RECORDS + 2);
@@ -436,7 +455,8 @@ CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options)
     for (int position = 0; position < header->width; position++)
         typed |= look_at(header, position) > LOOK_TEXT;
     doubts.header_like_data =
-        typed && (header->texts == 0 || sample->len == 1 || likeness(sample, header, 1).alike > 0);
+        typed && !starts_with_series_of_years(sample) &&
+        (header->texts == 0 || sample->len == 1 || likeness(sample, header, 1).alike > 0);
     if (sample->len < 2)
         return doubts;
 
