@@ -37,6 +37,7 @@ const ids = (count) => Array.from({ length: count }, (_, id) => ({ id }));
 const KEYED = 'key: "id", incremental: "at"';
 const keyed = (more) => `key: "id", incremental: { field: "at", ${more} }`;
 const GERMAN = `${KEYED}, columns: { at: { type: "TIMESTAMP", format: "%d.%m.%Y %H:%M:%S" } }`;
+const MAIL = `${KEYED}, columns: { at: { type: "TIMESTAMPTZ", format: "%a, %d %b %Y %H:%M:%S %z" } }`;
 
 test("since is the largest cursor less the lookback, spelt as the source spells it", async () => {
   const cases = {
@@ -55,6 +56,7 @@ test("since is the largest cursor less the lookback, spelt as the source spells 
     quoted_epoch: [keyed('unit: "s"'), ["1700000000.000200"], "1699999999.000200"],
     sortable_ids: [KEYED, ["01HZX3", "01HZY0", "01HAAA"], "01HZY0"],
     slugs: [KEYED, ["decision-1", "market-2"], "market-2"],
+    mail: [MAIL, ["Mon, 01 Jan 2024 00:00:00 -0500"], "Sun, 31 Dec 2023 23:59:59 -0500"],
     pinned: [GERMAN, ["31.01.2025 10:00:00", "01.02.2025 00:00:00"], "31.01.2025 23:59:59"],
   };
   const feed = feeds({ ...mapValues(cases, (c) => c[0]), huge: KEYED }, { timezone: "Europe/Berlin" });
@@ -75,13 +77,15 @@ test("since is the largest cursor less the lookback, spelt as the source spells 
   await feed.load({});
   expect(feed.since).toEqual(expected);
 
-  await feed.load({}, ["offsets", "no_offset", "days", "millis", "quoted_epoch", "pinned", "--from", "2024-01-15"]);
+  const timed = ["offsets", "no_offset", "days", "millis", "quoted_epoch", "mail", "pinned"];
+  await feed.load({}, [...timed, "--from", "2024-01-15"]);
   expect(feed.since).toEqual({
     offsets: "2024-01-14T19:00:00-04:00",
     no_offset: "2024-01-15 00:00:00",
     days: "2024-01-15",
     millis: Date.parse("2024-01-14T23:00:00Z"),
     quoted_epoch: "1705273200",
+    mail: "Sun, 14 Jan 2024 18:00:00 -0500",
     pinned: "15.01.2024 00:00:00",
   });
 

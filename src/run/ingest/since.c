@@ -6,6 +6,7 @@
 
 #define ISO_PATTERN "^(\\d{4})-(\\d\\d)-(\\d\\d)(?:([Tt ])(\\d\\d):(\\d\\d)(?::(\\d\\d)([.,]\\d+)?)?(.*))?$"
 #define NUMBER_PATTERN "^[-+]?\\d+(\\.\\d+)?([eE][-+]?\\d+)?$"
+#define LAST_OFFSET_PATTERN "^.*(UTC|GMT|[-+]\\d\\d(?::?\\d\\d)?)"
 
 enum {
     ISO_YEAR = 1,
@@ -103,11 +104,27 @@ const Pin *cursor_format_pin(const Ingest *ingest)
     return NULL;
 }
 
+/* DuckDB would write the project's offset, in a spelling of its own. So that of `model` becomes part of the
+ * format, and the time is moved to its clock. The SQL gives NULL where that does not apply. */
+static char *with_offset_of_sql(const char *model, const Pin *pin, const char *time)
+{
+    g_auto(GStrv) around = g_regex_split_simple("%[zZ]", pin->format, 0, 0);
+    g_auto(GStrv) offset = g_regex_split_simple(LAST_OFFSET_PATTERN, model ? model : "", 0, 0);
+    if (g_strv_length(around) != 2 || g_strv_length(offset) < 2)
+        return g_strdup("NULL");
+    g_autofree char *format = g_strjoinv(offset[1], around);
+    return sql_format(
+        "strftime(try_strptime(%L, %L) + to_microseconds(epoch_us(%s) - epoch_us(try_strptime(%L, %L))), %L)",
+        model, format, time, model, pin->format, format);
+}
+
 /* A pin's format is DuckDB's, so DuckDB spells it. `time` is SQL. */
 static char *pin_spell(const Ingest *ingest, const Pin *pin, const char *time, GError **error)
 {
+    g_autofree char *as_saved = with_offset_of_sql(ingest->memory->cursor.text, pin, time);
     g_autoptr(Db) db = db_connect(ingest->step->project->duck, error);
-    g_autoptr(Rows) rows = db ? db_query(db, error, "SELECT strftime(%s, %L)", time, pin->format) : NULL;
+    g_autoptr(Rows) rows =
+        db ? db_query(db, error, "SELECT coalesce(%s, strftime(%s, %L))", as_saved, time, pin->format) : NULL;
     return rows && rows_next(rows) ? rows_text(rows, 0) : NULL;
 }
 
