@@ -130,6 +130,7 @@ test("what is in doubt loads with a warning that names it", () =>
     both_orders: { file: "d\n25/01/2024\n01/26/2024\n", codes: ["MIXED_TYPES"], line: 3, columns: "d VARCHAR" },
     sections: { file: "s\n1.1\n1.10\n", options: 'key: "s"', codes: ["AMBIGUOUS_FORMAT"], rows: column("1.1", "1.10") },
     depths: { file: "m\n1.0\n1.25\n", options: 'key: "m"', columns: "m DOUBLE" },
+    year_first: { file: "d\n31.01.24\n", codes: ["AMBIGUOUS_FORMAT"], says: ["%y.%m.%d"] },
     serial: { file: "paid_date\n45322\n", codes: ["AMBIGUOUS_FORMAT"], says: ["serial number"] },
     packed: { file: "Datum\n20260131\n", codes: ["AMBIGUOUS_FORMAT"], says: ["%Y%m%d"] },
     inches: { file: 'a\tb\n"Wide\t1\nthin\t2\n5"\t3\n', codes: ["SUSPECT_ROW"], says: ["stray quotes"], line: 2 },

@@ -153,6 +153,7 @@ static void doubt_dates(Draft *draft, const GPtrArray *parts, const CsvOptions *
     const Profile *profile = &draft->profile;
     const Example *example = NULL;
     const char *saying = NULL, *hint = NULL;
+    g_autofree char *year_first = NULL;
     if (profile->any & HAS_FAR_CENTURY) {
         example = profile_first_with(profile, HAS_FAR_CENTURY);
         saying = "has a year of two digits, which was read as one between 1969 and 2068";
@@ -161,9 +162,12 @@ static void doubt_dates(Draft *draft, const GPtrArray *parts, const CsvOptions *
                !draft->stored) {
         example = profile_first_with(profile, MAY_BE_YEAR_FIRST);
         saying = "could start with the year, and was read as ending with it";
-        hint =
-            "If that is wrong, pin the column as { type: \"DATE\", format: \"%y-%m-%d\" }; if it is right, set "
-            "`csv.dayFirst`.";
+        char mark = example->excerpt[strcspn(example->excerpt, "-./")];
+        mark = mark ? mark : '-';
+        hint = year_first = g_strdup_printf(
+            "If that is wrong, pin the column as { type: \"DATE\", format: \"%%y%c%%m%c%%d\" }; if it is right, set "
+            "`csv.dayFirst`.",
+            mark, mark);
     } else if (profile_all(profile, LIKE_DAY_NUMBER) && !draft->stored && !draft->pin &&
                named_like_date(draft->name)) {
         example = profile_first_with(profile, LIKE_DAY_NUMBER);
