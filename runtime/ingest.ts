@@ -1,4 +1,4 @@
-// An ingest's code: rows(), map(), and the download of its URLs. src/run/ingest_*.c give the jobs.
+// An ingest's code: rows(), map(), and the download of its URLs. src/run/ingest/ gives the jobs.
 import { closeSync, openSync, readSync, rmSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";

@@ -154,11 +154,6 @@ int64_t loader_rows(const Loader *loader)
     return loader->rows;
 }
 
-int64_t loader_source_rows(const Loader *loader, int source)
-{
-    return ((const Part *)loader->parts->pdata[source])->rows;
-}
-
 bool loader_is_partial(const Loader *loader)
 {
     FOR_EACH (const Part, part, loader->parts)

@@ -60,7 +60,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 bool loader_add(Loader *loader, const Source *source, GError **error);
 
 int64_t loader_rows(const Loader *loader);
-int64_t loader_source_rows(const Loader *loader, int source);
 
 /* Whether a source's row_limit left rows out. */
 bool loader_is_partial(const Loader *loader);
