@@ -180,7 +180,7 @@ static Likeness likeness(const Sample *sample, const Record *record, int from)
     for (int position = 0; position < record->width; position++) {
         Look look = look_at(record, position);
         Look usual = look == LOOK_BLANK ? LOOK_BLANK : usual_look(sample, from, position);
-        if (usual > LOOK_TEXT)
+        if (usual > LOOK_TEXT && (usual < LOOK_TIME || look == usual))
             ++*(look == usual ? &found.alike : &found.unlike);
     }
     return found;

@@ -147,6 +147,7 @@ static void test_doubts(void)
         {"0a1b2c3d-0000-4000-8000-00000000000a,x\n0a1b2c3d-0000-4000-8000-00000000000b,y\n",
          .read = "CSV_HEADER_AMBIGUOUS at 1"},
         {"25%,09:00\n1,5%\n", .read = "25%|09:00 / 1|5%"},
+        {"a,b,\nw,,\nx,off,late\ny,9:00,9:30\n", .read = "a|b|column_3 / w|| / x|off|late / y|9:00|9:30"},
         {"place,2020,2021\nx,1,2\n", .read = "place|2020|2021 / x|1|2"},
         {"Ann,2020,2021\nBob,2018,\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
         {"Ann,1800,2021\nBob,1,2\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
