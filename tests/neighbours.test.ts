@@ -4,6 +4,7 @@ import { copyFileSync, lstatSync, readdirSync, readFileSync, symlinkSync } from 
 import { CROFT, gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { changeElsewhere, openElsewhere } from "./other_program.ts";
 import { confirmed, paidProject } from "./paid_project.ts";
+import { onTerminal } from "./terminal.ts";
 
 useHarness();
 
@@ -36,6 +37,9 @@ test("a reader is left behind with a whole file, and a writer is named", async (
   project.items(6);
   expect((await project.run(["--no-wait"], 4)).problem("DB_HELD_BY_OTHER_PROGRAM").message).toContain(`${writer.pid}`);
   expect((await project.croft(["status"])).data.assets[0].rows).toBe(5);
+  project.remove(".croft");
+  const blind = await project.croft(["status"], 4);
+  expect([blind.codes, blind.envelope.durationMs < 9000]).toEqual([["DB_HELD_BY_OTHER_PROGRAM"], true]);
   const waiting = project.run();
   await writer.close();
   expect((await waiting).counts("items")).toEqual([1, 0, 0]);
@@ -251,6 +255,9 @@ test("a long SQL step keeps no one from looking, and Ctrl-C stops it", async () 
   await until(() => project.exists(".croft/logs/endless.log"));
   for (const args of [["status"], ["validate"], ["run", "--dry-run"]]) await project.croft(args);
   (await project.run(["--no-wait"], 4)).problem("ASSET_BUSY");
+  const query = onTerminal(project, ["query", "FROM brief"]);
+  await query.shows(/Waiting for another croft command/);
   run.kill("SIGINT");
-  expect((await run.done).exit).toBe(130);
+  expect([(await run.done).exit, await query.exited]).toEqual([130, 0]);
+  expect(query.text.match(/Waiting/g)).toHaveLength(1);
 });

@@ -94,12 +94,24 @@ int64_t invocation_count(const Invocation *call, const char *name, int64_t other
     return text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
+/* A step's thread says nothing: it has a live line, which a notice would tear. */
+static void tell_of_wait(const char *what)
+{
+    if (gettid() != getpid())
+        return;
+    g_autoptr(Page) page = page_new(STDERR_FILENO, NULL);
+    page_line(page, STYLE_FAINT, "Waiting for %s.", what);
+    page_flush(page);
+}
+
 Project *invocation_project_at(Invocation *call, const char *folder, ProjectUse use, GError **error)
 {
     g_clear_pointer(&call->project, project_close);
     call->project = project_open(folder, use, error);
     if (call->project && !call->zone)
         call->zone = g_time_zone_new_identifier(call->project->config->timezone);
+    if (call->project && isatty(STDERR_FILENO))
+        project_set_notice(call->project, tell_of_wait);
     call->out->secrets = call->project ? call->project->secrets : NULL;
     return call->project;
 }

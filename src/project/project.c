@@ -29,7 +29,8 @@ Lock *project_try_asset(const Project *project, const char *asset)
 Lock *project_wait_for_asset(const Project *project, const char *asset, GError **error)
 {
     g_autofree char *path = asset_lock_path(project, asset);
-    return lock_wait(path, error);
+    g_autofree char *what = g_strdup_printf("another croft command to finish with `%s`", asset);
+    return lock_wait_for(path, project->notice, what, error);
 }
 
 bool project_is_building(const Project *project, const char *asset)
@@ -143,6 +144,13 @@ Project *project_open(const char *folder, ProjectUse use, GError **error)
         return NULL;
     open_stores(project, use);
     return g_steal_pointer(&project);
+}
+
+void project_set_notice(Project *project, WaitNotice *notice)
+{
+    project->notice = notice;
+    warehouse_set_notice(project->warehouse, notice);
+    warehouse_set_notice(project->preview, notice);
 }
 
 void project_close(Project *project)

@@ -25,12 +25,16 @@ typedef struct {
     Duck *duck;
     Warehouse *warehouse;
     Warehouse *preview; /* an overlay on the warehouse */
+    WaitNotice *notice; /* may be NULL */
 } Project;
 
 /* Opens the project at or above `folder`. */
 Project *project_open(const char *folder, ProjectUse use, GError **error);
 void project_close(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
+
+/* From now on, `notice` hears of long waits for the warehouse and for locks. */
+void project_set_notice(Project *project, WaitNotice *notice);
 
 /* Clears away what killed commands left behind, and what has been in the trash for too long. */
 void project_tidy(Project *project);

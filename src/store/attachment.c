@@ -67,24 +67,25 @@ bool attachment_recall(Attachment *attachment)
 
 static Lock *take_lock(Attachment *attachment, Access access, GError **error)
 {
-    int64_t start_us = g_get_monotonic_time();
-    while (attachment_is_wanted(attachment) && g_get_monotonic_time() - start_us < COURTESY_US)
+    Wait wait = wait_begin(attachment->notice);
+    while (attachment_is_wanted(attachment) && g_get_monotonic_time() - wait.start_us < COURTESY_US)
         g_usleep(POLL_US);
 
     g_autoptr(Lock) waiting = NULL;
     for (;;) {
         Lock *lock = lock_try(attachment->lock_path, access == ACCESS_WRITE);
-        if (lock || !interrupt_check(error))
+        if (lock)
             return lock;
         if (attachment->no_wait &&
-            (attachment->found_busy || g_get_monotonic_time() - start_us > BRIEF_WAIT_US)) {
+            (attachment->found_busy || g_get_monotonic_time() - wait.start_us > BRIEF_WAIT_US)) {
             attachment->found_busy = true;
             fail(error, PROBLEM_DB_BUSY, "another croft command is using the database");
             return NULL;
         }
         if (!waiting)
             waiting = lock_try(attachment->waiting_path, false);
-        g_usleep(POLL_US);
+        if (!wait_nap(&wait, POLL_US, "another croft command to finish with the database", error))
+            return NULL;
     }
 }
 
@@ -108,22 +109,22 @@ static bool leave_reader_behind(Attachment *attachment, Holder reader, GError **
     return true;
 }
 
-static bool clear_the_way(Attachment *attachment, Access access, int64_t start_us, GError **error)
+static bool clear_the_way(Attachment *attachment, Access access, Wait *wait, GError **error)
 {
     for (Holder holder; (holder = holder_find(attachment->path, access == ACCESS_WRITE)).pid;) {
+        g_autofree char *who = holder_describe(holder);
         int64_t patience_us = holder.writes ? WRITER_WAIT_US : READER_WAIT_US;
         if (attachment->no_wait || holder.pid == attachment->outwaited_by ||
-            g_get_monotonic_time() - start_us > patience_us) {
+            g_get_monotonic_time() - wait->start_us > patience_us) {
             if (!holder.writes)
                 return leave_reader_behind(attachment, holder, error);
             attachment->outwaited_by = holder.pid;
-            g_autofree char *who = holder_describe(holder);
             g_autofree char *name = g_path_get_basename(attachment->path);
             return fail(error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM, "%s has %s open for writing", who, name);
         }
-        if (!interrupt_check(error))
+        g_autofree char *what = g_strconcat(who, " to close the database", NULL);
+        if (!wait_nap(wait, 10L * POLL_US, what, error))
             return false;
-        g_usleep(10 * POLL_US);
     }
     return true;
 }
@@ -235,8 +236,8 @@ static bool attach_locked(Attachment *attachment, Access access, GError **error)
 /* Another program can open the file between the look for holders and the attach. */
 static bool attach_past_holders(Attachment *attachment, Access access, GError **error)
 {
-    int64_t start_us = g_get_monotonic_time();
-    for (int attempt = 1; clear_the_way(attachment, access, start_us, error); attempt++) {
+    Wait wait = wait_begin(attachment->notice);
+    for (int attempt = 1; clear_the_way(attachment, access, &wait, error); attempt++) {
         if (attach_locked(attachment, access, error))
             return true;
         detach_after_failure(attachment);

@@ -19,6 +19,7 @@ typedef struct {
     char *lock_path;
     char *waiting_path; /* shared by all who wait for the lock */
     bool no_wait;
+    WaitNotice *notice; /* may be NULL */
 
     Db *db;
     Lock *lock; /* held exactly while the file is attached */

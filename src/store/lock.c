@@ -7,12 +7,28 @@
 #include <fcntl.h>
 
 enum {
-    POLL_US = 20 * 1000
+    POLL_US = 20 * 1000,
+    UNREMARKED_US = G_USEC_PER_SEC,
 };
 
 struct Lock {
     int fd;
 };
+
+Wait wait_begin(WaitNotice *notice)
+{
+    return (Wait){.start_us = g_get_monotonic_time(), .notice = notice};
+}
+
+bool wait_nap(Wait *wait, int64_t nap_us, const char *what, GError **error)
+{
+    if (wait->notice && g_get_monotonic_time() - wait->start_us > UNREMARKED_US) {
+        wait->notice(what);
+        wait->notice = NULL;
+    }
+    g_usleep((gulong)nap_us);
+    return interrupt_check(error);
+}
 
 static int open_lock_file(const char *path)
 {
@@ -39,12 +55,18 @@ Lock *lock_try(const char *path, bool exclusive)
     return lock;
 }
 
+Lock *lock_wait_for(const char *path, WaitNotice *notice, const char *what, GError **error)
+{
+    Wait wait = wait_begin(notice);
+    Lock *lock = lock_try(path, true);
+    while (!lock && wait_nap(&wait, POLL_US, what, error))
+        lock = lock_try(path, true);
+    return lock;
+}
+
 Lock *lock_wait(const char *path, GError **error)
 {
-    Lock *lock = NULL;
-    while (!(lock = lock_try(path, true)) && interrupt_check(error))
-        g_usleep(POLL_US);
-    return lock;
+    return lock_wait_for(path, NULL, NULL, error);
 }
 
 bool lock_is_held(const char *path, bool exclusive)

@@ -6,11 +6,25 @@
 
 typedef struct Lock Lock;
 
+/* Hears, on the thread that waits, what a wait of over a second is for: "duckdb to close the database". */
+typedef void WaitNotice(const char *what);
+
+typedef struct {
+    int64_t start_us;
+    WaitNotice *notice; /* NULL once it has heard, or when nobody listens */
+} Wait;
+
+Wait wait_begin(WaitNotice *notice);
+
+/* Sleeps between two tries. Fails on Ctrl-C. */
+bool wait_nap(Wait *wait, int64_t nap_us, const char *what, GError **error);
+
 /* NULL when someone else has it. Where no lock file can be made, as in a read-only folder, the lock is
  * granted: DuckDB's own lock still guards the database. */
 Lock *lock_try(const char *path, bool exclusive);
 
 /* Waits for an exclusive lock, until Ctrl-C. */
+Lock *lock_wait_for(const char *path, WaitNotice *notice, const char *what, GError **error);
 Lock *lock_wait(const char *path, GError **error);
 
 /* Whether a try would fail now. */

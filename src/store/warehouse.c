@@ -60,6 +60,11 @@ void warehouse_set_no_wait(Warehouse *warehouse)
     warehouse->attachment.no_wait = true;
 }
 
+void warehouse_set_notice(Warehouse *warehouse, WaitNotice *notice)
+{
+    warehouse->attachment.notice = notice;
+}
+
 void warehouse_take_problems(Warehouse *warehouse, Problems *problems)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
@@ -165,7 +170,13 @@ static States *glance(Warehouse *warehouse, GError **error)
         if (attachment->mirror.states && (croft_writes || holder_find(attachment->path, false).pid))
             return g_hash_table_ref(attachment->mirror.states);
     }
-    return warehouse_own_states(warehouse, error);
+    bool no_wait = attachment->no_wait;
+    attachment->no_wait = true;
+    states = warehouse_own_states(warehouse, error);
+    attachment->no_wait = no_wait;
+    if (!no_wait && problem_is(*error, PROBLEM_DB_BUSY))
+        problem_hint(*error, "Try again when its write is done.");
+    return states;
 }
 
 States *warehouse_glance(Warehouse *warehouse, GError **error)

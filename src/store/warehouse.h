@@ -30,13 +30,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Warehouse, warehouse_free)
 /* From now on, another program that holds the file fails a session at once. */
 void warehouse_set_no_wait(Warehouse *warehouse);
 
+void warehouse_set_notice(Warehouse *warehouse, WaitNotice *notice);
+
 /* The states as they are now. Starts no DuckDB while the mirror holds. */
 States *warehouse_states(Warehouse *warehouse, GError **error);
 
 /* Those of an overlay's own file. */
 States *warehouse_own_states(Warehouse *warehouse, GError **error);
 
-/* warehouse_states without waiting: while someone is writing, the mirror as it is. */
+/* warehouse_states without waiting: while someone is writing, the mirror as it is, or a failure if there is
+ * none. */
 States *warehouse_glance(Warehouse *warehouse, GError **error);
 
 /* Clears away what a killed writer left: a log to fold into the file, a half-made copy. Never waits. */
