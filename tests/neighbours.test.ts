@@ -157,6 +157,8 @@ test("a newer, foreign or damaged database is refused untouched", async () => {
   await refused("DB_NEWER_FORMAT", 2);
   await changeElsewhere(project, "DROP TABLE _croft.meta; CREATE TABLE _croft.meta (key VARCHAR, value VARCHAR)");
   await refused("DB_NEWER_FORMAT", 2);
+  await changeElsewhere(project, "DROP SCHEMA _croft CASCADE; CREATE SCHEMA _CROFT");
+  await refused("DB_NEWER_FORMAT", 2);
   for (const damaged of ["", "not a database", whole.subarray(0, 20_000), Buffer.from(whole).fill(7, 13_000)]) {
     project.write("warehouse.duckdb", damaged);
     await refused("DB_UNREADABLE", 1);
@@ -167,8 +169,10 @@ test("the warehouse alone is enough to carry on", async () => {
   const { project, api } = paidProject(3);
   await project.run();
   copyFileSync(project.path("warehouse.duckdb"), project.path("backup"));
-  project.write(".croft/ledger.sqlite", "x".repeat(5000));
-  expect((await project.run()).codes).toEqual(["LEDGER_RESET"]);
+  for (const command of ["run", "status"]) {
+    project.write(".croft/ledger.sqlite", "x".repeat(5000));
+    expect((await project.croft([command])).codes).toEqual(["LEDGER_RESET"]);
+  }
   project.remove(".croft");
   expect((await project.run()).built).toEqual([]);
   expect(api.requests).toHaveLength(3);

@@ -123,7 +123,10 @@ test("the trash keeps 30 days, and five versions however old", async () => {
   project.items(1);
   await project.run();
   await confirmed(project, ["delete", "items"]);
-  const entry = project.read(`.croft/trash/items/${readdirSync(project.path(".croft/trash/items"))[0]}/entry.json`);
+  const version = `.croft/trash/items/${readdirSync(project.path(".croft/trash/items"))[0]}`;
+  project.write(`${version}/table.duckdb`, "junk".repeat(5000));
+  expect((await project.croft(["restore", "items"], 1)).problem("DB_UNREADABLE").hint).toContain("--at");
+  const entry = project.read(`${version}/entry.json`);
   const plant = (table, days) =>
     project.write(`.croft/trash/${table}/${(Date.now() - days * 86_400_000) * 1000}/entry.json`, entry);
   for (const days of [1, 2, 3, 4, 5, 29, 31]) plant("items", days);

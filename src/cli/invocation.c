@@ -56,12 +56,27 @@ static bool parse_line(Invocation *call, Strings words, bool *help, GError **err
     return true;
 }
 
+/* What the stores met is told by whichever command met it, and once. */
+static void hear_stores(Invocation *call)
+{
+    warehouse_take_problems(call->project->warehouse, call->problems);
+    FOR_EACH (const Problem, problem, call->problems)
+        if (problem_is(problem, PROBLEM_LEDGER_RESET))
+            return;
+    if (ledger_was_reset(call->project->ledger))
+        problems_add(call->problems, SEVERITY_WARNING, PROBLEM_LEDGER_RESET,
+                     ".croft/ledger.sqlite was damaged, and the history of runs starts anew");
+}
+
 bool invocation_run(Invocation *call, Strings words, GError **error)
 {
     bool help = false;
-    return parse_line(call, words, &help, error) &&
-           (!help || parse_line(call, WORDS("help", call->command->name), &help, error)) &&
-           call->command->run(call, error);
+    bool done = parse_line(call, words, &help, error) &&
+                (!help || parse_line(call, WORDS("help", call->command->name), &help, error)) &&
+                call->command->run(call, error);
+    if (call->project)
+        hear_stores(call);
+    return done;
 }
 
 static Strings option_values(const Invocation *call, const char *name)

@@ -14,9 +14,10 @@ static bool refuse_foreign(const char *path, GError **error)
 bool format_check(Db *db, const char *catalog, const char *path, bool *present, GError **error)
 {
     int64_t schemas = 0;
-    if (!db_count(db, &schemas, error,
-                  "SELECT count(*) FROM duckdb_schemas() WHERE database_name = %L AND schema_name = '_croft'",
-                  catalog))
+    if (!db_count(
+            db, &schemas, error,
+            "SELECT count(*) FROM duckdb_schemas() WHERE database_name = %L AND lower(schema_name) = '_croft'",
+            catalog))
         return false;
     *present = schemas > 0;
     if (!*present)

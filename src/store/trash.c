@@ -202,8 +202,12 @@ bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *count
 {
     g_autofree char *file = g_build_filename(entry->path, "table.duckdb", NULL);
     g_autofree char *catalog = catalog_for(entry->state->name);
-    bool restored = db_run(session->db, error, "ATTACH %L AS %I (TYPE duckdb, READ_ONLY)", file, catalog) &&
-                    copy_in(entry, session, catalog, counts, error);
+    bool attached = db_run(session->db, error, "ATTACH %L AS %I (TYPE duckdb, READ_ONLY)", file, catalog);
+    bool restored = attached && copy_in(entry, session, catalog, counts, error);
+    if (!attached || problem_is(*error, PROBLEM_DB_UNREADABLE))
+        problem_hint(
+            *error,
+            "If the copy in the trash is damaged, take another: `croft restore` lists the versions, and --at chooses one.");
     return detach(session->db, catalog, restored, error);
 }
 

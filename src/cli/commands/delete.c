@@ -15,7 +15,6 @@ static bool delete_table(Invocation *call, GError **error)
     if (!survey || !asset_delete(project, name, &asking.consent, &rows, error))
         return false;
 
-    warehouse_take_problems(project->warehouse, call->problems);
     const Node *node = graph_find(survey->graph, name);
     g_autofree char *count = count_of(rows, "row");
     page_line(call->out, STYLE_PLAIN, "Moved `%s` (%s) to the trash; `croft restore %s` brings it back.",

@@ -57,7 +57,6 @@ static bool rename_asset(Invocation *call, GError **error)
     if (!survey || !asset_rename(project, survey, old_name, new_name, &file, error))
         return false;
 
-    warehouse_take_problems(project->warehouse, call->problems);
     page_line(call->out, STYLE_PLAIN, "Renamed `%s` to `%s`%s%s.", old_name, new_name, file ? ", in " : "",
               file ? file : "");
     invocation_set(call, "from", json_text(old_name));

@@ -103,7 +103,6 @@ static bool restore(Invocation *call, GError **error)
     WriteCounts counts = {0};
     if (!asset_restore(project, entry, &asking.consent, &counts, error))
         return false;
-    warehouse_take_problems(project->warehouse, call->problems);
     json_object_update(call->data, chosen);
     g_autofree char *when = time_text(entry->trashed_us, project->config->timezone);
     g_autofree char *changes = counts_text(&counts, entry->state->rows);
