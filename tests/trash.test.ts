@@ -85,7 +85,8 @@ test("restore --at picks a version, and only rows that differ reach the readers"
   expect(trash.map((entry) => [entry.asset, entry.rows, entry.reason])).toEqual(
     Array(2).fill(["labels", 3, "rebuild"]),
   );
-  (await project.croft(["restore", "labels", "--at", "2001-01-01"], 2)).problem("NOT_IN_TRASH");
+  for (const at of ["2001-01-01", "-1h"])
+    (await project.croft(["restore", "labels", "--at", at], 2)).problem("NOT_IN_TRASH");
   const newest = await project.croft(["restore", "labels"], 5);
   await confirmed(project, ["restore", "labels", "--at", trash[1].trashedAt]);
   expect((await project.run()).step("copy").rows.in).toBe(2);

@@ -1,3 +1,4 @@
+#include "base/duration.h"
 #include "cli/asking.h"
 #include "cli/terminal/grid.h"
 #include "cli/terminal/units.h"
@@ -37,6 +38,11 @@ static void list_trash(Invocation *call, const GPtrArray *entries)
 /* The last moment that `text` stands for: a day, a minute, a second or a millisecond ends there. */
 static bool parse_moment(const char *text, const char *timezone, int64_t *moment_us, GError **error)
 {
+    int64_t ago_ms = 0;
+    if (*text == '-' && duration_parse(text + 1, &ago_ms)) {
+        *moment_us = g_get_real_time() - ago_ms * G_TIME_SPAN_MILLISECOND;
+        return true;
+    }
     static const char last[] = "0000-00-00T23:59:59.999999";
     size_t date = strlen("0000-00-00");
     size_t length = strlen(text) > date ? date + 1 + strspn(text + date + 1, "0123456789:.") : strlen(text);
@@ -48,7 +54,7 @@ static bool parse_moment(const char *text, const char *timezone, int64_t *moment
         fail(error, PROBLEM_USAGE_ERROR, "--at takes a date or a time, and `%s` is neither", text);
         return problem_hint(
             *error,
-            "Copy a time from the list that `croft restore` prints, or give one like 2026-03-01T09:30.");
+            "Copy a time from the list that `croft restore` prints, or give one like 2026-03-01T09:30 or -1h.");
     }
     *moment_us = g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
     return true;
@@ -98,8 +104,7 @@ static bool restore(Invocation *call, GError **error)
     g_autoptr(json_t) chosen = entry_to_json(entry, project->config->timezone);
     /* A token is for this version, whatever goes to the trash before it is used. */
     g_autofree char *at = g_strconcat("--at=", json_get_text(chosen, "trashedAt"), NULL);
-    if (!invocation_text(call, "at"))
-        strings_add(&call->words, at);
+    strings_add(&call->words, at);
     WriteCounts counts = {0};
     if (!asset_restore(project, entry, &asking.consent, &counts, error))
         return false;
@@ -118,7 +123,8 @@ const Command command_restore = {
         "The newest version comes back, with its cursor or position. Over an existing table it asks first, and "
         "moves that one to the trash. Rows that differ reach the table's readers on the next run.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true}),
-    .options = OPTIONS({"at", "TIME", .help = "take the newest version that was trashed at or before TIME"}),
+    .options = OPTIONS(
+        {"at", "TIME", .help = "take the newest version that was trashed at or before TIME, such as -1h"}),
     .examples = WORDS("croft restore", "croft restore labels --at 2026-03-01T09:30"),
     .run = restore,
 };
