@@ -52,11 +52,7 @@ static Problem *lasting_failure(const Standing *standing, const json_t *step)
     if (!step || !(always_fetched || standing_is_stale(standing)) ||
         (standing->state && standing->state->success_us > json_get_int(step, "finishedUs")))
         return NULL;
-
-    g_autoptr(GError) error = history_step_error(step);
-    bool never_began =
-        problem_is(error, PROBLEM_CONFIRMATION_REQUIRED) || problem_is(error, PROBLEM_ASSET_BUSY);
-    return never_began ? NULL : g_steal_pointer(&error);
+    return history_step_error(step);
 }
 
 static void judge(Standing *standing, const Survey *survey, const json_t *failed_step)

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "store/holder.h"
-#include "store/trash.h"
 
 #include <stdlib.h>
 
@@ -13,6 +12,15 @@ char *project_state_path(const Project *project, const char *format, ...)
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
     return g_build_filename(project->root, ".croft", name, NULL);
+}
+
+char *project_belonging(const Project *project, Belonging belonging, const char *asset)
+{
+    static const char *const folders[] = {
+        [BELONGING_LOG] = "logs", [BELONGING_KEPT] = "kept", [BELONGING_RESPONSES] = "responses"};
+    const char *ending = belonging == BELONGING_LOG ? ".log" : "";
+    return asset ? project_state_path(project, "%s/%s%s", folders[belonging], asset, ending)
+                 : project_state_path(project, "%s", folders[belonging]);
 }
 
 static char *asset_lock_path(const Project *project, const char *asset)
@@ -54,7 +62,7 @@ static bool open_scratch(Project *project, GError **error)
     return project->scratch || fail_as(error, PROBLEM_IO_ERROR);
 }
 
-static void tidy_scratch(const Project *project)
+void project_tidy_scratch(const Project *project)
 {
     g_autofree char *folder = project_state_path(project, "scratch");
     g_auto(GStrv) names = folder_list(folder);
@@ -67,26 +75,6 @@ static void tidy_scratch(const Project *project)
         if (!lock_is_held(lock_path, true) && !(g_str_equal(path, lock_path) && file_exists(owner)))
             path_remove(path);
     }
-}
-
-static void tidy_trash(const Project *project)
-{
-    g_autofree char *folder = project_state_path(project, "trash");
-    g_auto(GStrv) tables = folder_list(folder);
-    FOR_EACH_STRING (table, tables) {
-        g_autofree char *draft = trash_draft_path(folder, table);
-        g_autoptr(Lock) lock = file_exists(draft) ? project_try_asset(project, table) : NULL;
-        if (lock)
-            path_remove(draft);
-    }
-    trash_clear_out(folder);
-}
-
-void project_tidy(Project *project)
-{
-    tidy_scratch(project);
-    tidy_trash(project);
-    warehouse_tidy(project->warehouse);
 }
 
 /* Links are followed, also to a file that is yet to be made, so that no file takes a link's place. */
@@ -104,8 +92,7 @@ static char *database_path(const Project *project)
 static Duck *new_duck(const Project *project, ProjectUse use, const char *preview)
 {
     g_autofree char *files = g_build_filename(project->root, "files", NULL);
-    g_autofree char *trash = project_state_path(project, "trash");
-    g_autofree char *kept = project_state_path(project, "kept");
+    g_autofree char *kept = project_belonging(project, BELONGING_KEPT, NULL);
     g_autofree char *spill = g_build_filename(project->scratch, "spill", NULL);
     g_autofree char *draft = g_strconcat(project->database, DRAFT_SUFFIX, NULL);
     g_autofree char *preview_draft = g_strconcat(preview, DRAFT_SUFFIX, NULL);
@@ -115,8 +102,8 @@ static Duck *new_duck(const Project *project, ProjectUse use, const char *previe
         .threads = project->config->threads,
         .root = project->root,
         .spill_folder = spill,
-        .folders =
-            (const char *[]){files, project->scratch, use == PROJECT_TO_WRITE ? trash : NULL, kept, NULL},
+        .folders = (const char *[]){files, project->scratch, use == PROJECT_TO_WRITE ? project->trash : NULL,
+                                    kept, NULL},
         .databases = (const char *[]){project->database, draft, preview, preview_draft, NULL},
     });
 }
@@ -128,6 +115,7 @@ static void open_stores(Project *project, ProjectUse use)
     g_autofree char *preview = project_state_path(project, "preview.duckdb");
     g_autofree char *preview_lock = project_state_path(project, "locks/preview");
     project->database = database_path(project);
+    project->trash = project_state_path(project, "trash");
     project->ledger = ledger_open(ledger);
     project->duck = new_duck(project, use, preview);
     project->warehouse = warehouse_new(project->duck, project->ledger, project->database, lock);
@@ -169,6 +157,7 @@ void project_close(Project *project)
     g_clear_pointer(&project->config, config_free);
     g_free(project->scratch);
     g_free(project->database);
+    g_free(project->trash);
     g_free(project->root);
     g_free(project);
 }

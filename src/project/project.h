@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     char *root;
     char *database; /* the warehouse's absolute path */
+    char *trash;    /* the trash's folder */
     Config *config;
     Secrets *secrets;
 
@@ -36,14 +37,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
 /* From now on, `notice` hears of long waits for the warehouse and for locks. */
 void project_set_notice(Project *project, WaitNotice *notice);
 
-/* Clears away what killed commands left behind, and what has been in the trash for too long. */
-void project_tidy(Project *project);
+/* Removes the scratch folders of commands that were killed. */
+void project_tidy_scratch(const Project *project);
 
-/* The absolute path of something in .croft/:
- *
- *     ledger.sqlite   logs/NAME.log   kept/NAME/ (staged work that outlives a run)   responses/NAME*
- *     locks/          scratch/        trash/NAME/     types/     preview.duckdb */
+/* The absolute path of something in .croft/, whose layout is in docs/format.md. */
 char *project_state_path(const Project *project, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* What .croft/ has for each asset, beside its trash and its row type. */
+typedef enum {
+    BELONGING_LOG,       /* a file */
+    BELONGING_KEPT,      /* a folder of staged work that outlives a run */
+    BELONGING_RESPONSES, /* a folder of saved responses */
+    BELONGING_COUNT,
+} Belonging;
+
+/* The absolute path of an asset's belonging; with `asset` NULL, of the folder that has those of all. */
+char *project_belonging(const Project *project, Belonging belonging, const char *asset);
 
 /* The lock that is held while an asset is built: NULL when another run has it. */
 Lock *project_try_asset(const Project *project, const char *asset);

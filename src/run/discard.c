@@ -5,12 +5,6 @@
 #include "store/tables.h"
 #include "validate/row_types.h"
 
-GPtrArray *project_trash(const Project *project, const char *table)
-{
-    g_autofree char *folder = project_state_path(project, "trash");
-    return trash_list(folder, table);
-}
-
 /* Asks, and returns a session in which the table's present version is safe in the trash. `successor` is the
  * version that is to be restored, or NULL for a delete. */
 static Session *clear_for(Project *project, const TableState *state, const TrashEntry *successor,
@@ -31,16 +25,16 @@ static Session *clear_for(Project *project, const TableState *state, const Trash
         problem_attribute(*error, state->name, NULL);
         return NULL;
     }
-    g_autofree char *folder = project_state_path(project, "trash");
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_WRITE, error);
-    return session && trash_put(folder, session, state->name, action, error) ? g_steal_pointer(&session)
-                                                                             : NULL;
+    return session && trash_put(project->trash, session, state->name, action, error)
+               ? g_steal_pointer(&session)
+               : NULL;
 }
 
 /* What was noted about the table's last version is not true of its next. */
 static void forget_notes(Project *project, const char *name)
 {
-    g_autofree char *kept = project_state_path(project, "kept/%s", name);
+    g_autofree char *kept = project_belonging(project, BELONGING_KEPT, name);
     path_remove(kept);
     ledger_put(project->ledger, SHELF_FAILED_ROWS, name, NULL);
     ledger_forget_failure(project->ledger, name);

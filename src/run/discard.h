@@ -4,8 +4,6 @@
 #include "run/consent.h"
 #include "store/trash.h"
 
-GPtrArray *project_trash(const Project *project, const char *table);
-
 /* Sets `rows` to the number that went to the trash. The asset's file stays. */
 bool asset_delete(Project *project, const char *name, Consent *consent, int64_t *rows, GError **error);
 

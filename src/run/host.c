@@ -279,11 +279,6 @@ void host_refuse(Host *host, const json_t *question, const Problem *problem)
                           "problem", problem_to_json(problem)));
 }
 
-void host_send(Host *host, json_t *message)
-{
-    worker_send(host->worker, message);
-}
-
 void host_free(Host *host)
 {
     GError *reason = NULL;

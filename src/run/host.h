@@ -44,9 +44,6 @@ void host_answer(Host *host, const json_t *question, json_t *value);
  * line of the asset's code that asked. */
 void host_refuse(Host *host, const json_t *question, const Problem *problem);
 
-/* Sends a message to the handler that listen() set for its "type". Takes `message`. */
-void host_send(Host *host, json_t *message);
-
 /* Ends the worker if it still runs, and takes the last of its log. */
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)

@@ -22,21 +22,15 @@ static bool move_file(const char *from, const char *to, GError **error)
 
 static bool move_belongings(Project *project, const char *old_name, const char *new_name, GError **error)
 {
-    static const struct {
-        const char *folder, *ending;
-    } places[] = {{"responses", ""}, {"kept", ""}, {"logs", ".log"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *from =
-            project_state_path(project, "%s/%s%s", places[i].folder, old_name, places[i].ending);
-        g_autofree char *to =
-            project_state_path(project, "%s/%s%s", places[i].folder, new_name, places[i].ending);
+    for (Belonging belonging = 0; belonging < BELONGING_COUNT; belonging++) {
+        g_autofree char *from = project_belonging(project, belonging, old_name);
+        g_autofree char *to = project_belonging(project, belonging, new_name);
         if (!move_if_there(from, to, error))
             return false;
     }
-    g_autofree char *trash = project_state_path(project, "trash");
     ledger_rename(project->ledger, old_name, new_name);
     row_types_remove(project, old_name);
-    return trash_rename(trash, old_name, new_name, error);
+    return trash_rename(project->trash, old_name, new_name, error);
 }
 
 static bool move_table(Project *project, const char *old_name, const char *new_name, GError **error)
@@ -126,9 +120,8 @@ static Lock *lock_renaming(const Project *project, GError **error)
     return lock_wait_for(path, project->notice, "another rename to finish", error);
 }
 
-bool recover_project(Project *project, GError **error)
+bool rename_resume(Project *project, GError **error)
 {
-    project_tidy(project);
     g_autofree char *path = project_state_path(project, "rename.json");
     if (!file_exists(path))
         return true;

@@ -12,5 +12,5 @@
 bool asset_rename(Project *project, const Survey *survey, const char *old_name, const char *new_name,
                   char **file, GError **error);
 
-/* What a command that writes does first: it finishes an interrupted rename, and clears leftovers away. */
-bool recover_project(Project *project, GError **error);
+/* Finishes a rename that was cut short, if there is one. */
+bool rename_resume(Project *project, GError **error);

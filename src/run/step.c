@@ -69,8 +69,8 @@ json_t *step_to_json(const Step *step)
 void step_open_log(Step *step)
 {
     g_autoptr(GError) dropped = NULL;
-    g_autofree char *folder = project_state_path(step->project, "logs");
-    g_autofree char *path = project_state_path(step->project, "logs/%s.log", step->asset->name);
+    g_autofree char *folder = project_belonging(step->project, BELONGING_LOG, NULL);
+    g_autofree char *path = project_belonging(step->project, BELONGING_LOG, step->asset->name);
     if (step->log_fd < 0 && folder_make(folder, &dropped))
         step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
 }

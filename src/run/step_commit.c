@@ -21,8 +21,8 @@ void step_read_inputs(Step *step, Session *session)
 
 bool step_trash(Step *step, Session *session, const char *reason, GError **error)
 {
-    g_autofree char *folder = project_state_path(step->project, "trash");
-    return step->run->flags.preview || trash_put(folder, session, step->asset->name, reason, error);
+    return step->run->flags.preview ||
+           trash_put(step->project->trash, session, step->asset->name, reason, error);
 }
 
 /* The asset's lock keeps out only croft, and the file is let go while code runs. Rows made for one table must

@@ -1,5 +1,5 @@
-/* A project's assets and their states, gathered without waiting for anyone: what a plan is made from, and
- * what the commands that only look report on. */
+/* A project's assets and their states: what a plan is made from, and what the commands that only look report
+ * on. */
 #pragma once
 
 #include "plan/verdict.h"
@@ -10,6 +10,7 @@ typedef struct {
     Facts facts;
 } Survey;
 
+/* Waits for nobody: during a write, it has the states from before it. */
 Survey *survey_new(Project *project, GError **error);
 
 /* For a command that goes on to write: it waits for a write in progress, so the states are the true ones. */

@@ -1,7 +1,8 @@
 #include "base/words.h"
 #include "cli/asking.h"
 #include "run/discard.h"
-#include "run/rename.h"
+#include "run/recover.h"
+#include "run/survey.h"
 
 static bool delete_table(Invocation *call, GError **error)
 {

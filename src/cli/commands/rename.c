@@ -1,6 +1,7 @@
 #include "run/rename.h"
 #include "cli/invocation.h"
 #include "project/source.h"
+#include "run/recover.h"
 
 static bool reads(const Asset *asset, const char *table)
 {

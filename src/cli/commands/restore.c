@@ -3,7 +3,7 @@
 #include "cli/terminal/grid.h"
 #include "cli/terminal/units.h"
 #include "run/discard.h"
-#include "run/rename.h"
+#include "run/recover.h"
 
 static json_t *entry_to_json(const TrashEntry *entry, const char *timezone)
 {
@@ -92,7 +92,7 @@ static bool restore(Invocation *call, GError **error)
     g_auto(Asking) asking = asking_begin(call);
     if (name && !recover_project(project, error))
         return false;
-    g_autoptr(GPtrArray) entries = project_trash(project, NULL);
+    g_autoptr(GPtrArray) entries = trash_list(project->trash, NULL);
     if (!name) {
         list_trash(call, entries);
         return true;

@@ -3,7 +3,7 @@
 #include "cli/asking.h"
 #include "cli/terminal/grid.h"
 #include "cli/terminal/units.h"
-#include "run/rename.h"
+#include "run/recover.h"
 #include "validate/row_types.h"
 
 static void forecast(Invocation *call, const Plan *plan, const Facts *facts)

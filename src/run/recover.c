@@ -1,0 +1,25 @@
+#include "run/recover.h"
+
+#include "base/file.h"
+#include "run/rename.h"
+#include "store/trash.h"
+
+static void tidy_trash(const Project *project)
+{
+    g_auto(GStrv) tables = folder_list(project->trash);
+    FOR_EACH_STRING (table, tables) {
+        g_autofree char *draft = trash_draft_path(project->trash, table);
+        g_autoptr(Lock) lock = file_exists(draft) ? project_try_asset(project, table) : NULL;
+        if (lock)
+            path_remove(draft);
+    }
+    trash_clear_out(project->trash);
+}
+
+bool recover_project(Project *project, GError **error)
+{
+    project_tidy_scratch(project);
+    tidy_trash(project);
+    warehouse_tidy(project->warehouse);
+    return rename_resume(project, error);
+}
