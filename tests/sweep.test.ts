@@ -101,6 +101,14 @@ const SCENARIOS = {
     command: asking(["run", "labels", "--rebuild"]),
     undone: true,
   },
+  "an ingest's rebuild": {
+    async prepare({ project, remote }) {
+      await project.run();
+      remote.events.shift();
+    },
+    command: asking(["run", "events", "--rebuild"]),
+    undone: true,
+  },
   "a delete": { prepare: ({ project }) => project.run(), command: asking(["delete", "words"]), undone: true },
   "a restore": {
     async prepare({ project, remote }) {
