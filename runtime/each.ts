@@ -3,9 +3,13 @@
 // Calls start in the rows' order and end in any. A chunk's position passes every row that has started, and
 // lists those that have no result yet, which croft queues. So a slow row holds nothing back, and memory is
 // bounded by the calls in flight.
+//
+// Calls may share a promise or a queue, so a refusal can reach any of them, and be caught. At the cap, refusals
+// are therefore held back while other calls finish, and no call that ends after they are let go is saved.
 import { isGeneratorObject } from "node:util/types";
 import { Chunks, type Failure, type Report, type Reporter } from "./chunks.ts";
 import type { Context, EachContext, Reader, Row } from "./croft.d.ts";
+import { holdRefusals, requestsSettled } from "./gateway.ts";
 import type { InputReader } from "./input_reader.ts";
 import { Problem, toProblem } from "./problem.ts";
 import { progress } from "./protocol.ts";
@@ -14,6 +18,10 @@ import { encodeRow } from "./rows.ts";
 import { stopReason } from "./stop.ts";
 import { blame, Inputs, isMistake, type TransformJob } from "./transform_job.ts";
 import { rowsThrew, wasRefused, withRows } from "./work.ts";
+
+/** At the cap: how long calls have to end once the last answer has come, and how often they are looked at. */
+const LAST_CALLS_MS = 1000;
+const LAST_CALLS_POLL_MS = 10;
 
 export interface EachCode {
   each(rows: Row | Row[], context: EachContext): unknown;
@@ -61,6 +69,8 @@ class Calls implements Reporter {
   #failures: Failure[] = [];
   #fatal: { thrown: unknown } | undefined;
   #wake: (() => void) | undefined;
+  #lastCalls: Promise<void> | undefined;
+  #refusalsThrown = false;
 
   constructor(
     private readonly job: TransformJob,
@@ -68,6 +78,7 @@ class Calls implements Reporter {
   ) {
     this.chunks = new Chunks(job, this);
     this.#input = job.feeds[0];
+    holdRefusals(() => (this.#lastCalls ??= this.#letCallsFinish()));
   }
 
   report(): Report {
@@ -123,12 +134,24 @@ class Calls implements Reporter {
     }
   }
 
-  /** A call that croft cut short stays open, whatever the code made of it. */
+  /** Whether the call's result can be trusted. One that croft cut short stays open, whatever the code made of it. */
+  #counts(first: number): boolean {
+    const stop = stopReason();
+    return !stop || (stop.code === "BUDGET_SPENT" && !this.#refusalsThrown && !wasRefused(this.#input, first));
+  }
+
+  async #letCallsFinish(): Promise<void> {
+    await requestsSettled();
+    const deadline = performance.now() + LAST_CALLS_MS;
+    while (this.#open.keys().some((first) => this.#counts(first)) && performance.now() < deadline)
+      await Bun.sleep(LAST_CALLS_POLL_MS);
+    this.#refusalsThrown = true;
+  }
+
   #end(first: number, record: () => void): void {
     this.#recording = first;
     try {
-      const stop = stopReason();
-      if (!stop || (stop.code === "BUDGET_SPENT" && !wasRefused(this.#input, first))) {
+      if (this.#counts(first)) {
         record();
         this.settled += this.#open.get(first) ?? 0;
         this.#open.delete(first);

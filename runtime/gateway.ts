@@ -25,6 +25,12 @@ export interface Call {
 const nativeFetch = globalThis.fetch;
 const inFlight = new Set<Promise<unknown>>();
 let throttle: Throttle;
+let beforeRefusal: (() => Promise<void>) | undefined;
+
+/** A request that croft refuses does not throw until `wait` has settled. */
+export function holdRefusals(wait: () => Promise<void>): void {
+  beforeRefusal = wait;
+}
 
 /** Settles when no request of a transform is under way. */
 export const requestsSettled = (): Promise<unknown> => Promise.allSettled(inFlight);
@@ -89,7 +95,10 @@ export async function exchange(call: Call): Promise<Reply> {
   try {
     return await coming;
   } catch (thrown) {
-    if (call.work && thrown === stopReason()) call.work.refused = true;
+    if (call.work && thrown === stopReason()) {
+      call.work.refused = true;
+      await beforeRefusal?.();
+    }
     throw thrown;
   } finally {
     inFlight.delete(coming);

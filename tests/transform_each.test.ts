@@ -148,6 +148,22 @@ test("under a budget, a call that caught its refusal is not saved", async () => 
   expect((await project.run()).step("tags")).toMatchObject({ requests: 19, rows: { total: 30 } });
 });
 
+test("under a budget, nor is a call that caught the refusal of another row's request", async () => {
+  const project = new Project();
+  const api = mockApi(() => Bun.sleep(50).then(() => ({ tag: "real" })));
+  project.items(12, "id // 2");
+  project.transform(
+    "tags",
+    `inputs: ["items"], key: "id", incremental: true, concurrency: 4, async each({ id, v }, { http }) {
+      cache[v] ??= http.post("${api.url}", { v });
+      return { id, tag: await cache[v].then((res) => res.json().tag, () => "stand-in") };
+    }`,
+    "const cache = {};",
+  );
+  await project.run(["--max-requests", "3"], 5);
+  expect(await project.rows("SELECT tag, count(*) FROM tags GROUP BY tag")).toEqual([["real", 6]]);
+});
+
 test("batches, and results that are wrong", async () => {
   const project = new Project();
   const api = mockApi(({ body }) => body.map((id) => [id, 0.5]));
