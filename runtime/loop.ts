@@ -8,7 +8,7 @@ import { query } from "./query.ts";
 import { outputsOf } from "./rows.ts";
 import { stopReason } from "./stop.ts";
 import { blame, Inputs, isMistake, type TransformJob } from "./transform_job.ts";
-import { rowsThrew, takeRow } from "./work.ts";
+import { loopGaveUp, loopWentOn, rowsThrew, takeRow } from "./work.ts";
 
 class Loop implements Reporter {
   readonly chunks: Chunks;
@@ -68,8 +68,12 @@ class Loop implements Reporter {
           const stop = stopReason();
           if (stop) return Promise.reject(stop);
           this.#passes.ask(pass);
-          if (more) this.chunks.cutIfDue();
-          else pass.exhausted = true;
+          if (more) {
+            this.chunks.cutIfDue();
+          } else {
+            pass.runOut();
+            loopWentOn();
+          }
           return this.chunks.committing;
         },
         taken: (row) => {
@@ -88,6 +92,7 @@ class Loop implements Reporter {
     const before = chunks.spool.rows;
     chunks.spool.write(output);
     this.#passes.give(chunks.spool.rows - before);
+    loopWentOn();
     progress();
   }
 
@@ -122,7 +127,7 @@ class Loop implements Reporter {
   async end(): Promise<void> {
     const stop = stopReason();
     if (!stop) {
-      this.#passes.finish();
+      this.#passes.finish(loopGaveUp());
       await this.chunks.finish();
     } else if (stop.code === "BUDGET_SPENT") {
       this.chunks.cut();

@@ -76,6 +76,7 @@ export class Replay {
   readonly ids = new WeakMap<Reply, number>();
 
   lastAnswered: Work | undefined;
+  lastFailed: Work | undefined;
   underWay = 0;
 
   /** How many rows a loop has taken, and whether it ever took one while a request was under way. */
@@ -167,6 +168,7 @@ export class Work {
         this.failed.delete(request);
       } else {
         this.failed.add(request);
+        replay.lastFailed = this;
         numbers.delete(slot.nth);
       }
     }

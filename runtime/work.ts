@@ -59,6 +59,14 @@ export function takeRow(input: string, ordinal: number, row: object): void {
   if (replay.options.expected) loopWork(replay, row);
 }
 
+/** The loop has yielded, or has come to the end of an input. */
+export function loopWentOn(): void {
+  if (replay) replay.lastFailed = undefined;
+}
+
+/** Whether a request has failed for good since the loop last went on. */
+export const loopGaveUp = (): boolean => replay?.lastFailed?.hasFailure ?? false;
+
 /** For each(): the requests of `call` belong to this row or batch, whose first row has `ordinal`. */
 export function withRows<T>(input: string, ordinal: number, rows: readonly object[], call: () => T): T {
   if (replay?.options.expected) return calls.run(new Work(replay, { input, ordinal, rows }), call);

@@ -43,7 +43,7 @@ test("a failure keeps the whole chunks before it, and the next run takes no row 
     straddling: ["for (const n of [0, 1, 2]) yield { id: r.id * 3 + n };", 3000, 500, 4500],
     sevens: ["for (let n = 0; n < 7; n++) yield { id: r.id * 7 + n };", 7500, 429, 10500],
     dropping: ["if (r.id % 2) yield { id: r.id };", 500, 1000, 750],
-    batched: ["if (held.push({ id: r.id }) === 300) yield held.splice(0);", 600, 900, 1500],
+    batched: ["if (held.push({ id: r.id }) === 300) yield held.splice(0);", 600, 1200, 1500],
     ahead: ["if (held.push({ id: r.id }) > 9) yield held.shift();", 1000, 500, 1500],
     hoarding: ["held.push({ id: r.id });", 0, 1500, 1500],
   };
@@ -71,6 +71,36 @@ test("a loop that is left early stays stale until it has caught up, and only the
   });
   for (const total of [4, 8, 10]) expect((await project.run()).step("slowly").rows.total).toBe(total);
   expect((await project.run()).built).toEqual([]);
+});
+
+test("a loop that has read all rows, and returns while it holds some, gets them again", async () => {
+  const project = new Project();
+  const api = mockApi(({ body }) =>
+    body[0] === 20 && project.exists("stop") ? new Response("", { status: 400 }) : {},
+  );
+  project.items(25);
+  project.write("stop", "");
+  const bodies = {
+    giving_up: `const flush = () => http.post("${api.url}", held.map((r) => r.id)).then(() => held.splice(0));
+      try {
+        for await (const r of newRows("items")) if (held.push(r) === 10) yield await flush();
+        yield await flush();
+      } catch {}`,
+    ahead: `for await (const r of newRows("items")) if (held.push(r) > 3) yield held.shift();
+      yield existsSync("stop") ? held[0] : held;`,
+  };
+  for (const [name, body] of Object.entries(bodies))
+    project.transform(
+      name,
+      `inputs: ["items"], key: "id", incremental: true, async *rows({ newRows, http }) { const held = []; ${body} }`,
+      FS,
+    );
+  await project.run();
+  project.remove("stop");
+  const { data } = await project.run();
+  expect(data.steps.filter(({ asset }) => asset in bodies).map(({ rows }) => rows.total)).toEqual([25, 25]);
+  expect(api.requests.map(({ body }) => body[0])).toEqual([0, 10, 20, 20]);
+  await project.croft(["status", "--check"]);
 });
 
 test("chunks that commit together save what they would have saved one by one", async () => {

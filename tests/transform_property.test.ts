@@ -16,11 +16,7 @@ const SHAPES = {
   many: { outputs: (id) => 1 + (id % 3), exact: true, code: plainLoop("yield work(r);") },
   singly: { outputs: (id) => id % 4, code: plainLoop("yield* work(r);") },
   few: { outputs: (id) => Number(id % 3 === 0), code: plainLoop("yield work(r);") },
-  batched: {
-    outputs: () => 1,
-    exact: true,
-    code: plainLoop("if (held.push(...work(r)) === 70) yield held.splice(0);"),
-  },
+  batched: { outputs: () => 1, code: plainLoop("if (held.push(...work(r)) === 70) yield held.splice(0);") },
   ahead: { outputs: () => 1, exact: true, code: plainLoop("if (held.push(...work(r)) > 11) yield held.shift();") },
   leaving: { outputs: () => 1, exact: true, code: plainLoop("if (trouble?.[0] === r.id) break; yield work(r);") },
   calls: {
