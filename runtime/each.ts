@@ -16,6 +16,7 @@ import { progress } from "./protocol.ts";
 import { query } from "./query.ts";
 import { encodeRow } from "./rows.ts";
 import { stopReason } from "./stop.ts";
+import { throwUnhandled } from "./strays.ts";
 import { blame, Inputs, isMistake, type TransformJob } from "./transform_job.ts";
 import { rowsThrew, wasRefused, withRows } from "./work.ts";
 
@@ -199,6 +200,8 @@ class Calls implements Reporter {
       await this.#callEnded();
     }
     await this.chunks.committing;
+    // A call that throws leaves its other promises unawaited.
+    if (!this.#halted && this.#threw === 0) await throwUnhandled();
     if (!this.#halted) return this.chunks.finish();
     if (stopReason()?.code === "BUDGET_SPENT" || !this.chunks.wouldReplaceTable) this.chunks.cut();
     await this.chunks.committing;

@@ -7,6 +7,7 @@ import { progress, send } from "./protocol.ts";
 import { query } from "./query.ts";
 import { outputsOf } from "./rows.ts";
 import { stopReason } from "./stop.ts";
+import { throwUnhandled } from "./strays.ts";
 import { blame, Inputs, isMistake, type TransformJob } from "./transform_job.ts";
 import { loopGaveUp, loopWentOn, rowsThrew, takeRow } from "./work.ts";
 
@@ -127,6 +128,7 @@ class Loop implements Reporter {
   async end(): Promise<void> {
     const stop = stopReason();
     if (!stop) {
+      await throwUnhandled();
       this.#passes.finish(loopGaveUp());
       await this.chunks.finish();
     } else if (stop.code === "BUDGET_SPENT") {

@@ -8,8 +8,9 @@ import { excuse, listen, progress, send } from "./protocol.ts";
 import type { ReplayOptions } from "./replay.ts";
 import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
+import { watchForStrays } from "./strays.ts";
 import type { Limits } from "./throttle.ts";
-import { lastAnsweredThrew, startReplay, stopReplay } from "./work.ts";
+import { startReplay, stopReplay } from "./work.ts";
 
 export interface StepJob {
   job: Kind;
@@ -63,16 +64,7 @@ async function end(failure?: { thrown: unknown }): Promise<void> {
   leave(problem);
 }
 
-/** An error that nothing awaits. After a stop it is croft's own, and the step still has rows to save. */
-function onStray(thrown: unknown): void {
-  if (stopReason()) return;
-  lastAnsweredThrew(thrown);
-  void end({ thrown });
-}
-
 function watchForEndings(): void {
-  process.on("uncaughtException", onStray);
-  process.on("unhandledRejection", onStray);
   process.on("exit", (status) =>
     report({
       code: "ASSET_CODE_ERROR",
@@ -89,6 +81,7 @@ function watchForEndings(): void {
 
 export async function runStep(start: StepJob): Promise<void> {
   watchForEndings();
+  watchForStrays(start.replay?.expected ?? false, (thrown) => void end({ thrown }));
   try {
     setSecrets(start.secrets);
     if (start.replay) startReplay(start.replay, start.preview);

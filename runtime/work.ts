@@ -130,10 +130,10 @@ export function rowsThrew(test: RowTest, thrown?: unknown): void {
   replay.store.drop([...responsesAtFault(replay, rowWorks(test), thrown), ...early]);
 }
 
-/** The code threw where nothing awaited it: most likely on the answer that came last. */
-export function lastAnsweredThrew(thrown: unknown): void {
+/** An error that nothing awaits most likely came of the last answer. Returns rowsThrew for that answer's row. */
+export function suspectLastAnswered(): (thrown: unknown) => void {
   const last = replay?.lastAnswered;
-  if (last) rowsThrew((input, ordinal) => input === last.input && ordinal === last.ordinal, thrown);
+  return (thrown) => last && rowsThrew((input, ordinal) => input === last.input && ordinal === last.ordinal, thrown);
 }
 
 /** These rows are in the table, so their responses have served. */

@@ -13,7 +13,6 @@ const gathering = (row) => `async *rows({ newRows, http }) { const all = await A
 const readingAhead = (row) => `async *rows({ newRows, http }) { const ahead = [];
   for await (const r of newRows("items")) {
     ahead.push((async () => ${row})());
-    ahead.at(-1).catch(() => {});
     if (ahead.length === 4) yield await ahead.shift(); }
   for (const output of ahead) yield await output; }`;
 const idsAt = (api, path) => api.requests.filter((r) => r.path === path).map((r) => r.body.id);
@@ -203,6 +202,27 @@ test("a loop that has several rows in hand pays again only for the one at fault"
     const sent = api.requests.filter(({ path }) => path.split("/")[1] === name).map(({ body }) => body.id);
     expect(sent.sort(), name).toEqual([0, 1, 2, 2, 3, 4, 5]);
   }
+});
+
+test("a request may fail before it is awaited, but not go unheeded", async () => {
+  const project = await withItems(4);
+  const api = mockApi(async ({ path, body }) => {
+    if (path === "/slow") await Bun.sleep(50);
+    return new Response("", { status: body.id === 3 || (body.id === 1 && path === "/fast") ? 400 : 200 });
+  });
+  const start = `const [a, b] = ["slow", "fast"].map((path) => http.post("${api.url}/" + path, r));`;
+  project.transform(
+    "calls",
+    `${PER_ROW}, maxFailures: 2, async each(r, { http }) { ${start} await a; await b; return r; }`,
+  );
+  project.transform(
+    "catches",
+    `${PER_ROW}, ${loop(`${start} for (const p of [a, b]) await p.catch(() => {}); yield r;`)}`,
+  );
+  project.transform("forgets", `${PER_ROW}, ${loop(`${start} await a.catch(() => {}); yield r;`)}`);
+  const run = await project.run([], 1);
+  expect([run.built, run.problem("ROWS_FAILED").details.rows]).toEqual([["calls", "catches"], 2]);
+  expect(run.problem("HTTP_ERROR").asset).toBe("forgets");
 });
 
 test("reading ahead, a row's later requests are replayed however the timing differs", async () => {
