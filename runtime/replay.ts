@@ -20,6 +20,8 @@ export interface ReplayOptions {
   fresh: boolean;
   /** 0 without `reuse`. */
   reuseMs: number;
+  /** The step's first commit replaces a table. */
+  rebuilds: boolean;
   /** The code shows that it makes requests, so each row is identified before the code can change it. */
   expected: boolean;
   /** This build of croft has fault points. */
@@ -87,7 +89,7 @@ export class Replay {
     readonly options: ReplayOptions,
     readonly preview: boolean,
   ) {
-    this.store = new ResponseStore(options.folder, preview, options.reuseMs);
+    this.store = new ResponseStore(options.folder, preview, options.reuseMs, options.rebuilds);
     this.lastLeftoverId = this.store.newestOwned();
     this.outside = new Work(this, { input: "", ordinal: -1, rows: [] }, [""]);
     this.anyRow = new Work(this, { input: "", ordinal: -1, rows: [] }, [ANY_ROW]);

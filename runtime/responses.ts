@@ -4,7 +4,7 @@
 //   request     SHA-256 of the request's method, URL and body. Nothing else of a request is stored
 //   nth         how many identical requests of the same row were answered before it
 //   owner       a hash of the row that asked, "" outside any, "*" if it is unknown; NULL once that row has committed
-//   previewed   1 while only a preview has had that row
+//   previewed   1 while only a preview has had that row, 2 while only a rebuild that has not committed has; else 0
 //   keep_until  the end of its `reuse`, in microseconds; 0 without
 //   checksum    SHA-256 of the record with its secrets in place
 //   cuts        where secrets were cut out of the record, as JSON
@@ -78,8 +78,14 @@ export class ResponseStore {
     private readonly folder: string,
     private readonly preview: boolean,
     private readonly reuseMs: number,
+    /** The step is a rebuild, and has yet to commit. */
+    public rebuilds: boolean,
   ) {
     this.path = join(folder, "responses.sqlite");
+  }
+
+  private get previewed(): number {
+    return this.preview ? 1 : this.rebuilds ? 2 : 0;
   }
 
   /** The newest id that any row still owns; 0 when there is none. Creates nothing. */
@@ -95,12 +101,12 @@ export class ResponseStore {
     this.use(() => {});
   }
 
-  /** What a row owned up to an id, oldest first. A run takes it over from a preview. */
+  /** What a row owned up to an id, oldest first. A run takes it over from a preview or a rebuild. */
   ownedBy(owner: string, upToId: number): Saved[] {
     const sql = "SELECT id, request, nth FROM responses WHERE owner = ? AND id <= ? ORDER BY id";
     const saved = this.all<Saved>(sql, owner, upToId);
     if (saved.length && !this.preview)
-      this.later("UPDATE responses SET previewed = 0 WHERE owner = ? AND previewed", owner);
+      this.later("UPDATE responses SET previewed = ?1 WHERE owner = ?2 AND previewed <> ?1", this.previewed, owner);
     return saved;
   }
 
@@ -125,7 +131,7 @@ export class ResponseStore {
     if (this.lastId % 2 !== Number(this.preview)) this.lastId++;
     const id = this.lastId;
     const keepUntil = this.reuseMs ? id + this.reuseMs * 1000 : 0;
-    const values = [id, request, nth, owner, this.preview, keepUntil, checksumOf(record), JSON.stringify(cuts), rest];
+    const values = [id, request, nth, owner, this.previewed, keepUntil, checksumOf(record), JSON.stringify(cuts), rest];
     this.later("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
     await this.committed;
     return id;

@@ -138,5 +138,7 @@ export function suspectLastAnswered(): (thrown: unknown) => void {
 
 /** These rows are in the table, so their responses have served. */
 export function rowsCommitted(test: RowTest): void {
-  if (replay && !replay.preview) replay.store.release(rowWorks(test).flatMap((work) => work.close()));
+  if (!replay || replay.preview) return;
+  replay.store.rebuilds = false;
+  replay.store.release(rowWorks(test).flatMap((work) => work.close()));
 }

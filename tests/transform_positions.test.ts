@@ -243,6 +243,28 @@ test("a plain run finishes a redo that Ctrl-C cut short, and a rebuild that a bu
   expect([await tags(), sentIds(api).length]).toEqual(["nnnnnnnnnn", 10]);
 });
 
+test("a rebuild that ends before its first commit says how to go on, and other runs leave its answers", async () => {
+  const project = new Project();
+  const api = mockApi((request) =>
+    request.body.id === 3 && project.exists("stop") ? new Response("", { status: 400 }) : echo(request),
+  );
+  const rebuild = async (exit) => project.croft(["confirm", (await project.run(["tags", "--rebuild"], 5)).token], exit);
+  project.items(5);
+  paid(project, api);
+  await project.run();
+  project.write("stop", "");
+  expect((await rebuild(1)).problem("HTTP_ERROR").hint).toContain("`croft run tags --rebuild`");
+  project.remove("stop");
+  project.items(6);
+  await project.run();
+  expect((await rebuild(0)).step("tags")).toMatchObject({ requests: 3, replayed: 3 });
+  expect(project.exists(".croft/responses/tags")).toBe(false);
+
+  paid(project, api, 'reuse: "1 day",');
+  const redo = await project.run(["tags", "--redo", "true", "--fresh", "--max-requests", "1"], 5);
+  expect(redo.problem("BUDGET_SPENT").hint).toContain("`croft run tags --fresh`");
+});
+
 test("what a loop yields in place of a refused request is not saved", async () => {
   const project = new Project();
   const api = mockApi(() => ({ tag: "real" }));

@@ -26,11 +26,13 @@ static const char *const EXPIRE[] = {
     "UPDATE responses SET owner = NULL WHERE id < ?3 AND owner >= ''",
     NULL,
 };
-static const char *const RELEASE[] = {
-    "UPDATE responses SET owner = NULL WHERE owner >= '' AND NOT previewed",
-    "DELETE FROM responses WHERE owner IS NULL AND " NOT_REUSABLE,
-    NULL,
-};
+#define RELEASE(which)                                                          \
+    {                                                                           \
+        "UPDATE responses SET owner = NULL WHERE owner >= '' AND " which,       \
+            "DELETE FROM responses WHERE owner IS NULL AND " NOT_REUSABLE, NULL \
+    }
+static const char *const AFTER_RUN[] = RELEASE("previewed = 0");
+static const char *const AFTER_REBUILD[] = RELEASE("previewed <> 1");
 
 /* Returns what sqlite3_step does. */
 static int execute(sqlite3 *db, const char *sql, int64_t reuse_ms)
@@ -71,14 +73,15 @@ json_t *responses_prepare(const Step *step)
             path_remove(folder);
     }
     g_autofree char *folder = g_build_filename(stores, asset->name, NULL);
-    return json_pack("{s:o, s:b, s:I, s:b, s:b}", "folder", json_text(folder), "fresh",
-                     step->run->flags.fresh, "reuseMs", (json_int_t)asset->code->reuse_ms, "expected",
-                     asset->requests, "faults", HAS_FAULT_POINTS);
+    return json_pack("{s:o, s:b, s:I, s:b, s:b, s:b}", "folder", json_text(folder), "fresh",
+                     step->run->flags.fresh, "reuseMs", (json_int_t)asset->code->reuse_ms, "rebuilds",
+                     step->restart, "expected", asset->requests, "faults", HAS_FAULT_POINTS);
 }
 
-void host_release_responses(Step *step)
+void host_release_responses(Step *step, bool rebuilt)
 {
     g_autofree char *folder = project_state_path(step->project, "responses/%s", step->asset->name);
-    if (!step->run->flags.preview && clear(folder, RELEASE, step->asset->code->reuse_ms))
+    if (!step->run->flags.preview &&
+        clear(folder, rebuilt ? AFTER_REBUILD : AFTER_RUN, step->asset->code->reuse_ms))
         path_remove(folder);
 }

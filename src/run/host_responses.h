@@ -9,5 +9,6 @@
 json_t *responses_prepare(const Step *step);
 
 /* Call when a transform's step has committed all that it had to do, with no worker running: lets go of the
- * saved responses that its rows used, in this process or an earlier one. Does nothing in a preview. */
-void host_release_responses(Step *step);
+ * saved responses that its rows used, in this process or an earlier one. Those of a rebuild that never
+ * committed stay, unless this step has `rebuilt` the table. Does nothing in a preview. */
+void host_release_responses(Step *step, bool rebuilt);

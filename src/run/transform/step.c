@@ -262,6 +262,22 @@ static void tell_what_is_saved(const Backlog *backlog, Problem *problem)
         problem_effect(problem, "%s; the table is as it was.", saved);
 }
 
+/* A run's flags are not stored, so a plain run would drop a rebuild that has not committed, and would finish
+ * work that was to be fresh from the answers that `reuse` has. */
+static void tell_how_to_go_on(const Step *step, Problem *problem)
+{
+    const RunFlags *flags = &step->run->flags;
+    bool rebuild = step->restart_needs_consent;
+    bool fresh = flags->fresh && step->asset->code->reuse_ms > 0;
+    if (flags->preview || (!rebuild && !fresh))
+        return;
+    bool stopped = problem_is(problem, PROBLEM_INTERRUPTED) || problem_is(problem, PROBLEM_BUDGET_SPENT);
+    g_autofree char *first = stopped ? g_strdup("") : g_strconcat(problem_fields(problem)->hint, " ", NULL);
+    problem_hint(problem, "%sGo on with `croft run %s%s%s`: a plain run %s.", first, step->asset->name,
+                 rebuild ? " --rebuild" : "", fresh ? " --fresh" : "",
+                 rebuild ? "keeps the old rows" : "takes the answers that `reuse` has kept");
+}
+
 static void warn_of_failed_rows(Step *step, const json_t *failures)
 {
     g_autofree char *rows = count_of(step->state->failed_rows, "input row");
@@ -310,8 +326,10 @@ static bool run_incremental(Snapshot *snapshot, GError **error)
     g_autoptr(Backlog) backlog = backlog_new(snapshot);
     bool ended_well = catch_up(backlog, kept, error);
     step->meters.rows_in += kept_rows;
-    if (!ended_well)
+    if (!ended_well) {
         tell_what_is_saved(backlog, *error);
+        tell_how_to_go_on(step, *error);
+    }
     if (json_array_size(snapshot->failures) > 0)
         warn_of_failed_rows(step, snapshot->failures);
     return ended_well;
@@ -322,11 +340,12 @@ bool step_run_transform(Step *step, GError **error)
     g_autoptr(Snapshot) snapshot = snapshot_take(step, error);
     if (!snapshot)
         return false;
+    bool rebuilds = step->restart;
     bool ended_well = step->asset->incremental
                           ? run_incremental(snapshot, error)
                           : transform_seek_consent(step, snapshot_rows(snapshot), error) &&
                                 run_whole_table(snapshot, error);
     if (ended_well && !step->state->unfinished)
-        host_release_responses(step);
+        host_release_responses(step, rebuilds);
     return ended_well;
 }
