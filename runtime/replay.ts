@@ -8,6 +8,8 @@
 // - Where code gathers rows or reads ahead, a request is put down to the row taken last, which may be another
 //   one the next time. So there, what one row leaves unclaimed is open to those taken after it; and while
 //   requests of several rows are under way, a row's further ones are saved for whichever row makes them next.
+// - A queue that calls of each() share starts one row's request in the context of another, whose call may have
+//   returned. Such an answer too is saved for any row, and a run that finds one lets all rows borrow.
 import { printJson } from "./json.ts";
 import type { Problem } from "./problem.ts";
 import { ask, progress, send } from "./protocol.ts";
@@ -74,6 +76,9 @@ export class Replay {
   /** Holds the leftovers of ANY_ROW. It never closes. */
   readonly anyRow: Work;
 
+  /** An earlier run could not tell whose some requests were. */
+  readonly mixesRows: boolean;
+
   /** The id under which each reply is saved. */
   readonly ids = new WeakMap<Reply, number>();
 
@@ -93,6 +98,7 @@ export class Replay {
     this.lastLeftoverId = this.store.newestOwned();
     this.outside = new Work(this, { input: "", ordinal: -1, rows: [] }, [""]);
     this.anyRow = new Work(this, { input: "", ordinal: -1, rows: [] }, [ANY_ROW]);
+    this.mixesRows = this.open.has(this.anyRow);
   }
 }
 
@@ -100,6 +106,9 @@ const identify = (row: object): string => Bun.SHA256.hash(printJson(row), "base6
 
 export class Work {
   refused = false;
+
+  /** Its call of each() has returned, so an answer that comes now is for another row. */
+  returned = false;
 
   /** One of its answers arrived after the loop had taken another row. */
   late = false;
@@ -224,7 +233,10 @@ export class Work {
     if (replaced) this.replay.store.drop([this.withdraw(replaced)]);
     const { faults } = this.replay.options;
     if (faults) await passFaultPoint("response.save");
-    this.hold(reply, { id: await this.replay.store.save(owner, slot, reply), replayed: false });
+    this.hold(reply, {
+      id: await this.replay.store.save(this.returned ? ANY_ROW : owner, slot, reply),
+      replayed: false,
+    });
     if (faults) await passFaultPoint("response.saved");
     return reply;
   }
@@ -235,9 +247,9 @@ export class Work {
   }
 
   private claim(slot: Slot): Reply | undefined {
-    const { store, leftovers, anyRow } = this.replay;
+    const { store, leftovers, anyRow, mixesRows } = this.replay;
     const own = this.ownLeftover(slot);
-    const others = this.borrows ? leftovers.get(slot.request)?.values() : undefined;
+    const others = this.borrows || mixesRows ? leftovers.get(slot.request)?.values() : undefined;
     const leftover = own ?? others?.find(({ holder, nth }) => holder !== this || nth < slot.nth);
     if (!leftover) return undefined;
 

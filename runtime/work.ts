@@ -67,9 +67,15 @@ export function loopWentOn(): void {
 /** Whether a request has failed for good since the loop last went on. */
 export const loopGaveUp = (): boolean => replay?.lastFailed?.hasFailure ?? false;
 
+async function runAs(work: Work, call: () => unknown): Promise<unknown> {
+  const result = await calls.run(work, call);
+  work.returned = true;
+  return result;
+}
+
 /** For each(): the requests of `call` belong to this row or batch, whose first row has `ordinal`. */
-export function withRows<T>(input: string, ordinal: number, rows: readonly object[], call: () => T): T {
-  if (replay?.options.expected) return calls.run(new Work(replay, { input, ordinal, rows }), call);
+export function withRows(input: string, ordinal: number, rows: readonly object[], call: () => unknown): unknown {
+  if (replay?.options.expected) return runAs(new Work(replay, { input, ordinal, rows }), call);
   // Code that shows no request pays for no context. Should it make one, the row begun last answers for it.
   takeRow(input, ordinal, rows[0] ?? {});
   return call();

@@ -237,6 +237,21 @@ test("reading ahead, a row's later requests are replayed however the timing diff
   expect((await project.run()).step("a")).toMatchObject({ requests: 0, replayed: 24 });
 });
 
+test("requests are replayed through a queue that starts one row's from another's", async () => {
+  const project = await withItems(12);
+  const api = counter();
+  project.transform(
+    "a",
+    `${PER_ROW}, concurrency: 6,
+    each: async (r, { http }) => ({ id: r.id, ...(await queued(() => http.post("${api.url}", r))).json() })`,
+    `const waiting = []; let free = 2;
+    const next = () => { if (free && waiting.length) { free--; waiting.shift()().finally(() => (free++, next())); } };
+    const queued = (task) => new Promise((resolve) => { waiting.push(() => task().then(resolve)); next(); });`,
+  );
+  await project.croft(["preview", "a"]);
+  expect((await project.run()).step("a")).toMatchObject({ requests: 0, replayed: 12 });
+});
+
 test("reuse outlives the commit and serves any row, until it runs out", async () => {
   const project = await withItems(6);
   const api = counter();
