@@ -9,7 +9,7 @@
 import { isGeneratorObject } from "node:util/types";
 import { Chunks, type Failure, type Report, type Reporter } from "./chunks.ts";
 import type { Context, EachContext, Reader, Row } from "./croft.d.ts";
-import { holdRefusals, requestsSettled } from "./gateway.ts";
+import { holdRefusals, requestsSettled, vacancy } from "./gateway.ts";
 import type { InputReader } from "./input_reader.ts";
 import { Problem, toProblem } from "./problem.ts";
 import { progress } from "./protocol.ts";
@@ -109,7 +109,10 @@ class Calls implements Reporter {
       const rows: Row[] = [];
       while (rows.length < size && (reader.ready || (await reader.fill()))) rows.push(reader.take());
       while (this.#inFlight >= this.job.concurrency) await this.#callEnded();
-      if (rows.length === 0) return;
+      if (rows.length === 0 || this.#halted) return;
+      // A call that waited in the throttle would use up its own timeouts there.
+      const vacant = vacancy();
+      if (vacant) await vacant;
       this.chunks.cutIfDue();
       while (this.chunks.committing) await this.chunks.committing;
       if (this.#halted) return;

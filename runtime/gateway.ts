@@ -35,6 +35,8 @@ export function holdRefusals(wait: () => Promise<void>): void {
 /** Settles when no request of a transform is under way. */
 export const requestsSettled = (): Promise<unknown> => Promise.allSettled(inFlight);
 
+export const vacancy = (): Promise<void> | undefined => throttle.vacancy();
+
 /** Sends a request when its turn has come. `init` is called at that moment, so a timeout may start in it. */
 export async function transmit(
   target: string | URL | Request,

@@ -41,6 +41,19 @@ export class Throttle {
     return turn;
   }
 
+  /** Settles when a request would leave at once. Undefined while nothing could hold one back. */
+  vacancy(): Promise<void> | undefined {
+    return this.limits.rate || this.pausedUntil > 0 ? this.awaitVacancy() : undefined;
+  }
+
+  private async awaitVacancy(): Promise<void> {
+    do {
+      await this.wait();
+      await new Promise(setImmediate); // for requests that are being made to join the queue
+      await this.queue;
+    } while (this.waitMs() > 0 && !stopReason());
+  }
+
   /** Holds all requests back when the server says that there are too many. */
   observe({ status, headers }: Response): void {
     if (status < 400) return;
@@ -57,11 +70,15 @@ export class Throttle {
     return Math.max(this.pausedUntil, freeAt) - performance.now();
   }
 
-  private async takeTurn(signal?: AbortSignal | null): Promise<void> {
+  private async wait(signal?: AbortSignal | null): Promise<void> {
     for (let ms = this.waitMs(); ms > 0 && !stopReason() && !signal?.aborted; ms = this.waitMs()) {
       excuse(ms);
       await sleep(Math.min(ms, LONGEST_RETRY_AFTER_MS), signal);
     }
+  }
+
+  private async takeTurn(signal?: AbortSignal | null): Promise<void> {
+    await this.wait(signal);
     signal?.throwIfAborted();
     if (this.limits.capped && !stopReason()) await ask({ type: "grant" }).catch((refusal: Problem) => stop(refusal));
     if (stopReason()) throw stopReason();

@@ -344,6 +344,11 @@ test("a rate limit and a 429 hold every call back, and neither counts against th
   const each = (path) =>
     `timeout: "4s", each: async (r, { http }) => ({ id: r.id, s: (await http.get("${api.url}/${path}")).status })`;
   project.transform("limited", `${PER_ROW}, concurrency: 6, rateLimit: "2/s", ${each("limited")}`);
+  project.transform(
+    "impatient",
+    `${PER_ROW}, concurrency: 6, rateLimit: "1/s",
+    each: (r) => fetch("${api.url}", { signal: AbortSignal.timeout(3000) }).then(() => r)`,
+  );
   project.transform("paused", `${PER_ROW}, concurrency: 3, ${each("paused")}`);
   await project.run();
   const times = (path) => api.requests.filter((r) => r.path === path).map((r) => r.at);
