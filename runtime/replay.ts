@@ -40,6 +40,8 @@ interface Answer {
   replayed: boolean;
   /** Another row's, which this one reused. */
   shared?: boolean;
+  /** How often a loop had gone on when it came. */
+  round: number;
 }
 
 export interface Subject {
@@ -89,6 +91,10 @@ export class Replay {
   /** How many rows a loop has taken, and whether it ever took one while a request was under way. */
   rowsTaken = 0;
   readsAhead = false;
+
+  /** How often a loop has gone on, and whether it ever did while a request was under way. */
+  round = 0;
+  overlaps = false;
 
   constructor(
     readonly options: ReplayOptions,
@@ -202,6 +208,12 @@ export class Work {
     return gone.map(({ id }) => id);
   }
 
+  /** Gives up what a throw may have come of. A loop that asks and yields by turns is done with its earlier answers. */
+  disownSuspect(): number[] {
+    const since = this.pooled && !this.replay.overlaps ? (this.answers.at(-1)?.round ?? 0) : 0;
+    return this.disown(({ round }) => round >= since);
+  }
+
   holds(id: number): boolean {
     return this.answers.some((answer) => answer.id === id);
   }
@@ -267,8 +279,8 @@ export class Work {
     return reply;
   }
 
-  private hold(reply: Reply, answer: Answer): void {
-    this.answers.push(answer);
+  private hold(reply: Reply, answer: Omit<Answer, "round">): void {
+    this.answers.push({ ...answer, round: this.replay.round });
     this.replay.ids.set(reply, answer.id);
     this.replay.open.add(this);
   }

@@ -61,7 +61,10 @@ export function takeRow(input: string, ordinal: number, row: object): void {
 
 /** The loop has yielded, or has come to the end of an input. */
 export function loopWentOn(): void {
-  if (replay) replay.lastFailed = undefined;
+  if (!replay) return;
+  replay.round++;
+  replay.overlaps ||= replay.underWay > 0;
+  replay.lastFailed = undefined;
 }
 
 /** Whether a request has failed for good since the loop last went on. */
@@ -119,7 +122,7 @@ function responsesAtFault(replay: Replay, suspects: Work[], thrown: unknown): nu
   const turnedDown = status !== undefined && status >= 400 && status < 500 && status !== 429;
   return suspects.flatMap((work) =>
     culprits.length === 0 || (culprits.includes(work) && !work.pooled)
-      ? work.disown()
+      ? work.disownSuspect()
       : work.disown(({ id, replayed }) => id === badId || (turnedDown && replayed)),
   );
 }

@@ -162,13 +162,19 @@ test("the answer that broke the code is asked for again, and no other", async ()
   project.transform("plain", `${PER_ROW}, ${loop(`yield ${row("plain")};`)}`);
   project.transform("called", `${PER_ROW}, each: async (r, { http }) => ${row("called")}`);
   project.transform(
+    "read_first",
+    `${PER_ROW}, async *rows({ newRows, http }) { for (const { id } of await Array.fromAsync(newRows("items")))
+      yield { id, ...JSON.parse((await http.post("${api.url}/read_first", { id })).text) }; }`,
+  );
+  project.transform(
     "whole",
     `inputs: ["items"], async *rows({ query, http }) { for (const r of await query("FROM items ORDER BY id")) yield ${row("whole")}; }`,
   );
   expect((await project.run([], 1)).problem("ASSET_CODE_ERROR").message).toContain("is not JSON: <html>");
   broken = false;
   await project.run();
-  for (const path of ["/plain", "/called", "/whole"]) expect(idsAt(api, path), path).toEqual([0, 1, 2, 2, 3]);
+  for (const path of ["/plain", "/called", "/read_first", "/whole"])
+    expect(idsAt(api, path), path).toEqual([0, 1, 2, 2, 3]);
 });
 
 test("a loop that has several rows in hand pays again only for the one at fault", async () => {
