@@ -100,6 +100,21 @@ test("outputs follow their input rows, also when they move, are shared, or the k
   expect(await words({ 1: "", 4.5: "f" })).toEqual(["f", "bef"]);
 });
 
+test("what is to be pruned fails no check on the way, and --redo false applies a new `prune`", async () => {
+  const project = new Project();
+  const paid = 'key: "id", each: (r, { http }) => (r.id < 0 ? http.get(r.v) : r)';
+  project.items(3);
+  each(project, "unique_v", `prune: true, checks: ["unique(v)"], ${paid}`);
+  each(project, "parented", `prune: true, checks: ["id IN (SELECT id FROM items)"], ${paid}`);
+  each(project, "later", paid);
+  await project.run();
+  project.sql("items", "-- key: id\nSELECT v + 10 AS id, v FROM range(600) AS r(v)");
+  const run = await project.run();
+  expect(["unique_v", "parented", "later"].map((name) => run.step(name).rows.total)).toEqual([600, 600, 603]);
+  each(project, "later", `prune: true, ${paid}`);
+  expect((await project.run(["later", "--redo", "false"])).counts("later")).toEqual([0, 0, 3]);
+});
+
 test("outputs still follow their input rows after the input gets another key", async () => {
   const project = new Project();
   project.items(5);

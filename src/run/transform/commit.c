@@ -57,11 +57,26 @@ bool transform_catches_up(const Snapshot *snapshot, const Chunk *chunk)
     return chunk->last && !snapshot->step->partial;
 }
 
+static bool has_check_across_rows(const Asset *asset)
+{
+    FOR_EACH (const Rule, rule, asset->rules)
+        if (rule->blocking && (rule->kind == RULE_UNIQUE || strings_count(STRINGS(rule->tables)) > 0))
+            return true;
+    return false;
+}
+
+/* Pruning waits for the last commit, since a new row may yet give the same output. But what is to be pruned
+ * could fail a check before that, on every run. */
+static bool prunes(const Step *step, bool more_to_come)
+{
+    const Asset *asset = step->asset;
+    return asset->code->prune && (!more_to_come || (!step->committed && has_check_across_rows(asset)));
+}
+
 static bool write_rows(Snapshot *snapshot, Transaction *tx, const Relation *relation, const Chunk *chunk,
                        GError **error)
 {
     Step *step = snapshot->step;
-    const CodeDefinition *code = step->asset->code;
     TableWrite write = relation_write(relation, tx);
     write.more_to_come = tx->state->unfinished;
 
@@ -71,10 +86,10 @@ static bool write_rows(Snapshot *snapshot, Transaction *tx, const Relation *rela
                              .more_to_come = write.more_to_come || !step->extends};
         return step_write(step, tx, write, error);
     }
-    if (!code->has_each)
+    if (!step->asset->code->has_each)
         return step_write(step, tx, write, error);
     return lineage_write(step, tx, write, snapshot->new_rows->pdata[0], chunk,
-                         code->prune && !write.more_to_come, error);
+                         prunes(step, write.more_to_come), error);
 }
 
 /* Appends the rows that have failed so far to `failures`. */
