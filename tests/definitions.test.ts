@@ -99,6 +99,8 @@ test("requests are seen in code, through lib/ and packages, and not in comments 
     [paid, "rows: () => client({ fetch })"],
     [paid, 'rows: () => createRequire(u)("client")', 'import { createRequire } from "node:module";'],
     [free, "rows: () => [{ http: r.status, fetch: f(r) }]"],
+    [paid, 'key: "id", incremental: true, rows: ({ rows }) => fetch(rows("items"))'],
+    [free, 'key: "id", incremental: true, rows: ({ newRows }) => fetch(newRows("items"))'],
   ];
   for (const [i, [, code, imports]] of cases.entries())
     project.transform(`a${i}`, `inputs: ["items"], ${code}`, imports);

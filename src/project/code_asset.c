@@ -287,9 +287,13 @@ static Problem *add_sighted(Asset *asset, Severity severity, ProblemCode code, c
 
 static void warn_of_requests(Asset *asset, const json_t *description)
 {
-    if (asset->requests && !asset->incremental && !asset_is_broken(asset))
-        add_sighted(asset, SEVERITY_WARNING, PROBLEM_TRANSFORM_MAKES_REQUESTS,
-                    "the transform is not incremental, so every rebuild pays again for its requests through",
+    bool reads_new_rows = asset->code->new_rows_inputs[0] || asset->code->new_rows_unsure;
+    const char *what =
+        asset->incremental
+            ? "the transform never calls newRows(), so every change pays again for its requests through"
+            : "the transform is not incremental, so every rebuild pays again for its requests through";
+    if (asset->requests && !(asset->incremental && reads_new_rows) && !asset_is_broken(asset))
+        add_sighted(asset, SEVERITY_WARNING, PROBLEM_TRANSFORM_MAKES_REQUESTS, what,
                     json_object_get(description, "requests"));
     const json_t *clients = json_object_get(description, "unmetered");
     for (size_t i = 0; i < json_array_size(clients); i++)
