@@ -214,6 +214,18 @@ test("the cost guard asks before any request, with figures from the preview", as
   ]);
 });
 
+test("a token for a rebuild does not cover more input rows, even with no figures to go by", async () => {
+  const project = new Project();
+  project.items(2);
+  paid(project, mockApi(echo));
+  await project.run();
+  project.remove(".croft");
+  const { token } = await project.run(["tags", "--rebuild"], 5);
+  project.items(200);
+  await project.run(["items", "--only"]);
+  (await project.croft(["confirm", token], 5)).problem("CONFIRMATION_STALE");
+});
+
 test("a plain run finishes a redo that Ctrl-C cut short, and a rebuild that a budget did", async () => {
   const project = new Project();
   const pause = gate();

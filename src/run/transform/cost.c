@@ -24,10 +24,14 @@ void transform_note_usage(const Step *step, int64_t input_rows)
     ledger_put(step->project->ledger, SHELF_USAGE, step->asset->name, usage);
 }
 
+/* A rebuild's impact counts the stored rows, so only its estimate ties a token to the rows that it pays for.
+ * Without figures, it is reckoned at one request for each call of the code. */
 static void estimate(const Step *step, int64_t input_rows, Impact *impact)
 {
     g_autoptr(json_t) usage = ledger_get(step->project->ledger, SHELF_USAGE, step->asset->name);
     double requests = figure(usage, "requestsPerRow") * (double)input_rows;
+    if (!usage && step->restart_needs_consent)
+        requests = ceil((double)input_rows / (double)MAX(step->asset->code->batch, 1));
     impact->estimated_requests = llround(requests);
     impact->estimated_tokens = llround(requests * figure(usage, "tokensPerRequest"));
 }
