@@ -1,6 +1,7 @@
 // Incremental transforms: chunks, positions, kept chunks, --redo, --rebuild, the cost guard and previews.
 import { expect, test } from "bun:test";
 import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+import { openElsewhere } from "./other_program.ts";
 
 useHarness();
 
@@ -386,4 +387,24 @@ test("a slice that cannot be written fails the step even if the code catches it,
   expect(savedBy(failed)).toEqual({ blocked: 30_500 });
   project.remove("block");
   expect((await project.run()).step("blocked").rows).toMatchObject({ in: 1500, total: 32_000 });
+});
+
+test("a whole table that finds the database held is kept, and commits without its code", async () => {
+  const project = new Project();
+  const pause = gate();
+  const api = mockApi(() => pause.opened.then(() => ({})));
+  project.items(3);
+  project.transform(
+    "whole",
+    `inputs: ["items"], async *rows({ rows }) { appendFileSync("starts", "x"); await fetch("${api.url}"); yield* rows("items"); }`,
+    FS,
+  );
+  const run = project.start(["run", "--no-wait"]);
+  await until(() => api.requests.length === 1);
+  const other = await openElsewhere(project, "read_write");
+  pause.open();
+  expect((await run.done).exit).toBe(4);
+  await other.close();
+  expect((await project.run()).step("whole").rows.total).toBe(3);
+  expect([project.read("starts"), project.exists(".croft/kept/whole")]).toEqual(["x", false]);
 });

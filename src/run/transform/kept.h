@@ -1,6 +1,7 @@
 /* A chunk that could not commit is kept, so that the next step can commit it without running the code again.
  * It holds while the code, the rules, the table, the inputs that are looked up and the chunk's own input rows
- * are as they were. Rows that have reached the input since do not matter. */
+ * are as they were. Rows that have reached the input since do not matter. The output of a whole-table
+ * transform is one chunk, with all of its inputs looked up. */
 #pragma once
 
 #include "run/transform/snapshot.h"

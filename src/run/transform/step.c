@@ -88,15 +88,28 @@ static Chunk *code_receive(Code *code, const json_t *message)
     return NULL;
 }
 
-static bool run_whole_table(Snapshot *snapshot, GError **error)
+/* While the database is busy, all of the output is kept, as one chunk. */
+static bool commit_or_keep(const Code *code, Loader *loader, GError **error)
 {
-    Step *step = snapshot->step;
-    g_autoptr(Loader) loader = loader_new(step->project->duck, step->scratch, &step->asset->code->load);
+    if (transform_commit_whole(code->snapshot, loader, error))
+        return true;
+    g_autoptr(Chunk) output = chunk_new(0);
+    output->spool = code->spool;
+    output->end = code->spooled;
+    g_autoptr(GError) unkept = NULL; /* it is then computed again */
+    if (problem_fields(*error)->exit == EXIT_BUSY && !code->snapshot->step->run->flags.preview &&
+        transform_keep(code->snapshot, output, &unkept))
+        problem_effect(*error, "The table is as it was. The output is kept, and the next run commits it.");
+    return false;
+}
+
+static bool compute_whole(Snapshot *snapshot, Loader *loader, GError **error)
+{
     g_autoptr(Code) code = code_start(snapshot, error);
     for (const json_t *message; code && host_next(code->host, &message, error);) {
         if (!message) {
             g_clear_pointer(&code->host, host_free);
-            return transform_commit_whole(snapshot, loader, error);
+            return commit_or_keep(code, loader, error);
         }
         g_autoptr(Chunk) chunk = code_receive(code, message);
         if (!chunk)
@@ -106,6 +119,21 @@ static bool run_whole_table(Snapshot *snapshot, GError **error)
             return false;
     }
     return false;
+}
+
+static bool run_whole_table(Snapshot *snapshot, GError **error)
+{
+    Step *step = snapshot->step;
+    g_autoptr(Loader) loader = loader_new(step->project->duck, step->scratch, &step->asset->code->load);
+    g_autofree char *kept_spool = transform_kept_spool(step);
+    g_autoptr(Chunk) kept = transform_find_kept(snapshot, kept_spool);
+    if (!kept)
+        return compute_whole(snapshot, loader, error);
+    Source source = chunk_source(kept, 0);
+    bool committed = loader_add(loader, &source, error) && transform_commit_whole(snapshot, loader, error);
+    if (committed || problem_fields(*error)->exit != EXIT_BUSY)
+        kept_drop(step);
+    return committed;
 }
 
 /* Paid code waits for its chunk. After a refusal it sends no more requests, but is left to receive, and so to
