@@ -1,5 +1,6 @@
 // An asset's code as one text: its own and that of the files it imports, with no comments, types or formatting,
 // and without what nothing uses.
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isUserFile } from "./problem.ts";
 import { type Token, tokenize } from "./syntax.ts";
@@ -31,6 +32,22 @@ const leavePackagesOut: Bun.BunPlugin = {
   },
 };
 
+/** Bun keeps a shebang, and comments that open with `!`; it then minifies the code around them in another way. */
+const plainComments: Bun.BunPlugin = {
+  name: "comments",
+  setup(build) {
+    build.onLoad({ filter: /\.[cm]?[jt]s$/ }, ({ path, loader }) => {
+      const written = readFileSync(path, "utf8");
+      if (loader === "text" || !/^#!|\/[/*]!/.test(written)) return undefined;
+      const source = written.replace(/^#!/, "//");
+      let contents = "";
+      for (const { text, offset } of tokenize(source))
+        contents += source.slice(contents.length, offset).replace(/(\/[/*])!/g, "$1 ") + text;
+      return { contents: contents + source.slice(contents.length), loader };
+    });
+  },
+};
+
 /** With `packages`, their code is taken in too. Throws what Bun has to say of source that it cannot read. */
 export async function bundle(entry: string, packages: boolean): Promise<Bundle> {
   const { success, logs, outputs, metafile } = await Bun.build({
@@ -43,7 +60,7 @@ export async function bundle(entry: string, packages: boolean): Promise<Bundle> 
       __filename: "import.meta.path",
       "process.env.NODE_ENV": "import.meta.mode",
     },
-    plugins: packages ? [] : [leavePackagesOut],
+    plugins: packages ? [] : [leavePackagesOut, plainComments],
     metafile: true,
     throw: false,
   });

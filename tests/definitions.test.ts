@@ -126,8 +126,15 @@ test("code runs again after an edit to it, and after no other change", async () 
   project.transform("outside", 'inputs: ["items"], columns: { a: process.env.TYPE }, rows: () => [{ a: 1 }]');
   await project.run([], 0, { env: { TYPE: "BIGINT" } });
 
-  const relaid = body.replaceAll('"', "'").replace("id: r.id", '/* why */ "id": (r as any).id').replaceAll(" {", "\n{");
+  const relaid = body
+    .replaceAll('"', "'")
+    .replace("id: r.id", '/*! why */ "id": (r as any).id')
+    .replaceAll(" {", "\n{");
   project.transform("layout", `inputs: [\n'items',\n], ${relaid.replace("yield\n", "yield ")},`, imports);
+  project.write(
+    "assets/layout.ts",
+    `#!/usr/bin/env bun\n${project.read("assets/layout.ts")}`.replace("yield", "//! x\nyield"),
+  );
   project.transform(
     "options",
     `description: about, inputs: ["items"], checks: rules, ${body}, timeout: "1h", confirmAbove: 5`,
