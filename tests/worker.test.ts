@@ -119,6 +119,7 @@ test("a secret reaches the code that declares it, and no output, log or file", a
     `secrets: ["KEY", "PEM", "WINS"], async *rows({ secret, log, http }) {
       const key = secret("KEY");
       log({ key }, secret("PEM"), process.env.OTHER, encodeURIComponent(key), secret("WINS").length);
+      log(...["00e9", "00E9"].map((digits) => JSON.stringify(key).replace("é", "\\\\u" + digits)));
       log(...["", "a:", "ab:", "abc:"].map((user) => btoa(user + secret("WINS"))));
       for (const part of [key.slice(0, 6), key.slice(6), "\\n"]) { writeSync(2, part); await Bun.sleep(50); }
       console.log(("-".repeat(99) + key).repeat(20_000));

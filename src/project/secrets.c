@@ -97,6 +97,14 @@ static char *json_escaped(const char *value, size_t flags)
     return g_strndup(quoted + 1, strlen(quoted) - 2);
 }
 
+/* With \u00e9 for a letter beyond ASCII, as Python and PHP write it. Jansson's own digits are capitals. */
+static char *json_escaped_lower(const char *value, size_t flags)
+{
+    g_autofree char *escaped = json_escaped(value, JSON_ENSURE_ASCII | flags);
+    g_autoptr(GRegex) escapes = g_regex_new("\\\\u[0-9A-F]{4}", 0, 0, NULL);
+    return g_regex_replace(escapes, escaped, -1, 0, "\\L\\0", 0, NULL);
+}
+
 /* As URLSearchParams writes it. */
 static char *form_encoded(const char *value)
 {
@@ -134,6 +142,9 @@ static GStrv value_forms(const char *value)
         base64_within(value, 0),
         base64_within(value, 1),
         base64_within(value, 2),
+        json_escaped(value, JSON_ENSURE_ASCII),
+        json_escaped_lower(value, 0),
+        json_escaped_lower(value, JSON_ESCAPE_SLASH),
         NULL,
     };
     return g_memdup2((void *)forms, sizeof forms);
