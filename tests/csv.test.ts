@@ -189,6 +189,7 @@ test("a column's format is remembered from load to load", async () => {
     agreed: { file: 'd,n\n25/03/2026,"1,5"\n' },
     guessed: { file: "d\n01/02/2026\n", codes: ["AMBIGUOUS_FORMAT"] },
     dollars: { file: "p\n$5\n" },
+    repinned: { file: "n\n1.234\n", options: 'columns: { n: "VARCHAR" }' },
   });
   await expectFiles(project, "csv", {
     agreed: { file: "d,n\n01/02/2026,1.613\n", rows: [["2026-02-01", "1613.0"]] },
@@ -199,6 +200,13 @@ test("a column's format is remembered from load to load", async () => {
       rows: column("2026-02-25"),
     },
     dollars: { file: "p\n€5\n", fails: true, codes: ["TYPE_CONFLICT"], rows: column("5") },
+    repinned: {
+      file: "n\n2.345\n",
+      options: 'csv: { decimal: "," }, columns: { n: "DOUBLE" }',
+      fails: true,
+      codes: ["TYPE_PIN_VIOLATION"],
+      says: ['stored value "1.234"', "--rebuild"],
+    },
   });
 });
 

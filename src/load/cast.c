@@ -6,7 +6,8 @@
 #define DATE_PATTERN "\\d{4}-\\d\\d-\\d\\d"
 #define TIME_PATTERN "\\d\\d?:\\d\\d(:\\d\\d(\\.\\d{1,6}0*)?)?"
 #define OFFSET_PATTERN "(Z|[-+]\\d\\d(:?\\d\\d)?)"
-#define NUMBER_PATTERN "-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?"
+#define WHOLE_PATTERN "-?(0|[1-9]\\d*)"
+#define NUMBER_PATTERN WHOLE_PATTERN "(\\.\\d+)?([eE][-+]?\\d+)?"
 
 /* Other abbreviations name several zones, or a zone whose offset is not theirs all year. */
 #define ZONE_PATTERN "\\b((UTC|GMT)([-+][\\d:]+)?|[EHJM]ST|[A-Z][A-Za-z]+(/[A-Z][\\w+-]+)+)\\b"
@@ -129,7 +130,8 @@ static char *text_kept_sql(const Route *route, const char *result)
         return sql_format("regexp_full_match(%s, %L)", route->value, pattern);
     if (held == HELD_INTEGER || is_fraction(route->to)) {
         g_autofree char *same = same_digits_sql(route->value, result);
-        return sql_format("regexp_full_match(%s, %L) AND %s", route->value, NUMBER_PATTERN, same);
+        return sql_format("regexp_full_match(%s, %L) AND %s", route->value,
+                          route->cast.decimal_comma ? WHOLE_PATTERN : NUMBER_PATTERN, same);
     }
     bool any_spelling =
         route->cast.lenient && strings_contain((const char *[]){"UUID", "INTERVAL", NULL}, route->cast.to);

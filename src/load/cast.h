@@ -9,6 +9,7 @@ typedef struct {
     const char *from, *to;
     const char *format; /* reads text with strptime; may be NULL */
     bool lenient;       /* text may spell a UUID, a TIME or an INTERVAL in another way than DuckDB does */
+    bool decimal_comma; /* in text, a point is no decimal mark */
 } Cast;
 
 /* The cast of `value`, which is SQL. */

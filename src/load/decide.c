@@ -350,7 +350,7 @@ static void remember(const Deciding *deciding, Draft *draft)
     bool retyped = deciding->evolve && draft->stored && !g_str_equal(draft->stored, draft->type);
     if (retyped) {
         g_autofree char *value = sql_format("%I", draft->name);
-        Cast cast = {draft->stored, draft->type, draft->pin ? draft->pin->format : NULL, true};
+        Cast cast = {draft->stored, draft->type, draft->pin ? draft->pin->format : NULL, .lenient = true};
         draft->conversion =
             draft->memory.provisional ? sql_format("CAST(NULL AS %s)", draft->type) : cast_sql(&cast, value);
     }

@@ -19,9 +19,10 @@ typedef struct {
     ColumnMemory memory;
     GArray *taps; /* of Tap: at most one for each part, in order */
 
-    Profile profile;  /* merged, of the taps that are not Parquet */
-    int64_t values;   /* of all taps */
-    Problems *doubts; /* about how it was read, which matter unless it loads as text */
+    Profile profile;    /* merged, of the taps that are not Parquet */
+    int64_t values;     /* of all taps */
+    bool decimal_comma; /* by the option, or in one of the taps */
+    Problems *doubts;   /* about how it was read, which matter unless it loads as text */
 
     char *type;
     Fit fit;

@@ -254,7 +254,7 @@ static char *cells_select(const Feed *feed, bool labelled)
         bool as_text = storage->held == HELD_SPELLED || format_of(draft);
         g_autofree char *column = g_strdup_printf("c%u", COLUMN_FIRST + draft_index);
         g_autofree char *value = cast_sql(
-            &(Cast){as_text ? "VARCHAR" : draft->type, draft->type, format_of(draft), false}, column);
+            &(Cast){as_text ? "VARCHAR" : draft->type, draft->type, .format = format_of(draft)}, column);
         sql_append(sql, "%s AS %I, ", value, draft->name);
     }
     if (labelled) {
@@ -287,7 +287,7 @@ static char *parquet_select(const Feed *feed, const Part *const *parts, guint co
         const Field *field = fields[COLUMN_FIRST + draft_index];
         g_autofree char *column = field ? g_strdup_printf("f%d", field->index) : NULL;
         g_autofree char *value =
-            field ? cast_sql(&(Cast){field->type, draft->type, format_of(draft), false}, column)
+            field ? cast_sql(&(Cast){field->type, draft->type, .format = format_of(draft)}, column)
                   : sql_format("CAST(NULL AS %s)", draft->type);
         sql_append(sql, "%s AS %I, ", value, draft->name);
     }

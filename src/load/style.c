@@ -188,8 +188,10 @@ void style_settle(Draft *draft, const GPtrArray *parts, const CsvOptions *option
 {
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         settle_axis(draft, axis, way_given(options, axis));
+    draft->decimal_comma = options->decimal == ',';
     for (guint i = 0; i < draft->taps->len; i++) {
         const Tap *tap = draft_tap(draft, i);
+        draft->decimal_comma |= tap->style.decimal_comma;
         draft->values += tap->field->profile.count;
         if (!tap->field->type)
             profile_merge(&draft->profile, &tap->field->profile, tap->style);

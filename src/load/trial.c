@@ -28,7 +28,7 @@ static bool find_with_sql(const Trial *trial, const char *select, bool is_text, 
 
 static Cast cast_of(const Draft *draft, const char *from, const char *to, Fit fit)
 {
-    return (Cast){from, to, draft->pin ? draft->pin->format : NULL, fit != FIT_SAME};
+    return (Cast){from, to, draft->pin ? draft->pin->format : NULL, .lenient = fit != FIT_SAME};
 }
 
 static bool try_parquet(const Trial *trial, const Draft *draft, const Tap *tap, const char *type, Fit fit,
@@ -121,6 +121,7 @@ bool trial_stored(const Trial *trial, const Draft *draft, const char *type, Misf
 {
     g_autofree char *value = sql_format("%I", draft->name);
     Cast cast = cast_of(draft, draft->stored, type, FIT_PINNED);
+    cast.decimal_comma = draft->decimal_comma && g_str_equal(draft->stored, "VARCHAR");
     g_autofree char *changes = cast_changes_sql(&cast, value);
     if (!changes)
         return true;
