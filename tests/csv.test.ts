@@ -26,6 +26,10 @@ test("however a table is saved, it loads the same", () =>
     },
     piped: { file: "id|shop|day|amount\n1|Nord|25 Jan 2026|1 250,5\n2|Süd|February 3, 2026|−7,25\n", ...CLEAN },
     tabbed: { file: Bun.gzipSync(PLAIN.replaceAll(",", "\t")), ending: "TSV.gz", ...CLEAN },
+    members: {
+      file: Buffer.concat([Bun.gzipSync(PLAIN.slice(0, 30)), Bun.gzipSync(PLAIN.slice(30)), Buffer.alloc(9)]),
+      ...CLEAN,
+    },
     latin: { file: Buffer.from(PLAIN, "latin1"), options: 'csv: { encoding: "windows-1252" }', ...CLEAN },
     wide: { file: Buffer.from(`\ufeff${PLAIN}`, "utf16le"), options: 'csv: { encoding: "utf-16" }', ...CLEAN },
     trimmed: {
@@ -160,6 +164,11 @@ test("what cannot be read fails with its line", () =>
     },
     no_mark: { file: Buffer.from(PLAIN.replace("ü", "u"), "utf16le"), ...unreadable, says: ["utf-16"] },
     cut_gzip: { file: Bun.gzipSync(PLAIN).slice(0, 40), ending: "csv.gz", ...unreadable, says: ["cut short"] },
+    after_gzip: {
+      file: Buffer.concat([Bun.gzipSync(PLAIN), Buffer.from("3,Ost\n")]),
+      ...unreadable,
+      says: ["followed"],
+    },
     sheet: { file: "PK\x03\x04....", ...unreadable, says: ["Export the sheet as CSV"] },
     sheet_named: { file: "anything", ending: "xls", ...unreadable, says: ["Export the sheet as CSV"] },
     web_page: { file: "<!DOCTYPE html>\n<html>", ...unreadable, says: ["HTML"] },

@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "load/gzip.h"
 #include "load/word.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 enum {
     BLOCK_BYTES = 256 << 10,
@@ -23,12 +23,13 @@ enum {
 struct InputFeed {
     char *name;
     char *encoding;
-    gzFile file;
-    GIConv decoder;      /* NULL for UTF-8 */
-    int64_t length;      /* of the range */
-    int64_t left;        /* bytes that may still be read */
-    int64_t read;        /* bytes read so far */
-    GByteArray *waiting; /* read, and not yet in the window */
+    FILE *file;
+    Gzip *gzip;            /* NULL for a plain file */
+    GIConv decoder;        /* NULL for UTF-8 */
+    int64_t start, length; /* of the range */
+    int64_t left;          /* bytes that may still be read */
+    int64_t read;          /* bytes read so far */
+    GByteArray *waiting;   /* read, and not yet in the window */
     GByteArray *window;
     bool started; /* the window has had text */
 };
@@ -36,8 +37,8 @@ struct InputFeed {
 void input_free(Input *input)
 {
     InputFeed *feed = input->feed;
-    if (feed->file)
-        gzclose(feed->file);
+    g_clear_pointer(&feed->gzip, gzip_free);
+    g_clear_pointer(&feed->file, fclose);
     if (feed->decoder)
         g_iconv_close(feed->decoder);
     g_byte_array_unref(feed->waiting);
@@ -48,17 +49,6 @@ void input_free(Input *input)
     g_free(input);
 }
 
-static bool fail_to_read(const InputFeed *feed, GError **error)
-{
-    int status = Z_OK;
-    gzerror(feed->file, &status);
-    if (status == Z_ERRNO)
-        return fail_errno(error, "read", feed->name);
-    fail(error, PROBLEM_FILE_UNREADABLE, "%s is a gzip file that is %s", feed->name,
-         status == Z_BUF_ERROR ? "cut short" : "damaged");
-    return problem_hint(*error, "Download or compress it again.");
-}
-
 /* Appends up to so many bytes; fewer only at the end of the file. */
 static bool read_bytes(InputFeed *feed, GByteArray *bytes, size_t wanted, GError **error)
 {
@@ -67,14 +57,15 @@ static bool read_bytes(InputFeed *feed, GByteArray *bytes, size_t wanted, GError
     guint before = bytes->len;
     wanted = (size_t)MIN((int64_t)wanted, feed->left);
     g_byte_array_set_size(bytes, before + (guint)wanted);
-    int got = wanted ? gzread(feed->file, bytes->data + before, (unsigned)wanted) : 0;
-    int status = Z_OK;
-    gzerror(feed->file, &status);
-    if (got < 0 || status != Z_OK)
-        return fail_to_read(feed, error);
+    guint8 *to = bytes->data + before;
+    size_t got = feed->gzip ? gzip_read(feed->gzip, to, wanted, error) : fread(to, 1, wanted, feed->file);
+    if (*error)
+        return false;
+    if (ferror(feed->file))
+        return fail_errno(error, "read", feed->name);
     g_byte_array_set_size(bytes, before + (guint)got);
-    feed->read += got;
-    feed->left = (size_t)got < wanted ? 0 : feed->left - got;
+    feed->read += (int64_t)got;
+    feed->left = got < wanted ? 0 : feed->left - (int64_t)got;
     return true;
 }
 
@@ -106,8 +97,11 @@ static bool open_feed(InputFeed *feed, const InputFile *file, GError **error)
         return problem_hint(*error,
                             "Name a file, or the files in a folder with a glob such as `files/in/*.csv`.");
     }
-    if (lseek(fd, file->start, SEEK_SET) < 0 || !(feed->file = gzdopen(fd, "rb")))
+    if (lseek(fd, file->start, SEEK_SET) < 0 || !(feed->file = fdopen(fd, "rb")))
         return fail_errno(error, "read", file->name);
+    char magic[sizeof GZIP_MAGIC] = "";
+    if (pread(fd, magic, sizeof magic - 1, file->start) > 0 && g_str_equal(magic, GZIP_MAGIC))
+        feed->gzip = gzip_new(feed->file, feed->name);
     fd = -1;
 
     if (!read_bytes(feed, feed->waiting, MAGIC_BYTES, error))
@@ -126,6 +120,7 @@ static Input *input_new(const InputFile *file, GError **error)
     *input->feed = (InputFeed){
         .name = g_strdup(file->name),
         .encoding = g_strdup(file->encoding),
+        .start = file->start,
         .length = length,
         .left = length,
         .waiting = g_byte_array_sized_new(MAGIC_BYTES),
@@ -286,7 +281,7 @@ bool input_fill(Input *input, GError **error)
 
 bool input_can_seek(const Input *input)
 {
-    return !input->feed->decoder && gzdirect(input->feed->file);
+    return !input->feed->decoder && !input->feed->gzip;
 }
 
 int64_t input_offset(const Input *input)
@@ -297,7 +292,7 @@ int64_t input_offset(const Input *input)
 bool input_seek(Input *input, int64_t offset, GError **error)
 {
     InputFeed *feed = input->feed;
-    if (gzseek(feed->file, offset, SEEK_SET) < 0)
+    if (fseeko(feed->file, feed->start + offset, SEEK_SET) < 0)
         return fail_errno(error, "read", feed->name);
     feed->read = offset;
     feed->left = feed->length - offset;
@@ -312,7 +307,7 @@ bool input_seek_line(Input *input, int64_t offset, GError **error)
     if (!input_seek(input, offset, error))
         return false;
     for (int byte = 0; byte >= 0 && byte != '\n' && byte != '\r'; offset += byte >= 0)
-        byte = gzgetc(input->feed->file);
+        byte = getc(input->feed->file);
     return input_seek(input, offset, error);
 }
 
