@@ -50,6 +50,7 @@ test("broken JSON fails with its line", () =>
   expectFiles(new Project(), "ndjson", {
     comma: { file: '{"a":1}\n{"a":2,}\n', ...unreadable, line: 2 },
     cut_line: { file: '{"a":1}\n{"a":2\n{"a":3}\n', ...unreadable, line: 2 },
+    cut_value: { file: '{"a":1}\n{"a":[1,\n{"a":3}\n{"a":4}\n', ...unreadable, line: 2, says: ["cut short"] },
     cut_file: { file: '[{"a":1},\n{"a":2}', ending: "json", ...unreadable, line: 2, says: ["cut short"] },
     bigint: { file: '{"a":1n}\n', ...unreadable },
     scalars: { file: "[\n1, 2]", ending: "json", fails: true, codes: ["ROW_NOT_OBJECT"], line: 2 },

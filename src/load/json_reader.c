@@ -169,20 +169,36 @@ static bool refuse_row(const Reader *reader, const JsonCursor *cursor, GError **
     return part_locate(reader->part, reader->place, *error);
 }
 
+/* A line of NDJSON that is cut short shows only later: after a `:` or a `,`, the next row passes for a value.
+ */
+static bool is_line_cut(const Reader *reader, const JsonCursor *cursor)
+{
+    if (reader->part->format != FORMAT_NDJSON || reader->place.line == 0 ||
+        cursor->line == reader->place.line)
+        return false;
+    const char *next = reader->input->at + strspn(reader->input->at, " \t\r\n");
+    next += strcspn(next, "\r\n");
+    next += strspn(next, " \t\r\n");
+    return *next == '{' || next == reader->input->end;
+}
+
 static bool refuse_syntax(const Reader *reader, const JsonCursor *cursor, GError **error)
 {
-    /* A line of NDJSON that is cut short shows only on the next one. */
     const Input *input = reader->input;
     Place place = reader->place;
-    bool ran_over = reader->part->format == FORMAT_NDJSON && place.line > 0 && cursor->line == place.line + 1;
-    place.line = cursor->spool ? 0 : ran_over ? place.line : cursor->line;
-
+    bool cut = is_line_cut(reader, cursor);
+    place.line = cursor->spool ? 0 : cut ? place.line : cursor->line;
     g_autofree char *where = part_place(reader->part, place);
+    if (cut) {
+        fail(error, PROBLEM_FILE_UNREADABLE, "%s is not valid JSON: it ends in the middle of a row", where);
+        problem_hint(*error, "The line is cut short; complete it, or export the file again.");
+        return part_locate(reader->part, place, *error);
+    }
+
     Cell rest = {.text = cursor->at, .length = (uint32_t)strcspn(cursor->at, "\r\n"), .kind = CELL_STRING};
     g_autofree char *found = cursor->at == input->end ? g_strdup("the end of the file")
-                             : ran_over || rest.length == 0
-                                 ? g_strdup(*cursor->at ? "the end of the line" : "a NUL")
-                                 : cell_excerpt(&rest);
+                             : rest.length == 0 ? g_strdup(*cursor->at ? "the end of the line" : "a NUL")
+                                                : cell_excerpt(&rest);
     fail(error, PROBLEM_FILE_UNREADABLE, "%s is not valid JSON: expected %s, found %s", where,
          cursor->expected, found);
     if (cursor->at == input->end)
