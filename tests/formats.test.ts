@@ -43,6 +43,7 @@ test("JSON loads as it is written", () =>
       columns: "text VARCHAR",
       rows: column(" 2026-01-01\n\nline two\n"),
     },
+    dated: { file: "2026-01-01", ending: "txt", columns: "text VARCHAR" },
     deepest: { file: `{"a":${"[".repeat(256)}${"]".repeat(256)}}`, columns: "a JSON" },
   }));
 

@@ -27,7 +27,7 @@ Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
         .parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free),
         .notes = problems_new(),
         .unpacked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unpacked_free),
-        .parquet_columns = columns_new(),
+        .file_columns = columns_new(),
     };
     return loader;
 }
@@ -37,7 +37,7 @@ void loader_free(Loader *loader)
     g_clear_pointer(&loader->db, db_close);
     g_ptr_array_unref(loader->parts);
     g_ptr_array_unref(loader->notes);
-    g_ptr_array_unref(loader->parquet_columns);
+    g_ptr_array_unref(loader->file_columns);
     g_hash_table_unref(loader->unpacked);
     g_free(loader->scratch);
     g_free(loader);
@@ -129,6 +129,8 @@ static Part *learn(Loader *loader, const Source *source, Problems *notes, GError
                       : part_learn(part, source->row_limit, duck_threads(loader->duck), notes, error);
     if (!learnt)
         return NULL;
+    if (format == FORMAT_TEXT && !columns_find(loader->file_columns, part_field(part, 0)->name))
+        columns_add(loader->file_columns, part_field(part, 0)->name, "VARCHAR");
     doubt_emptiness(part, notes);
     return g_steal_pointer(&part);
 }
@@ -166,8 +168,8 @@ static bool unpack_parquet(Loader *loader, const Part *part, const char *path, G
 {
     FOR_EACH (const Field, field, part->fields) {
         g_autofree char *name = name_clean(field->name);
-        if (!columns_find(loader->parquet_columns, name))
-            columns_add(loader->parquet_columns, name, parquet_column_type(field->type));
+        if (!columns_find(loader->file_columns, name))
+            columns_add(loader->file_columns, name, parquet_column_type(field->type));
     }
     g_autofree char *exported = g_strconcat(part->path, ".ndjson", NULL);
     g_autoptr(Part) rows = part_new(exported, part->label, FORMAT_NDJSON, &(const CsvOptions){0});

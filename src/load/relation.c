@@ -141,7 +141,7 @@ Relation *loader_relation(Loader *loader, Session *session, const TableState *st
         .trial = {.db = session->db, .table = table, .parts = loader->parts},
         .session = session,
         .target = target,
-        .inputs = target->inputs ? target->inputs : loader->parquet_columns,
+        .inputs = target->inputs ? target->inputs : loader->file_columns,
         .evolve = relation->evolve,
         .warnings = relation->warnings,
     };

@@ -19,10 +19,10 @@ struct Loader {
     GPtrArray *parts;
     int64_t rows;
     Problems *notes;
+    Columns *file_columns; /* types that a format fixes, and that hold after `map` too */
 
     /* What the files that were unpacked for `map` pass on to its output. */
     GHashTable *unpacked; /* of Unpacked, by label */
-    Columns *parquet_columns;
     bool unpacked_partly;
 
     int copies; /* of Parquet files, made so far */
