@@ -44,6 +44,8 @@ test("JSON loads as it is written", () =>
       rows: column(" 2026-01-01\n\nline two\n"),
     },
     dated: { file: "2026-01-01", ending: "txt", columns: "text VARCHAR" },
+    blank: { file: "\n", codes: ["FILE_UNREADABLE"], says: ["is empty"] },
+    no_rows: { file: "[]", ending: "json" },
     deepest: { file: `{"a":${"[".repeat(256)}${"]".repeat(256)}}`, columns: "a JSON" },
   }));
 

@@ -276,5 +276,10 @@ bool json_reader_start(Reader *reader, GError **error)
     reader->next = next_row;
     reader->format = g_new0(JsonRows, 1);
     reader->free_format = g_free;
-    return input_fill(reader->input, error);
+    Input *input = reader->input;
+    if (!input_fill(input, error))
+        return false;
+    if (reader->learning)
+        reader->learning->blank = input->ended && input->at + strspn(input->at, " \t\r\n") == input->end;
+    return true;
 }

@@ -77,11 +77,12 @@ static const Unpacked *unpacked_for(const Loader *loader, const Source *source)
 
 static void doubt_emptiness(const Part *part, Problems *notes)
 {
-    if (part->fields->len > 0 || (part->format != FORMAT_CSV && part->format != FORMAT_TSV))
+    bool csv = part->format == FORMAT_CSV || part->format == FORMAT_TSV;
+    if (csv ? part->fields->len > 0 : !part->blank || part->format == FORMAT_SPOOL)
         return;
-    Problem *note = problems_add(notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE,
-                                 "%s is empty%s: it has no header and no rows", part->label,
-                                 part->skip ? " below the lines that `csv.skip` leaves out" : "");
+    Problem *note = problems_add(
+        notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE, "%s is empty%s: it has %sno rows", part->label,
+        part->skip ? " below the lines that `csv.skip` leaves out" : "", csv ? "no header and " : "");
     problem_hint(note, "Check %s.",
                  part->skip ? "`csv.skip`, which counts no empty lines" : "that its export worked");
     problem_at(note, part->label, 0, 0);

@@ -46,6 +46,7 @@ typedef struct {
     GArray *marks;       /* of Mark, rising; none if the text is zipped or in another encoding */
     int64_t longest_row; /* in bytes of its cells */
     int64_t first_row;   /* among those of all parts */
+    bool blank;          /* JSON with nothing but white space */
     bool partial;        /* more rows follow the `rows` that are loaded */
 } Part;
 
