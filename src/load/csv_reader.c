@@ -345,6 +345,22 @@ static void doubt_single_column(const Reader *reader)
     part_locate(reader->part, reader->place, note);
 }
 
+/* A spreadsheet that took each line for one cell pads it with its own delimiter: a,b,c;; */
+static void doubt_line_ends(const Reader *reader)
+{
+    const CsvSplitter *header = &((const CsvRows *)reader->format)->text;
+    const Cell *last = &header->cells[header->filled - 1];
+    char end = last->text[last->length - 1];
+    if ((end != ';' && end != ',') || end == header->delimiter || reader->part->csv->delimiter)
+        return;
+    Problem *note = problems_add(
+        reader->notes, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
+        "the header of %s ends in `%c`, which is not its delimiter, and so loads as part of the last column",
+        reader->part->label, end);
+    problem_hint(note, "Trim that column's values with `map`; `csv.delimiter` ends this warning.");
+    part_locate(reader->part, reader->place, note);
+}
+
 static bool read_header(Reader *reader, GError **error)
 {
     CsvRows *rows = reader->format;
@@ -360,6 +376,8 @@ static bool read_header(Reader *reader, GError **error)
         return refuse_header(reader, doubts, error);
     if (reader->learning && rows->header_count == 1)
         doubt_single_column(reader);
+    else if (reader->learning)
+        doubt_line_ends(reader);
     if (doubts.first_row_like_header)
         reader->next = next_doubted_row;
     return !reader->learning || add_named_fields(reader->learning, &rows->text, error);

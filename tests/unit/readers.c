@@ -60,6 +60,7 @@ static void test_delimiters(void)
         {"\"sep=|\"\na|b,c\n1|2,3\n", .read = "a|b,c / 1|2,3"},
         {"a,b,\n1,2,\n3,4,,,\n", .read = "a|b / 1|2 / 3|4"},
         {"a,b\t\n1,2\t\n", .read = "a|b / 1|2"},
+        {"a,b;;\n1,2;;\n", .read = "a|b;; / 1|2;; AMBIGUOUS_FORMAT"},
         {"a;\n1,5;\n", .read = "a / 1,5"},
         {"May\nrent;8,50\npay;9,00\n",
          "column_1|column_2 / May| / rent|8,50 / pay|9,00",
