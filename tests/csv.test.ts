@@ -140,6 +140,7 @@ test("what is in doubt loads with a warning that names it", () =>
     inches: { file: 'a\tb\n"Wide\t1\nthin\t2\n5"\t3\n', codes: ["SUSPECT_ROW"], says: ["stray quotes"], line: 2 },
     counted: { file: "id,shop,n\n1,Nord,1\nTotal of 1,all,1\n", codes: ["SUSPECT_ROW", "MIXED_TYPES"], line: 3 },
     noted: { file: "shop,n\nNord,1\nSource: the tills\n", codes: ["SUSPECT_ROW"], says: ["a note"] },
+    footer: { file: "a,b,n\nx,y,1\n\nMy report\nBy us\nAcme\n", codes: ["SUSPECT_ROW"], says: ["skipFooter: 3"] },
     currencies: { file: "p\n$5\n€6\n", codes: ["MIXED_TYPES"], says: ["another currency"], rows: column("$5", "€6") },
     odd: { file: "n\n1\n2\nn/a\n3\n", codes: ["MIXED_TYPES"], says: ['"n/a"', "csv.nulls"], line: 4 },
     total: { file: "shop,n\nNord,1\nSüd,2\nTotal,3\n\n", codes: ["SUSPECT_ROW"], says: ["skipFooter: 1"], line: 4 },

@@ -18,6 +18,7 @@ typedef struct {
     int header_width;
     int64_t rows_left; /* above the footer; negative when there is none */
     Problem *last_row_doubt;
+    int64_t lone_rows; /* the last so many have one value each, as the lines of a footer do */
     bool quote_doubted;
 } CsvRows;
 
@@ -147,6 +148,7 @@ static void watch_for_last_row(Reader *reader)
 {
     CsvRows *rows = reader->format;
     g_clear_error(&rows->last_row_doubt);
+    rows->lone_rows = rows->text.filled == 1 && rows->header_width > 1 ? rows->lone_rows + 1 : 0;
     if (reader->place.row == 0 || rows->text.filled == 0 ||
         (rows->rows_left != 0 && more_follows(&rows->text)))
         return;
@@ -154,9 +156,11 @@ static void watch_for_last_row(Reader *reader)
     const char *looks = csv_doubt_last_row(&rows->text, rows->header_width, first, reader->place.row);
     if (!looks)
         return;
-    g_autofree char *hint =
-        g_strdup_printf("If it is not data, leave it out with `csv: { skipFooter: %" G_GINT64_FORMAT " }`.",
-                        reader->part->csv->skip_footer + 1);
+    int64_t lines = rows->lone_rows > reader->place.row ? 1 : MAX(rows->lone_rows, 1);
+    g_autofree char *count = count_of(lines, "row");
+    g_autofree char *hint = g_strdup_printf(
+        "If it is not data, `csv: { skipFooter: %" G_GINT64_FORMAT " }` leaves out the last %s.",
+        reader->part->csv->skip_footer + lines, lines > 1 ? count : "row");
     rows->last_row_doubt = new_doubt(reader, looks, hint);
 }
 
