@@ -51,10 +51,10 @@ test("a value far down a file has its say, and is named with its line", async ()
       .join("\n")}\n`;
   const csv = (odd) => `n,pad\n${lines(odd, () => `1,${PAD}${PAD}`)}`;
   await expectFiles(project, "csv", {
-    mixed: { file: csv({ 200_000: "one,x" }), codes: ["MIXED_TYPES"], says: ['"one"'], line: 200_002 },
-    ragged: { file: csv({ 200_000: "1,x,y" }), fails: true, codes: ["FILE_UNREADABLE"], line: 200_002 },
+    mixed: { file: csv({ 200000: "one,x" }), codes: ["MIXED_TYPES"], says: ['"one"'], line: 200_002 },
+    ragged: { file: csv({ 200000: "1,x,y" }), fails: true, codes: ["FILE_UNREADABLE"], line: 200_002 },
     pinned: {
-      file: csv({ 122_000: "0.5,x", 122_880: "1.5,x" }),
+      file: csv({ 122000: "0.5,x", 122_880: "1.5,x" }),
       options: 'columns: { n: "BIGINT" }',
       fails: true,
       codes: ["TYPE_PIN_VIOLATION"],
@@ -62,7 +62,7 @@ test("a value far down a file has its say, and is named with its line", async ()
     },
     late: {
       ending: "ndjson",
-      file: lines({ 100_000: '{"n":0.5}', 200_000: '{"n":1,"m":2}' }, () => `{"n":1,"pad":"${PAD}"}`),
+      file: lines({ 100000: '{"n":0.5}', 200000: '{"n":1,"m":2}' }, () => `{"n":1,"pad":"${PAD}"}`),
     },
   });
   expect(await project.rows("SELECT sum(n), max(rowid) FILTER (m = 2) FROM late")).toEqual([[MANY - 0.5, 200_000]]);
