@@ -54,7 +54,7 @@ test("a value far down a file has its say, and is named with its line", async ()
     mixed: { file: csv({ 200000: "one,x" }), codes: ["MIXED_TYPES"], says: ['"one"'], line: 200_002 },
     ragged: { file: csv({ 200000: "1,x,y" }), fails: true, codes: ["FILE_UNREADABLE"], line: 200_002 },
     pinned: {
-      file: csv({ 122000: "0.5,x", 122_880: "1.5,x" }),
+      file: csv({ 122000: "0.5,x", 122880: "1.5,x" }),
       options: 'columns: { n: "BIGINT" }',
       fails: true,
       codes: ["TYPE_PIN_VIOLATION"],
