@@ -278,6 +278,30 @@ test("a rebuild that ends before its first commit says how to go on, and other r
   expect(redo.problem("BUDGET_SPENT").hint).toContain("`croft run tags --fresh`");
 });
 
+test("a new check judges each chunk, and the earlier rows only with the last, so that --redo can repair them", async () => {
+  const project = new Project();
+  // Code that shows a request waits for each commit.
+  const edit = (v, checks) =>
+    loop(project, "tags", `if (r.id < 0) await http.get(r.v); yield { id: r.id, ${v} };`, {
+      options: `checks: ${JSON.stringify(checks)},`,
+    });
+  const checks = ["not_null(v)", "w IN (SELECT id FROM items)", "unique(w)"];
+  const redo = (condition, exit) => project.run(["tags", "--redo", condition], exit);
+  project.items(700);
+  edit("v: r.id % 600 === 50 ? null : 1", []);
+  await project.run();
+  edit("v: r.id % 600 === 50 ? null : 1", checks.slice(0, 1));
+  expect((await project.run([], 3)).step("tags").rows.in).toBe(0);
+  expect((await redo("true", 3)).step("tags").rows.in).toBe(500);
+
+  edit("v: 1, w: r.id", checks);
+  expect((await redo("true", 0)).counts("tags")).toEqual([0, 700, 0]);
+  await project.croft(["status", "--check"]);
+
+  edit("v: 1, w: r.id", [...checks, "id <> 699"]);
+  expect(savedBy(await redo("id < 600", 3))).toEqual({ tags: 500 });
+});
+
 test("what a loop yields in place of a refused request is not saved", async () => {
   const project = new Project();
   const api = mockApi(() => ({ tag: "real" }));

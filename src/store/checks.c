@@ -8,6 +8,8 @@ enum {
     SAMPLE_CHARACTERS = 80
 };
 
+static const Checks ALL_ROWS = {0};
+
 static const char *checked_table(const Transaction *tx)
 {
     return tx->whole ? tx->whole : tx->table;
@@ -22,23 +24,23 @@ static char *any_null(Strings columns)
 }
 
 /* What follows FROM in a query for the rows that break the rule. */
-static char *offenders(const Transaction *tx, const Rule *rule, const char *fresh)
+static char *offenders(const Transaction *tx, const Rule *rule, const Checks *checks)
 {
+    const char *some = checks->fresh ? checks->fresh : checks->only;
     const char *table = checked_table(tx);
     Strings columns = STRINGS(rule->columns);
     if (rule->kind == RULE_UNIQUE) {
         /* The joins leave out rows with a NULL, which equals nothing. */
-        g_autofree char *among_fresh =
-            fresh ? sql_format("SEMI JOIN (FROM %s WHERE %s) USING (%N)", table, fresh, columns)
-                  : g_strdup("");
+        g_autofree char *among =
+            some ? sql_format("SEMI JOIN (FROM %s WHERE %s) USING (%N)", table, some, columns) : g_strdup("");
         return sql_format("%s SEMI JOIN (SELECT %N FROM %s %s GROUP BY ALL HAVING count(*) > 1) USING (%N)",
-                          table, columns, table, among_fresh, columns);
+                          table, columns, table, among, columns);
     }
     g_autofree char *broken =
         rule->kind == RULE_NOT_NULL ? any_null(columns) : sql_format("NOT (%s)", rule->expression);
     /* A rule that reads tables can turn false for a row that did not change. */
-    bool all = !fresh || strings_count(STRINGS(rule->tables)) > 0;
-    return sql_format("%s WHERE %s AND (%s)", table, all ? "true" : fresh, broken);
+    bool all = !some || (checks->fresh && strings_count(STRINGS(rule->tables)) > 0);
+    return sql_format("%s WHERE %s AND (%s)", table, all ? "true" : some, broken);
 }
 
 /* SQL for a row as one line: its key, the columns that the rule names, and then as many others as fit. */
@@ -77,7 +79,7 @@ static bool fail_to_apply(const Rule *rule, GError **error)
 }
 
 /* Sets `failure` to {rule, line, count, samples} if the rule does not hold. */
-static bool judge(const Transaction *tx, const Rule *rule, const char *fresh, json_t **failure,
+static bool judge(const Transaction *tx, const Rule *rule, const Checks *checks, json_t **failure,
                   GError **error)
 {
     int64_t count = tx->state->rows;
@@ -88,8 +90,8 @@ static bool judge(const Transaction *tx, const Rule *rule, const char *fresh, js
         return true;
 
     if (rule->kind != RULE_MIN_ROWS) {
-        g_autofree char *from = offenders(tx, rule, fresh);
-        if (!fresh && rule->expression && !bind_rule(tx, rule, error))
+        g_autofree char *from = offenders(tx, rule, checks);
+        if (!checks->fresh && rule->expression && !bind_rule(tx, rule, error))
             return false;
         if (!db_count(tx->db, &count, error, "SELECT count(*) FROM %s", from))
             return fail_to_apply(rule, error);
@@ -125,11 +127,11 @@ static void report_clear(Report *report)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
 
-static bool report_on(Report *report, const Transaction *tx, const Rule *rule, const char *fresh,
+static bool report_on(Report *report, const Transaction *tx, const Rule *rule, const Checks *checks,
                       GError **error)
 {
     json_t *failure = NULL;
-    if (!judge(tx, rule, fresh, &failure, error))
+    if (!judge(tx, rule, checks, &failure, error))
         return false;
     if (failure) {
         g_autofree char *rows = count_of(json_get_int(failure, "count"), "row");
@@ -147,8 +149,9 @@ static bool report_on_key(Report *report, const Transaction *tx, GError **error)
     g_autofree char *unique = g_strdup_printf("unique(%s)", names);
     g_autofree char *not_null = g_strdup_printf("not_null(%s)", names);
     GStrv key = tx->state->key;
-    return report_on(report, tx, &(Rule){.kind = RULE_UNIQUE, .text = unique, .columns = key}, NULL, error) &&
-           report_on(report, tx, &(Rule){.kind = RULE_NOT_NULL, .text = not_null, .columns = key}, NULL,
+    return report_on(report, tx, &(Rule){.kind = RULE_UNIQUE, .text = unique, .columns = key}, &ALL_ROWS,
+                     error) &&
+           report_on(report, tx, &(Rule){.kind = RULE_NOT_NULL, .text = not_null, .columns = key}, &ALL_ROWS,
                      error);
 }
 
@@ -181,7 +184,7 @@ bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
         if ((checks->more_to_come || doubted) && (!rule->blocking || rule->kind == RULE_MIN_ROWS))
             continue;
         bool blocks = rule->blocking && !doubted;
-        if (!(blocks ? report_on(&report, tx, rule, checks->fresh, error) : put_off(tx, rule, error)))
+        if (!(blocks ? report_on(&report, tx, rule, checks, error) : put_off(tx, rule, error)))
             return false;
     }
     if (report_raise(&report, error))
@@ -197,7 +200,7 @@ void checks_warn(Transaction *tx)
     FOR_EACH (const Rule, rule, tx->advisory) {
         g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
         g_autoptr(GError) error = NULL;
-        if (report_on(&report, tx, rule, NULL, &error) && report_raise(&report, &error))
+        if (report_on(&report, tx, rule, &ALL_ROWS, &error) && report_raise(&report, &error))
             continue;
         if (problem_is(error, PROBLEM_INTERRUPTED))
             return;

@@ -12,6 +12,9 @@ typedef struct {
 
     /* A condition for the rows that this write stamped, when all others are known to pass; else NULL. */
     const char *fresh;
+
+    /* Without `fresh`: a condition for the rows to judge, when the others are left for later; else NULL. */
+    const char *only;
 } Checks;
 
 /* Fails with one CHECK_FAILED for all blocking rules that do not hold, and leaves the others in tx->advisory.

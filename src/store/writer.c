@@ -191,12 +191,22 @@ static bool write_rows(Writer *writer, GError **error)
     return written && advance_digest(writer, error);
 }
 
+/* Stored rows that break a new rule may be replaced by the writes to come. Until the last of those, the rules
+ * apply only to the rows that are given, and the table does not count as held to them. */
 static bool check(Writer *writer, GError **error)
 {
     TableState *state = writer->tx->state;
+    const WriteCounts *counts = &writer->diff.counts;
+    int64_t given = counts->added + counts->updated + counts->unchanged;
     g_autofree char *rules = rules_fingerprint(writer->write->key, writer->write->rules);
     bool others_pass = g_strcmp0(rules, state->rules) == 0 && !writer->reshaped;
-    string_set(&state->rules, rules);
+    bool others_wait = !others_pass && writer->write->more_to_come && strings_count(writer->write->key) > 0 &&
+                       state->rows > given;
+    g_autofree char *only = others_wait && given > 0
+                                ? sql_format("(%N) IN (SELECT %N FROM %s)", writer->write->key,
+                                             writer->write->key, writer->incoming)
+                                : NULL;
+    string_set(&state->rules, others_wait ? "" : rules);
     g_auto(GStrv) old_key = state->key;
     state->key = strings_copy(writer->write->key);
 
@@ -207,11 +217,12 @@ static bool check(Writer *writer, GError **error)
         writer->tx->whole = session_table(writer->tx->session, state->name);
     }
     Checks checks = {
-        .rules = writer->write->rules,
+        .rules = others_wait && given == 0 ? NULL : writer->write->rules,
         .doubted = writer->write->doubted,
         .key_in_doubt = writer->key_in_doubt,
         .more_to_come = writer->write->more_to_come,
         .fresh = others_pass ? writer->fresh : NULL,
+        .only = only,
     };
     return checks_enforce(writer->tx, &checks, error);
 }

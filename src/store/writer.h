@@ -56,7 +56,7 @@ typedef struct {
     bool json_unordered;  /* the order of keys in JSON is no change */
 
     const GPtrArray *rules; /* of Rule; may be NULL */
-    bool more_to_come;      /* min_rows and the warnings wait for the last write */
+    bool more_to_come;      /* min_rows, warnings, and new rules on stored rows wait for the last write */
 
     /* In an overlay. */
     bool extends;       /* the rules see the table as session_extend shows it */
