@@ -170,3 +170,16 @@ test("a paid transform's input that was renamed by hand is not built anew", asyn
   await project.run();
   expect(api.requests).toHaveLength(3);
 });
+
+test("an ingest that was renamed by hand and edited is noticed, and --rebuild says that it is another", async () => {
+  const project = new Project();
+  const events = (name, id) =>
+    project.ingest(name, `key: "id", incremental: "at", *rows() { yield { id: ${id}, at: 1 }; }`);
+  events("events", 1);
+  await project.run();
+  project.remove("assets/events.ts");
+  events("clicks", 2);
+  expect((await project.run([], 2)).problem("ASSET_RENAMED").hint).toContain("croft rename events clicks");
+  await project.run(["clicks", "--rebuild"]);
+  expect((await project.run()).codes).toEqual([]);
+});

@@ -1,5 +1,6 @@
 #include "plan/verdict.h"
 
+#include "project/code_asset.h"
 #include "store/writer.h"
 
 /* The action that makes this asset's rows. */
@@ -31,29 +32,41 @@ static bool is_free(const Asset *asset)
     return asset->kind == ASSET_INGEST ? !asset->incremental : !asset->requests;
 }
 
-/* The same code is proof. A paid transform's edits wait for new rows, so its table may know only older code;
- * there the same key and inputs are enough, since a wrong guess costs less than the answers. */
-static bool resembles(const Asset *asset, const TableState *state)
+static bool has_same_inputs(const Asset *asset, const TableState *state)
 {
-    if (g_strcmp0(state->fingerprint, asset->fingerprint) == 0)
-        return true;
-    bool same_inputs = (int)json_object_size(state->inputs) == strings_count(STRINGS(asset->inputs));
+    bool same = (int)json_object_size(state->inputs) == strings_count(STRINGS(asset->inputs));
     FOR_EACH_STRING (input, asset->inputs)
-        same_inputs &= json_object_get(state->inputs, input) != NULL;
-    return asset->kind == ASSET_TRANSFORM && asset->requests && asset->incremental && same_inputs &&
-           json_object_size(state->positions) && strings_equal(STRINGS(asset->key), STRINGS(state->key));
+        same &= json_object_get(state->inputs, input) != NULL;
+    return same;
 }
 
+/* For a file that was edited as well as renamed. A wrong guess costs less than the answers or the history,
+ * and --rebuild overrules it. */
+static bool resembles(const Asset *asset, const TableState *state)
+{
+    if (!asset->incremental || !strings_equal(STRINGS(asset->key), STRINGS(state->key)))
+        return false;
+    if (asset->kind == ASSET_TRANSFORM)
+        return asset->requests && json_object_size(state->positions) && has_same_inputs(asset, state);
+    const char *field = json_get_text(json_object_get(state->source, "cursor"), "field");
+    return field && g_strcmp0(field, asset->code->cursor.field) == 0;
+}
+
+/* The latest orphan with the same code, or else the latest that resembles it. */
 static const TableState *find_former_self(const Facts *facts, const Asset *asset)
 {
-    const TableState *found = NULL;
+    const TableState *same = NULL, *alike = NULL;
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, facts->states);
-    for (const TableState *state; g_hash_table_iter_next(&iter, NULL, (gpointer *)&state);)
-        if (state->built && !graph_find(facts->graph, state->name) && resembles(asset, state) &&
-            (!found || state->success_us > found->success_us))
-            found = state;
-    return found;
+    for (const TableState *state; g_hash_table_iter_next(&iter, NULL, (gpointer *)&state);) {
+        if (!state->built || graph_find(facts->graph, state->name))
+            continue;
+        bool same_code = g_strcmp0(state->fingerprint, asset->fingerprint) == 0;
+        const TableState **best = same_code ? &same : &alike;
+        if ((same_code || resembles(asset, state)) && (!*best || state->success_us > (*best)->success_us))
+            *best = state;
+    }
+    return same ? same : alike;
 }
 
 /* Whether a table that is built anew in this one's place would make paid code start over. */
