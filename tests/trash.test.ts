@@ -111,12 +111,14 @@ test("another program's table is asked about before a rebuild takes its place", 
   await project.run();
   await changeElsewhere(
     project,
-    `CREATE TABLE Mine AS FROM range(7); CREATE TABLE "Ä" (a INT); CREATE VIEW broken AS SELECT 1 FROM range(3) WHERE error('run')`,
+    `CREATE TABLE Mine AS FROM range(7); CREATE TABLE ours AS FROM range(5); CREATE TABLE "Ä" (a INT);
+    CREATE VIEW broken AS SELECT 1 FROM range(3) WHERE error('run')`,
   );
   expect((await project.croft(["rename", "items", "mine"], 2)).problem("NAME_CONFLICT").hint).not.toContain("delete");
   project.records("mine", [{ id: 1 }]);
-  await confirmed(project, ["run", "mine", "--rebuild"]);
-  expect((await project.croft(["restore"])).data.trash).toMatchObject([{ asset: "mine", rows: 7 }]);
+  project.sql("ours", "SELECT 1 AS id");
+  for (const name of ["mine", "ours"]) await confirmed(project, ["run", name, "--rebuild"]);
+  expect((await project.croft(["restore"])).data.trash).toMatchObject([{ rows: 5 }, { rows: 7 }]);
 });
 
 test("the trash keeps 30 days, and five versions however old", async () => {

@@ -45,10 +45,23 @@ static void start_from(Step *step, const TableState *stored, const Verdict *verd
     }
 }
 
+/* An SQL asset's own table can always be made again, so only another program's is asked about. */
+static bool ask_to_displace(Step *step, GError **error)
+{
+    if (!step->restart_needs_consent || step->state->tamper != TAMPER_FOREIGN)
+        return true;
+    const char *name = step->asset->name;
+    g_autofree char *rows = count_of(step->state->rows, "row");
+    g_autofree char *summary =
+        g_strdup_printf("rebuilding %s moves another program's table of %s to the trash", name, rows);
+    Impact impact = {.asset = name, .action = "rebuild", .rows = step->state->rows, .summary = summary};
+    return step_ask(step, &impact, PROBLEM_CONFIRMATION_REQUIRED, error);
+}
+
 static bool make_rows(Step *step, GError **error)
 {
     if (step->asset->kind == ASSET_SQL)
-        return step_run_sql(step, error);
+        return ask_to_displace(step, error) && step_run_sql(step, error);
     return step->asset->kind == ASSET_INGEST ? step_run_ingest(step, error) : step_run_transform(step, error);
 }
 
