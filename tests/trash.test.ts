@@ -159,6 +159,19 @@ test("a rename costs no request, for the asset or its readers", async () => {
   expect(api.requests).toHaveLength(4);
 });
 
+test("an asset that is renamed during a run is not built again under its old name", async () => {
+  const project = new Project();
+  const api = mockApi(async () => {
+    if (api.requests.length === 2) await project.croft(["rename", "copy", "twin"]);
+    return { id: api.requests.length };
+  });
+  project.ingest("source", `async *rows({ http }) { yield (await http.get("${api.url}")).json(); }`);
+  project.sql("copy", "FROM source");
+  await project.run();
+  expect((await project.run([], 1)).codes).toEqual(["EDITED_SINCE_LAST_RUN"]);
+  expect((await project.run()).built).toEqual(["source", "twin"]);
+});
+
 test("a paid transform's input that was renamed by hand is not built anew", async () => {
   const { project, api } = paidProject(3);
   await project.run();

@@ -116,3 +116,10 @@ bool step_check_token(const Step *step, GError **error)
     const char *name = step->asset->name;
     return step->asked || g_strcmp0(step->run->flags.confirming, name) != 0 || impact_gone(name, error);
 }
+
+bool step_fail_edited(const char *file, GError **error)
+{
+    fail(error, PROBLEM_EDITED_SINCE_LAST_RUN, "%s was edited or moved after this run began", file);
+    problem_fields(*error)->exit = EXIT_FAILED;
+    return problem_hint(*error, "Run again.");
+}

@@ -136,6 +136,9 @@ bool step_ask(Step *step, const Impact *impact, ProblemCode code, GError **error
 /* Fails if the run carries out a token for this step, and the step has found nothing to ask. */
 bool step_check_token(const Step *step, GError **error);
 
+/* Raises EDITED_SINCE_LAST_RUN, for a source file that is not as the run found it. Returns false. */
+bool step_fail_edited(const char *file, GError **error);
+
 /* Notes the version of each input that the (frozen) session sees: the commit records them as read. Warns of
  * one that another program has changed. */
 void step_read_inputs(Step *step, Session *session);

@@ -146,11 +146,18 @@ static void hint_at_upstream(const Step *step, const Plan *plan, const Facts *fa
     }
 }
 
+/* After a rename, the old name would be judged as an asset that was never built. */
+static bool require_file(const Step *step, GError **error)
+{
+    g_autofree char *path = g_build_filename(step->project->root, step->asset->file, NULL);
+    return file_exists(path) || step_fail_edited(step->asset->file, error);
+}
+
 static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, GError **error)
 {
     Project *project = step->project;
     g_autoptr(States) states = warehouse_states(project->warehouse, error);
-    if (!states)
+    if (!states || !require_file(step, error))
         return false;
     Facts facts = {.graph = step->run->graph, .states = states, .timezone = project->config->timezone};
     g_autoptr(Verdict) verdict = plan_verdict(plan, item, &facts);
