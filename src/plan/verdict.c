@@ -1,6 +1,7 @@
 #include "plan/verdict.h"
 
 #include "project/code_asset.h"
+#include "store/audit.h"
 #include "store/writer.h"
 
 /* The action that makes this asset's rows. */
@@ -104,12 +105,8 @@ static void judge_unbuilt(Verdict *verdict, const Facts *facts, const Asset *ass
 
 static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
 {
-    static const char *const deeds[] = {[TAMPER_ROWS] = "changed rows of",
-                                        [TAMPER_COLUMNS] = "altered",
-                                        [TAMPER_DROPPED] = "dropped",
-                                        [TAMPER_FOREIGN] = "made"};
     Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
-                                    "another program %s the table `%s`", deeds[tamper], asset->name);
+                                    "another program %s the table `%s`", tamper_deed(tamper), asset->name);
     /* An incremental file ingest may hold the rows of files that are gone, but not once it is dropped. */
     if (tamper != TAMPER_FOREIGN && (is_free(asset) || (asset->local_files && tamper == TAMPER_DROPPED))) {
         verdict->restart = true;
@@ -132,10 +129,15 @@ static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
     }
 }
 
+bool kind_changed(const Asset *asset, const TableState *state)
+{
+    return g_strcmp0(state->kind, asset_kind_name(asset->kind)) != 0 ||
+           (json_object_size(state->positions) && !asset->incremental);
+}
+
 static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
 {
-    bool same_kind = g_strcmp0(state->kind, asset_kind_name(asset->kind)) == 0;
-    if (!same_kind || (json_object_size(state->positions) && !asset->incremental)) {
+    if (kind_changed(asset, state)) {
         verdict->restart =
             g_strcmp0(state->kind, "sql") != 0 || asset->incremental || asset->kind == ASSET_INGEST;
         verdict_demand_work(verdict, asset, "it is another kind of asset now");

@@ -38,6 +38,9 @@ void verdict_because(Verdict *verdict, Action action, const char *format, ...) G
 /* The same with the action that makes this asset's rows. */
 void verdict_demand_work(Verdict *verdict, const Asset *asset, const char *reason);
 
+/* Whether another kind of asset made the table, so that this one cannot go on from it. */
+bool kind_changed(const Asset *asset, const TableState *state);
+
 /* Whether the table has yet to be held to the asset's key and rules. */
 bool rules_changed(const Asset *asset, const TableState *state);
 

@@ -132,18 +132,13 @@ bool rename_resume(Project *project, GError **error)
     return lock && (!whole || carry_out(project, note, path, error));
 }
 
-/* An asset of another kind is not the table's own file under a new name, and would write over it. */
-static bool can_inherit(const Asset *asset, const TableState *state)
-{
-    return g_strcmp0(state->kind, asset_kind_name(asset->kind)) == 0;
-}
-
 static bool require_free(const Survey *survey, const char *old_name, const char *new_name, GError **error)
 {
     const TableState *state = g_hash_table_lookup(survey->facts.states, new_name);
+    /* An asset of another kind is not the old file under a new name, and would write over the table. */
     const Node *heir = graph_find(survey->graph, new_name);
     if (heir && (graph_find(survey->graph, old_name) ||
-                 !can_inherit(heir->asset, states_built(survey->facts.states, old_name)))) {
+                 kind_changed(heir->asset, states_built(survey->facts.states, old_name)))) {
         fail(error, PROBLEM_NAME_CONFLICT, "there is an asset `%s` already", new_name);
         return problem_hint(*error, "Choose another name.");
     }

@@ -129,7 +129,7 @@ static char *latest_asset(Project *project, const GPtrArray *assets)
     const char *latest = NULL;
     int64_t latest_ns = 0;
     FOR_EACH (const Asset, asset, assets) {
-        g_autofree char *path = project_state_path(project, "logs/%s.log", asset->name);
+        g_autofree char *path = project_belonging(project, BELONGING_LOG, asset->name);
         struct stat info;
         int64_t time_ns =
             stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : 0;
@@ -152,7 +152,7 @@ static void recall_failure(Invocation *call, const char *asset)
 
 static bool read_log(Project *project, const char *asset, json_t *lines, GError **error)
 {
-    g_autofree char *path = project_state_path(project, "logs/%s.log", asset);
+    g_autofree char *path = project_belonging(project, BELONGING_LOG, asset);
     g_autofree char *bytes = NULL;
     gsize length = 0;
     if (file_exists(path) && !g_file_get_contents(path, &bytes, &length, error))
