@@ -11,12 +11,12 @@ add_custom_command(
   COMMENT "Bundling DuckDB, Bun and TypeScript"
   VERBATIM)
 
-# A worker starts in 15 ms from one file, and in 24 ms from the runtime's sources.
+# A worker starts in half the time from one file with its bytecode as from the runtime's sources.
 file(GLOB_RECURSE RUNTIME CONFIGURE_DEPENDS runtime/*.ts)
 add_custom_command(
   OUTPUT "${LIB}/runtime/main.js"
   COMMAND rm -rf "${LIB}/runtime"
-  COMMAND "${BUN}" build runtime/main.ts --target=bun "--outdir=${LIB}/runtime" > /dev/null
+  COMMAND "${BUN}" build runtime/main.ts --target=bun --bytecode "--outdir=${LIB}/runtime" > /dev/null
   COMMAND cp runtime/croft.d.ts "${LIB}/runtime"
   DEPENDS ${RUNTIME} "${BUN}"
   WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"

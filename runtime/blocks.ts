@@ -1,6 +1,5 @@
 // Reads the file that src/run/blocks.h describes.
 import { closeSync, openSync, readSync } from "node:fs";
-import { setImmediate } from "node:timers/promises";
 
 type Cell = null | boolean | number | string;
 
@@ -41,15 +40,18 @@ function unpack(bytes: ArrayBuffer): Block {
   });
 }
 
+/** Nothing that unpack returns refers to it, and fresh memory costs more than the reading. */
+let room = new ArrayBuffer(0);
+
 function readBytes(file: number, offset: number, length: number): ArrayBuffer {
-  const bytes = new ArrayBuffer(length);
-  if (readSync(file, new Uint8Array(bytes), 0, length, offset) < length) throw new Error("an input was cut short");
-  return bytes;
+  if (room.byteLength < length) room = new ArrayBuffer(padded(length * 1.25));
+  if (readSync(file, new Uint8Array(room), 0, length, offset) < length) throw new Error("an input was cut short");
+  return room;
 }
 
 /** The block at an offset, and where it ends. Code that never waits lets timers and croft's messages in here. */
 export async function readBlock(path: string, offset: number): Promise<{ block: Block; end: number }> {
-  await setImmediate();
+  await new Promise(setImmediate);
   const file = openSync(path, "r");
   try {
     const [size] = new Float64Array(readBytes(file, offset, WORD));

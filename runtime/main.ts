@@ -12,5 +12,4 @@ listen<DescribeJob | StepJob>("start", async (start) => {
 });
 
 const exit = process.exit;
-await serve();
-exit(1);
+void serve().then(() => exit(1));

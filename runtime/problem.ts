@@ -1,5 +1,5 @@
 // Errors that reach the user as problems, and the place in their code that one came from.
-import { relative } from "node:path";
+import { dirname, relative } from "node:path";
 
 /** The public shape of a problem, as far as the worker fills it in. */
 export interface ProblemJson {
@@ -32,11 +32,13 @@ export class Problem extends Error {
 }
 
 const ROOT = process.cwd();
+/** The bundler would fix import.meta.dir at where it ran. */
+const RUNTIME = `${dirname(Bun.main)}/`;
 const FRAME = /^ +at (?:async )?(?:[^/\n]* \()?(?:file:\/\/)?(\/.*?):(\d+)(?::(\d+))?\)?$/gm;
 
 /** Whether a file is the user's own source: neither a package nor part of this runtime. */
 export const isUserFile = (path: string): boolean =>
-  !path.startsWith(`${import.meta.dir}/`) && !relative(ROOT, path).split("/").includes("node_modules");
+  !path.startsWith(RUNTIME) && !relative(ROOT, path).split("/").includes("node_modules");
 
 export const projectPath = (path: string): string => relative(ROOT, path);
 
@@ -56,7 +58,7 @@ export function placeIn(stack: unknown): Place {
 export const traceOf = ({ stack, message }: Error): string =>
   String(stack ?? message)
     .split("\n")
-    .filter((line) => !line.includes(`${import.meta.dir}/`))
+    .filter((line) => !line.includes(RUNTIME))
     .join("\n");
 
 function describeThrown(thrown: unknown): string {
