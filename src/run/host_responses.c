@@ -1,5 +1,6 @@
 #include "run/host_responses.h"
 
+#include "base/fault.h"
 #include "base/file.h"
 #include "project/code_asset.h"
 
@@ -12,12 +13,6 @@ enum {
     UNCOMMITTED_DAYS = 7,
     BUSY_WAIT_MS = 2000,
 };
-
-#ifdef CROFT_FAULTS
-#define HAS_FAULT_POINTS true
-#else
-#define HAS_FAULT_POINTS false
-#endif
 
 /* ?1 is now, ?2 is the asset's `reuse` ago, and ?3 is UNCOMMITTED_DAYS ago. */
 #define NOT_REUSABLE "keep_until < ?1 AND id < ?2"
@@ -75,7 +70,7 @@ json_t *responses_prepare(const Step *step)
     g_autofree char *folder = g_build_filename(stores, asset->name, NULL);
     return json_pack("{s:o, s:b, s:I, s:b, s:b, s:b}", "folder", json_text(folder), "fresh",
                      step->run->flags.fresh, "reuseMs", (json_int_t)asset->code->reuse_ms, "rebuilds",
-                     step->restart, "expected", asset->requests, "faults", HAS_FAULT_POINTS);
+                     step->restart, "expected", asset->requests, "faults", CHECKED_BUILD);
 }
 
 void host_release_responses(Step *step, bool rebuilt)

@@ -6,6 +6,7 @@
 
 static Survey *survey_with(Project *project, States *(*read)(Warehouse *, GError **), GError **error)
 {
+    warehouse_warm_up(project->warehouse);
     g_autoptr(GPtrArray) assets = assets_load(project, error);
     States *states = assets ? read(project->warehouse, error) : NULL;
     if (!states)

@@ -105,11 +105,10 @@ bool token_is(Token token, const char *choices)
     if (token.kind != TOKEN_WORD && token.kind != TOKEN_SIGN)
         return false;
     size_t length = (size_t)(token.end - token.start);
-    for (const char *choice = choices; *choice; choice += strspn(choice, " ")) {
-        size_t choice_length = strcspn(choice, " ");
-        if (choice_length == length && g_ascii_strncasecmp(choice, token.start, length) == 0)
+    for (const char *choice = choices, *end = choices; *end; choice = end + 1) {
+        end = strchrnul(choice, ' ');
+        if ((size_t)(end - choice) == length && g_ascii_strncasecmp(choice, token.start, length) == 0)
             return true;
-        choice += choice_length;
     }
     return false;
 }

@@ -21,7 +21,8 @@ typedef enum {
     SHELF_FILES,       /* by asset: hashes of data files, by their identity */
     SHELF_USAGE,       /* by asset: requests and tokens per row in its last preview or run */
     SHELF_FAILED_ROWS, /* by asset: [{key, code, message}] */
-    SHELF_PREVIEWED,   /* by asset: its columns in its last preview, as [{name, type}] */
+    SHELF_PREVIEWED,   /* by asset: its columns in its last preview, as {fingerprint, columns: [{name, type}]}
+                        */
 } Shelf;
 
 /* A new reference, or NULL. */

@@ -14,6 +14,7 @@ struct Warehouse {
     GCond session_ended;
     Attachment attachment; /* its states are replaced whole by each commit, never changed */
     int sessions, holds;
+    GThread *recaller;
     GStrv extensions; /* as warehouse_extend was told */
 
     /* Makes a commit and its new states one event for those who freeze. Taken before `mutex`. */
@@ -47,6 +48,7 @@ Warehouse *warehouse_new_overlay(Warehouse *base, const char *path, const char *
 
 void warehouse_free(Warehouse *warehouse)
 {
+    g_clear_pointer(&warehouse->recaller, g_thread_join);
     attachment_clear(&warehouse->attachment);
     g_mutex_clear(&warehouse->mutex);
     g_mutex_clear(&warehouse->commit_mutex);
@@ -125,6 +127,18 @@ static States *recall(Warehouse *warehouse)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
     return attachment->lock || attachment_recall(attachment) ? g_hash_table_ref(attachment->mirror.states)
                                                              : NULL;
+}
+
+static gpointer recall_early(gpointer warehouse)
+{
+    g_autoptr(States) states = recall(warehouse);
+    return NULL;
+}
+
+void warehouse_warm_up(Warehouse *warehouse)
+{
+    if (!warehouse->recaller)
+        warehouse->recaller = g_thread_new("mirror", recall_early, warehouse);
 }
 
 States *warehouse_own_states(Warehouse *warehouse, GError **error)

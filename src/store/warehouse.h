@@ -32,6 +32,9 @@ void warehouse_set_no_wait(Warehouse *warehouse);
 
 void warehouse_set_notice(Warehouse *warehouse, WaitNotice *notice);
 
+/* Reads the mirror on a thread, for a caller that has other work to do before it asks for states. */
+void warehouse_warm_up(Warehouse *warehouse);
+
 /* The states as they are now. Starts no DuckDB while the mirror holds. */
 States *warehouse_states(Warehouse *warehouse, GError **error);
 
