@@ -24,6 +24,9 @@ struct Duck {
     GThread *starter, *watcher;
     GCond closing;
     bool closed;
+
+    GMutex lending;
+    int cores_lent;
 };
 
 static char *setup_sql(const DuckSettings *settings)
@@ -44,7 +47,7 @@ static char *setup_sql(const DuckSettings *settings)
                       "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
                       "SET GLOBAL allowed_directories = [%s];"
                       "SET GLOBAL allowed_paths = [%s];"
-                      "SET GLOBAL allowed_configs = ['errors_as_json', 'search_path', 'schema'];"
+                      "SET GLOBAL allowed_configs = ['errors_as_json', 'search_path', 'schema', 'threads'];"
                       "SET GLOBAL enable_external_access = false;"
                       "SET GLOBAL lock_configuration = true",
                       settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
@@ -59,6 +62,7 @@ Duck *duck_new(const DuckSettings *settings)
     duck->connections = g_ptr_array_new();
     duck->functions = g_hash_table_new(g_str_hash, g_str_equal);
     g_mutex_init(&duck->mutex);
+    g_mutex_init(&duck->lending);
     g_cond_init(&duck->closing);
     return duck;
 }
@@ -82,6 +86,7 @@ void duck_free(Duck *duck)
     g_ptr_array_unref(duck->connections);
     g_hash_table_unref(duck->functions);
     g_mutex_clear(&duck->mutex);
+    g_mutex_clear(&duck->lending);
     g_cond_clear(&duck->closing);
     g_free(duck->memory_limit);
     g_free(duck->setup);
@@ -213,6 +218,17 @@ void *duck_define(Db *db, const char *name, void *(*define)(Db *db))
         duckdb.disconnect(&outside.connection);
     }
     return g_hash_table_lookup(duck->functions, name);
+}
+
+void db_lend_cores(Db *db, int change)
+{
+    Duck *duck = db->duck;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->lending);
+    duck->cores_lent += change;
+    int threads = CLAMP((int)g_get_num_processors() - duck->cores_lent, 1, duck_threads(duck));
+    g_autofree char *sql = g_strdup_printf("SET GLOBAL threads = %d", threads);
+    g_autoptr(GError) only_slower = NULL;
+    execute(db->connection, sql, &only_slower);
 }
 
 const char *db_engine_version(const Db *db)

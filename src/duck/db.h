@@ -38,6 +38,10 @@ Db *db_connect(Duck *duck, GError **error);
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
+/* Leaves so many more cores to other processes, or takes them back if it is negative. DuckDB's threads spin
+ * while they wait for each other, so more of them than free cores slow everything down. */
+void db_lend_cores(Db *db, int change);
+
 /* "v2.0.0". */
 const char *db_engine_version(const Db *db);
 

@@ -158,6 +158,34 @@ static bool merge_by_key(Writer *writer, GError **error)
     return !bad_key || diff_force(&writer->diff, error);
 }
 
+/* Appending costs half as much as the join, and the keys alone then show whether it was right. If not, the
+ * rows go again. */
+static bool append_if_new(Writer *writer, bool *appended, GError **error)
+{
+    Transaction *tx = writer->tx;
+    Diff *diff = &writer->diff;
+    g_autofree char *fresh = sql_format("(FROM %s WHERE %s)", tx->table, writer->fresh);
+    int64_t known = 0;
+    if (!diff_append(diff, error) ||
+        !keys_are_unique(tx->db, fresh, diff->counts.added, tx->state->columns, diff->key, appended, error) ||
+        !db_count(tx->db, &known, error,
+                  "SELECT count(*) FROM (FROM %s WHERE (%s) IS NOT TRUE) SEMI JOIN %s USING (%N)", tx->table,
+                  writer->fresh, fresh, diff->key))
+        return false;
+    *appended &= known == 0;
+    if (*appended)
+        return true;
+    diff->counts.added = 0;
+    return db_run(tx->db, error, "DELETE FROM %s WHERE %s", tx->table, writer->fresh);
+}
+
+static bool write_by_key(Writer *writer, GError **error)
+{
+    bool appended = false;
+    return (!writer->write->likely_new || writer->write->scope || append_if_new(writer, &appended, error)) &&
+           (appended || merge_by_key(writer, error));
+}
+
 static bool advance_digest(Writer *writer, GError **error)
 {
     Transaction *tx = writer->tx;
@@ -185,7 +213,7 @@ static bool write_rows(Writer *writer, GError **error)
     set_incoming(writer, false);
     if (writer->tx->state->rows == 0)
         return load_into_empty(writer, error);
-    bool written = strings_count(write->key) ? merge_by_key(writer, error)
+    bool written = strings_count(write->key) ? write_by_key(writer, error)
                    : write->scope            ? diff_as_multiset(diff, error)
                                              : diff_append(diff, error);
     return written && advance_digest(writer, error);

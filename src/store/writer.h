@@ -52,6 +52,7 @@ typedef struct {
     /* A column, such as _file, that is kept current but does not make a keyed row a changed one. */
     const char *label;
 
+    bool likely_new;      /* a guess that no incoming key is stored, which only changes the speed */
     bool float_tolerance; /* a keyed DOUBLE within a relative 1e-12 is unchanged */
     bool json_unordered;  /* the order of keys in JSON is no change */
 

@@ -4,7 +4,9 @@
 #include "run/transform/kept.h"
 
 enum {
-    GROUP_CHUNKS = 1024,
+    /* Chunks of 500 rows that just fill two row groups. DuckDB would rewrite partly filled ones to merge
+     * them. */
+    GROUP_CHUNKS = 2 * ROW_GROUP_ROWS / 500,
     GROUP_BYTES = 64 << 20,
     SHORTEST_GATHER_US = 200 * 1000,
     LONGEST_GATHER_US = 2 * G_USEC_PER_SEC,
@@ -16,6 +18,7 @@ Backlog *backlog_new(Snapshot *snapshot)
     *backlog = (Backlog){
         .snapshot = snapshot,
         .chunks = g_ptr_array_new_with_free_func((GDestroyNotify)chunk_free),
+        .started_us = g_get_monotonic_time(),
         .group_size = GROUP_CHUNKS,
     };
     return backlog;
@@ -34,13 +37,14 @@ void backlog_add(Backlog *backlog, Chunk *chunk)
     g_ptr_array_add(backlog->chunks, chunk);
 }
 
-/* Gathering lasts as long as the last commit did, so that commits never take more than half of the time. */
+/* Gathering lasts as long as the code has run, so the first rows show soon and the later commits are large.
+ * What has already come is taken even after that, since the code may have asked for rows. */
 bool backlog_gather(const Backlog *backlog, Host *host)
 {
     guint waiting = backlog->chunks->len;
-    int64_t due_us = backlog->since_us + CLAMP(backlog->commit_us, SHORTEST_GATHER_US, LONGEST_GATHER_US);
-    return waiting == 0 ||
-           (waiting < GROUP_CHUNKS && g_get_monotonic_time() < due_us && host_await(host, due_us));
+    int64_t run_us = backlog->since_us - backlog->started_us;
+    int64_t due_us = backlog->since_us + CLAMP(run_us, SHORTEST_GATHER_US, LONGEST_GATHER_US);
+    return waiting == 0 || (waiting < GROUP_CHUNKS && host_await(host, due_us));
 }
 
 static guint next_group(const Backlog *backlog)
@@ -77,7 +81,6 @@ static void keep_oldest(Backlog *backlog)
 
 bool backlog_commit(Backlog *backlog, GError **error)
 {
-    int64_t start_us = g_get_monotonic_time();
     while (backlog->chunks->len > 0) {
         guint count = next_group(backlog);
         g_autoptr(Chunk) group = chunk_join((Chunk *const *)backlog->chunks->pdata, count);
@@ -93,6 +96,5 @@ bool backlog_commit(Backlog *backlog, GError **error)
             return false;
         }
     }
-    backlog->commit_us = g_get_monotonic_time() - start_us;
     return true;
 }

@@ -13,10 +13,10 @@ typedef struct {
     Snapshot *snapshot;
     GPtrArray *chunks; /* of Chunk, oldest first */
     int64_t since_us;  /* when the oldest came; monotonic */
-    int64_t commit_us; /* how long the last commit took */
-    guint group_size;  /* the most to try at once */
-    int64_t saved;     /* output rows that have committed */
-    bool kept;         /* the oldest chunk was refused, and is kept for the next step */
+    int64_t started_us;
+    guint group_size; /* the most to try at once */
+    int64_t saved;    /* output rows that have committed */
+    bool kept;        /* the oldest chunk was refused, and is kept for the next step */
 } Backlog;
 
 Backlog *backlog_new(Snapshot *snapshot);

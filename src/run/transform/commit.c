@@ -79,6 +79,7 @@ static bool write_rows(Snapshot *snapshot, Transaction *tx, const Relation *rela
     Step *step = snapshot->step;
     TableWrite write = relation_write(relation, tx);
     write.more_to_come = tx->state->unfinished;
+    write.likely_new = step->counts.added > 0 && step->counts.updated + step->counts.unchanged == 0;
 
     /* A preview in which no code had to run still shows the table's columns. */
     if (!chunk->spool && !tx->state->built) {

@@ -17,13 +17,22 @@ typedef struct {
     char *spool;
     int64_t spooled; /* bytes that its chunks have covered */
     int64_t rows_in;
+    bool has_core;   /* which DuckDB has lent it */
     json_t *culprit; /* {input, row}: the new row that the code threw on */
 } Code;
+
+static void code_stop(Code *code)
+{
+    g_clear_pointer(&code->host, host_free);
+    if (code->has_core)
+        db_lend_cores(code->snapshot->db, -1);
+    code->has_core = false;
+}
 
 static void code_free(Code *code)
 {
     Step *step = code->snapshot->step;
-    g_clear_pointer(&code->host, host_free);
+    code_stop(code);
     step->meters.rows_in = MAX(step->meters.rows_in, code->rows_in);
     transform_note_usage(step, step->meters.rows_in);
     json_decref(code->culprit);
@@ -53,6 +62,15 @@ static json_t *job_of(const Snapshot *snapshot, const char *spool)
                      "maxFailures", (json_int_t)asset->code->max_failures);
 }
 
+/* Whether the code will compute for a while, and wait for neither requests nor queries, while its chunks
+ * commit. */
+static bool keeps_a_core_busy(const Snapshot *snapshot)
+{
+    const Asset *asset = snapshot->step->asset;
+    return asset->incremental && !asset->requests && !snapshot->copied[0] &&
+           snapshot_rows(snapshot) > ROW_GROUP_ROWS;
+}
+
 static Code *code_start(Snapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
@@ -60,6 +78,9 @@ static Code *code_start(Snapshot *snapshot, GError **error)
     *code = (Code){.snapshot = snapshot, .spool = g_build_filename(step->scratch, "output", NULL)};
     g_autoptr(json_t) job = job_of(snapshot, code->spool);
     step->meters.expected = snapshot_rows(snapshot);
+    code->has_core = keeps_a_core_busy(snapshot);
+    if (code->has_core)
+        db_lend_cores(snapshot->db, 1);
     code->host = host_start(step, job, error);
     return code->host ? g_steal_pointer(&code) : NULL;
 }
@@ -108,7 +129,7 @@ static bool compute_whole(Snapshot *snapshot, Loader *loader, GError **error)
     g_autoptr(Code) code = code_start(snapshot, error);
     for (const json_t *message; code && host_next(code->host, &message, error);) {
         if (!message) {
-            g_clear_pointer(&code->host, host_free);
+            code_stop(code);
             return commit_or_keep(code, loader, error);
         }
         g_autoptr(Chunk) chunk = code_receive(code, message);
@@ -188,8 +209,10 @@ static bool run_in_chunks(Backlog *backlog, GError **error)
     if (!code)
         return false;
     for (const json_t *message; host_next(code->host, &message, error);) {
-        if (!message)
+        if (!message) {
+            code_stop(code);
             return backlog_commit(backlog, error);
+        }
         Chunk *chunk = code_receive(code, message);
         if (chunk)
             backlog_add(backlog, chunk);
@@ -199,7 +222,7 @@ static bool run_in_chunks(Backlog *backlog, GError **error)
         if (!committed)
             return false;
     }
-    g_clear_pointer(&code->host, host_free);
+    code_stop(code);
     if (code->culprit)
         name_culprit(code, *error);
     return commit_before_failing(backlog, error);
