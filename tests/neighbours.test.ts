@@ -24,6 +24,19 @@ test("runs at once build each asset once, and a long step blocks nobody", async 
   expect(api.requests).toHaveLength(3);
 });
 
+test("code that is edited during a run waits for the next", async () => {
+  const { project, api } = paidProject(0);
+  const source = mockApi(() => {
+    project.edit("assets/labels.ts", "{ id })", "{ id, dear: true })");
+    return { id: 1 };
+  });
+  project.remove("assets/items.sql");
+  project.ingest("items", `key: "id", async *rows({ http }) { yield (await http.get("${source.url}")).json(); }`);
+  expect((await project.run([], 1)).problem("EDITED_SINCE_LAST_RUN").message).toContain("assets/labels.ts");
+  expect(api.requests).toHaveLength(0);
+  expect((await project.run(["labels"])).built).toEqual(["labels"]);
+});
+
 test("a reader is left behind with a whole file, and a writer is named", async () => {
   const project = new Project();
   project.items(3);

@@ -25,6 +25,7 @@ static void code_definition_free(CodeDefinition *code)
     g_strfreev(code->new_rows_inputs);
     g_strfreev(code->whole_inputs);
     json_decref(code->lines);
+    json_decref(code->sources);
     g_free(code);
 }
 
@@ -314,6 +315,7 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
         .new_rows_inputs = strings_copy(NULL),
         .whole_inputs = strings_copy(NULL),
         .lines = json_deep_copy(json_object_get(description, "lines")),
+        .sources = json_deep_copy(json_object_get(description, "sources")),
     };
     const char *code = json_get_text(description, "code");
     string_set(&asset->fingerprint, code ? code : "");

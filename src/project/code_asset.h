@@ -55,7 +55,8 @@ struct CodeDefinition {
     /* The inputs that rows() or query() may read; all of them when the code does not show which. */
     GStrv whole_inputs;
 
-    json_t *lines; /* for code_option_line */
+    json_t *lines;   /* for code_option_line */
+    json_t *sources; /* {file: its SHA-256}, as they were described */
 };
 
 /* Loads the files, which are relative to `root`, with one start of Bun as a rule. Returns an array with a
@@ -68,6 +69,9 @@ bool code_description_can_be_kept(const json_t *description);
 
 /* Whether a kept description still holds: its sources, and croft's runtime, are unchanged. Starts no Bun. */
 bool code_description_is_current(const json_t *description, const char *root);
+
+/* The first of the sources that has been edited or removed, or NULL. */
+const char *code_edited_source(json_t *sources, const char *root);
 
 /* Its checks and warnings as [{text, blocking, line}]: a new array, empty when there are none. */
 json_t *code_description_rules(const json_t *description);

@@ -108,16 +108,20 @@ static bool source_is_unchanged(const char *root, const char *file, const char *
     return g_strcmp0(now, hash) == 0;
 }
 
+const char *code_edited_source(json_t *sources, const char *root)
+{
+    const char *file = NULL;
+    json_t *hash = NULL;
+    json_object_foreach (sources, file, hash)
+        if (!source_is_unchanged(root, file, json_string_value(hash)))
+            return file;
+    return NULL;
+}
+
 bool code_description_is_current(const json_t *description, const char *root)
 {
     g_autofree char *stamp = runtime_stamp();
-    if (!code_description_can_be_kept(description) ||
-        g_strcmp0(json_get_text(description, "runtime"), stamp) != 0)
-        return false;
-    const char *file = NULL;
-    json_t *hash = NULL;
-    json_object_foreach (json_object_get(description, "sources"), file, hash)
-        if (!source_is_unchanged(root, file, json_string_value(hash)))
-            return false;
-    return true;
+    return code_description_can_be_kept(description) &&
+           g_strcmp0(json_get_text(description, "runtime"), stamp) == 0 &&
+           !code_edited_source(json_object_get(description, "sources"), root);
 }

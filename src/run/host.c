@@ -196,6 +196,14 @@ bool host_check_secrets(const Step *step, GError **error)
     return true;
 }
 
+/* The worker loads the files as they are now, but the plan, the cost guard and the stored fingerprint go by
+ * what they were. */
+static bool check_sources(const Step *step, GError **error)
+{
+    const char *file = code_edited_source(step->asset->code->sources, step->project->root);
+    return !file || step_fail_edited(file, error);
+}
+
 /* StepJob in runtime/step.ts. */
 static json_t *start_message(const Step *step, const json_t *job)
 {
@@ -223,7 +231,7 @@ Host *host_start(Step *step, const json_t *job, GError **error)
 {
     bool asks_later = step->asset->kind == ASSET_INGEST && step->run->flags.allow_shrink;
     bool ready = interrupt_check(error) && (asks_later || step_check_token(step, error)) &&
-                 host_check_secrets(step, error);
+                 host_check_secrets(step, error) && check_sources(step, error);
     Worker *worker = ready ? worker_start(step->project->root, error) : NULL;
     if (!worker)
         return NULL;

@@ -26,7 +26,8 @@ typedef struct Host Host;
 /* Fails with SECRET_MISSING. host_start checks this too; call it sooner to fail before asking a person. */
 bool host_check_secrets(const Step *step, GError **error);
 
-/* `job` is an object, borrowed, which reaches run() of runtime/ingest.ts or runtime/transform.ts as it is. */
+/* `job` is an object, borrowed, which reaches run() of runtime/ingest.ts or runtime/transform.ts as it is.
+ * Fails if the code is no longer what the run began with. */
 Host *host_start(Step *step, const json_t *job, GError **error);
 
 /* Waits for a message: an object with a "type", which is the host's until the next call. `*message` is NULL
