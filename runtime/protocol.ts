@@ -53,7 +53,7 @@ function deliver(message: Message): void {
   else unheard.push(message);
 }
 
-/** Sets the handler for a type of message that the step sends with host_send. It also gets those that came before. */
+/** Sets the handler for a type of message that croft sends. It also gets those that came before. */
 export function listen<T>(type: string, handler: (message: T) => void): void {
   handlers.set(type, handler);
   for (const message of unheard.splice(0)) deliver(message);

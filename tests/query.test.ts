@@ -129,6 +129,7 @@ test("CSV is quoted, and guarded against formulas", async () => {
 test("--output writes whole files, and nothing it should not", async () => {
   const project = new Project({ database: "db.parquet" });
   project.records("source", [{ id: 1 }]);
+  project.edit("assets/source.ts", "source.ndjson", "{source,other}.ndjson");
   await project.run();
   const write = (sql, path, exit = 0, ...flags) => project.croft(["query", sql, "--output", path, ...flags], exit);
 

@@ -38,7 +38,7 @@ Lock *project_wait_for_asset(const Project *project, const char *asset, GError *
 {
     g_autofree char *path = asset_lock_path(project, asset);
     g_autofree char *what = g_strdup_printf("another croft command to finish with `%s`", asset);
-    return lock_wait_for(path, project->notice, what, error);
+    return lock_wait(path, project->notice, what, error);
 }
 
 bool project_is_building(const Project *project, const char *asset)

@@ -58,7 +58,7 @@ static bool clear(const char *folder, Strings statements, int64_t reuse_ms)
 json_t *responses_prepare(const Step *step)
 {
     const Asset *asset = step->asset;
-    g_autofree char *stores = project_state_path(step->project, "responses");
+    g_autofree char *stores = project_belonging(step->project, BELONGING_RESPONSES, NULL);
     g_auto(GStrv) names = folder_list(stores);
     FOR_EACH_STRING (name, names) {
         /* Another asset's store may be in use: it is never removed, and keeps what its `reuse` asked. */
@@ -75,7 +75,7 @@ json_t *responses_prepare(const Step *step)
 
 void host_release_responses(Step *step, bool rebuilt)
 {
-    g_autofree char *folder = project_state_path(step->project, "responses/%s", step->asset->name);
+    g_autofree char *folder = project_belonging(step->project, BELONGING_RESPONSES, step->asset->name);
     if (!step->run->flags.preview &&
         clear(folder, rebuilt ? AFTER_REBUILD : AFTER_RUN, step->asset->code->reuse_ms))
         path_remove(folder);

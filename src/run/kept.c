@@ -7,7 +7,8 @@
 
 char *kept_path(const Step *step, const char *name)
 {
-    return project_state_path(step->project, "kept/%s/%s", step->asset->name, name);
+    g_autofree char *folder = project_belonging(step->project, BELONGING_KEPT, step->asset->name);
+    return g_build_filename(folder, name, NULL);
 }
 
 static void drop_note(const Step *step)

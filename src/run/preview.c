@@ -171,7 +171,7 @@ Preview *preview_new(Project *project, Survey *survey, const Selection *selectio
                      Consent *consent, const char *command, GError **error)
 {
     g_autofree char *lock_path = project_state_path(project, "locks/previewing");
-    g_autoptr(Lock) lock = lock_wait(lock_path, error);
+    g_autoptr(Lock) lock = lock_wait(lock_path, project->notice, "another preview to finish", error);
     if (!lock)
         return NULL;
     g_autoptr(States) earlier = earlier_tables(project);

@@ -259,7 +259,6 @@ static void schedule(Scheduler *scheduler)
 
 static void gather_problems(const Scheduler *scheduler)
 {
-    Project *project = scheduler->shared.project;
     Problems *problems = scheduler->result->problems;
     FOR_EACH (const Step, step, scheduler->result->steps) {
         if (step->status == STEP_OK)
@@ -267,10 +266,6 @@ static void gather_problems(const Scheduler *scheduler)
         problems_copy(problems, step->problems);
     }
     consent_keep_first(scheduler->consent, problems);
-    warehouse_take_problems(project->warehouse, problems);
-    if (ledger_was_reset(project->ledger))
-        problems_add(problems, SEVERITY_WARNING, PROBLEM_LEDGER_RESET,
-                     ".croft/ledger.sqlite was damaged, and the history of runs starts anew");
     g_autoptr(GError) error = NULL;
     if (problems_exit(problems) != EXIT_INTERRUPTED && !interrupt_check(&error))
         problems_take(problems, &error);

@@ -55,18 +55,13 @@ Lock *lock_try(const char *path, bool exclusive)
     return lock;
 }
 
-Lock *lock_wait_for(const char *path, WaitNotice *notice, const char *what, GError **error)
+Lock *lock_wait(const char *path, WaitNotice *notice, const char *what, GError **error)
 {
     Wait wait = wait_begin(notice);
     Lock *lock = lock_try(path, true);
     while (!lock && wait_nap(&wait, POLL_US, what, error))
         lock = lock_try(path, true);
     return lock;
-}
-
-Lock *lock_wait(const char *path, GError **error)
-{
-    return lock_wait_for(path, NULL, NULL, error);
 }
 
 bool lock_is_held(const char *path, bool exclusive)

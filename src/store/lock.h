@@ -24,8 +24,7 @@ bool wait_nap(Wait *wait, int64_t nap_us, const char *what, GError **error);
 Lock *lock_try(const char *path, bool exclusive);
 
 /* Waits for an exclusive lock, until Ctrl-C. */
-Lock *lock_wait_for(const char *path, WaitNotice *notice, const char *what, GError **error);
-Lock *lock_wait(const char *path, GError **error);
+Lock *lock_wait(const char *path, WaitNotice *notice, const char *what, GError **error);
 
 /* Whether a try would fail now. */
 bool lock_is_held(const char *path, bool exclusive);

@@ -12,7 +12,7 @@ typedef struct {
     IngestMemory *memory; /* the commit stores it as it then stands */
     Loader *loader;       /* NULL until ingest_begin_fetch */
     const char *from;     /* --from, if it applies to this step */
-    int64_t stored_rows;  /* of the live table, in a preview too; 0 when the step starts it over */
+    int64_t stored_rows;  /* of the live table, in a preview too; 0 for --rebuild or another kind's */
     bool allow_shrink;
     bool builds_on_rows; /* the write meets stored rows: it is no first load, rebuild or preview */
     bool uses_kept;      /* the fetch is an earlier step's */

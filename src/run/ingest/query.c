@@ -103,8 +103,9 @@ static json_t *ask_stand_in(OwnTable *table, const json_t *question, GError **er
 void own_table_answer(OwnTable *table, Host *host, const json_t *question)
 {
     g_autoptr(GError) error = NULL;
-    json_t *answer = table->ingest->stored_rows ? ask_stored(table, question, &error)
-                                                : ask_stand_in(table, question, &error);
+    json_t *answer = table->ingest->stored_rows && !table->ingest->step->restart
+                         ? ask_stored(table, question, &error)
+                         : ask_stand_in(table, question, &error);
     if (answer)
         host_answer(host, question, answer);
     else
