@@ -4,7 +4,7 @@
 #include "project/config.h"
 #include "project/secrets.h"
 #include "store/lock.h"
-#include "store/warehouse.h"
+#include "store/session.h"
 
 typedef enum {
     PROJECT_TO_READ,  /* SQL reaches the databases, files/ and the scratch folder */

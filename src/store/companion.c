@@ -1,5 +1,5 @@
 /* A table's companions stand in the schema _croft as "TABLE:PART". No asset's name has a colon. */
-#include "store/warehouse.h"
+#include "store/session.h"
 
 char *companion_name(const char *table, const char *part)
 {

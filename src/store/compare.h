@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/exact.h"
-#include "store/warehouse.h"
+#include "store/session.h"
 
 typedef struct {
     int64_t added, removed, changed, unchanged;

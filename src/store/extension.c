@@ -1,5 +1,5 @@
 /* session_extend: a temp view takes the table's name, and so stands in front of it for the user's SQL too. */
-#include "store/warehouse.h"
+#include "store/session.h"
 
 /* The columns by which a row takes the place of those beneath it. Without any, it only adds to them. */
 static Strings identity_of(const TableState *own)

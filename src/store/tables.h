@@ -1,7 +1,7 @@
 /* Changes to whole tables. Each is one transaction of a write session, with companions and state. */
 #pragma once
 
-#include "store/warehouse.h"
+#include "store/session.h"
 
 /* The table's version and stamp stay, so that its readers notice whatever takes its place. */
 bool table_drop(Session *session, const char *table, GError **error);

@@ -1,7 +1,7 @@
 /* A change to one table: its rows, columns, companions and state commit together, or not at all. */
 #pragma once
 
-#include "store/warehouse.h"
+#include "store/session.h"
 
 typedef struct {
     int64_t added, updated, unchanged, deleted;

@@ -9,11 +9,23 @@
  * - Threads may have sessions at once, but a thread has one at a time. */
 #pragma once
 
-#include "duck/statement.h"
 #include "store/attachment.h"
-#include "store/format.h"
 
+/* Its fields are for store/ alone. */
 typedef struct Warehouse Warehouse;
+struct Warehouse {
+    Warehouse *base;
+
+    GMutex mutex;
+    GCond session_ended;
+    Attachment attachment; /* its states are replaced whole by each commit, never changed */
+    int sessions, holds;
+    GThread *recaller;
+    GStrv extensions; /* as warehouse_extend was told */
+
+    /* Makes a commit and its new states one event for those who freeze. Taken before `mutex`. */
+    GMutex commit_mutex;
+};
 
 /* Touches nothing until it is used. `lock_path` is the warehouse lock's file. */
 Warehouse *warehouse_new(Duck *duck, Ledger *ledger, const char *path, const char *lock_path);
@@ -55,58 +67,9 @@ void warehouse_release(Warehouse *warehouse);
 /* Moves what the warehouse has to tell, such as READER_LEFT_BEHIND, to the list. */
 void warehouse_take_problems(Warehouse *warehouse, Problems *problems);
 
-/* One use of the warehouse, on a connection of its own, where plain names and main.NAME find its tables.
- * A read session of a warehouse that has no file yet sees no tables, and makes no file. Other threads commit
- * meanwhile: to read rows and states of one moment, use session_freeze. */
-typedef struct {
-    Warehouse *warehouse;
-    Db *db;
-    const char *catalog; /* where its writes go */
-    States *frozen;
-    GStrv extended; /* by session_extend */
-    bool entered_base;
-} Session;
+/* For sessions: the file is attached from enter to leave. */
+bool warehouse_enter(Warehouse *warehouse, Access access, GError **error);
+void warehouse_leave(Warehouse *warehouse);
 
-Session *session_open(Warehouse *warehouse, Access access, GError **error);
-void session_close(Session *session);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_close)
-
-/* Begins a DuckDB transaction, in which every table and state stays as it is now. It may write temp tables
- * and one other attached database; session_thaw commits those. */
-bool session_freeze(Session *session, GError **error);
-bool session_thaw(Session *session, GError **error);
-
-/* From now on the session reads, under the name of an overlay's table, what merging it into the one beneath
- * would give. The `rows` of its session_state is then an upper bound. */
-bool session_extend(Session *session, const TableState *own, GError **error);
-
-/* A table's state, of which `built` may be false. Never NULL. */
-TableState *session_state(Session *session, const char *table);
-
-/* The same, never looking through an overlay. */
-TableState *session_own_state(Session *session, const char *table);
-
-/* That of the table beneath an overlay. */
-TableState *session_base_state(Session *session, const char *table);
-
-/* The full SQL name of a table. */
-char *session_table(Session *session, const char *table);
-
-/* That of the table beneath an overlay. */
-char *session_base_table(Session *session, const char *table);
-
-/* The full SQL name of one of a table's companions: a table in _croft for state that has a row for each key.
- * Its user creates it, inside a transaction. It goes with its table through trash, restore, rename and
- * rebuild. */
-char *session_companion(Session *session, const char *table, const char *part);
-bool session_has_companion(Session *session, const char *table, const char *part, bool *found,
-                           GError **error);
-
-/* Its name within the schema. */
-char *companion_name(const char *table, const char *part);
-
-/* The parts of all of a table's companions. */
-GStrv session_companions(Session *session, const char *table, GError **error);
-
-/* Stores these states in the session's open transaction, and commits it. For store/ alone. */
-bool session_commit(Session *session, const GPtrArray *states, GError **error);
+/* This file's own states if they can be had without opening it, as they can once entered; else NULL. */
+States *warehouse_recall(Warehouse *warehouse);

@@ -9,7 +9,7 @@
 
 #include "run/transform/chunk.h"
 #include "run/transform/position.h"
-#include "store/warehouse.h"
+#include "store/session.h"
 
 typedef struct {
     TableState *input;
