@@ -1,14 +1,14 @@
 // The worker's entry. Croft's first message names the job: to describe assets, or to run one's code for a step.
 import type { DescribeJob } from "./describe.ts";
 import { listen, serve } from "./protocol.ts";
-import type { StepJob } from "./step.ts";
+import { runStep, type StepJob } from "./step.ts";
 
 // The user's own frame lies under those of an SDK.
 Error.stackTraceLimit = 50;
 
 listen<DescribeJob | StepJob>("start", async (start) => {
   if (start.job === "describe") await (await import("./describe.ts")).describeAll(start);
-  else await (await import("./step.ts")).runStep(start);
+  else await runStep(start);
 });
 
 const exit = process.exit;

@@ -3,6 +3,7 @@ import type { Context } from "./croft.d.ts";
 import { type Kind, loadDefinition } from "./definition.ts";
 import { openGateway, requestsSettled } from "./gateway.ts";
 import { http } from "./http.ts";
+import * as ingest from "./ingest.ts";
 import { Problem, type ProblemJson, placeIn, toProblem, traceOf } from "./problem.ts";
 import { excuse, listen, progress, send } from "./protocol.ts";
 import type { ReplayOptions } from "./replay.ts";
@@ -10,6 +11,7 @@ import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
 import { watchForStrays } from "./strays.ts";
 import type { Limits } from "./throttle.ts";
+import * as transform from "./transform.ts";
 import { startReplay, stopReplay } from "./work.ts";
 
 export interface StepJob {
@@ -86,7 +88,7 @@ export async function runStep(start: StepJob): Promise<void> {
     setSecrets(start.secrets);
     if (start.replay) startReplay(start.replay, start.preview);
     openGateway(start.limits);
-    const runner: Runner = await (start.job === "ingest" ? import("./ingest.ts") : import("./transform.ts"));
+    const runner: Runner = start.job === "ingest" ? ingest : transform;
     const { options } = await loadDefinition(start.file);
     progress();
     const context = { http, secret, log: console.log, signal, preview: start.preview };

@@ -231,6 +231,15 @@ void db_lend_cores(Db *db, int change)
     execute(db->connection, sql, &only_slower);
 }
 
+bool db_has_table(Db *db, const char *catalog, const char *schema, const char *table)
+{
+    duckdb_table_description description = NULL;
+    duckdb_state state =
+        duckdb.table_description_create_ext(db->connection, catalog, schema, table, &description);
+    duckdb.table_description_destroy(&description);
+    return state == DuckDBSuccess;
+}
+
 const char *db_engine_version(const Db *db)
 {
     (void)db; /* it shows that the library is loaded */

@@ -42,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
  * while they wait for each other, so more of them than free cores slow everything down. */
 void db_lend_cores(Db *db, int change);
 
+/* As the open transaction sees it. The first look into duckdb_tables() would take 30 ms. */
+bool db_has_table(Db *db, const char *catalog, const char *schema, const char *table);
+
 /* "v2.0.0". */
 const char *db_engine_version(const Db *db);
 

@@ -227,12 +227,20 @@ static json_t *start_message(const Step *step, const json_t *job)
                      "step", json_deep_copy(job));
 }
 
+void host_warm_up(Step *step)
+{
+    g_autoptr(GError) met_again_by_host_start = NULL;
+    step->worker = worker_start(step->project->root, &met_again_by_host_start);
+}
+
 Host *host_start(Step *step, const json_t *job, GError **error)
 {
     bool asks_later = step->asset->kind == ASSET_INGEST && step->run->flags.allow_shrink;
     bool ready = interrupt_check(error) && (asks_later || step_check_token(step, error)) &&
                  host_check_secrets(step, error) && check_sources(step, error);
-    Worker *worker = ready ? worker_start(step->project->root, error) : NULL;
+    if (!ready)
+        return NULL;
+    Worker *worker = step->worker ? g_steal_pointer(&step->worker) : worker_start(step->project->root, error);
     if (!worker)
         return NULL;
     worker_send(worker, start_message(step, job));

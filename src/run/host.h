@@ -26,6 +26,9 @@ typedef struct Host Host;
 /* Fails with SECRET_MISSING. host_start checks this too; call it sooner to fail before asking a person. */
 bool host_check_secrets(const Step *step, GError **error);
 
+/* Starts Bun, for a step that has other work to do first. No asset code runs yet. */
+void host_warm_up(Step *step);
+
 /* `job` is an object, borrowed, which reaches run() of runtime/ingest.ts or runtime/transform.ts as it is.
  * Fails if the code is no longer what the run began with. */
 Host *host_start(Step *step, const json_t *job, GError **error);

@@ -21,6 +21,7 @@ void step_tidy(Step *step)
     if (step->log_fd >= 0)
         close(step->log_fd);
     step->log_fd = -1;
+    g_clear_pointer(&step->worker, worker_free);
     if (step->scratch)
         path_remove(step->scratch);
     g_clear_pointer(&step->scratch, g_free);

@@ -7,6 +7,7 @@
 #include "plan/verdict.h"
 #include "project/project.h"
 #include "store/writer.h"
+#include "worker/worker.h"
 
 #include <stdatomic.h>
 
@@ -101,6 +102,7 @@ typedef struct {
     json_t *inputs_read;
     char *scratch;
     int log_fd;
+    Worker *worker; /* started early, and waiting for its job */
 } Step;
 
 /* The kinds. Each returns false with the error that ends the step. */

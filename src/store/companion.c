@@ -29,9 +29,8 @@ GStrv session_companions(Session *session, const char *table, GError **error)
     return parts;
 }
 
-bool session_has_companion(Session *session, const char *table, const char *part, bool *found, GError **error)
+bool session_has_companion(Session *session, const char *table, const char *part)
 {
-    g_auto(GStrv) parts = session_companions(session, table, error);
-    *found = strings_contain(STRINGS(parts), part);
-    return parts != NULL;
+    g_autofree char *name = companion_name(table, part);
+    return db_has_table(session->db, session->catalog, "_croft", name);
 }

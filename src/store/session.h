@@ -48,8 +48,7 @@ char *session_base_table(Session *session, const char *table);
  * Its user creates it, inside a transaction. It goes with its table through trash, restore, rename and
  * rebuild. */
 char *session_companion(Session *session, const char *table, const char *part);
-bool session_has_companion(Session *session, const char *table, const char *part, bool *found,
-                           GError **error);
+bool session_has_companion(Session *session, const char *table, const char *part);
 
 /* Its name within the schema. */
 char *companion_name(const char *table, const char *part);

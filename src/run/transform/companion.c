@@ -48,12 +48,10 @@ char *side_select(const char *side, const Columns *key)
 
 Columns *companion_columns(Transaction *tx, const char *part, GError **error)
 {
-    bool found = false;
     g_autofree char *table = session_companion(tx->session, tx->state->name, part);
     g_autofree char *select = sql_format("FROM %s", table);
-    return session_has_companion(tx->session, tx->state->name, part, &found, error) && found
-               ? db_describe(tx->db, select, error)
-               : NULL;
+    return session_has_companion(tx->session, tx->state->name, part) ? db_describe(tx->db, select, error)
+                                                                     : NULL;
 }
 
 static bool convert(Db *db, const char *table, const Columns *stored, const Columns *wanted, GError **error)

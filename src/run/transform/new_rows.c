@@ -7,12 +7,11 @@ char *new_rows_part(const Position *position, const char *kind)
     return g_strdup_printf("%s%d", kind, position->slot);
 }
 
-/* The SQL name of the input's queue; NULL, and no error, when nothing is in it. */
-static char *find_queue(Session *session, const char *owner, Position *position, GError **error)
+/* The SQL name of the input's queue; NULL when nothing is in it. */
+static char *find_queue(Session *session, const char *owner, Position *position)
 {
     g_autofree char *part = new_rows_part(position, "queue");
-    bool found = false;
-    if (position->queued > 0 && session_has_companion(session, owner, part, &found, error) && found)
+    if (position->queued > 0 && session_has_companion(session, owner, part))
         return session_companion(session, owner, part);
     position->queued = position->failed = 0;
     return NULL;
@@ -138,9 +137,8 @@ NewRows *new_rows_take(Session *session, const TableState *input, Position *star
     };
     g_assert(rows->key);
     rows->keys = keys_relation(rows);
-    g_autofree char *queue = find_queue(session, query->owner, start, error);
-    if (*error || !adopt_key(rows, session->db, &queue, error) ||
-        !copy(rows, session->db, query, queue, error))
+    g_autofree char *queue = find_queue(session, query->owner, start);
+    if (!adopt_key(rows, session->db, &queue, error) || !copy(rows, session->db, query, queue, error))
         return NULL;
     rows->queued = start->queued;
     rows->to_queue = query->redo && rows->behind > 0;

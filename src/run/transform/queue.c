@@ -89,14 +89,16 @@ static bool count(const Queue *queue, Position *position, GError **error)
 bool queue_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, const Reach *reach,
                   const Secrets *secrets, Position *position, GError **error)
 {
-    if (rows->queued == 0 && !rows->to_queue && chunk->open->len == 0 && chunk->failed->len == 0)
+    bool was_empty = rows->queued == 0 && !rows->to_queue;
+    if (was_empty && chunk->open->len == 0 && chunk->failed->len == 0)
         return true;
     g_autofree char *table = prepare(tx, rows, error);
     g_autofree char *key = side_names(INPUT_SIDE, rows->key);
     g_autofree char *reached = new_rows_unsettled(rows, reach->done);
     bool all_settled = reach->read && reach->done == rows->count && chunk->last && !rows->cut;
     Queue queue = {tx->db, rows, table, key};
-    return table && (!rows->to_queue || add_behind(&queue, error)) && remove_rows(&queue, reached, error) &&
+    return table && (!rows->to_queue || add_behind(&queue, error)) &&
+           (was_empty || remove_rows(&queue, reached, error)) &&
            (!all_settled || remove_vanished(&queue, tx->session, error)) && add_open(&queue, chunk, error) &&
            add_failed(&queue, chunk, secrets, error) && count(&queue, position, error);
 }

@@ -388,6 +388,7 @@ static bool run_incremental(Snapshot *snapshot, GError **error)
 
 bool step_run_transform(Step *step, GError **error)
 {
+    host_warm_up(step);
     g_autoptr(Snapshot) snapshot = snapshot_take(step, error);
     if (!snapshot)
         return false;
