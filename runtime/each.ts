@@ -105,7 +105,7 @@ class Calls implements Reporter {
 
   async #startAll(reader: InputReader): Promise<void> {
     const size = this.job.batch || 1;
-    for (;;) {
+    for (let startedInCommit = 0; ; ) {
       const rows: Row[] = [];
       while (rows.length < size && (reader.ready || (await reader.fill()))) rows.push(reader.take());
       while (this.#inFlight >= this.job.concurrency) await this.#callEnded();
@@ -114,7 +114,9 @@ class Calls implements Reporter {
       const vacant = vacancy();
       if (vacant) await vacant;
       this.chunks.cutIfDue();
-      while (this.chunks.committing) await this.chunks.committing;
+      // The other lanes may each start one call while a chunk commits. If it is refused, their answers are saved.
+      while (this.chunks.committing && startedInCommit >= this.job.concurrency - 1) await this.chunks.committing;
+      startedInCommit = this.chunks.committing ? startedInCommit + 1 : 0;
       if (this.#halted) return;
       this.#start(rows);
     }
