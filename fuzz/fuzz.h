@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../tests/unit/bytes_part.h"
-#include "load/convert.h"
-#include "load/infer.h"
+#include "load/value/convert.h"
+#include "load/value/infer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

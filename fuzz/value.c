@@ -1,6 +1,6 @@
 /* One value, as a number, a date or JSON, into each kind of type. */
 #include "fuzz.h"
-#include "load/number.h"
+#include "load/value/number.h"
 
 static void check_type(const Cell *cell, const Profile *profile, Style style, const char *type)
 {

@@ -2,11 +2,11 @@
 import { closeSync, openSync, readSync, rmSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";
-import { download } from "./http.ts";
+import { query } from "./input/query.ts";
 import { digitRestorer, parseJson } from "./json.ts";
+import { download } from "./net/http.ts";
 import { Problem, toProblem } from "./problem.ts";
 import { ask, progress, send } from "./protocol.ts";
-import { query } from "./query.ts";
 import { encodeRow, outputsOf, Spool } from "./rows.ts";
 
 interface RowsJob {

@@ -1,5 +1,5 @@
 // The worker's entry. Croft's first message names the job: to describe assets, or to run one's code for a step.
-import type { DescribeJob } from "./describe.ts";
+import type { DescribeJob } from "./describe/describe.ts";
 import { listen, serve } from "./protocol.ts";
 import { runStep, type StepJob } from "./step.ts";
 
@@ -7,7 +7,7 @@ import { runStep, type StepJob } from "./step.ts";
 Error.stackTraceLimit = 50;
 
 listen<DescribeJob | StepJob>("start", async (start) => {
-  if (start.job === "describe") await (await import("./describe.ts")).describeAll(start);
+  if (start.job === "describe") await (await import("./describe/describe.ts")).describeAll(start);
   else await runStep(start);
 });
 

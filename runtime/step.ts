@@ -1,18 +1,18 @@
 // One step's life in the worker: load the asset, run it, and say once how it ended.
 import type { Context } from "./croft.d.ts";
 import { type Kind, loadDefinition } from "./definition.ts";
-import { openGateway, requestsSettled } from "./gateway.ts";
-import { http } from "./http.ts";
 import * as ingest from "./ingest.ts";
+import { openGateway, requestsSettled } from "./net/gateway.ts";
+import { http } from "./net/http.ts";
+import type { ReplayOptions } from "./net/replay.ts";
+import type { Limits } from "./net/throttle.ts";
+import { startReplay, stopReplay } from "./net/work.ts";
 import { Problem, type ProblemJson, placeIn, toProblem, traceOf } from "./problem.ts";
 import { excuse, listen, progress, send } from "./protocol.ts";
-import type { ReplayOptions } from "./replay.ts";
 import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
 import { watchForStrays } from "./strays.ts";
-import type { Limits } from "./throttle.ts";
-import * as transform from "./transform.ts";
-import { startReplay, stopReplay } from "./work.ts";
+import * as transform from "./transform/transform.ts";
 
 export interface StepJob {
   job: Kind;

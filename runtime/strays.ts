@@ -3,9 +3,10 @@
 //
 // Code that has several requests under way awaits them one by one, so one may fail before its turn. In a transform
 // that makes requests, a rejection therefore counts only if it is still unhandled when the code has ended.
+
+import { suspectLastAnswered } from "./net/work.ts";
 import { toProblem } from "./problem.ts";
 import { stopReason } from "./stop.ts";
-import { suspectLastAnswered } from "./work.ts";
 
 interface Stray {
   thrown: unknown;

@@ -1,6 +1,6 @@
 // The rule for positions behind a loop, against simulated loops that know which rows they still owe output for.
 import { expect, test } from "bun:test";
-import { Passes } from "../runtime/loop_reach.ts";
+import { Passes } from "../runtime/transform/loop_reach.ts";
 import { chance } from "./harness.ts";
 
 /** Each shape takes the rows that are held, the newest last, and says how many of the oldest to yield for now. */

@@ -18,14 +18,9 @@ static char *hex(XXH128_hash_t hash)
     return g_strdup_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
-char *hash_bytes(const void *bytes, size_t length)
-{
-    return hex(XXH3_128bits(bytes, length));
-}
-
 char *hash_text(const char *text)
 {
-    return hash_bytes(text, strlen(text));
+    return hex(XXH3_128bits(text, strlen(text)));
 }
 
 char *hash_file(const char *path, GError **error)

@@ -3,6 +3,5 @@
 
 #include "base/problem.h"
 
-char *hash_bytes(const void *bytes, size_t length);
 char *hash_text(const char *text);
 char *hash_file(const char *path, GError **error);

@@ -1,4 +1,4 @@
-/* Past any of these comes LIMIT_EXCEEDED. */
+/* Past any of these comes LIMIT_EXCEEDED. runtime/limits.ts has those that the worker enforces. */
 #pragma once
 
 enum {
@@ -6,5 +6,4 @@ enum {
     LIMIT_COLUMNS = 2000,
     LIMIT_ROW_BYTES = 64 << 20,
     LIMIT_NESTING = 256,
-    LIMIT_RESPONSE_BYTES = 256 << 20,
 };

@@ -179,7 +179,7 @@ const char *problem_code_name(ProblemCode code)
     return CODES[code].name;
 }
 
-bool problem_code_parse(const char *name, ProblemCode *code)
+static bool problem_code_parse(const char *name, ProblemCode *code)
 {
     for (int i = 0; i < PROBLEM_CODE_COUNT; i++) {
         if (g_strcmp0(name, CODES[i].name) == 0) {

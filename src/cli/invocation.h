@@ -10,7 +10,8 @@
 #include "project/project.h"
 
 /* A field of `data` that is too large to hold. `write` is called while the envelope is printed, and gives the
- * field's value to invocation_put. By then the outcome is settled: it should do no more than read a spool. */
+ * field's value to invocation_put. By then the outcome is settled: it should do no more than read held
+ * output. */
 typedef struct {
     const char *name;
     bool (*write)(Invocation *call, void *source, GError **error);

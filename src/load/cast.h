@@ -1,6 +1,6 @@
 /* SQL that takes values from one type to another, and SQL that tells when this changes one. DuckDB's own
  * casts round, cut and drop offsets without a word. This serves values that DuckDB already has: stored ones,
- * those of Parquet files, and text for the types that load/convert.h leaves to SQL. */
+ * those of Parquet files, and text for the types that load/value/convert.h leaves to SQL. */
 #pragma once
 
 #include "base/collections.h"

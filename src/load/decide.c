@@ -1,11 +1,11 @@
 #include "load/decide.h"
 
 #include "load/cast.h"
-#include "load/infer.h"
 #include "load/key.h"
-#include "load/number.h"
-#include "load/parquet.h"
-#include "load/type_name.h"
+#include "load/read/parquet.h"
+#include "load/value/infer.h"
+#include "load/value/number.h"
+#include "load/value/type_name.h"
 
 static bool settle(Draft *draft, const char *type, Fit fit)
 {

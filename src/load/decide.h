@@ -4,7 +4,7 @@
  *     2. with no value: the type it has, or its input's, or a guess from its name
  *     3. with values stored: the type it has, or a wider one under which no value changes, or a conflict
  *     4. the type of an input's column of that name, if the values fit it
- *     5. what the values say: load/infer.h */
+ *     5. what the values say: load/value/infer.h */
 #pragma once
 
 #include "load/loader.h"

@@ -1,7 +1,7 @@
 #include "load/draft.h"
 
 #include "load/names.h"
-#include "load/type_name.h"
+#include "load/value/type_name.h"
 
 Draft *draft_new(const char *name)
 {

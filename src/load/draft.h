@@ -1,9 +1,9 @@
 /* A column while a load decides on it: which fields feed it, then how they are read, then its type. */
 #pragma once
 
-#include "load/convert.h"
 #include "load/memory.h"
-#include "load/part.h"
+#include "load/read/part.h"
+#include "load/value/convert.h"
 
 /* A field that feeds a column. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include "duck/statement.h"
 #include "load/cast.h"
 #include "load/loader.h"
-#include "load/parquet.h"
-#include "load/reader.h"
+#include "load/read/parquet.h"
+#include "load/read/reader.h"
 
 enum {
     COLUMN_SOURCE,

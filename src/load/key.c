@@ -1,6 +1,6 @@
 #include "load/key.h"
 
-#include "load/reader.h"
+#include "load/read/reader.h"
 
 static bool is_key_of_fractions(const Draft *draft, Strings key)
 {

@@ -2,12 +2,12 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "load/input.h"
-#include "load/learn.h"
 #include "load/names.h"
-#include "load/parquet.h"
+#include "load/read/input.h"
+#include "load/read/learn.h"
+#include "load/read/parquet.h"
+#include "load/read/unpack.h"
 #include "load/sources.h"
-#include "load/unpack.h"
 
 static void unpacked_free(gpointer data)
 {

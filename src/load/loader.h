@@ -21,7 +21,7 @@
  * line feed was cut short, and fails the load: after a crash, load only up to an offset that was reported. */
 #pragma once
 
-#include "load/options.h"
+#include "load/read/options.h"
 #include "store/writer.h"
 
 typedef struct {

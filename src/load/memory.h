@@ -30,7 +30,7 @@ typedef struct {
     bool provisional;         /* it has had no value, so its type is a guess */
     Ways shown[AXIS_COUNT];   /* by values that could be read in one way only */
     Ways guessed[AXIS_COUNT]; /* where none could */
-    uint32_t currency;        /* as in load/number.h */
+    uint32_t currency;        /* as in load/value/number.h */
 } ColumnMemory;
 
 ColumnMemory memory_recall(const json_t *fields, const char *column);

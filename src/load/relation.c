@@ -5,7 +5,7 @@
 #include "load/feed.h"
 #include "load/mapping.h"
 #include "load/names.h"
-#include "load/reader.h"
+#include "load/read/reader.h"
 #include "load/sources.h"
 #include "load/style.h"
 

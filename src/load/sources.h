@@ -2,7 +2,7 @@
 #pragma once
 
 #include "duck/columns.h"
-#include "load/part.h"
+#include "load/read/part.h"
 
 typedef struct {
     char delimiter; /* 0 unless it is CSV */

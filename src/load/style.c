@@ -1,6 +1,6 @@
 #include "load/style.h"
 
-#include "load/infer.h"
+#include "load/value/infer.h"
 
 typedef struct {
     Traits needs_usual, needs_other, either;

@@ -3,9 +3,9 @@
 #include "duck/statement.h"
 #include "load/cast.h"
 #include "load/feed.h"
-#include "load/infer.h"
-#include "load/parquet.h"
-#include "load/reader.h"
+#include "load/read/parquet.h"
+#include "load/read/reader.h"
+#include "load/value/infer.h"
 
 /* `select` gives a value as text and then, for an arriving one, its source, row among all, and line. */
 static bool find_with_sql(const Trial *trial, const char *select, bool is_text, Misfit *misfit,

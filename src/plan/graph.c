@@ -149,6 +149,14 @@ const Node *graph_find(const Graph *graph, const char *name)
     return g_hash_table_lookup(graph->by_name, name);
 }
 
+static GStrv graph_names(const Graph *graph)
+{
+    GStrv names = g_new0(char *, graph->nodes->len + 1);
+    FOR_EACH (const Node, node, graph->nodes)
+        names[node->index] = g_strdup(node->asset->name);
+    return names;
+}
+
 const Node *graph_require(const Graph *graph, const char *name, GError **error)
 {
     const Node *node = graph_find(graph, name);
@@ -165,12 +173,4 @@ const Node *graph_require(const Graph *graph, const char *name, GError **error)
             problem_suggest(*error, stem, STRINGS(names));
     }
     return node;
-}
-
-GStrv graph_names(const Graph *graph)
-{
-    GStrv names = g_new0(char *, graph->nodes->len + 1);
-    FOR_EACH (const Node, node, graph->nodes)
-        names[node->index] = g_strdup(node->asset->name);
-    return names;
 }

@@ -26,6 +26,3 @@ const Node *graph_find(const Graph *graph, const char *name);
 
 /* As graph_find, for a name that a user typed: USAGE_ERROR with a did-you-mean. */
 const Node *graph_require(const Graph *graph, const char *name, GError **error);
-
-/* In order. */
-GStrv graph_names(const Graph *graph);

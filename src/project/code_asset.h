@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/duration.h"
-#include "load/options.h"
+#include "load/read/options.h"
 #include "project/asset.h"
 #include "project/secrets.h"
 

@@ -1,4 +1,4 @@
-/* Descriptions of TypeScript assets. runtime/describe.ts makes them, and says what they hold. */
+/* Descriptions of TypeScript assets. runtime/describe/describe.ts makes them, and says what they hold. */
 #include "project/code_asset.h"
 
 #include "base/file.h"

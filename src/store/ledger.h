@@ -13,7 +13,8 @@ void ledger_close(Ledger *ledger);
 /* Whether the file was found damaged, and replaced. */
 bool ledger_was_reset(const Ledger *ledger);
 
-/* Notes are JSON values, each on a shelf under a name. A shelf that is named by asset follows a rename. */
+/* Notes are JSON values, each on a shelf under a name. Those from SHELF_FILES on are named by asset, and
+ * follow a rename. */
 typedef enum {
     SHELF_MIRROR,      /* the warehouse's states */
     SHELF_DEFINITIONS, /* parsed assets */
@@ -21,8 +22,7 @@ typedef enum {
     SHELF_FILES,       /* by asset: hashes of data files, by their identity */
     SHELF_USAGE,       /* by asset: requests and tokens per row in its last preview or run */
     SHELF_FAILED_ROWS, /* by asset: [{key, code, message}] */
-    SHELF_PREVIEWED,   /* by asset: its columns in its last preview, as {fingerprint, columns: [{name, type}]}
-                        */
+    SHELF_PREVIEWED,   /* by asset: {fingerprint, columns} of its last preview */
 } Shelf;
 
 /* A new reference, or NULL. */

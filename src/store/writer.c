@@ -44,8 +44,8 @@ char *rules_fingerprint(Strings key, const GPtrArray *rules)
 static bool require_fitting_columns(const Columns *columns, Strings key, GError **error)
 {
     if (columns->len - (columns_find(columns, FILE_COLUMN) != NULL) > LIMIT_COLUMNS)
-        return fail(error, PROBLEM_LIMIT_EXCEEDED, "the table would have %u columns, and the limit is 2,000",
-                    columns->len);
+        return fail(error, PROBLEM_LIMIT_EXCEEDED, "the table would have more than %d columns",
+                    LIMIT_COLUMNS);
     FOR_EACH_STRING (name, key) {
         if (!columns_find(columns, name)) {
             g_auto(GStrv) names = columns_names(columns);

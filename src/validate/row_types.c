@@ -10,7 +10,7 @@ enum {
     DIGITS_OF_A_DOUBLE = 15
 };
 
-/* What run/export.c hands to asset code. A type that is not here arrives as text. */
+/* What run/host/export.c hands to asset code. A type that is not here arrives as text. */
 static const struct {
     const char *name;
     const char *typescript;

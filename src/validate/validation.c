@@ -3,7 +3,7 @@
 #include "base/interrupt.h"
 #include "duck/statement.h"
 #include "load/names.h"
-#include "load/type_name.h"
+#include "load/value/type_name.h"
 #include "project/code_asset.h"
 #include "project/sql_asset.h"
 #include "sql/explain.h"

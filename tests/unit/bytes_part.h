@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/file.h"
-#include "load/learn.h"
-#include "load/reader.h"
+#include "load/read/learn.h"
+#include "load/read/reader.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
-#include "load/infer.h"
-#include "load/moment.h"
 #include "load/names.h"
-#include "load/number.h"
+#include "load/value/infer.h"
+#include "load/value/moment.h"
+#include "load/value/number.h"
 
 #include <math.h>
 

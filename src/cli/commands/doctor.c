@@ -1,4 +1,4 @@
-#include "cli/checkup.h"
+#include "cli/doctor/checkup.h"
 #include "cli/terminal/grid.h"
 
 static void draw_checks(Page *page, const json_t *checks)

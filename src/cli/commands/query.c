@@ -1,10 +1,10 @@
-/* croft query. The rows go to a spool while the session is open, so a slow reader keeps no run waiting. */
+/* croft query. The rows are held while the session is open, so a slow reader keeps no run waiting. */
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/words.h"
 #include "cli/input.h"
-#include "cli/output_file.h"
-#include "cli/row_format.h"
+#include "cli/query/output_file.h"
+#include "cli/query/row_format.h"
 #include "project/assets.h"
 #include "run/query/parameters.h"
 #include "sql/explain.h"
@@ -25,7 +25,7 @@ typedef struct {
     char *output; /* absolute; NULL for standard output */
     char *made;   /* in the scratch folder */
 
-    Spool *spool;
+    HeldOutput *held;
     Columns *columns;
     RowTally tally;
     int64_t total;
@@ -35,7 +35,7 @@ typedef struct {
 static void inquiry_clear(Inquiry *inquiry)
 {
     g_clear_pointer(&inquiry->assets, g_ptr_array_unref);
-    g_clear_pointer(&inquiry->spool, spool_free);
+    g_clear_pointer(&inquiry->held, held_free);
     g_clear_pointer(&inquiry->columns, g_ptr_array_unref);
     g_free(inquiry->output);
     g_free(inquiry->made);
@@ -104,7 +104,7 @@ static bool prepare(Inquiry *inquiry, GError **error)
     if (output && !(inquiry->output = output_file_resolve(output, project, inquiry->assets, error)))
         return false;
     inquiry->made = g_build_filename(project->scratch, "result", NULL);
-    inquiry->spool = spool_new(inquiry->made, output || inquiry->call->json ? NULL : inquiry->call);
+    inquiry->held = held_new(inquiry->made, output || inquiry->call->json ? NULL : inquiry->call);
 
     /* DuckDB's sandbox judges a relative path from the working directory. */
     return chdir(project->root) == 0 || fail_errno(error, "enter", project->root);
@@ -114,8 +114,8 @@ static bool write_rows(Inquiry *inquiry, const Query *query, GError **error)
 {
     RowTally *tally = &inquiry->tally;
     if (!inquiry->parquet)
-        return rows_format(query, inquiry->columns, &inquiry->style, inquiry->spool, tally, error) &&
-               (!inquiry->output || spool_save(inquiry->spool, error));
+        return rows_format(query, inquiry->columns, &inquiry->style, inquiry->held, tally, error) &&
+               (!inquiry->output || held_save(inquiry->held, error));
     bool written = query_write_parquet(query, inquiry->columns, inquiry->made, &tally->written, error);
     tally->more = query->limit && tally->written == query->limit;
     return written;
@@ -269,9 +269,9 @@ static bool report_file(Inquiry *inquiry, GError **error)
     return true;
 }
 
-static bool print_rows(Invocation *call, void *spool, GError **error)
+static bool print_rows(Invocation *call, void *held, GError **error)
 {
-    return spool_print(spool, call, error);
+    return held_print(held, call, error);
 }
 
 static bool report(Inquiry *inquiry, GError **error)
@@ -285,7 +285,7 @@ static bool report(Inquiry *inquiry, GError **error)
         return report_file(inquiry, error);
     if (call->json) {
         call->stream =
-            (DataStream){"rows", print_rows, g_steal_pointer(&inquiry->spool), (GDestroyNotify)spool_free};
+            (DataStream){"rows", print_rows, g_steal_pointer(&inquiry->held), (GDestroyNotify)held_free};
         return true;
     }
     if (inquiry->style.format == ROWS_TABLE) {
@@ -293,7 +293,7 @@ static bool report(Inquiry *inquiry, GError **error)
         page_line(call->out, STYLE_FAINT, "%s%s%s", tally, inquiry->tally.more ? "; --limit 0 shows all" : "",
                   inquiry->tally.cut ? "; --format csv cuts nothing" : "");
     }
-    return spool_print(inquiry->spool, call, error);
+    return held_print(inquiry->held, call, error);
 }
 
 static bool query(Invocation *call, GError **error)

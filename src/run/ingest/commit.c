@@ -1,7 +1,7 @@
 #include "run/ingest/commit.h"
 
 #include "base/words.h"
-#include "run/host.h"
+#include "run/host/host.h"
 #include "run/kept.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "run/host.h"
+#include "run/host/host.h"
 #include "run/kept.h"
 
 static char *download_name(const DataFile *file)

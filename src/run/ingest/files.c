@@ -1,7 +1,7 @@
 #include "run/ingest/files.h"
 
 #include "base/words.h"
-#include "run/host.h"
+#include "run/host/host.h"
 #include "run/ingest/download.h"
 #include "run/ingest/overlap.h"
 

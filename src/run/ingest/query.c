@@ -1,7 +1,7 @@
 #include "run/ingest/query.h"
 
 #include "base/limits.h"
-#include "run/code_query.h"
+#include "run/host/code_query.h"
 
 struct OwnTable {
     const Ingest *ingest;

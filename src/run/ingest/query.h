@@ -2,7 +2,7 @@
  * rebuild, an empty table with any column that is asked for stands in, so the same code serves every run. */
 #pragma once
 
-#include "run/host.h"
+#include "run/host/host.h"
 #include "run/ingest/commit.h"
 
 typedef struct OwnTable OwnTable;

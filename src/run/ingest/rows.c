@@ -1,6 +1,6 @@
 #include "run/ingest/rows.h"
 
-#include "run/host.h"
+#include "run/host/host.h"
 #include "run/ingest/cursor.h"
 #include "run/ingest/query.h"
 #include "run/ingest/since.h"

@@ -6,7 +6,7 @@
  * saved. */
 #pragma once
 
-#include "run/host.h"
+#include "run/host/host.h"
 #include "run/transform/snapshot.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* A chunk: some of a transform's output, and how far its code had come in each input by then. It is the unit
- * of a commit. runtime/chunks.ts cuts them. Input rows go by their numbers in run/transform/new_rows.h. */
+ * of a commit. runtime/transform/chunks.ts cuts them. Input rows go by their numbers in
+ * run/transform/new_rows.h. */
 #pragma once
 
 #include "load/loader.h"

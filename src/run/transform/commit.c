@@ -47,7 +47,8 @@ bool transform_commit_whole(Snapshot *snapshot, Loader *loader, GError **error)
     return step_write(step, tx, write, error) && step_commit(step, tx, error);
 }
 
-bool transform_catches_up(const Snapshot *snapshot, const Chunk *chunk)
+/* Whether no input row is left waiting once this chunk has committed. */
+static bool catches_up(const Snapshot *snapshot, const Chunk *chunk)
 {
     FOR_EACH (const NewRows, rows, snapshot->new_rows) {
         const Reach *reach = chunk_reach(chunk, rows_index);
@@ -144,7 +145,7 @@ static bool commit_loaded(Snapshot *snapshot, Loader *loader, const Chunk *chunk
     bool failures_may_change =
         step->restart || !tx->state->built || tx->state->failed_rows > 0 || chunk->failed->len > 0;
     g_autoptr(json_t) failures = json_array();
-    tx->state->unfinished = !transform_catches_up(snapshot, chunk);
+    tx->state->unfinished = !catches_up(snapshot, chunk);
     tx->state->failed_rows = 0;
     if (!write_rows(snapshot, tx, relation, chunk, error))
         return false;

@@ -12,6 +12,3 @@ bool transform_commit_whole(Snapshot *snapshot, Loader *loader, GError **error);
  * A chunk that was joined from several is refused if it changes a column: which types come of that must not
  * depend on how many chunks happened to be waiting. */
 bool transform_commit_chunk(Snapshot *snapshot, const Chunk *chunk, int64_t rows_before, GError **error);
-
-/* Whether no input row is left waiting once this chunk has committed. */
-bool transform_catches_up(const Snapshot *snapshot, const Chunk *chunk);

@@ -1,7 +1,7 @@
 #include "run/transform/snapshot.h"
 
 #include "project/code_asset.h"
-#include "run/export.h"
+#include "run/host/export.h"
 #include "run/transform/companion.h"
 #include "run/transform/preview.h"
 #include "sql/select.h"

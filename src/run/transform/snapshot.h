@@ -2,7 +2,7 @@
  * code runs. DuckDB spills the copies to disk when they outgrow its limit. */
 #pragma once
 
-#include "run/code_query.h"
+#include "run/host/code_query.h"
 #include "run/step.h"
 #include "run/transform/new_rows.h"
 

@@ -1,9 +1,9 @@
 /* A transform's step. It copies its inputs, and lets go of the warehouse; the code then runs in a worker
- * (runtime/transform.ts), which asks for rows and reports chunks of output. A whole-table transform commits
- * once the code has ended, and an incremental one as the chunks come. */
+ * (runtime/transform/transform.ts), which asks for rows and reports chunks of output. A whole-table transform
+ * commits once the code has ended, and an incremental one as the chunks come. */
 #include "base/words.h"
 #include "project/code_asset.h"
-#include "run/host.h"
+#include "run/host/host.h"
 #include "run/kept.h"
 #include "run/transform/backlog.h"
 #include "run/transform/commit.h"
@@ -41,7 +41,7 @@ static void code_free(Code *code)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 
-/* As runtime/transform_job.ts has it. */
+/* As runtime/transform/job.ts has it. */
 static json_t *job_of(const Snapshot *snapshot, const char *spool)
 {
     const Step *step = snapshot->step;

@@ -1,0 +1,313 @@
+// Which saved response answers a request.
+//
+// A Work is a row, a batch, or the code outside any row. It holds its responses until its rows commit.
+//
+// Invariants:
+// - The nth answer to a row's identical requests goes to the nth of them; a failure takes no number.
+// - A response left by an earlier run is served once, and only after its row has come again unchanged.
+// - Where code gathers rows or reads ahead, a request is put down to the row taken last, which may be another
+//   one the next time. So there, what one row leaves unclaimed is open to those taken after it; and while
+//   requests of several rows are under way, a row's further ones are saved for whichever row makes them next.
+// - A queue that calls of each() share starts one row's request in the context of another, whose call may have
+//   returned. Such an answer too is saved for any row, and a run that finds one lets all rows borrow.
+import { printJson } from "../json.ts";
+import type { Problem } from "../problem.ts";
+import { ask, progress, send } from "../protocol.ts";
+import { stop } from "../stop.ts";
+import { type Reply, ResponseStore, type Saved, type Slot } from "./responses.ts";
+
+export interface ReplayOptions {
+  folder: string;
+  /** Serve nothing that is saved. */
+  fresh: boolean;
+  /** 0 without `reuse`. */
+  reuseMs: number;
+  /** The step's first commit replaces a table. */
+  rebuilds: boolean;
+  /** The code shows that it makes requests, so each row is identified before the code can change it. */
+  expected: boolean;
+  /** This build of croft has fault points. */
+  faults: boolean;
+}
+
+interface Leftover extends Saved {
+  holder: Work;
+}
+
+interface Answer {
+  id: number;
+  /** It was saved before: the server may say something else by now. */
+  replayed: boolean;
+  /** Another row's, which this one reused. */
+  shared?: boolean;
+  /** How often a loop had gone on when it came. */
+  round: number;
+}
+
+export interface Subject {
+  input: string;
+  ordinal: number;
+  rows: readonly object[];
+  /** In a loop: how many rows it has taken since one had a request. The requests may be for any of them. */
+  gathered?: number;
+}
+
+/** The owner of a response whose row cannot be told. */
+const ANY_ROW = "*";
+
+/** The state of replay in this worker, which runs one step. */
+export class Replay {
+  readonly store: ResponseStore;
+
+  /** Those that have made a request, or hold responses from an earlier run. */
+  readonly open = new Set<Work>();
+
+  /** By request: what earlier runs left to the rows that have come again, until it is claimed. */
+  readonly leftovers = new Map<string, Set<Leftover>>();
+  readonly lastLeftoverId: number;
+
+  /** Ids of the leftovers that open works hold. A keyless input may have the same row twice. */
+  readonly inherited = new Set<number>();
+
+  /** Under `reuse`, by slot: requests on their way, which identical ones wait for. */
+  readonly coming = new Map<string, Promise<unknown>>();
+
+  /** The code outside any row. */
+  readonly outside: Work;
+
+  /** Holds the leftovers of ANY_ROW. It never closes. */
+  readonly anyRow: Work;
+
+  /** An earlier run could not tell whose some requests were. */
+  readonly mixesRows: boolean;
+
+  /** The id under which each reply is saved. */
+  readonly ids = new WeakMap<Reply, number>();
+
+  lastAnswered: Work | undefined;
+  lastFailed: Work | undefined;
+  underWay = 0;
+
+  /** How many rows a loop has taken, and whether it ever took one while a request was under way. */
+  rowsTaken = 0;
+  readsAhead = false;
+
+  /** How often a loop has gone on, and whether it ever did while a request was under way. */
+  round = 0;
+  overlaps = false;
+
+  constructor(
+    readonly options: ReplayOptions,
+    readonly preview: boolean,
+  ) {
+    this.store = new ResponseStore(options.folder, preview, options.reuseMs, options.rebuilds);
+    this.lastLeftoverId = this.store.newestOwned();
+    this.outside = new Work(this, { input: "", ordinal: -1, rows: [] }, [""]);
+    this.anyRow = new Work(this, { input: "", ordinal: -1, rows: [] }, [ANY_ROW]);
+    this.mixesRows = this.open.has(this.anyRow);
+  }
+}
+
+const identify = (row: object): string => Bun.SHA256.hash(printJson(row), "base64");
+
+export class Work {
+  refused = false;
+
+  /** Its call of each() has returned, so an answer that comes now is for another row. */
+  returned = false;
+
+  /** One of its answers arrived after the loop had taken another row. */
+  late = false;
+
+  private readonly owner: string;
+  private readonly begunAt: number;
+  private answers: Answer[] = [];
+  private readonly unclaimed = new Set<Leftover>();
+
+  /** By request: the numbers that are answered or on their way. */
+  private readonly taken = new Map<string, Set<number>>();
+
+  /** The requests whose latest try failed. */
+  private readonly failed = new Set<string>();
+
+  readonly input: string;
+  readonly ordinal: number;
+  private readonly gathered: number;
+  private readonly borrows: boolean;
+
+  constructor(
+    private readonly replay: Replay,
+    { input, ordinal, rows, gathered = 0 }: Subject,
+    identities = (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map(identify),
+  ) {
+    this.input = input;
+    this.ordinal = ordinal;
+    this.gathered = gathered;
+    this.borrows = gathered > 0 || rows.length > 1;
+    this.begunAt = replay.rowsTaken;
+    this.owner = identities[0];
+    if (replay.lastLeftoverId) for (const identity of identities) this.inherit(identity);
+  }
+
+  /** Whether its requests look like one each for the rows that a loop gathered, rather than all for one row. */
+  get pooled(): boolean {
+    return this.gathered > 1 && this.taken.size <= this.gathered;
+  }
+
+  get hasAsked(): boolean {
+    return this.taken.size > 0;
+  }
+
+  get hasFailure(): boolean {
+    return this.failed.size > 0;
+  }
+
+  /** The saved reply to this request, or else the one from `receive`, which is saved first if it is a success. */
+  async answer(request: string, receive: () => Promise<Reply>): Promise<Reply> {
+    const { replay } = this;
+    const owner = this.gathered && replay.readsAhead && this.hasAsked ? ANY_ROW : this.owner;
+    const numbers = this.taken.get(request) ?? new Set();
+    const slot = { request, nth: 0 };
+    while (numbers.has(slot.nth)) slot.nth++;
+    this.taken.set(request, numbers.add(slot.nth));
+    replay.open.add(this);
+    replay.underWay++;
+
+    let reply: Reply | undefined;
+    try {
+      reply = await this.findOrFetch(owner, slot, receive);
+      return reply;
+    } finally {
+      replay.underWay--;
+      replay.lastAnswered = this;
+      this.late ||= replay.rowsTaken > this.begunAt;
+      if (reply && isSuccess(reply)) {
+        this.failed.delete(request);
+      } else {
+        this.failed.add(request);
+        replay.lastFailed = this;
+        numbers.delete(slot.nth);
+      }
+    }
+  }
+
+  /** Ends the work, and returns the ids of the responses that are its own. */
+  close(): number[] {
+    const unclaimed = [...this.unclaimed].map((leftover) => this.withdraw(leftover));
+    const ids = [...this.disown(({ shared }) => !shared), ...unclaimed];
+    this.replay.open.delete(this);
+    for (const id of ids) this.replay.inherited.delete(id);
+    return ids;
+  }
+
+  /** Gives up those of its responses that pass the test, and returns their ids. */
+  disown(test: (answer: Answer, isLast: boolean) => boolean = () => true): number[] {
+    const last = this.answers.at(-1);
+    const { gone = [], kept = [] } = Object.groupBy(this.answers, (a) => (test(a, a === last) ? "gone" : "kept"));
+    this.answers = kept;
+    return gone.map(({ id }) => id);
+  }
+
+  /** Gives up what a throw may have come of. A loop that asks and yields by turns is done with its earlier answers. */
+  disownSuspect(): number[] {
+    const since = this.pooled && !this.replay.overlaps ? (this.answers.at(-1)?.round ?? 0) : 0;
+    return this.disown(({ round }) => round >= since);
+  }
+
+  holds(id: number): boolean {
+    return this.answers.some((answer) => answer.id === id);
+  }
+
+  private async findOrFetch(owner: string, slot: Slot, receive: () => Promise<Reply>): Promise<Reply> {
+    const { options, coming } = this.replay;
+    const name = `${slot.request} ${slot.nth}`;
+    while (coming.has(name)) await coming.get(name);
+
+    const saved = options.fresh ? undefined : (this.claim(slot) ?? this.reuse(slot));
+    if (saved) {
+      send({ type: "usage", replayed: 1 });
+      progress();
+      return saved;
+    }
+    const fetched = this.fetch(owner, slot, receive);
+    if (options.reuseMs && !options.fresh) {
+      const leave = () => coming.delete(name);
+      coming.set(name, fetched.then(leave, leave));
+    }
+    return fetched;
+  }
+
+  private async fetch(owner: string, slot: Slot, receive: () => Promise<Reply>): Promise<Reply> {
+    this.replay.store.prepare();
+    const reply = await receive();
+    if (!isSuccess(reply)) return reply;
+    const replaced = this.ownLeftover(slot);
+    if (replaced) this.replay.store.drop([this.withdraw(replaced)]);
+    const { faults } = this.replay.options;
+    if (faults) await passFaultPoint("response.save");
+    this.hold(reply, {
+      id: await this.replay.store.save(this.returned ? ANY_ROW : owner, slot, reply),
+      replayed: false,
+    });
+    if (faults) await passFaultPoint("response.saved");
+    return reply;
+  }
+
+  private ownLeftover({ request, nth }: Slot): Leftover | undefined {
+    const candidates = this.replay.leftovers.get(request)?.values();
+    return candidates?.find((leftover) => leftover.holder === this && leftover.nth === nth);
+  }
+
+  private claim(slot: Slot): Reply | undefined {
+    const { store, leftovers, anyRow, mixesRows } = this.replay;
+    const own = this.ownLeftover(slot);
+    const others = this.borrows || mixesRows ? leftovers.get(slot.request)?.values() : undefined;
+    const leftover = own ?? others?.find(({ holder, nth }) => holder !== this || nth < slot.nth);
+    if (!leftover) return undefined;
+
+    const reply = store.read(this.withdraw(leftover), slot.request);
+    if (!reply) store.drop([leftover.id]);
+    else if (!own && leftover.holder !== anyRow) store.reassign(leftover.id, this.owner, slot.nth);
+    if (reply) this.hold(reply, { id: leftover.id, replayed: true });
+    return reply;
+  }
+
+  private reuse(slot: Slot): Reply | undefined {
+    const id = this.replay.options.reuseMs ? this.replay.store.reusable(slot) : undefined;
+    const reply = id ? this.replay.store.read(id, slot.request) : undefined;
+    if (id && reply) this.hold(reply, { id, replayed: true, shared: true });
+    return reply;
+  }
+
+  private hold(reply: Reply, answer: Omit<Answer, "round">): void {
+    this.answers.push({ ...answer, round: this.replay.round });
+    this.replay.ids.set(reply, answer.id);
+    this.replay.open.add(this);
+  }
+
+  private inherit(identity: string): void {
+    const { store, leftovers, lastLeftoverId, inherited, open } = this.replay;
+    for (const saved of store.ownedBy(identity, lastLeftoverId)) {
+      if (inherited.has(saved.id)) continue;
+      inherited.add(saved.id);
+      const leftover = { ...saved, holder: this };
+      leftovers.set(saved.request, (leftovers.get(saved.request) ?? new Set()).add(leftover));
+      this.unclaimed.add(leftover);
+      open.add(this);
+    }
+  }
+
+  /** Makes a leftover unavailable to any other request, and returns its id. */
+  private withdraw(leftover: Leftover): number {
+    const others = this.replay.leftovers.get(leftover.request);
+    others?.delete(leftover);
+    if (others?.size === 0) this.replay.leftovers.delete(leftover.request);
+    leftover.holder.unclaimed.delete(leftover);
+    return leftover.id;
+  }
+}
+
+const passFaultPoint = (name: string): Promise<unknown> =>
+  ask({ type: "fault", name }).catch((fault: Problem) => Promise.reject(stop(fault)));
+
+const isSuccess = ({ status }: Reply): boolean => status >= 200 && status < 300;

@@ -1,0 +1,345 @@
+#include "load/value/profile.h"
+
+#include "load/value/moment.h"
+#include "load/value/number.h"
+
+enum {
+    LONGEST_SPELLING = 400, /* of a number in a CSV cell; the largest double has 309 digits */
+    LONGEST_UNIT = 6,
+    MICRO_DIGITS = 6,
+    FIRST_DAY_NUMBER = 20000,
+    LAST_DAY_NUMBER = 60000,
+    FIRST_YEAR = 1700,
+    LAST_YEAR = 2200,
+};
+
+#define IN_BOTH_STYLES(traits) ((traits) | (traits) << OTHER_STYLE)
+
+static inline Traits traits_of_number(const Number *number)
+{
+    if (number->code)
+        return 0;
+    if (!number->fractional && number_whole_digits(number) <= NUMBER_SAFE_DIGITS)
+        return IS_NUMBER | FITS_BIGINT | FITS_HUGEINT | FITS_DOUBLE;
+
+    Traits traits = IS_NUMBER | (number->fractional ? IS_FRACTIONAL : 0);
+    Int128 whole = 0;
+    if (number->exponent >= 0 && number_to_integer(number, 0, &whole))
+        traits |= FITS_HUGEINT | (whole == (int64_t)whole ? FITS_BIGINT : 0);
+    if (number->class >= NUMBER_INFINITE)
+        traits |= IS_NOT_FINITE;
+    return traits | (number_fits_double(number) ? FITS_DOUBLE : 0);
+}
+
+static inline Traits note_number(Profile *profile, const Number *number, bool comma)
+{
+    profile->whole_digits[comma] = MAX(profile->whole_digits[comma], number_whole_digits(number));
+    profile->scale[comma] = MAX(profile->scale[comma], number_scale(number));
+    Traits traits = traits_of_number(number) << (comma ? OTHER_STYLE : 0);
+    if (!number->currency)
+        return traits;
+    if (!profile->currency)
+        profile->currency = number->currency;
+    return traits | (number->currency != profile->currency ? HAS_OTHER_CURRENCY : 0);
+}
+
+static inline bool is_packed_date(uint32_t digits)
+{
+    uint32_t year = digits / 10000, month = digits / 100 % 100, day = digits % 100;
+    return year >= FIRST_YEAR && year <= LAST_YEAR && month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+/* Of a number that has points between its thousands. */
+static bool is_ip_address(const Cell *cell, const Number *number)
+{
+    int digits = number_whole_digits(number);
+    Int128 value = 0;
+    if (digits < 10 || digits > 12 || cell->length != (uint32_t)digits + 3 ||
+        !number_to_integer(number, 0, &value))
+        return false;
+    for (int group = 0; group < 3; group++, value /= 1000)
+        if (value % 1000 < 100 || value % 1000 > UINT8_MAX)
+            return false;
+    return value <= UINT8_MAX;
+}
+
+static inline Traits looks_of(const Profile *profile, const Cell *cell, const Number *number)
+{
+    if (number->code)
+        return LIKE_CODE;
+    if (cell->kind != CELL_LOOSE || number->negative || number->exponent > 0)
+        return 0;
+    if (cell->length == 4 && number->exponent == 0 && number->digits >= FIRST_YEAR &&
+        number->digits <= LAST_YEAR)
+        return LIKE_YEAR;
+    if (cell->length == 8 && number->precision == 8 &&
+        (profile->count == 0 || profile->all & LIKE_PACKED_DATE))
+        return is_packed_date((uint32_t)number->digits) ? LIKE_PACKED_DATE : 0;
+    if (number_whole_digits(number) != 5)
+        return 0;
+    double value = number_to_double(number);
+    return value >= FIRST_DAY_NUMBER && value <= LAST_DAY_NUMBER ? LIKE_DAY_NUMBER : 0;
+}
+
+/* A point that lacks three digits after it separates no thousands. */
+static inline bool ends_in_decimals(const Cell *cell)
+{
+    const char *end = cell->text + cell->length;
+    return cell->length >= 3 && (end[-2] == '.' || end[-3] == '.') && g_ascii_isdigit(end[-1]);
+}
+
+static inline Traits read_as_number(Profile *profile, const Cell *cell)
+{
+    Number number;
+    bool with_point = number_read(cell, '.', &number);
+    Traits traits = with_point ? note_number(profile, &number, false) | looks_of(profile, cell, &number) : 0;
+    if (with_point && (!number.marked || cell->kind != CELL_LOOSE))
+        return traits | note_number(profile, &number, true);
+
+    bool may_differ = with_point
+                          ? !ends_in_decimals(cell)
+                          : memchr(cell->text, ',', cell->length) || memchr(cell->text, '.', cell->length);
+    if (may_differ && number_read(cell, ',', &number))
+        traits |= note_number(profile, &number, true) | (is_ip_address(cell, &number) ? LIKE_IP_ADDRESS : 0);
+
+    bool with_comma = traits & IS_NUMBER << OTHER_STYLE;
+    if (traits & IS_NUMBER)
+        return traits | (with_comma ? IS_TWO_NUMBERS : NEEDS_POINT);
+    return traits | (with_comma ? NEEDS_COMMA : 0);
+}
+
+static inline Traits traits_of_moment(const Moment *moment)
+{
+    Traits traits = moment->far_century ? HAS_FAR_CENTURY : 0;
+    if (!moment->has_time)
+        return traits;
+    return traits | HAS_TIME | (moment->has_offset ? HAS_OFFSET : HAS_LOCAL_TIME) |
+           (moment_fits_decimals(moment, MICRO_DIGITS) ? 0 : HAS_NANOS);
+}
+
+static inline Traits read_as_moment(const Cell *cell)
+{
+    Moment month_first;
+    bool as_month_first = moment_read(cell, false, &month_first);
+    if (!month_first.by_order)
+        return as_month_first ? IN_BOTH_STYLES(IS_MOMENT) | traits_of_moment(&month_first) : 0;
+
+    Moment day_first;
+    bool as_day_first = moment_read(cell, true, &day_first);
+    Traits written = (day_first.slashed ? IS_SLASHED : 0) | (day_first.year_first ? MAY_BE_YEAR_FIRST : 0);
+    if (as_month_first && as_day_first)
+        return IN_BOTH_STYLES(IS_MOMENT) | traits_of_moment(&day_first) | written |
+               (day_first.days != month_first.days ? IS_TWO_DATES : 0);
+    if (as_day_first)
+        return IS_MOMENT << OTHER_STYLE | NEEDS_DAY_FIRST | traits_of_moment(&day_first) | written;
+    return as_month_first ? IS_MOMENT | NEEDS_MONTH_FIRST | traits_of_moment(&month_first) | written : 0;
+}
+
+/* A number, and then a per cent sign, or a space and a short word. */
+static bool is_quantity(const Cell *cell)
+{
+    const char *end = cell->text + cell->length;
+    const char *unit = end[-1] == '%' ? end - 1 : memrchr(cell->text, ' ', cell->length);
+    if (!unit || unit == cell->text || end - unit > LONGEST_UNIT || g_ascii_isdigit(end[-1]))
+        return false;
+    Cell amount = {.text = cell->text, .length = (uint32_t)(unit - cell->text), .kind = CELL_LOOSE};
+    Number number;
+    return number_read(&amount, '.', &number) || number_read(&amount, ',', &number);
+}
+
+/* Whether it starts with a long run of letters and digits, as hashes and ids do, and no number or date. That
+ * spares such text all the attempts to read it. */
+static inline bool is_jumble(const Cell *cell)
+{
+    enum {
+        LOOK_BYTES = 16
+    };
+    if (cell->length < LOOK_BYTES)
+        return false;
+    unsigned letters = 0, others = 0;
+    for (int i = 0; i < LOOK_BYTES; i++) {
+        unsigned char byte = (unsigned char)cell->text[i];
+        unsigned letter = (unsigned char)((byte | 0x20) - 'a') < 26;
+        letters += letter & ((byte | 0x20) != 'e');
+        others += !letter & ((unsigned char)(byte - '0') >= 10);
+    }
+    return letters > 0 && others == 0;
+}
+
+/* The same for words. Without a digit, only true, false, NaN, inf and infinity are more than text. */
+static inline bool is_wording(const Cell *cell)
+{
+    char last = g_ascii_tolower(cell->text[cell->length - 1]);
+    if (!g_ascii_isalpha(last) || last == 'e' || last == 'n' || last == 'f' || last == 'y')
+        return false;
+    for (uint32_t i = 0; i < cell->length; i++)
+        if (g_ascii_isdigit(cell->text[i]))
+            return false;
+    return true;
+}
+
+static inline Traits read_loosely(Profile *profile, const Cell *cell)
+{
+    if (cell->length > LONGEST_SPELLING || is_jumble(cell) || is_wording(cell))
+        return IS_TEXT;
+    bool like_iso_date = cell->length >= 10 && cell->text[4] == '-' && cell->text[7] == '-';
+    Traits traits = like_iso_date ? 0 : read_as_number(profile, cell);
+    if (traits & IN_BOTH_STYLES(IS_NUMBER))
+        return traits;
+    if (traits & LIKE_CODE)
+        return IS_TEXT | LIKE_CODE;
+    traits = read_as_moment(cell);
+    if (traits)
+        return traits;
+
+    Cell bare = cell_trimmed(cell);
+    if (cell_is_any_case(&bare, "true") || cell_is_any_case(&bare, "false"))
+        return IS_BOOLEAN;
+    bool may_matter = profile->count == 0 || profile->all & LIKE_QUANTITY;
+    return IS_TEXT | (may_matter && is_quantity(cell) ? LIKE_QUANTITY : 0);
+}
+
+static inline Traits read_cell(Profile *profile, const Cell *cell)
+{
+    switch ((CellKind)cell->kind) {
+    case CELL_LOOSE:
+        return IS_STRING | IS_LOOSE | read_loosely(profile, cell);
+    case CELL_STRING: {
+        Traits traits = cell->length >= 10 && cell->text[4] == '-' ? read_as_moment(cell) : 0;
+        return IS_STRING | (traits ? traits : IS_TEXT);
+    }
+    case CELL_NUMBER:
+    case CELL_JS_NUMBER:
+        return read_as_number(profile, cell);
+    case CELL_BOOLEAN:
+        return IS_BOOLEAN;
+    case CELL_NESTED:
+        return IS_NESTED;
+    case CELL_BYTES:
+        return IS_BYTES;
+    case CELL_NULL:
+        break;
+    }
+    g_assert_not_reached();
+}
+
+Traits cell_traits(const Cell *cell)
+{
+    Profile unused = {0};
+    return read_cell(&unused, cell);
+}
+
+Traits family_trait(Family family)
+{
+    static const Traits traits[] = {IS_TEXT, IS_NUMBER, IS_MOMENT, IS_BOOLEAN, IS_NESTED, IS_BYTES};
+    return traits[family];
+}
+
+Family family_of(Traits traits)
+{
+    if (traits & IS_TEXT)
+        return FAMILY_TEXT;
+    if (traits & IN_BOTH_STYLES(IS_NUMBER))
+        return FAMILY_NUMBER;
+    if (traits & IN_BOTH_STYLES(IS_MOMENT))
+        return FAMILY_MOMENT;
+    return traits & IS_BOOLEAN ? FAMILY_BOOLEAN : traits & IS_NESTED ? FAMILY_NESTED : FAMILY_BYTES;
+}
+
+static inline bool is_news(const Profile *profile, Traits traits)
+{
+    return (profile->all & ~traits) || (traits & ~profile->any);
+}
+
+/* Takes the excerpt. */
+static void add_example(Profile *profile, Example example)
+{
+    if (!profile->examples) {
+        profile->examples = g_array_new(FALSE, FALSE, sizeof(Example));
+        profile->all = example.traits;
+    }
+    profile->all &= example.traits;
+    profile->any |= example.traits;
+    g_array_append_val(profile->examples, example);
+}
+
+void profile_add(Profile *profile, const Cell *cell, const Place *place)
+{
+    Traits traits = read_cell(profile, cell);
+    profile->count++;
+    profile->families[family_of(traits)]++;
+    if (G_UNLIKELY(is_news(profile, traits)))
+        add_example(profile, (Example){traits, *place, cell_excerpt(cell)});
+}
+
+void profile_clear(Profile *profile)
+{
+    if (!profile->examples)
+        return;
+    for (guint i = 0; i < profile->examples->len; i++)
+        g_free(g_array_index(profile->examples, Example, i).excerpt);
+    g_array_unref(profile->examples);
+}
+
+static Traits in_style(Traits traits, Style style)
+{
+    Traits number = traits >> (style.decimal_comma ? OTHER_STYLE : 0) & NUMBER_TRAITS;
+    Traits moment = traits >> (style.day_first ? OTHER_STYLE : 0) & IS_MOMENT;
+    return (traits & ~IN_BOTH_STYLES(NUMBER_TRAITS | IS_MOMENT)) | number | moment;
+}
+
+static void add_counts(Profile *profile, const Profile *more)
+{
+    profile->count += more->count;
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        profile->families[family] += more->families[family];
+    if (!profile->currency)
+        profile->currency = more->currency;
+}
+
+void profile_append(Profile *profile, const Profile *more, Place origin)
+{
+    for (guint i = 0; more->examples && i < more->examples->len; i++) {
+        const Example *example = &g_array_index(more->examples, Example, i);
+        Place place = {origin.source, origin.row + example->place.row, origin.line + example->place.line};
+        if (is_news(profile, example->traits))
+            add_example(profile, (Example){example->traits, place, g_strdup(example->excerpt)});
+    }
+    add_counts(profile, more);
+    for (int comma = 0; comma < 2; comma++) {
+        profile->whole_digits[comma] = MAX(profile->whole_digits[comma], more->whole_digits[comma]);
+        profile->scale[comma] = MAX(profile->scale[comma], more->scale[comma]);
+    }
+}
+
+void profile_merge(Profile *profile, const Profile *more, Style style)
+{
+    bool other_currency = profile->currency && more->currency && more->currency != profile->currency;
+    for (guint i = 0; more->examples && i < more->examples->len; i++) {
+        Example example = g_array_index(more->examples, Example, i);
+        example.traits = in_style(example.traits, style);
+        if (other_currency && example.traits & IS_NUMBER)
+            example.traits |= HAS_OTHER_CURRENCY;
+        if (is_news(profile, example.traits))
+            add_example(profile, (Example){example.traits, example.place, g_strdup(example.excerpt)});
+    }
+    add_counts(profile, more);
+    profile->whole_digits[0] = MAX(profile->whole_digits[0], more->whole_digits[style.decimal_comma]);
+    profile->scale[0] = MAX(profile->scale[0], more->scale[style.decimal_comma]);
+}
+
+const Example *profile_first_with(const Profile *profile, Traits traits)
+{
+    for (guint i = 0; profile->examples && i < profile->examples->len; i++)
+        if (g_array_index(profile->examples, Example, i).traits & traits)
+            return &g_array_index(profile->examples, Example, i);
+    return NULL;
+}
+
+const Example *profile_first_without(const Profile *profile, Traits traits)
+{
+    for (guint i = 0; profile->examples && i < profile->examples->len; i++)
+        if ((g_array_index(profile->examples, Example, i).traits & traits) != traits)
+            return &g_array_index(profile->examples, Example, i);
+    return NULL;
+}

@@ -1,0 +1,231 @@
+#include "run/host/export.h"
+
+#include "duck/type.h"
+#include "run/host/blocks.h"
+#include "store/state.h"
+
+enum {
+    DIGITS_OF_A_DOUBLE = 15,
+    DEEPEST_LAMBDA = 6,
+};
+
+/* In `sql`, @ stands for a value, and the result is what travels for it. */
+typedef struct {
+    const char *type;
+    const char *form;
+    Carrier carrier;
+    const char *sql;
+} Encoding;
+
+#define ISO(time, fraction) "coalesce(strftime(" time ", '%Y-%m-%dT%H:%M:%S." fraction "'), @::VARCHAR)"
+
+static const Encoding encodings[] = {
+    {"BOOLEAN", "plain", CARRY_BOOLEAN, "@"},
+    {"TINYINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"SMALLINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"INTEGER", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"UTINYINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"USMALLINT", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"UINTEGER", "plain", CARRY_INTEGER, "@::BIGINT"},
+    {"BIGINT", "integer", CARRY_INTEGER, "@"},
+    {"UBIGINT", "integer", CARRY_TEXT, "@::VARCHAR"},
+    {"HUGEINT", "bigint", CARRY_TEXT, "@::VARCHAR"},
+    {"UHUGEINT", "bigint", CARRY_TEXT, "@::VARCHAR"},
+    {"BIGNUM", "bigint", CARRY_TEXT, "@::VARCHAR"},
+    {"FLOAT", "float", CARRY_DOUBLE, "@::DOUBLE"},
+    {"DOUBLE", "float", CARRY_DOUBLE, "@"},
+    {"DECIMAL", "plain", CARRY_TEXT, "regexp_replace(@::VARCHAR, '^(-?)[.]', '\\10.')"},
+    {"TIMESTAMP", "plain", CARRY_TEXT, ISO("@", "%f")},
+    {"TIMESTAMP_S", "plain", CARRY_TEXT, ISO("@::TIMESTAMP", "%f")},
+    {"TIMESTAMP_MS", "plain", CARRY_TEXT, ISO("@::TIMESTAMP", "%f")},
+    {"TIMESTAMP_NS", "plain", CARRY_TEXT, ISO("@", "%n")},
+    {"TIMESTAMP WITH TIME ZONE", "plain", CARRY_TEXT, ISO("make_timestamp(epoch_us(@))", "%fZ")},
+    {"BLOB", "bytes", CARRY_TEXT, "base64(@)"},
+    {"JSON", "json", CARRY_TEXT, "@::VARCHAR"},
+    {"VARIANT", "json", CARRY_TEXT, "@::JSON::VARCHAR"},
+};
+
+static const Encoding *encoding_of(const Type *scalar)
+{
+    static const Encoding narrow_decimal = {"DECIMAL", "plain", CARRY_DOUBLE, "@::DOUBLE"};
+    static const Encoding any_other = {NULL, "plain", CARRY_TEXT, "@::VARCHAR"};
+    if (g_str_equal(scalar->name, "DECIMAL") && scalar->precision <= DIGITS_OF_A_DOUBLE)
+        return &narrow_decimal;
+    for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++)
+        if (g_str_equal(scalar->name, encodings[i].type))
+            return &encodings[i];
+    return &any_other;
+}
+
+static json_t *form_of(const Type *type)
+{
+    if (type->shape == TYPE_SCALAR)
+        return json_string(encoding_of(type)->form);
+    if (type->shape == TYPE_LIST || type->shape == TYPE_MAP)
+        return json_pack("{s:o}", "every", form_of(type->members->pdata[type->members->len - 1]));
+    json_t *members = json_array();
+    FOR_EACH (const Type, member, type->members) {
+        json_t *name = member->label ? json_text(member->label) : json_sprintf("%u", member_index);
+        json_array_append_new(members, json_pack("[o, o]", name, form_of(member)));
+    }
+    return json_pack("{s:o}", "members", members);
+}
+
+/* SQL for the JSON text of `value`, never NULL. `depth` keeps the names of nested lambdas apart. */
+static char *json_sql(const Type *type, const char *value, int depth);
+
+static char *fill_in(const char *sql, const char *value)
+{
+    g_auto(GStrv) pieces = g_strsplit(sql, "@", -1);
+    return g_strjoinv(value, pieces);
+}
+
+/* What JSON.parse would round or refuse goes in quotes. The range of an integer is tested by a division,
+ * because DuckDB takes seconds to plan a thousand comparisons. */
+static char *scalar_sql(const Type *type, const char *value)
+{
+    static const char *const as_json[] = {
+        [CARRY_BOOLEAN] = "@::VARCHAR",
+        [CARRY_INTEGER] = "if(@ // 9007199254740993 = 0, @::VARCHAR, '\"' || @ || '\"')",
+        [CARRY_DOUBLE] = "if(isfinite(@), @::VARCHAR, '\"' || @ || '\"')",
+        [CARRY_TEXT] = "to_json(@)::VARCHAR",
+    };
+    const Encoding *encoding = encoding_of(type);
+    g_autofree char *carried = fill_in(encoding->sql, value);
+    return fill_in(as_json[encoding->carrier], carried);
+}
+
+static char *list_sql(const Type *type, const char *value, int depth)
+{
+    g_autofree char *item = g_strdup_printf("item%d", depth);
+    g_autofree char *text = json_sql(type->members->pdata[0], item, depth + 1);
+    return sql_format("'[' || array_to_string(list_transform(%s, lambda %s: %s), ',') || ']'", value, item,
+                      text);
+}
+
+/* A map becomes an object, whose field names are its keys as text. */
+static char *map_sql(const Type *type, const char *value, int depth)
+{
+    g_autofree char *item = g_strdup_printf("struct_extract(entry%d, 'value')", depth);
+    g_autofree char *text = json_sql(type->members->pdata[1], item, depth + 1);
+    return sql_format("'{' || array_to_string(list_transform(map_entries(%s), lambda entry%d: "
+                      "to_json(struct_extract(entry%d, 'key')::VARCHAR)::VARCHAR || ':' || %s), ',') || '}'",
+                      value, depth, depth, text);
+}
+
+static char *field_opening(const Type *member)
+{
+    g_autoptr(json_t) name = json_text(member->label);
+    g_autofree char *quoted = json_print(name);
+    return g_strconcat(quoted, ":", NULL);
+}
+
+/* A struct becomes an object, and a tuple an array. */
+static char *record_sql(const Type *type, const char *value, int depth)
+{
+    bool named = type->shape == TYPE_STRUCT;
+    g_autoptr(GString) fields = g_string_new(NULL);
+    FOR_EACH (const Type, member, type->members) {
+        g_autofree char *opening = named ? field_opening(member) : NULL;
+        g_autofree char *item = sql_format("struct_extract_at(%s, %d)", value, (int)member_index + 1);
+        g_autofree char *text = json_sql(member, item, depth);
+        sql_item(fields, ", ',', ", "%L, %s", opening, text);
+    }
+    return sql_format("if(%s IS NULL, NULL, concat(%L, %s, %L))", value, named ? "{" : "[", fields->str,
+                      named ? "}" : "]");
+}
+
+/* A union becomes an object with one field. */
+static char *union_sql(const Type *type, const char *value, int depth)
+{
+    g_autoptr(GString) cases = g_string_new(NULL);
+    FOR_EACH (const Type, member, type->members) {
+        g_autofree char *opening = field_opening(member);
+        g_autofree char *item = sql_format("union_extract(%s, %L)", value, member->label);
+        g_autofree char *text = json_sql(member, item, depth);
+        sql_item(cases, " ", "WHEN %L THEN %L || %s", member->label, opening, text);
+    }
+    return sql_format("'{' || CASE union_tag(%s)::VARCHAR %s END || '}'", value, cases->str);
+}
+
+static char *json_sql(const Type *type, const char *value, int depth)
+{
+    g_autofree char *text = type->shape == TYPE_SCALAR  ? scalar_sql(type, value)
+                            : type->shape == TYPE_LIST  ? list_sql(type, value, depth)
+                            : type->shape == TYPE_MAP   ? map_sql(type, value, depth)
+                            : type->shape == TYPE_UNION ? union_sql(type, value, depth)
+                                                        : record_sql(type, value, depth);
+    return sql_format("coalesce(%s, 'null')", text);
+}
+
+static int lambda_depth(const Type *type)
+{
+    int deepest = 0;
+    FOR_EACH (const Type, member, type->members) {
+        int depth = lambda_depth(member);
+        deepest = MAX(deepest, depth);
+    }
+    return deepest + (type->shape == TYPE_LIST || type->shape == TYPE_MAP);
+}
+
+/* Appends what travels for the column to `cells`, and returns its form. A nested value travels as JSON text.
+ * DuckDB needs twice the time and memory to bind each further lambda inside another, so it makes its own JSON
+ * of lists that are nested deeply. */
+static json_t *add_cell(GString *cells, const Column *column, const char *alias, Carrier *carrier)
+{
+    g_autoptr(Type) type = type_parse(column->type);
+    *carrier = type->shape == TYPE_SCALAR ? encoding_of(type)->carrier : CARRY_TEXT;
+    if (lambda_depth(type) > DEEPEST_LAMBDA) {
+        sql_item(cells, ", ", "to_json(%s)::VARCHAR", alias);
+        return json_string("json");
+    }
+    g_autofree char *cell =
+        type->shape == TYPE_SCALAR ? fill_in(encoding_of(type)->sql, alias) : json_sql(type, alias, 0);
+    sql_item(cells, ", ", "%s", cell);
+    return type->shape == TYPE_SCALAR ? form_of(type) : json_pack("{s:o}", "parsed", form_of(type));
+}
+
+static Rows *stream(Db *db, const char *select, const char *arguments, GError **error)
+{
+    if (!arguments || !*arguments)
+        return db_stream(db, select, NULL, error);
+    g_autofree char *execute = g_strconcat("EXECUTE _export", arguments, NULL);
+    return db_run(db, error, "PREPARE _export AS %s", select) ? db_stream(db, execute, NULL, error) : NULL;
+}
+
+json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
+{
+    g_autoptr(json_t) columns = json_array();
+    g_autoptr(GString) aliases = g_string_new(NULL);
+    g_autoptr(GString) cells = g_string_new(NULL);
+    g_autofree Carrier *carriers = g_new(Carrier, export->columns->len + 1);
+    FOR_EACH (const Column, column, export->columns) {
+        g_autofree char *alias = g_strdup_printf("cell%u", column_index);
+        sql_item(aliases, ", ", "%s", alias);
+        json_t *form = add_cell(cells, column, alias, &carriers[column_index]);
+        json_array_append_new(columns,
+                              json_pack("{s:o, s:o}", "name", json_text(column->name), "form", form));
+    }
+    if (export->stamped) {
+        sql_item(aliases, ", ", "stamp");
+        sql_item(cells, ", ", "epoch_us(stamp)");
+        carriers[export->columns->len] = CARRY_INTEGER;
+        json_array_append_new(columns, json_pack("{s:s, s:s}", "name", STAMP_COLUMN, "form", "stamp"));
+    }
+
+    /* One row more than the limit shows whether it cut anything. */
+    bool limited = export->limit >= 0 && export->limit < INT64_MAX;
+    g_autofree char *limit = limited ? sql_format("LIMIT %D", export->limit + 1) : g_strdup("");
+    g_autofree char *select = sql_format("SELECT %s FROM (FROM (%s) %s) AS _rows(%s)", cells->str,
+                                         export->select, limit, aliases->str);
+    g_autoptr(Rows) rows = stream(db, select, export->arguments, error);
+    int64_t count = 0;
+    if (!rows || !blocks_write(rows, carriers, export->path, &count, error))
+        return NULL;
+    if (limited && count > export->limit) {
+        count = export->limit;
+        *cut = true;
+    }
+    return json_pack("{s:o, s:I, s:O}", "path", json_text(export->path), "rows", (json_int_t)count, "columns",
+                     columns);
+}

@@ -1,0 +1,318 @@
+#include "run/host/host.h"
+
+#include "base/fault.h"
+#include "base/interrupt.h"
+#include "base/words.h"
+#include "project/code_asset.h"
+#include "run/host/log.h"
+#include "worker/worker.h"
+
+enum {
+    QUEUE_LENGTH = 1024, /* beyond it the worker waits for the step */
+    GRACE_MS = 500,      /* for a worker that is over to save the answers in flight, and to exit */
+};
+
+struct Host {
+    Step *step;
+    Worker *worker;
+    GThread *pump;
+    HostLog log;     /* the pump's */
+    json_t *current; /* the step's */
+
+    GMutex lock; /* guards all that follows */
+    GCond changed;
+    GQueue messages;
+    bool over;          /* no more messages are queued */
+    Problem *failure;   /* why, unless run() returned */
+    int64_t kill_at_us; /* once it is over */
+    bool waiting;       /* the step is in host_next */
+    int64_t quiet_us;   /* since when the code has owed a sign of progress; it may lie ahead */
+};
+
+static int64_t from_now_us(int64_t ms)
+{
+    return g_get_monotonic_time() + ms * 1000;
+}
+
+static void note_progress(Host *host, int64_t excused_ms)
+{
+    int64_t until_us = from_now_us(excused_ms);
+    host->quiet_us = MAX(host->quiet_us, until_us);
+}
+
+/* The first ending counts. Takes `failure`, which may be NULL. */
+static void conclude(Host *host, Problem *failure)
+{
+    g_autoptr(GError) owned = failure;
+    if (host->over)
+        return;
+    host->over = true;
+    host->failure = g_steal_pointer(&owned);
+    host->kill_at_us = from_now_us(GRACE_MS);
+    g_cond_broadcast(&host->changed);
+}
+
+/* Ends the step for a reason of croft's own, and tells the worker. Takes `reason`. */
+static void stop(Host *host, Problem *reason)
+{
+    if (!host->over)
+        worker_send(host->worker,
+                    json_pack("{s:s, s:o}", "type", "stop", "problem", problem_to_json(reason)));
+    conclude(host, reason);
+}
+
+static void grant(Host *host, const json_t *question)
+{
+    RunShared *run = host->step->run;
+    if (atomic_fetch_add(&run->requests_granted, 1) < run->flags.max_requests) {
+        worker_answer(host->worker, question, NULL);
+        return;
+    }
+    atomic_fetch_sub(&run->requests_granted, 1);
+    g_autofree char *cap = count_of(run->flags.max_requests, "request");
+    g_autoptr(GError) spent = NULL;
+    fail(&spent, PROBLEM_BUDGET_SPENT, "the run has reached its cap of %s", cap);
+    problem_detail(spent, "maxRequests", json_integer(run->flags.max_requests));
+    host_refuse(host, question, spent);
+}
+
+/* The worker saves responses itself, and asks to pass the fault points around each save. */
+static void pass_fault_point(Host *host, const json_t *question)
+{
+    g_autoptr(GError) fault = NULL;
+    if (fault_point(json_get_text(question, "name"), &fault))
+        host_answer(host, question, NULL);
+    else
+        host_refuse(host, question, fault);
+}
+
+static void count_usage(Meters *meters, const json_t *usage)
+{
+    meters->requests += json_get_int(usage, "requests");
+    meters->replayed += json_get_int(usage, "replayed");
+    meters->tokens_in += json_get_int(usage, "tokensIn");
+    meters->tokens_out += json_get_int(usage, "tokensOut");
+}
+
+static Problem *reported_problem(const Host *host, const json_t *message)
+{
+    const Secrets *secrets = host->step->project->secrets;
+    g_autoptr(json_t) json = secrets_redact_json(secrets, json_object_get(message, "problem"));
+    Problem *problem = worker_problem(json);
+    const Asset *asset = host->step->asset;
+    bool thrown = problem_is(problem, PROBLEM_ASSET_CODE_ERROR);
+    if (thrown && !json_get_text(json, "hint") && !json_get_bool(json, "own"))
+        problem_hint(problem, "Correct the code; `croft logs %s` shows the stack and what it printed.",
+                     asset->name);
+
+    /* An SDK's error, or one from a call in tail position, has no frame of the user's. */
+    const char *function = asset->code->has_each ? "each" : asset->code->has_map ? "map" : "rows";
+    if (thrown && !problem_fields(problem)->file)
+        problem_at(problem, asset->file, code_option_line(asset, function), 0);
+    return problem;
+}
+
+static void handle(Host *host, json_t *message)
+{
+    const char *type = json_get_text(message, "type");
+    if (g_str_equal(type, "usage")) {
+        count_usage(&host->step->meters, message);
+    } else if (g_str_equal(type, "fault")) {
+        pass_fault_point(host, message);
+    } else if (host->over) {
+        return;
+    } else if (g_str_equal(type, "grant")) {
+        grant(host, message);
+    } else if (g_str_equal(type, "progress")) {
+        note_progress(host, json_get_int(message, "waitMs"));
+        if (json_object_get(message, "rowsIn"))
+            host->step->meters.rows_in = json_get_int(message, "rowsIn");
+    } else if (g_str_equal(type, "done")) {
+        conclude(host, NULL);
+    } else if (g_str_equal(type, "failed")) {
+        conclude(host, reported_problem(host, message));
+    } else {
+        g_queue_push_tail(&host->messages, json_incref(message));
+        g_cond_broadcast(&host->changed);
+        while (host->messages.length >= QUEUE_LENGTH && !host->over)
+            g_cond_wait(&host->changed, &host->lock);
+    }
+}
+
+static void enforce_stops(Host *host)
+{
+    int64_t timeout_ms = host->step->asset->code->timeout_ms;
+    GError *reason = NULL;
+    if (host->over) {
+        if (g_get_monotonic_time() >= host->kill_at_us)
+            worker_kill(host->worker);
+    } else if (!interrupt_check(&reason)) {
+        stop(host, reason);
+    } else if (host->waiting && host->messages.length == 0 && from_now_us(-timeout_ms) > host->quiet_us) {
+        g_autofree char *timeout = duration_spell(timeout_ms);
+        fail(&reason, PROBLEM_TIMEOUT,
+             "the code made no progress for %s: no row came, and no request was answered", timeout);
+        stop(host, reason);
+    }
+}
+
+static Problem *crash_problem(const Host *host)
+{
+    const char *ending = worker_ending(host->worker);
+    GError *crash = NULL;
+    fail(&crash, PROBLEM_ASSET_CODE_ERROR, "the process that ran the code %s", ending);
+    problem_hint(crash, "%s`croft logs %s` shows what it printed.",
+                 g_str_has_suffix(ending, "SIGKILL") ? "The machine may have run out of memory. " : "",
+                 host->step->asset->name);
+    return crash;
+}
+
+static void *pump(void *data)
+{
+    Host *host = data;
+    while (!worker_ending(host->worker)) {
+        g_autoptr(json_t) message = worker_wait(host->worker, host->log.pending);
+        host_log_flush(&host->log, false);
+        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+        if (message)
+            handle(host, message);
+        enforce_stops(host);
+    }
+    host_log_flush(&host->log, true);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    conclude(host, crash_problem(host));
+    return NULL;
+}
+
+bool host_check_secrets(const Step *step, GError **error)
+{
+    const Asset *asset = step->asset;
+    FOR_EACH_STRING (name, asset->secrets) {
+        if (secrets_require(step->project->secrets, name, error))
+            continue;
+        return !problem_fields(*error)->file &&
+               problem_at(*error, asset->file, code_option_line(asset, "secrets"), 0);
+    }
+    return true;
+}
+
+/* The worker loads the files as they are now, but the plan, the cost guard and the stored fingerprint go by
+ * what they were. */
+static bool check_sources(const Step *step, GError **error)
+{
+    const char *file = code_edited_source(step->asset->code->sources, step->project->root);
+    return !file || step_fail_edited(file, error);
+}
+
+/* StepJob in runtime/step.ts. */
+static json_t *start_message(const Step *step, const json_t *job)
+{
+    const Asset *asset = step->asset;
+    const RunFlags *flags = &step->run->flags;
+    bool transform = asset->kind == ASSET_TRANSFORM;
+    Rate rate = asset->code->rate_limit;
+    json_t *limits = json_pack("{s:b}", "capped", transform && flags->max_requests >= 0);
+    if (rate.count > 0)
+        json_object_set_new(
+            limits, "rate",
+            json_pack("{s:I, s:I}", "count", (json_int_t)rate.count, "periodMs", (json_int_t)rate.period_ms));
+    return json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o*, s:o?}",                                //
+                     "type", "start",                                                             //
+                     "job", asset_kind_name(asset->kind),                                         //
+                     "file", json_text(asset->file),                                              //
+                     "preview", flags->preview,                                                   //
+                     "secrets", secrets_to_json(step->project->secrets, STRINGS(asset->secrets)), //
+                     "limits", limits,                                                            //
+                     "replay", transform ? responses_prepare(step) : NULL,                        //
+                     "step", json_deep_copy(job));
+}
+
+void host_warm_up(Step *step)
+{
+    g_autoptr(GError) met_again_by_host_start = NULL;
+    step->worker = worker_start(step->project->root, &met_again_by_host_start);
+}
+
+Host *host_start(Step *step, const json_t *job, GError **error)
+{
+    bool asks_later = step->asset->kind == ASSET_INGEST && step->run->flags.allow_shrink;
+    bool ready = interrupt_check(error) && (asks_later || step_check_token(step, error)) &&
+                 host_check_secrets(step, error) && check_sources(step, error);
+    if (!ready)
+        return NULL;
+    Worker *worker = step->worker ? g_steal_pointer(&step->worker) : worker_start(step->project->root, error);
+    if (!worker)
+        return NULL;
+    worker_send(worker, start_message(step, job));
+    step_open_log(step);
+
+    Host *host = g_new0(Host, 1);
+    host->step = step;
+    host->worker = worker;
+    host->log = (HostLog){.step = step, .pending = g_string_new(NULL)};
+    g_mutex_init(&host->lock);
+    g_cond_init(&host->changed);
+    host->pump = g_thread_new("host", pump, host);
+    return host;
+}
+
+bool host_next(Host *host, const json_t **message, GError **error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    note_progress(host, 0);
+    host->waiting = true;
+    while (host->messages.length == 0 && !host->over)
+        g_cond_wait(&host->changed, &host->lock);
+    host->waiting = false;
+
+    json_decref(host->current);
+    *message = host->current = g_queue_pop_head(&host->messages);
+    g_cond_broadcast(&host->changed);
+    if (*message || !host->failure)
+        return true;
+    *error = g_error_copy(host->failure);
+    return false;
+}
+
+bool host_await(Host *host, int64_t until_us)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    while (host->messages.length == 0 && !host->over)
+        if (!g_cond_wait_until(&host->changed, &host->lock, until_us))
+            return false;
+    return true;
+}
+
+void host_answer(Host *host, const json_t *question, json_t *value)
+{
+    worker_answer(host->worker, question, value);
+}
+
+void host_refuse(Host *host, const json_t *question, const Problem *problem)
+{
+    worker_send(host->worker,
+                json_pack("{s:s, s:I, s:o}", "type", "answer", "id", (json_int_t)json_get_int(question, "id"),
+                          "problem", problem_to_json(problem)));
+}
+
+void host_free(Host *host)
+{
+    GError *reason = NULL;
+    fail(&reason, PROBLEM_INTERRUPTED, "the step is over");
+    g_mutex_lock(&host->lock);
+    /* Only code that pays has anything to save. */
+    if (!host->over && !(host->step->asset->kind == ASSET_TRANSFORM && host->step->asset->requests))
+        worker_kill(host->worker);
+    stop(host, reason);
+    g_mutex_unlock(&host->lock);
+
+    g_thread_join(host->pump);
+    worker_free(host->worker);
+    g_string_free(host->log.pending, TRUE);
+    json_decref(host->current);
+    g_queue_clear_full(&host->messages, (GDestroyNotify)json_decref);
+    g_clear_error(&host->failure);
+    g_cond_clear(&host->changed);
+    g_mutex_clear(&host->lock);
+    g_free(host);
+}

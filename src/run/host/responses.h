@@ -1,0 +1,14 @@
+/* Clearing saved responses away. The worker saves and serves them: runtime/net/responses.ts describes the
+ * store. Nothing here fails, since a response that stays too long costs only its space. */
+#pragma once
+
+#include "run/step.h"
+
+/* What the worker needs to replay for this step, as ReplayOptions in runtime/net/replay.ts. First drops every
+ * asset's responses that are past their time. */
+json_t *responses_prepare(const Step *step);
+
+/* Call when a transform's step has committed all that it had to do, with no worker running: lets go of the
+ * saved responses that its rows used, in this process or an earlier one. Those of a rebuild that never
+ * committed stay, unless this step has `rebuilt` the table. Does nothing in a preview. */
+void host_release_responses(Step *step, bool rebuilt);
