@@ -15,7 +15,7 @@ const ENV = {
   LANG: "C.UTF-8",
   G_SLICE: "always-malloc",
   G_DEBUG: "fatal-warnings",
-  ASAN_OPTIONS: `exitcode=${SANITIZER_EXIT}`,
+  ASAN_OPTIONS: `exitcode=${SANITIZER_EXIT}:quarantine_size_mb=16`,
   UBSAN_OPTIONS: `exitcode=${SANITIZER_EXIT}:print_stacktrace=1`,
 };
 
