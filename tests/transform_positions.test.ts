@@ -117,6 +117,29 @@ test("chunks that commit together save what they would have saved one by one", a
   expect(await project.rows("SELECT count(*), min(v) FROM latest")).toEqual([[1000, 5000]]);
 });
 
+test("code that never stops querying still has its chunks committed", async () => {
+  const project = new Project();
+  project.items(100_000);
+  project.transform(
+    "asking",
+    `inputs: ["items"], key: "id", incremental: true, concurrency: 8, checks: ["id <> 3"],
+    each: async (r, { query }) => (r.id < 500 || (await query("SELECT 1")), { id: r.id })`,
+  );
+  expect((await project.run([], 3)).step("asking").rows.in).toBeLessThan(100_000);
+});
+
+test("Ctrl-C saves the chunks that wait, however large their group", async () => {
+  const project = new Project();
+  project.items(30_000);
+  const hang = 'if (r.id === 25_001) { appendFileSync("hung", ""); await Bun.sleep(600_000); }';
+  loop(project, "wide", `${hang} yield { id: r.id, text: "x".repeat(1500) };`);
+  const run = project.start(["run"]);
+  await until(() => project.exists("hung"));
+  run.kill("SIGINT");
+  expect((await run.done).exit).toBe(130);
+  expect(await project.value("SELECT count(*) FROM wide")).toBe(25_000);
+});
+
 test("each input has its own position; no code runs when rows were only deleted", async () => {
   const project = new Project();
   project.items(3);

@@ -24,9 +24,7 @@ struct Duck {
     GThread *starter, *watcher;
     GCond closing;
     bool closed;
-
-    GMutex lending;
-    int cores_lent;
+    atomic_bool has_lent;
 };
 
 static char *setup_sql(const DuckSettings *settings)
@@ -62,7 +60,6 @@ Duck *duck_new(const DuckSettings *settings)
     duck->connections = g_ptr_array_new();
     duck->functions = g_hash_table_new(g_str_hash, g_str_equal);
     g_mutex_init(&duck->mutex);
-    g_mutex_init(&duck->lending);
     g_cond_init(&duck->closing);
     return duck;
 }
@@ -86,7 +83,6 @@ void duck_free(Duck *duck)
     g_ptr_array_unref(duck->connections);
     g_hash_table_unref(duck->functions);
     g_mutex_clear(&duck->mutex);
-    g_mutex_clear(&duck->lending);
     g_cond_clear(&duck->closing);
     g_free(duck->memory_limit);
     g_free(duck->setup);
@@ -220,15 +216,30 @@ void *duck_define(Db *db, const char *name, void *(*define)(Db *db))
     return g_hash_table_lookup(duck->functions, name);
 }
 
-void db_lend_cores(Db *db, int change)
+/* DuckDB drops a thread by waiting for all of them, so that is not asked of it in the middle of other work.
+ */
+static bool may_lend(Duck *duck)
 {
-    Duck *duck = db->duck;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->lending);
-    duck->cores_lent += change;
-    int threads = CLAMP((int)g_get_num_processors() - duck->cores_lent, 1, duck_threads(duck));
-    g_autofree char *sql = g_strdup_printf("SET GLOBAL threads = %d", threads);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->mutex);
+    FOR_EACH (Db, db, duck->connections)
+        if (atomic_load(&db->busy_since_us))
+            return false;
+    return !duck->threads && !atomic_exchange(&duck->has_lent, true);
+}
+
+bool db_lend_core(Db *db)
+{
     g_autoptr(GError) only_slower = NULL;
-    execute(db->connection, sql, &only_slower);
+    return may_lend(db->duck) &&
+           execute(db->connection, "SET GLOBAL threads = greatest(current_setting('threads') - 1, 1)",
+                   &only_slower);
+}
+
+void db_reclaim_core(Db *db)
+{
+    g_autoptr(GError) only_slower = NULL;
+    execute(db->connection, "RESET GLOBAL threads", &only_slower);
+    db->duck->has_lent = false;
 }
 
 bool db_has_table(Db *db, const char *catalog, const char *schema, const char *table)

@@ -38,9 +38,11 @@ Db *db_connect(Duck *duck, GError **error);
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
-/* Leaves so many more cores to other processes, or takes them back if it is negative. DuckDB's threads spin
- * while they wait for each other, so more of them than free cores slow everything down. */
-void db_lend_cores(Db *db, int change);
+/* Leaves a core to another process until it is reclaimed, and returns whether it did: not if `threads` is
+ * set, or DuckDB is busy. Its threads spin while they wait for each other, so more of them than free cores
+ * slow everything down. */
+bool db_lend_core(Db *db);
+void db_reclaim_core(Db *db);
 
 /* As the open transaction sees it. The first look into duckdb_tables() would take 30 ms. */
 bool db_has_table(Db *db, const char *catalog, const char *schema, const char *table);

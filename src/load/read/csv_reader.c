@@ -156,7 +156,7 @@ static void watch_for_last_row(Reader *reader)
     const char *looks = csv_doubt_last_row(&rows->text, rows->header_width, first, reader->place.row);
     if (!looks)
         return;
-    int64_t lines = rows->lone_rows > reader->place.row ? 1 : MAX(rows->lone_rows, 1);
+    int64_t lines = rows->lone_rows > MIN(reader->place.row, HEAD_LINES) ? 1 : MAX(rows->lone_rows, 1);
     g_autofree char *count = count_of(lines, "row");
     g_autofree char *hint = g_strdup_printf(
         "If it is not data, `csv: { skipFooter: %" G_GINT64_FORMAT " }` leaves out the last %s.",

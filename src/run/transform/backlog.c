@@ -1,5 +1,6 @@
 #include "run/transform/backlog.h"
 
+#include "base/interrupt.h"
 #include "run/transform/commit.h"
 #include "run/transform/kept.h"
 
@@ -38,13 +39,14 @@ void backlog_add(Backlog *backlog, Chunk *chunk)
 }
 
 /* Gathering lasts as long as the code has run, so the first rows show soon and the later commits are large.
- * What has already come is taken even after that, since the code may have asked for rows. */
+ * For a moment after that, what has already come is still taken, since the code may have asked for rows. */
 bool backlog_gather(const Backlog *backlog, Host *host)
 {
     guint waiting = backlog->chunks->len;
     int64_t run_us = backlog->since_us - backlog->started_us;
     int64_t due_us = backlog->since_us + CLAMP(run_us, SHORTEST_GATHER_US, LONGEST_GATHER_US);
-    return waiting == 0 || (waiting < GROUP_CHUNKS && host_await(host, due_us));
+    bool overdue = g_get_monotonic_time() > due_us + SHORTEST_GATHER_US;
+    return waiting == 0 || (waiting < GROUP_CHUNKS && !overdue && host_await(host, due_us));
 }
 
 static guint next_group(const Backlog *backlog)
@@ -60,11 +62,12 @@ static guint next_group(const Backlog *backlog)
     return count;
 }
 
-/* Whether fewer rows would meet the same. */
+/* Whether fewer rows would meet the same. After Ctrl-C they may not, since short statements are let through.
+ */
 static bool is_about_the_machine(const Problem *problem)
 {
     ExitStatus exit = problem_fields(problem)->exit;
-    return exit == EXIT_BUSY || exit == EXIT_INTERRUPTED || problem_is(problem, PROBLEM_DISK_FULL) ||
+    return exit == EXIT_BUSY || problem_is(problem, PROBLEM_DISK_FULL) ||
            problem_is(problem, PROBLEM_IO_ERROR) || problem_is(problem, PROBLEM_DB_UNREADABLE);
 }
 
@@ -86,7 +89,8 @@ bool backlog_commit(Backlog *backlog, GError **error)
         g_autoptr(Chunk) group = chunk_join((Chunk *const *)backlog->chunks->pdata, count);
         if (transform_commit_chunk(backlog->snapshot, group, backlog->saved, error)) {
             backlog->saved += group->rows;
-            backlog->group_size = MIN(backlog->group_size * 2, GROUP_CHUNKS);
+            if (!interrupted())
+                backlog->group_size = MIN(backlog->group_size * 2, GROUP_CHUNKS);
             g_ptr_array_remove_range(backlog->chunks, 0, count);
         } else if (count > 1 && !is_about_the_machine(*error)) {
             backlog->group_size = count / 2;

@@ -25,7 +25,7 @@ static void code_stop(Code *code)
 {
     g_clear_pointer(&code->host, host_free);
     if (code->has_core)
-        db_lend_cores(code->snapshot->db, -1);
+        db_reclaim_core(code->snapshot->db);
     code->has_core = false;
 }
 
@@ -78,9 +78,7 @@ static Code *code_start(Snapshot *snapshot, GError **error)
     *code = (Code){.snapshot = snapshot, .spool = g_build_filename(step->scratch, "output", NULL)};
     g_autoptr(json_t) job = job_of(snapshot, code->spool);
     step->meters.expected = snapshot_rows(snapshot);
-    code->has_core = keeps_a_core_busy(snapshot);
-    if (code->has_core)
-        db_lend_cores(snapshot->db, 1);
+    code->has_core = keeps_a_core_busy(snapshot) && db_lend_core(snapshot->db);
     code->host = host_start(step, job, error);
     return code->host ? g_steal_pointer(&code) : NULL;
 }
