@@ -14,7 +14,7 @@ const ALL = process.env.CROFT_SWEEP === "all";
 const SAMPLED = 2;
 const HOURS_MS = 4 * 3_600_000;
 
-/** One asset of each kind. Steps run one at a time, so that fault points keep their numbers. */
+/** One asset of each kind. Steps run one at a time, so that fault points keep their order. */
 function world() {
   const project = new Project({ concurrency: 1 });
   const remote = { edition: "a", events: [1, 2].map((id) => ({ id, at: id })) };
@@ -130,8 +130,10 @@ test.each(Object.keys(SCENARIOS))(
     await scenario.prepare(stage);
 
     /** Runs the command in a copy of the prepared project, and then a plain run. */
-    async function attempt(env) {
+    async function attempt(fault) {
       const project = new Project(null);
+      const log = new Project(null);
+      const env = { CROFT_FAULT_LOG: log.path("points"), ...(fault && { CROFT_FAULT: fault }) };
       cpSync(stage.project.root, project.root, { recursive: true });
       await project.croft(["status"]);
       stage.api.requests.length = 0;
@@ -143,19 +145,21 @@ test.each(Object.keys(SCENARIOS))(
       expect(readdirSync(project.root).filter((file) => /\.(croft-draft|wal)$/.test(file))).toEqual([]);
       const bought = stage.api.requests.filter(({ path }) => path === "/label").map(({ body }) => body.text);
       const trashed = (await project.croft(["restore"])).data.trash.length;
-      return { done, after, settled: await tablesOf(project), bought, trashed };
+      const points = log.read("points").trim().split("\n");
+      return { points, done, after, settled: await tablesOf(project), bought, trashed };
     }
 
     const before = await tablesOf(stage.project);
-    const log = new Project(null);
-    const clean = await attempt({ CROFT_FAULT_LOG: log.path("points") });
+    const clean = await attempt();
     expect(clean.done.exit, clean.done.stdout).toBe(0);
-    const points = log.read("points").trim().split("\n");
 
-    const faults = points.flatMap((point, i) => ["kill", "io"].map((mode) => ({ mode, number: i + 1, point })));
+    const faults = clean.points.flatMap((_, i) => ["kill", "io"].map((mode) => ({ mode, number: i + 1 })));
     const random = chance(name.length);
-    for (const { mode, number, point } of ALL ? faults : Array.from({ length: SAMPLED }, () => random.pick(faults))) {
-      const { done, after, settled, bought, trashed } = await attempt({ CROFT_FAULT: `${mode}:${number}` });
+    for (const { mode, number } of ALL ? faults : Array.from({ length: SAMPLED }, () => random.pick(faults))) {
+      const { points, done, after, settled, bought, trashed } = await attempt(`${mode}:${number}`);
+      // A file's hash is noted only once it is some seconds old, so a run may have one point more or fewer.
+      const point = points[number - 1];
+      if (!point) continue;
       const where = `${mode} at point ${number} (${point})\n${done.stdout}${done.stderr}`;
       expect(mode === "kill" ? [137] : [0, 1], where).toContain(done.exit);
       if (done.exit === 1) expect(done.stdout, where).toMatch(/DISK_FULL|is the disk full/);
@@ -170,7 +174,7 @@ test.each(Object.keys(SCENARIOS))(
       expect(bought.length - new Set(bought).size, where).toBeLessThanOrEqual(point.startsWith("response") ? 1 : 0);
       expect(new Set(bought).size, where).toBeLessThanOrEqual(clean.bought.length);
     }
-    if (ALL) console.log(`${name}: ${points.length} fault points, each as a kill and as a full disk`);
+    if (ALL) console.log(`${name}: ${clean.points.length} fault points, each as a kill and as a full disk`);
   },
   HOURS_MS,
 );
