@@ -117,6 +117,8 @@ export interface CodeIngest extends AssetOptions {
   /** The field whose largest value is kept as the cursor. */
   incremental?: false | string | { field: string; unit?: "s" | "ms"; lookback?: Duration };
   write?: "replace" | "merge" | "append";
+  /** For a source that sends only the fields that changed: a field that a row lacks keeps its stored value. */
+  missing?: "keep";
   file?: never;
 }
 
@@ -147,6 +149,8 @@ export interface FileIngest extends AssetOptions {
   /** Loads only new and changed files. */
   incremental?: boolean;
   write?: "replace" | "merge" | "append";
+  /** For a source that sends only the fields that changed: a field that a row lacks keeps its stored value. */
+  missing?: "keep";
   rows?: never;
 }
 
