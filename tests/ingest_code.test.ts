@@ -1,41 +1,13 @@
 // Ingests from code: write modes, cursors, the shrink guard and previews.
 import { expect, test } from "bun:test";
+import { feeds, KEYED, keyed, mapValues, stamped } from "./feeds.ts";
 import { mockApi, Project, useHarness } from "./harness.ts";
 import { openElsewhere } from "./other_program.ts";
 
 useHarness();
 
-/** Ingests that each give what `served[name]` holds. `since[name]` is what the code was last given. */
-function feeds(options, config = {}) {
-  const project = new Project(config);
-  const feed = { project, served: {}, since: {} };
-  feed.api = mockApi(({ path, body }) => {
-    const name = path.slice(1);
-    feed.since[name] = body.since;
-    const rows = feed.served[name] ?? [];
-    return typeof rows === "string" ? new Response(rows) : rows;
-  });
-  for (const [name, text] of Object.entries(options)) {
-    const since = 'typeof since === "bigint" ? since + "n" : since';
-    project.ingest(
-      name,
-      `${text}, async *rows({ http, since }) { yield (await http.post("${feed.api.url}/${name}", { since: ${since} })).json(); }`,
-    );
-  }
-  feed.load = (served, args = [], exit = 0) => {
-    feed.served = served;
-    feed.since = {};
-    return project.run(args, exit);
-  };
-  return feed;
-}
-
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([k, v]) => [k, change(v)]));
 const codesByAsset = (result) => Object.fromEntries(result.problems.map((problem) => [problem.asset, problem.code]));
-const stamped = (values) => values.map((at, id) => ({ id, at }));
 const ids = (count) => Array.from({ length: count }, (_, id) => ({ id }));
-const KEYED = 'key: "id", incremental: "at"';
-const keyed = (more) => `key: "id", incremental: { field: "at", ${more} }`;
 const GERMAN = `${KEYED}, columns: { at: { type: "TIMESTAMP", format: "%d.%m.%Y %H:%M:%S" } }`;
 const MAIL = `${KEYED}, columns: { at: { type: "TIMESTAMPTZ", format: "%a, %d %b %Y %H:%M:%S %z" } }`;
 
@@ -298,6 +270,7 @@ test("a preview meets the live table's columns and guards as a run would", async
   expect(preview.problems.map(({ asset, severity, code }) => [asset, severity, code]).sort()).toEqual([
     ["clashing", "error", "TYPE_CONFLICT"],
     ["emptied", "warning", "SHRINK_GUARD"],
+    ["merged", "warning", "COLUMN_STOPPED_ARRIVING"],
     ["rekeyed", "warning", "INGEST_CONFIG_CHANGED"],
   ]);
   expect(preview.data.assets.find(({ asset }) => asset === "merged").diff).toMatchObject({ changed: 0, unchanged: 1 });

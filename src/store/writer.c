@@ -119,6 +119,13 @@ static void set_incoming(Writer *writer, bool winners)
     writer->diff.incoming = writer->incoming;
 }
 
+static void keep_winners(Writer *writer)
+{
+    set_incoming(writer, true);
+    if (writer->write->repeated)
+        *writer->write->repeated = true;
+}
+
 /* A first build needs no diff. */
 static bool fill_empty(Writer *writer, bool *bad_key, GError **error)
 {
@@ -138,7 +145,7 @@ static bool load_into_empty(Writer *writer, GError **error)
         return false;
     if (!writer->key_in_doubt || !writer->write->precedence)
         return true;
-    set_incoming(writer, true);
+    keep_winners(writer);
     return shape_create(writer->tx, writer->tx->state->columns, error) &&
            fill_empty(writer, &writer->key_in_doubt, error);
 }
@@ -150,7 +157,7 @@ static bool merge_by_key(Writer *writer, GError **error)
     if (!diff_by_key(&writer->diff, &bad_key, error))
         return false;
     if (bad_key && writer->write->precedence) {
-        set_incoming(writer, true);
+        keep_winners(writer);
         if (!diff_by_key(&writer->diff, &bad_key, error))
             return false;
     }

@@ -45,6 +45,7 @@ typedef struct {
     /* ORDER BY terms over the source: of the rows with one key, the first is kept. NULL makes a repeated key
      * a failed check. */
     const char *precedence;
+    bool *repeated; /* set if precedence had to decide; may be NULL */
 
     /* Columns that the source lacks. A keyed row keeps its stored values there; a new row has NULL. */
     Strings absent;

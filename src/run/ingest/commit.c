@@ -5,7 +5,8 @@
 #include "run/kept.h"
 
 enum {
-    KEPT_S = 60 * 60
+    KEPT_S = 60 * 60,
+    COLUMNS_NAMED = 5,
 };
 
 static bool ask_to_rebuild(Step *step, GError **error)
@@ -49,6 +50,25 @@ Problem *ingest_only_warn(Problems *problems, GError **error)
     return warning;
 }
 
+char *ingest_columns_text(Strings columns)
+{
+    GString *text = g_string_new(NULL);
+    int count = strings_count(columns);
+    for (int i = 0; i < MIN(count, COLUMNS_NAMED); i++)
+        g_string_append_printf(text, "%s`%s`", i == 0 ? "" : i == count - 1 ? " and " : ", ", columns[i]);
+    if (count > COLUMNS_NAMED)
+        g_string_append_printf(text, " and %d more", count - COLUMNS_NAMED);
+    return g_string_free(text, FALSE);
+}
+
+char *ingest_key_text_sql(const Ingest *ingest)
+{
+    GString *sql = g_string_new(NULL);
+    FOR_EACH_STRING (name, ingest->asset->key)
+        sql_item(sql, " || ', ' || ", "%L || ' = ' || left(%I::VARCHAR, 80)", name, name);
+    return g_string_free(sql, FALSE);
+}
+
 static bool guard_replacement(const Ingest *ingest, Transaction *tx, GError **error)
 {
     int64_t before = ingest->stored_rows, after = tx->state->rows;
@@ -63,23 +83,6 @@ static bool guard_replacement(const Ingest *ingest, Transaction *tx, GError **er
         return ingest_shrink(*error, before - after);
     problem_effect(ingest_only_warn(tx->warnings, error), "A run that gets these rows stops here.");
     return true;
-}
-
-char *ingest_source_merged(const Ingest *ingest, Transaction *tx, const Relation *relation)
-{
-    g_autoptr(GString) kept = g_string_new(NULL);
-    FOR_EACH (const Column, column, relation->columns)
-        if (strings_contain(STRINGS(relation->absent), column->name) &&
-            columns_find(tx->state->columns, column->name))
-            sql_item(kept, ", ", "TRY_CAST(_stored.%I AS %s) AS %I", column->name, column->type,
-                     column->name);
-    if (!kept->len || !relation->rows || !ingest->memory->known || ingest->memory->mode == MODE_REPLACE ||
-        !ingest->asset->key[0])
-        return g_strdup(relation->source);
-    g_autofree char *table = session_table(tx->session, ingest->asset->name);
-    return sql_format("(SELECT _arriving.* REPLACE (%s) FROM (FROM %s) AS _arriving"
-                      " LEFT JOIN %s AS _stored USING (%N) ORDER BY " ROW_SQL ")",
-                      kept->str, relation->source, table, STRINGS(ingest->asset->key));
 }
 
 /* A preview writes a table of its own, but meets the live one's columns as a run would. */
@@ -97,10 +100,6 @@ static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **
     FOR_EACH_STRING (column, relation ? target.key : NULL)
         if (!relation_require(relation, column, PROBLEM_KEY_NULL, error))
             return NULL;
-    if (relation && previews_live) {
-        g_autofree char *merged = ingest_source_merged(ingest, tx, relation);
-        string_set(&relation->source, merged);
-    }
     return g_steal_pointer(&relation);
 }
 

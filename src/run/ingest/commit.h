@@ -5,6 +5,9 @@
 #include "run/ingest/memory.h"
 #include "run/step.h"
 
+/* Beside the loader's ROW_SQL in a temp table: the row's cursor, in the type that it is compared as. */
+#define RANK_SQL "\"#rank\""
+
 typedef struct {
     Step *step;
     const Asset *asset;
@@ -32,9 +35,11 @@ bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError
 /* relation_write, for the whole of an ingest's rows. */
 TableWrite ingest_write_of(const Ingest *ingest, const Relation *relation, Transaction *tx);
 
-/* The relation's source, in which a column that no arriving row has holds the stored row's value if the
- * ingest merges by key. For a write that cannot leave this to TableWrite.absent. */
-char *ingest_source_merged(const Ingest *ingest, Transaction *tx, const Relation *relation);
+/* The first few for a message: "`a`, `b` and `c`". */
+char *ingest_columns_text(Strings columns);
+
+/* SQL for a row's key in a message: "order_no = 1001, item = mug". */
+char *ingest_key_text_sql(const Ingest *ingest);
 
 /* Decorates SHRINK_GUARD with the number of rows at stake. Returns false. */
 bool ingest_shrink(Problem *problem, int64_t rows);

@@ -1,10 +1,23 @@
-/* Moving an ingest's cursor. Values are compared by what they are: times as instants, numbers by size (also
- * when they come as text), and other text byte by byte. The cursor never moves back. */
+/* Moving an ingest's cursor.
+ *
+ * Invariants:
+ * - With a key, the cursor is no later than the start of the fetch that set it. A row that is edited during a
+ *   fetch may lie behind the page that is being read, and only so is it sure to come with the next.
+ * - It never moves back, but to restore that (run/ingest/ahead.h). */
 #pragma once
 
-#include "run/ingest/commit.h"
+#include "run/ingest/order.h"
 
-/* Moves the memory's cursor to the largest value among the relation's rows, which were fetched from `since`.
- * Returns the ORDER BY terms that put first the row with the higher cursor, then the later one. */
-char *cursor_advance(Ingest *ingest, Transaction *tx, const Relation *relation, const CursorValue *since,
-                     GError **error);
+typedef struct {
+    CursorValue since;
+    int64_t started_us;
+} Fetch;
+
+/* How the relation's rows are ranked. `order->rank` stays NULL if none of them has a cursor. */
+bool cursor_rank(const Ingest *ingest, Transaction *tx, const Relation *relation, CursorOrder *order,
+                 GError **error);
+
+/* Moves the memory's cursor to the largest value that the fetch vouches for, and notes where the next one has
+ * to look back to. With `repeated`, it reads REPEATS_TABLE. */
+bool cursor_advance(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
+                    bool repeated, GError **error);

@@ -16,6 +16,16 @@ void cursor_value_clear(CursorValue *value)
     g_clear_pointer(&value->text, g_free);
 }
 
+static CursorValue cursor_value_from_json(const json_t *json)
+{
+    return (CursorValue){g_strdup(json_get_text(json, "text")), json_get_bool(json, "quoted")};
+}
+
+const CursorValue *cursor_start(const IngestMemory *memory)
+{
+    return memory->rewind.text ? &memory->rewind : &memory->cursor;
+}
+
 FileVersion *file_version_new(const char *hash, const char *etag, const char *modified)
 {
     FileVersion *version = g_new(FileVersion, 1);
@@ -55,7 +65,8 @@ IngestMemory *ingest_memory_new(const TableState *state)
     const json_t *cursor = json_object_get(state->source, "cursor");
     memory->mode = (IngestMode)strings_index(MODE_NAMES, mode);
     memory->cursor_field = g_strdup(json_get_text(cursor, "field"));
-    memory->cursor = (CursorValue){g_strdup(json_get_text(cursor, "text")), json_get_bool(cursor, "quoted")};
+    memory->cursor = cursor_value_from_json(cursor);
+    memory->rewind = cursor_value_from_json(json_object_get(cursor, "rewind"));
     json_t *files = json_object_get(state->source, "files");
     const char *label = NULL;
     json_t *version = NULL;
@@ -70,6 +81,10 @@ json_t *ingest_memory_to_json(const IngestMemory *memory)
                          ? json_pack("{s:s, s:s*, s:b}", "field", memory->cursor_field, "text",
                                      memory->cursor.text, "quoted", memory->cursor.quoted)
                          : NULL;
+    if (memory->rewind.text)
+        json_object_set_new(
+            cursor, "rewind",
+            json_pack("{s:s, s:b}", "text", memory->rewind.text, "quoted", memory->rewind.quoted));
     g_auto(GStrv) labels = sorted_keys(memory->files);
     json_t *files = labels[0] ? json_object() : NULL;
     FOR_EACH_STRING (label, labels)
@@ -81,6 +96,7 @@ void ingest_memory_free(IngestMemory *memory)
 {
     g_free(memory->cursor_field);
     cursor_value_clear(&memory->cursor);
+    cursor_value_clear(&memory->rewind);
     g_hash_table_unref(memory->files);
     g_free(memory);
 }

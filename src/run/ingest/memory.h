@@ -1,7 +1,7 @@
 /* What an ingest keeps in TableState.source:
  *
  *     {mode: "replace" | "merge" | "append" | "files" | "files-merge",
- *      cursor?: {field, text?, quoted?},
+ *      cursor?: {field, text?, quoted?, rewind?: {text, quoted}},
  *      files?: {label: {hash, etag?, modified?}}}
  *
  * `text` is the cursor as its source spelt it, and `quoted` tells a string from a number. A label is a file's
@@ -44,7 +44,8 @@ typedef struct {
     IngestMode mode;
     char *cursor_field; /* may be NULL */
     CursorValue cursor;
-    GHashTable *files; /* label to FileVersion */
+    CursorValue rewind; /* below the cursor, if pages shifted during the last fetch */
+    GHashTable *files;  /* label to FileVersion */
 } IngestMemory;
 
 /* `state` may be NULL. */
@@ -52,6 +53,9 @@ IngestMemory *ingest_memory_new(const TableState *state);
 json_t *ingest_memory_to_json(const IngestMemory *memory);
 void ingest_memory_free(IngestMemory *memory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(IngestMemory, ingest_memory_free)
+
+/* Where the next fetch starts, but for the lookback: at the rewind, or else at the cursor. */
+const CursorValue *cursor_start(const IngestMemory *memory);
 
 /* What the asset's next write builds on. When its key, write mode or cursor field is not the table's, that is
  * nothing if the table is empty, and otherwise INGEST_CONFIG_CHANGED. */

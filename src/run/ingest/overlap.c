@@ -5,9 +5,12 @@
 #include "run/ingest/overlap.h"
 
 #include "base/words.h"
+#include "run/ingest/merge.h"
+#include "run/ingest/repeats.h"
 #include "run/ingest/shadow.h"
 
 #define OUTDATED "_file IN (FROM _outdated)"
+#define ARRIVING "(FROM _offered WHERE " ROW_SQL " >= 0)"
 #define PRECEDENCE "_file DESC, " ROW_SQL " DESC"
 
 typedef struct {
@@ -111,13 +114,11 @@ static bool reshape_table(const FileWrite *files, GError **error)
     return !files->relation->reshapes || table_write(files->tx, &shape, error);
 }
 
-/* The writer cannot be told of absent columns, since a row that comes out of the shadow brings its own. */
 static bool offer_arriving(const FileWrite *files, GError **error)
 {
-    g_autofree char *source = ingest_source_merged(files->ingest, files->tx, files->relation);
     return db_run(files->tx->db, error,
                   "CREATE OR REPLACE TEMP TABLE _offered AS SELECT %N, " ROW_SQL " FROM %s", files->columns,
-                  source);
+                  files->write.source);
 }
 
 /* Adds the rows of unchanged files that the arriving ones challenge, and those that wait behind outdated
@@ -150,10 +151,10 @@ static bool offer_stored(const FileWrite *files, GError **error)
                   files->shadow, same_key->str);
 }
 
-static bool shadow_losers(const FileWrite *files, GError **error)
+static bool shadow_losers(const FileWrite *files, int64_t *losers, GError **error)
 {
-    return db_run(
-        files->tx->db, error,
+    return db_count(
+        files->tx->db, losers, error,
         "INSERT INTO %s SELECT %N, false FROM (FROM %s) AS _rivals ANTI JOIN %s AS _winners USING (%N)"
         " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
         files->shadow, files->columns, files->write.source, files->tx->table, files->in_file, files->in_file);
@@ -194,34 +195,51 @@ static bool warn_of_vanished_winners(const FileWrite *files, GError **error)
     return true;
 }
 
-/* The files are read once more only if a key came twice. */
+/* The files are read again only if a key came twice. A row that is then neither in the table nor in the
+ * shadow has lost to another of its own file. */
 static bool write_keyed_whole(const FileWrite *files, GError **error)
 {
     Transaction *tx = files->tx;
+    const Relation *relation = files->relation;
     if (!shadow_drop(tx, error) || !step_write(files->ingest->step, tx, files->write, error))
         return false;
-    return files->plan->reads->len < 2 || tx->state->rows == files->relation->rows ||
-           (shadow_shape(tx, files->relation, error) && shadow_losers(files, error));
+    int64_t losers = 0;
+    if (files->plan->reads->len > 1 && tx->state->rows < relation->rows &&
+        !(shadow_shape(tx, relation, error) && shadow_losers(files, &losers, error)))
+        return false;
+    return tx->state->rows + losers == relation->rows ||
+           repeats_examine(files->ingest, tx, relation, files->write.source, NULL, error);
 }
 
-static bool write_keyed(FileWrite *files, GError **error)
+static bool write_keyed_part(FileWrite *files, GError **error)
 {
     Transaction *tx = files->tx;
-    files->write.precedence = PRECEDENCE;
-    files->write.label = FILE_COLUMN; /* also when no file is read, and rows only come out of the shadow */
-    if (files->whole)
-        return write_keyed_whole(files, error);
-
-    if (!reshape_table(files, error) || !shadow_shape(tx, files->relation, error) ||
-        !offer_arriving(files, error) || !offer_stored(files, error))
+    if (!offer_arriving(files, error) || !reshape_table(files, error) ||
+        !shadow_shape(tx, files->relation, error) || !offer_stored(files, error))
         return false;
+    bool repeated = false;
     files->write.source = "_offered";
+    TableWrite write = files->write;
+    write.repeated = &repeated;
     g_autofree char *losses = sql_format("SELECT \"#file\", count(*), count(*) - count(_stored._loaded_at)"
                                          " FROM _given LEFT JOIN %s AS _stored USING (%N) GROUP BY ALL",
                                          tx->table, files->key);
-    return step_write(files->ingest->step, tx, files->write, error) && shadow_losers(files, error) &&
+    int64_t losers = 0;
+    return step_write(files->ingest->step, tx, write, error) && shadow_losers(files, &losers, error) &&
+           (!repeated || repeats_examine(files->ingest, tx, files->relation, ARRIVING, NULL, error)) &&
            mark_dropped(files, error) && warn_of_vanished_winners(files, error) &&
            guard_files(files, losses, error);
+}
+
+/* The writer cannot be told of absent columns, since a row that comes out of the shadow brings its own. */
+static bool write_keyed(FileWrite files, GError **error)
+{
+    g_autofree char *source = merge_source(files.ingest, files.tx, files.relation);
+    files.write.source = source;
+    files.write.precedence = PRECEDENCE;
+    files.write.label = FILE_COLUMN; /* also when no file is read, and rows only come out of the shadow */
+    return merge_warn_of_absent(files.ingest, files.tx, files.relation, error) &&
+           (files.whole ? write_keyed_whole(&files, error) : write_keyed_part(&files, error));
 }
 
 bool files_write(Ingest *ingest, Transaction *tx, const Relation *relation, const void *plan, GError **error)
@@ -244,5 +262,5 @@ bool files_write(Ingest *ingest, Transaction *tx, const Relation *relation, cons
     files.whole = files.plan->whole || !ingest->builds_on_rows;
     files.write.scope = files.whole ? SCOPE_ALL : ingest->memory->mode == MODE_FILES_MERGE ? NULL : OUTDATED;
     return make_list(tx->db, "_outdated", files.plan->outdated, error) &&
-           (files.key[0] ? write_keyed(&files, error) : write_keyless(&files, error));
+           (files.key[0] ? write_keyed(files, error) : write_keyless(&files, error));
 }

@@ -1,8 +1,11 @@
 #include "run/ingest/rows.h"
 
 #include "run/host/host.h"
+#include "run/ingest/ahead.h"
 #include "run/ingest/cursor.h"
+#include "run/ingest/merge.h"
 #include "run/ingest/query.h"
+#include "run/ingest/repeats.h"
 #include "run/ingest/since.h"
 #include "run/kept.h"
 
@@ -18,7 +21,7 @@ static bool take_part(Ingest *ingest, Source *part, const json_t *message, GErro
     return part->end == part->start || loader_add(ingest->loader, part, error);
 }
 
-static bool fetch(Ingest *ingest, const char *spool, const CursorValue *since, GError **error)
+static bool run_code(Ingest *ingest, const char *spool, const CursorValue *since, GError **error)
 {
     Step *step = ingest->step;
     const RunFlags *flags = &step->run->flags;
@@ -39,44 +42,64 @@ static bool fetch(Ingest *ingest, const char *spool, const CursorValue *since, G
     return false;
 }
 
-/* `data` is the `since` that the rows were fetched with. */
+/* `data` is the Fetch. */
 static bool write_rows(Ingest *ingest, Transaction *tx, const Relation *relation, const void *data,
                        GError **error)
 {
-    g_autofree char *precedence = ingest->code->cursor.field
-                                      ? cursor_advance(ingest, tx, relation, data, error)
-                                      : g_strdup(ROW_SQL " DESC");
-    if (!precedence)
+    bool has_cursor = ingest->code->cursor.field != NULL;
+    g_auto(CursorOrder) order = {0};
+    if ((has_cursor && !cursor_rank(ingest, tx, relation, &order, error)) ||
+        !merge_warn_of_absent(ingest, tx, relation, error))
         return false;
+
+    bool leaves_absent = ingest->memory->mode == MODE_MERGE && ingest->builds_on_rows;
+    g_autofree char *source = leaves_absent ? g_strdup(relation->source) : merge_source(ingest, tx, relation);
+    const char *rank = order.rank;
+    g_autofree char *precedence =
+        rank ? sql_format("%s DESC NULLS LAST, " ROW_SQL " DESC", rank) : g_strdup(ROW_SQL " DESC");
+    bool repeated = false;
     TableWrite write = ingest_write_of(ingest, relation, tx);
-    write.precedence = precedence;
+    write.source = source;
+    write.absent = leaves_absent ? STRINGS(relation->absent) : NULL;
     write.scope = ingest->memory->mode == MODE_REPLACE ? SCOPE_ALL : NULL;
-    if (ingest->memory->mode == MODE_MERGE && ingest->builds_on_rows)
-        write.absent = STRINGS(relation->absent);
-    return step_write(ingest->step, tx, write, error);
+    write.precedence = precedence;
+    write.repeated = &repeated;
+    return step_write(ingest->step, tx, write, error) &&
+           (!repeated || repeats_examine(ingest, tx, relation, source, rank, error)) &&
+           (!has_cursor || cursor_advance(ingest, tx, &order, data, repeated, error));
+}
+
+/* A staged fetch whose note does not tell began after the table's last commit. */
+static int64_t start_of(const Ingest *ingest, const json_t *kept)
+{
+    return kept ? MAX(json_get_int(kept, "startedUs"), ingest->step->state->success_us) : g_get_real_time();
 }
 
 bool ingest_rows(Ingest *ingest, GError **error)
 {
     Step *step = ingest->step;
     g_auto(CursorValue) since = {0};
-    if (!cursor_since(ingest, &since, error) || !ingest_begin_fetch(ingest, error))
+    if (!ahead_heal(ingest, error) || !cursor_since(ingest, &since, error) ||
+        !ingest_begin_fetch(ingest, error))
         return false;
     step->extends = step->run->flags.preview && ingest->memory->known && ingest->memory->mode != MODE_REPLACE;
     if (since.text) {
+        bool looks_back = ingest->memory->rewind.text && !ingest->from;
         g_free(step->reason);
-        step->reason = g_strdup_printf("fetched since %s", since.text);
+        step->reason = g_strdup_printf("fetched since %s%s", since.text,
+                                       looks_back ? ", as pages shifted during the last fetch" : "");
     }
 
     g_autoptr(json_t) kept = ingest_find_kept(ingest);
+    Fetch fetch = {since, start_of(ingest, kept)};
     g_autofree char *spool =
         kept ? kept_path(step, SPOOL_FILE) : g_build_filename(step->scratch, SPOOL_FILE, NULL);
     bool done = (kept ? loader_add(ingest->loader, &(Source){.path = spool, .format = FORMAT_SPOOL}, error)
-                      : fetch(ingest, spool, &since, error));
+                      : run_code(ingest, spool, &since, error));
     if (!done && !kept)
         return false;
-    done = done && ingest_commit(ingest, write_rows, &since, error);
-    g_autoptr(json_t) note = json_object();
+    done = done && ingest_commit(ingest, write_rows, &fetch, error);
+    g_autoptr(json_t) note = json_pack("{s:I}", "startedUs", (json_int_t)fetch.started_us);
     ingest_settle_kept(ingest, note, (const char *[]){spool, NULL}, *error);
     return done;
 }

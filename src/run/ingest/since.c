@@ -104,6 +104,11 @@ const Pin *cursor_format_pin(const Ingest *ingest)
     return NULL;
 }
 
+bool pin_has_zone(const Pin *pin)
+{
+    return strstr(pin->format, "%z") || strstr(pin->format, "%Z");
+}
+
 /* DuckDB would write the project's offset, in a spelling of its own. So that of `model` becomes part of the
  * format, and the time is moved to its clock. The SQL gives NULL where that does not apply. */
 static char *with_offset_of_sql(const char *model, const Pin *pin, const char *time)
@@ -137,6 +142,11 @@ static char *pin_look_back(const Ingest *ingest, const Pin *pin, const char *tex
     return earlier || *error ? earlier : g_strdup(text);
 }
 
+bool cursor_blame_option(const Ingest *ingest, Problem *problem)
+{
+    return problem_at(problem, ingest->asset->file, code_option_line(ingest->asset, "incremental"), 0);
+}
+
 static bool fail_lookback(const Ingest *ingest, const CursorValue *cursor, GError **error)
 {
     const char *field = ingest->code->cursor.field;
@@ -147,7 +157,7 @@ static bool fail_lookback(const Ingest *ingest, const CursorValue *cursor, GErro
         *error,
         number ? "If they count from 1970, add `unit: \"s\"` or `unit: \"ms\"`; otherwise remove `lookback`."
                : "Pin the column with the `format` of its times, or remove `lookback`.");
-    return problem_at(*error, ingest->asset->file, code_option_line(ingest->asset, "incremental"), 0);
+    return cursor_blame_option(ingest, *error);
 }
 
 bool cursor_look_back(const Ingest *ingest, const CursorValue *cursor, CursorValue *since, GError **error)
@@ -256,5 +266,63 @@ bool cursor_since(const Ingest *ingest, CursorValue *since, GError **error)
 {
     if (ingest->from)
         return since_from(ingest, since, error);
-    return !ingest->memory->cursor.text || cursor_look_back(ingest, &ingest->memory->cursor, since, error);
+    const CursorValue *start = cursor_start(ingest->memory);
+    return !start->text || cursor_look_back(ingest, start, since, error);
+}
+
+static bool pin_moment(const Ingest *ingest, const Pin *pin, double *moment_s, GError **error)
+{
+    g_autoptr(Db) db = db_connect(ingest->step->project->duck, error);
+    g_autoptr(Rows) rows = db ? db_query(db, error, "SELECT epoch(try_strptime(%L, %L))",
+                                         ingest->memory->cursor.text, pin->format)
+                              : NULL;
+    if (rows && rows_next(rows) && !rows_is_null(rows, 0))
+        *moment_s = rows_real(rows, 0) - (pin_has_zone(pin) ? 0 : DAY_S);
+    return rows != NULL;
+}
+
+/* Times in a text column may have slashes, and a zone's name after their offset. */
+static void iso_moment(const char *text, double *moment_s)
+{
+    g_autofree char *dashed = g_strdelimit(g_strdup(text), "/", '-');
+    g_auto(GStrv) parts = iso_parts(dashed);
+    if (!parts)
+        return;
+    g_autofree char *offset = g_strchug(g_ascii_strup(parts[ISO_OFFSET], -1));
+    offset[strcspn(offset, " [")] = '\0';
+    g_autoptr(GTimeZone) zone = *offset ? g_time_zone_new_identifier(offset) : NULL;
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) time = iso_in_zone(parts, zone ? zone : utc);
+    if (time)
+        *moment_s = (double)(g_date_time_to_unix(time) - (zone ? 0 : DAY_S));
+}
+
+bool cursor_moment(const Ingest *ingest, double *moment_s, GError **error)
+{
+    const char *text = ingest->memory->cursor.text;
+    const Pin *pin = text ? cursor_format_pin(ingest) : NULL;
+    CursorUnit unit = ingest->code->cursor.unit;
+    if (pin)
+        return pin_moment(ingest, pin, moment_s, error);
+    if (text && unit != CURSOR_UNIT_UNSTATED && is_number(text))
+        *moment_s = g_ascii_strtod(text, NULL) / (unit == CURSOR_UNIT_MS ? MS_PER_S : 1);
+    else if (text)
+        iso_moment(text, moment_s);
+    return true;
+}
+
+char *cursor_spell(const Ingest *ingest, int64_t seconds, bool instant, GError **error)
+{
+    const Pin *pin = cursor_format_pin(ingest);
+    if (pin) {
+        g_autofree char *time =
+            sql_format(instant ? "make_timestamptz(%D)" : "make_timestamp(%D)", seconds * G_USEC_PER_SEC);
+        return pin_spell(ingest, pin, time, error);
+    }
+    g_auto(GStrv) form = iso_parts(ingest->memory->cursor.text);
+    g_autoptr(GDateTime) time = form ? g_date_time_new_from_unix_utc(seconds) : NULL;
+    if (!time)
+        return NULL;
+    g_strdelimit(form[ISO_FRACTION], "123456789", '0');
+    return instant ? iso_from(ingest, time, form) : iso_spell(time, form);
 }

@@ -32,6 +32,9 @@ static char *files_text(GHashTable *files)
 char *ingest_position_text(const TableState *state)
 {
     g_autoptr(IngestMemory) memory = ingest_memory_new(state);
+    if (memory->rewind.text)
+        return g_strdup_printf("%s is at %s; pages shifted, so the next run looks back to %s",
+                               memory->cursor_field, memory->cursor.text, memory->rewind.text);
     if (memory->cursor.text)
         return g_strdup_printf("%s is at %s", memory->cursor_field, memory->cursor.text);
     if (memory->cursor_field)

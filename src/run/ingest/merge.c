@@ -1,0 +1,96 @@
+#include "run/ingest/merge.h"
+
+#include "base/words.h"
+#include "load/names.h"
+
+enum {
+    NEARLY_ALL_PERCENT = 90
+};
+
+static bool meets_stored_rows(const Ingest *ingest, const Relation *relation)
+{
+    return relation->rows && ingest->stored_rows && ingest->memory->known &&
+           ingest->memory->mode != MODE_REPLACE && ingest->asset->key[0];
+}
+
+/* The table's columns that no arriving row has. */
+static GStrv absent_columns(const Ingest *ingest, const Transaction *tx, const Relation *relation)
+{
+    g_autoptr(GStrvBuilder) absent = g_strv_builder_new();
+    FOR_EACH_STRING (name, meets_stored_rows(ingest, relation) ? relation->absent : NULL)
+        if (columns_find(tx->state->columns, name))
+            g_strv_builder_add(absent, name);
+    return g_strv_builder_end(absent);
+}
+
+/* The stored rows, with the columns and types that the write will give them. */
+static char *stored_sql(const Ingest *ingest, Transaction *tx, const Relation *relation)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH (const Column, column, relation->columns) {
+        const Column *stored = columns_find(tx->state->columns, column->name);
+        g_autofree char *plain = stored ? sql_format("_table.%I", stored->name) : g_strdup("NULL");
+        const char *converted = g_hash_table_lookup(relation->conversions, column->name);
+        sql_item(values, ", ", "CAST(%s AS %s) AS %I", converted ? converted : plain, column->type,
+                 column->name);
+    }
+    g_autofree char *table = session_table(tx->session, ingest->asset->name);
+    return sql_format("(SELECT %s FROM %s AS _table)", values->str, table);
+}
+
+char *merge_source(const Ingest *ingest, Transaction *tx, const Relation *relation)
+{
+    g_auto(GStrv) absent = absent_columns(ingest, tx, relation);
+    if (!absent[0])
+        return g_strdup(relation->source);
+    g_autoptr(GString) kept = g_string_new(NULL);
+    FOR_EACH_STRING (name, absent)
+        sql_item(kept, ", ", "_stored.%I AS %I", name, name);
+    g_autofree char *stored = stored_sql(ingest, tx, relation);
+    return sql_format("(SELECT _arriving.* REPLACE (%s) FROM (FROM %s) AS _arriving"
+                      " LEFT JOIN %s AS _stored USING (%N) ORDER BY " ROW_SQL ")",
+                      kept->str, relation->source, stored, STRINGS(ingest->asset->key));
+}
+
+static void warn_of_stopped(const Ingest *ingest, Transaction *tx, const Relation *relation, Strings stopped)
+{
+    g_autofree char *names = ingest_columns_text(stopped);
+    g_autofree char *rows = count_of(relation->rows, "row");
+    Problem *warning = problems_add(tx->warnings, SEVERITY_WARNING, PROBLEM_COLUMN_STOPPED_ARRIVING,
+                                    "%s came without %s, which nearly all stored rows have", rows, names);
+    problem_effect(warning, "Stored rows keep their old values there, and new rows have NULL.");
+    problem_detail(warning, "columns", json_from_strings(stopped));
+
+    g_auto(GStrv) added = strings_copy(NULL);
+    FOR_EACH (const Column, column, relation->columns)
+        if (!columns_find(tx->state->columns, column->name))
+            strings_add(&added, column->name);
+    g_autofree char *new_names = ingest_columns_text(STRINGS(added));
+    if (added[0])
+        problem_hint(warning, "These rows bring %s for the first time. If that is a renaming, undo it in %s.",
+                     new_names, ingest->code->files[0] ? "`map`" : "rows()");
+}
+
+bool merge_warn_of_absent(const Ingest *ingest, Transaction *tx, const Relation *relation, GError **error)
+{
+    /* A cursor that stops arriving is CURSOR_INVALID. */
+    g_autofree char *cursor = ingest->code->cursor.field ? name_clean(ingest->code->cursor.field) : NULL;
+    g_auto(GStrv) absent = absent_columns(ingest, tx, relation);
+    if (!absent[0])
+        return true;
+    g_autoptr(GString) counts = g_string_new(NULL);
+    FOR_EACH_STRING (name, absent)
+        sql_item(counts, ", ", "count(%I) * 100 >= count(*) * %d", name, NEARLY_ALL_PERCENT);
+    g_autofree char *table = session_table(tx->session, ingest->asset->name);
+    g_autoptr(Rows) rows = db_query(tx->db, error, "SELECT %s FROM %s", counts->str, table);
+    if (!rows || !rows_next(rows))
+        return false;
+
+    g_auto(GStrv) stopped = strings_copy(NULL);
+    for (int i = 0; absent[i]; i++)
+        if (rows_int(rows, i) && (!cursor || g_ascii_strcasecmp(absent[i], cursor) != 0))
+            strings_add(&stopped, absent[i]);
+    if (stopped[0])
+        warn_of_stopped(ingest, tx, relation, STRINGS(stopped));
+    return true;
+}
