@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(croft VERSION 0.1.0 LANGUAGES C)
 
 option(CROFT_CHECKED "Build with ASan, UBSan and fault points" OFF)
+option(CROFT_THREADS "Build with ThreadSanitizer" OFF)
 option(CROFT_FUZZ "Instrument for libFuzzer; needs clang" OFF)
 set(CROFT_DUCKDB "" CACHE PATH "Where DuckDB 2 is installed; empty for the one in .deps/")
 
@@ -54,6 +55,13 @@ if(CROFT_CHECKED)
   target_compile_options(core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
   # On kernels with 32 bits of address randomisation, a PIE can be loaded where ASan keeps its heap.
   target_link_options(core PUBLIC -fsanitize=address,undefined -no-pie)
+elseif(CROFT_THREADS)
+  target_compile_options(core PUBLIC -fsanitize=thread)
+  target_link_options(core PUBLIC -fsanitize=thread -no-pie)
+  target_sources(core PRIVATE tests/tsan/glib.c)
+  file(STRINGS tests/tsan/glib.c WRAPPED REGEX "^WRAP_")
+  list(TRANSFORM WRAPPED REPLACE "^[^(]*\\(([a-z_]+).*" "LINKER:--wrap=\\1")
+  target_link_options(core PUBLIC ${WRAPPED})
 else()
   # DuckDB spends a fifth of a small statement in glibc's malloc. The program's own serves every library.
   target_link_libraries(core PUBLIC PkgConfig::JEMALLOC)

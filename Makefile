@@ -8,7 +8,8 @@ BUN := .deps/lib/bun
 PACKAGES := node_modules/.package-lock.json
 OPTIMISED := $(CURDIR)/build/bin/croft
 CHECKED := $(CURDIR)/build-checked/bin/croft
-C_FILES = $(shell find src tests/unit fuzz -name '*.[ch]')
+THREADS := $(CURDIR)/build-threads/bin/croft
+C_FILES = $(shell find src tests fuzz -name '*.[ch]')
 
 # $(call configure,FOLDER,OPTIONS). CMake refuses a build folder that has moved, so that one starts afresh.
 configure = grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)" $(1)/CMakeCache.txt || rm -f $(1)/CMakeCache.txt; \
@@ -16,7 +17,7 @@ configure = grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)" $(1)/CMakeCache
 	-DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR) --no-warn-unused-cli >/dev/null
 
 .NOTPARALLEL:
-.PHONY: all checked deps tools demo test test-checked sweep fuzz bench lint format install uninstall dist clean
+.PHONY: all checked deps tools demo test test-checked test-threads sweep fuzz bench lint format install uninstall dist clean
 
 all: deps
 	@$(call configure,build,-DCMAKE_BUILD_TYPE=Release)
@@ -40,12 +41,21 @@ demo: all
 	@scripts/demo
 
 test: all checked
+	@scripts/fetch duckdb-oldest
 	@CROFT="$(OPTIMISED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 
 # The sweep and the unit tests always use the checked build, and `make install` never does.
 test-checked: TESTS ?= $(filter-out %/sweep.test.ts %/unit.test.ts %/install.test.ts,$(wildcard tests/*.test.ts))
 test-checked: all checked
+	@scripts/fetch duckdb-oldest
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
+
+# The tests in which several threads are at work, under ThreadSanitizer.
+test-threads: TESTS ?= $(patsubst %,tests/%.test.ts,concurrency large_files plan preview terminal transform_each)
+test-threads: deps
+	@$(call configure,build-threads,-DCMAKE_BUILD_TYPE=Debug -DCROFT_THREADS=ON)
+	@cmake --build build-threads
+	@CROFT="$(THREADS)" scripts/test $(TESTS)
 
 sweep: checked
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" CROFT_SWEEP=all scripts/test tests/sweep.test.ts
@@ -67,7 +77,7 @@ lint: checked
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc -p .
 	node_modules/.bin/tsc -p bench
-	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P "$$(nproc)" clang-tidy --quiet -p build-checked
+	@echo clang-tidy; printf '%s\n' $(filter-out tests/tsan/%,$(filter %.c,$(C_FILES))) | xargs -n 1 -P "$$(nproc)" clang-tidy --quiet -p build-checked
 
 format: $(PACKAGES)
 	@scripts/need lint
@@ -85,4 +95,4 @@ dist: all
 	@scripts/dist
 
 clean:
-	rm -rf build build-checked build-fuzz dist
+	rm -rf build build-checked build-threads build-fuzz dist

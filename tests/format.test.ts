@@ -3,7 +3,8 @@
 import { expect, test } from "bun:test";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { mockApi, Project, useHarness } from "./harness.ts";
+import { CHECKOUT, mockApi, Project, useHarness } from "./harness.ts";
+import { openElsewhere } from "./other_program.ts";
 import { confirmed } from "./paid_project.ts";
 
 useHarness();
@@ -55,4 +56,16 @@ test("a project of format 1 opens whole, and carries on", async () => {
 
   await confirmed(project, ["restore", "labels"]);
   expect(await project.rows("SELECT label FROM labels ORDER BY id")).toEqual([["first 1"], ["first 2"]]);
+});
+
+test("DuckDB 1.4 reads what croft has written", async () => {
+  const project = new Project();
+  project.items(5000, "{ ratio: id / 7, note: md5(id::VARCHAR) }");
+  await project.run();
+  project.items(4000, "{ ratio: id / 7, note: md5((id % 3000)::VARCHAR) }");
+  await project.run();
+  const agrees = "version() LIKE 'v1.4.%' AND count(*) = 4000 AND count(DISTINCT v.note) = 3000";
+  const sql = `SELECT if(${agrees}, 1, error('another table')) FROM items`;
+  const reader = await openElsewhere(project, "read_only", sql, join(CHECKOUT, ".deps/lib/libduckdb-oldest.so"));
+  await expect(reader.run(sql.replace("4000", "5000"))).rejects.toThrow("another table");
 });

@@ -256,3 +256,14 @@ test("doctor and describe name another program that holds the database, and doct
   await writer.close();
   expect((await project.croft(["doctor"])).problem("OUT_OF_BAND_CHANGE").message).toContain("dropped the table items");
 });
+
+test("describe cuts long values in its sample, and says so", async () => {
+  const project = new Project();
+  project.items(5, "{ text: repeat('é', 500000), list: range(100000), short: 1 }");
+  project.sql("wide", "SELECT id, v.text, v.list, v FROM items");
+  await project.run();
+  const described = await project.croft(["describe", "wide"]);
+  expect(described.text.length).toBeLessThan(100_000);
+  const { truncated, rows } = described.data.sample;
+  expect([truncated, rows[0].text.slice(-2), rows[0].list.slice(0, 2)]).toEqual([true, "é…", [0, 1]]);
+});

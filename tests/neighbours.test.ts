@@ -278,3 +278,33 @@ test("a long SQL step keeps no one from looking, and Ctrl-C stops it", async () 
   expect([(await run.done).exit, await query.exited]).toEqual([130, 0]);
   expect(query.text.match(/Waiting/g)).toHaveLength(1);
 });
+
+test("a database that is cut short is called that", async () => {
+  const project = new Project();
+  project.items(100_000, "md5(id::VARCHAR)");
+  await project.run();
+  const whole = readFileSync(project.path("warehouse.duckdb"));
+  for (const length of [whole.length / 2, 5000]) {
+    project.write("warehouse.duckdb", whole.subarray(0, length));
+    const problem = (await project.croft(["query", "SELECT max(v) FROM items"], 1)).problem("DB_UNREADABLE");
+    expect(problem.message).toContain("warehouse.duckdb is cut short");
+  }
+});
+
+test("a lock that cannot be taken stops its step before it spends", async () => {
+  const { project, api } = paidProject(2);
+  project.write(".croft/locks/labels.asset/in the way", "");
+  expect((await project.run([], 1)).problem("IO_ERROR")).toMatchObject({ asset: "labels" });
+  expect(api.requests).toEqual([]);
+});
+
+test("memory and the file do not grow with the tables that a run updates", async () => {
+  const project = new Project({ memoryLimit: "48MB" });
+  for (let n = 0; n < 220; n++) project.sql(`t${n}`, "-- key: id\nSELECT id, v + 1 AS v FROM items");
+  project.items(100);
+  await project.run();
+  const built = lstatSync(project.path("warehouse.duckdb")).size;
+  project.items(100, "id + 1");
+  expect((await project.run()).built).toHaveLength(221);
+  expect(lstatSync(project.path("warehouse.duckdb")).size).toBeLessThan(built * 1.5);
+});

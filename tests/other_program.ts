@@ -3,9 +3,9 @@ import { dlopen, FFIType, ptr, read } from "bun:ffi";
 import { dirname, join } from "node:path";
 
 /** Opens the project's database, runs `sql`, and keeps the file open until `close()`. */
-export async function openElsewhere(project, access, sql = "SELECT 1") {
+export async function openElsewhere(project, access, sql = "SELECT 1", library = undefined) {
   const { CROFT, onEnd } = await import("./harness.ts");
-  const library = join(dirname(CROFT), "../lib/croft/libduckdb.so");
+  library ??= join(dirname(CROFT), "../lib/croft/libduckdb.so");
   const child = Bun.spawn([process.execPath, import.meta.path, library, project.path("warehouse.duckdb"), access], {
     stdin: "pipe",
     stdout: "pipe",

@@ -137,3 +137,67 @@ test("a column that an edit upstream would bring is hinted at", async () => {
   expect(hint).toContain("`croft run c --upstream`, or `croft preview a c`");
   await project.croft(["preview", "a", "c"]);
 });
+
+test("a rule is applied again when another table that it reads changes", async () => {
+  const project = new Project();
+  const rule = "person IN (SELECT id FROM people)";
+  project.records("people", [{ id: 1 }, { id: 2 }, { id: 3 }]);
+  project.sql("visits", `-- warn: ${rule}\nSELECT 3 AS person`);
+  project.records("orders", [{ id: 1, person: 3 }], `key: "id", checks: ["${rule}"]`);
+  await project.run();
+  expect((await project.run()).built).toEqual([]);
+
+  project.records("people", [{ id: 1 }, { id: 2 }]);
+  expect((await project.run(["--dry-run"])).step("visits").action).toBe("update");
+  await project.run(["people", "--only"]);
+  expect((await project.croft(["status", "--check"], 1)).data.assets.filter((a) => a.stale)).toHaveLength(2);
+  const failed = (await project.run([], 3)).problems.map(({ asset, severity }) => `${asset} ${severity}`);
+  expect(failed.sort()).toEqual(["orders error", "visits warning"]);
+
+  project.records("people", [{ id: 1 }, { id: 2 }, { id: 3 }]);
+  expect((await project.run()).problems).toEqual([]);
+  await project.croft(["status", "--check"]);
+});
+
+test("a rule that reads the clock is applied to rows that did not change", async () => {
+  const project = new Project();
+  // True only within the transaction that stamps the row.
+  project.sql("young", "-- key: id\n-- check: _loaded_at >= now()\nSELECT 1 AS id");
+  await project.run();
+  (await project.run(["young", "--rebuild"], 3)).problem("CHECK_FAILED");
+});
+
+test("turning prune on starts a step", async () => {
+  const project = new Project();
+  project.transform("copy", 'inputs: ["items"], key: "id", incremental: true, each: ({ id }) => ({ id })');
+  for (const count of [5, 3]) {
+    project.items(count);
+    await project.run();
+  }
+  project.edit("assets/copy.ts", "each:", "prune: true, each:");
+  expect((await project.run()).counts("copy")).toEqual([0, 0, 2]);
+  expect((await project.run()).built).toEqual([]);
+});
+
+test("status tells of an edit until no row of the earlier code is left", async () => {
+  const project = new Project();
+  project.items(6);
+  project.transform("copy", 'inputs: ["items"], key: "id", incremental: true, each: ({ id }) => ({ id, by: "a" })');
+  await project.run();
+  const edited = async () => (await project.croft(["status", "--check"])).codes.includes("EDITED_SINCE_LAST_RUN");
+  expect(await edited()).toBe(false);
+
+  project.edit("assets/copy.ts", '"a"', '"b"');
+  await project.run(["copy", "--redo", "id < 2"]);
+  expect(await edited()).toBe(true);
+  project.items(7, "if(id = 2, -1, id)");
+  expect((await project.run()).codes).toEqual([]);
+  await project.run(["copy", "--redo", "id IN (1, 3, 4)"]);
+  expect(await edited()).toBe(true);
+  await project.run(["copy", "--redo", "id = 5"]);
+  expect(await edited()).toBe(false);
+
+  project.edit("assets/copy.ts", '"b"', '"c"');
+  await project.run(["copy", "--redo", "true"]);
+  expect(await edited()).toBe(false);
+});

@@ -144,3 +144,27 @@ test("a check that depends on a cut table only warns", async () => {
   const { problems } = await project.croft(["preview", "pets", "total", "--rows", "2"]);
   expect(problems.map((p) => `${p.severity} ${p.asset}`)).toEqual(["warning pets", "warning total"]);
 });
+
+test("a preview is no write, and has a log of its own", async () => {
+  const project = new Project();
+  project.ingest("s", 'key: "id", *rows({ log, preview }) { log(preview ? "tried" : "done"); yield { id: 1 }; }');
+  const log = async (...flags) => (await project.croft(["logs", "s", ...flags])).data.lines[0];
+  await project.croft(["preview", "s"]);
+  expect(await log()).toBe("tried");
+  await project.run();
+  const before = (await project.croft(["describe", "s"])).data;
+  expect(before.recentWrites).toHaveLength(1);
+
+  project.edit("assets/s.ts", "yield", 'if (preview) throw new Error("no"); yield');
+  expect((await project.croft(["preview", "s"], 1)).problems[0].hint).toContain("`croft logs s --preview`");
+  expect((await project.croft(["describe", "s"])).data.recentWrites).toEqual(before.recentWrites);
+  expect([await log(), await log("--preview")]).toEqual(["done", "tried"]);
+});
+
+test("after --rebuild, a plain run is offered only where it gives the same", async () => {
+  const { project } = paidProject(2);
+  await project.run();
+  const offered = async (name) => (await project.croft(["preview", name, "--rebuild"])).envelope.next;
+  expect(await offered("items")).toContainEqual({ command: "croft run items", reason: "make it real" });
+  expect(JSON.stringify(await offered("labels"))).not.toContain("croft run");
+});

@@ -189,22 +189,6 @@ test("a bad query exits 2 with its place and a way out", async () => {
   expect(await project.rows("SELECT count(*) FROM later JOIN items USING (id)", "--preview")).toEqual([[3]]);
 });
 
-test("declared secrets stay out of every format", async () => {
-  const project = new Project();
-  project.write(".env", `KEY='k"ey,0123'\nACCOUNT=87654321\n`);
-  project.ingest("api", 'secrets: ["KEY", "ACCOUNT"], async *rows() {}');
-  project.write("files/x.ndjson", `${JSON.stringify({ text: 'a k"ey,0123 b', n: 87654321, list: ['k"ey,0123'] })}\n`);
-  const sql = "FROM 'files/x.ndjson'";
-
-  expect(await project.rows(sql)).toEqual([["a [redacted] b", "[redacted]", ["[redacted]"]]]);
-  expect((await project.plain(["query", sql, "--format", "csv"])).stdout).toBe(
-    'text,n,list\na [redacted] b,[redacted],"[""[redacted]""]"\n',
-  );
-  await project.croft(["query", sql, "--output", "files/y.parquet"]);
-  project.remove(".env");
-  expect(await project.rows("FROM 'files/y.parquet'")).toEqual([["a [redacted] b", null, ["[redacted]"]]]);
-});
-
 test("a reader that stalls holds up no run, and one that leaves ends the query", async () => {
   const project = new Project();
   project.items(100000);

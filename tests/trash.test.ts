@@ -198,3 +198,26 @@ test("an ingest that was renamed by hand and edited is noticed, and --rebuild sa
   await project.run(["clicks", "--rebuild"]);
   expect((await project.run()).codes).toEqual([]);
 });
+
+test("a paid transform that stops being incremental asks before it pays for every row", async () => {
+  const { project, api } = paidProject(4);
+  await project.run();
+  project.edit("assets/labels.ts", "incremental: true,", "");
+  const asked = await project.run([], 5);
+  expect(asked.envelope.confirmation.impact).toMatchObject({ asset: "labels", rows: 4, estimatedRequests: 4 });
+  expect(api.requests).toHaveLength(4);
+  await project.croft(["confirm", asked.token]);
+  expect(api.requests).toHaveLength(8);
+});
+
+test("after a rename, a failure names the new asset", async () => {
+  const project = new Project();
+  project.ingest("feed", 'rows() { throw new Error("the feed is down"); }');
+  await project.run([], 1);
+  await project.croft(["rename", "feed", "stream"]);
+  const { failure } = (await project.croft(["status"])).data.assets[0];
+  expect(failure).toMatchObject({ asset: "stream", file: "assets/stream.ts" });
+  expect(failure.message).toContain("the feed is down");
+  expect(failure.hint).toContain("`croft logs stream`");
+  expect((await project.croft(["logs", "--failed"])).data.lines[0]).toStartWith("stream: ");
+});

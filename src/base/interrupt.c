@@ -8,8 +8,8 @@ static atomic_bool flag;
 
 static void on_signal(int number)
 {
-    (void)number;
-    if (atomic_exchange(&flag, true))
+    /* A closing terminal may send two hangups, one of them by way of the shell. */
+    if (atomic_exchange(&flag, true) && number != SIGHUP)
         _exit(EXIT_INTERRUPTED);
 }
 
@@ -18,6 +18,9 @@ void interrupt_install(void)
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction inherited;
+    if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, NULL);
 
     struct sigaction ignore = {.sa_handler = SIG_IGN};
     sigaction(SIGPIPE, &ignore, NULL);

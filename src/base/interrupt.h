@@ -1,4 +1,4 @@
-/* Ctrl-C and SIGTERM. The first sets a flag that every wait looks at; the second ends the process. */
+/* Ctrl-C, SIGTERM and SIGHUP. The first sets a flag that every wait looks at; the second ends the process. */
 #pragma once
 
 #include "base/problem.h"

@@ -190,6 +190,12 @@ static bool problem_code_parse(const char *name, ProblemCode *code)
     return false;
 }
 
+bool problem_code_is_known(const char *name)
+{
+    ProblemCode code = 0;
+    return problem_code_parse(name, &code);
+}
+
 json_t *problem_to_json(const Problem *problem)
 {
     const ProblemFields *fields = problem_fields(problem);

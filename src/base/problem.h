@@ -76,6 +76,7 @@ ProblemFields *problem_fields(const Problem *problem);
 bool problem_is(const Problem *problem, ProblemCode code); /* false for NULL */
 const char *problem_code(const Problem *problem);
 const char *problem_code_name(ProblemCode code);
+bool problem_code_is_known(const char *name);
 
 /* The public JSON shape, and back. Reading keeps an unknown code as the user's own. */
 json_t *problem_to_json(const Problem *problem);

@@ -22,7 +22,7 @@ static json_t *find_json_keys(Db *db, const char *table, const char *column, GEr
         "    SELECT unnest(json_keys(v) || list_transform(flatten(json_keys(v, '$[*]')),"
         "                                                 lambda k: '[*].' || k)) AS name"
         "    FROM (SELECT %I AS v FROM %s WHERE %I IS NOT NULL LIMIT %d))"
-        "SELECT name FROM (SELECT name FROM seen GROUP BY name ORDER BY count(*) DESC, name LIMIT %d)"
+        "SELECT left(name, 200) FROM (SELECT name FROM seen GROUP BY name ORDER BY count(*) DESC, name LIMIT %d)"
         "ORDER BY name",
         column, table, column, SEARCHED_VALUES, MOST_JSON_KEYS);
     if (!rows)

@@ -11,19 +11,14 @@ static void append_json(GString *out, const Secrets *secrets, const json_t *valu
     g_string_append(out, text);
 }
 
+/* Leaves the object open, for the stream. */
 static void append_data(GString *out, const Invocation *call)
 {
-    const char *name = NULL;
-    const json_t *value = NULL;
-    const char *separator = "";
-    g_string_append(out, ",\"data\":{");
-    json_object_foreach (call->data, name, value) {
-        g_string_append_printf(out, "%s\"%s\":", separator, name);
-        append_json(out, call->out->secrets, value);
-        separator = ",";
-    }
+    g_string_append(out, ",\"data\":");
+    append_json(out, call->out->secrets, call->data);
+    g_string_truncate(out, out->len - 1);
     if (call->stream.write)
-        g_string_append_printf(out, "%s\"%s\":", separator, call->stream.name);
+        g_string_append_printf(out, "%s\"%s\":", json_object_size(call->data) ? "," : "", call->stream.name);
 }
 
 static void append_field(GString *out, const Invocation *call, const char *name, const json_t *value)

@@ -83,7 +83,7 @@ void history_draw_steps(Page *page, const json_t *steps, int indent, const char 
         add_time(grid, json_get_int(step, "finishedUs"), timezone);
         grid_cell(grid, style, "%s", json_get_text(step, "status"));
         add_duration(grid, step);
-        grid_cell(grid, STYLE_PLAIN, "%s", text);
+        grid_cell(grid, STYLE_PLAIN, "%s%s", json_get_bool(step, "preview") ? "preview: " : "", text);
     }
     grid_draw(grid);
 }

@@ -68,6 +68,8 @@ static void judge(Standing *standing, const Survey *survey, const json_t *failed
     standing->stale_reasons = strings_copy(verdict->action == ACTION_SKIP ? NULL : STRINGS(verdict->reasons));
     FOR_EACH (const Problem, problem, verdict->problems)
         add_as_warning(standing, problem);
+    if (standing->state)
+        warn_of_outdated_rows(standing->problems, asset, standing->state);
     const Problem *bar = problems_first_error(verdict->problems);
     standing->failure = bar ? g_error_copy(bar) : lasting_failure(standing, failed_step);
     standing->step_failed = standing->failure && !bar;

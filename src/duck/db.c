@@ -169,6 +169,11 @@ int duck_threads(const Duck *duck)
     return duck->threads ? duck->threads : (int)g_get_num_processors();
 }
 
+bool duck_has_memory_limit(const Duck *duck)
+{
+    return duck->memory_limit != NULL;
+}
+
 void duck_warm_up(Duck *duck)
 {
     if (!g_mutex_trylock(&duck->mutex)) /* then it is starting, or in use */

@@ -27,6 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Duck, duck_free)
 /* How many threads the settings allow, or else the machine. */
 int duck_threads(const Duck *duck);
 
+bool duck_has_memory_limit(const Duck *duck);
+
 /* Starts DuckDB on a thread, for a caller that has other work to do before it connects. */
 void duck_warm_up(Duck *duck);
 

@@ -3,6 +3,7 @@
 #include "duck/api.h"
 
 #define PROBLEM_MARK "\001problem"
+#define CUT_SHORT "Could not read enough bytes from file \""
 
 char *duck_problem_text(const Problem *problem)
 {
@@ -15,7 +16,7 @@ static ProblemCode code_of_io(const char *message)
 {
     if (strstr(message, "Could not set lock on file"))
         return PROBLEM_DB_HELD_BY_OTHER_PROGRAM;
-    if (strstr(message, "orrupt") || strstr(message, "not a valid DuckDB"))
+    if (strstr(message, "orrupt") || strstr(message, "not a valid DuckDB") || strstr(message, CUT_SHORT))
         return PROBLEM_DB_UNREADABLE;
     return PROBLEM_IO_ERROR;
 }
@@ -51,6 +52,18 @@ static ProblemCode code_of(const json_t *cause, const char *message)
     return PROBLEM_QUERY_FAILED;
 }
 
+/* DuckDB words a file that ends early as a failed read, be it a database or a data file. */
+static void explain_cut_short(Problem *problem)
+{
+    const char *start = strstr(problem->message, CUT_SHORT);
+    const char *end = start ? g_strrstr(start, "\": attempted") : NULL;
+    if (!end)
+        return;
+    start += strlen(CUT_SHORT);
+    problem_reword(problem, "%.*s is cut short, as by a copy or a download that did not finish",
+                   (int)(end - start), start);
+}
+
 bool duck_fail(GError **error, const char *text)
 {
     text = text ? text : "DuckDB gave no reason";
@@ -74,6 +87,7 @@ bool duck_fail(GError **error, const char *text)
     /* The first line is the cause; DuckDB's advice follows it. */
     int length = (int)strcspn(whole, "\n");
     fail(error, code, "%.*s", length, whole);
+    explain_cut_short(*error);
     g_autofree char *advice = g_strstrip(g_strdup(whole + length));
     if (*advice)
         problem_detail(*error, "duckdb", json_text(advice));

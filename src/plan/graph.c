@@ -41,10 +41,9 @@ static void link_node(Graph *graph, Node *node)
 {
     const Asset *asset = node->asset;
     g_auto(GStrv) tables = strings_copy(STRINGS(asset->inputs));
-    FOR_EACH (const Rule, rule, asset->rules)
-        FOR_EACH_STRING (table, rule->tables)
-            if (!g_str_equal(table, asset->name))
-                strings_add(&tables, table);
+    g_auto(GStrv) checked = asset_checked_tables(asset);
+    FOR_EACH_STRING (table, checked)
+        strings_add(&tables, table);
 
     FOR_EACH_STRING (table, tables) {
         Node *needed = g_hash_table_lookup(graph->by_name, table);

@@ -217,6 +217,10 @@ GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
             if (verdict->action < ACTION_FETCH && g_hash_table_contains(changing, input))
                 verdict_demand_work(verdict, asset, reason);
         }
+        g_auto(GStrv) checked = asset_checked_tables(asset);
+        FOR_EACH_STRING (table, checked)
+            if (verdict->action == ACTION_SKIP && g_hash_table_contains(changing, table))
+                verdict_because(verdict, ACTION_CHECK, "if %s, which a check reads, changes", table);
         const Problem *refusal = facts->refusals ? g_hash_table_lookup(facts->refusals, asset->name) : NULL;
         if (refusal && verdict->action == ACTION_FETCH && !verdict->restart)
             g_ptr_array_add(verdict->problems, g_error_copy(refusal));

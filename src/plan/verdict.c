@@ -135,12 +135,38 @@ bool kind_changed(const Asset *asset, const TableState *state)
            (json_object_size(state->positions) && !asset->incremental);
 }
 
+static void warn_of_edit(Problems *problems, const Asset *asset, const char *when)
+{
+    Problem *problem = problems_add(problems, SEVERITY_WARNING, PROBLEM_EDITED_SINCE_LAST_RUN,
+                                    "the code of `%s` was edited %s", asset->name, when);
+    problem_effect(problem,
+                   "Rows already in the table stay as they are; only new input rows get the new code.");
+    problem_hint(problem, "To apply it to earlier rows too, use `croft run %s --redo CONDITION`.",
+                 asset->name);
+    problem_attribute(problem, asset->name, asset->file);
+}
+
+void warn_of_outdated_rows(Problems *problems, const Asset *asset, const TableState *state)
+{
+    bool outdated = false;
+    const char *input = NULL;
+    const json_t *position = NULL;
+    json_object_foreach (state->positions, input, position)
+        outdated |= json_get_int(position, "editedUs") && strings_contain(STRINGS(asset->inputs), input);
+    if (outdated && g_strcmp0(state->fingerprint, asset->fingerprint) == 0)
+        warn_of_edit(problems, asset, "after some of its rows were made");
+}
+
 static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
 {
     if (kind_changed(asset, state)) {
         verdict->restart =
             g_strcmp0(state->kind, "sql") != 0 || asset->incremental || asset->kind == ASSET_INGEST;
-        verdict_demand_work(verdict, asset, "it is another kind of asset now");
+        verdict->pays_again =
+            asset->kind == ASSET_TRANSFORM && asset->requests && json_object_size(state->positions) > 0;
+        verdict_demand_work(verdict, asset,
+                            verdict->pays_again ? "it is no longer incremental"
+                                                : "it is another kind of asset now");
     } else if (asset->local_files) {
         if (facts->changed_files && g_hash_table_contains(facts->changed_files, asset->name))
             verdict_demand_work(verdict, asset, "files or options changed");
@@ -149,12 +175,7 @@ static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset,
     } else if (work_of(asset) != ACTION_UPDATE) {
         verdict_demand_work(verdict, asset, asset->kind == ASSET_SQL ? "SQL changed" : "code changed");
     } else {
-        Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_EDITED_SINCE_LAST_RUN,
-                                        "the code of `%s` was edited since it last ran", asset->name);
-        problem_effect(problem,
-                       "Rows already in the table stay as they are; only new input rows get the new code.");
-        problem_hint(problem, "To apply it to earlier rows too, use `croft run %s --redo CONDITION`.",
-                     asset->name);
+        warn_of_edit(verdict->problems, asset, "since it last ran");
     }
 }
 
@@ -168,6 +189,8 @@ static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asse
     if (work_of(asset) == ACTION_REBUILD && is_free(asset) &&
         g_strcmp0(state->timezone, facts->timezone) != 0)
         verdict_demand_work(verdict, asset, "time zone changed");
+    if (state->unpruned && asset->kind == ASSET_TRANSFORM && asset->code->prune)
+        verdict_demand_work(verdict, asset, "prune was turned on");
     if (state->unfinished)
         verdict_demand_work(verdict, asset, "rows are waiting");
 }
@@ -176,6 +199,24 @@ bool rules_changed(const Asset *asset, const TableState *state)
 {
     g_autofree char *rules = rules_fingerprint(STRINGS(asset->key), asset->rules);
     return g_strcmp0(rules, state->rules) != 0;
+}
+
+/* A state that has no version for a table is judged by which of the two was written last. */
+static void judge_checked_tables(Verdict *verdict, const Facts *facts, const Asset *asset,
+                                 const TableState *state)
+{
+    g_auto(GStrv) tables = asset_checked_tables(asset);
+    FOR_EACH_STRING (name, tables) {
+        const TableState *table = states_built(facts->states, name);
+        const json_t *version = json_object_get(state->checked, name);
+        bool same = table && (version ? table->version == json_integer_value(version)
+                                      : table->success_us <= state->success_us);
+        if (same)
+            continue;
+        verdict->recheck = true;
+        if (!strings_contain(STRINGS(asset->inputs), name))
+            verdict_because(verdict, ACTION_CHECK, "%s, which a check reads, changed", name);
+    }
 }
 
 Verdict *verdict_new(const Facts *facts, const Asset *asset)
@@ -200,6 +241,8 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
                             "key changed");
         else if (rules_changed(asset, state))
             verdict_because(verdict, ACTION_CHECK, "checks changed");
+        else
+            judge_checked_tables(verdict, facts, asset, state);
     }
     FOR_EACH (Problem, problem, verdict->problems)
         problem_attribute(problem, asset->name, asset->file);

@@ -25,6 +25,8 @@ typedef struct {
     Action action;      /* ACTION_SKIP when it is up to date */
     GStrv reasons;      /* short phrases, such as "input orders changed"; none when it is up to date */
     bool restart;       /* what is stored cannot be built on: start as --rebuild does, without asking */
+    bool pays_again;    /* that restart drops rows that were paid for one by one, so it does ask */
+    bool recheck;       /* a table that its rules read has changed */
     Problems *problems; /* such as OUT_OF_BAND_CHANGE; an error among them bars a plain run */
 } Verdict;
 
@@ -37,6 +39,10 @@ void verdict_because(Verdict *verdict, Action action, const char *format, ...) G
 
 /* The same with the action that makes this asset's rows. */
 void verdict_demand_work(Verdict *verdict, const Asset *asset, const char *reason);
+
+/* Adds EDITED_SINCE_LAST_RUN if the present code has run, and rows that earlier code made are left. That is
+ * no part of a verdict, since a run has nothing to do about it. */
+void warn_of_outdated_rows(Problems *problems, const Asset *asset, const TableState *state);
 
 /* Whether another kind of asset made the table, so that this one cannot go on from it. */
 bool kind_changed(const Asset *asset, const TableState *state);

@@ -45,6 +45,16 @@ const char *asset_kind_name(AssetKind kind)
     return names[kind];
 }
 
+GStrv asset_checked_tables(const Asset *asset)
+{
+    GStrv tables = NULL;
+    FOR_EACH (const Rule, rule, asset->rules)
+        FOR_EACH_STRING (table, rule->tables)
+            if (!g_str_equal(table, asset->name))
+                strings_add(&tables, table);
+    return tables;
+}
+
 bool asset_is_broken(const Asset *asset)
 {
     return problems_first_error(asset->problems) != NULL;

@@ -55,6 +55,9 @@ void asset_note_read(Asset *asset, const char *table, Place place);
 
 /* "ingest", "sql" or "transform". */
 const char *asset_kind_name(AssetKind kind);
+/* The other tables that its rules read; NULL for none. */
+GStrv asset_checked_tables(const Asset *asset);
+
 bool asset_is_broken(const Asset *asset);
 
 /* Adds an array of problems in their JSON shape, which may be NULL. */

@@ -267,5 +267,10 @@ GPtrArray *assets_load(Project *project, GError **error)
             problem_fields(problem)->exit = EXIT_INVALID;
         }
     }
+    FOR_EACH (const Asset, asset, assets) {
+        secrets_spare_name(project->secrets, asset->name);
+        FOR_EACH_STRING (column, asset->key)
+            secrets_spare_name(project->secrets, column);
+    }
     return assets;
 }

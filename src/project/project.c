@@ -16,9 +16,13 @@ char *project_state_path(const Project *project, const char *format, ...)
 
 char *project_belonging(const Project *project, Belonging belonging, const char *asset)
 {
-    static const char *const folders[] = {
-        [BELONGING_LOG] = "logs", [BELONGING_KEPT] = "kept", [BELONGING_RESPONSES] = "responses"};
-    const char *ending = belonging == BELONGING_LOG ? ".log" : "";
+    static const char *const folders[] = {[BELONGING_LOG] = "logs",
+                                          [BELONGING_PREVIEW_LOG] = "logs",
+                                          [BELONGING_KEPT] = "kept",
+                                          [BELONGING_RESPONSES] = "responses"};
+    const char *ending = belonging == BELONGING_LOG           ? ".log"
+                         : belonging == BELONGING_PREVIEW_LOG ? ".preview.log"
+                                                              : "";
     return asset ? project_state_path(project, "%s/%s%s", folders[belonging], asset, ending)
                  : project_state_path(project, "%s", folders[belonging]);
 }
@@ -28,10 +32,10 @@ static char *asset_lock_path(const Project *project, const char *asset)
     return project_state_path(project, "locks/%s.asset", asset);
 }
 
-Lock *project_try_asset(const Project *project, const char *asset)
+Lock *project_try_asset(const Project *project, const char *asset, GError **error)
 {
     g_autofree char *path = asset_lock_path(project, asset);
-    return lock_try(path, true);
+    return lock_try(path, true, error);
 }
 
 Lock *project_wait_for_asset(const Project *project, const char *asset, GError **error)
@@ -52,10 +56,12 @@ static bool open_scratch(Project *project, GError **error)
 {
     g_autofree char *id = g_strdup_printf("%d-%08x", (int)getpid(), g_random_int());
     g_autofree char *lock_path = project_state_path(project, "scratch/%s.lock", id);
-    project->scratch_lock = lock_try(lock_path, true);
+    g_autoptr(GError) unlockable = NULL;
+    project->scratch_lock = lock_try(lock_path, true, &unlockable);
     project->scratch = project_state_path(project, "scratch/%s", id);
-    if (g_mkdir_with_parents(project->scratch, 0700) == 0)
+    if (project->scratch_lock && g_mkdir_with_parents(project->scratch, 0700) == 0)
         return true;
+    path_remove(lock_path);
     /* A project that cannot be written can still be looked at. */
     g_free(project->scratch);
     project->scratch = g_dir_make_tmp("croft-XXXXXX", error);

@@ -45,16 +45,17 @@ char *project_state_path(const Project *project, const char *format, ...) G_GNUC
 
 /* What .croft/ has for each asset, beside its trash and its row type. */
 typedef enum {
-    BELONGING_LOG,       /* a file */
-    BELONGING_KEPT,      /* a folder of staged work that outlives a run */
-    BELONGING_RESPONSES, /* a folder of saved responses */
+    BELONGING_LOG,         /* a file */
+    BELONGING_PREVIEW_LOG, /* a file */
+    BELONGING_KEPT,        /* a folder of staged work that outlives a run */
+    BELONGING_RESPONSES,   /* a folder of saved responses */
     BELONGING_COUNT,
 } Belonging;
 
 /* The absolute path of an asset's belonging; with `asset` NULL, of the folder that has those of all. */
 char *project_belonging(const Project *project, Belonging belonging, const char *asset);
 
-/* The lock that is held while an asset is built: NULL when another run has it. */
-Lock *project_try_asset(const Project *project, const char *asset);
+/* The lock that is held while an asset is built: NULL without an error when another run has it. */
+Lock *project_try_asset(const Project *project, const char *asset, GError **error);
 Lock *project_wait_for_asset(const Project *project, const char *asset, GError **error);
 bool project_is_building(const Project *project, const char *asset);

@@ -9,6 +9,8 @@ struct Secrets {
     GPtrArray *entries; /* of EnvEntry */
     GStrv forms;        /* hidden wherever they stand */
     GStrv words;        /* too short for that */
+    GMutex mutex;       /* guards `spared` */
+    GStrv spared;       /* the names that hold one of the above */
 };
 
 Secrets *secrets_load(const char *root, GError **error)
@@ -29,6 +31,7 @@ Secrets *secrets_load(const char *root, GError **error)
         return NULL;
     }
     Secrets *secrets = g_new0(Secrets, 1);
+    g_mutex_init(&secrets->mutex);
     secrets->entries = env_file_parse(text ? text : "");
     return secrets;
 }
@@ -40,6 +43,8 @@ void secrets_free(Secrets *secrets)
     g_ptr_array_unref(secrets->entries);
     g_strfreev(secrets->forms);
     g_strfreev(secrets->words);
+    g_strfreev(secrets->spared);
+    g_mutex_clear(&secrets->mutex);
     g_free(secrets);
 }
 
@@ -205,12 +210,30 @@ json_t *secrets_to_json(const Secrets *secrets, Strings names)
 typedef struct {
     const char *bytes;
     size_t length;
+    Strings spared;
     bool *hidden; /* for each byte; NULL until one is */
 } Search;
 
 static bool is_word_byte(const Search *search, size_t at)
 {
     return at < search->length && (g_ascii_isalnum(search->bytes[at]) || search->bytes[at] == '_');
+}
+
+static bool is_word(const Search *search, size_t at, size_t size)
+{
+    return !(at > 0 && is_word_byte(search, at - 1)) && !is_word_byte(search, at + size);
+}
+
+static bool is_within_spared_name(const Search *search, size_t at, size_t size)
+{
+    FOR_EACH_STRING (name, search->spared) {
+        size_t length = strlen(name);
+        for (size_t start = at + size - MIN(length, at + size); start <= at; start++)
+            if (start + length <= search->length && memcmp(search->bytes + start, name, length) == 0 &&
+                is_word(search, start, length))
+                return true;
+    }
+    return false;
 }
 
 static void search_hide(Search *search, size_t at, size_t size)
@@ -227,8 +250,7 @@ static void search_mark(Search *search, const char *form, bool as_word)
     for (const char *found = search->bytes; (found = memmem(found, (size_t)(end - found), form, size));
          found++) {
         size_t at = (size_t)(found - search->bytes);
-        bool in_word = (at > 0 && is_word_byte(search, at - 1)) || is_word_byte(search, at + size);
-        if (!as_word || !in_word)
+        if ((!as_word || is_word(search, at, size)) && !is_within_spared_name(search, at, size))
             search_hide(search, at, size);
     }
 }
@@ -253,9 +275,9 @@ static void search_mark_cut(Search *search, Strings forms)
 }
 
 /* NULL when there is nothing to hide. */
-static GString *redacted(const Secrets *secrets, const char *bytes, size_t length)
+static GString *redacted(const Secrets *secrets, Strings spared, const char *bytes, size_t length)
 {
-    Search search = {bytes, length, NULL};
+    Search search = {bytes, length, spared, NULL};
     FOR_EACH_STRING (form, secrets->forms)
         search_mark(&search, form, false);
     FOR_EACH_STRING (word, secrets->words)
@@ -276,16 +298,55 @@ static GString *redacted(const Secrets *secrets, const char *bytes, size_t lengt
     return text;
 }
 
+static GString *redacted_but_for_names(const Secrets *secrets, const char *bytes, size_t length)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new((GMutex *)&secrets->mutex);
+    return redacted(secrets, STRINGS(secrets->spared), bytes, length);
+}
+
+void secrets_spare_name(Secrets *secrets, const char *name)
+{
+    g_autoptr(GString) altered = redacted(secrets, NULL, name, strlen(name));
+    if (!altered)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets->mutex);
+    strings_add(&secrets->spared, name);
+}
+
+void secrets_spare_columns(Secrets *secrets, const Columns *columns)
+{
+    if (secrets->forms || secrets->words)
+        FOR_EACH (const Column, column, columns)
+            secrets_spare_name(secrets, column->name);
+}
+
 char *secrets_redact(const Secrets *secrets, const char *text)
 {
-    GString *changed = text ? redacted(secrets, text, strlen(text)) : NULL;
+    GString *changed = text ? redacted_but_for_names(secrets, text, strlen(text)) : NULL;
     return changed ? g_string_free(changed, FALSE) : g_strdup(text);
+}
+
+char *secrets_redact_value(const Secrets *secrets, const char *text)
+{
+    GString *changed = redacted(secrets, NULL, text, strlen(text));
+    return changed ? g_string_free(changed, FALSE) : g_strdup(text);
+}
+
+/* Whether a field holds a name, a time or one of croft's own words, and never free text. */
+static bool is_fixed_field(const char *name, const json_t *value)
+{
+    static const char *const fixed[] = {"action", "asset", "docs",      "expiresAt",     "finishedAt",
+                                        "kind",   "runId", "severity",  "lastSuccessAt", "startedAt",
+                                        "status", "token", "trashedAt", "type",          NULL};
+    const char *text = json_string_value(value);
+    return text && (g_str_equal(name, "code") ? problem_code_is_known(text) : strings_contain(fixed, name));
 }
 
 json_t *secrets_redact_json(const Secrets *secrets, const json_t *json)
 {
     if (json_is_string(json)) {
-        g_autoptr(GString) text = redacted(secrets, json_string_value(json), json_string_length(json));
+        g_autoptr(GString) text =
+            redacted_but_for_names(secrets, json_string_value(json), json_string_length(json));
         return text ? json_text(text->str) : json_deep_copy(json);
     }
     if (json_is_array(json)) {
@@ -296,16 +357,15 @@ json_t *secrets_redact_json(const Secrets *secrets, const json_t *json)
     }
     if (!json_is_object(json))
         return json_deep_copy(json);
-
     json_t *object = json_object();
     const char *name = NULL;
     size_t length = 0;
     json_t *value = NULL;
     json_object_keylen_foreach((json_t *)json, name, length, value)
     {
-        g_autoptr(GString) text = redacted(secrets, name, length);
-        json_object_setn_new_nocheck(object, text ? text->str : name, text ? text->len : length,
-                                     secrets_redact_json(secrets, value));
+        json_t *copy =
+            is_fixed_field(name, value) ? json_deep_copy(value) : secrets_redact_json(secrets, value);
+        json_object_setn_new_nocheck(object, name, length, copy);
     }
     return object;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/problem.h"
+#include "duck/columns.h"
 #include "project/secrets_file.h"
 
 /* What stands in the place of a secret. */
@@ -24,11 +25,20 @@ bool secrets_require(const Secrets *secrets, const char *name, GError **error);
 /* From now on these names' values are redacted. Called while assets load, before any step's thread starts. */
 void secrets_declare(Secrets *secrets, Strings names);
 
+/* Says that this is the name of an asset or a column. Where it stands as a word, a secret that is part of it
+ * is not hidden: with DB_NAME=shop, `shop_orders` keeps its name. Any thread may call. */
+void secrets_spare_name(Secrets *secrets, const char *name);
+void secrets_spare_columns(Secrets *secrets, const Columns *columns);
+
 /* A copy of the text with each declared value hidden, in its plain, URL-encoded and JSON-escaped forms. A
  * value of under four bytes is hidden only where it stands as a word, since it is part of so many others. */
 char *secrets_redact(const Secrets *secrets, const char *text);
 
-/* The same for every string in a JSON value. Returns a new value. */
+/* The same for a value in a row, in which no name is spared. */
+char *secrets_redact_value(const Secrets *secrets, const char *text);
+
+/* secrets_redact for the strings in one of croft's own JSON shapes. Field names stay, and so do the fields
+ * that programs go by, such as `status`. Returns a new value. */
 json_t *secrets_redact_json(const Secrets *secrets, const json_t *json);
 
 /* The strings that are hidden wherever they stand, longest first. */

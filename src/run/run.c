@@ -10,6 +10,7 @@ enum {
 
 typedef struct {
     const PlanItem *item;
+    GThread *thread;
     Step *step;
     Lock *lock;
     bool started;
@@ -39,7 +40,6 @@ typedef struct {
     guint first_open;
     int running, running_in_database;
     bool holding;
-    GThreadPool *threads;
     GAsyncQueue *events;
 } Scheduler;
 
@@ -68,6 +68,8 @@ static void record(Scheduler *scheduler, const Step *step)
     json_object_set_new(json, "runId", json_string(run_id));
     json_object_set_new(json, "finishedUs", json_integer(g_get_real_time()));
     json_object_set_new(json, "problems", problems);
+    if (scheduler->shared.flags.preview)
+        json_object_set_new(json, "preview", json_true());
     g_autoptr(json_t) redacted = secrets_redact_json(project->secrets, json);
     ledger_run_step(project->ledger, scheduler->result->id, redacted, !scheduler->shared.flags.preview);
 }
@@ -94,12 +96,13 @@ static void skip(Scheduler *scheduler, Slot *slot, char *reason)
     end(scheduler, slot);
 }
 
-static void work(gpointer task, gpointer data)
+static gpointer work(gpointer data)
 {
-    Slot *slot = task;
-    const Scheduler *scheduler = data;
+    Slot *slot = data;
+    const Scheduler *scheduler = (const Scheduler *)slot->step->run;
     turn_take(slot->step, scheduler->plan, slot->item);
     g_async_queue_push(scheduler->events, g_memdup2(&(Event){.ended = slot}, sizeof(Event)));
+    return NULL;
 }
 
 static void set_holding(Scheduler *scheduler, bool holding)
@@ -127,9 +130,13 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
     if (scheduler->running >= config->concurrency ||
         (slot->in_database && scheduler->running_in_database >= most_in_database))
         return;
-    slot->lock = project_try_asset(step->project, step->asset->name);
+    g_autoptr(GError) error = NULL;
+    slot->lock = project_try_asset(step->project, step->asset->name, &error);
     slot->locked_out = !slot->lock;
-    if (!slot->lock && scheduler->shared.flags.no_wait) {
+    if (error) {
+        turn_fail(step, &error);
+        end(scheduler, slot);
+    } else if (!slot->lock && scheduler->shared.flags.no_wait) {
         refuse_to_wait(scheduler, slot);
     } else if (slot->lock) {
         scheduler->running_in_database += slot->in_database;
@@ -138,7 +145,7 @@ static void try_to_start(Scheduler *scheduler, Slot *slot)
         step->started_us = g_get_monotonic_time();
         scheduler->running++;
         slot->started = true;
-        g_thread_pool_push(scheduler->threads, slot, NULL);
+        slot->thread = g_thread_new("step", work, slot);
     }
 }
 
@@ -220,6 +227,7 @@ static void handle(Scheduler *scheduler, const Event *event)
         g_async_queue_push(event->answered, scheduler);
         return;
     }
+    g_thread_join(slot->thread);
     Step *step = slot->step;
     step->duration_ms = (g_get_monotonic_time() - step->started_us) / 1000;
     scheduler->running_in_database -= slot->in_database;
@@ -244,7 +252,6 @@ static void schedule(Scheduler *scheduler)
 {
     RunObserver *observer = scheduler->consent->observer;
     int64_t ticked_us = g_get_monotonic_time();
-    scheduler->threads = g_thread_pool_new(work, scheduler, -1, FALSE, NULL);
     while (advance(scheduler)) {
         g_autofree Event *event = g_async_queue_timeout_pop(scheduler->events, WAKE_US);
         if (event)
@@ -254,7 +261,6 @@ static void schedule(Scheduler *scheduler)
             ticked_us = g_get_monotonic_time();
         }
     }
-    g_thread_pool_free(scheduler->threads, FALSE, TRUE);
 }
 
 static void gather_problems(const Scheduler *scheduler)

@@ -71,7 +71,8 @@ void step_open_log(Step *step)
 {
     g_autoptr(GError) dropped = NULL;
     g_autofree char *folder = project_belonging(step->project, BELONGING_LOG, NULL);
-    g_autofree char *path = project_belonging(step->project, BELONGING_LOG, step->asset->name);
+    Belonging log = step->run->flags.preview ? BELONGING_PREVIEW_LOG : BELONGING_LOG;
+    g_autofree char *path = project_belonging(step->project, log, step->asset->name);
     if (step->log_fd < 0 && folder_make(folder, &dropped))
         step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
 }

@@ -76,14 +76,18 @@ static bool is_in_doubt(const Step *step, const Rule *rule)
 {
     const Asset *asset = step->asset;
     bool row_by_row = asset->incremental && strings_count(STRINGS(asset->inputs)) == 1;
-    bool beyond_the_row = rule->kind == RULE_UNIQUE || strings_count(STRINGS(rule->tables));
     return any_is_partial(step, STRINGS(rule->tables)) ||
            (!row_by_row && any_is_partial(step, STRINGS(asset->inputs))) ||
-           (step->extends && step->partial && beyond_the_row);
+           (step->extends && step->partial && rule_spans_rows(rule));
 }
 
 bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
 {
+    if (write.columns)
+        secrets_spare_columns(step->project->secrets, write.columns);
+    /* A rule may cast an instant to a date, so in another zone the stored rows are judged anew. */
+    if (tx->state->built && g_strcmp0(tx->state->timezone, step->project->config->timezone) != 0)
+        string_set(&tx->state->rules, "");
     write.key = STRINGS(step->asset->key);
     write.rules = step->asset->rules;
     write.extends = step->extends;
@@ -112,8 +116,19 @@ static void warn_anew(Step *step, Transaction *tx)
     problems_copy(step->problems, tx->warnings);
 }
 
+static void note_checked_tables(const Step *step, Transaction *tx)
+{
+    json_object_clear(tx->state->checked);
+    g_auto(GStrv) tables = asset_checked_tables(step->asset);
+    FOR_EACH_STRING (name, tables) {
+        g_autoptr(TableState) table = session_state(tx->session, name);
+        json_object_set_new(tx->state->checked, name, json_integer(table->version));
+    }
+}
+
 static bool commit(Step *step, Transaction *tx, GError **error)
 {
+    note_checked_tables(step, tx);
     if (!step_check_token(step, error) || !transaction_commit(tx, error))
         return false;
     state_unref(step->state);

@@ -11,6 +11,12 @@ static Survey *survey_with(Project *project, States *(*read)(Warehouse *, GError
     States *states = assets ? read(project->warehouse, error) : NULL;
     if (!states)
         return NULL;
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, states);
+    for (const TableState *state; g_hash_table_iter_next(&iter, NULL, (gpointer *)&state);) {
+        secrets_spare_name(project->secrets, state->name);
+        secrets_spare_columns(project->secrets, state->columns);
+    }
     Survey *survey = g_new(Survey, 1);
     survey->graph = graph_new(assets);
     survey->facts = (Facts){.graph = survey->graph, .states = states, .timezone = project->config->timezone};

@@ -12,6 +12,15 @@ static bool is_waiting_for_someone(const Problem *problem)
            problem_is(problem, PROBLEM_CONFIRMATION_STALE) || problem_is(problem, PROBLEM_ASSET_BUSY);
 }
 
+static void point_to_preview_log(const Step *step, Problem *problem)
+{
+    g_autofree char *live = g_strdup_printf("`croft logs %s`", step->asset->name);
+    g_autofree char *preview = g_strdup_printf("`croft logs %s --preview`", step->asset->name);
+    g_autoptr(GString) hint = g_string_new(problem_fields(problem)->hint);
+    g_string_replace(hint, live, preview, 0);
+    problem_hint(problem, "%s", hint->str);
+}
+
 void turn_fail(Step *step, GError **error)
 {
     Problem *problem = problems_take(step->problems, error);
@@ -24,6 +33,8 @@ void turn_fail(Step *step, GError **error)
         problem_effect(problem, "%s",
                        step->state && step->state->built ? "The table is as it was."
                                                          : "No table was written.");
+    if (step->run->flags.preview)
+        point_to_preview_log(step, problem);
     problem_attribute(problem, step->asset->name, step->asset->file);
     step->status = is_waiting_for_someone(problem) ? STEP_SKIPPED : STEP_FAILED;
     string_set(&step->reason, problem->message);
@@ -37,7 +48,8 @@ static void start_from(Step *step, const TableState *stored, const Verdict *verd
     g_clear_pointer(&step->state, state_unref);
     step->state = verdict->restart ? state_restarted(stored) : state_copy(stored);
     step->restart = verdict->restart && !flags->preview;
-    step->restart_needs_consent = step->restart && flags->rebuild && step->named && stored->rows > 0;
+    step->restart_needs_consent =
+        step->restart && stored->rows > 0 && ((flags->rebuild && step->named) || verdict->pays_again);
     if (flags->preview) {
         step->state->built = false;
         step->state->rows = 0;
@@ -65,20 +77,21 @@ static bool make_rows(Step *step, GError **error)
     return step->asset->kind == ASSET_INGEST ? step_run_ingest(step, error) : step_run_transform(step, error);
 }
 
-static bool carry_out(Step *step, Action action, GError **error)
+static bool carry_out(Step *step, const Verdict *verdict, GError **error)
 {
+    Action action = verdict->action;
     step->idle = action < ACTION_FETCH;
     /* A file ingest that finds its files unchanged keeps the log of its last load. */
     if (!step->idle && !step->asset->local_files)
         step_open_log(step);
     if (!step->idle && !make_rows(step, error))
         return false;
-    bool unchecked =
-        step->state->built && (rules_changed(step->asset, step->state) || step->state->tamper != TAMPER_NONE);
+    bool unchecked = step->state->built && (verdict->recheck || rules_changed(step->asset, step->state) ||
+                                            step->state->tamper != TAMPER_NONE);
     if (!step->idle || !unchecked)
         return true;
     if (action == ACTION_FETCH)
-        string_set(&step->reason, "checks changed");
+        string_set(&step->reason, verdict->recheck ? "a table that a check reads changed" : "checks changed");
     step->idle = false;
     return step_run_check(step, error);
 }
@@ -172,7 +185,7 @@ static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, G
         else if (!*error)
             *error = g_error_copy(problem);
     }
-    if (!*error && carry_out(step, verdict->action, error))
+    if (!*error && carry_out(step, verdict, error))
         return true;
     hint_at_upstream(step, plan, &facts, *error);
     return false;

@@ -104,6 +104,7 @@ static bool parse_expression(Rule *rule, Db *db, GError **error)
     rule->expression = g_steal_pointer(&select->text);
     rule->fingerprint = g_steal_pointer(&select->fingerprint);
     rule->tables = g_steal_pointer(&select->tables);
+    rule->is_volatile = select->volatile_call != NULL;
     return true;
 }
 
@@ -171,10 +172,15 @@ bool rule_bind(const Rule *rule, Db *db, const char *relation, const Columns *co
     return bound || problem_at(*error, NULL, rule->line, 0);
 }
 
+bool rule_spans_rows(const Rule *rule)
+{
+    return rule->kind == RULE_UNIQUE || strings_count(STRINGS(rule->tables)) > 0;
+}
+
 /* Lean, since every command reads every rule. */
 json_t *rule_to_json(const Rule *rule)
 {
-    return json_pack("{s:i, s:s, s:i, s:b, s:s, s:o*, s:o*, s:o*}",                                  //
+    return json_pack("{s:i, s:s, s:i, s:b, s:s, s:o*, s:o*, s:o*, s:o*}",                            //
                      "kind", rule->kind,                                                             //
                      "text", rule->text,                                                             //
                      "line", rule->line,                                                             //
@@ -182,6 +188,7 @@ json_t *rule_to_json(const Rule *rule)
                      "fingerprint", rule->fingerprint,                                               //
                      "columns", rule->columns[0] ? json_from_strings(STRINGS(rule->columns)) : NULL, //
                      "minRows", rule->min_rows ? json_integer(rule->min_rows) : NULL,                //
+                     "volatile", rule->is_volatile ? json_true() : NULL,                             //
                      "tables", rule->tables[0] ? json_from_strings(STRINGS(rule->tables)) : NULL);
 }
 
@@ -197,6 +204,7 @@ Rule *rule_from_json(const json_t *json)
     rule->expression = select_text(rule->text);
     rule->fingerprint = g_strdup(json_get_text(json, "fingerprint"));
     rule->tables = json_get_strings(json, "tables");
+    rule->is_volatile = json_get_bool(json, "volatile");
     return rule;
 }
 

@@ -17,6 +17,10 @@ enum {
     READER_WAIT_US = 2 * G_USEC_PER_SEC, /* for a program that reads, before it is left behind */
     WRITER_WAIT_US = 10 * G_USEC_PER_SEC,
     ATTACH_ATTEMPTS = 20,
+    /* Until a checkpoint, each table that was written holds a block of memory that cannot be spilled, and its
+     * old block in the file cannot be used again. A checkpoint's cost grows with the number of tables. */
+    COMMITS_PER_CHECKPOINT = 250,
+    COMMITS_PER_CHECKPOINT_UNDER_LIMIT = 50,
 };
 
 void attachment_init(Attachment *attachment, const char *path, const char *lock_path)
@@ -38,9 +42,16 @@ void attachment_clear(Attachment *attachment)
     g_free(attachment->waiting_path);
 }
 
-bool attachment_is_wanted(const Attachment *attachment)
+static bool is_wanted(const Attachment *attachment)
 {
     return lock_is_held(attachment->waiting_path, true);
+}
+
+bool attachment_is_due(const Attachment *attachment)
+{
+    int most =
+        duck_has_memory_limit(attachment->duck) ? COMMITS_PER_CHECKPOINT_UNDER_LIMIT : COMMITS_PER_CHECKPOINT;
+    return attachment->doubted || attachment->commits >= most || is_wanted(attachment);
 }
 
 /* An empty file is a place to start in, unless there was a database before: then it has been cut short. */
@@ -68,13 +79,13 @@ bool attachment_recall(Attachment *attachment)
 static Lock *take_lock(Attachment *attachment, Access access, GError **error)
 {
     Wait wait = wait_begin(attachment->notice);
-    while (attachment_is_wanted(attachment) && g_get_monotonic_time() - wait.start_us < COURTESY_US)
+    while (is_wanted(attachment) && g_get_monotonic_time() - wait.start_us < COURTESY_US)
         g_usleep(POLL_US);
 
     g_autoptr(Lock) waiting = NULL;
     for (;;) {
-        Lock *lock = lock_try(attachment->lock_path, access == ACCESS_WRITE);
-        if (lock)
+        Lock *lock = lock_try(attachment->lock_path, access == ACCESS_WRITE, error);
+        if (lock || *error)
             return lock;
         if (attachment->no_wait &&
             (attachment->found_busy || g_get_monotonic_time() - wait.start_us > BRIEF_WAIT_US)) {
@@ -83,8 +94,8 @@ static Lock *take_lock(Attachment *attachment, Access access, GError **error)
             return NULL;
         }
         if (!waiting)
-            waiting = lock_try(attachment->waiting_path, false);
-        if (!wait_nap(&wait, POLL_US, "another croft command to finish with the database", error))
+            waiting = lock_try(attachment->waiting_path, false, error);
+        if (*error || !wait_nap(&wait, POLL_US, "another croft command to finish with the database", error))
             return NULL;
     }
 }
@@ -258,6 +269,7 @@ bool attachment_open(Attachment *attachment, Access access, GError **error)
         return false;
     attachment->lock = g_steal_pointer(&lock);
     attachment->access = access;
+    attachment->commits = 0;
     return true;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     Db *db;
     Lock *lock; /* held exactly while the file is attached */
     Access access;
+    int commits;   /* since it was attached */
     Mirror mirror; /* while attached, its states are the truth */
     bool doubted;  /* a commit or a checkpoint failed: attach anew, and read the states again */
     bool left_reader, warned_of_checkpoint; /* each is told once */
@@ -44,8 +45,9 @@ void attachment_close(Attachment *attachment);
 /* Takes the error of a checkpoint, which loses nothing, as a warning. */
 void attachment_warn_of_checkpoint(Attachment *attachment, GError **error);
 
-/* Whether another process is waiting for the lock. */
-bool attachment_is_wanted(const Attachment *attachment);
+/* Whether the file is to be let go before the next session: its states are in doubt, another process waits
+ * for it, or it is time for a checkpoint. */
+bool attachment_is_due(const Attachment *attachment);
 
 /* While detached: whether the states are known without opening the file. */
 bool attachment_recall(Attachment *attachment);

@@ -38,8 +38,8 @@ static char *offenders(const Transaction *tx, const Rule *rule, const Checks *ch
     }
     g_autofree char *broken =
         rule->kind == RULE_NOT_NULL ? any_null(columns) : sql_format("NOT (%s)", rule->expression);
-    /* A rule that reads tables can turn false for a row that did not change. */
-    bool all = !some || (checks->fresh && strings_count(STRINGS(rule->tables)) > 0);
+    /* A rule that reads tables or the clock can turn false for a row that did not change. */
+    bool all = !some || (checks->fresh && (rule_spans_rows(rule) || rule->is_volatile));
     return sql_format("%s WHERE %s AND (%s)", table, all ? "true" : some, broken);
 }
 

@@ -230,8 +230,11 @@ json_t *ledger_runs(Ledger *ledger, const char *asset, int limit)
 json_t *ledger_steps(Ledger *ledger, const char *asset, int limit)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    execute(ledger, texts, "SELECT step FROM steps WHERE ?1 IS NULL OR asset = ?1 ORDER BY id DESC LIMIT ?2",
-            "si", asset, (int64_t)limit);
+    execute(
+        ledger, texts,
+        "SELECT step FROM steps JOIN runs ON runs.id = run WHERE asset = ?1 AND command NOT LIKE 'preview %'"
+        " ORDER BY steps.id DESC LIMIT ?2",
+        "si", asset, (int64_t)limit);
     return parse_each(texts);
 }
 
@@ -245,13 +248,31 @@ json_t *ledger_failures(Ledger *ledger)
     return failures;
 }
 
+/* The name is followed where a problem quotes it, puts it in a command, or names its file. Elsewhere the same
+ * word may be the user's data. */
+static void rename_in_steps(Ledger *ledger, const char *table, const char *old_name, const char *new_name)
+{
+    g_autofree char *select = g_strdup_printf("SELECT rowid, step FROM %s WHERE asset = ?", table);
+    g_autofree char *update =
+        g_strdup_printf("UPDATE OR REPLACE %s SET asset = ?, step = ? WHERE rowid = CAST(? AS INT)", table);
+    g_autofree char *escaped = g_regex_escape_string(old_name, -1);
+    g_autofree char *pattern = g_strdup_printf(
+        "\"asset\":\"\\K%1$s(?=\")|`\\K%1$s(?=`)|`croft \\w+ \\K%1$s\\b|assets/(?:[^\"/]+/)*\\K%1$s(?=\\.(?:ts|sql)\\b)",
+        escaped);
+    g_autoptr(GRegex) mention = g_regex_new(pattern, 0, 0, NULL);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    execute(ledger, texts, select, "s", old_name);
+    for (guint i = 0; i + 1 < texts->len; i += 2) {
+        g_autofree char *step =
+            g_regex_replace_literal(mention, texts->pdata[i + 1], -1, 0, new_name, 0, NULL);
+        execute(ledger, NULL, update, "sss", new_name, step, texts->pdata[i]);
+    }
+}
+
 void ledger_rename(Ledger *ledger, const char *old_name, const char *new_name)
 {
-    execute(ledger, NULL,
-            "UPDATE steps SET asset = ?2, step = json_set(step, '$.asset', ?2) WHERE asset = ?1", "ss",
-            old_name, new_name);
-    execute(ledger, NULL, "UPDATE OR REPLACE failures SET asset = ?2 WHERE asset = ?1", "ss", old_name,
-            new_name);
+    rename_in_steps(ledger, "steps", old_name, new_name);
+    rename_in_steps(ledger, "failures", old_name, new_name);
     for (size_t shelf = SHELF_FILES; shelf < G_N_ELEMENTS(SHELVES); shelf++)
         execute(ledger, NULL, "UPDATE OR REPLACE notes SET name = ?2 WHERE name = ?1 AND shelf = ?3", "sss",
                 old_name, new_name, SHELVES[shelf]);

@@ -40,7 +40,7 @@ void ledger_run_end(Ledger *ledger, int64_t run_id, int64_t duration_ms, int exi
 
 /* Arrays, newest first. With an asset, only the runs that have a step of it. */
 json_t *ledger_runs(Ledger *ledger, const char *asset, int limit);
-json_t *ledger_steps(Ledger *ledger, const char *asset, int limit);
+json_t *ledger_steps(Ledger *ledger, const char *asset, int limit); /* without those of previews */
 
 /* {asset: its last step}, for each asset whose last step failed. */
 json_t *ledger_failures(Ledger *ledger);

@@ -30,37 +30,47 @@ bool wait_nap(Wait *wait, int64_t nap_us, const char *what, GError **error)
     return interrupt_check(error);
 }
 
-static int open_lock_file(const char *path)
+static int open_or_create(const char *path)
 {
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0 && errno == ENOENT) {
-        g_autofree char *folder = g_path_get_dirname(path);
-        g_mkdir_with_parents(folder, 0777);
-        fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    }
-    /* Someone who may only read the project can still share a lock. */
-    return fd >= 0 ? fd : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_mkdir_with_parents(folder, 0777) == 0 ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
 }
 
-Lock *lock_try(const char *path, bool exclusive)
+static Lock *lock_new(int fd)
 {
-    int fd = open_lock_file(path);
-    struct flock range = {.l_type = exclusive ? F_WRLCK : F_RDLCK};
-    if (fd >= 0 && fcntl(fd, F_OFD_SETLK, &range) != 0 && (errno == EAGAIN || errno == EACCES)) {
-        close(fd);
-        return NULL;
+    return g_memdup2(&(Lock){fd}, sizeof(Lock));
+}
+
+Lock *lock_try(const char *path, bool exclusive, GError **error)
+{
+    int fd = open_or_create(path);
+    if (fd < 0 && !exclusive && (errno == EACCES || errno == EPERM || errno == EROFS)) {
+        fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0 && (errno == ENOENT || errno == EACCES))
+            return lock_new(-1);
     }
-    Lock *lock = g_new(Lock, 1);
-    lock->fd = fd;
-    return lock;
+    struct flock range = {.l_type = exclusive ? F_WRLCK : F_RDLCK};
+    if (fd >= 0 && fcntl(fd, F_OFD_SETLK, &range) == 0)
+        return lock_new(fd);
+    if (fd < 0 || (errno != EAGAIN && errno != EACCES)) {
+        fail_errno(error, "lock", path);
+        if (fd >= 0)
+            problem_hint(*error, "Keep the project on a file system that has locks, such as a local disk.");
+    }
+    if (fd >= 0)
+        close(fd);
+    return NULL;
 }
 
 Lock *lock_wait(const char *path, WaitNotice *notice, const char *what, GError **error)
 {
     Wait wait = wait_begin(notice);
-    Lock *lock = lock_try(path, true);
-    while (!lock && wait_nap(&wait, POLL_US, what, error))
-        lock = lock_try(path, true);
+    Lock *lock = lock_try(path, true, error);
+    while (!lock && !*error && wait_nap(&wait, POLL_US, what, error))
+        lock = lock_try(path, true, error);
     return lock;
 }
 

@@ -19,9 +19,9 @@ Wait wait_begin(WaitNotice *notice);
 /* Sleeps between two tries. Fails on Ctrl-C. */
 bool wait_nap(Wait *wait, int64_t nap_us, const char *what, GError **error);
 
-/* NULL when someone else has it. Where no lock file can be made, as in a read-only folder, the lock is
- * granted: DuckDB's own lock still guards the database. */
-Lock *lock_try(const char *path, bool exclusive);
+/* NULL without an error when someone else has it. Someone who may only read the project, and so cannot make
+ * the lock's file, is granted a shared lock all the same: DuckDB's own lock still guards the database. */
+Lock *lock_try(const char *path, bool exclusive, GError **error);
 
 /* Waits for an exclusive lock, until Ctrl-C. */
 Lock *lock_wait(const char *path, WaitNotice *notice, const char *what, GError **error);

@@ -98,6 +98,7 @@ bool session_commit(Session *session, const GPtrArray *changed, GError **error)
             return false;
         attachment_warn_of_checkpoint(&warehouse->attachment, error);
     }
+    warehouse->attachment.commits++;
     g_autoptr(States) before = warehouse->attachment.mirror.states;
     warehouse->attachment.mirror.states = states_copy(before);
     FOR_EACH (const TableState, state, changed)

@@ -28,7 +28,7 @@ static json_t *without_nothings(json_t *object)
 json_t *state_to_json(const TableState *state)
 {
     json_t *json = json_pack("{s:I, s:I, s:b, s:o, s:o, s:I, s:I, s:s*, s:s*, s:s*, s:s*, s:s*,"
-                             " s:O, s:I, s:b, s:I, s:O, s:O, s:O}",
+                             " s:O, s:I, s:b, s:I, s:O, s:O, s:O, s:O, s:b}",
                              "version", (json_int_t)state->version,         //
                              "stampUs", (json_int_t)state->stamp_us,        //
                              "built", state->built,                         //
@@ -47,7 +47,9 @@ json_t *state_to_json(const TableState *state)
                              "failedRows", (json_int_t)state->failed_rows,  //
                              "fields", state->fields,                       //
                              "source", state->source,                       //
-                             "positions", state->positions);
+                             "positions", state->positions,                 //
+                             "checked", state->checked,                     //
+                             "unpruned", state->unpruned);
     return without_nothings(json);
 }
 
@@ -68,6 +70,8 @@ TableState *state_from_json(const char *name, const json_t *json)
         .kind = g_strdup(json_get_text(json, "kind")),
         .fingerprint = g_strdup(json_get_text(json, "fingerprint")),
         .timezone = g_strdup(json_get_text(json, "timezone")),
+        .checked = object_at(json, "checked"),
+        .unpruned = json_get_bool(json, "unpruned"),
         .inputs = object_at(json, "inputs"),
         .success_us = json_get_int(json, "successUs"),
         .unfinished = json_get_bool(json, "unfinished"),
@@ -126,6 +130,7 @@ void state_take_origin(TableState *state, const TableState *from)
     string_set(&state->timezone, from->timezone);
     state->success_us = from->success_us;
     state->unfinished = from->unfinished;
+    state->unpruned = from->unpruned;
     state->failed_rows = from->failed_rows;
     copy_object(&state->inputs, from->inputs);
     copy_object(&state->fields, from->fields);
@@ -172,6 +177,7 @@ static void state_clear(gpointer data)
     g_free(state->kind);
     g_free(state->fingerprint);
     g_free(state->timezone);
+    json_decref(state->checked);
     json_decref(state->inputs);
     json_decref(state->fields);
     json_decref(state->source);

@@ -27,9 +27,10 @@ typedef struct {
     Columns *columns; /* without _loaded_at, which is last in every table */
     GStrv key;
     int64_t rows;
-    int64_t digest; /* the sum of its rows' hashes, by which edits from outside are noticed */
-    char *engine;   /* the DuckDB version whose hash that is */
-    char *rules;    /* a fingerprint of the key and rules that the whole table has been held to */
+    int64_t digest;  /* the sum of its rows' hashes, by which edits from outside are noticed */
+    char *engine;    /* the DuckDB version whose hash that is */
+    char *rules;     /* a fingerprint of the key and rules that the whole table has been held to */
+    json_t *checked; /* {table: its version}: the other tables that those rules read, as they were then */
     Tamper tamper;
 
     /* What made it. */
@@ -39,6 +40,7 @@ typedef struct {
     json_t *inputs; /* {input: the version of it that was read} */
     int64_t success_us;
     bool unfinished;     /* input rows are waiting, though no input changed */
+    bool unpruned;       /* each() wrote it without `prune` */
     int64_t failed_rows; /* input rows on which the code threw */
 
     /* Objects that the store keeps for the folders above it, and does not look into. Never NULL. */

@@ -194,6 +194,7 @@ static bool copy_in(const TrashEntry *entry, Session *session, const char *catal
     doubt_later_inputs(tx, entry);
     if (as_recorded)
         string_set(&tx->state->rules, entry->state->rules);
+    json_object_clear(tx->state->checked); /* which leaves it to the times of the writes */
     *counts = tx->counts;
     return transaction_commit(tx, error);
 }

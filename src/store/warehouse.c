@@ -60,7 +60,7 @@ static void detach_if_idle(Warehouse *warehouse)
 {
     Attachment *attachment = &warehouse->attachment;
     if (attachment->lock && warehouse->sessions == 0 &&
-        (warehouse->holds == 0 || attachment->doubted || attachment_is_wanted(attachment)))
+        (warehouse->holds == 0 || attachment_is_due(attachment)))
         attachment_close(attachment);
 }
 
@@ -68,8 +68,7 @@ bool warehouse_enter(Warehouse *warehouse, Access access, GError **error)
 {
     Attachment *attachment = &warehouse->attachment;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    while (attachment->lock &&
-           (attachment->access < access || attachment->doubted || attachment_is_wanted(attachment))) {
+    while (attachment->lock && (attachment->access < access || attachment_is_due(attachment))) {
         if (warehouse->sessions > 0)
             g_cond_wait(&warehouse->session_ended, &warehouse->mutex);
         else
@@ -187,13 +186,13 @@ void warehouse_tidy(Warehouse *warehouse)
     g_autofree char *draft = g_strconcat(attachment->path, DRAFT_SUFFIX, NULL);
     if (!file_exists(log) && !file_exists(draft))
         return;
+    g_autoptr(GError) met_again_later = NULL;
     {
-        g_autoptr(Lock) lock = lock_try(attachment->lock_path, true);
+        g_autoptr(Lock) lock = lock_try(attachment->lock_path, true, &met_again_later);
         if (!lock || holder_find(attachment->path, true).pid)
             return;
         database_remove(draft);
     }
-    g_autoptr(GError) met_again_later = NULL;
     if (file_exists(log) && file_exists(attachment->path) &&
         warehouse_enter(warehouse, ACCESS_WRITE, &met_again_later))
         warehouse_leave(warehouse);

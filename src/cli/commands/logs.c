@@ -20,8 +20,8 @@ static bool require_known(Project *project, const GPtrArray *assets, const char 
     g_auto(GStrv) names = g_strv_builder_end(builder);
     if (strings_contain(STRINGS(names), name))
         return true;
-    g_autoptr(json_t) steps = ledger_steps(project->ledger, name, 1);
-    if (json_array_size(steps))
+    g_autoptr(json_t) runs = ledger_runs(project->ledger, name, 1);
+    if (json_array_size(runs))
         return true;
     fail(error, PROBLEM_USAGE_ERROR, "there is no asset `%s`", name);
     problem_hint(*error, "`croft status` lists the project's assets.");
@@ -124,12 +124,12 @@ static void list_failures(Invocation *call, const GPtrArray *assets, const char 
 }
 
 /* By the logs themselves, since the ledger learns of a step only when it ends. */
-static char *latest_asset(Project *project, const GPtrArray *assets)
+static char *latest_asset(Project *project, const GPtrArray *assets, Belonging log)
 {
     const char *latest = NULL;
     int64_t latest_ns = 0;
     FOR_EACH (const Asset, asset, assets) {
-        g_autofree char *path = project_belonging(project, BELONGING_LOG, asset->name);
+        g_autofree char *path = project_belonging(project, log, asset->name);
         struct stat info;
         int64_t time_ns =
             stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : 0;
@@ -150,9 +150,16 @@ static void recall_failure(Invocation *call, const char *asset)
         problem_fields(problems_take(call->problems, &error))->severity = SEVERITY_WARNING;
 }
 
-static bool read_log(Project *project, const char *asset, json_t *lines, GError **error)
+static bool has_log(Project *project, const GPtrArray *assets, const char *named)
 {
-    g_autofree char *path = project_belonging(project, BELONGING_LOG, asset);
+    g_autofree char *path = named ? project_belonging(project, BELONGING_LOG, named) : NULL;
+    g_autofree char *latest = named ? NULL : latest_asset(project, assets, BELONGING_LOG);
+    return named ? file_exists(path) : latest != NULL;
+}
+
+static bool read_log(Project *project, Belonging log, const char *asset, json_t *lines, GError **error)
+{
+    g_autofree char *path = project_belonging(project, log, asset);
     g_autofree char *bytes = NULL;
     gsize length = 0;
     if (file_exists(path) && !g_file_get_contents(path, &bytes, &length, error))
@@ -199,11 +206,13 @@ static bool show_logs(Invocation *call, GError **error)
         show_lines(call, lines, "Nothing has failed.");
         return true;
     }
-    g_autofree char *asset = named ? g_strdup(named) : latest_asset(project, assets);
-    if (asset && !read_log(project, asset, lines, error))
+    bool preview = invocation_flag(call, "preview") || !has_log(project, assets, named);
+    Belonging log = preview ? BELONGING_PREVIEW_LOG : BELONGING_LOG;
+    g_autofree char *asset = named ? g_strdup(named) : latest_asset(project, assets, log);
+    if (asset && !read_log(project, log, asset, lines, error))
         return false;
     invocation_set(call, "asset", json_text(asset));
-    if (asset)
+    if (asset && !invocation_flag(call, "preview"))
         recall_failure(call, asset);
     if (asset && !named && call->out->terminal)
         page_line(call->out, STYLE_STRONG, "The log of %s", asset);
@@ -219,6 +228,7 @@ const Command command_logs = {
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true}),
     .options =
         OPTIONS({"runs", .help = "list past runs, newest first"},
+                {"preview", .help = "show the log of the last preview, not of the last run"},
                 {"failed", .help = "show only failures: rows and steps or, with --runs, runs"},
                 {"limit", "N", "show the last N lines or runs, 0 for all (default: all lines, 20 runs)",
                  .kind = WORD_COUNT}),

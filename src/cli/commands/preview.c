@@ -69,6 +69,16 @@ static void draw(Page *page, const Outcome *outcome)
     draw_part(page, outcome, "removed", outcome->removed, STYLE_BAD);
 }
 
+/* Whether the preview started over a table that a plain run would go on from. */
+static bool rebuild_asks(const Preview *preview)
+{
+    FOR_EACH (const Outcome, outcome, preview->outcomes)
+        if (preview->plan->selection.rebuild && outcome->step->named && outcome->step->asset->incremental &&
+            outcome->live_rows > 0)
+            return true;
+    return false;
+}
+
 static void report(Invocation *call, const Preview *preview)
 {
     json_t *assets = json_array();
@@ -85,7 +95,11 @@ static void report(Invocation *call, const Preview *preview)
     if (last && !problems_first_error(call->problems)) {
         g_autofree char *names = strings_join(STRINGS(call->arguments), " ");
         invocation_next(call, "look at the result", "croft query --preview \"FROM %s\"", last);
-        if (!strpbrk(names, GLOB_SIGNS))
+        if (rebuild_asks(preview))
+            page_line(
+                call->out, STYLE_PLAIN,
+                "A plain run keeps the rows that are there. Only --rebuild makes this real, and it asks first.");
+        else if (!strpbrk(names, GLOB_SIGNS))
             invocation_next(call, "make it real", "croft run %s", names);
     }
 }

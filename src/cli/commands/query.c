@@ -63,6 +63,12 @@ static bool choose_file_format(Inquiry *inquiry, const char *name, const char *f
     return true;
 }
 
+/* Whether the rows are there to be looked at. The other forms are exports. */
+static bool is_shown(const RowStyle *style)
+{
+    return style->format == ROWS_TABLE || style->format == ROWS_JSON;
+}
+
 static bool choose_style(Inquiry *inquiry, GError **error)
 {
     Invocation *call = inquiry->call;
@@ -75,8 +81,7 @@ static bool choose_style(Inquiry *inquiry, GError **error)
         style->format = call->json ? ROWS_JSON
                         : format   ? (RowFormat)strings_index(FORMAT_NAMES, format)
                                    : ROWS_TABLE;
-    bool to_look_at = style->format == ROWS_TABLE || style->format == ROWS_JSON;
-    style->limit = invocation_count(call, "limit", to_look_at ? SHOWN_ROWS : 0);
+    style->limit = invocation_count(call, "limit", is_shown(style) ? SHOWN_ROWS : 0);
     style->raw = invocation_flag(call, "raw");
     style->terminal = !output && call->out->terminal;
     return true;
@@ -238,10 +243,15 @@ static bool ask(Inquiry *inquiry, Warehouse *warehouse, GError **error)
         inquiry->call->source = g_strdup(text);
     }
     g_autoptr(json_t) params = json_from_strings(values);
-    Query query = {session->db, text, params, inquiry->style.limit, inquiry->project->secrets};
+    Secrets *secrets = inquiry->project->secrets;
+    Query query = {session->db, text, params, inquiry->style.limit,
+                   is_shown(&inquiry->style) ? secrets : NULL};
     int64_t started_us = g_get_monotonic_time();
     inquiry->columns = query_columns(&query, error);
-    return inquiry->columns && write_rows(inquiry, &query, error) &&
+    if (!inquiry->columns)
+        return false;
+    secrets_spare_columns(secrets, inquiry->columns);
+    return write_rows(inquiry, &query, error) &&
            count_rows(inquiry, &query, g_get_monotonic_time() - started_us, error);
 }
 

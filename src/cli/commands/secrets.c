@@ -1,6 +1,5 @@
 /* croft secrets. No path through this file puts a value in a message. */
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "base/suggest.h"
 #include "cli/input.h"
 #include "cli/invocation.h"
@@ -11,9 +10,7 @@
 #include <sys/stat.h>
 
 enum {
-    PRIVATE_MODE = 0600,
-    LOCK_PAUSE_US = 10 * 1000,
-    LOCK_TRIES = 1000,
+    PRIVATE_MODE = 0600
 };
 
 static const char VALUE_HINT[] =
@@ -117,26 +114,11 @@ static char *read_value(const char *name, GError **error)
     return NULL;
 }
 
-/* Two commands that set a secret at once must not lose one of the two. */
-static Lock *lock_env_file(const Project *project, GError **error)
-{
-    g_autofree char *path = project_state_path(project, "locks/.env");
-    for (int i = 0; i < LOCK_TRIES && !interrupted(); i++) {
-        Lock *lock = lock_try(path, true);
-        if (lock)
-            return lock;
-        g_usleep(LOCK_PAUSE_US);
-    }
-    if (interrupt_check(error)) {
-        fail(error, PROBLEM_DB_BUSY, "another command is writing .env");
-        problem_hint(*error, "Try again when it has ended.");
-    }
-    return NULL;
-}
-
 static bool store(const Project *project, const char *name, const char *value, GError **error)
 {
-    g_autoptr(Lock) lock = lock_env_file(project, error);
+    /* Two commands that set a secret at once must not lose one of the two. */
+    g_autofree char *lock_path = project_state_path(project, "locks/.env");
+    g_autoptr(Lock) lock = lock_wait(lock_path, project->notice, "another command to write .env", error);
     if (!lock)
         return false;
     /* A .env that links to a shared file stays a link. */

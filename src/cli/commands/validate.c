@@ -22,6 +22,9 @@ static void set_data(Invocation *call, const Validation *validation)
     json_t *order = json_array();
     json_t *assets = json_array();
     FOR_EACH (const Node, node, validation->nodes) {
+        const Columns *columns = g_hash_table_lookup(validation->columns, node->asset->name);
+        if (columns)
+            secrets_spare_columns(call->project->secrets, columns);
         json_array_append_new(order, json_text(node->asset->name));
         json_array_append_new(assets, asset_to_json(validation, node->asset));
     }

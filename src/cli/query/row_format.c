@@ -14,7 +14,6 @@ enum {
 typedef struct {
     const RowStyle *style;
     const Columns *columns;
-    const Secrets *secrets;
     Result *result;
     GString *out;
     int64_t written;
@@ -93,8 +92,7 @@ static void csv_field(Writer *writer, const char *text, size_t length, bool guar
 static void csv_begin(Writer *writer)
 {
     FOR_EACH (const Column, column, writer->columns) {
-        g_autofree char *name = secrets_redact(writer->secrets, column->name);
-        csv_field(writer, name, strlen(name), true);
+        csv_field(writer, column->name, strlen(column->name), true);
         g_string_append_c(writer->out, column_index + 1 < writer->columns->len ? ',' : '\n');
     }
 }
@@ -117,7 +115,7 @@ static void ndjson_begin(Writer *writer)
         g_autoptr(json_t) name = json_text(column->name);
         g_autofree char *json = json_print(name);
         GString *key = g_string_new(column_index ? "," : "{");
-        json_text_tidy(key, json, strlen(json), writer->secrets);
+        json_text_tidy(key, json, strlen(json), NULL);
         writer->keys[column_index] = g_string_free(g_string_append_c(key, ':'), FALSE);
     }
 }
@@ -179,7 +177,6 @@ bool rows_format(const Query *query, const Columns *columns, const RowStyle *sty
 
     g_auto(Writer) writer = {.style = style,
                              .columns = columns,
-                             .secrets = query->secrets,
                              .result = result,
                              .out = held_buffer(held),
                              .page = page_new(STDOUT_FILENO, query->secrets)};

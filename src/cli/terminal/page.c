@@ -179,17 +179,18 @@ void page_flush(Page *page)
     g_string_truncate(page->text, 0);
 }
 
-/* Steps over one character or one style code, and returns its columns. */
+/* Steps over one character or one escape sequence, and returns its columns. */
 static int advance(const char **at)
 {
     if (**at == ESCAPE) {
-        *at = strchr(*at, 'm') + 1;
+        *at += 1 + strspn(*at + 1, "[;" G_CSET_DIGITS);
+        *at += **at != '\0';
         return 0;
     }
     gunichar character = g_utf8_get_char(*at);
     *at = g_utf8_next_char(*at);
     if (character < 0x80)
-        return 1;
+        return character != '\r';
     return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
 }
 

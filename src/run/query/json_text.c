@@ -65,7 +65,7 @@ static const char *append_word(GString *out, const char *start, const char *end)
 static void hide_in_token(GString *out, size_t start, const Secrets *secrets)
 {
     bool quoted = out->str[start] == '"';
-    g_autofree char *hidden = secrets_redact(secrets, out->str + start);
+    g_autofree char *hidden = secrets_redact_value(secrets, out->str + start);
     if (g_str_equal(hidden, out->str + start))
         return;
     g_autoptr(json_t) string = quoted ? json_loads(hidden, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;

@@ -76,38 +76,21 @@ static char *subquery_end(const Query *query, const Columns *columns)
                       query->limit);
 }
 
-/* DuckDB would write a HUGEINT as a DOUBLE. As a DECIMAL it is exact, or the cast fails. A value that
- * holds a secret, and whose type cannot hold the mark, becomes NULL. */
-static char *parquet_value(const Column *column, int index, Strings hidden)
+/* DuckDB would write a HUGEINT as a DOUBLE. As a DECIMAL it is exact, or the cast fails. */
+static char *parquet_value(const Column *column, int index)
 {
     g_autoptr(GRegex) huge = g_regex_new("\\bU?HUGEINT(?=[\\[,)]|$)", 0, 0, NULL);
     g_autofree char *type = g_regex_replace_literal(huge, column->type, -1, 0, "DECIMAL(38,0)", 0, NULL);
-    g_autofree char *value = sql_format(g_str_equal(type, column->type) ? "_c%d" : "_c%d::%s", index, type);
-    bool textual = g_regex_match_simple("VARCHAR|JSON|BLOB|VARIANT|ENUM|UUID", type, 0, 0);
-
-    g_autoptr(GString) found = g_string_new(NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
-    sql_append(text, "_c%d::VARCHAR", index);
-    FOR_EACH_STRING (form, hidden) {
-        if (!textual && form[strspn(form, "0123456789.-")])
-            continue;
-        sql_item(found, " OR ", "contains(_c%d::VARCHAR, %L)", index, form);
-        sql_append(g_string_prepend(text, "replace("), ", %L, %L)", form, SECRET_MARK);
-    }
-    if (found->len == 0)
-        return g_steal_pointer(&value);
-    return sql_format("CASE WHEN %s THEN TRY_CAST(%s AS %s) ELSE %s END", found->str, text->str, type, value);
+    return sql_format(g_str_equal(type, column->type) ? "_c%d" : "_c%d::%s", index, type);
 }
 
 bool query_write_parquet(const Query *query, const Columns *columns, const char *path, int64_t *count,
                          GError **error)
 {
-    g_auto(GStrv) hidden = secrets_hidden_forms(query->secrets);
     g_autoptr(GString) values = g_string_new(NULL);
     FOR_EACH (const Column, column, columns) {
-        g_autofree char *value = parquet_value(column, (int)column_index, STRINGS(hidden));
-        g_autofree char *name = secrets_redact(query->secrets, column->name);
-        sql_item(values, ", ", "%s AS %I", value, name);
+        g_autofree char *value = parquet_value(column, (int)column_index);
+        sql_item(values, ", ", "%s AS %I", value, column->name);
     }
     g_autofree char *before = sql_format("COPY (SELECT %s FROM (", values->str);
     g_autofree char *end = subquery_end(query, columns);
@@ -121,7 +104,7 @@ Result *result_open(const Query *query, const Columns *columns, CellForm form, G
     *result = (Result){.query = query,
                        .form = form,
                        .kinds = g_new(ValueKind, columns->len),
-                       .hidden = secrets_hidden_forms(query->secrets),
+                       .hidden = query->secrets ? secrets_hidden_forms(query->secrets) : NULL,
                        .cell = g_string_new(NULL)};
     g_autoptr(GString) values = g_string_new(NULL);
     FOR_EACH (const Column, column, columns) {
@@ -175,7 +158,7 @@ static void append_redacted(GString *out, const char *bytes, size_t length, cons
 {
     for (size_t done = 0; done < length;) {
         g_autofree char *piece = g_strndup(bytes + done, strnlen(bytes + done, length - done));
-        g_autofree char *hidden = secrets_redact(secrets, piece);
+        g_autofree char *hidden = secrets_redact_value(secrets, piece);
         g_string_append(out, hidden);
         done += strlen(piece);
         if (done < length)

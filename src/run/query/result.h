@@ -1,4 +1,4 @@
-/* The rows of a SELECT, streamed as text for people and other programs to read. Declared secrets are hidden.
+/* The rows of a SELECT, streamed as text for people and other programs to read.
  *
  * The `offset` of any problem from here counts from the start of the SELECT. */
 #pragma once
@@ -9,10 +9,10 @@
 
 typedef struct {
     Db *db;
-    const char *select;   /* fit to stand between parentheses */
-    const json_t *params; /* for $1, $2 and so on; may be NULL */
-    int64_t limit;        /* the most rows to give; 0 for all */
-    const Secrets *secrets;
+    const char *select;     /* fit to stand between parentheses */
+    const json_t *params;   /* for $1, $2 and so on; may be NULL */
+    int64_t limit;          /* the most rows to give; 0 for all */
+    const Secrets *secrets; /* to hide in the values; NULL for an export, which is never altered */
 } Query;
 
 typedef enum {

@@ -6,5 +6,5 @@
 #include "project/secrets.h"
 
 /* The first `limit` rows of a SELECT that croft wrote, as {columns: [{name, type}], rows: [{column: value}]}.
- * Declared secrets are hidden. */
+ * Declared secrets are hidden. A value of more than a few thousand bytes is cut, and `truncated` says so. */
 json_t *sample_take(Db *db, const char *select, int limit, const Secrets *secrets, GError **error);

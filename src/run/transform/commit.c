@@ -1,6 +1,7 @@
 #include "run/transform/commit.h"
 
 #include "project/code_asset.h"
+#include "run/transform/edits.h"
 #include "run/transform/lineage.h"
 #include "run/transform/queue.h"
 
@@ -61,7 +62,7 @@ static bool catches_up(const Snapshot *snapshot, const Chunk *chunk)
 static bool has_check_across_rows(const Asset *asset)
 {
     FOR_EACH (const Rule, rule, asset->rules)
-        if (rule->blocking && (rule->kind == RULE_UNIQUE || strings_count(STRINGS(rule->tables)) > 0))
+        if (rule->blocking && rule_spans_rows(rule))
             return true;
     return false;
 }
@@ -105,6 +106,9 @@ static bool write_position(Snapshot *snapshot, Transaction *tx, guint input, con
     if (!position || !queue_update(tx, rows, chunk, reach, step->project->secrets, position, error) ||
         !queue_failures(tx, position, failures, error))
         return false;
+    bool edited = g_strcmp0(tx->state->fingerprint, step->asset->fingerprint) != 0;
+    if (!step->run->flags.preview && !edits_update(tx, rows, chunk, reach, edited, position, error))
+        return false;
     if (reach->read && reach->taken > 0)
         string_set(&position->unread_by, NULL);
     else if (!reach->read && !tx->state->unfinished)
@@ -146,6 +150,7 @@ static bool commit_loaded(Snapshot *snapshot, Loader *loader, const Chunk *chunk
         step->restart || !tx->state->built || tx->state->failed_rows > 0 || chunk->failed->len > 0;
     g_autoptr(json_t) failures = json_array();
     tx->state->unfinished = !catches_up(snapshot, chunk);
+    tx->state->unpruned = step->asset->code->has_each && !step->asset->code->prune;
     tx->state->failed_rows = 0;
     if (!write_rows(snapshot, tx, relation, chunk, error))
         return false;

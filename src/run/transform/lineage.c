@@ -119,7 +119,7 @@ bool lineage_write(Step *step, Transaction *tx, TableWrite write, const NewRows 
     g_autofree char *table = prepare(tx, rows, output_key, error);
     g_autofree char *in = side_names(INPUT_SIDE, rows->key);
     g_autofree char *out = side_names(OUTPUT_SIDE, output_key);
-    g_autofree char *live = prune ? new_rows_live_keys(rows, tx->session) : NULL;
+    g_autofree char *live = prune ? new_rows_live_keys(rows, tx->session, 0) : NULL;
     Lineage lineage = {tx->db, rows, chunk, output_key, table, in, out};
 
     int64_t forgotten = 0;

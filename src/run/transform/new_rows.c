@@ -233,12 +233,14 @@ bool new_rows_renumber(NewRows *rows, Db *db, Position *start, GError **error)
     return true;
 }
 
-char *new_rows_live_keys(const NewRows *rows, Session *session)
+char *new_rows_live_keys(const NewRows *rows, Session *session, int64_t until_us)
 {
     g_autoptr(TableState) live = session_state(session, rows->input->name);
     if (!live->built || live->version != rows->input->version)
         return NULL;
     g_autofree char *key = side_select(INPUT_SIDE, rows->key);
     g_autofree char *table = session_table(session, rows->input->name);
-    return sql_format("(SELECT %s FROM %s)", key, table);
+    return sql_format(until_us ? "(SELECT %s FROM %s WHERE " STAMP_COLUMN " <= make_timestamptz(%D::BIGINT))"
+                               : "(SELECT %s FROM %s)",
+                      key, table, until_us);
 }

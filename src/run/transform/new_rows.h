@@ -67,5 +67,6 @@ bool new_rows_renumber(NewRows *rows, Db *db, Position *start, GError **error);
 /* The name of one of this input's companions: "queue" gives "queue1". */
 char *new_rows_part(const Position *position, const char *kind);
 
-/* The input's keys as the warehouse has them, as a relation; NULL if the input has changed since the copy. */
-char *new_rows_live_keys(const NewRows *rows, Session *session);
+/* The input's keys as the warehouse has them, as a relation; NULL if the input has changed since the copy.
+ * Unless `until_us` is 0, it has only the rows with a stamp up to that. */
+char *new_rows_live_keys(const NewRows *rows, Session *session, int64_t until_us);

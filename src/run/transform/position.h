@@ -4,7 +4,7 @@
  *
  * TableState.positions holds, by input name:
  *
- *     {slot, stampUs, key: [{name, type}], after?: [text], queued, failed, unreadBy?} */
+ *     {slot, stampUs, key: [{name, type}], after?: [text], queued, failed, unreadBy?, editedUs?, redone?} */
 #pragma once
 
 #include "store/state.h"
@@ -23,6 +23,11 @@ typedef struct {
 
     /* The fingerprint of code that might have read this input with newRows(), and ended without. */
     char *unread_by;
+
+    /* The input rows with a stamp up to this were processed by earlier code, but for `redone` of them: see
+     * run/transform/edits.h. 0 when there is no such row. */
+    int64_t edited_us;
+    int64_t redone;
 } Position;
 
 /* From one entry of TableState.positions; NULL gives the position before the first row. */

@@ -68,7 +68,7 @@ static bool add_failed(const Queue *queue, const Chunk *chunk, const Secrets *se
  * of a failure. */
 static bool remove_vanished(const Queue *queue, Session *session, GError **error)
 {
-    g_autofree char *live = new_rows_live_keys(queue->rows, session);
+    g_autofree char *live = new_rows_live_keys(queue->rows, session, 0);
     g_autofree char *vanished =
         live ? sql_format("(FROM %s ANTI JOIN %s USING (%s))", queue->table, live, queue->key) : NULL;
     return db_run(queue->db, error, "DELETE FROM %s WHERE failure IS NULL", queue->table) &&
