@@ -2,16 +2,20 @@
  *
  * `export` may come first, and a `#` after a space starts a comment. A value in single quotes or backticks is
  * literal; one in double quotes knows \n, \r, \t, \" and \\. Quoted values may span lines. A line that
- * assigns nothing is passed over, since other programs read this file too. */
+ * assigns nothing is passed over, since other programs read this file too.
+ *
+ * Some libraries take more: `NAME: value`, a name in quotes, and quotes inside a value. These forms are tried
+ * only where the ones above give nothing, and never hide or override a line that has one of those. */
 #pragma once
 
 #include "base/collections.h"
 
 typedef struct {
     char *name;
-    char *value; /* NULL when its quote is not closed */
+    char *value; /* NULL when it has several lines, and its quote is not closed */
     int line;
     size_t start, end; /* the bytes from its name to the end of its value */
+    bool unusual;      /* in what stands before its value */
 } EnvEntry;
 
 /* An array of EnvEntry, in the file's order. */

@@ -23,8 +23,25 @@ static void test_values(void)
         {"K=\"one\r\nL=two\"\r\n", "one\nL=two"},
         {"K=old\nnot a line\nK=new", "new"},
         {"# K=v", NULL},
-        {"K=\"open\nL=\"w\"", NULL},
+        {"K=\"open\nL=\"w\"", "\"open"},
+        {"K=\"-----BEGIN KEY-----\nMIIB\n", NULL},
         {"L=\"open\nK=\"v\"", "v"},
+        {"K: two words # why", "two words"},
+        {"K:'one\ntwo'", "one\ntwo"},
+        {"export 'K' = v", "v"},
+        {"L=1\n\xEF\xBB\xBFK\xC2\xA0=v", "v"},
+        {"K='it\\'s'", "it's"},
+        {"K='it\\'s\nlong' # why", "it's\nlong"},
+        {"K='it's'", "it's"},
+        {"K=\"{\"a\": \"b\"}\" # \"why\"", "{\"a\": \"b\"}"},
+        {"K=\"C:\\temp\\\"\nL=\"w\"", "C:\\temp\\"},
+        {"K=\"Big #1\" Joe # why", "\"Big #1\" Joe"},
+
+        /* The further forms yield to the usual ones. */
+        {"K=v\nK: a remark", "v"},
+        {"K='C:\\dir\\'", "C:\\dir\\"},
+        {"L: \"open\nK=v\nM=5\"", "v"},
+        {"L='it\\'s\nK=v\nM=5'", "v"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *value = value_in(cases[i][0], "K");
@@ -34,8 +51,8 @@ static void test_values(void)
 
 static void test_any_value_reads_back(void)
 {
-    static const char *const files[] = {"", "A=1", "K= # set me\nA=1\n", "export K='x\ny'\r\nA=1\r\nK=z",
-                                        NULL};
+    static const char *const files[] = {
+        "", "A=1", "K= # set me\nA=1\n", "export K='x\ny'\r\nA=1\r\nK=z", "A=1\n'K': \"x\nK: y\"\n", NULL};
     static const char alphabet[] = "a\"'`\\n#= \t\r\n$";
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     for (int round = 0; round < 2000; round++) {
