@@ -32,6 +32,19 @@ static void check_types(const Cell *cell, Style style)
         check_type(cell, &merged, style, types[i]);
 }
 
+/* A pin that is offered for a number must take it. */
+static void check_spelling(const Cell *cell)
+{
+    Spelling spelling = {0};
+    spelling_add(&spelling, cell);
+    g_autofree char *pin = spelling_pin(&spelling, 0);
+    if (!pin || spelling.no_numbers)
+        return;
+    g_autofree char *type = g_strndup(pin + 1, strlen(pin) - 2);
+    g_autoptr(Storage) storage = storage_of(type);
+    g_assert(cell_store(cell, &(Conversion){.fit = FIT_PINNED}, storage, NULL, 0));
+}
+
 /* The C library must agree on what a plain number is. */
 static void check_double(const char *text)
 {
@@ -52,6 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_types(&cell, (Style){true, true});
     cell.kind = CELL_STRING;
     check_types(&cell, (Style){0});
+    check_spelling(&cell);
     check_double(text);
     return 0;
 }

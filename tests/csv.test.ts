@@ -152,6 +152,52 @@ test("what is in doubt loads with a warning that names it", () =>
     empty: { file: "", codes: ["FILE_UNREADABLE"], says: ["is empty"] },
   }));
 
+test("a total is known by its sum, and a sum by chance is not one", () => {
+  const total = (file, line) => ({ file, codes: ["SUSPECT_ROW"], says: ["the sum of the rows above"], line });
+  return expectFiles(new Project(), "csv", {
+    gap: total("fund,units,worth\nA,3,120.50\nB,4,80.25\nPortfolio,,200.75\n", 4),
+    filled: total("region,n\nNorth,100\nSouth,200\nEast,300\nAll,600\n", 5),
+    comma: total("Konto;Betrag\nMiete;-1.200,50\nLohn;3.100\nZins;0,75\nSaldo;1.900,25\n", 5),
+    average: total("item,price,paid\na,$2,$14.20\nb,$4,$9.15\nEverything,$3,$23.35\n", 4),
+    rounded: total("land,people\na,41200\nb,37411\nc,5307\nWorld,83919\n", 5),
+    tens: { file: "id,name,n,m\n1,a,10,100\n2,b,20,200\n3,c,30,300\n" },
+    small: { file: "id,n\n1,1\n2,1\n3,2\n4,4\n" },
+    repeated: { file: "day,paid\nMo,0\nTu,12.75\nWe,12.75\n" },
+    unrelated: { file: "fund,units,worth\nA,3,120.50\nB,4,80.25\nC,,200.57\n" },
+  });
+});
+
+test("stray quotes that take in a row are reported, and text of several lines is not", () => {
+  const swallowed = (file) => ({ file, codes: ["SUSPECT_ROW"], says: ["stray quotes"], line: 2 });
+  return expectFiles(new Project(), "csv", {
+    tabs: swallowed('who\tsaid\nAda\t"well\nBob\tquite"\nCy\tno\n'),
+    commas: swallowed('id,said\n1,"well\n2,quite"\n3,no\n'),
+    other_column: swallowed('a\tb\tc\n"p\tq\tr\ns\tt"\tu\nv\tw\tx\n'),
+    short_row: swallowed('a\tb\tc\np\tq\t"r\ns\tt\nv\tw\tx"\n'),
+    address: { file: 'id,address\n1,"1 Main St\nSalem,OR"\n' },
+    verse: { file: 'id\ttext\n1\t"one\ntwo"\n' },
+  });
+});
+
+test("keys with a fraction are whole numbers, or are kept apart from load to load", async () => {
+  const project = new Project();
+  const keyed = (keys, more) => ({ file: `k\n${keys.split(" ").join("\n")}\n`, options: 'key: "k"', ...more });
+  const clash = (key) => ({ codes: ["AMBIGUOUS_FORMAT"], says: [`"${key}"`, "--rebuild"] });
+  await expectFiles(project, "csv", {
+    ids: keyed("1.0 2.0", { columns: "k BIGINT", rows: column("1", "2") }),
+    rounded: keyed("1.23457E+15", { columns: "k DOUBLE" }),
+    padded_later: keyed("1.1"),
+    padded_first: keyed("1.10"),
+    prices: keyed("1.10 1.25"),
+  });
+  await expectFiles(project, "csv", {
+    ids: keyed("2.0 3.0", { columns: "k BIGINT" }),
+    padded_later: keyed("1.10", clash("1.10")),
+    padded_first: keyed("1.1", clash("1.1")),
+    prices: keyed("1.10 1.30"),
+  });
+});
+
 test("what cannot be read fails with its line", () =>
   expectFiles(new Project(), "csv", {
     ragged: { file: 'a,b\n"x\ny",2\n3,4,5\n', ...unreadable, line: 4, says: ["3 values"] },

@@ -52,6 +52,7 @@ test("a value far down a file has its say, and is named with its line", async ()
   const csv = (odd) => `n,pad\n${lines(odd, () => `1,${PAD}${PAD}`)}`;
   await expectFiles(project, "csv", {
     mixed: { file: csv({ 200000: "one,x" }), codes: ["MIXED_TYPES"], says: ['"one"'], line: 200_002 },
+    total: { file: `${csv({ 200000: "2,x" })}${MANY + 1},all\n`, codes: ["SUSPECT_ROW"], line: MANY + 2 },
     ragged: { file: csv({ 200000: "1,x,y" }), fails: true, codes: ["FILE_UNREADABLE"], line: 200_002 },
     pinned: {
       file: csv({ 122000: "0.5,x", 122880: "1.5,x" }),

@@ -191,11 +191,58 @@ test("later loads widen a column only if no value changes", async () => {
   const each = (make) => Object.fromEntries(Object.entries(steps).map(([name, step]) => [name, make(step)]));
   await expectYields(
     project,
-    each(([first]) => load(1, first)),
+    each(([first]) => load(1, first, { codes: /^"[\d.]+"$/.test(first) ? ["TEXT_LOOKS_TYPED"] : [] })),
   );
   await expectYields(
     project,
     each(([, second, outcome]) => load(2, second, outcome)),
+  );
+});
+
+test("text that spells numbers or dates gets one note, whose pin converts it", async () => {
+  const project = new Project();
+  const spelled = {
+    whole: [["7", "-12"], '"BIGINT"', ["7", "-12"]],
+    money: [["12.50", "3"], '"DECIMAL(18,2)"', ["12.50", "3.00"]],
+    long: [["12345678901234567890"], '"HUGEINT"', ["12345678901234567890"]],
+    day_first: [["01/03/2026", "13/3/2026"], '"%d/%m/%Y"', ["2026-03-01", "2026-03-13"]],
+    month_first: [["03/01/26", "03/13/26"], '"%m/%d/%y"', ["2026-03-01", "2026-03-13"]],
+    either: [["01/03/2026"], '"%m/%d/%Y"', ["2026-03-01"]],
+    named: [["May 1, 2026", "June 2, 2026"], '"%B %d, %Y"', ["2026-05-01", "2026-06-02"]],
+    clock: [["1/31/2026, 9:05:00 PM"], '"TIMESTAMP"', ["2026-01-31 21:05:00"]],
+    mail: [["Mon, 02 Mar 2026 09:05:00 GMT"], '"TIMESTAMPTZ"', ["2026-03-02 09:05:00+00"]],
+    shifted: [["2026-03-02 09:05:00 +0100"], "%z", ["2026-03-02 08:05:00+00"]],
+  };
+  const plain = {
+    codes: ["02134", "10001"],
+    words: ["12", "many"],
+    grouped: ["1,200.50"],
+    no_such_day: ["01/03/2026", "31/02/2026"],
+    two_orders: ["13/01/2026", "01/13/2026"],
+  };
+  const cases = (table, make) =>
+    Object.fromEntries(Object.entries(table).map(([name, one]) => [name, make(one, name)]));
+  const yields = (texts) => values(JSON.stringify(texts).slice(1, -1));
+  const first = await expectYields(project, {
+    ...cases(spelled, ([texts, pin]) => ({
+      yields: yields(texts),
+      codes: ["TEXT_LOOKS_TYPED"],
+      says: [pin],
+      rows: column(...texts),
+    })),
+    ...cases(plain, (texts) => ({ yields: yields(texts) })),
+  });
+  await expectYields(project, { money: { yields: yields(["4.25", "5"]) } });
+
+  const pinFor = (name) => first.problems.find(({ asset }) => asset === name).hint.match(/`(columns: .*?)`/)[1];
+  await expectYields(
+    project,
+    cases(spelled, ([texts, , rows], name) => ({
+      yields: yields(texts),
+      options: pinFor(name),
+      rows: column(...rows.toSorted()),
+      unordered: true,
+    })),
   );
 });
 
@@ -237,7 +284,10 @@ test("an input's types pass through a transform when the values fit them", async
   );
   await expectCases(project, {
     same: {},
-    changed: { columns: "i BIGINT, narrow DOUBLE, looks BIGINT, tz DATE, span VARCHAR, l JSON, who VARCHAR" },
+    changed: {
+      codes: ["TEXT_LOOKS_TYPED"],
+      columns: "i BIGINT, narrow DOUBLE, looks BIGINT, tz DATE, span VARCHAR, l JSON, who VARCHAR",
+    },
   });
   const { source, same } = await readTables(project, ["source", "same"]);
   expect(same).toEqual(source);

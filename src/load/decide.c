@@ -151,12 +151,24 @@ static void warn_of_new_kind(Deciding *deciding, const Draft *draft)
     misfit_locate(&odd, draft, warning);
 }
 
+/* A FLOAT takes 1.1 by its digits. But the DOUBLE 1.1 is another number, also after it has passed through
+ * code. */
+static bool would_narrow(const Deciding *deciding, const Draft *draft)
+{
+    g_auto(GStrv) types = g_str_equal(draft->stored, "FLOAT") ? input_types(deciding, draft) : NULL;
+    return types && g_strcmp0(types[0], "DOUBLE") == 0 && draft->profile.any & IS_FRACTIONAL;
+}
+
 static bool decide_stored(Deciding *deciding, Draft *draft, GError **error)
 {
     Trial *trial = &deciding->trial;
     g_auto(Misfit) cause = {0};
-    if (!trial_arriving(trial, draft, draft->stored, FIT_STORED, &cause, error))
+    if (would_narrow(deciding, draft)) {
+        cause = misfit_of(deciding, profile_first_with(&draft->profile, IS_FRACTIONAL));
+        cause.excerpt = g_strdup(cause.excerpt);
+    } else if (!trial_arriving(trial, draft, draft->stored, FIT_STORED, &cause, error)) {
         return false;
+    }
     if (!cause.excerpt) {
         warn_of_new_kind(deciding, draft);
         return settle(draft, draft->stored, FIT_STORED);
@@ -309,6 +321,31 @@ static bool decide_among_files(Deciding *deciding, Draft *draft, GError **error)
     return settle(draft, "VARCHAR", FIT_STORED);
 }
 
+static void note_spelling(Deciding *deciding, const Draft *draft)
+{
+    const Profile *profile = &draft->profile;
+    bool is_new = !draft->stored || draft->memory.provisional;
+    if (!is_new || !profile_all(profile, IS_STRING | IS_TEXT) || profile->any & IS_LOOSE)
+        return;
+    g_autofree char *type = spelling_pin(&profile->spelling, 0);
+    if (!type)
+        return;
+    Misfit first = misfit_of(deciding, profile_first_with(profile, IS_TEXT));
+    g_autofree char *value = misfit_text(&first);
+    Problem *note =
+        problems_add(deciding->warnings, SEVERITY_INFO, PROBLEM_TEXT_LOOKS_TYPED,
+                     "`%s` loads as text, as it was sent, but every value spells a %s, such as %s",
+                     draft->name, profile->spelling.no_numbers ? "date" : "number", value);
+    g_autofree char *pin = draft_pin_option(draft, type);
+    g_autofree char *other = spelling_pin(&profile->spelling, 1);
+    if (other)
+        problem_hint(note, "To convert them, add %s. They also fit `%s`: check which the source means.", pin,
+                     other);
+    else
+        problem_hint(note, "To convert them, add %s.", pin);
+    misfit_locate(&first, draft, note);
+}
+
 static bool decide_new(Deciding *deciding, Draft *draft, GError **error)
 {
     bool passed = false;
@@ -320,29 +357,10 @@ static bool decide_new(Deciding *deciding, Draft *draft, GError **error)
     Inference inference = infer_type(&draft->profile);
     if (inference.mix != MIX_NONE)
         warn_of_mix(deciding, draft, &inference);
+    else
+        note_spelling(deciding, draft);
     return settle(draft, inference.type, FIT_STORED) &&
            trial_prepare(&deciding->trial, draft, inference.type, error);
-}
-
-/* A new key column stays text rather than lose a row. One that has stored numbers can only warn. */
-static bool keep_keys_apart(Deciding *deciding, Draft *draft, GError **error)
-{
-    g_auto(Misfit) padded = {0};
-    if (draft->pin || g_str_equal(draft->type, "VARCHAR"))
-        return true;
-    if (!key_find_padded(draft, deciding->target->key, &padded, error) || !padded.excerpt)
-        return !*error;
-    if (!has_stored_values(deciding, draft))
-        settle(draft, "VARCHAR", FIT_STORED);
-    g_autofree char *value = misfit_text(&padded);
-    g_autofree char *pin = draft_pin_text(draft, "VARCHAR");
-    Problem *warning = problems_add(
-        deciding->warnings, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
-        "the key `%s` loads as %s: as a number, %s is the same key with or without its last zero",
-        draft->name, draft->type, value);
-    problem_hint(warning, "Pin the type that it should have; %s keeps such keys apart.", pin);
-    misfit_locate(&padded, draft, warning);
-    return true;
 }
 
 static void remember(const Deciding *deciding, Draft *draft)
@@ -373,7 +391,8 @@ bool decide_type(Deciding *deciding, Draft *draft, GError **error)
                    : draft->values == 0                 ? decide_empty(deciding, draft)
                    : has_stored_values(deciding, draft) ? decide_stored(deciding, draft, error)
                                                         : decide_new(deciding, draft, error);
-    if (!decided || !keep_keys_apart(deciding, draft, error))
+    if (!decided || !key_settle(draft, deciding->target->key, has_stored_values(deciding, draft),
+                                deciding->warnings, error))
         return false;
     remember(deciding, draft);
     return true;

@@ -63,14 +63,20 @@ Conversion draft_conversion(const Draft *draft, const Tap *tap, Fit fit, GTimeZo
     };
 }
 
-char *draft_pin_text(const Draft *draft, const char *type)
+char *draft_pin_option(const Draft *draft, const char *pin)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     if (g_regex_match_simple("^[A-Za-z_]\\w*$", draft->name, 0, 0))
         g_string_append(name, draft->name);
     else
         append_json_string(name, draft->name, strlen(draft->name));
-    return g_strdup_printf("`columns: { %s: \"%s\" }`", name->str, type);
+    return g_strdup_printf("`columns: { %s: %s }`", name->str, pin);
+}
+
+char *draft_pin_text(const Draft *draft, const char *type)
+{
+    g_autofree char *quoted = g_strdup_printf("\"%s\"", type);
+    return draft_pin_option(draft, quoted);
 }
 
 void misfit_clear(Misfit *misfit)

@@ -49,6 +49,9 @@ Conversion draft_conversion(const Draft *draft, const Tap *tap, Fit fit, GTimeZo
 /* The option that pins the column, for a hint: columns: { amount: "DECIMAL(18,2)" }. */
 char *draft_pin_text(const Draft *draft, const char *type);
 
+/* The same for a pin that is TypeScript already. */
+char *draft_pin_option(const Draft *draft, const char *pin);
+
 /* A value that a type does not hold. */
 typedef struct {
     char *excerpt;    /* NULL while none has been found */

@@ -60,12 +60,12 @@ static Format format_of(const Loader *loader, const Source *source, GError **err
     return FORMAT_NONE;
 }
 
-static bool learn_parquet(Loader *loader, Part *part, int64_t row_limit, GError **error)
+static bool learn_parquet(Loader *loader, Part *part, int64_t row_limit, Problems *notes, GError **error)
 {
     if (!loader->db && !(loader->db = db_connect(loader->duck, error)))
         return false;
     g_autofree char *copy = g_strdup_printf("%s/source-%d.parquet", loader->scratch, loader->copies++);
-    return parquet_learn(part, loader->db, copy, row_limit, error);
+    return parquet_learn(part, loader->db, copy, row_limit, notes, error);
 }
 
 static const Unpacked *unpacked_for(const Loader *loader, const Source *source)
@@ -126,7 +126,7 @@ static Part *learn(Loader *loader, const Source *source, Problems *notes, GError
     if (source->mapped)
         part->delimiter = unpacked_for(loader, source)->delimiter;
     bool learnt = format == FORMAT_PARQUET
-                      ? learn_parquet(loader, part, source->row_limit, error)
+                      ? learn_parquet(loader, part, source->row_limit, notes, error)
                       : part_learn(part, source->row_limit, duck_threads(loader->duck), notes, error);
     if (!learnt)
         return NULL;
@@ -165,17 +165,26 @@ bool loader_is_partial(const Loader *loader)
     return loader->unpacked_partly;
 }
 
+/* The first file gives the type, but a FLOAT would take the DOUBLE of another by its digits, and round it. */
+static void add_file_column(Columns *columns, const char *name, const char *type)
+{
+    Column *known = (Column *)columns_find(columns, name);
+    if (!known)
+        columns_add(columns, name, type);
+    else if (g_str_equal(known->type, "FLOAT") && g_str_equal(type, "DOUBLE"))
+        string_set(&known->type, type);
+}
+
 static bool unpack_parquet(Loader *loader, const Part *part, const char *path, GError **error)
 {
     FOR_EACH (const Field, field, part->fields) {
         g_autofree char *name = name_clean(field->name);
-        if (!columns_find(loader->file_columns, name))
-            columns_add(loader->file_columns, name, parquet_column_type(field->type));
+        add_file_column(loader->file_columns, name, parquet_column_type(field->type));
     }
     g_autofree char *exported = g_strconcat(part->path, ".ndjson", NULL);
     g_autoptr(Part) rows = part_new(exported, part->label, FORMAT_NDJSON, &(const CsvOptions){0});
     bool written = parquet_to_ndjson(part, loader->db, exported, error) &&
-                   part_learn(rows, 0, 1, NULL, error) && unpack_rows(rows, path, error);
+                   part_learn(rows, 0, 1, NULL, error) && unpack_rows(rows, part, path, error);
     path_remove(exported);
     path_remove(part->path);
     return written;
@@ -195,5 +204,5 @@ bool loader_unpack(Loader *loader, const Source *source, const char *path, GErro
         g_ptr_array_add(problem_is(note, PROBLEM_SUSPECT_ROW) ? unpacked->suspects : loader->notes,
                         g_error_copy(note));
     return part->format == FORMAT_PARQUET ? unpack_parquet(loader, part, path, error)
-                                          : unpack_rows(part, path, error);
+                                          : unpack_rows(part, part, path, error);
 }

@@ -99,10 +99,31 @@ static Draft *by_name(Mapping *mapping, const Part *part, const Field *field)
                                                                   : NULL;
 }
 
+/* A stored column may have been made under DuckDB's name for the second of two Parquet columns that differ
+ * only by case: `a` and `A_1`. It goes on taking that column's values. */
+static Draft *by_duckdb_name(Mapping *mapping, const Part *part, const Field *field)
+{
+    if (part->format != FORMAT_PARQUET && (part->format != FORMAT_SPOOL || !part->label || part->delimiter))
+        return NULL;
+    int namesakes = -1;
+    FOR_EACH (const Field, other, part->fields)
+        namesakes += g_ascii_strcasecmp(other->name, field->name) == 0;
+    for (int number = 1; number <= namesakes; number++) {
+        g_autofree char *name = g_strdup_printf("%s_%d", field->name, number);
+        g_autofree char *key = field_key(name, 0, true);
+        Draft *draft = g_hash_table_lookup(mapping->by_folded_field, key);
+        if (draft && is_free_in(draft, part)) {
+            g_clear_pointer(&draft->memory.field, g_free);
+            return connect_tap(mapping, draft, part, field);
+        }
+    }
+    return NULL;
+}
+
 static Draft *by_number(Mapping *mapping, const Part *part, const Field *field)
 {
     g_autofree char *base = column_name(field);
-    Draft *draft = NULL;
+    Draft *draft = by_duckdb_name(mapping, part, field);
     for (int number = MAX(field->nth + 1, 2); !draft; number++) {
         g_autofree char *name = g_strdup_printf("%s_%d", base, number);
         draft = make_column(mapping, name, part, field);

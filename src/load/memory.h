@@ -2,7 +2,8 @@
  *
  *     {"columns": {NAME: {"field": "Amount ($)", "nth": 1, "provisional": true, "currency": 36,
  *                         "decimal": {"shown": [","], "guessed": ["."]},
- *                         "order": {"shown": ["day"], "guessed": ["month"]}}}}
+ *                         "order": {"shown": ["day"], "guessed": ["month"]},
+ *                         "decimals": {"fewest": 1, "mostPadded": 2}}}}
  *
  * Whatever is zero, false or empty is left out. */
 #pragma once
@@ -24,6 +25,13 @@ typedef enum {
     WAY_BOTH = 3,
 } Ways;
 
+/* How many decimals the fractions in a CSV key were written with. */
+typedef struct {
+    bool known;
+    int fewest;
+    int most_padded; /* of those that end in a zero */
+} Decimals;
+
 typedef struct {
     char *field; /* the one that the column was made for; NULL if none has fed it */
     int nth;
@@ -31,6 +39,7 @@ typedef struct {
     Ways shown[AXIS_COUNT];   /* by values that could be read in one way only */
     Ways guessed[AXIS_COUNT]; /* where none could */
     uint32_t currency;        /* as in load/value/number.h */
+    Decimals decimals;
 } ColumnMemory;
 
 ColumnMemory memory_recall(const json_t *fields, const char *column);

@@ -1,5 +1,9 @@
 #include "load/read/csv_doubt.h"
 
+#include "load/value/number.h"
+
+#include <math.h>
+
 static bool is_in_every_line(char delimiter, const char *at, const char *end)
 {
     enum {
@@ -28,19 +32,42 @@ char csv_find_hidden_delimiter(const char *at, const char *end)
     return 0;
 }
 
-bool csv_spans_rows(const char *start, const CsvSplitter *record)
+/* Whether the line starts with a number or a date, as the record does. */
+static bool starts_like_record(const char *line, const char *end, const CsvSplitter *record)
 {
-    int lines = 0;
+    const char *delimiter = memchr(line, record->delimiter, (size_t)(end - line));
+    if (!delimiter || delimiter == line || record->filled == 0)
+        return false;
+    Family family = family_of(
+        cell_traits(&(Cell){.text = line, .length = (uint32_t)(delimiter - line), .kind = CELL_LOOSE}));
+    return family != FAMILY_TEXT && family == family_of(cell_traits(&record->cells[0]));
+}
+
+/* Text has tabs and line ends together by mistake, mostly, so there a short row counts too. But two lines
+ * with one comma each may well be an address. */
+bool csv_spans_rows(const char *start, const CsvSplitter *record, int columns)
+{
+    bool tabs = record->delimiter == '\t';
+    int lines = 0, full_lines = 0;
+    const char *last = start;
     for (const char *at = start; at < record->at; at++) {
         const char *line = at;
         int values = 1;
         for (; at < record->at && *at != '\n' && *at != '\r'; at++)
             values += *at == record->delimiter && (*at != ',' || at[1] != ' ');
-        if (at > line && values != record->count)
+        if (at == line)
+            continue;
+        bool full = values == columns || values == record->count;
+        if (values < 2 || (!full && (!tabs || values > columns)))
             return false;
-        lines += at > line;
+        lines++;
+        full_lines += full;
+        last = line;
     }
-    return lines > 1 && record->count > (lines == 2 ? 2 : 1);
+    if (lines < 2 || full_lines == 0)
+        return false;
+    return lines > 2 || columns > 2 || record->delimiter != ',' ||
+           starts_like_record(last, record->at, record);
 }
 
 static bool starts_with_word(const Cell *cell, const char *word)
@@ -66,10 +93,75 @@ static size_t total_word_length(const Cell *cell)
     return 0;
 }
 
-const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, const Profile *first,
-                               int64_t rows_above)
+static int significant_digits(const Number *number)
+{
+    int digits = number->precision;
+    for (Uint128 rest = number->digits; rest > 0 && rest % 10 == 0; rest /= 10)
+        digits--;
+    return digits;
+}
+
+/* How unlikely it is that the number equals the sum by chance, from 0 up; negative if it does not. 10 + 20 is
+ * 30 in many a table, but many digits are no accident, and nor is one value as large as several together. */
+static int weigh_sum(const Number *number, Sum sum)
+{
+    enum {
+        ROUNDED_DIGITS = 5, /* a total of so many may be of values that were rounded afterwards */
+        MOST_UNITS_OFF = 3,
+    };
+    int64_t terms = sum.terms[0] + sum.terms[1];
+    bool one_sign = sum.terms[0] == 0 || sum.terms[1] == 0;
+    int digits = significant_digits(number);
+    double total = number_to_double(number);
+    double units_off = digits >= ROUNDED_DIGITS ? MIN((double)terms / 2, MOST_UNITS_OFF) : 0;
+    double slack = units_off * pow(10, -number_scale(number)) + fabs(total) * 1e-10;
+    if (!isfinite(total) || !(fabs(total - sum.value) <= slack))
+        return -1;
+    if (terms < 2 || digits == 0)
+        return 0;
+    return digits - 1 + (one_sign ? 2 * (int)MIN(terms - 2, 2) : 0);
+}
+
+/* The same for a cell, in whichever style its column allows. 0 unless both are numbers. */
+static int weigh_cell(const Cell *cell, const Profile *above)
+{
+    int weights[2] = {0};
+    for (int comma = 0; comma < 2; comma++) {
+        Number number;
+        bool allowed =
+            !(above->any & (comma ? NEEDS_POINT : NEEDS_COMMA)) && above->families[FAMILY_NUMBER] > 0;
+        bool read = allowed && number_read(cell, comma ? ',' : '.', &number);
+        weights[comma] = read ? weigh_sum(&number, profile_sum(above, comma)) : INT_MIN;
+    }
+    int best = MAX(weights[0], weights[1]);
+    return best == INT_MIN ? 0 : best;
+}
+
+/* Sums speak for a total, and so do a label and gaps where the rows above have none. Other numbers speak
+ * against it, but only so far, since they may be averages. */
+static bool adds_up(const CsvSplitter *record, const Part *part, bool labelled)
+{
+    enum {
+        ENOUGH = 2,
+        MOST_AGAINST = 3,
+    };
+    int sums = 0, against = 0, gaps = 0;
+    FOR_EACH (const Field, field, part->fields)
+        gaps += field->profile.count == part->rows;
+    for (const Cell *cell = record->cells; cell < record->cells + record->filled; cell++) {
+        const Profile *above = &part_field(part, cell->field)->profile;
+        int weight = weigh_cell(cell, above);
+        sums += MAX(weight, 0);
+        against += weight < 0;
+        gaps -= above->count == part->rows;
+    }
+    return sums > 0 && sums + labelled + (gaps > 0) - MIN(against, MOST_AGAINST) >= ENOUGH;
+}
+
+const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, const Part *part)
 {
     g_assert(record->cells && record->filled > 0);
+    const Profile *first = &part_field(part, 0)->profile;
     int texts = 0, numbers = 0;
     const Cell *label = NULL;
     for (const Cell *cell = record->cells; cell < record->cells + record->filled; cell++) {
@@ -80,11 +172,13 @@ const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, cons
     }
     size_t word = label ? total_word_length(label) : 0;
     bool out_of_place = label && label->field == 0 && first->count > 0 && first->families[FAMILY_TEXT] == 0;
-    bool first_always_filled = rows_above > 1 && first->count == rows_above;
+    bool first_always_filled = part->rows > 1 && first->count == part->rows;
     if (label && word > 0 && (label->length <= word + 1 || out_of_place || (texts == 1 && numbers > 0)))
         return "a total";
     if (numbers == record->filled && record->cells[0].field > 0 && first_always_filled)
         return "a total";
+    if (adds_up(record, part, out_of_place))
+        return "the sum of the rows above it";
     if (!label || record->filled > 1 || header_width < 2)
         return NULL;
     return header_width > 2 || (label->field == 0 && g_strstr_len(label->text, label->length, ": "))

@@ -152,8 +152,7 @@ static void watch_for_last_row(Reader *reader)
     if (reader->place.row == 0 || rows->text.filled == 0 ||
         (rows->rows_left != 0 && more_follows(&rows->text)))
         return;
-    const Profile *first = &part_field(reader->part, 0)->profile;
-    const char *looks = csv_doubt_last_row(&rows->text, rows->header_width, first, reader->place.row);
+    const char *looks = csv_doubt_last_row(&rows->text, rows->header_width, reader->part);
     if (!looks)
         return;
     int64_t lines = rows->lone_rows > MIN(reader->place.row, HEAD_LINES) ? 1 : MAX(rows->lone_rows, 1);
@@ -168,7 +167,7 @@ static void watch_for_last_row(Reader *reader)
 static void doubt_quote(Reader *reader)
 {
     CsvRows *rows = reader->format;
-    if (rows->quote_doubted || !csv_spans_rows(rows->start, &rows->text))
+    if (rows->quote_doubted || !csv_spans_rows(rows->start, &rows->text, (int)reader->part->fields->len))
         return;
     rows->quote_doubted = true;
     g_ptr_array_add(

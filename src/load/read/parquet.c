@@ -4,49 +4,25 @@
 #include "duck/statement.h"
 #include "duck/vector.h"
 #include "load/read/input.h"
+#include "load/read/parquet_check.h"
 #include "load/value/infer.h"
 #include "load/value/number.h"
 
-/* A column that DuckDB offers, unless the file has one of that name. */
-#define FILE_INDEX "file_index"
-
-static char *reading_sql(const Part *const *parts, guint count)
+/* DuckDB's errors have no codes that tell a sound file, which it cannot read, from a damaged one. */
+static const char *hint_for(const char *cause)
 {
-    g_autoptr(GString) paths = g_string_new(NULL);
-    for (guint i = 0; i < count; i++)
-        sql_item(paths, ", ", "%L", parts[i]->path);
-    return sql_format("read_parquet([%s], hive_partitioning = false)", paths->str);
-}
-
-char *parquet_series_sql(const Part *const *parts, guint count)
-{
-    g_autoptr(GString) names = g_string_new("file");
-    for (guint i = 0; i < parts[0]->fields->len; i++)
-        sql_append(names, ", f%d", (int)i);
-    g_autofree char *reading = reading_sql(parts, count);
-    g_autofree char *limit = parts[0]->partial ? sql_format("LIMIT %D", parts[0]->rows) : g_strdup("");
-    return sql_format("(SELECT *, row_number() OVER () AS n FROM (SELECT %s::BIGINT, * FROM %s %s) AS p(%s))",
-                      count > 1 ? FILE_INDEX : "0", reading, limit, names->str);
-}
-
-char *parquet_sql(const Part *part)
-{
-    return parquet_series_sql(&part, 1);
-}
-
-bool parquet_can_follow(const Part *part, const Part *next)
-{
-    if (next->format != FORMAT_PARQUET || part->partial || next->partial ||
-        part->fields->len != next->fields->len)
-        return false;
-    FOR_EACH (const Field, field, part->fields) {
-        const Field *other = part_field(next, field->index);
-        if (!g_str_equal(field->name, other->name) || !g_str_equal(field->type, other->type) ||
-            (field->profile.count > 0) != (other->profile.count > 0) ||
-            g_ascii_strcasecmp(field->name, FILE_INDEX) == 0)
-            return false;
-    }
-    return true;
+    static const char *const hints[][2] = {
+        {"is encrypted|encryption_config", "croft reads no encrypted Parquet. Export it without encryption."},
+        {"only supported for|unsupported (page encoding|compression codec)|should only be",
+         "Parquet allows that, but DuckDB does not read it. Export the file with its writer's default "
+         "encodings, and Snappy, gzip or zstd."},
+        {"could not convert timestamp",
+         "It has a time beyond the year 294246, where timestamps end. Correct it."},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
+        if (g_regex_match_simple(hints[i][0], cause, G_REGEX_CASELESS, 0))
+            return hints[i][1];
+    return "It may be cut short or damaged; export or download it again.";
 }
 
 static bool blame_file(const Part *part, GError **error)
@@ -57,7 +33,7 @@ static bool blame_file(const Part *part, GError **error)
     g_string_replace(cause, part->path, part->label, 0);
     problem_recode(*error, PROBLEM_FILE_UNREADABLE);
     problem_reword(*error, "%s cannot be read as Parquet: %s", part->label, cause->str);
-    problem_hint(*error, "It may be cut short or damaged; export or download it again.");
+    problem_hint(*error, "%s", hint_for(cause->str));
     return problem_at(*error, part->label, 0, 0);
 }
 
@@ -76,50 +52,47 @@ static bool count_values(Part *part, Db *db, GError **error)
     return true;
 }
 
-/* DuckDB reads a DECIMAL that is wider than its own as a DOUBLE, and says nothing. */
-static bool refuse_wide_decimals(const Part *part, Db *db, GError **error)
+/* DuckDB numbers the second of two names that differ only by case, which would tie each to its position. */
+static bool add_fields(Part *part, const Columns *columns, const ParquetFooter *footer, GError **error)
 {
-    bool has_doubles = false;
-    FOR_EACH (const Field, field, part->fields)
-        has_doubles |= strstr(field->type, "DOUBLE") != NULL;
-    if (!has_doubles)
-        return true;
-    g_autoptr(Rows) rows = db_query(
-        db, error, "SELECT name, precision::BIGINT FROM parquet_schema(%L) WHERE precision > %d LIMIT 1",
-        part->path, NUMBER_DECIMAL_DIGITS);
-    if (!rows || !rows_next(rows))
-        return rows != NULL;
-    g_autofree char *name = rows_text(rows, 0);
-    fail(error, PROBLEM_FILE_UNREADABLE,
-         "`%s` in %s is a DECIMAL of %d digits, and would be rounded: DuckDB has at most %d", name,
-         part->label, (int)rows_int(rows, 1), NUMBER_DECIMAL_DIGITS);
-    problem_hint(*error, "Export that column as text, or as a DECIMAL of at most %d digits.",
-                 NUMBER_DECIMAL_DIGITS);
-    return problem_at(*error, part->label, 0, 0);
-}
-
-bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, GError **error)
-{
-    if (!input_copy(&(InputFile){.path = part->path, .name = part->label, .length = -1}, copy, error))
-        return problem_at(*error, part->label, 0, 0);
-    string_set(&part->path, copy);
-
-    g_autofree char *reading = reading_sql((const Part *[]){part}, 1);
-    g_autofree char *select = sql_format("FROM %s", reading);
-    g_autoptr(Columns) columns = db_describe(db, select, error);
-    if (!columns || !db_count(db, &part->rows, error, "SELECT count(*) FROM %s", reading))
-        return blame_file(part, error);
     FOR_EACH (const Column, column, columns) {
-        Field *field = part_add_field(part, column->name, error);
+        const ParquetColumn *own = footer->columns->len ? footer->columns->pdata[column_index] : NULL;
+        Field *field = part_add_field(part, own && *own->name ? own->name : column->name, error);
         if (!field)
             return problem_at(*error, part->label, 0, 0);
         field->type = g_strdup(column->type);
     }
-    if (!refuse_wide_decimals(part, db, error))
+    return true;
+}
+
+bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, Problems *notes, GError **error)
+{
+    if (!input_copy(&(InputFile){.path = part->path, .name = part->label, .length = -1}, copy, error))
+        return problem_at(*error, part->label, 0, 0);
+    string_set(&part->path, copy);
+    g_autoptr(ParquetFooter) footer = parquet_check_pages(part, error);
+    if (!footer)
+        return false;
+
+    g_autofree char *reading = parquet_reading_sql((const Part *[]){part}, 1, "");
+    g_autofree char *select = sql_format("FROM %s", reading);
+    g_autoptr(Columns) columns = db_describe(db, select, error);
+    if (!columns || !db_count(db, &part->rows, error, "SELECT count(*) FROM %s", reading))
+        return blame_file(part, error);
+    /* Its columns are of use only if they are the ones that DuckDB found. */
+    if (footer->columns->len != columns->len)
+        parquet_footer_empty(footer);
+    if (!add_fields(part, columns, footer, error) || !parquet_check_schema(part, footer, notes, error))
         return false;
     part->partial = row_limit > 0 && part->rows > row_limit;
     part->rows = part->partial ? row_limit : part->rows;
-    return count_values(part, db, error) || blame_file(part, error);
+    if (!count_values(part, db, error))
+        return blame_file(part, error);
+    FOR_EACH (const ParquetColumn, column, footer->columns)
+        if (column->has_int96 &&
+            !parquet_check_int96(part, part_field(part, (int)column_index), db, notes, error))
+            return false;
+    return true;
 }
 
 /* The others are types that a file for DuckDB 1.4 cannot have. */
@@ -161,7 +134,7 @@ bool parquet_to_ndjson(const Part *part, Db *db, const char *path, GError **erro
     g_autoptr(GString) values = g_string_new(NULL);
     FOR_EACH (const Field, field, part->fields) {
         g_autofree char *value = json_value_sql(field);
-        sql_item(values, ", ", "%s AS %I", value, field->name);
+        sql_item(values, ", ", "%s AS f%d", value, field->index);
     }
     g_autofree char *source = parquet_sql(part);
     return db_run(db, error, "COPY (SELECT %s FROM %s) TO %L (FORMAT json)", values->str, source, path);

@@ -70,13 +70,13 @@ static void append_row(GString *json, const Reader *reader, Strings names, int w
     g_string_append(json, "}\n");
 }
 
-bool unpack_rows(const Part *part, const char *path, GError **error)
+bool unpack_rows(const Part *part, const Part *named, const char *path, GError **error)
 {
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return fail_errno(error, "write", path);
     g_autoptr(Reader) reader = reader_open(part, error);
-    g_auto(GStrv) names = member_names(part);
+    g_auto(GStrv) names = member_names(named);
     g_autofree const Cell **by_field = g_new(const Cell *, part->fields->len + 1);
     g_autoptr(GString) json = g_string_new(NULL);
     int width = part_width(part);

@@ -3,6 +3,8 @@
 #include "load/value/moment.h"
 #include "load/value/number.h"
 
+#include <math.h>
+
 enum {
     LONGEST_SPELLING = 400, /* of a number in a CSV cell; the largest double has 309 digits */
     LONGEST_UNIT = 6,
@@ -41,6 +43,19 @@ static inline Traits note_number(Profile *profile, const Number *number, bool co
     if (!profile->currency)
         profile->currency = number->currency;
     return traits | (number->currency != profile->currency ? HAS_OTHER_CURRENCY : 0);
+}
+
+/* A product is cheaper than number_to_double, which rounds correctly. */
+static inline void add_to_sum(Sum *sum, const Number *number)
+{
+    static const double units[] = {1,     1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,  1e-8,  1e-9,
+                                   1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15, 1e-16, 1e-17, 1e-18, 1e-19};
+    unsigned scale = -(unsigned)number->exponent;
+    double value = G_LIKELY(scale < G_N_ELEMENTS(units) && number->digits <= INT64_MAX)
+                       ? (double)(int64_t)number->digits * units[scale]
+                       : fabs(number_to_double(number));
+    sum->value += number->negative ? -value : value;
+    sum->terms[number->negative] += number->precision > 0;
 }
 
 static inline bool is_packed_date(uint32_t digits)
@@ -93,14 +108,18 @@ static inline Traits read_as_number(Profile *profile, const Cell *cell)
     Number number;
     bool with_point = number_read(cell, '.', &number);
     Traits traits = with_point ? note_number(profile, &number, false) | looks_of(profile, cell, &number) : 0;
+    if (with_point && cell->kind == CELL_LOOSE)
+        add_to_sum(&profile->sums[number.marked ? SUM_WITH_POINT : SUM_UNMARKED], &number);
     if (with_point && (!number.marked || cell->kind != CELL_LOOSE))
         return traits | note_number(profile, &number, true);
 
     bool may_differ = with_point
                           ? !ends_in_decimals(cell)
                           : memchr(cell->text, ',', cell->length) || memchr(cell->text, '.', cell->length);
-    if (may_differ && number_read(cell, ',', &number))
+    if (may_differ && number_read(cell, ',', &number)) {
         traits |= note_number(profile, &number, true) | (is_ip_address(cell, &number) ? LIKE_IP_ADDRESS : 0);
+        add_to_sum(&profile->sums[SUM_WITH_COMMA], &number);
+    }
 
     bool with_comma = traits & IS_NUMBER << OTHER_STYLE;
     if (traits & IS_NUMBER)
@@ -206,6 +225,8 @@ static inline Traits read_cell(Profile *profile, const Cell *cell)
         return IS_STRING | IS_LOOSE | read_loosely(profile, cell);
     case CELL_STRING: {
         Traits traits = cell->length >= 10 && cell->text[4] == '-' ? read_as_moment(cell) : 0;
+        if (!traits && G_UNLIKELY(!spelling_is_text(&profile->spelling)))
+            spelling_add(&profile->spelling, cell);
         return IS_STRING | (traits ? traits : IS_TEXT);
     }
     case CELL_NUMBER:
@@ -295,6 +316,18 @@ static void add_counts(Profile *profile, const Profile *more)
         profile->families[family] += more->families[family];
     if (!profile->currency)
         profile->currency = more->currency;
+    spelling_merge(&profile->spelling, &more->spelling);
+}
+
+static Sum sum_of_both(Sum a, Sum b)
+{
+    return (Sum){a.value + b.value, {a.terms[0] + b.terms[0], a.terms[1] + b.terms[1]}};
+}
+
+Sum profile_sum(const Profile *profile, bool decimal_comma)
+{
+    return sum_of_both(profile->sums[SUM_UNMARKED],
+                       profile->sums[decimal_comma ? SUM_WITH_COMMA : SUM_WITH_POINT]);
 }
 
 void profile_append(Profile *profile, const Profile *more, Place origin)
@@ -306,6 +339,8 @@ void profile_append(Profile *profile, const Profile *more, Place origin)
             add_example(profile, (Example){example->traits, place, g_strdup(example->excerpt)});
     }
     add_counts(profile, more);
+    for (int i = 0; i < SUM_COUNT; i++)
+        profile->sums[i] = sum_of_both(profile->sums[i], more->sums[i]);
     for (int comma = 0; comma < 2; comma++) {
         profile->whole_digits[comma] = MAX(profile->whole_digits[comma], more->whole_digits[comma]);
         profile->scale[comma] = MAX(profile->scale[comma], more->scale[comma]);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "load/value/cell.h"
+#include "load/value/spelling.h"
 
 typedef uint64_t Traits;
 
@@ -82,6 +82,20 @@ typedef struct {
     char *excerpt;
 } Example;
 
+/* Near enough to know a row of totals by. */
+typedef struct {
+    double value;
+    int64_t terms[2]; /* above zero, and below */
+} Sum;
+
+/* Numbers without a mark are the same in both styles, and so are added only once. */
+enum {
+    SUM_WITH_POINT,
+    SUM_WITH_COMMA,
+    SUM_UNMARKED,
+    SUM_COUNT,
+};
+
 typedef struct {
     int64_t count; /* of values; NULL is none */
     int64_t families[FAMILY_COUNT];
@@ -91,6 +105,9 @@ typedef struct {
     /* The most digits before and after the decimal mark, by Style.decimal_comma. */
     int whole_digits[2], scale[2];
     uint32_t currency; /* the first */
+
+    Sum sums[SUM_COUNT]; /* of the CSV cells of one file */
+    Spelling spelling;   /* of the JSON strings that are only text */
 } Profile;
 
 /* A profile starts as all zeros. */
@@ -109,6 +126,9 @@ void profile_merge(Profile *profile, const Profile *more, Style style);
 /* The first value with any of the traits, or that lacks one of them; NULL when there is none. */
 const Example *profile_first_with(const Profile *profile, Traits traits);
 const Example *profile_first_without(const Profile *profile, Traits traits);
+
+/* The sum of a file's CSV cells, as read with one decimal mark. */
+Sum profile_sum(const Profile *profile, bool decimal_comma);
 
 static inline bool profile_all(const Profile *profile, Traits traits)
 {

@@ -1,0 +1,209 @@
+#include "load/value/spelling.h"
+
+#include "load/value/number.h"
+
+enum {
+    BIGINT_DIGITS = 18,
+    SHORT_NAME_LETTERS = 3,
+};
+
+/* A format for DuckDB's strptime is one of each. */
+static const char *const DATES[] = {
+    "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y",  "%d-%m-%Y",  "%m-%d-%Y", "%Y/%m/%d",     "%Y.%m.%d", "%d/%m/%y",
+    "%m/%d/%y", "%d %b %Y", "%b %d, %Y", "%B %d, %Y", "%d %B %Y", "%a, %d %b %Y", "%d-%b-%Y", "%Y-%m-%d",
+};
+static const char *const CLOCKS[] = {
+    "",           " %H:%M",        " %H:%M:%S",    " %I:%M %p",    " %I:%M:%S %p",
+    ", %H:%M:%S", ", %I:%M:%S %p", " %H:%M:%S %z", " %H:%M:%S %Z",
+};
+
+static const char *const MONTHS[] = {"January",  "February", "March",  "April",     "May",
+                                     "June",     "July",     "August", "September", "October",
+                                     "November", "December", NULL};
+static const char *const WEEKDAYS[] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", NULL};
+
+typedef struct {
+    const char *at, *end;
+    int year, month, day;
+} DateText;
+
+static bool take_char(DateText *text, char wanted)
+{
+    bool found = text->at < text->end && *text->at == wanted;
+    text->at += found;
+    return found;
+}
+
+/* Negative when there are too few. */
+static int take_digits(DateText *text, int fewest, int most)
+{
+    int value = 0, digits = 0;
+    for (; digits < most && text->at < text->end && g_ascii_isdigit(*text->at); digits++)
+        value = value * 10 + (*text->at++ - '0');
+    return digits >= fewest ? value : -1;
+}
+
+static bool take_between(DateText *text, int lowest, int highest)
+{
+    int value = take_digits(text, 1, 2);
+    return value >= lowest && value <= highest;
+}
+
+/* Which of the names it was, from 1; 0 for none. Only so many letters of each are written. */
+static int take_name(DateText *text, Strings names, size_t letters)
+{
+    for (int i = 0; names[i]; i++) {
+        size_t length = MIN(strlen(names[i]), letters);
+        if ((size_t)(text->end - text->at) >= length &&
+            g_ascii_strncasecmp(text->at, names[i], length) == 0) {
+            text->at += length;
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+static bool take_specifier(DateText *text, char specifier)
+{
+    switch (specifier) {
+    case 'Y':
+        return (text->year = take_digits(text, 4, 4)) > 0;
+    case 'y':
+        return (text->year = 2000 + take_digits(text, 2, 2)) >= 2000;
+    case 'm':
+        return (text->month = take_digits(text, 1, 2)) > 0;
+    case 'b':
+        return (text->month = take_name(text, MONTHS, SHORT_NAME_LETTERS)) > 0;
+    case 'B':
+        return (text->month = take_name(text, MONTHS, SIZE_MAX)) > 0;
+    case 'd':
+        return (text->day = take_digits(text, 1, 2)) > 0;
+    case 'a':
+        return take_name(text, WEEKDAYS, SIZE_MAX);
+    case 'H':
+        return take_between(text, 0, 23);
+    case 'I':
+        return take_between(text, 1, 12);
+    case 'M':
+    case 'S':
+        return take_between(text, 0, 59);
+    case 'p':
+        return take_name(text, (const char *[]){"AM", "PM", NULL}, SIZE_MAX);
+    case 'z':
+        return (take_char(text, '+') || take_char(text, '-')) && take_digits(text, 4, 4) >= 0;
+    case 'Z':
+        return take_name(text, (const char *[]){"UTC", "GMT", NULL}, SIZE_MAX);
+    default:
+        g_assert_not_reached();
+    }
+}
+
+static bool take_format(DateText *text, const char *format)
+{
+    for (; *format; format++)
+        if (!(*format == '%' ? take_specifier(text, *++format) : take_char(text, *format)))
+            return false;
+    return true;
+}
+
+static bool take_date(DateText *text, const char *format)
+{
+    return take_format(text, format) &&
+           g_date_valid_dmy((GDateDay)text->day, (GDateMonth)text->month, (GDateYear)text->year);
+}
+
+/* The formats that have not failed, of so many. */
+static uint32_t remaining(uint32_t failed, size_t count)
+{
+    return ~failed & ((UINT32_C(1) << count) - 1);
+}
+
+static void add_clock(Spelling *spelling, DateText rest)
+{
+    for (uint32_t left = remaining(spelling->failed_clocks, G_N_ELEMENTS(CLOCKS)); left; left &= left - 1) {
+        int i = __builtin_ctz(left);
+        DateText text = rest;
+        if (!take_format(&text, CLOCKS[i]) || text.at < text.end)
+            spelling->failed_clocks |= UINT32_C(1) << i;
+    }
+}
+
+static void add_date(Spelling *spelling, const Cell *cell)
+{
+    /* No digit may follow a date, so all formats that fit end it at one place. */
+    DateText rest = {.at = cell->text, .end = cell->text + cell->length};
+    for (uint32_t left = remaining(spelling->failed_dates, G_N_ELEMENTS(DATES)); left; left &= left - 1) {
+        int i = __builtin_ctz(left);
+        DateText text = {.at = cell->text, .end = rest.end};
+        if (take_date(&text, DATES[i]) && (text.at == text.end || !g_ascii_isdigit(*text.at)))
+            rest.at = text.at;
+        else
+            spelling->failed_dates |= UINT32_C(1) << i;
+    }
+    add_clock(spelling, rest);
+    spelling->no_dates = !remaining(spelling->failed_dates, G_N_ELEMENTS(DATES)) ||
+                         !remaining(spelling->failed_clocks, G_N_ELEMENTS(CLOCKS));
+}
+
+/* Only a plain number converts once it is stored as text. Its last zeros count: "12.50" is money. */
+static bool add_number(Spelling *spelling, const Cell *cell)
+{
+    Number number;
+    const char *end = cell->text + cell->length;
+    if (!number_read(cell, '.', &number) || number.code || number.class != NUMBER_FINITE)
+        return false;
+    const char *digits = cell->text + number.negative;
+    const char *point = digits;
+    while (point < end && g_ascii_isdigit(*point))
+        point++;
+    for (const char *at = point; at < end; at++)
+        if (at == point ? *at != '.' : !g_ascii_isdigit(*at))
+            return false;
+    spelling->whole_digits = MAX(spelling->whole_digits, (int)(point - digits));
+    spelling->decimals = MAX(spelling->decimals, (int)(end - point) - 1);
+    return point > digits && point + 1 != end;
+}
+
+void spelling_add(Spelling *spelling, const Cell *cell)
+{
+    spelling->no_numbers = spelling->no_numbers || !add_number(spelling, cell);
+    if (!spelling->no_dates)
+        add_date(spelling, cell);
+}
+
+void spelling_merge(Spelling *spelling, const Spelling *more)
+{
+    spelling->no_numbers |= more->no_numbers;
+    spelling->no_dates |= more->no_dates;
+    spelling->whole_digits = MAX(spelling->whole_digits, more->whole_digits);
+    spelling->decimals = MAX(spelling->decimals, more->decimals);
+    spelling->failed_dates |= more->failed_dates;
+    spelling->failed_clocks |= more->failed_clocks;
+}
+
+static char *number_pin(const Spelling *spelling)
+{
+    int digits = spelling->whole_digits + spelling->decimals;
+    if (digits > NUMBER_DECIMAL_DIGITS)
+        return NULL;
+    if (spelling->decimals == 0)
+        return g_strdup(digits > BIGINT_DIGITS ? "\"HUGEINT\"" : "\"BIGINT\"");
+    return g_strdup_printf("\"DECIMAL(%d,%d)\"",
+                           digits > BIGINT_DIGITS ? NUMBER_DECIMAL_DIGITS : BIGINT_DIGITS,
+                           spelling->decimals);
+}
+
+char *spelling_pin(const Spelling *spelling, int nth)
+{
+    if (!spelling->no_numbers)
+        return nth == 0 ? number_pin(spelling) : NULL;
+    uint32_t dates = remaining(spelling->failed_dates, G_N_ELEMENTS(DATES));
+    uint32_t clocks = remaining(spelling->failed_clocks, G_N_ELEMENTS(CLOCKS));
+    for (; nth > 0; nth--)
+        dates &= dates - 1;
+    if (!dates || !clocks)
+        return NULL;
+    const char *clock = CLOCKS[__builtin_ctz(clocks)];
+    const char *type = !*clock ? "DATE" : strpbrk(clock, "zZ") ? "TIMESTAMPTZ" : "TIMESTAMP";
+    return g_strdup_printf("{ type: \"%s\", format: \"%s%s\" }", type, DATES[__builtin_ctz(dates)], clock);
+}
