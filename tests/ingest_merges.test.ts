@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { feeds, KEYED, mapValues } from "./feeds.ts";
 import { Project, useHarness } from "./harness.ts";
+import { changeElsewhere } from "./other_program.ts";
 
 useHarness();
 
@@ -102,4 +103,27 @@ test("a column that nearly all stored rows have is missed when a merge lacks it"
     [1],
   ]);
   expect((await feed.load({}, ["renamed"])).codes).toEqual([]);
+});
+
+test("new and stored keys merge in one batch into a table with an embedding", async () => {
+  const options = 'key: "id", write: "merge", columns: { v: "FLOAT[2]" }';
+  const feed = feeds({ given: options, absent: options });
+  const embedded = (ids) => ids.map((id) => ({ id, v: [id, 0.5] }));
+  await feed.load({ given: embedded([1, 2]), absent: embedded([1, 2]) });
+  const ids = [9, 8, 7, 2, 6, 1, 5];
+  feed.served = { given: embedded(ids).with(3, { id: 2, v: [0, 0] }), absent: ids.map((id) => ({ id })) };
+  await feed.project.croft(["preview", "given", "absent"]);
+  const result = await feed.project.run();
+  expect([result.counts("given"), result.counts("absent")]).toEqual([
+    [5, 1, 0],
+    [5, 0, 0],
+  ]);
+  expect(await feed.project.rows("SELECT id, v FROM absent WHERE v IS NOT NULL ORDER BY id")).toEqual([
+    [1, [1, 0.5]],
+    [2, [2, 0.5]],
+  ]);
+
+  // Once another program has written the file, each table is held to the digest that the merge has left.
+  await changeElsewhere(feed.project, "CREATE TABLE notes (note VARCHAR)");
+  expect((await feed.load({})).codes).toEqual([]);
 });

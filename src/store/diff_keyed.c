@@ -6,6 +6,7 @@
 #include "duck/tally.h"
 #include "store/audit.h"
 #include "store/keys.h"
+#include "store/left_join.h"
 
 #define FATE STAMP_COLUMN ".fate"
 
@@ -54,6 +55,31 @@ static char *fate_sql(const Diff *diff)
     return g_string_free(fate, FALSE);
 }
 
+/* The incoming rows beside the stored ones, as _new and _old: tables, or structs where arrays have to be cast
+ * back after the join. */
+static char *pairs_sql(const Diff *diff)
+{
+    g_autoptr(GString) lists = g_string_new(NULL);
+    g_autoptr(GString) arrays = g_string_new(NULL);
+    FOR_EACH (const Column, column, columns_of(diff)) {
+        g_autofree char *type = left_join_type(column);
+        if (g_str_equal(type, column->type))
+            continue;
+        sql_item(lists, ", ", "%I::%s AS %I", column->name, type, column->name);
+        sql_append(arrays, ", %I := \"#old\".%I::%s", column->name, column->name, column->type);
+    }
+    g_autofree char *incoming = sql_format("(SELECT *, true AS " STAMP_COLUMN " FROM %s)", diff->incoming);
+    if (diff->whole || !lists->len) {
+        g_autofree char *matched = same_key(diff->key, "_new", "_old");
+        return sql_format("%s AS _new %s JOIN %s AS _old ON %s", incoming, diff->whole ? "FULL" : "LEFT",
+                          diff->tx->table, matched);
+    }
+    g_autofree char *matched = same_key(diff->key, "\"#new\"", "\"#old\"");
+    return sql_format("(SELECT \"#new\" AS _new, struct_update(\"#old\"%s) AS _old FROM %s AS \"#new\""
+                      " LEFT JOIN (SELECT * REPLACE (%s) FROM %s) AS \"#old\" ON %s)",
+                      arrays->str, incoming, lists->str, diff->tx->table, matched);
+}
+
 /* When the whole table is replaced, the unchanged rows are only counted: they are nearly all of it. */
 static bool find_changes(Diff *diff, const Tally *unchanged, GError **error)
 {
@@ -63,19 +89,18 @@ static bool find_changes(Diff *diff, const Tally *unchanged, GError **error)
         if (is_key(diff, column))
             sql_append(values, "coalesce(_new.%I, _old.%I) AS %I, ", name, name, name);
         else
-            sql_append(values, "%s.%I, ", strings_contain(diff->absent, name) ? "_old" : "_new", name);
+            sql_append(values, "%s.%I AS %I, ", strings_contain(diff->absent, name) ? "_old" : "_new", name,
+                       name);
     }
     g_autofree char *fate = fate_sql(diff);
     g_autofree char *old_digest = digest_term(columns_of(diff), "_old.");
-    g_autofree char *matched = same_key(diff->key, "_new", "_old");
+    g_autofree char *pairs = pairs_sql(diff);
     g_autofree char *is_unchanged = sql_format("%s = %d", fate, UNCHANGED);
     g_autofree char *dropped = diff->whole ? tally_sql(unchanged, is_unchanged) : g_strdup("false");
     return db_run(diff->tx->db, error,
                   "CREATE TEMP TABLE _changes AS SELECT %s {fate: %s, digest: %s} AS " STAMP_COLUMN
-                  " FROM (SELECT *, true AS " STAMP_COLUMN " FROM %s) AS _new %s JOIN %s AS _old ON %s"
-                  " WHERE NOT %s",
-                  values->str, fate, old_digest, diff->incoming, diff->whole ? "FULL" : "LEFT",
-                  diff->tx->table, matched, dropped);
+                  " FROM %s WHERE NOT %s",
+                  values->str, fate, old_digest, pairs, dropped);
 }
 
 static bool find_missing_in_scope(Diff *diff, GError **error)

@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "load/names.h"
+#include "store/left_join.h"
 
 enum {
     NEARLY_ALL_PERCENT = 90
@@ -23,7 +24,7 @@ static GStrv absent_columns(const Ingest *ingest, const Transaction *tx, const R
     return g_strv_builder_end(absent);
 }
 
-/* The stored rows, with the columns and types that the write will give them. */
+/* The stored rows, with the columns and types that the write will give them, but for left_join_type. */
 static char *stored_sql(const Ingest *ingest, Transaction *tx, const Relation *relation)
 {
     g_autoptr(GString) values = g_string_new(NULL);
@@ -31,7 +32,8 @@ static char *stored_sql(const Ingest *ingest, Transaction *tx, const Relation *r
         const Column *stored = columns_find(tx->state->columns, column->name);
         g_autofree char *plain = stored ? sql_format("_table.%I", stored->name) : g_strdup("NULL");
         const char *converted = g_hash_table_lookup(relation->conversions, column->name);
-        sql_item(values, ", ", "CAST(%s AS %s) AS %I", converted ? converted : plain, column->type,
+        g_autofree char *type = left_join_type(column);
+        sql_item(values, ", ", "CAST(%s AS %s)::%s AS %I", converted ? converted : plain, column->type, type,
                  column->name);
     }
     g_autofree char *table = session_table(tx->session, ingest->asset->name);
@@ -45,7 +47,7 @@ char *merge_source(const Ingest *ingest, Transaction *tx, const Relation *relati
         return g_strdup(relation->source);
     g_autoptr(GString) kept = g_string_new(NULL);
     FOR_EACH_STRING (name, absent)
-        sql_item(kept, ", ", "_stored.%I AS %I", name, name);
+        sql_item(kept, ", ", "_stored.%I::%s AS %I", name, columns_find(relation->columns, name)->type, name);
     g_autofree char *stored = stored_sql(ingest, tx, relation);
     return sql_format("(SELECT _arriving.* REPLACE (%s) FROM (FROM %s) AS _arriving"
                       " LEFT JOIN %s AS _stored USING (%N) ORDER BY " ROW_SQL ")",
