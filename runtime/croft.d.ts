@@ -28,20 +28,27 @@ export interface HttpInit {
   headers?: Record<string, string | null | undefined>;
   /** Added to the URL. Null and undefined are left out; an array repeats the name. */
   query?: Record<string, QueryValue | readonly QueryValue[]>;
-  /** Further tries after a network error, a 429 or a 5xx. Default 3. */
+  /** Further tries after a network error, a 408, a 429 or a 5xx. Default 3. */
   retries?: number;
   /** For each try. Default 30,000. */
   timeoutMs?: number;
+  /** Statuses from 400 up that are given to the code, with no further try and no HTTP_ERROR: [404]. */
+  okStatus?: readonly number[];
 }
 
 export interface HttpResponse {
   readonly status: number;
   readonly url: string;
   readonly headers: Headers;
+  /** The body in the charset that the response names, or else UTF-8. Throws if it does not decode. */
   readonly text: string;
-  /** The body as JSON. An integer beyond ±2^53 is a bigint. */
+  readonly bytes: Uint8Array;
+  /**
+   * The body as JSON. An integer beyond ±2^53 is a bigint. Any other number that JavaScript cannot hold is rounded,
+   * with the warning PRECISION_LOST; with `exact`, it is given as its text.
+   */
   // biome-ignore lint/suspicious/noExplicitAny: as JSON.parse, the caller says what it is
-  json<T = any>(): T;
+  json<T = any>(options?: { exact?: boolean }): T;
   /** The URL that the Link header gives as rel="next". */
   readonly next: string | undefined;
 }

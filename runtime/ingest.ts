@@ -4,7 +4,8 @@ import { StringDecoder } from "node:string_decoder";
 import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";
 import { query } from "./input/query.ts";
 import { digitRestorer, parseJson } from "./json.ts";
-import { download } from "./net/http.ts";
+import { download, type Validators } from "./net/download.ts";
+import { guardPaging } from "./net/gateway.ts";
 import { Problem, toProblem } from "./problem.ts";
 import { ask, progress, send } from "./protocol.ts";
 import { encodeRow, outputsOf, Spool } from "./rows.ts";
@@ -19,12 +20,10 @@ interface RowsJob {
   limit?: number;
 }
 
-interface Download {
+interface Download extends Validators {
   /** Its place in the asset's `file` list. */
   entry: number;
   path: string;
-  etag?: string;
-  modified?: string;
 }
 
 interface MapTask {
@@ -43,12 +42,13 @@ async function fetchRows(job: RowsJob, options: CodeIngest, context: Context): P
   const since = (job.since === undefined || job.quoted ? job.since : parseJson(job.since)) as IngestContext["since"];
   const limit = job.limit ?? Number.POSITIVE_INFINITY;
   const spool = new Spool(job.spool);
+  const paging = guardPaging();
   let reported = 0;
 
   /** Returns whether the preview has all that it wants. */
   const take = (output: unknown): boolean => {
     const room = limit - spool.rows;
-    spool.write(Array.isArray(output) && output.length > room ? output.slice(0, room) : output);
+    paging.yielded(spool.write(Array.isArray(output) && output.length > room ? output.slice(0, room) : output));
     progress(spool.rows);
     if (spool.rows - reported >= ROWS_PER_REPORT) {
       reported = spool.rows;
@@ -97,24 +97,11 @@ async function takeUntil(
   }
 }
 
-/** Last-Modified counts whole seconds, so it cannot vouch for a file that was written in the second it was sent. */
-function settledTime(headers: Headers): string | null {
-  const modified = headers.get("last-modified");
-  return Date.parse(headers.get("date") ?? "") - Date.parse(modified ?? "") > 1000 ? modified : null;
-}
-
 async function downloadAll(requests: Download[], options: FileIngest): Promise<void> {
   const entries = [options.file].flat();
-  for (const { entry, path, etag, modified } of requests) {
-    const condition: Record<string, string> = {};
-    if (etag) condition["If-None-Match"] = etag;
-    else if (modified) condition["If-Modified-Since"] = modified;
-    const { status, headers } = await download(String(entries[entry]), path, condition);
-    if (status === 304 && !etag && !modified)
-      throw new Problem("HTTP_ERROR", `entry ${entry + 1} of \`file\` answered 304 Not Modified, and sent no file`, {
-        hint: "croft did not ask whether it had changed. Check the server, or a cache in front of it.",
-      });
-    send({ type: "downloaded", unchanged: status === 304, etag: headers.get("etag"), modified: settledTime(headers) });
+  for (const { entry, path, ...known } of requests) {
+    const validators = await download(String(entries[entry]), path, known);
+    send({ type: "downloaded", unchanged: !validators, ...validators });
   }
 }
 

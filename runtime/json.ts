@@ -15,6 +15,29 @@ export function parseJson<T = unknown>(text: string): T {
   return LONG_INTEGER.test(text) ? JSON.parse(text, revive) : JSON.parse(text);
 }
 
+/** Gives what is to stand for a number that no double spells. `field` is its name, or its index in an array. */
+export type OnRounded = (source: string, value: number, field: string) => unknown;
+
+/** A number with fewer digits, and a short exponent, always comes back from its double. */
+const MAY_ROUND = /(?<![\w."-])-?(?:\d[\d.]{15,}(?:[eE][+-]?\d+)?|\d[\d.]*[eE][+-]?\d{3,})/g;
+
+const digitsOf = (number: string) => number.replace(/[eE].*|\D/g, "").replace(/^0+|(?<=[1-9])0+$/g, "");
+
+function losesDigits(source: string): boolean {
+  const shortest = String(Number(source));
+  return shortest !== source && !INTEGER.test(source) && digitsOf(shortest) !== digitsOf(source);
+}
+
+/** As parseJson, but any other number that would be rounded goes through `onRounded`. */
+export function parseJsonWatching<T = unknown>(text: string, onRounded: OnRounded): T {
+  if (!text.match(MAY_ROUND)?.some(losesDigits)) return parseJson(text);
+  return JSON.parse(text, (field: string, value: unknown, context?: { source?: string }) =>
+    typeof value === "number" && context?.source && losesDigits(context.source)
+      ? onRounded(context.source, value, field)
+      : revive(field, value, context),
+  );
+}
+
 const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
 
 /** As JSON.stringify, but a bigint is written as a number with all of its digits. */
@@ -26,7 +49,7 @@ const LONG_FRACTION = /[:[,]-?(?=[\d.]{17})\d+\.\d/;
 const STRING_OR_NUMBER = /("[^"\\]*(?:\\.[^"\\]*)*")(:?)|-?\d[\d.eE+-]*n?/g;
 const SAFE_DIGITS = 15;
 
-const isLong = (number: string) => number.replace(/[eE].*|\D/g, "").replace(/^0+|0+$/g, "").length > SAFE_DIGITS;
+const isLong = (number: string) => digitsOf(number).length > SAFE_DIGITS;
 
 /** Replaces the numbers in compact JSON. `field` is the last name before each. */
 function replaceNumbers(json: string, replace: (number: string, field: string) => string): string {

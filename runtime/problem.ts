@@ -72,7 +72,19 @@ export function adviceOnStatus(status: number): string {
   if (status === 429) return "Set or lower the asset's `rateLimit`, or check the account's quota; then run again.";
   if (status >= 500) return "The fault is the server's; run again later.";
   if (status === 401 || status === 403) return "Check the credentials; `croft secrets` shows which are set.";
+  if (status === 202) return "The file is not ready yet; run again later.";
+  if (status < 400) return "Only a 200 brings the whole file. Check the URL, and any cache in front of the server.";
   return "Check the URL and what the request sends.";
+}
+
+const CERTIFICATE_CODES = /CERT|_CRL|CRL_|^UNABLE_TO_VERIFY|^INVALID_(CA|PURPOSE)$|^HOSTNAME_MISMATCH$/;
+
+/** What to do if the error, or the cause that an SDK gives for it, is a certificate that was not accepted. */
+export function adviceOnCertificate(thrown: unknown): string | undefined {
+  const errors = thrown instanceof Error ? ([thrown, thrown.cause] as (NodeJS.ErrnoException | undefined)[]) : [];
+  return errors.some((error) => CERTIFICATE_CODES.test(String(error?.code)))
+    ? "Check the server's certificate. If a private CA signed it, set NODE_EXTRA_CA_CERTS: see `croft docs http`."
+    : undefined;
 }
 
 /** How SDKs say that they found no key in the environment. */
@@ -106,7 +118,7 @@ export function toProblem(thrown: unknown): ProblemJson {
   const { status } = (thrown ?? {}) as { status?: unknown };
   const refused = typeof status === "number" && status >= 400;
   const message = describeThrown(thrown);
-  const hint = refused ? adviceOnStatus(status) : LACKS_KEY.test(message) ? KEY_ADVICE : undefined;
+  const hint = refused ? adviceOnStatus(status) : LACKS_KEY.test(message) ? KEY_ADVICE : adviceOnCertificate(thrown);
   return { code: "ASSET_CODE_ERROR", message, hint, ...place };
 }
 

@@ -1,7 +1,7 @@
 // The worker's end of the line to croft: JSON objects, one to a line, read from descriptor 3 and written to 4.
 // Writes are synchronous, so a message is on its way even if the code then spins or exits.
 //
-// These types are the host's own: start, answer, stop, progress, usage, grant, fault, done and failed.
+// These types are the host's own: start, answer, stop, progress, usage, warning, grant, fault, done and failed.
 import { writeSync } from "node:fs";
 import { Problem, type ProblemJson, placeIn } from "./problem.ts";
 
@@ -33,6 +33,9 @@ export function send(message: Message): void {
   const line = Buffer.from(`${JSON.stringify(message, wellFormed)}\n`);
   for (let sent = 0; sent < line.length; ) sent += writeSync(TO_CROFT, line, sent);
 }
+
+/** Adds a warning to the step's problems. */
+export const warn = (problem: ProblemJson): void => send({ type: "warning", problem });
 
 /** Sends a message with an `id`, and waits for host_answer. Throws the Problem that host_refuse gives. */
 export async function ask<T>(message: Message): Promise<T> {

@@ -1,8 +1,8 @@
 // Rows on their way out: each becomes a line of a spool, in the format that src/load/loader.h describes.
 // A row is encoded when it is handed over, so what the code does to it afterwards changes nothing.
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { GrowingFile } from "./disk.ts";
 import { LIMIT_NESTING, LIMIT_ROW_BYTES } from "./limits.ts";
-import { diskProblem, Problem } from "./problem.ts";
+import { Problem } from "./problem.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -142,17 +142,12 @@ const FLUSH_LENGTH = 256 << 10;
 /** A spool file being written. */
 export class Spool {
   rows = 0;
-  private bytes = 0;
   private held: string[] = [];
   private heldLength = 0;
-  private readonly fd: number;
+  private readonly file: GrowingFile;
 
   constructor(path: string) {
-    try {
-      this.fd = openSync(path, "w", 0o600);
-    } catch (cause) {
-      throw diskProblem(cause, "stage rows");
-    }
+    this.file = new GrowingFile(path, "stage rows");
   }
 
   /** Adds `count` lines from encodeRow. */
@@ -163,29 +158,26 @@ export class Spool {
     if (this.heldLength >= FLUSH_LENGTH) this.flush();
   }
 
-  /** Adds a row, or an array of rows: all of them, or none if one is refused. */
-  write(output: unknown): void {
-    if (!Array.isArray(output)) this.append(encodeRow(output, this.rows + 1));
-    else for (const line of Array.from(output, (row, i) => encodeRow(row, this.rows + 1 + i))) this.append(line);
+  /** Adds a row, or an array of rows: all of them, or none if one is refused. Returns their lines. */
+  write(output: unknown): string[] {
+    const lines = Array.isArray(output)
+      ? Array.from(output, (row, i) => encodeRow(row, this.rows + 1 + i))
+      : [encodeRow(output, this.rows + 1)];
+    for (let i = 0; i < lines.length; i++) this.append(lines[i]);
+    return lines;
   }
 
   /** Puts all rows so far in the file, and returns its size in bytes. */
   flush(): number {
-    const bytes = Buffer.from(this.held.join(""));
-    try {
-      writeFileSync(this.fd, bytes);
-    } catch (cause) {
-      throw diskProblem(cause, "stage rows");
-    }
+    this.file.append(Buffer.from(this.held.join("")));
     this.held = [];
     this.heldLength = 0;
-    this.bytes += bytes.length;
-    return this.bytes;
+    return this.file.size;
   }
 
   close(): void {
     this.flush();
-    closeSync(this.fd);
+    this.file.close();
   }
 }
 

@@ -50,6 +50,16 @@ export function redact(text: string): string {
   return Buffer.from(Buffer.from(text).toString("latin1").replace(pattern, "[redacted]"), "latin1").toString();
 }
 
+/** Whether a header's value or a URL has a declared secret in it. A very short one counts only as a word. */
+export function holdsSecret(text: string): boolean {
+  if (declared.size === 0) return false;
+  const asBase64 = text.replaceAll("-", "+").replaceAll("_", "/");
+  if (redact(text) !== text || redact(asBase64) !== asBase64) return true;
+  // A header loses the white space around its value.
+  const values = [...declared.values()].map(([value]) => value.trim()).filter(Boolean);
+  return values.some((value) => new RegExp(`(?<!\\w)${RegExp.escape(value)}(?!\\w)`).test(text));
+}
+
 export function cutSecrets(bytes: Buffer): { rest: Buffer; cuts: Cut[] } {
   const cuts: Cut[] = [];
   if (!pattern) return { rest: bytes, cuts };

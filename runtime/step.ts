@@ -2,6 +2,7 @@
 import type { Context } from "./croft.d.ts";
 import { type Kind, loadDefinition } from "./definition.ts";
 import * as ingest from "./ingest.ts";
+import { replaceFetch } from "./net/fetch.ts";
 import { openGateway, requestsSettled } from "./net/gateway.ts";
 import { http } from "./net/http.ts";
 import type { ReplayOptions } from "./net/replay.ts";
@@ -88,6 +89,7 @@ export async function runStep(start: StepJob): Promise<void> {
     setSecrets(start.secrets);
     if (start.replay) startReplay(start.replay, start.preview);
     openGateway(start.limits);
+    replaceFetch();
     const runner: Runner = start.job === "ingest" ? ingest : transform;
     const { options } = await loadDefinition(start.file);
     progress();

@@ -1,6 +1,6 @@
 // Each limit from both sides. A command is killed past TIME_CAP_MS, and fails the test past MEMORY_CAP.
 import { expect, test } from "bun:test";
-import { mockApi, Project, useHarness } from "./harness.ts";
+import { mockApi, onEnd, Project, useHarness } from "./harness.ts";
 
 useHarness();
 
@@ -68,4 +68,27 @@ test("response size", async () => {
     );
   await expectLimits(project);
   expect(await project.value("SELECT n FROM at_response")).toBe(256 * MIB);
+});
+
+test("a body that an ingest reads whole, and a download, that say they are too large", async () => {
+  const project = new Project();
+  const server = Bun.listen({
+    hostname: "127.0.0.1",
+    port: 0,
+    socket: {
+      data(socket, bytes) {
+        const length = 2 ** Number(/\d+/.exec(String(bytes))[0]) + 1;
+        socket.write(`HTTP/1.1 200 OK\r\ncontent-length: ${length}\r\n\r\nid\n`);
+      },
+    },
+  });
+  onEnd(() => server.stop(true));
+  const url = `http://127.0.0.1:${server.port}`;
+  project.ingest("over_download", `file: "${url}/52.csv"`);
+  project.ingest("over_whole", `async *rows() { yield { a: await (await fetch("${url}/31")).text() }; }`);
+  project.ingest(
+    "at_pieces",
+    `async *rows() { for await (const piece of (await fetch("${url}/31")).body) return yield { n: piece.length }; }`,
+  );
+  await expectLimits(project);
 });

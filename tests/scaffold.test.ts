@@ -131,6 +131,18 @@ test("each API template fetches every page, and then only what changed", async (
     expect(second.step(`by_${style}`).rows).toMatchObject({ in: 3, added: 1, updated: 1, total: 6 });
 });
 
+test("the link template keeps its token from another origin", async () => {
+  const item = (id) => [{ id, updated_at: "2026-03-01T00:00:00Z" }];
+  const other = mockApi(() => item(2));
+  const api = mockApi(() => Response.json(item(1), { headers: { link: `<${other.url}>; rel="next"` } }));
+  const project = new Project();
+  await project.croft(["new", "api", "a", "--pagination", "link"]);
+  project.edit("assets/a.ts", "https://api.example.com", api.url);
+  await project.run([], 0, { env: { A_TOKEN: "t0ken-value" } });
+  const tokens = [...api.requests, ...other.requests].map(({ headers }) => headers.authorization);
+  expect(tokens).toEqual(["Bearer t0ken-value", undefined]);
+});
+
 test("secrets lists what is declared, and set saves a value exactly", async () => {
   const project = new Project();
   const value = ` a'b"c\\n $HOME #é\`\nsecond line `;

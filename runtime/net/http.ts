@@ -1,112 +1,14 @@
-// ctx.http: requests with retries, and errors that say what the server said.
-import { closeSync, openSync, writeFileSync } from "node:fs";
+// ctx.http: turns what the code asks for into a request.
 import type { Http, HttpInit, HttpResponse } from "../croft.d.ts";
-import { parseJson, printJson } from "../json.ts";
-import { adviceOnStatus, diskProblem, Problem, placeIn } from "../problem.ts";
-import { progress } from "../protocol.ts";
-import { redact } from "../secrets.ts";
-import { sleep } from "../stop.ts";
-import { exchange, settle, transmit } from "./gateway.ts";
-import type { Reply } from "./responses.ts";
-import { LONGEST_RETRY_AFTER_MS, retryAfterMs } from "./throttle.ts";
-import { causedBy, currentWork } from "./work.ts";
+import { printJson } from "../json.ts";
+import { Problem, placeIn } from "../problem.ts";
+import { shownUrl } from "./excerpt.ts";
+import { exchange, settle, withIdempotencyKey } from "./gateway.ts";
+import { toResponse } from "./http_response.ts";
+import { DEFAULT_RETRIES, DEFAULT_TIMEOUT_MS, withRetries } from "./retry.ts";
+import { currentWork } from "./work.ts";
 
-const INIT_KEYS = ["headers", "query", "retries", "timeoutMs"];
-const DEFAULT_RETRIES = 3;
-const DEFAULT_TIMEOUT_MS = 30_000;
-const FIRST_BACKOFF_MS = 500;
-const LONGEST_BACKOFF_MS = 30_000;
-const EXCERPT_LENGTH = 300;
-
-const LINK = /<([^>]*)>((?:"[^"]*"|[^,"])*)/g;
-const RELATION = /;\s*rel\s*=\s*(?:"([^"]*)"|([^;\s]*))/i;
-
-function decode({ headers, body }: Reply): string {
-  const charset = /charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
-  try {
-    return new TextDecoder(charset as Bun.Encoding).decode(body);
-  } catch {
-    return new TextDecoder().decode(body);
-  }
-}
-
-/** Redacted before it is cut, since half a secret would not be recognised. */
-function excerpt(text: string): string {
-  const line = redact(text).replace(/\s+/g, " ").trim();
-  return line.length > EXCERPT_LENGTH ? `${line.slice(0, EXCERPT_LENGTH)}…` : line;
-}
-
-/** A URL as messages show it: without a password. */
-const shown = (url: string): string => excerpt(url.replace(/^(\w+:\/\/)[^/?#]*@/, "$1"));
-
-function nextLink({ headers, url }: Reply): string | undefined {
-  for (const [, target = "", parameters = ""] of (headers.get("link") ?? "").matchAll(LINK)) {
-    const [, quoted, bare] = RELATION.exec(parameters) ?? [];
-    if ((quoted ?? bare ?? "").toLowerCase().split(/\s+/).includes("next")) return URL.parse(target, url)?.href;
-  }
-  return undefined;
-}
-
-function toResponse(reply: Reply): HttpResponse {
-  const { status, url, headers } = reply;
-  const text = decode(reply);
-  const json = <T>(): T => {
-    try {
-      return parseJson<T>(text);
-    } catch {
-      const message = `the response from ${shown(url)} is not JSON: ${excerpt(text) || "it is empty"}`;
-      throw causedBy(reply, new SyntaxError(message));
-    }
-  };
-  return { status, url, headers, text, json, next: nextLink(reply) };
-}
-
-/** What came of one try: a reply, or why there was none. */
-type Outcome = Reply | Error;
-
-/** How long to wait before another try; undefined when one would not help. */
-function retryDelayMs(outcome: Outcome, tries: number): number | undefined {
-  const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (tries - 1), LONGEST_BACKOFF_MS) * (1 + Math.random() / 4);
-  if (outcome instanceof Error) return backoff;
-  const asked = retryAfterMs(outcome.headers);
-  const passing = outcome.status === 429 || outcome.status >= 500 || (outcome.status === 403 && asked !== undefined);
-  return passing && (asked ?? 0) <= LONGEST_RETRY_AFTER_MS ? (asked ?? backoff) : undefined;
-}
-
-function explain(outcome: Outcome): [what: string, hint: string] {
-  if (outcome instanceof Error)
-    return outcome.name === "TimeoutError"
-      ? ["timed out", "Run again later, or raise `timeoutMs` if the server is just slow."]
-      : [`failed: ${outcome.message}`, "Check the address and the network, then run again."];
-  const { status, statusText, headers } = outcome;
-  const said = excerpt(decode(outcome));
-  const what = `answered ${`${status} ${statusText}`.trim()}${said && `: ${said}`}`;
-  const asked = retryAfterMs(headers) ?? 0;
-  if (asked > LONGEST_RETRY_AFTER_MS)
-    return [what, `The server asks for a wait of ${Math.ceil(asked / 60_000)} minutes; run again after that.`];
-  return [what, adviceOnStatus(status)];
-}
-
-/** Calls `attempt` until it gives a status under 400, or it is time to give up with HTTP_ERROR. */
-async function withRetries(method: string, url: string, retries: number, attempt: () => Promise<Reply>) {
-  for (let tries = 1; ; tries++) {
-    const outcome: Outcome = await attempt().catch((cause: Error) => cause);
-    if (outcome instanceof Problem) throw outcome;
-    if (!(outcome instanceof Error) && outcome.status < 400) return outcome;
-
-    const delayMs = tries <= retries ? retryDelayMs(outcome, tries) : undefined;
-    const status = outcome instanceof Error ? undefined : outcome.status;
-    const [what, hint] = explain(outcome);
-    const message = `${method} ${shown(url)} ${what}`;
-    if (delayMs === undefined) {
-      const details = { method, url: shown(url), status, tries };
-      const problem = new Problem("HTTP_ERROR", tries > 1 ? `${message} (${tries} tries)` : message, { hint, details });
-      throw Object.assign(problem, { status });
-    }
-    console.error(`${message}; trying again in ${(delayMs / 1000).toFixed(1)} s`);
-    await sleep(delayMs);
-  }
-}
+const INIT_KEYS = ["headers", "query", "retries", "timeoutMs", "okStatus"];
 
 function checkInit(init: HttpInit): void {
   const unknown = Object.keys(init).find((key) => !INIT_KEYS.includes(key));
@@ -115,24 +17,43 @@ function checkInit(init: HttpInit): void {
       hint: `Its options are ${INIT_KEYS.join(", ")}.`,
       suggest: { word: unknown, candidates: INIT_KEYS },
     });
-  const { retries = 0, timeoutMs = 1 } = init;
+  const { retries = 0, timeoutMs = 1, okStatus = [] } = init;
   if (!Number.isInteger(retries) || retries < 0) throw new TypeError("`retries` must be a whole number from 0");
   if (!Number.isFinite(timeoutMs) || timeoutMs <= 0) throw new TypeError("`timeoutMs` must be a number above 0");
+  if (!Array.isArray(okStatus) || !okStatus.every(Number.isInteger))
+    throw new TypeError("`okStatus` must be a list of statuses, such as [404]");
 }
 
-function buildUrl(target: string | URL, query: HttpInit["query"]): URL {
+export function parseUrl(target: string | URL): URL {
   const url = URL.parse(String(target));
-  if (!url || !/^https?:$/.test(url.protocol)) throw new TypeError(`${shown(String(target))} is not an http(s) URL`);
+  if (!url || !/^https?:$/.test(url.protocol)) throw new TypeError(`${shownUrl(String(target))} is not an http(s) URL`);
+  return url;
+}
+
+function parametersOf(query: HttpInit["query"]): URLSearchParams {
+  const parameters = new URLSearchParams();
   for (const [name, given] of Object.entries(query ?? {})) {
-    const values = [given].flat().filter((value) => value !== null && value !== undefined);
-    if (values.length) url.searchParams.delete(name);
-    for (const value of values) {
+    for (const value of [given].flat()) {
+      if (value === null || value === undefined) continue;
       if (typeof value === "object" && !(value instanceof Date))
         throw new TypeError(`the query value \`${name}\` is an object; turn it into text first`);
-      url.searchParams.append(name, value instanceof Date ? value.toISOString() : String(value));
+      parameters.append(name, value instanceof Date ? value.toISOString() : String(value));
     }
   }
-  return url;
+  return parameters;
+}
+
+/** The URL's other parameters keep their spelling, which a signature may cover. */
+function addParameters(url: URL, added: URLSearchParams): void {
+  const isReplaced = (pair: string) => [...new URLSearchParams(pair).keys()].some((name) => added.has(name));
+  const pairs = url.search ? url.search.slice(1).split("&") : [];
+  url.search = `?${[...pairs.filter((pair) => !isReplaced(pair)), added].join("&")}`;
+}
+
+/** With all parameters encoded in one way, unless that would lose bytes that are not UTF-8. */
+function canonical(url: URL): string {
+  const search = url.searchParams.toString();
+  return search.includes("%EF%BF%BD") ? url.href : Object.assign(new URL(url), { search }).href;
 }
 
 function buildInit(method: string, body: unknown, given: HttpInit["headers"]): BunFetchRequestInit {
@@ -149,10 +70,16 @@ async function request(method: string, target: string | URL, body: unknown, init
   const called = new Error();
   const work = currentWork();
   checkInit(init);
-  const { retries = DEFAULT_RETRIES, timeoutMs = DEFAULT_TIMEOUT_MS } = init;
-  const call = await settle(buildUrl(target, init.query), buildInit(method, body, init.headers));
+  const { retries = DEFAULT_RETRIES, timeoutMs = DEFAULT_TIMEOUT_MS, okStatus } = init;
+  const url = parseUrl(target);
+  const added = parametersOf(init.query);
+  if (added.size > 0) addParameters(url, added);
+  const canonicalUrl = added.size > 0 ? canonical(url) : undefined;
+  const settled = await settle(url, buildInit(method, body, init.headers));
+  const call = { ...withIdempotencyKey(settled, crypto.randomUUID()), canonicalUrl, work, timeoutMs, okStatus };
+  const accepts = (status: number) => status < 400 || okStatus?.includes(status) === true;
   try {
-    return toResponse(await withRetries(method, call.url, retries, () => exchange({ ...call, work, timeoutMs })));
+    return toResponse(await withRetries({ method, url: call.url, retries, accepts }, () => exchange(call)), called);
   } catch (thrown) {
     if (thrown instanceof Problem && thrown.code === "HTTP_ERROR") Object.assign(thrown.fields, placeIn(called.stack));
     throw thrown;
@@ -163,51 +90,3 @@ export const http: Http = {
   get: (url, init) => request("GET", url, undefined, init ?? {}),
   post: (url, body, init) => request("POST", url, body, init ?? {}),
 };
-
-async function saveBody(response: Response, path: string, onChunk: () => void): Promise<void> {
-  const onDisk = <T>(operation: () => T): T => {
-    try {
-      return operation();
-    } catch (cause) {
-      throw diskProblem(cause, "save a download");
-    }
-  };
-  const fd = onDisk(() => openSync(path, "w", 0o600));
-  try {
-    for await (const chunk of response.body ?? []) {
-      onDisk(() => writeFileSync(fd, chunk));
-      onChunk();
-    }
-  } finally {
-    closeSync(fd);
-  }
-}
-
-/** Streams a URL into a file, with the retries of get(), and no limit on size or on time while bytes come. */
-export async function download(url: string, path: string, headers?: Record<string, string>): Promise<Reply> {
-  const target = buildUrl(url, undefined).href;
-  return withRetries("GET", target, DEFAULT_RETRIES, async () => {
-    const silence = new AbortController();
-    let timer: Timer | undefined;
-    const listen = () => {
-      clearTimeout(timer);
-      timer = setTimeout(() => silence.abort(new DOMException("", "TimeoutError")), DEFAULT_TIMEOUT_MS);
-    };
-    try {
-      const response = await transmit(target, () => {
-        listen();
-        return { headers, signal: silence.signal };
-      });
-      const onChunk = () => {
-        listen();
-        progress();
-      };
-      if (response.ok) await saveBody(response, path, onChunk);
-      const body = Buffer.from(response.ok ? new ArrayBuffer(0) : await response.arrayBuffer());
-      const { status, statusText } = response;
-      return { status, statusText, url: response.url, headers: response.headers, body };
-    } finally {
-      clearTimeout(timer);
-    }
-  });
-}

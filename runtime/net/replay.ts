@@ -14,7 +14,10 @@ import { printJson } from "../json.ts";
 import type { Problem } from "../problem.ts";
 import { ask, progress, send } from "../protocol.ts";
 import { stop } from "../stop.ts";
-import { type Reply, ResponseStore, type Saved, type Slot } from "./responses.ts";
+import { hasLastEvent } from "./events.ts";
+import type { Relay } from "./relay.ts";
+import { isSuccess, isTransient, type Reply } from "./reply.ts";
+import { ResponseStore, type Saved, type Slot } from "./responses.ts";
 
 export interface ReplayOptions {
   folder: string;
@@ -26,8 +29,19 @@ export interface ReplayOptions {
   rebuilds: boolean;
   /** The code shows that it makes requests, so each row is identified before the code can change it. */
   expected: boolean;
+  /** With `batch`: the columns that identify an input row. */
+  batchKey?: string[];
   /** This build of croft has fault points. */
   faults: boolean;
+}
+
+/** A request, as far as replay needs to know it. */
+export interface Question {
+  digest: string;
+  signal?: AbortSignal | null;
+  okStatus?: readonly number[];
+  relay?: Relay;
+  send(idempotencyKey: string): Promise<Reply>;
 }
 
 interface Leftover extends Saved {
@@ -38,8 +52,6 @@ interface Answer {
   id: number;
   /** It was saved before: the server may say something else by now. */
   replayed: boolean;
-  /** Another row's, which this one reused. */
-  shared?: boolean;
   /** How often a loop had gone on when it came. */
   round: number;
 }
@@ -65,6 +77,9 @@ export class Replay {
   /** By request: what earlier runs left to the rows that have come again, until it is claimed. */
   readonly leftovers = new Map<string, Set<Leftover>>();
   readonly lastLeftoverId: number;
+
+  /** The newest batch that earlier runs saved; 0 when none is to be formed again. */
+  readonly lastBatchId: number;
 
   /** Ids of the leftovers that open works hold. A keyless input may have the same row twice. */
   readonly inherited = new Set<number>();
@@ -102,9 +117,17 @@ export class Replay {
   ) {
     this.store = new ResponseStore(options.folder, preview, options.reuseMs, options.rebuilds);
     this.lastLeftoverId = this.store.newestOwned();
+    this.lastBatchId = options.batchKey && !options.fresh ? this.store.newestBatch() : 0;
     this.outside = new Work(this, { input: "", ordinal: -1, rows: [] }, [""]);
     this.anyRow = new Work(this, { input: "", ordinal: -1, rows: [] }, [ANY_ROW]);
     this.mixesRows = this.open.has(this.anyRow);
+  }
+
+  /** A batch knows its rows by their keys, since a change to a row need not change the request. */
+  memberOf(row: object): string {
+    const isKey = (name: string) => this.options.batchKey?.some((key) => key.toLowerCase() === name.toLowerCase());
+    const key = Object.entries(row).filter(([name]) => isKey(name));
+    return Bun.hash(printJson(key)).toString(36);
   }
 }
 
@@ -119,6 +142,9 @@ export class Work {
   /** One of its answers arrived after the loop had taken another row. */
   late = false;
 
+  /** The request that ended last failed for a reason that was not its own, such as a 503. */
+  inOutage = false;
+
   private readonly owner: string;
   private readonly begunAt: number;
   private answers: Answer[] = [];
@@ -129,6 +155,15 @@ export class Work {
 
   /** The requests whose latest try failed. */
   private readonly failed = new Set<string>();
+
+  /** By slot: the Idempotency-Key of a request that an SDK may try again. */
+  private readonly idempotencyKeys = new Map<string, string>();
+
+  /** The streams that are on their way, and whether the code has thrown while it had part of one. */
+  private readonly relays = new Map<Relay, { suspect: boolean }>();
+
+  /** The rows of its batch, until they are saved with its first response. */
+  private members: string[] | undefined;
 
   readonly input: string;
   readonly ordinal: number;
@@ -146,6 +181,7 @@ export class Work {
     this.borrows = gathered > 0 || rows.length > 1;
     this.begunAt = replay.rowsTaken;
     this.owner = identities[0];
+    if (replay.options.batchKey) this.members = rows.length ? rows.map((row) => replay.memberOf(row)) : undefined;
     if (replay.lastLeftoverId) for (const identity of identities) this.inherit(identity);
   }
 
@@ -162,9 +198,10 @@ export class Work {
     return this.failed.size > 0;
   }
 
-  /** The saved reply to this request, or else the one from `receive`, which is saved first if it is a success. */
-  async answer(request: string, receive: () => Promise<Reply>): Promise<Reply> {
+  /** The saved reply to this request, or else the server's, which is saved first if it is a success. */
+  async answer(question: Question): Promise<Reply> {
     const { replay } = this;
+    const { digest: request, okStatus, relay } = question;
     const owner = this.gathered && replay.readsAhead && this.hasAsked ? ANY_ROW : this.owner;
     const numbers = this.taken.get(request) ?? new Set();
     const slot = { request, nth: 0 };
@@ -172,29 +209,34 @@ export class Work {
     this.taken.set(request, numbers.add(slot.nth));
     replay.open.add(this);
     replay.underWay++;
+    if (relay) this.relays.set(relay, { suspect: false });
 
     let reply: Reply | undefined;
     try {
-      reply = await this.findOrFetch(owner, slot, receive);
+      reply = await this.findOrFetch(owner, slot, question);
       return reply;
     } finally {
       replay.underWay--;
       replay.lastAnswered = this;
       this.late ||= replay.rowsTaken > this.begunAt;
-      if (reply && isSuccess(reply)) {
+      if (relay) this.relays.delete(relay);
+      const succeeded = reply !== undefined && isSuccess(reply);
+      const expected = succeeded || (reply !== undefined && okStatus?.includes(reply.status) === true);
+      this.inOutage = !expected && (!reply || reply.status < 300 || isTransient(reply));
+      if (!succeeded) numbers.delete(slot.nth);
+      if (expected) {
         this.failed.delete(request);
       } else {
         this.failed.add(request);
         replay.lastFailed = this;
-        numbers.delete(slot.nth);
       }
     }
   }
 
-  /** Ends the work, and returns the ids of the responses that are its own. */
+  /** Ends the work, and returns the ids of the responses that it had. */
   close(): number[] {
     const unclaimed = [...this.unclaimed].map((leftover) => this.withdraw(leftover));
-    const ids = [...this.disown(({ shared }) => !shared), ...unclaimed];
+    const ids = [...this.disown(), ...unclaimed];
     this.replay.open.delete(this);
     for (const id of ids) this.replay.inherited.delete(id);
     return ids;
@@ -210,6 +252,7 @@ export class Work {
 
   /** Gives up what a throw may have come of. A loop that asks and yields by turns is done with its earlier answers. */
   disownSuspect(): number[] {
+    for (const [relay, state] of this.relays) state.suspect ||= relay.started;
     const since = this.pooled && !this.replay.overlaps ? (this.answers.at(-1)?.round ?? 0) : 0;
     return this.disown(({ round }) => round >= since);
   }
@@ -218,10 +261,11 @@ export class Work {
     return this.answers.some((answer) => answer.id === id);
   }
 
-  private async findOrFetch(owner: string, slot: Slot, receive: () => Promise<Reply>): Promise<Reply> {
+  private async findOrFetch(owner: string, slot: Slot, question: Question): Promise<Reply> {
     const { options, coming } = this.replay;
-    const name = `${slot.request} ${slot.nth}`;
+    const name = nameOf(slot);
     while (coming.has(name)) await coming.get(name);
+    question.signal?.throwIfAborted();
 
     const saved = options.fresh ? undefined : (this.claim(slot) ?? this.reuse(slot));
     if (saved) {
@@ -229,7 +273,7 @@ export class Work {
       progress();
       return saved;
     }
-    const fetched = this.fetch(owner, slot, receive);
+    const fetched = this.fetch(owner, slot, question);
     if (options.reuseMs && !options.fresh) {
       const leave = () => coming.delete(name);
       coming.set(name, fetched.then(leave, leave));
@@ -237,18 +281,33 @@ export class Work {
     return fetched;
   }
 
-  private async fetch(owner: string, slot: Slot, receive: () => Promise<Reply>): Promise<Reply> {
-    this.replay.store.prepare();
-    const reply = await receive();
-    if (!isSuccess(reply)) return reply;
+  /** A try that got no answer, or a transient one, hands its key on to the next. */
+  private async send(slot: Slot, question: Question): Promise<Reply> {
+    const name = nameOf(slot);
+    const key = this.idempotencyKeys.get(name) ?? crypto.randomUUID();
+    this.idempotencyKeys.set(name, key);
+    const reply = await question.send(key);
+    if (!isTransient(reply) && reply.status !== 409) this.idempotencyKeys.delete(name);
+    return reply;
+  }
+
+  private async fetch(owner: string, slot: Slot, question: Question): Promise<Reply> {
+    const { store, options } = this.replay;
+    const { faults } = options;
+    const { relay } = question;
+    store.prepare();
+    const reply = await this.send(slot, question);
+    const unfit = relay && ((relay.abandoned && !hasLastEvent(reply.body)) || this.relays.get(relay)?.suspect);
+    if (unfit || !isSuccess(reply)) return reply;
     const replaced = this.ownLeftover(slot);
-    if (replaced) this.replay.store.drop([this.withdraw(replaced)]);
-    const { faults } = this.replay.options;
+    if (replaced) store.drop([this.withdraw(replaced)]);
     if (faults) await passFaultPoint("response.save");
-    this.hold(reply, {
-      id: await this.replay.store.save(this.returned ? ANY_ROW : owner, slot, reply),
-      replayed: false,
-    });
+    // A call may return before the end of a stream that was its own.
+    const saving = store.save(this.returned && !relay?.started ? ANY_ROW : owner, slot, reply, this.members);
+    this.members = undefined;
+    const id = await saving;
+    if (relay && this.relays.get(relay)?.suspect) store.drop([id]);
+    else this.hold(reply, { id, replayed: false });
     if (faults) await passFaultPoint("response.saved");
     return reply;
   }
@@ -275,7 +334,7 @@ export class Work {
   private reuse(slot: Slot): Reply | undefined {
     const id = this.replay.options.reuseMs ? this.replay.store.reusable(slot) : undefined;
     const reply = id ? this.replay.store.read(id, slot.request) : undefined;
-    if (id && reply) this.hold(reply, { id, replayed: true, shared: true });
+    if (id && reply) this.hold(reply, { id, replayed: true });
     return reply;
   }
 
@@ -310,4 +369,4 @@ export class Work {
 const passFaultPoint = (name: string): Promise<unknown> =>
   ask({ type: "fault", name }).catch((fault: Problem) => Promise.reject(stop(fault)));
 
-const isSuccess = ({ status }: Reply): boolean => status >= 200 && status < 300;
+const nameOf = ({ request, nth }: Slot): string => `${request} ${nth}`;

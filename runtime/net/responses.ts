@@ -1,7 +1,7 @@
 // Saved responses: .croft/responses/ASSET/responses.sqlite. src/run/host/responses.c clears old ones away.
 //
 //   id          when it was saved, in microseconds since 1970; odd in a preview, which may save beside a run
-//   request     SHA-256 of the request's method, URL and body. Nothing else of a request is stored
+//   request     SHA-256 of the request's method, URL, range and body. Nothing else of a request is stored
 //   nth         how many identical requests of the same row were answered before it
 //   owner       a hash of the row that asked, "" outside any, "*" if it is unknown; NULL once that row has committed
 //   previewed   1 while only a preview has had that row, 2 while only a rebuild that has not committed has; else 0
@@ -10,21 +10,17 @@
 //   cuts        where secrets were cut out of the record, as JSON
 //   record      a line of JSON with the status, URL and headers, and then the body
 //
+// `batch_rows` has the rows of each batch, in order, for as long as the batch's first response is kept.
+//
 // A response is served only if its checksum holds. A damaged file is replaced: that costs requests, not rows.
 import type { Database, SQLQueryBindings } from "bun:sqlite";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { diskProblem } from "../problem.ts";
+import { diskProblem, Problem, projectPath } from "../problem.ts";
+import { warn } from "../protocol.ts";
 import { cutSecrets, restoreSecrets } from "../secrets.ts";
 import { stop } from "../stop.ts";
-
-export interface Reply {
-  status: number;
-  statusText: string;
-  url: string;
-  headers: Headers;
-  body: Buffer;
-}
+import { isSuccess, type Reply } from "./reply.ts";
 
 /** Which of a row's requests a response answers. */
 export interface Slot {
@@ -34,6 +30,13 @@ export interface Slot {
 
 export interface Saved extends Slot {
   id: number;
+}
+
+/** Where a row stood in a batch whose answer is saved. */
+export interface BatchPlace {
+  id: number;
+  position: number;
+  size: number;
 }
 
 const SCHEMA = `
@@ -47,12 +50,37 @@ const SCHEMA = `
     keep_until INTEGER NOT NULL, checksum TEXT NOT NULL, cuts TEXT NOT NULL, record BLOB NOT NULL);
   CREATE INDEX IF NOT EXISTS by_request ON responses (request);
   CREATE INDEX IF NOT EXISTS by_owner ON responses (owner);
+  CREATE TABLE IF NOT EXISTS batch_rows (
+    id INTEGER, position INTEGER, size INTEGER NOT NULL, member TEXT NOT NULL, PRIMARY KEY (id, position)) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS by_member ON batch_rows (member);
+  CREATE TRIGGER IF NOT EXISTS forget_batch AFTER DELETE ON responses
+    BEGIN DELETE FROM batch_rows WHERE id = old.id; END;
   COMMIT;`;
 
 const AMONG_IDS = "id IN (SELECT value FROM json_each(?))";
 
 const nowUs = () => Date.now() * 1000;
 const checksumOf = (record: Buffer) => Bun.SHA256.hash(record, "hex");
+
+/** The digest of a request for a part of what `request` asks for. */
+export const withRange = (request: string, range: string | null): string =>
+  range === null ? request : Bun.SHA256.hash(`${request} ${range}`, "hex");
+
+/** In a store of version 0, a part is filed as if it were the whole. Its headers tell which part it is. */
+function upgrade(db: Database): void {
+  if (db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version) return;
+  const parts = `SELECT id, request, CAST(record AS TEXT) AS text FROM responses
+    WHERE CAST(substr(record, 1, 14) AS TEXT) = '{"status":206,'`;
+  const rangeOf = (text: string) => `bytes=${/"content-range","bytes (\d+-\d+)/.exec(text)?.[1]}`;
+  const moves = Array.from(db.query<Saved & { text: string }, []>(parts).iterate(), ({ id, request, text }) => [
+    withRange(request, rangeOf(text)),
+    id,
+  ]);
+  db.transaction(() => {
+    for (const move of moves) db.run("UPDATE responses SET request = ?, nth = 0 WHERE id = ?", move);
+    db.run("PRAGMA user_version = 1");
+  })();
+}
 
 function pack({ body, headers, ...head }: Reply): Buffer {
   const kept = [...headers].filter(([name]) => name !== "set-cookie");
@@ -68,7 +96,9 @@ function unpack(record: Buffer): Reply {
 export class ResponseStore {
   private readonly path: string;
   private db: Database | undefined;
+  private inode: bigint | undefined;
   private lastId = 0;
+  private warned = false;
 
   /** Writes that wait for one commit. Many answers arrive in one turn of the event loop, and share its fsync. */
   private writes: [sql: string, ...SQLQueryBindings[]][] = [];
@@ -98,7 +128,21 @@ export class ResponseStore {
 
   /** Fails now, before anything is paid for, if responses cannot be saved. */
   prepare(): void {
+    this.restoreIfRemoved();
     this.use(() => {});
+  }
+
+  /** The newest id of a batch that is saved; 0 when there is none. Creates nothing. */
+  newestBatch(): number {
+    if (!existsSync(this.path)) return 0;
+    return this.all<{ id: number }>("SELECT max(id) AS id FROM batch_rows")[0]?.id ?? 0;
+  }
+
+  /** Of the batches up to an id and a size that a row was in, the largest, and then the newest. */
+  batchOf(member: string, upToId: number, upToSize: number): BatchPlace | undefined {
+    const sql = `SELECT id, position, size FROM batch_rows INDEXED BY by_member
+      WHERE member = ? AND id <= ? AND size <= ? ORDER BY size DESC, id DESC LIMIT 1`;
+    return this.all<BatchPlace>(sql, member, upToId, upToSize)[0];
   }
 
   /** What a row owned up to an id, oldest first. A run takes it over from a preview or a rebuild. */
@@ -120,11 +164,13 @@ export class ResponseStore {
     const sql = "SELECT checksum, cuts, record FROM responses WHERE id = ? AND request = ? AND json_valid(cuts)";
     const [row] = this.all<{ checksum: string; cuts: string; record: Uint8Array }>(sql, id, request);
     const record = row && restoreSecrets(row.record, JSON.parse(row.cuts));
-    return record && checksumOf(record) === row.checksum ? unpack(record) : undefined;
+    const reply = record && checksumOf(record) === row.checksum ? unpack(record) : undefined;
+    if (record && !reply) this.warnOnce("a saved response is damaged, or holds a secret that has changed");
+    return reply && isSuccess(reply) ? reply : undefined;
   }
 
-  /** Settles, with the response's id, once it is on disk. */
-  async save(owner: string, { request, nth }: Slot, reply: Reply): Promise<number> {
+  /** Settles, with the response's id, once it is on disk. `members` are the rows of its batch. */
+  async save(owner: string, { request, nth }: Slot, reply: Reply, members?: string[]): Promise<number> {
     const record = pack(reply);
     const { rest, cuts } = cutSecrets(record);
     this.lastId = Math.max(this.lastId + 1, nowUs());
@@ -133,6 +179,10 @@ export class ResponseStore {
     const keepUntil = this.reuseMs ? id + this.reuseMs * 1000 : 0;
     const values = [id, request, nth, owner, this.previewed, keepUntil, checksumOf(record), JSON.stringify(cuts), rest];
     this.later("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
+    if (members) {
+      const sql = "INSERT INTO batch_rows SELECT ?, key, ?, value FROM json_each(?)";
+      this.later(sql, id, members.length, JSON.stringify(members));
+    }
     await this.committed;
     return id;
   }
@@ -150,15 +200,17 @@ export class ResponseStore {
   }
 
   /** Takes effect at once, so that no other row reuses them. */
-  drop(ids: number[]): void {
+  drop(ids: number[], { evenIfCommitted = true } = {}): void {
     if (!ids.length) return;
-    this.later(`DELETE FROM responses WHERE ${AMONG_IDS}`, JSON.stringify(ids));
+    const sql = `DELETE FROM responses WHERE ${AMONG_IDS} AND (? OR owner IS NOT NULL)`;
+    this.later(sql, JSON.stringify(ids), evenIfCommitted);
     this.commit();
   }
 
   commit(): void {
     const writes = this.writes.splice(0);
     if (!writes.length) return;
+    this.restoreIfRemoved();
     this.use((db) =>
       db.transaction(() => {
         for (const [sql, ...values] of writes) db.query(sql).run(...values);
@@ -185,9 +237,43 @@ export class ResponseStore {
     const db = new sqlite.Database(this.path);
     this.db = db;
     db.run(SCHEMA);
+    upgrade(db);
+    this.inode = this.inodeNow();
     const newest = db.query<{ id: number | null }, []>("SELECT max(id) AS id FROM responses").get();
     this.lastId = Math.max(this.lastId, newest?.id ?? 0);
     return db;
+  }
+
+  private inodeNow(): bigint | undefined {
+    return statSync(this.path, { bigint: true, throwIfNoEntry: false })?.ino;
+  }
+
+  /**
+   * SQLite goes on writing to a file that has been removed, which nobody could read again. What it holds is copied
+   * back. A run also stops, since its staged rows may have gone the same way.
+   */
+  private restoreIfRemoved(): void {
+    if (!this.db || this.use(() => this.inodeNow()) === this.inode) return;
+    this.use((db) => {
+      const copy = `${this.path}.${process.pid}`;
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      db.run("VACUUM INTO ?", [copy]);
+      db.close();
+      this.db = undefined;
+      for (const ending of ["-wal", "-shm"]) rmSync(this.path + ending, { force: true });
+      renameSync(copy, this.path);
+    });
+    if (this.preview) return;
+    const hint = "They have been written back. Run again, and leave .croft/ alone while croft runs.";
+    const message = `the saved responses in ${projectPath(this.folder)} were removed during the run`;
+    stop(new Problem("IO_ERROR", message, { hint, file: undefined, line: 0 }));
+  }
+
+  private warnOnce(message: string): void {
+    const effect = "The requests that were answered there are sent, and paid for, again.";
+    const hint = `If that is unexpected, check the disk, and what else writes to ${projectPath(this.folder)}.`;
+    if (!this.warned) warn({ code: "IO_ERROR", message, effect, hint });
+    this.warned = true;
   }
 
   /** A store that cannot be written stops the step, since what it went on to pay for would not be kept. */
@@ -197,7 +283,7 @@ export class ResponseStore {
     } catch (cause) {
       const damaged = /^SQLITE_(CORRUPT|NOTADB)/.test((cause as { code?: string }).code ?? "");
       if (!damaged || !mayReplace) throw stop(diskProblem(cause, "save responses"));
-      console.error("The saved responses were damaged, and are discarded.");
+      this.warnOnce("the saved responses were damaged, and have been discarded");
       this.db?.close();
       this.db = undefined;
       rmSync(this.folder, { recursive: true, force: true });

@@ -1,8 +1,9 @@
 // When a request may leave: after any pause that a server asked for, within the rate limit, and under the
 // run's cap. Requests that must wait leave in the order they came.
-import type { Problem } from "../problem.ts";
+import { Problem } from "../problem.ts";
 import { ask, excuse } from "../protocol.ts";
 import { sleep, stop, stopReason } from "../stop.ts";
+import { adviceOnLongWait, askedWaitMs, LONGEST_WAIT_MS } from "./waits.ts";
 
 export interface Limits {
   /** At most `count` requests in any span of `periodMs`. */
@@ -11,22 +12,14 @@ export interface Limits {
   capped: boolean;
 }
 
-export const LONGEST_RETRY_AFTER_MS = 300_000;
 const DEFAULT_PAUSE_MS = 500;
-
-/** How long the server asks us to wait, if it does. */
-export function retryAfterMs(headers: Headers): number | undefined {
-  const text = headers.get("retry-after")?.trim();
-  if (!text) return undefined;
-  if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
-  // The oldest form of an HTTP date ends with its year, and is in GMT like the others.
-  const date = /[a-z]/i.test(text) ? Date.parse(text.replace(/:\d\d \d{4}$/, "$& GMT")) : Number.NaN;
-  return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
-}
 
 export class Throttle {
   private pausedUntil = 0;
   private queue: Promise<unknown> = Promise.resolve();
+
+  /** By origin: a wait that is too long to sit out, and the status that asked for it. */
+  private readonly closed = new Map<string, { until: number; status: number }>();
 
   /** A ring of the times at which the last `rate.count` requests left. */
   private readonly sentAt: number[] = [];
@@ -35,8 +28,8 @@ export class Throttle {
   constructor(readonly limits: Limits) {}
 
   /** Settles when a request may be sent. Throws croft's reason if it may not, or that of `signal`. */
-  admit(signal?: AbortSignal | null): Promise<void> {
-    const turn = this.queue.then(() => this.takeTurn(signal));
+  admit(url: string, signal?: AbortSignal | null): Promise<void> {
+    const turn = this.queue.then(() => this.takeTurn(url, signal));
     this.queue = turn.catch(() => {});
     return turn;
   }
@@ -55,13 +48,29 @@ export class Throttle {
   }
 
   /** Holds all requests back when the server says that there are too many. */
-  observe({ status, headers }: Response): void {
+  observe(url: string, response: Response): void {
+    const { status } = response;
     if (status < 400) return;
-    const asked = retryAfterMs(headers);
-    const waitMs = asked ?? (status === 429 ? DEFAULT_PAUSE_MS : 0);
-    if (waitMs === 0 || waitMs > LONGEST_RETRY_AFTER_MS) return;
-    excuse(waitMs);
-    if (status === 429 || status === 403) this.pausedUntil = Math.max(this.pausedUntil, performance.now() + waitMs);
+    const waitMs = askedWaitMs(response) ?? (status === 429 ? DEFAULT_PAUSE_MS : 0);
+    const until = performance.now() + waitMs;
+    const limited = status === 429 || status === 403;
+    if (waitMs > LONGEST_WAIT_MS) {
+      if (limited || status === 503) this.closed.set(new URL(url).origin, { until, status });
+    } else if (waitMs > 0) {
+      excuse(waitMs);
+      if (limited) this.pausedUntil = Math.max(this.pausedUntil, until);
+    }
+  }
+
+  /** Stops the step rather than ask a server that has sent it away, and fail every further row. */
+  private stopIfClosed(url: string): void {
+    const { origin, host } = new URL(url);
+    const { until = 0, status } = this.closed.get(origin) ?? {};
+    const waitMs = until - performance.now();
+    if (waitMs <= 0) return;
+    const message = `${host} answered ${status}, and takes no more requests for now`;
+    const details = { status, retryAfterMs: Math.ceil(waitMs) };
+    stop(new Problem("HTTP_ERROR", message, { hint: adviceOnLongWait(waitMs), details }));
   }
 
   private waitMs(): number {
@@ -73,13 +82,14 @@ export class Throttle {
   private async wait(signal?: AbortSignal | null): Promise<void> {
     for (let ms = this.waitMs(); ms > 0 && !stopReason() && !signal?.aborted; ms = this.waitMs()) {
       excuse(ms);
-      await sleep(Math.min(ms, LONGEST_RETRY_AFTER_MS), signal);
+      await sleep(Math.min(ms, LONGEST_WAIT_MS), signal);
     }
   }
 
-  private async takeTurn(signal?: AbortSignal | null): Promise<void> {
+  private async takeTurn(url: string, signal?: AbortSignal | null): Promise<void> {
     await this.wait(signal);
     signal?.throwIfAborted();
+    if (this.closed.size > 0) this.stopIfClosed(url);
     if (this.limits.capped && !stopReason()) await ask({ type: "grant" }).catch((refusal: Problem) => stop(refusal));
     if (stopReason()) throw stopReason();
     if (this.limits.rate) this.sentAt[this.sent++ % this.limits.rate.count] = performance.now();

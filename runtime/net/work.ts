@@ -3,7 +3,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { Problem } from "../problem.ts";
 import { stopReason } from "../stop.ts";
 import { Replay, type ReplayOptions, Work } from "./replay.ts";
-import type { Reply } from "./responses.ts";
+import type { Reply } from "./reply.ts";
+import type { BatchPlace } from "./responses.ts";
 
 /** `late`: one of the row's answers arrived after the loop had taken another row. */
 export type RowTest = (input: string, ordinal: number, late: boolean) => boolean;
@@ -84,6 +85,10 @@ export function withRows(input: string, ordinal: number, rows: readonly object[]
   return call();
 }
 
+/** The saved batch, of at most `size` rows, that this row should join again. */
+export const savedBatchOf = (row: object, size: number): BatchPlace | undefined =>
+  replay?.lastBatchId ? replay.store.batchOf(replay.memberOf(row), replay.lastBatchId, size) : undefined;
+
 const rowWorks = (test: RowTest): Work[] =>
   [...(replay?.open ?? [])].filter((work) => work.ordinal >= 0 && test(work.input, work.ordinal, work.late));
 
@@ -105,9 +110,21 @@ function failedStatus(thrown: unknown): number | undefined {
   if (!(thrown instanceof Error)) return undefined;
   const { status } = thrown as { status?: unknown };
   if (typeof status === "number" && status >= 400) return status;
-  const unanswered =
-    thrown instanceof Problem ? thrown.code === "HTTP_ERROR" : /^APIConnection/.test(thrown.constructor.name);
-  return unanswered ? 0 : undefined;
+  if (thrown instanceof Problem) return thrown.code === "HTTP_ERROR" && !unreadable.has(thrown) ? 0 : undefined;
+  return thrown.name === "TimeoutError" || /^APIConnection/.test(thrown.constructor.name) ? 0 : undefined;
+}
+
+/**
+ * Whether the code threw because a server was down or busy, for which no earlier answer is to blame. Code that has
+ * its own words for a failed request is known by that request having been its last.
+ */
+function isOutage(replay: Replay, suspects: Work[], thrown: unknown): boolean {
+  const reply = unreadable.get(thrown as object);
+  if (reply && replay.ids.has(reply)) return false;
+  const status = failedStatus(thrown);
+  if (status === 0 || status === 408 || status === 429 || (status ?? 0) >= 500) return true;
+  const last = suspects.length === 1 && suspects[0].hasAsked ? suspects[0] : replay.lastAnswered;
+  return last?.inOutage === true && (last === replay.outside || suspects.includes(last));
 }
 
 /**
@@ -119,7 +136,7 @@ function responsesAtFault(replay: Replay, suspects: Work[], thrown: unknown): nu
   const badId = reply && replay.ids.get(reply);
   const status = failedStatus(thrown);
   const culprits = suspects.filter((work) => (badId ? work.holds(badId) : status !== undefined && work.hasFailure));
-  const turnedDown = status !== undefined && status >= 400 && status < 500 && status !== 429;
+  const turnedDown = status !== undefined && status >= 400 && status < 500;
   return suspects.flatMap((work) =>
     culprits.length === 0 || (culprits.includes(work) && !work.pooled)
       ? work.disownSuspect()
@@ -130,13 +147,16 @@ function responsesAtFault(replay: Replay, suspects: Work[], thrown: unknown): nu
 /**
  * The user's code threw on one of these rows, perhaps at what it was told: its responses are not replayed. Nor
  * are those from before the first row, such as a login that has run out; until a row has had an answer, only the
- * last of those goes.
+ * last of those goes. An answer that has led to a committed row stays, unless it is such a login.
  */
 export function rowsThrew(test: RowTest, thrown?: unknown): void {
   if (!replay) return;
+  const suspects = rowWorks(test);
+  if (isOutage(replay, suspects, thrown)) return;
   const rowless = replay.lastAnswered === replay.outside;
   const early = replay.outside.disown((_, isLast) => isLast || !rowless);
-  replay.store.drop([...responsesAtFault(replay, rowWorks(test), thrown), ...early]);
+  replay.store.drop(early, { evenIfCommitted: failedStatus(thrown) === 401 && !replay.preview });
+  replay.store.drop(responsesAtFault(replay, suspects, thrown), { evenIfCommitted: false });
 }
 
 /** An error that nothing awaits most likely came of the last answer. Returns rowsThrew for that answer's row. */

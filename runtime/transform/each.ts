@@ -1,8 +1,8 @@
 // Runs a transform that is written as each().
 //
-// Calls start in the rows' order and end in any. A chunk's position passes every row that has started, and
-// lists those that have no result yet, which croft queues. So a slow row holds nothing back, and memory is
-// bounded by the calls in flight.
+// Calls start in the rows' order, but for batches that are formed again, and end in any. A chunk's position passes
+// the last row that has started, and lists those before it that have no result yet, which croft queues. So a slow
+// row holds nothing back, and memory is bounded by the calls in flight.
 //
 // Calls may share a promise or a queue, so a refusal can reach any of them, and be caught. At the cap, refusals
 // are therefore held back while other calls finish, and no call that ends after they are let go is saved.
@@ -17,6 +17,7 @@ import { progress } from "../protocol.ts";
 import { encodeRow } from "../rows.ts";
 import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
+import { type Batch, Batches } from "./batches.ts";
 import { Chunks, type Failure, type Report, type Reporter } from "./chunks.ts";
 import { blame, Inputs, isMistake, type TransformJob } from "./job.ts";
 
@@ -58,9 +59,11 @@ class Calls implements Reporter {
   settled = 0;
 
   readonly #input: string;
-  /** The calls without a result, in order: the number of each one's first row, and how many rows it has. */
-  readonly #open = new Map<number, number>();
+  /** The calls without a result: the numbers of each one's rows, by the first of them. */
+  readonly #open = new Map<number, number[]>();
+  /** One past the last row that has started, and the rows before it that have not. */
   #started = 0;
+  readonly #passed = new Set<number>();
   #inFlight = 0;
   #threw = 0;
   /** The row whose result is being recorded. */
@@ -86,7 +89,7 @@ class Calls implements Reporter {
     return {
       rowsIn: this.settled,
       reach: [{ taken: this.#started, done: this.#started }],
-      open: [...this.#open].flatMap(([first, count]) => Array.from({ length: count }, (_, i) => first + i)),
+      open: [...this.#open.values(), [...this.#passed]].flat().sort((a, b) => a - b),
       origins: this.#origins.splice(0),
       failed: this.#failed.splice(0),
       failures: this.#failures.splice(0),
@@ -104,12 +107,13 @@ class Calls implements Reporter {
   }
 
   async #startAll(reader: InputReader): Promise<void> {
-    const size = this.job.batch || 1;
+    const batches = this.job.batch ? new Batches(reader, this.job.batch) : undefined;
     for (let startedInCommit = 0; ; ) {
-      const rows: Row[] = [];
-      while (rows.length < size && (reader.ready || (await reader.fill()))) rows.push(reader.take());
+      const batch = batches
+        ? await batches.next()
+        : (reader.ready || (await reader.fill())) && { ordinals: [this.#started], rows: [reader.take()] };
       while (this.#inFlight >= this.job.concurrency) await this.#callEnded();
-      if (rows.length === 0 || this.#halted) return;
+      if (!batch || this.#halted) return;
       // A call that waited in the throttle would use up its own timeouts there.
       const vacant = vacancy();
       if (vacant) await vacant;
@@ -118,18 +122,21 @@ class Calls implements Reporter {
       while (this.chunks.committing && startedInCommit >= this.job.concurrency - 1) await this.chunks.committing;
       startedInCommit = this.chunks.committing ? startedInCommit + 1 : 0;
       if (this.#halted) return;
-      this.#start(rows);
+      this.#start(batch);
     }
   }
 
-  #start(rows: Row[]): void {
-    const first = this.#started;
-    const count = rows.length;
-    this.#started += count;
-    this.#open.set(first, count);
+  #start({ ordinals, rows }: Batch): void {
+    const first = ordinals[0];
+    for (const ordinal of ordinals) {
+      while (this.#started < ordinal) this.#passed.add(this.#started++);
+      if (ordinal === this.#started) this.#started++;
+      else this.#passed.delete(ordinal);
+    }
+    this.#open.set(first, ordinals);
     this.#inFlight++;
-    const returned = (value: unknown) => this.#end(first, () => this.#save(first, count, value));
-    const threw = (thrown: unknown) => this.#end(first, () => this.#fail(first, count, thrown));
+    const returned = (value: unknown) => this.#end(first, () => this.#save(ordinals, value));
+    const threw = (thrown: unknown) => this.#end(first, () => this.#fail(ordinals, thrown));
     try {
       const result = withRows(this.#input, first, rows, () => this.call(rows));
       if (typeof (result as PromiseLike<unknown> | null)?.then === "function")
@@ -159,7 +166,7 @@ class Calls implements Reporter {
     try {
       if (this.#counts(first)) {
         record();
-        this.settled += this.#open.get(first) ?? 0;
+        this.settled += this.#open.get(first)?.length ?? 0;
         this.#open.delete(first);
         progress(this.settled);
       }
@@ -173,27 +180,27 @@ class Calls implements Reporter {
   }
 
   /** All of a call's outputs are spooled, or none. */
-  #save(first: number, count: number, returned: unknown): void {
+  #save(ordinals: number[], returned: unknown): void {
     const { spool } = this.chunks;
-    const results = this.job.batch ? resultsOf(returned, count) : [returned];
+    const results = this.job.batch ? resultsOf(returned, ordinals.length) : [returned];
     const origins: number[] = [];
     let lines = "";
-    for (let i = 0; i < count; i++) {
-      this.#recording = first + i;
-      for (const output of outputsIn(results[i])) lines += encodeRow(output, spool.rows + origins.push(first + i));
+    for (let i = 0; i < ordinals.length; i++) {
+      this.#recording = ordinals[i];
+      for (const output of outputsIn(results[i])) lines += encodeRow(output, spool.rows + origins.push(ordinals[i]));
     }
     spool.append(lines, origins.length);
     for (const origin of origins) this.#origins.push(origin);
   }
 
-  #fail(first: number, count: number, thrown: unknown): void {
+  #fail(ordinals: number[], thrown: unknown): void {
     if (isMistake(thrown)) throw thrown;
-    rowsThrew((_, ordinal) => ordinal === first, thrown);
-    this.#threw += count;
+    rowsThrew((_, ordinal) => ordinal === ordinals[0], thrown);
+    this.#threw += ordinals.length;
     const { code, message, own } = toProblem(thrown);
     if (own || this.#threw > this.job.maxFailures) throw thrown;
-    for (let i = 0; i < count; i++) {
-      this.#failed.push(first + i);
+    for (const ordinal of ordinals) {
+      this.#failed.push(ordinal);
       this.#failures.push({ code, message });
     }
   }

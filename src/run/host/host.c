@@ -22,6 +22,7 @@ struct Host {
     GMutex lock; /* guards all that follows */
     GCond changed;
     GQueue messages;
+    Problems *warnings; /* the step gets them once the pump has ended */
     bool over;          /* no more messages are queued */
     Problem *failure;   /* why, unless run() returned */
     int64_t kill_at_us; /* once it is over */
@@ -119,6 +120,10 @@ static void handle(Host *host, json_t *message)
         count_usage(&host->step->meters, message);
     } else if (g_str_equal(type, "fault")) {
         pass_fault_point(host, message);
+    } else if (g_str_equal(type, "warning")) {
+        Problem *warning = reported_problem(host, message);
+        problem_fields(warning)->severity = SEVERITY_WARNING;
+        g_ptr_array_add(host->warnings, warning);
     } else if (host->over) {
         return;
     } else if (g_str_equal(type, "grant")) {
@@ -249,6 +254,7 @@ Host *host_start(Step *step, const json_t *job, GError **error)
     Host *host = g_new0(Host, 1);
     host->step = step;
     host->worker = worker;
+    host->warnings = problems_new();
     host->log = (HostLog){.step = step, .pending = g_string_new(NULL)};
     g_mutex_init(&host->lock);
     g_cond_init(&host->changed);
@@ -271,6 +277,7 @@ bool host_next(Host *host, const json_t **message, GError **error)
     if (*message || !host->failure)
         return true;
     *error = g_error_copy(host->failure);
+    responses_mention(host->step, *error);
     return false;
 }
 
@@ -307,6 +314,8 @@ void host_free(Host *host)
     g_mutex_unlock(&host->lock);
 
     g_thread_join(host->pump);
+    problems_copy(host->step->problems, host->warnings);
+    g_ptr_array_unref(host->warnings);
     worker_free(host->worker);
     g_string_free(host->log.pending, TRUE);
     json_decref(host->current);

@@ -48,6 +48,6 @@ void host_answer(Host *host, const json_t *question, json_t *value);
  * line of the asset's code that asked. */
 void host_refuse(Host *host, const json_t *question, const Problem *problem);
 
-/* Ends the worker if it still runs, and takes the last of its log. */
+/* Ends the worker if it still runs, takes the last of its log, and gives the step its warnings. */
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)

@@ -1,0 +1,60 @@
+// A response that has been read whole, and what can be told from it.
+import { LIMIT_RESPONSE_BYTES } from "../limits.ts";
+import { Problem } from "../problem.ts";
+import { progress } from "../protocol.ts";
+import { failsInside } from "./events.ts";
+import { askedWaitMs } from "./waits.ts";
+
+export interface Head {
+  status: number;
+  statusText: string;
+  url: string;
+  headers: Headers;
+}
+
+export interface Reply extends Head {
+  body: Buffer;
+}
+
+export const headOf = ({ status, statusText, url, headers }: Head): Head => ({ status, statusText, url, headers });
+
+export const isSuccess = (reply: Reply): boolean => reply.status >= 200 && reply.status < 300 && !failsInside(reply);
+
+/** Whether the status blames the moment, and not the request. */
+export function isTransient(head: Head): boolean {
+  const { status } = head;
+  return status === 408 || status === 429 || status >= 500 || (status === 403 && askedWaitMs(head) !== undefined);
+}
+
+/** For the charset that the headers name; for UTF-8 if they name none that exists. */
+export function decoderFor(headers: Headers, fatal = false) {
+  const charset = /charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
+  try {
+    return new TextDecoder(charset as Bun.Encoding, { fatal });
+  } catch {
+    return new TextDecoder("utf-8", { fatal });
+  }
+}
+
+export interface BodyLimit {
+  bytes: number;
+  hint: string;
+}
+
+const RESPONSE_LIMIT = { bytes: LIMIT_RESPONSE_BYTES, hint: "Ask for smaller pages, or load the URL with `file`." };
+
+/** The body as it arrives, for a caller that keeps all of it. */
+export async function* chunksOf(response: Response, { bytes, hint }: BodyLimit = RESPONSE_LIMIT) {
+  const declared = Number(response.headers.get("content-length")) || 0;
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (Math.max(size, declared) > bytes) {
+      const limit = bytes >= 2 ** 30 ? `${bytes / 2 ** 30} GiB` : `${bytes / 2 ** 20} MiB`;
+      const message = `a response from ${new URL(response.url).host} is larger than ${limit}`;
+      throw new Problem("LIMIT_EXCEEDED", message, { hint });
+    }
+    if (response.ok) progress();
+    yield chunk as Uint8Array<ArrayBuffer>;
+  }
+}

@@ -1,0 +1,134 @@
+// Streamed answers: they reach the code as they arrive, and only a whole and successful one is replayed.
+import { expect, test } from "bun:test";
+import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+
+useHarness();
+
+const SDKS = 'import OpenAI from "openai"; import Anthropic from "@anthropic-ai/sdk"; import * as fs from "node:fs";';
+const ASK = '{ model: "m", max_tokens: 9, messages: [], stream: true }';
+
+const event = (data) => `${data.type ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
+const DIALECTS = {
+  openai: {
+    open: (url) => `await new OpenAI({ apiKey: "k", baseURL: "${url}" }).chat.completions.create(${ASK})`,
+    start: "",
+    word: (content) => event({ choices: [{ delta: { content } }] }),
+    read: "part.choices[0].delta.content",
+    stop: "data: [DONE]\n\n",
+    error: event({ error: { message: "overloaded" } }),
+  },
+  claude: {
+    open: (url) => `await new Anthropic({ apiKey: "k", baseURL: "${url}" }).messages.create(${ASK})`,
+    start: event({ type: "message_start", message: {} }),
+    word: (text) => event({ type: "content_block_delta", delta: { text } }),
+    read: 'part.delta?.text ?? ""',
+    stop: event({ type: "message_stop" }),
+    error: event({ type: "error", error: { type: "overloaded_error" } }),
+  },
+};
+const dialects = Object.entries(DIALECTS);
+const streamOf = (parts) => new Response(parts, { headers: { "content-type": "text/event-stream" } });
+
+/** `a` reads a stream into `text`, and makes the file `heard` at each word, before it runs `onWord`. */
+async function listening(dialect, url, { before = "", onWord = "", caught = "throw error;", after = "" } = {}) {
+  const project = new Project();
+  project.linkPackages();
+  project.items(1);
+  project.transform(
+    "a",
+    `inputs: ["items"], key: "id", incremental: true, reuse: "1 day", async each(r, { http }) { let text = ""; ${before}
+      try { for await (const part of ${dialect.open(url)}) {
+        text += ${dialect.read}; if (text) { fs.writeFileSync("heard", ""); ${onWord} } }
+      } catch (error) { ${caught} }
+      ${after} return { id: r.id, text }; }`,
+    SDKS,
+  );
+  await project.run(["items", "--only"]);
+  return project;
+}
+
+/** Sends one word, and the rest only once the code has heard it. */
+const halting = (dialect, project, rest) =>
+  streamOf(async function* () {
+    yield dialect.start + dialect.word("a");
+    await until(() => project.exists("heard"));
+    yield* rest;
+  });
+
+test.each(dialects)("%s: a stream is heard before it ends, and saved before its end is", async (_, dialect) => {
+  const api = mockApi(() => halting(dialect, project, [dialect.word("b"), dialect.stop]));
+  const after = 'if (process.env.CRASH) process.kill(process.pid, "SIGKILL");';
+  const project = await listening(dialect, api.url, { after });
+  await project.run([], 1, { env: { CRASH: "1" } });
+  expect((await project.run()).step("a")).toMatchObject({ requests: 0, replayed: 1 });
+  expect(await project.value("SELECT text FROM a")).toBe("ab");
+});
+
+test.each(dialects)("%s: an error inside a stream is not kept, and costs no earlier answer", async (_, dialect) => {
+  let rest = [dialect.error];
+  const api = mockApi(({ path }) => (path === "/first" ? {} : halting(dialect, project, rest)));
+  const before = `await http.post("${api.url}/first", {});`;
+  const project = await listening(dialect, api.url, { before, caught: "if (!process.env.LENIENT) throw error;" });
+  await project.run([], 1);
+  expect((await project.run([], 0, { env: { LENIENT: "1" } })).step("a")).toMatchObject({ requests: 1, replayed: 1 });
+  rest = [dialect.word("b"), dialect.stop];
+  expect((await project.run(["a", "--redo", "true"])).step("a")).toMatchObject({ requests: 1, replayed: 1 });
+  expect(await project.value("SELECT text FROM a")).toBe("ab");
+});
+
+test("a stream that the code leaves is saved whole, unless it threw", async () => {
+  const { openai } = DIALECTS;
+  const api = mockApi(() => halting(openai, project, [openai.word("b"), openai.stop]));
+  const onWord = 'if (process.env.LEAVE === "throw") throw new Error("no"); if (process.env.LEAVE) break;';
+  const project = await listening(openai, api.url, { onWord });
+  await project.run([], 1, { env: { LEAVE: "throw" } });
+  project.remove("heard");
+  await project.croft(["preview", "a"], 0, { env: { LEAVE: "break" } });
+  await project.run();
+  expect([api.requests.length, await project.value("SELECT text FROM a")]).toEqual([2, "ab"]);
+});
+
+test("a stream that is left and never ends is given up, and not saved", async () => {
+  const { openai } = DIALECTS;
+  const never = gate();
+  const stalled = async function* () {
+    if (api.requests.length === 1) await never.opened;
+    yield openai.word("b") + openai.stop;
+  };
+  const api = mockApi(() => halting(openai, project, stalled()));
+  const project = await listening(openai, api.url, { onWord: "if (process.env.LEAVE) break;" });
+  await project.croft(["preview", "a"], 0, { env: { LEAVE: "1" } });
+  await project.run();
+  expect([api.requests.length, await project.value("SELECT text FROM a")]).toEqual([2, "ab"]);
+});
+
+test("tokens of compaction and of Gemini are counted", async () => {
+  const project = new Project();
+  const totals = { input_tokens: 10, output_tokens: 2 };
+  const iterations = [
+    { type: "compaction", input_tokens: 100, cache_read_input_tokens: 50, output_tokens: 30 },
+    { type: "message", ...totals },
+  ];
+  const usageMetadata = {
+    promptTokenCount: 150,
+    toolUsePromptTokenCount: 10,
+    candidatesTokenCount: 2,
+    thoughtsTokenCount: 30,
+  };
+  const gemini = [{ usageMetadata: { promptTokenCount: 150 } }, { usageMetadata }];
+  const bodies = {
+    compacted: JSON.stringify({ usage: { ...totals, iterations } }),
+    compacted_events:
+      event({ type: "message_start", message: { usage: totals } }) +
+      event({ type: "message_delta", usage: { output_tokens: 2, iterations } }),
+    gemini: JSON.stringify({ usageMetadata }),
+    gemini_array: JSON.stringify(gemini),
+    gemini_events: gemini.map(event).join(""),
+  };
+  const api = mockApi(({ path }) => new Response(bodies[path.slice(1)]));
+  project.items(1);
+  for (const name of Object.keys(bodies))
+    project.transform(name, `inputs: ["items"], async *rows() { await fetch("${api.url}/${name}"); yield { a: 1 }; }`);
+  const result = await project.run();
+  for (const name of Object.keys(bodies)) expect(result.step(name).tokens, name).toEqual({ input: 160, output: 32 });
+});
