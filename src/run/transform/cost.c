@@ -107,7 +107,11 @@ bool transform_seek_consent(Step *step, int64_t input_rows, GError **error)
     };
     g_autoptr(GString) summary = g_string_new(NULL);
     g_autofree char *stored = count_of(step->state->rows, "row");
-    if (rebuilds)
+    if (rebuilds && !asset->incremental && !step->run->flags.rebuild)
+        g_string_printf(
+            summary, "%s is no longer incremental: its %s go to the trash, and this run and every later one ",
+            asset->name, stored);
+    else if (rebuilds)
         g_string_printf(summary, "rebuilding %s moves its %s to the trash%s", asset->name, stored,
                         asset->requests ? ", and " : "");
     else

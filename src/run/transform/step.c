@@ -321,7 +321,9 @@ static void tell_how_to_go_on(const Step *step, Problem *problem)
     if (flags->preview || (!rebuild && !fresh))
         return;
     bool stopped = problem_is(problem, PROBLEM_INTERRUPTED) || problem_is(problem, PROBLEM_BUDGET_SPENT);
-    g_autofree char *first = stopped ? g_strdup("") : g_strconcat(problem_fields(problem)->hint, " ", NULL);
+    bool saved = problem_is(problem, PROBLEM_INTERRUPTED) && responses_count(step, 0) > 0;
+    g_autofree char *first = stopped ? g_strdup(saved ? "The answers that arrived are saved. " : "")
+                                     : g_strconcat(problem_fields(problem)->hint, " ", NULL);
     problem_hint(problem, "%sGo on with `croft run %s%s%s`: a plain run %s.", first, step->asset->name,
                  rebuild ? " --rebuild" : "", fresh ? " --fresh" : "",
                  rebuild ? "keeps the old rows" : "takes the answers that `reuse` has kept");
@@ -377,6 +379,7 @@ static bool run_incremental(Snapshot *snapshot, GError **error)
     step->meters.rows_in += kept_rows;
     if (!ended_well) {
         tell_what_is_saved(backlog, *error);
+        responses_mention(step, *error);
         tell_how_to_go_on(step, *error);
     }
     if (json_array_size(snapshot->failures) > 0)
