@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { CHECKOUT, Project, useHarness } from "./harness.ts";
 
 useHarness();
@@ -30,6 +30,16 @@ test("an installed tree works after a move, for another user with nothing on the
   expect(fs.readFileSync(join(prefix, "bin/croft")).includes(join(CHECKOUT, "build"))).toBe(false);
   expect(place.read("moved/share/man/man1/croft.1")).toContain(".TH ");
   expect(place.read("moved/share/bash-completion/completions/croft")).toContain("complete ");
+
+  const licences = "moved/share/doc/croft/licenses";
+  const listed = [...place.read(`${licences}/README`).matchAll(/ {2}see (.+)/g)].flatMap((match) =>
+    match[1].split(", "),
+  );
+  const shipped = filesIn(place.path(licences)).map((file) =>
+    relative(place.path(licences), join(file.parentPath, file.name)),
+  );
+  expect(shipped.toSorted()).toEqual([...new Set([...listed, "README", "jansson"])].toSorted());
+  expect(place.read(`${licences}/LGPL-2.1`)).toContain("END OF TERMS AND CONDITIONS");
 
   fs.chmodSync(place.root, 0o777);
   const asUser =
