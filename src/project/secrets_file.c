@@ -213,6 +213,15 @@ static void append_assignment(GString *text, const char *name, const char *value
     }
 }
 
+static bool assigns(const char *text, const char *name, const char *value)
+{
+    g_autoptr(GPtrArray) entries = env_file_parse(text);
+    const char *last = NULL;
+    FOR_EACH (const EnvEntry, entry, entries)
+        last = g_str_equal(entry->name, name) ? entry->value : last;
+    return g_strcmp0(last, value) == 0;
+}
+
 char *secrets_file_with(const char *env_text, const char *name, const char *value)
 {
     g_autoptr(GPtrArray) entries = env_file_parse(env_text);
@@ -228,7 +237,9 @@ char *secrets_file_with(const char *env_text, const char *name, const char *valu
             g_string_append_c(text, ' ');
     }
     g_string_append(text, env_text + copied);
-    if (copied == 0) {
+
+    /* A quote that an earlier line leaves open may take in the assignment, once for each kind of quote. */
+    for (size_t tries = 0; tries <= strlen(QUOTES) && !assigns(text->str, name, value); tries++) {
         const char *line_end = strstr(env_text, "\r\n") ? "\r\n" : "\n";
         if (text->len > 0 && text->str[text->len - 1] != '\n')
             g_string_append(text, line_end);

@@ -51,8 +51,14 @@ static void test_values(void)
 
 static void test_any_value_reads_back(void)
 {
-    static const char *const files[] = {
-        "", "A=1", "K= # set me\nA=1\n", "export K='x\ny'\r\nA=1\r\nK=z", "A=1\n'K': \"x\nK: y\"\n", NULL};
+    static const char *const files[] = {"",
+                                        "A=1",
+                                        "K= # set me\nA=1\n",
+                                        "export K='x\ny'\r\nA=1\r\nK=z",
+                                        "A=1\nB='open\nC=\"open\n",
+                                        "A=1\nB=\"open\nK=\"old\"\nC=5\"",
+                                        "A=1\n'K': \"x\nK: y\"\n",
+                                        NULL};
     static const char alphabet[] = "a\"'`\\n#= \t\r\n$";
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     for (int round = 0; round < 2000; round++) {
