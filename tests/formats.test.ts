@@ -23,6 +23,7 @@ test("JSON loads as it is written", () =>
     mapped: {
       file: '{"id":12345678901234567891,"d":"01/02/2026"}\n{"id":2}',
       options: "map: (r) => (r.d ? r : null)",
+      codes: ["TEXT_LOOKS_TYPED"],
       rows: [["12345678901234567891", "01/02/2026"]],
     },
     mapped_digits: {
