@@ -117,6 +117,7 @@ static Part *learn(Loader *loader, const Source *source, Problems *notes, GError
     g_autoptr(Part) part = part_new(source->path, source->label, format, &loader->options->csv);
     part->number = (int)loader->parts->len;
     part->format_given = loader->options->format != FORMAT_NONE;
+    part->sparse = source->sparse;
     part->first_row = loader->rows;
     part->rows_before = source->rows_before;
     if (source->ranged) {

@@ -271,9 +271,16 @@ static bool next_row(Reader *reader, GError **error)
     }
 }
 
+static bool has_field(const Reader *reader, const Field *field)
+{
+    const JsonRows *rows = reader->format;
+    return rows->met[field->index] == rows->scans;
+}
+
 bool json_reader_start(Reader *reader, GError **error)
 {
     reader->next = next_row;
+    reader->has_field = has_field;
     reader->format = g_new0(JsonRows, 1);
     reader->free_format = g_free;
     Input *input = reader->input;

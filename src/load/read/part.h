@@ -31,6 +31,7 @@ typedef struct {
     char *label; /* NULL for rows from code */
     Format format;
     bool format_given; /* by an option, and not by the ending */
+    bool sparse;       /* Source.sparse */
     const CsvOptions *csv;
     int64_t start, length; /* in the file; a negative length is all the rest */
     int64_t rows_before;   /* that messages count */

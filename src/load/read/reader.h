@@ -24,6 +24,7 @@ struct Reader {
     /* What a format provides. `next` sets cells, count and place.line, and goes on from wherever `input` and
      * `state` stand. */
     bool (*next)(Reader *reader, GError **error);
+    bool (*has_field)(const Reader *reader, const Field *field); /* NULL where every row has every field */
     int state;
     void *format;
     GDestroyNotify free_format;
@@ -43,6 +44,12 @@ bool reader_next(Reader *reader, GError **error);
 
 /* The current row's cell for a field; NULL for NULL. */
 const Cell *reader_cell(const Reader *reader, const Field *field);
+
+/* Whether the current row has the field, be its value NULL. */
+static inline bool reader_has_field(const Reader *reader, const Field *field)
+{
+    return !reader->has_field || reader->has_field(reader, field);
+}
 
 /* In a first reading: where the next row starts. */
 Mark reader_mark(const Reader *reader);

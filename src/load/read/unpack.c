@@ -57,9 +57,11 @@ static void append_row(GString *json, const Reader *reader, Strings names, int w
     for (const Cell *cell = reader->cells; cell < reader->cells + reader->count; cell++)
         by_field[cell->field] = cell;
     g_string_append_c(json, '{');
-    for (int i = 0; i < width; i++) {
+    for (int i = 0, written = 0; i < width; i++) {
         const Cell *cell = by_field[i];
-        g_string_append(i ? g_string_append_c(json, ',') : json, names[i]);
+        if (reader->part->sparse && !reader_has_field(reader, part_field(reader->part, i)))
+            continue;
+        g_string_append(written++ ? g_string_append_c(json, ',') : json, names[i]);
         if (!cell)
             g_string_append(json, "null");
         else if (cell->kind == CELL_STRING || cell->kind == CELL_LOOSE)
