@@ -74,5 +74,7 @@ char *behaviour_text(const Asset *asset)
         if (asset->requests)
             say(text, "It makes its requests again each time.");
     }
+    if (asset->kind == ASSET_INGEST && asset->code->keeps_missing)
+        say(text, "A field that a row lacks keeps its stored value, and a null clears it.");
     return g_string_free(text, FALSE);
 }

@@ -35,6 +35,7 @@ struct Feed {
     const Draft *raw;
     GTimeZone *zone;
     GPtrArray *routes; /* for each part, a Route for each field */
+    guint presence;    /* its column, which is the last; 0 for none */
     ScanTable table;
     Scan *scan;
     Spread *spread; /* stands in for the scan; may be NULL */
@@ -114,6 +115,15 @@ static void store_raw(const Cell *cell, Vector *vector, size_t row)
     cell_store(&sent, &(Conversion){.fit = FIT_STORED}, vector->storage, vector, row);
 }
 
+static void store_presence(const Feed *feed, const Reader *reader, Vector *vector, size_t row)
+{
+    const Route *routes = feed->routes->pdata[reader->part->number];
+    size_t first = vector_set_list(vector, row, feed->drafts->len);
+    FOR_EACH (const Field, field, reader->part->fields)
+        if (routes[field_index].draft && reader_has_field(reader, field))
+            vector_set_whole(vector->members, first + routes[field_index].column - COLUMN_FIRST, true);
+}
+
 static inline bool store_row(const Cursor *cursor, Vector *const *vectors, size_t row, size_t *bytes,
                              GError **error)
 {
@@ -134,6 +144,8 @@ static inline bool store_row(const Cursor *cursor, Vector *const *vectors, size_
         vector_set_whole(vectors[COLUMN_ROW], row, reader->part->first_row + reader->place.row);
     if (vectors[COLUMN_LINE])
         vector_set_whole(vectors[COLUMN_LINE], row, reader->place.line);
+    if (cursor->feed->presence && vectors[cursor->feed->presence])
+        store_presence(cursor->feed, reader, vectors[cursor->feed->presence], row);
     return true;
 }
 
@@ -225,6 +237,12 @@ const char *feed_cells_sql(const Feed *feed)
     return scan_sql(feed->scan);
 }
 
+void feed_add_presence(Feed *feed)
+{
+    feed->presence = feed->table.storages->len;
+    add_column(feed, "BOOLEAN[]");
+}
+
 bool feed_spread(Feed *feed, Db *db, GError **error)
 {
     if (feed->table.rows < SPREAD_ROWS_MIN)
@@ -257,6 +275,8 @@ static char *cells_select(const Feed *feed, bool labelled)
             &(Cast){as_text ? "VARCHAR" : draft->type, draft->type, .format = format_of(draft)}, column);
         sql_append(sql, "%s AS %I, ", value, draft->name);
     }
+    if (feed->presence)
+        sql_append(sql, "s.c%d AS " PRESENCE_SQL ", ", (int)feed->presence);
     if (labelled) {
         g_autofree char *label =
             label_sql((const Part *const *)feed->parts->pdata, feed->parts->len, CELLS_SOURCE);
@@ -268,6 +288,15 @@ static char *cells_select(const Feed *feed, bool labelled)
     return g_string_free(sql, FALSE);
 }
 
+/* Every row of a Parquet file has all of its fields. */
+static void append_presence(GString *sql, const Feed *feed, const Field *const *fields)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint column = COLUMN_FIRST; column < feed->presence; column++)
+        sql_item(list, ", ", fields[column] ? "true" : "NULL");
+    sql_append(sql, "[%s]::BOOLEAN[] AS " PRESENCE_SQL ", ", list->str);
+}
+
 static char *parquet_select(const Feed *feed, const Part *const *parts, guint count)
 {
     const Part *part = parts[0];
@@ -275,7 +304,7 @@ static char *parquet_select(const Feed *feed, const Part *const *parts, guint co
     const Route *routes = feed->routes->pdata[part->number];
     g_autofree char *raw = g_strdup("NULL");
     FOR_EACH (const Field, field, part->fields) {
-        fields[routes[field_index].column] = field->profile.count > 0 ? field : NULL;
+        fields[routes[field_index].column] = field;
         if (feed->raw && routes[field_index].draft == feed->raw) {
             g_free(raw);
             raw = sql_format("to_json(f%d)", field->index);
@@ -285,12 +314,15 @@ static char *parquet_select(const Feed *feed, const Part *const *parts, guint co
     GString *sql = g_string_new("SELECT ");
     FOR_EACH (const Draft, draft, feed->drafts) {
         const Field *field = fields[COLUMN_FIRST + draft_index];
-        g_autofree char *column = field ? g_strdup_printf("f%d", field->index) : NULL;
+        g_autofree char *column =
+            field && field->profile.count > 0 ? g_strdup_printf("f%d", field->index) : NULL;
         g_autofree char *value =
-            field ? cast_sql(&(Cast){field->type, draft->type, .format = format_of(draft)}, column)
-                  : sql_format("CAST(NULL AS %s)", draft->type);
+            column ? cast_sql(&(Cast){field->type, draft->type, .format = format_of(draft)}, column)
+                   : sql_format("CAST(NULL AS %s)", draft->type);
         sql_append(sql, "%s AS %I, ", value, draft->name);
     }
+    if (feed->presence)
+        append_presence(sql, feed, fields);
     g_autofree char *source = parquet_series_sql(parts, count);
     g_autofree char *label = label_sql(parts, count, "file");
     sql_append(sql, "%s AS %I, file + %d AS %s, n + %D AS %s, %s::VARCHAR AS %s FROM %s", label, FILE_COLUMN,

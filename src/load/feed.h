@@ -13,6 +13,9 @@ typedef struct Feed Feed;
 #define CELLS_LINE "c2"
 #define CELLS_FIRST "c4"
 
+/* BOOLEAN[]: for each draft, true if the row has its field, and otherwise NULL. */
+#define PRESENCE_SQL "\"#presence\""
+
 /* The drafts have their types. `raw` is one of them, or NULL. The feed keeps a reference to `drafts`. */
 Feed *feed_new(Db *db, GPtrArray *parts, GPtrArray *drafts, const Draft *raw, GTimeZone *zone);
 void feed_free(Feed *feed);
@@ -20,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feed, feed_free)
 
 const GPtrArray *feed_drafts(const Feed *feed);
 const GPtrArray *feed_parts(const Feed *feed);
+
+/* Gives feed_sql the column PRESENCE_SQL. Call it before feed_spread. */
+void feed_add_presence(Feed *feed);
 
 /* Lets all of DuckDB's threads read the feed on this connection, if it has many rows and its parts can be
  * read from any of them. */

@@ -41,6 +41,8 @@ typedef struct {
     /* Of a spool: it holds what `map` made of the rows that loader_unpack gave for this label. */
     bool mapped;
 
+    bool sparse; /* for loader_unpack: a field that a JSON row lacks is left out, and not written as null */
+
     int64_t rows_before; /* of a spool: messages count its rows on from here */
     int64_t row_limit;   /* load only the first so many rows; 0 for all */
 } Source;
@@ -85,6 +87,7 @@ typedef struct {
     const Columns *inputs; /* a transform's inputs' columns, first input first: their types pass through */
     Strings input_tables; /* their names: a scalar passes through as JSON only if the input has such values */
     const char *raw;      /* the column for RAW_SQL; may be NULL */
+    bool presence;        /* relation_has_sql will be asked */
 } Target;
 
 /* Further columns of a relation's source, as SQL. No field can get these names. */
@@ -126,6 +129,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relation, relation_free)
 /* Fails with `code` (KEY_NULL, say) if a row has no value in the column, naming the first such row's place.
  * When no source has the field at all, the hint offers a near name. */
 bool relation_require(const Relation *relation, const char *column, ProblemCode code, GError **error);
+
+/* A condition on a row of the source: that it has a field for the column, be its value NULL. */
+char *relation_has_sql(const Relation *relation, const char *column);
 
 /* How many rows have no value in the column. */
 int64_t relation_nulls(const Relation *relation, const char *column);

@@ -154,6 +154,8 @@ Relation *loader_relation(Loader *loader, Session *session, const TableState *st
     relation->reshapes = !state->built || !columns_equal(relation->columns, state->columns);
     relation->feed = feed_new(session->db, loader->parts, drafts,
                               target->raw ? drafts_find(drafts, target->raw) : NULL, zone);
+    if (target->presence)
+        feed_add_presence(relation->feed);
     if (!feed_spread(relation->feed, session->db, error))
         return NULL;
     relation->source = feed_sql(relation->feed, are_labelled(loader->parts));
@@ -170,6 +172,13 @@ void relation_free(Relation *relation)
     g_strfreev(relation->absent);
     g_free(relation->source);
     g_free(relation);
+}
+
+char *relation_has_sql(const Relation *relation, const char *column)
+{
+    guint index = 0;
+    g_ptr_array_find(relation->columns, columns_find(relation->columns, column), &index);
+    return sql_format(PRESENCE_SQL "[%d]", (int)index + 1);
 }
 
 int64_t relation_nulls(const Relation *relation, const char *column)

@@ -189,10 +189,27 @@ static void check_write(const Options *options, bool from_files)
     asset->incremental = asset->incremental || write == WRITE_MERGE || write == WRITE_APPEND;
 }
 
+static void read_missing(const Options *options)
+{
+    Asset *asset = options->asset;
+    if (option_choice(options, "missing", LIST("keep")) < 0 || asset_is_broken(asset))
+        return;
+    asset->code->keeps_missing = asset->key[0] && asset->incremental;
+    if (!asset->key[0])
+        problem_hint(option_problem(options, "missing", PROBLEM_ASSET_INVALID,
+                                    "`missing` needs a key, to find the stored row whose values are kept"),
+                     "Add `key` and `write: \"merge\"`, or remove `missing`.");
+    else if (!asset->incremental)
+        problem_hint(
+            option_problem(options, "missing", PROBLEM_ASSET_INVALID,
+                           "`missing` works only in an ingest that merges, and this one replaces its table"),
+            "Add `incremental` or `write: \"merge\"`, or remove `missing`.");
+}
+
 static void read_ingest(const Options *options)
 {
     option_check_keys(options, "",
-                      LIST("rows", "file", "incremental", "write", SHARED_OPTIONS, FILE_OPTIONS));
+                      LIST("rows", "file", "incremental", "write", "missing", SHARED_OPTIONS, FILE_OPTIONS));
     read_shared(options);
     bool from_files = choose_form(options, "file", LIST(FILE_OPTIONS));
     if (from_files)
@@ -202,6 +219,7 @@ static void read_ingest(const Options *options)
     int write = option_choice(options, "write", LIST("replace", "merge", "append"));
     options->asset->code->write = (WriteOption)(WRITE_REPLACE + write);
     check_write(options, from_files);
+    read_missing(options);
 }
 
 static void read_inputs(const Options *options)

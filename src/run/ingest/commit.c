@@ -95,6 +95,7 @@ static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **
         .shape = ingest->memory->known ? SHAPE_EVOLVE : SHAPE_AFRESH,
         .key = STRINGS(ingest->asset->key),
         .raw = ingest->code->cursor.field,
+        .presence = ingest->code->keeps_missing,
     };
     g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, state, &target, error);
     FOR_EACH_STRING (column, relation ? target.key : NULL)

@@ -34,7 +34,12 @@ static Source next_source(Ingest *ingest, const FilePlan *plan, guint index)
     if (full || index == plan->reads->len)
         return (Source){0};
     const DataFile *file = plan->reads->pdata[index];
-    return (Source){.path = file->path, .label = file->label, .row_limit = rows_left(ingest)};
+    return (Source){
+        .path = file->path,
+        .label = file->label,
+        .sparse = ingest->code->keeps_missing,
+        .row_limit = rows_left(ingest),
+    };
 }
 
 static bool read_plain(Ingest *ingest, const FilePlan *plan, GError **error)

@@ -40,7 +40,7 @@ static char *stored_sql(const Ingest *ingest, Transaction *tx, const Relation *r
     return sql_format("(SELECT %s FROM %s AS _table)", values->str, table);
 }
 
-char *merge_source(const Ingest *ingest, Transaction *tx, const Relation *relation)
+static char *with_absent_columns(const Ingest *ingest, Transaction *tx, const Relation *relation)
 {
     g_auto(GStrv) absent = absent_columns(ingest, tx, relation);
     if (!absent[0])
@@ -52,6 +52,51 @@ char *merge_source(const Ingest *ingest, Transaction *tx, const Relation *relati
     return sql_format("(SELECT _arriving.* REPLACE (%s) FROM (FROM %s) AS _arriving"
                       " LEFT JOIN %s AS _stored USING (%N) ORDER BY " ROW_SQL ")",
                       kept->str, relation->source, stored, STRINGS(ingest->asset->key));
+}
+
+/* A value travels inside a struct, which tells a NULL that a row gave from a field that it lacks. The window
+ * and the join have a statement each, since DuckDB does not spill both at once. */
+static char *with_missing_fields(const Ingest *ingest, Transaction *tx, const Relation *relation,
+                                 const char *rank, GError **error)
+{
+    bool merges = meets_stored_rows(ingest, relation);
+    g_autoptr(GString) latest = g_string_new(NULL);
+    g_autoptr(GString) filled = g_string_new(NULL);
+    FOR_EACH (const Column, column, relation->columns) {
+        const char *name = column->name;
+        if (relation_nulls(relation, name) == 0)
+            continue;
+        g_autofree char *has = relation_has_sql(relation, name);
+        g_autofree char *stored =
+            merges ? sql_format("{value: _stored.%I::%s}", name, column->type) : g_strdup("NULL");
+        sql_item(latest, ", ", "last_value(if(%s, {value: _row.%I}, NULL) IGNORE NULLS) OVER _so_far AS %I",
+                 has, name, name);
+        sql_item(filled, ", ", "coalesce(_folded.%I, %s).value AS %I", name, stored, name);
+    }
+    g_autofree char *ranked =
+        sql_format("(SELECT *, %s AS " RANK_SQL " FROM %s)", rank ? rank : "0", relation->source);
+    if (!latest->len)
+        return g_steal_pointer(&ranked);
+
+    Strings key = STRINGS(ingest->asset->key);
+    g_autofree char *stored = stored_sql(ingest, tx, relation);
+    g_autofree char *join =
+        merges ? sql_format("LEFT JOIN %s AS _stored USING (%N)", stored, key) : g_strdup("");
+    bool made =
+        db_run(tx->db, error,
+               "CREATE TEMP TABLE _folded AS SELECT * REPLACE (%s) FROM %s AS _row WINDOW _so_far AS"
+               " (PARTITION BY %N ORDER BY " RANK_SQL " NULLS FIRST, " ROW_SQL " ROWS UNBOUNDED PRECEDING);"
+               "CREATE TEMP TABLE _filled AS SELECT _folded.* REPLACE (%s) FROM _folded %s"
+               " ORDER BY " ROW_SQL "; DROP TABLE _folded",
+               latest->str, ranked, key, filled->str, join);
+    return made ? g_strdup("_filled") : NULL;
+}
+
+char *merge_source(const Ingest *ingest, Transaction *tx, const Relation *relation, const char *rank,
+                   GError **error)
+{
+    return ingest->code->keeps_missing ? with_missing_fields(ingest, tx, relation, rank, error)
+                                       : with_absent_columns(ingest, tx, relation);
 }
 
 static void warn_of_stopped(const Ingest *ingest, Transaction *tx, const Relation *relation, Strings stopped)
@@ -71,6 +116,10 @@ static void warn_of_stopped(const Ingest *ingest, Transaction *tx, const Relatio
     if (added[0])
         problem_hint(warning, "These rows bring %s for the first time. If that is a renaming, undo it in %s.",
                      new_names, ingest->code->files[0] ? "`map`" : "rows()");
+    else
+        problem_hint(warning,
+                     "Check whether the source has dropped the field. If it sends only the fields that "
+                     "changed, set `missing: \"keep\"`.");
 }
 
 bool merge_warn_of_absent(const Ingest *ingest, Transaction *tx, const Relation *relation, GError **error)
@@ -78,7 +127,7 @@ bool merge_warn_of_absent(const Ingest *ingest, Transaction *tx, const Relation 
     /* A cursor that stops arriving is CURSOR_INVALID. */
     g_autofree char *cursor = ingest->code->cursor.field ? name_clean(ingest->code->cursor.field) : NULL;
     g_auto(GStrv) absent = absent_columns(ingest, tx, relation);
-    if (!absent[0])
+    if (!absent[0] || ingest->code->keeps_missing)
         return true;
     g_autoptr(GString) counts = g_string_new(NULL);
     FOR_EACH_STRING (name, absent)

@@ -217,6 +217,8 @@ static bool write_keyed_part(FileWrite *files, GError **error)
     if (!offer_arriving(files, error) || !reshape_table(files, error) ||
         !shadow_shape(tx, files->relation, error) || !offer_stored(files, error))
         return false;
+    /* _offered saves reading the files again, but does not tell which fields a row had. */
+    const char *arriving = files->ingest->code->keeps_missing ? files->write.source : ARRIVING;
     bool repeated = false;
     files->write.source = "_offered";
     TableWrite write = files->write;
@@ -226,7 +228,7 @@ static bool write_keyed_part(FileWrite *files, GError **error)
                                          tx->table, files->key);
     int64_t losers = 0;
     return step_write(files->ingest->step, tx, write, error) && shadow_losers(files, &losers, error) &&
-           (!repeated || repeats_examine(files->ingest, tx, files->relation, ARRIVING, NULL, error)) &&
+           (!repeated || repeats_examine(files->ingest, tx, files->relation, arriving, NULL, error)) &&
            mark_dropped(files, error) && warn_of_vanished_winners(files, error) &&
            guard_files(files, losses, error);
 }
@@ -234,11 +236,11 @@ static bool write_keyed_part(FileWrite *files, GError **error)
 /* The writer cannot be told of absent columns, since a row that comes out of the shadow brings its own. */
 static bool write_keyed(FileWrite files, GError **error)
 {
-    g_autofree char *source = merge_source(files.ingest, files.tx, files.relation);
+    g_autofree char *source = merge_source(files.ingest, files.tx, files.relation, NULL, error);
     files.write.source = source;
     files.write.precedence = PRECEDENCE;
     files.write.label = FILE_COLUMN; /* also when no file is read, and rows only come out of the shadow */
-    return merge_warn_of_absent(files.ingest, files.tx, files.relation, error) &&
+    return source && merge_warn_of_absent(files.ingest, files.tx, files.relation, error) &&
            (files.whole ? write_keyed_whole(&files, error) : write_keyed_part(&files, error));
 }
 

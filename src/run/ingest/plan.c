@@ -177,7 +177,9 @@ FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, cons
     g_autoptr(GStrvBuilder) outdated = g_strv_builder_new();
     FOR_EACH (DataFile, file, files) {
         g_hash_table_add(present, file->label);
-        if (!again && !has_changed(file, memory))
+        /* Partial rows are laid over one another in the files' order, so those of later files must follow. */
+        bool follows = asset->code->keeps_missing && plan->reads->len > 0 && file->path;
+        if (!again && !follows && !has_changed(file, memory))
             continue;
         g_ptr_array_add(plan->reads, file);
         g_strv_builder_add(outdated, file->label);

@@ -1,4 +1,5 @@
-/* In REPEATS_TABLE, a column that is not part of the key holds the hash of its value. */
+/* In REPEATS_TABLE, a column that is not part of the key holds the hash of its value. With
+ * `missing: "keep"` it is NULL where the row lacks the field, and so differs from nothing. */
 #include "run/ingest/repeats.h"
 
 #include "base/words.h"
@@ -18,7 +19,7 @@ typedef struct {
     bool from_files;
     GStrv group;  /* the key, and _file */
     GStrv values; /* the other columns */
-    char *rivals; /* SQL for the repeated rows that no other outranks */
+    char *rivals; /* SQL for the repeated rows whose values could be loaded */
 } Repeats;
 
 static void repeats_clear(Repeats *repeats)
@@ -49,7 +50,10 @@ static char *hash_sql(const Repeats *repeats, const char *name)
     g_auto(GStrv) forms = exact_forms(columns_find(repeats->relation->columns, name), value,
                                       (Leniency){.json_unordered = true});
     g_autofree char *list = g_strjoinv(", ", forms);
-    return sql_format("hash(%s)", list);
+    if (!repeats->ingest->code->keeps_missing)
+        return sql_format("hash(%s)", list);
+    g_autofree char *has = relation_has_sql(repeats->relation, name);
+    return sql_format("if(%s, hash(%s), NULL)", has, list);
 }
 
 static bool find_repeats(const Repeats *repeats, const char *source, const char *rank, int64_t *keys,
@@ -149,7 +153,10 @@ static bool warn_of_conflicts(const Repeats *repeats, bool ranked, GError **erro
     Problem *warning =
         problems_add(repeats->tx->warnings, SEVERITY_WARNING, PROBLEM_DUPLICATE_KEY, "%s", message->str);
     g_autofree char *left_out = count_of(lost, "row");
-    problem_effect(warning, "The last row with each key is loaded, which leaves out %s.", left_out);
+    if (repeats->ingest->code->keeps_missing)
+        problem_effect(warning, "Of each field, the last value is loaded.");
+    else
+        problem_effect(warning, "The last row with each key is loaded, which leaves out %s.", left_out);
     problem_detail(warning, "keys", json_integer(keys));
     problem_detail(warning, "rows", json_integer(lost));
     problem_detail(warning, "columns", json_from_strings(STRINGS(differing)));
@@ -168,10 +175,11 @@ bool repeats_examine(const Ingest *ingest, Transaction *tx, const Relation *rela
         .group = strings_copy(NULL),
     };
     divide_columns(&repeats);
-    repeats.rivals = rank ? sql_format("(FROM " REPEATS_TABLE " QUALIFY " RANK_SQL " IS NOT DISTINCT FROM"
-                                       " max(" RANK_SQL ") OVER (PARTITION BY %N))",
-                                       repeats.group)
-                          : g_strdup(REPEATS_TABLE);
+    bool top_only = rank && !ingest->code->keeps_missing;
+    repeats.rivals = top_only ? sql_format("(FROM " REPEATS_TABLE " QUALIFY " RANK_SQL " IS NOT DISTINCT FROM"
+                                           " max(" RANK_SQL ") OVER (PARTITION BY %N))",
+                                           repeats.group)
+                              : g_strdup(REPEATS_TABLE);
     int64_t keys = 0;
     return find_repeats(&repeats, source, rank, &keys, error) &&
            (keys == 0 || !repeats.values[0] || warn_of_conflicts(&repeats, rank != NULL, error));

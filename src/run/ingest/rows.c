@@ -52,9 +52,13 @@ static bool write_rows(Ingest *ingest, Transaction *tx, const Relation *relation
         !merge_warn_of_absent(ingest, tx, relation, error))
         return false;
 
-    bool leaves_absent = ingest->memory->mode == MODE_MERGE && ingest->builds_on_rows;
-    g_autofree char *source = leaves_absent ? g_strdup(relation->source) : merge_source(ingest, tx, relation);
-    const char *rank = order.rank;
+    bool keeps = ingest->code->keeps_missing;
+    bool leaves_absent = ingest->memory->mode == MODE_MERGE && ingest->builds_on_rows && !keeps;
+    g_autofree char *source =
+        leaves_absent ? g_strdup(relation->source) : merge_source(ingest, tx, relation, order.rank, error);
+    if (!source)
+        return false;
+    const char *rank = order.rank && keeps ? RANK_SQL : order.rank;
     g_autofree char *precedence =
         rank ? sql_format("%s DESC NULLS LAST, " ROW_SQL " DESC", rank) : g_strdup(ROW_SQL " DESC");
     bool repeated = false;
