@@ -168,3 +168,14 @@ test("after --rebuild, a plain run is offered only where it gives the same", asy
   expect(await offered("items")).toContainEqual({ command: "croft run items", reason: "make it real" });
   expect(JSON.stringify(await offered("labels"))).not.toContain("croft run");
 });
+
+test("a reader of embeddings gets only the new rows of its previewed input", async () => {
+  const project = new Project();
+  const vectors = (ids) => ids.map((id) => ({ id, v: [id, 0.5] }));
+  const options = 'key: "id", columns: { v: "FLOAT[2]" }';
+  project.records("points", vectors([1, 3, 5]), options);
+  project.transform("sums", 'inputs: ["points"], key: "id", incremental: true, each: (r) => ({ id: r.id, x: r.v[0] })');
+  await project.run();
+  project.records("points", vectors([1, 2, 3, 4, 5]), options);
+  expect((await project.croft(["preview", "points", "sums"])).data.assets[1]).toMatchObject({ rowsIn: 2 });
+});

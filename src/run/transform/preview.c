@@ -2,6 +2,7 @@
 
 #include "project/code_asset.h"
 #include "store/exact.h"
+#include "store/left_join.h"
 #include "store/shape.h"
 
 int64_t transform_row_limit(const Step *step)
@@ -26,11 +27,22 @@ static char *same_row(const TableState *input)
     GString *sql = g_string_new(NULL);
     FOR_EACH (const Column, column, input->columns) {
         g_autofree char *trial = sql_format("_trial.%I", column->name);
-        g_autofree char *live = sql_format("_live.%I", column->name);
+        g_autofree char *live = sql_format("_live.%I::%s", column->name, column->type);
         g_autofree char *same = exact_same(column, trial, live, leniency);
         sql_item(sql, " AND ", "(%s)", same);
     }
     return g_string_free(sql, FALSE);
+}
+
+static char *live_side(Session *session, const TableState *input)
+{
+    g_autofree char *table = session_base_table(session, input->name);
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH (const Column, column, input->columns) {
+        g_autofree char *type = left_join_type(column);
+        sql_append(values, "%I::%s AS %I, ", column->name, type, column->name);
+    }
+    return sql_format("(SELECT %s" STAMP_COLUMN " FROM %s)", values->str, table);
 }
 
 char *transform_stamped_input(const Step *step, Session *session, const TableState *input, GError **error)
@@ -45,7 +57,7 @@ char *transform_stamped_input(const Step *step, Session *session, const TableSta
     if (!is_comparable(input, states_built(live_states, input->name)))
         return g_steal_pointer(&table);
 
-    g_autofree char *live = session_base_table(session, input->name);
+    g_autofree char *live = live_side(session, input);
     g_autofree char *same = same_row(input);
     g_autofree char *key = same_key(STRINGS(input->key), "_trial", "_live");
     return sql_format("(SELECT _trial.* REPLACE (coalesce(if(%s, _live." STAMP_COLUMN
