@@ -87,10 +87,22 @@ export function adviceOnCertificate(thrown: unknown): string | undefined {
     : undefined;
 }
 
+/** Whether it is an SDK's word for a connection that failed, or for an error inside a stream. */
+export const isUnanswered = (thrown: unknown): boolean =>
+  thrown instanceof Error && /^API(Connection|Error$)/.test(thrown.constructor.name);
+
 /** How SDKs say that they found no key in the environment. */
 const LACKS_KEY = /(missing|could not resolve).*api.?key|api.?key.*missing/i;
 const KEY_ADVICE =
   "List the key's name in the asset's `secrets`, and set it with `croft secrets set NAME`: code sees no other name in .env.";
+
+function adviceOnThrown(thrown: unknown, message: string): string | undefined {
+  const { status } = (thrown ?? {}) as { status?: unknown };
+  if (typeof status === "number" && status >= 400) return adviceOnStatus(status);
+  if (LACKS_KEY.test(message)) return KEY_ADVICE;
+  const unanswered = "The server gave no whole answer. Check the address and the network, or run again later.";
+  return adviceOnCertificate(thrown) ?? (isUnanswered(thrown) ? unanswered : undefined);
+}
 
 /** Source that does not parse, or an import that leads nowhere. */
 function loadProblem(cause: BuildMessage | ResolveMessage): ProblemJson {
@@ -115,11 +127,8 @@ export function toProblem(thrown: unknown): ProblemJson {
   if (thrown instanceof BuildMessage || thrown instanceof ResolveMessage) return loadProblem(thrown);
   const place = thrown instanceof Error ? placeIn(thrown.stack) : {};
   if (thrown instanceof Problem) return { code: thrown.code, message: thrown.message, ...place, ...thrown.fields };
-  const { status } = (thrown ?? {}) as { status?: unknown };
-  const refused = typeof status === "number" && status >= 400;
   const message = describeThrown(thrown);
-  const hint = refused ? adviceOnStatus(status) : LACKS_KEY.test(message) ? KEY_ADVICE : adviceOnCertificate(thrown);
-  return { code: "ASSET_CODE_ERROR", message, hint, ...place };
+  return { code: "ASSET_CODE_ERROR", message, hint: adviceOnThrown(thrown, message), ...place };
 }
 
 /** A failed write of croft's own, as DISK_FULL or IO_ERROR. */

@@ -19,6 +19,9 @@ const added: string[] = [];
 const sources = new Map<string, [name: string, form: number]>();
 let pattern: RegExp | undefined;
 
+/** Matches a declared value that stands as a word. */
+let words: RegExp | undefined;
+
 /** Makes these the secrets that code can read, also in process.env, where SDKs look. Earlier ones stay redacted. */
 export function setSecrets(forms: SecretForms): void {
   for (const name of added.splice(0)) delete process.env[name];
@@ -31,6 +34,9 @@ export function setSecrets(forms: SecretForms): void {
   }
   const longestFirst = [...sources.keys()].sort((a, b) => b.length - a.length);
   pattern = sources.size ? new RegExp(longestFirst.map((form) => RegExp.escape(form)).join("|"), "g") : undefined;
+  // A header loses the white space around its value.
+  const values = [...declared.values()].map(([value]) => RegExp.escape(value.trim())).filter(Boolean);
+  words = values.length ? new RegExp(`(?<!\\w)(?:${values.join("|")})(?!\\w)`) : undefined;
 }
 
 /** Whether the asset declares this name, and redact() knows its value. */
@@ -52,12 +58,9 @@ export function redact(text: string): string {
 
 /** Whether a header's value or a URL has a declared secret in it. A very short one counts only as a word. */
 export function holdsSecret(text: string): boolean {
-  if (declared.size === 0) return false;
+  if (!words) return false;
   const asBase64 = text.replaceAll("-", "+").replaceAll("_", "/");
-  if (redact(text) !== text || redact(asBase64) !== asBase64) return true;
-  // A header loses the white space around its value.
-  const values = [...declared.values()].map(([value]) => value.trim()).filter(Boolean);
-  return values.some((value) => new RegExp(`(?<!\\w)${RegExp.escape(value)}(?!\\w)`).test(text));
+  return words.test(text) || redact(text) !== text || redact(asBase64) !== asBase64;
 }
 
 export function cutSecrets(bytes: Buffer): { rest: Buffer; cuts: Cut[] } {

@@ -1,6 +1,8 @@
 // ctx.http, fetch and downloads against a mock.
 import { expect, test } from "bun:test";
+import { brotliCompressSync, gzipSync, zstdCompressSync } from "node:zlib";
 import { gate, mockApi, onEnd, Project, useHarness } from "./harness.ts";
+import { rawApi } from "./raw_api.ts";
 
 useHarness();
 
@@ -97,7 +99,14 @@ test("text decodes exactly or not at all, and the bytes are always there", async
 
 test("json() tells of a number that it rounds, and with `exact` gives its text", async () => {
   const project = new Project();
-  const rounded = ["12345678901234567.891", "-0.1234567890123456789", "12345678901234567891.0", "1e400", "1.5E-400"];
+  const rounded = [
+    "12345678901234567.891",
+    "12345678901234.561",
+    "-0.1234567890123456789",
+    "12345678901234567891.0",
+    "1e400",
+    "1.5E-400",
+  ];
   const kept = [
     "0.30000000000000004",
     "1.50000000000000000000",
@@ -136,6 +145,22 @@ test("a URL keeps its spelling, a Link its quotes, and an expected status is no 
   ]);
 });
 
+test("a Link and a Location keep their bytes", async () => {
+  const project = new Project();
+  const headers = { "/": "Link: </é?q=ü>; rel='next'", "/%C3%A9?q=%C3%BC": "Location: end?é" };
+  const api = await rawApi((socket, path) => {
+    const header = headers[path] ?? "Server: mock";
+    socket.end(`HTTP/1.1 ${header.startsWith("Location") ? 302 : 200} OK\r\nconnection: close\r\n${header}\r\n\r\n`);
+  });
+  project.ingest(
+    "a",
+    `async *rows({ http }) { const { next } = await http.get("${api.url}");
+      yield { status: (await http.get(next, { headers: { "api-key": "k" } })).status }; }`,
+  );
+  await project.run();
+  expect(api.paths).toEqual(["/", "/%C3%A9?q=%C3%BC", "/end?%C3%A9"]);
+});
+
 test("each way in which a server says whether, and when, to try again", async () => {
   const project = new Project();
   const inAnHour = Math.floor(Date.now() / 1000) + 3600;
@@ -170,7 +195,7 @@ test("a header that holds a secret stays with its origin", async () => {
   project.items(1);
   const headers = `{ "X-Plain": secret("KEY"), "X-Url": "k=" + encodeURIComponent(secret("KEY")), "X-Pin": secret("PIN"),
     "X-Basic": btoa("me:" + secret("KEY")), "X-Safe": Buffer.from(secret("KEY")).toString("base64url"),
-    "X-Api-Key": "undeclared", Authorization: "session", "X-Trace": "1420" }`;
+    "X-Api-Key": "undeclared", "X-Auth-Token": "from a login", Authorization: "session", "X-Trace": "1420" }`;
   const calls = {
     by_http: (url) => `http.post("${url}", "body", { headers })`,
     by_fetch: (url) => `fetch("${url}", { method: "POST", body: "body", headers })`,
@@ -183,7 +208,7 @@ test("a header that holds a secret stays with its origin", async () => {
   project.transform("paid", `inputs: ["items"], ${code(calls.by_fetch, "paid")}`);
   await project.run();
   const own = ({ headers }) => Object.keys(headers).filter((name) => /^(x-|authorization)/.test(name));
-  expect(api.requests.map((request) => own(request).length)).toEqual(Array(10).fill(8));
+  expect(api.requests.map((request) => own(request).length)).toEqual(Array(10).fill(9));
   expect(other.requests.map(own)).toEqual(Array(5).fill(["x-trace"]));
   expect(Object.fromEntries(other.requests.map((r) => [r.path.slice(1), `${r.method} ${r.body}`]))).toEqual({
     ...Object.fromEntries([...Object.keys(calls), "paid"].map((name) => [name, "POST body"])),
@@ -199,6 +224,36 @@ test("only a 200 is the file", async () => {
   for (const code of codes) project.ingest(`a${code}`, `file: "${api.url}/a.csv?code=${code}"`);
   const { problems } = await project.run([], 1);
   expect(problems.map((p) => [p.code, p.details.status])).toEqual(codes.map((code) => ["HTTP_ERROR", code]));
+});
+
+test("a compressed download that is cut off is asked for again", async () => {
+  const project = new Project();
+  const csv = `id\n${Array.from({ length: 5000 }, (_, id) => `${id}\n`).join("")}`;
+  const bodies = { gzip: gzipSync(csv), br: brotliCompressSync(csv), zstd: zstdCompressSync(csv) };
+  const api = await rawApi((socket, path) => {
+    const encoding = path.split(/[/.]/)[1];
+    const body = bodies[encoding] ?? gzipSync("no such report");
+    const first = encoding in bodies && api.paths.filter((other) => other === path).length === 1;
+    const [code, named] = encoding in bodies ? [200, encoding] : [404, "gzip"];
+    socket.write(`HTTP/1.1 ${code} OK\r\nconnection: close\r\ncontent-encoding: ${named}\r\n\r\n`);
+    socket.end(first ? body.subarray(0, body.length >> 1) : body);
+  });
+  for (const name of [...Object.keys(bodies), "absent"]) project.ingest(name, `file: "${api.url}/${name}.csv"`);
+  const result = await project.run([], 1);
+  expect(result.problem("HTTP_ERROR").message).toEndWith("no such report");
+  expect(Object.keys(bodies).map((name) => result.counts(name)[0])).toEqual([5000, 5000, 5000]);
+});
+
+test("a download with stray bytes after its gzip is asked for plain", async () => {
+  const project = new Project();
+  const stray = Buffer.concat([gzipSync("id\n1\n"), Buffer.from("\n")]);
+  const api = mockApi(({ headers }) =>
+    /gzip/.test(headers["accept-encoding"])
+      ? status(200, { "content-encoding": "gzip" }, stray)
+      : status(200, {}, "id\n1\n"),
+  );
+  project.ingest("a", `file: "${api.url}/a.csv"`);
+  expect((await project.run()).counts("a")).toEqual([1, 0, 0]);
 });
 
 test("a validator goes only to the URL that gave it", async () => {
@@ -250,6 +305,36 @@ test("paging that goes round is stopped, and polling is not", async () => {
   const result = await project.run([], 1);
   expect([result.built, result.codes]).toEqual([["feed", "pages", "polls", "repeats"], Array(4).fill("PAGING_LOOP")]);
   expect(["/http", "/fetch", "/cycle"].map((path) => sentTo(api, path).length)).toEqual([101, 101, 301]);
+});
+
+test("a page that is its own next is stopped whatever the code makes of it", async () => {
+  const project = new Project();
+  const api = mockApi(({ path }) => {
+    const records = path === "/polls" ? [] : [{ id: path === "/scrolls" ? sentTo(api, path).length : 1 }];
+    return Response.json(records, { headers: { link: `<${path}>; rel="next"` } });
+  });
+  const bodies = { gathers: "", polls: "", scrolls: "yield page;", stamps: "yield { ...page[0], i };" };
+  for (const [name, body] of Object.entries(bodies))
+    project.ingest(
+      name,
+      `async *rows({ http }) { for (let i = 0; i < 150; i++) {
+        const page = (await http.get("${api.url}/${name}")).json(); ${body} } yield { id: 0 }; }`,
+    );
+  const result = await project.run([], 1);
+  expect([result.built, result.codes]).toEqual([["polls", "scrolls"], Array(2).fill("PAGING_LOOP")]);
+});
+
+test("requests that differ in a form or a range are no paging loop", async () => {
+  const project = new Project();
+  const api = mockApi(() => [{ id: 1 }]);
+  const calls = {
+    form: `http.post("${api.url}", new URLSearchParams({ i }))`,
+    ranged: `http.get("${api.url}", { headers: { Range: "items=" + i } })`,
+    request: `fetch(new Request("${api.url}", { method: "POST", body: "day " + i }))`,
+  };
+  for (const [name, call] of Object.entries(calls))
+    project.ingest(name, `async *rows({ http }) { for (let i = 0; i < 110; i++) yield (await ${call}).json(); }`);
+  expect((await project.run()).built).toEqual(Object.keys(calls));
 });
 
 test("a private CA is trusted once it is named, and a proxy is used", async () => {

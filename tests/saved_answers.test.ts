@@ -41,13 +41,17 @@ test("the tries of one POST share an Idempotency-Key, also an SDK's", async () =
 test("an outage on a later request costs no earlier answer, but a refusal does", async () => {
   const project = withItems(1);
   let down = true;
-  const api = mockApi(({ path }) => (down && path.startsWith("/second") ? status(+path.split("/")[2]) : {}));
+  const api = mockApi(async ({ path, query }) => {
+    if (path === "/first/beside") await until(() => project.exists("failed"));
+    return down && path.startsWith("/second") ? status(+path.split("/")[2], query) : {};
+  });
   const second = (code) => `http.post("${api.url}/second/${code}", {}, { retries: 0 })`;
   const calls = {
     plain: `await ${second(503)}`,
     limited: `await ${second(429)}`,
     own_words: `if (!(await fetch("${api.url}/second/500")).ok) throw new Error("down")`,
     sdk: `await new OpenAI({ apiKey: "k", maxRetries: 0, baseURL: "${api.url}/second/502" }).chat.completions.create(${ASK})`,
+    told_to_retry: `await ${second("409?x-should-retry=true")}`,
     refused: `await ${second(400)}`,
   };
   const first = (name) => `await http.post("${api.url}/first/${name}", {});`;
@@ -56,10 +60,13 @@ test("an outage on a later request costs no earlier answer, but a refusal does",
     "whole",
     `inputs: ["items"], async *rows({ http }) { ${first("whole")} ${calls.plain}; yield { a: 1 }; }`,
   );
+  const failing = `fetch("${api.url}/second/503").finally(() => Bun.write("failed", ""))`;
+  const both = `await Promise.all([fetch("${api.url}/first/beside"), ${failing}])`;
+  project.transform("beside", each(`if (!(${both}).every((res) => res.ok)) throw new Error("down")`));
   expect((await project.run([], 1)).built).toEqual(["items"]);
   down = false;
   await project.run();
-  const names = [...Object.keys(calls), "whole"];
+  const names = [...Object.keys(calls), "whole", "beside"];
   expect(names.filter((name) => sentTo(api, `/first/${name}`).length !== 1)).toEqual(["refused"]);
 });
 
@@ -139,13 +146,13 @@ test("under reuse, batches are formed again from rows that lie apart, and a stop
   expect([sent(), await right()]).toEqual([[], 9]);
 });
 
-test("a damaged store is reported", async () => {
+test.each([9000, 0])("a store that has become %d bytes of text is reported", async (size) => {
   const project = withItems(2);
   const api = mockApi(() => ({}));
   project.transform("a", each(`await http.get("${api.url}/" + r.id)`));
   await project.croft(["preview", "items", "a"]);
   project.remove(".croft/responses");
-  project.write(STORE, "x".repeat(9000));
+  project.write(STORE, "x".repeat(size));
   const warning = (await project.run()).problem("IO_ERROR");
   expect(warning).toMatchObject({ severity: "warning", asset: "a", message: expect.stringContaining("damaged") });
 });

@@ -1,6 +1,7 @@
 // Streamed answers: they reach the code as they arrive, and only a whole and successful one is replayed.
 import { expect, test } from "bun:test";
 import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+import { rawApi } from "./raw_api.ts";
 
 useHarness();
 
@@ -15,7 +16,15 @@ const DIALECTS = {
     word: (content) => event({ choices: [{ delta: { content } }] }),
     read: "part.choices[0].delta.content",
     stop: "data: [DONE]\n\n",
-    error: event({ error: { message: "overloaded" } }),
+    error: event({ id: "c", choices: [], error: { message: "overloaded" } }),
+  },
+  responses: {
+    open: (url) => `await new OpenAI({ apiKey: "k", baseURL: "${url}" }).responses.create(${ASK})`,
+    start: event({ type: "response.created", response: { error: null } }),
+    word: (delta) => event({ type: "response.output_text.delta", delta }),
+    read: 'part.delta ?? ""',
+    stop: event({ type: "response.completed", response: { error: null } }),
+    error: event({ type: "error", message: "overloaded" }),
   },
   claude: {
     open: (url) => `await new Anthropic({ apiKey: "k", baseURL: "${url}" }).messages.create(${ASK})`,
@@ -74,6 +83,46 @@ test.each(dialects)("%s: an error inside a stream is not kept, and costs no earl
   rest = [dialect.word("b"), dialect.stop];
   expect((await project.run(["a", "--redo", "true"])).step("a")).toMatchObject({ requests: 1, replayed: 1 });
   expect(await project.value("SELECT text FROM a")).toBe("ab");
+});
+
+test.each(dialects)("%s: a stream that ends before its last event is not kept", async (_, dialect) => {
+  const rest = () => (api.requests.length > 1 ? dialect.word("b") + dialect.stop : "");
+  const api = mockApi(() => streamOf(dialect.start + dialect.word("a") + rest()));
+  const project = await listening(dialect, api.url);
+  await project.croft(["preview", "a"]);
+  await project.run();
+  expect([api.requests.length, await project.value("SELECT text FROM a")]).toEqual([2, "ab"]);
+});
+
+test.each(["drops", "keeps"])("a whole stream is saved first, though the server %s the connection", async (manner) => {
+  const { openai } = DIALECTS;
+  const chunk = (text) => `${text.length.toString(16)}\r\n${text}\r\n`;
+  const api = await rawApi(async (socket) => {
+    socket.write(`HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n${chunk(openai.word("a"))}`);
+    await until(() => project.exists("heard"));
+    socket[manner === "drops" ? "end" : "write"](chunk(`${openai.word("b") + openai.stop}: ping\n\n`));
+  });
+  const after = 'if (process.env.CRASH) process.kill(process.pid, "SIGKILL");';
+  const project = await listening(openai, api.url, { after });
+  await project.run([], 1, { env: { CRASH: "1" } });
+  await project.run();
+  expect([api.paths.length, await project.value("SELECT text FROM a")]).toEqual([1, "ab"]);
+});
+
+test("an error inside a stream that stays open costs no earlier answer", async () => {
+  const { claude } = DIALECTS;
+  const never = gate();
+  const failing = async function* () {
+    yield claude.start + claude.error;
+    await never.opened;
+  };
+  const api = mockApi(({ path }) => {
+    if (path === "/first") return {};
+    return streamOf(api.requests.length === 2 ? failing : claude.start + claude.stop);
+  });
+  const project = await listening(claude, api.url, { before: `await http.post("${api.url}/first", {});` });
+  expect((await project.run([], 1)).problem("ASSET_CODE_ERROR").hint).toContain("no whole answer");
+  expect((await project.run()).step("a")).toMatchObject({ requests: 1, replayed: 1 });
 });
 
 test("a stream that the code leaves is saved whole, unless it threw", async () => {

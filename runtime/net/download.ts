@@ -6,15 +6,18 @@
 import { GrowingFile } from "../disk.ts";
 import { progress } from "../protocol.ts";
 import { holdsSecret } from "../secrets.ts";
+import { decompressed, ENCODINGS } from "./compression.ts";
 import { transmit } from "./gateway.ts";
 import { parseUrl } from "./http.ts";
-import { chunksOf, headOf, type Reply } from "./reply.ts";
+import { headOf, type Reply } from "./reply.ts";
 import { DEFAULT_RETRIES, DEFAULT_TIMEOUT_MS, withRetries } from "./retry.ts";
 
 export interface Validators {
   etag?: string;
   modified?: string;
 }
+
+const REFUSAL_BYTES = 64 << 10;
 
 const MARK = /^@[0-9a-f]+ /;
 const MARK_DIGITS = 10;
@@ -40,13 +43,23 @@ async function saveBody(response: Response, path: string, onChunk: () => void): 
   const file = new GrowingFile(path, `save a download from ${new URL(response.url).host}`);
   try {
     file.requireRoom(Number(response.headers.get("content-length")) || 0);
-    for await (const chunk of response.body ?? []) {
+    for await (const chunk of decompressed(response)) {
       file.append(chunk);
       onChunk();
     }
   } finally {
     file.close();
   }
+}
+
+/** As much of a refusal as a message could show. */
+async function startOf(response: Response): Promise<Buffer> {
+  let start = Buffer.alloc(0);
+  for await (const chunk of decompressed(response)) {
+    start = Buffer.concat([start, chunk]);
+    if (start.length >= REFUSAL_BYTES) break;
+  }
+  return start;
 }
 
 /** One try, with no limit on time while bytes come. Only a 200 is the file. */
@@ -60,15 +73,14 @@ async function attempt(url: string, path: string, headersFor: (url: string) => R
   try {
     const response = await transmit(url, () => {
       listen();
-      return { headersFor, signal: silence.signal };
+      return { method: "GET", headersFor, decompress: false, signal: silence.signal };
     });
     if (response.status === 200)
       await saveBody(response, path, () => {
         listen();
         progress();
       });
-    const said = response.status >= 400 ? await Array.fromAsync(chunksOf(response)) : [];
-    return { ...headOf(response), body: Buffer.concat(said) };
+    return { ...headOf(response), body: response.status >= 400 ? await startOf(response) : Buffer.alloc(0) };
   } finally {
     clearTimeout(timer);
     silence.abort();
@@ -79,14 +91,21 @@ async function attempt(url: string, path: string, headersFor: (url: string) => R
 export async function download(url: string, path: string, known: Validators): Promise<Validators | undefined> {
   const entry = parseUrl(url);
   let mark = ""; // of the last hop
+  let encodings = ENCODINGS;
   const headersFor = (hop: string) => {
     mark = markOf(hop, entry);
-    return conditionFor(mark, known);
+    return { "Accept-Encoding": encodings, ...conditionFor(mark, known) };
   };
   const accepts = (status: number) =>
     status === 200 || (status === 304 && Object.keys(conditionFor(mark, known)).length > 0);
   const policy = { method: "GET", url: entry.href, retries: DEFAULT_RETRIES, accepts };
-  const { status, headers } = await withRetries(policy, () => attempt(entry.href, path, headersFor));
+  const { status, headers } = await withRetries(policy, () =>
+    attempt(entry.href, path, headersFor).catch((error: NodeJS.ErrnoException) => {
+      // Some servers put stray bytes after their gzip, every time.
+      if (String(error.code).startsWith("Z_")) encodings = "identity";
+      throw error;
+    }),
+  );
   const marked = (validator: string | null) => (validator ? mark + validator : undefined);
   return status === 304 ? undefined : { etag: marked(headers.get("etag")), modified: marked(settledTime(headers)) };
 }

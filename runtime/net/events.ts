@@ -2,15 +2,24 @@
 
 /** The start of an event after which an SDK reads no further: the last one, or an error. */
 export const CLOSING_EVENT =
-  /^event: ?(error|message_stop|response\.(completed|incomplete|failed))\b|^data: ?\[DONE\]|^(data: ?)?\{\s*"(error"|type": ?"error")|"done": ?true/m;
+  /^event: ?(error|message_stop|response\.(completed|incomplete|failed))\b|^data: ?\[DONE\]|"(error": ?[{"]|type": ?"error"|done": ?true)/m;
 
-/** Whether these are all the events of a stream, although its server has not hung up. */
+/** Nothing follows this event, in any API that sends it. */
+export const DONE_EVENT = /^data: ?\[DONE\]/m;
+
+/** How a stream of each API is known, and how it says that the answer is complete. */
+const DIALECTS = [
+  { begins: /^event: ?message_start$/m, ends: /^event: ?message_stop$/m },
+  { begins: /"type": ?"response\.created"/, ends: /"type": ?"response\.(completed|incomplete)"/ },
+  { begins: /"choices": ?\[.*"delta"/, ends: /^data: ?\[DONE\]|"finish_reason": ?"|"choices": ?\[\].*"usage": ?\{/m },
+];
+const LAST_EVENT = /^(event: ?(message_stop|response\.(completed|incomplete))|data: ?\[DONE\])$/m;
+
+/** Whether these are all the events of a stream, although its connection did not end well. */
 export function hasLastEvent(body: Buffer): boolean {
-  const [last = "", rest] = body
-    .toString()
-    .split(/\r?\n\r?\n/)
-    .slice(-2);
-  return rest === "" && /^(event: ?(message_stop|response\.completed)|data: ?\[DONE\])$/m.test(last);
+  const events = body.toString().split(/\r?\n\r?\n/);
+  const unfinished = events.pop() ?? "";
+  return !unfinished.includes("data:") && LAST_EVENT.test(events.findLast((event) => event.includes("data:")) ?? "");
 }
 
 /** The JSON values of the events whose text matches. */
@@ -28,7 +37,7 @@ export function objectsIn(json: string): Record<string, unknown>[] {
 }
 
 function eventsFail(text: string): boolean {
-  const brokenOff = /^event: ?message_start$/m.test(text) && !/^event: ?message_stop$/m.test(text);
+  const brokenOff = DIALECTS.some(({ begins, ends }) => begins.test(text) && !ends.test(text));
   const isError = ({ error, type }: Record<string, unknown>) => error || type === "error" || type === "response.failed";
   return brokenOff || /^event: ?error$/m.test(text) || eventsMatching(text, /error|failed/).some(isError);
 }

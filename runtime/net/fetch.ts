@@ -1,7 +1,6 @@
 // The `fetch` that asset code and its SDKs see.
 import { LIMIT_FETCHED_BYTES } from "../limits.ts";
-import { exchange, nativeFetch, settle, transmit } from "./gateway.ts";
-import { hasSecretHeader } from "./redirects.ts";
+import { type Call, exchange, nativeFetch, settle, transmit } from "./gateway.ts";
 import { Relay } from "./relay.ts";
 import type { Work } from "./replay.ts";
 import { chunksOf, type Head, type Reply } from "./reply.ts";
@@ -31,13 +30,6 @@ function bounded(response: Response): Response {
   return Object.assign(response, Object.fromEntries(WHOLE_READS.map((name) => [name, () => read(name)])), { clone });
 }
 
-async function fetchInIngest(target: Target, init?: BunFetchRequestInit): Promise<Response> {
-  if (target instanceof Request && hasSecretHeader(init?.headers ?? target.headers))
-    ({ url: target, init } = await settle(target, init ?? {}));
-  const signal = init?.signal ?? (target instanceof Request ? target.signal : undefined);
-  return bounded(await transmit(target, () => init, signal));
-}
-
 function toNative(head: Head, body: Buffer | ReadableStream | null, askedUrl: string, whole: Promise<Reply>) {
   const { status, statusText, url, headers } = head;
   // Servers do answer 999, which the constructor refuses.
@@ -56,8 +48,7 @@ function toNative(head: Head, body: Buffer | ReadableStream | null, askedUrl: st
   });
 }
 
-async function fetchInTransform(target: Target, init: BunFetchRequestInit, work: Work): Promise<Response> {
-  const call = await settle(target, init);
+async function fetchInTransform(call: Call, work: Work): Promise<Response> {
   const { signal } = call.init;
   signal?.throwIfAborted();
   const relay = new Relay(signal);
@@ -77,7 +68,8 @@ async function guardedFetch(target: Target, init?: BunFetchRequestInit): Promise
   const url = target instanceof Request ? target.url : String(target);
   if (/^(data|blob|file):/i.test(url)) return nativeFetch(target as Request, init);
   const work = currentWork();
-  return work ? fetchInTransform(target, init ?? {}, work) : fetchInIngest(target, init);
+  const call = await settle(target, init ?? {});
+  return work ? fetchInTransform(call, work) : bounded(await transmit(call.url, () => call.init, call.init.signal));
 }
 
 export function replaceFetch(): void {

@@ -5,6 +5,7 @@
 // - In a transform, a successful response is saved before its caller has the whole of it.
 import { progress, send } from "../protocol.ts";
 import { stopReason } from "../stop.ts";
+import { hasLastEvent } from "./events.ts";
 import { PagingGuard } from "./paging.ts";
 import { type RequestOptions, sendGuarded } from "./redirects.ts";
 import type { Relay } from "./relay.ts";
@@ -14,11 +15,14 @@ import { withRange } from "./responses.ts";
 import { type Limits, Throttle } from "./throttle.ts";
 import { countTokens } from "./tokens.ts";
 
+/** Options whose body can be hashed, and sent more than once. */
+type Settled = RequestOptions & { method: string; body?: string | Uint8Array };
+
 export interface Call {
   url: string;
   /** The spelling of the URL by which saved responses know it, if that is another. */
   canonicalUrl?: string;
-  init: BunFetchRequestInit & { method: string; body?: string | Uint8Array };
+  init: Settled;
   /** The row that asks; none in an ingest. */
   work?: Work;
   /** From when the request leaves to the end of its response. */
@@ -45,6 +49,9 @@ export function guardPaging(): PagingGuard {
   return paging;
 }
 
+/** Tells the guard, if there is one, of a page that names itself as the next. */
+export const noteSelfLink = (reply: Reply): void => paging?.linkedToItself(reply);
+
 /** A request that croft refuses does not throw until `wait` has settled. */
 export function holdRefusals(wait: () => Promise<void>): void {
   beforeRefusal = wait;
@@ -56,16 +63,11 @@ export const requestsSettled = (): Promise<unknown> => Promise.allSettled(inFlig
 export const vacancy = (): Promise<void> | undefined => throttle.vacancy();
 
 /** Sends a request when its turn has come. `init` is called at that moment, so a timeout may start in it. */
-export async function transmit(
-  target: string | URL | Request,
-  init: () => RequestOptions | undefined,
-  signal?: AbortSignal | null,
-): Promise<Response> {
-  const url = target instanceof Request ? target.url : String(target);
+export async function transmit(url: string, init: () => Settled, signal?: AbortSignal | null): Promise<Response> {
   await throttle.admit(url, signal);
   const options = init();
-  paging?.requested(options?.method ?? "GET", url, options?.body);
-  const coming = sendGuarded(nativeFetch, target, options);
+  paging?.requested(url, digest({ url, init: options }));
+  const coming = sendGuarded(nativeFetch, url, options);
   send({ type: "usage", requests: 1 });
   const response = await coming;
   throttle.observe(url, response);
@@ -98,7 +100,7 @@ async function readBody(response: Response, relay?: Relay): Promise<Buffer> {
   const body = Buffer.concat(chunks);
   const tokens = countTokens(body);
   if (tokens.tokensIn || tokens.tokensOut) send({ type: "usage", ...tokens });
-  if (failure) throw failure.thrown;
+  if (failure && !hasLastEvent(body)) throw failure.thrown;
   return body;
 }
 
@@ -143,7 +145,7 @@ export async function exchange(call: Call): Promise<Reply> {
   }
 }
 
-/** A request whose body is text or bytes, so that it can be hashed, and sent more than once. */
+/** Any of the forms that `fetch` takes, as a URL and a body of text or bytes. */
 export async function settle(target: string | URL | Request, given: BunFetchRequestInit): Promise<Call> {
   if (!(target instanceof Request) && (typeof given.body === "string" || !given.body)) {
     const method = given.method?.toUpperCase() ?? "GET";

@@ -3,7 +3,7 @@ import type { Http, HttpInit, HttpResponse } from "../croft.d.ts";
 import { printJson } from "../json.ts";
 import { Problem, placeIn } from "../problem.ts";
 import { shownUrl } from "./excerpt.ts";
-import { exchange, settle, withIdempotencyKey } from "./gateway.ts";
+import { exchange, noteSelfLink, settle, withIdempotencyKey } from "./gateway.ts";
 import { toResponse } from "./http_response.ts";
 import { DEFAULT_RETRIES, DEFAULT_TIMEOUT_MS, withRetries } from "./retry.ts";
 import { currentWork } from "./work.ts";
@@ -79,7 +79,10 @@ async function request(method: string, target: string | URL, body: unknown, init
   const call = { ...withIdempotencyKey(settled, crypto.randomUUID()), canonicalUrl, work, timeoutMs, okStatus };
   const accepts = (status: number) => status < 400 || okStatus?.includes(status) === true;
   try {
-    return toResponse(await withRetries({ method, url: call.url, retries, accepts }, () => exchange(call)), called);
+    const reply = await withRetries({ method, url: call.url, retries, accepts }, () => exchange(call));
+    const response = toResponse(reply, called);
+    if (response.next === call.url) noteSelfLink(reply);
+    return response;
   } catch (thrown) {
     if (thrown instanceof Problem && thrown.code === "HTTP_ERROR") Object.assign(thrown.fields, placeIn(called.stack));
     throw thrown;

@@ -4,25 +4,21 @@ import { type OnRounded, parseJson, parseJsonWatching } from "../json.ts";
 import { Problem, placeIn } from "../problem.ts";
 import { warn } from "../protocol.ts";
 import { excerpt, shownUrl } from "./excerpt.ts";
+import { urlInHeader } from "./redirects.ts";
 import { decoderFor, type Reply } from "./reply.ts";
 import { causedBy } from "./work.ts";
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
 const LINK = new RegExp(`<([^>]*)>((?:${QUOTED}|[^,"])*)`, "g");
 const PARAMETER = new RegExp(String.raw`;\s*([^\s;=]+)\s*(?:=\s*(${QUOTED}|[^;]*))?`, "g");
+const NEXT = /(^|[\s"'])next([\s"']|$)/i;
 
 let warnedOfRounding = false;
 
 function nextLink({ headers, url }: Reply): string | undefined {
   for (const [, target, parameters] of (headers.get("link") ?? "").matchAll(LINK)) {
-    const relations = parameters.matchAll(PARAMETER).find(([, name]) => name.toLowerCase() === "rel")?.[2];
-    if (
-      relations
-        ?.toLowerCase()
-        .split(/[\s"]+/)
-        .includes("next")
-    )
-      return URL.parse(target, url)?.href;
+    const relations = parameters.matchAll(PARAMETER).find(([, name]) => name.toLowerCase() === "rel")?.[2] ?? "";
+    if (NEXT.test(relations)) return urlInHeader(target, url)?.href;
   }
   return undefined;
 }
@@ -38,10 +34,11 @@ function decode(reply: Reply): string {
   }
 }
 
-/** A double that a server prints with more digits than it needs is still that double. */
+/** Some servers print every double with 17 digits: their 0.10000000000000001 is 0.1. A long decimal is no such case. */
 function spellsDouble(source: string, value: number): boolean {
   const digits = source.replace(/[eE].*|\D/g, "").replace(/^0+/, "");
-  return digits.length <= 17 && value.toExponential(digits.length - 1).replace(/e.*|\D/g, "") === digits;
+  if (digits.length > 17 || Number(value.toPrecision(15)) !== value) return false;
+  return value.toExponential(digits.length - 1).replace(/e.*|\D/g, "") === digits;
 }
 
 const warnOfRounding =

@@ -1,6 +1,7 @@
 // Notices an ingest that pages for ever. A page is some requests, and all that the code yields before its next one.
 import { Problem } from "../problem.ts";
 import { shownUrl } from "./excerpt.ts";
+import type { Reply } from "./reply.ts";
 
 const MOST_REPEATS = 100;
 
@@ -13,9 +14,11 @@ const LONGEST_CYCLE = 16;
 /** A page is known by its first rows and their number, so a long one costs no more than a short one. */
 const HASHED_ROWS = 1000;
 
+const HOLDS_RECORDS = /\[\s*\{/;
+
 interface Page {
   url: string;
-  lastRequest: bigint;
+  lastRequest: string;
   hash: bigint;
   rows: number;
   yielded: boolean;
@@ -31,14 +34,29 @@ export class PagingGuard {
   private readonly matches: number[] = Array(LONGEST_CYCLE).fill(0);
   private loop: Problem | undefined;
 
-  requested(method: string, url: string, body: unknown): void {
+  /** The last page that named itself as the next, and how often it has come. */
+  private selfLinked = { hash: 0n, count: 0 };
+
+  /** `request` is the same for requests that are the same. */
+  requested(url: string, request: string): void {
     if (this.page?.yielded) this.finish(this.page);
-    this.page ??= { url, lastRequest: 0n, hash: 0n, rows: 0, yielded: false };
-    const text = typeof body === "string" || body instanceof URLSearchParams ? body : "";
-    const request = Bun.hash.wyhash(`${method} ${url}\n${text}`);
+    this.page ??= { url, lastRequest: "", hash: 0n, rows: 0, yielded: false };
     if (request === this.page.lastRequest) return; // another try, or a poll
     this.page.lastRequest = request;
-    this.page.hash = Bun.hash.wyhash(String(request), this.page.hash);
+    this.page.hash = Bun.hash.wyhash(request, this.page.hash);
+  }
+
+  /**
+   * Such a page is known by its bytes, so it is caught also where the code gathers its rows, stamps them, or asks for
+   * each one's details. Without records in it, it is how a feed is polled.
+   */
+  linkedToItself({ url, body }: Reply): void {
+    if (!HOLDS_RECORDS.test(body.toString("latin1"))) return;
+    const hash = Bun.hash.wyhash(body, Bun.hash.wyhash(url));
+    if (hash !== this.selfLinked.hash) this.selfLinked = { hash, count: 0 };
+    if (++this.selfLinked.count <= MOST_REPEATS) return;
+    const message = `${shownUrl(url)} has given the same page, with itself as the next, ${MOST_REPEATS} times running`;
+    throw new Problem("PAGING_LOOP", message, { details: { url: shownUrl(url), repeats: MOST_REPEATS } });
   }
 
   /** Takes the spool's lines for one yield. Throws PAGING_LOOP once the pages before it have come too often. */

@@ -11,17 +11,22 @@ export interface RequestOptions extends BunFetchRequestInit {
   headersFor?(url: string): Record<string, string>;
 }
 
-/** An SDK may have found its key in the environment, where no asset declared it. */
-const isSecretHeader = ([name, value]: [string, string]): boolean => /api-?key$/.test(name) || holdsSecret(value);
+/** No asset declares a key that an SDK found in the environment, or a token that a login gave. */
+const SECRET_NAME = /(api[-_]?key|(access|api|auth|private|security|session)[-_]?token|secret)$/;
 
-export const hasSecretHeader = (headers: RequestInit["headers"]): boolean =>
-  [...new Headers(headers)].some(isSecretHeader);
+const isSecretHeader = ([name, value]: [string, string]): boolean => SECRET_NAME.test(name) || holdsSecret(value);
 
 const failure = (code: string, message: string) => Object.assign(new TypeError(message), { code });
 
+/** Each character of a header is a byte, and a URL escapes bytes. */
+export const urlInHeader = (text: string, base: string): URL | null =>
+  URL.parse(
+    text.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`),
+    base,
+  );
+
 function nextUrl(from: URL, location: string): URL {
-  // Headers come as Latin-1, and servers send UTF-8 here.
-  const url = URL.parse(Buffer.from(location, "latin1").toString(), from.href);
+  const url = urlInHeader(location, from.href);
   if (!url || !/^https?:$/.test(url.protocol))
     throw failure("UnsupportedRedirectProtocol", "it redirects to something that is no http(s) URL");
   if (url.origin === from.origin && !url.username)
@@ -50,7 +55,7 @@ async function follow(send: typeof fetch, url: URL, given: RequestOptions): Prom
     await response.body?.cancel();
     if (hops >= maxRedirects) throw failure("TooManyRedirects", `it redirects more than ${maxRedirects} times`);
 
-    const method = init.method?.toUpperCase();
+    const { method } = init;
     if (status === 303 ? method !== "HEAD" : status < 303 && method === "POST") {
       Object.assign(init, { method: "GET", body: undefined });
       for (const name of BODY_HEADERS) headers.delete(name);
@@ -62,9 +67,8 @@ async function follow(send: typeof fetch, url: URL, given: RequestOptions): Prom
 }
 
 /** As `send`, but a header stays with the origin or the URL that it is meant for. */
-export function sendGuarded(send: typeof fetch, target: string | URL | Request, init?: RequestOptions) {
-  const follows = init && (init.redirect ?? "follow") === "follow" && !(target instanceof Request);
-  return follows && (init.headersFor || hasSecretHeader(init.headers))
-    ? follow(send, new URL(target), init)
-    : send(target as Request, init);
+export function sendGuarded(send: typeof fetch, url: string, init: RequestOptions): Promise<Response> {
+  const follows = (init.redirect ?? "follow") === "follow";
+  const guarded = follows && (init.headersFor || [...new Headers(init.headers)].some(isSecretHeader));
+  return guarded ? follow(send, new URL(url), init) : send(url, init);
 }

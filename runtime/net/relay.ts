@@ -3,9 +3,9 @@
 // Invariants:
 // - A body that comes at once is not relayed: the code gets it whole, once it is saved.
 // - The code gets a stream's closing event, and its end, only once the stream is saved or has failed. The one
-//   exception is a server that stays on the line after that event.
+//   exception is a server that stays on the line after an event that others could follow.
 // - When the code leaves a stream, the rest is read for a while, since most of it is paid for.
-import { CLOSING_EVENT } from "./events.ts";
+import { CLOSING_EVENT, DONE_EVENT } from "./events.ts";
 import type { Head } from "./reply.ts";
 
 /** A body that takes longer than this after its headers is a stream. */
@@ -20,7 +20,7 @@ export class Relay {
   /** The code has the response, and may act on what has come of it. */
   started = false;
 
-  /** The code left the stream, and its end did not come in time. */
+  /** The stream was over for the code, and the server did not end it in time. */
   abandoned = false;
 
   private readonly upstream = new AbortController();
@@ -84,7 +84,8 @@ export class Relay {
     const text = this.tail + Buffer.from(chunk).toString("latin1");
     this.holding = CLOSING_EVENT.test(text);
     this.tail = this.holding ? "" : text.length > OVERLAP_LENGTH ? `…${text.slice(-OVERLAP_LENGTH)}` : text;
-    if (this.holding && this.output) this.after(LONGEST_HOLD_MS, () => this.release());
+    if (this.holding && this.output)
+      this.after(LONGEST_HOLD_MS, () => (DONE_EVENT.test(text) ? this.abandon() : this.release()));
   }
 
   private release(): void {
@@ -95,10 +96,12 @@ export class Relay {
   private leave(): void {
     if (!this.output) return;
     this.output = undefined;
-    this.after(READ_ON_MS, () => {
-      this.abandoned = true;
-      this.upstream.abort();
-    });
+    this.after(READ_ON_MS, () => this.abandon());
+  }
+
+  private abandon(): void {
+    this.abandoned = true;
+    this.upstream.abort();
   }
 
   private readonly onAbort = (): void => {

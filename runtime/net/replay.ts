@@ -142,8 +142,9 @@ export class Work {
   /** One of its answers arrived after the loop had taken another row. */
   late = false;
 
-  /** The request that ended last failed for a reason that was not its own, such as a 503. */
+  /** A request failed for a reason that was not its own, such as a 503, and none made since then has ended. */
   inOutage = false;
+  private outages = 0;
 
   private readonly owner: string;
   private readonly begunAt: number;
@@ -211,6 +212,7 @@ export class Work {
     replay.underWay++;
     if (relay) this.relays.set(relay, { suspect: false });
 
+    const outagesBefore = this.outages;
     let reply: Reply | undefined;
     try {
       reply = await this.findOrFetch(owner, slot, question);
@@ -222,7 +224,8 @@ export class Work {
       if (relay) this.relays.delete(relay);
       const succeeded = reply !== undefined && isSuccess(reply);
       const expected = succeeded || (reply !== undefined && okStatus?.includes(reply.status) === true);
-      this.inOutage = !expected && (!reply || reply.status < 300 || isTransient(reply));
+      if (!expected && (!reply || reply.status < 300 || isTransient(reply))) this.outages++;
+      this.inOutage = this.outages > outagesBefore;
       if (!succeeded) numbers.delete(slot.nth);
       if (expected) {
         this.failed.delete(request);

@@ -20,9 +20,10 @@ export const headOf = ({ status, statusText, url, headers }: Head): Head => ({ s
 
 export const isSuccess = (reply: Reply): boolean => reply.status >= 200 && reply.status < 300 && !failsInside(reply);
 
-/** Whether the status blames the moment, and not the request. */
+/** Whether the server blames the moment, and not the request. */
 export function isTransient(head: Head): boolean {
-  const { status } = head;
+  const { status, headers } = head;
+  if (status >= 400 && headers.get("x-should-retry") === "true") return true;
   return status === 408 || status === 429 || status >= 500 || (status === 403 && askedWaitMs(head) !== undefined);
 }
 

@@ -57,6 +57,7 @@ const SCHEMA = `
     BEGIN DELETE FROM batch_rows WHERE id = old.id; END;
   COMMIT;`;
 
+const DISCARDED = "the saved responses were damaged, and have been discarded";
 const AMONG_IDS = "id IN (SELECT value FROM json_each(?))";
 
 const nowUs = () => Date.now() * 1000;
@@ -161,7 +162,8 @@ export class ResponseStore {
   }
 
   read(id: number, request: string): Reply | undefined {
-    const sql = "SELECT checksum, cuts, record FROM responses WHERE id = ? AND request = ? AND json_valid(cuts)";
+    const sql = `SELECT checksum, iif(json_valid(cuts), cuts, '[]') AS cuts, record
+      FROM responses WHERE id = ? AND request = ?`;
     const [row] = this.all<{ checksum: string; cuts: string; record: Uint8Array }>(sql, id, request);
     const record = row && restoreSecrets(row.record, JSON.parse(row.cuts));
     const reply = record && checksumOf(record) === row.checksum ? unpack(record) : undefined;
@@ -233,6 +235,8 @@ export class ResponseStore {
 
   private open(): Database {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    // SQLite would take it for a new store.
+    if (statSync(this.path, { throwIfNoEntry: false })?.size === 0) this.warnOnce(DISCARDED);
     const sqlite: typeof import("bun:sqlite") = require("bun:sqlite");
     const db = new sqlite.Database(this.path);
     this.db = db;
@@ -283,7 +287,7 @@ export class ResponseStore {
     } catch (cause) {
       const damaged = /^SQLITE_(CORRUPT|NOTADB)/.test((cause as { code?: string }).code ?? "");
       if (!damaged || !mayReplace) throw stop(diskProblem(cause, "save responses"));
-      this.warnOnce("the saved responses were damaged, and have been discarded");
+      this.warnOnce(DISCARDED);
       this.db?.close();
       this.db = undefined;
       rmSync(this.folder, { recursive: true, force: true });

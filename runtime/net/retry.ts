@@ -22,8 +22,7 @@ type Outcome = Reply | NodeJS.ErrnoException;
 
 function mayPass(outcome: Outcome, tries: number): boolean {
   if (outcome instanceof Error) return !adviceOnCertificate(outcome) && !/Redirect/.test(String(outcome.code));
-  const verdict = outcome.headers.get("x-should-retry");
-  if (verdict === "true" || verdict === "false") return verdict === "true";
+  if (outcome.headers.get("x-should-retry") === "false") return false;
   // A server that knows Idempotency-Key answers 409 while it still works on an earlier try.
   return isTransient(outcome) || (outcome.status === 409 && tries > 1);
 }

@@ -1,6 +1,6 @@
 // Whose request it is, and what becomes of a row's saved responses when it commits or the code throws on it.
 import { AsyncLocalStorage } from "node:async_hooks";
-import { Problem } from "../problem.ts";
+import { isUnanswered, Problem } from "../problem.ts";
 import { stopReason } from "../stop.ts";
 import { Replay, type ReplayOptions, Work } from "./replay.ts";
 import type { Reply } from "./reply.ts";
@@ -105,13 +105,13 @@ export function causedBy<E extends Error>(reply: Reply, error: E): E {
   return error;
 }
 
-/** If the error is ctx.http's or an SDK's word for a failed request: its status, or 0 when no answer came. */
+/** If the error is ctx.http's or an SDK's word for a failed request: its status, or 0 when no whole answer came. */
 function failedStatus(thrown: unknown): number | undefined {
   if (!(thrown instanceof Error)) return undefined;
   const { status } = thrown as { status?: unknown };
   if (typeof status === "number" && status >= 400) return status;
   if (thrown instanceof Problem) return thrown.code === "HTTP_ERROR" && !unreadable.has(thrown) ? 0 : undefined;
-  return thrown.name === "TimeoutError" || /^APIConnection/.test(thrown.constructor.name) ? 0 : undefined;
+  return thrown.name === "TimeoutError" || isUnanswered(thrown) ? 0 : undefined;
 }
 
 /**
