@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!text)
         return 0;
     g_autoptr(Header) header = header_parse(text);
-    FOR_EACH (const HeaderRule, rule, header->rules)
-        g_assert(rule->line >= 1 && g_utf8_validate(rule->text, -1, NULL));
+    FOR_EACH (const HeaderCheck, check, header->checks)
+        g_assert(check->line >= 1 && g_utf8_validate(check->text, -1, NULL));
     FOR_EACH (const Problem, problem, header->problems)
         g_assert(g_utf8_validate(problem->message, -1, NULL));
     return 0;

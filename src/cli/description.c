@@ -2,7 +2,7 @@
 
 #include "cli/behaviour.h"
 #include "cli/history.h"
-#include "run/ingest/state.h"
+#include "run/ingest/position.h"
 #include "run/query/sample.h"
 #include "run/transform/position.h"
 
@@ -36,7 +36,7 @@ static json_t *find_json_keys(Db *db, const char *table, const char *column, GEr
 }
 
 /* The columns come from the table itself, which another program may have altered. */
-static bool add_contents(json_t *description, Project *project, const Standing *standing, GError **error)
+static bool add_contents(json_t *description, Project *project, const AssetStatus *standing, GError **error)
 {
     warehouse_set_no_wait(project->warehouse);
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
@@ -63,11 +63,11 @@ static bool add_contents(json_t *description, Project *project, const Standing *
     return sample && json_object_set_new(description, "sample", sample) == 0;
 }
 
-static json_t *known_columns(Project *project, const Standing *standing)
+static json_t *known_columns(Project *project, const AssetStatus *standing)
 {
     if (standing->state)
         return columns_to_json(standing->state->columns);
-    g_autoptr(json_t) note = ledger_get(project->ledger, SHELF_PREVIEWED, standing->name);
+    g_autoptr(json_t) note = ledger_get(project->ledger, NOTE_PREVIEWED, standing->name);
     json_t *columns = json_object_get(note, "columns");
     return columns ? json_incref(columns) : json_array();
 }
@@ -77,9 +77,9 @@ static json_t *checks_to_json(const Asset *asset)
     json_t *checks = json_array();
     if (!asset)
         return checks;
-    FOR_EACH (const Rule, rule, asset->rules)
+    FOR_EACH (const Check, check, asset->checks)
         json_array_append_new(
-            checks, json_pack("{s:o, s:b}", "rule", json_text(rule->text), "blocking", rule->blocking));
+            checks, json_pack("{s:o, s:b}", "rule", json_text(check->text), "blocking", check->blocking));
     return checks;
 }
 
@@ -108,15 +108,15 @@ static json_t *writes_to_json(Project *project, const char *table)
     return writes;
 }
 
-json_t *description_new(Project *project, const Standing *standing, Problems *problems)
+json_t *description_new(Project *project, const AssetStatus *standing, Problems *problems)
 {
     const Asset *asset = standing->node ? standing->node->asset : NULL;
     const TableState *state = standing->state;
     bool sound = asset && !asset_is_broken(asset);
     g_autofree char *behaviour = sound ? behaviour_text(asset) : NULL;
 
-    json_t *json = standing_to_json(standing, project->config->timezone);
-    standing_add_edges(standing, json);
+    json_t *json = asset_status_to_json(standing, project->config->timezone);
+    asset_status_add_edges(standing, json);
     json_object_set_new(json, "description", json_text(asset ? asset->description : NULL));
     json_object_set_new(json, "behavior", json_text(behaviour));
     json_object_set_new(json, "key",

@@ -10,11 +10,11 @@ typedef struct {
     GMutex mutex;
     GHashTable *scans;
     int64_t last_number;
-} Registry;
+} ScanRegistry;
 
 struct Scan {
     ScanTable table;
-    Registry *registry;
+    ScanRegistry *registry;
     int64_t number;
     char *sql;
 };
@@ -24,17 +24,17 @@ typedef struct {
     void (*close)(void *cursor);
     idx_t *columns; /* that the statement uses, in the order of its vectors */
     idx_t width;
-} Reading;
+} ScanCursor;
 
 static void registry_free(void *data)
 {
-    Registry *registry = data;
+    ScanRegistry *registry = data;
     g_hash_table_unref(registry->scans);
     g_mutex_clear(&registry->mutex);
     g_free(registry);
 }
 
-static Scan *scan_numbered(Registry *registry, int64_t number)
+static Scan *scan_numbered(ScanRegistry *registry, int64_t number)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->mutex);
     return g_hash_table_lookup(registry->scans, &number);
@@ -60,7 +60,7 @@ static void bind(duckdb_bind_info info)
 
 static void reading_free(void *data)
 {
-    Reading *reading = data;
+    ScanCursor *reading = data;
     reading->close(reading->cursor);
     g_free(reading->columns);
     g_free(reading);
@@ -69,10 +69,10 @@ static void reading_free(void *data)
 static void start_reading(duckdb_init_info info)
 {
     const Scan *scan = duckdb.init_get_bind_data(info);
-    Reading *reading = g_new(Reading, 1);
+    ScanCursor *reading = g_new(ScanCursor, 1);
     idx_t width = duckdb.init_get_column_count(info);
     *reading =
-        (Reading){scan->table.open(scan->table.data, 0), scan->table.close, g_new(idx_t, width), width};
+        (ScanCursor){scan->table.open(scan->table.data, 0), scan->table.close, g_new(idx_t, width), width};
     for (idx_t i = 0; i < width; i++)
         reading->columns[i] = duckdb.init_get_column_index(info, i);
     duckdb.init_set_init_data(info, reading, reading_free);
@@ -82,7 +82,7 @@ static void start_reading(duckdb_init_info info)
 static void read_chunk(duckdb_function_info info, duckdb_data_chunk chunk)
 {
     const ScanTable *table = &((const Scan *)duckdb.function_get_bind_data(info))->table;
-    const Reading *reading = duckdb.function_get_init_data(info);
+    const ScanCursor *reading = duckdb.function_get_init_data(info);
     g_autofree Vector *used = g_new(Vector, table->storages->len);
     g_autofree Vector **vectors = g_new0(Vector *, table->storages->len);
     size_t rows = duckdb.vector_size();
@@ -106,7 +106,7 @@ static void read_chunk(duckdb_function_info info, duckdb_data_chunk chunk)
 
 static void *define(Db *db)
 {
-    Registry *registry = g_new0(Registry, 1);
+    ScanRegistry *registry = g_new0(ScanRegistry, 1);
     g_mutex_init(&registry->mutex);
     registry->scans = g_hash_table_new(g_int64_hash, g_int64_equal);
 
@@ -133,7 +133,7 @@ void scan_define(Db *db)
 
 Scan *scan_new(Db *db, const ScanTable *table)
 {
-    Registry *registry = duck_define(db, FUNCTION_NAME, define);
+    ScanRegistry *registry = duck_define(db, FUNCTION_NAME, define);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->mutex);
     Scan *scan = g_new(Scan, 1);
     int64_t number = ++registry->last_number;

@@ -12,14 +12,14 @@ typedef struct {
     duckdb_type type;
     const void *values;
     const uint64_t *validity;
-} Vector;
+} ResultColumn;
 
 struct Rows {
     Db *db;
     duckdb_prepared_statement statement;
     duckdb_result result;
     duckdb_data_chunk chunk;
-    Vector *vectors;
+    ResultColumn *vectors;
     idx_t row, size;
 };
 
@@ -139,11 +139,11 @@ static bool next_chunk(Rows *rows)
         return false;
 
     int width = rows_width(rows);
-    rows->vectors = g_renew(Vector, rows->vectors, width);
+    rows->vectors = g_renew(ResultColumn, rows->vectors, width);
     for (int i = 0; i < width; i++) {
         duckdb_vector vector = duckdb.data_chunk_get_vector(rows->chunk, i);
-        rows->vectors[i] = (Vector){duckdb.column_type(&rows->result, i), duckdb.vector_get_data(vector),
-                                    duckdb.vector_get_validity(vector)};
+        rows->vectors[i] = (ResultColumn){duckdb.column_type(&rows->result, i),
+                                          duckdb.vector_get_data(vector), duckdb.vector_get_validity(vector)};
     }
     return true;
 }
@@ -172,7 +172,7 @@ bool rows_is_null(const Rows *rows, int column)
 
 int64_t rows_int(const Rows *rows, int column)
 {
-    const Vector *vector = &rows->vectors[column];
+    const ResultColumn *vector = &rows->vectors[column];
     if (rows_is_null(rows, column))
         return 0;
     if (vector->type == DUCKDB_TYPE_BOOLEAN)
@@ -185,14 +185,14 @@ int64_t rows_int(const Rows *rows, int column)
 
 double rows_real(const Rows *rows, int column)
 {
-    const Vector *vector = &rows->vectors[column];
+    const ResultColumn *vector = &rows->vectors[column];
     g_assert(vector->type == DUCKDB_TYPE_DOUBLE);
     return rows_is_null(rows, column) ? 0 : ((const double *)vector->values)[rows->row];
 }
 
 const char *rows_bytes(const Rows *rows, int column, size_t *length)
 {
-    const Vector *vector = &rows->vectors[column];
+    const ResultColumn *vector = &rows->vectors[column];
     *length = 0;
     if (rows_is_null(rows, column))
         return NULL;

@@ -201,7 +201,7 @@ static bool decide_stored(Deciding *deciding, Draft *draft, GError **error)
 static bool is_still_json(const Deciding *deciding, const Draft *draft, bool *json, GError **error)
 {
     *json = draft->profile.any & IS_NESTED;
-    FOR_EACH_STRING (input, deciding->target->input_tables) {
+    FOR_EACH_STRING (input, deciding->spec->input_tables) {
         g_autoptr(TableState) state = *json ? NULL : session_state(deciding->session, input);
         const Column *column = state && state->built ? columns_find(state->columns, draft->name) : NULL;
         if (!column || !g_str_equal(column->type, "JSON"))
@@ -294,7 +294,7 @@ static void warn_of_mix(Deciding *deciding, const Draft *draft, const Inference 
                 ? "List what stands for a missing value in `csv.nulls`, or clean the values with `map`"
             : odd.part->label ? "Clean the values with `map`"
                               : "Clean the values in the code",
-            deciding->target->inputs ? "" : ", and run with --rebuild", pin);
+            deciding->spec->inputs ? "" : ", and run with --rebuild", pin);
     misfit_locate(&odd, draft, warning);
 }
 
@@ -391,7 +391,7 @@ bool decide_type(Deciding *deciding, Draft *draft, GError **error)
                    : draft->values == 0                 ? decide_empty(deciding, draft)
                    : has_stored_values(deciding, draft) ? decide_stored(deciding, draft, error)
                                                         : decide_new(deciding, draft, error);
-    if (!decided || !key_settle(draft, deciding->target->key, has_stored_values(deciding, draft),
+    if (!decided || !key_settle(draft, deciding->spec->key, has_stored_values(deciding, draft),
                                 deciding->warnings, error))
         return false;
     remember(deciding, draft);

@@ -13,7 +13,7 @@
 typedef struct {
     Trial trial;
     Session *session;
-    const Target *target;
+    const LoadSpec *spec;
     const Columns *inputs; /* whose types pass through */
     bool evolve;           /* the stored rows stay */
     Problems *warnings;

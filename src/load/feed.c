@@ -1,6 +1,6 @@
 #include "load/feed.h"
 
-#include "duck/spread.h"
+#include "duck/parallel_scan.h"
 #include "duck/statement.h"
 #include "load/cast.h"
 #include "load/loader.h"
@@ -38,7 +38,7 @@ struct Feed {
     guint presence;    /* its column, which is the last; 0 for none */
     ScanTable table;
     Scan *scan;
-    Spread *spread; /* stands in for the scan; may be NULL */
+    ParallelScan *spread; /* stands in for the scan; may be NULL */
 };
 
 typedef struct {
@@ -213,7 +213,7 @@ Feed *feed_new(Db *db, GPtrArray *parts, GPtrArray *drafts, const Draft *raw, GT
 void feed_free(Feed *feed)
 {
     scan_free(feed->scan);
-    g_clear_pointer(&feed->spread, spread_free);
+    g_clear_pointer(&feed->spread, parallel_scan_free);
     g_ptr_array_unref(feed->table.storages);
     g_ptr_array_unref(feed->routes);
     g_ptr_array_unref(feed->drafts);
@@ -251,7 +251,7 @@ bool feed_spread(Feed *feed, Db *db, GError **error)
         if (part->longest_row > SPREAD_ROW_BYTES_MAX ||
             (rows_of_cells(part) > MARK_ROWS && !part->marks->len))
             return true;
-    feed->spread = spread_new(db, &feed->table, error);
+    feed->spread = parallel_scan_new(db, &feed->table, error);
     return feed->spread != NULL;
 }
 
@@ -284,7 +284,7 @@ static char *cells_select(const Feed *feed, bool labelled)
     }
     sql_append(sql, "s.c%d AS %s, s.c%d AS %s, s.c%d::VARCHAR AS %s FROM %s AS s", COLUMN_SOURCE, SOURCE_SQL,
                COLUMN_ROW, ROW_SQL, COLUMN_RAW, RAW_SQL,
-               feed->spread ? spread_sql(feed->spread) : scan_sql(feed->scan));
+               feed->spread ? parallel_scan_sql(feed->spread) : scan_sql(feed->scan));
     return g_string_free(sql, FALSE);
 }
 

@@ -3,7 +3,7 @@
  *
  *     g_autoptr(Loader) loader = loader_new(duck, scratch, &options);
  *     loader_add(loader, &(Source){…}, error);                            once for each source; no session
- *     g_autoptr(Relation) relation = loader_relation(loader, session, tx->state, &(Target){…}, error);
+ *     g_autoptr(Relation) relation = loader_relation(loader, session, tx->state, &(LoadSpec){…}, error);
  *     TableWrite write = relation_write(relation, tx);                    then set scope and precedence
  *
  * A source is read when it is added, and again by each statement that reads the relation, so it must stay in
@@ -88,12 +88,12 @@ typedef struct {
     Strings input_tables; /* their names: a scalar passes through as JSON only if the input has such values */
     const char *raw;      /* the column for RAW_SQL; may be NULL */
     bool presence;        /* relation_has_sql will be asked */
-} Target;
+} LoadSpec;
 
 /* Further columns of a relation's source, as SQL. No field can get these names. */
 #define SOURCE_SQL "\"#source\"" /* BIGINT: the number of the row's source */
 #define ROW_SQL "\"#row\""       /* BIGINT: counts from 0 through all sources, in order */
-#define RAW_SQL "\"#raw\""       /* VARCHAR: Target.raw as its source sent it, as a JSON string or number */
+#define RAW_SQL "\"#raw\""       /* VARCHAR: LoadSpec.raw as its source sent it, as a JSON string or number */
 
 typedef struct Feed Feed;
 
@@ -121,7 +121,7 @@ typedef struct {
  * value fits: else TYPE_CONFLICT or TYPE_PIN_VIOLATION. An arriving value that violates a pin may instead
  * fail the statement that reads it. It changes no table, and may be called again. With no source at all, it
  * applies edited pins to the stored table. */
-Relation *loader_relation(Loader *loader, Session *session, const TableState *state, const Target *target,
+Relation *loader_relation(Loader *loader, Session *session, const TableState *state, const LoadSpec *spec,
                           GError **error);
 void relation_free(Relation *relation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relation, relation_free)

@@ -14,13 +14,13 @@ static bool are_labelled(const GPtrArray *parts)
     return parts->len > 0 && ((const Part *)parts->pdata[0])->label;
 }
 
-static GPtrArray *stored_drafts(const Loader *loader, const TableState *state, const Target *target)
+static GPtrArray *stored_drafts(const Loader *loader, const TableState *state, const LoadSpec *spec)
 {
     GPtrArray *drafts = g_ptr_array_new_with_free_func((GDestroyNotify)draft_free);
     bool fieldless = true;
     FOR_EACH (const Part, part, loader->parts)
         fieldless &= part->fields->len == 0 && part->rows == 0;
-    if (!state->built || (target->shape == SHAPE_AFRESH && !fieldless))
+    if (!state->built || (spec->shape == SHAPE_AFRESH && !fieldless))
         return drafts;
     FOR_EACH (const Column, column, state->columns) {
         if (are_labelled(loader->parts) && g_str_equal(column->name, FILE_COLUMN))
@@ -64,13 +64,13 @@ static void add_key_columns(GPtrArray *drafts, Strings key, Strings reserved)
     }
 }
 
-static GPtrArray *make_drafts(const Loader *loader, const TableState *state, const Target *target,
+static GPtrArray *make_drafts(const Loader *loader, const TableState *state, const LoadSpec *spec,
                               Problems *warnings)
 {
     const char *reserved[] = {STAMP_COLUMN, are_labelled(loader->parts) ? FILE_COLUMN : NULL, NULL};
-    GPtrArray *drafts = stored_drafts(loader, state, target);
+    GPtrArray *drafts = stored_drafts(loader, state, spec);
     mapping_add_parts(drafts, loader->parts, reserved, warnings);
-    add_key_columns(drafts, target->key, reserved);
+    add_key_columns(drafts, spec->key, reserved);
     for (int i = 0; i < loader->options->pin_count; i++)
         attach_pin(drafts, &loader->options->pins[i], reserved, warnings);
 
@@ -122,26 +122,26 @@ static bool decide_types(Deciding *deciding, const GPtrArray *drafts, GError **e
     return true;
 }
 
-Relation *loader_relation(Loader *loader, Session *session, const TableState *state, const Target *target,
+Relation *loader_relation(Loader *loader, Session *session, const TableState *state, const LoadSpec *spec,
                           GError **error)
 {
     g_autoptr(Relation) relation = g_new(Relation, 1);
     *relation = (Relation){
         .columns = columns_new(),
         .rows = loader->rows,
-        .evolve = target->shape == SHAPE_EVOLVE,
+        .evolve = spec->shape == SHAPE_EVOLVE,
         .conversions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .fields = json_object(),
         .warnings = problems_new(),
     };
     problems_copy(relation->warnings, loader->notes);
-    g_autoptr(GPtrArray) drafts = make_drafts(loader, state, target, relation->warnings);
+    g_autoptr(GPtrArray) drafts = make_drafts(loader, state, spec, relation->warnings);
     g_autofree char *table = session_table(session, state->name);
     Deciding deciding = {
         .trial = {.db = session->db, .table = table, .parts = loader->parts},
         .session = session,
-        .target = target,
-        .inputs = target->inputs ? target->inputs : loader->file_columns,
+        .spec = spec,
+        .inputs = spec->inputs ? spec->inputs : loader->file_columns,
         .evolve = relation->evolve,
         .warnings = relation->warnings,
     };
@@ -152,9 +152,9 @@ Relation *loader_relation(Loader *loader, Session *session, const TableState *st
 
     describe_columns(relation, drafts, are_labelled(loader->parts));
     relation->reshapes = !state->built || !columns_equal(relation->columns, state->columns);
-    relation->feed = feed_new(session->db, loader->parts, drafts,
-                              target->raw ? drafts_find(drafts, target->raw) : NULL, zone);
-    if (target->presence)
+    relation->feed =
+        feed_new(session->db, loader->parts, drafts, spec->raw ? drafts_find(drafts, spec->raw) : NULL, zone);
+    if (spec->presence)
         feed_add_presence(relation->feed);
     if (!feed_spread(relation->feed, session->db, error))
         return NULL;

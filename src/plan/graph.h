@@ -6,7 +6,7 @@
 typedef struct Node {
     const Asset *asset;
     guint index;        /* its place in the order */
-    GPtrArray *needs;   /* of Node: its inputs, and the tables that its rules read */
+    GPtrArray *needs;   /* of Node: its inputs, and the tables that its checks read */
     GPtrArray *readers; /* of Node: those that need it */
 } Node;
 

@@ -6,14 +6,14 @@
 typedef struct {
     bool included, named, upstream;
     bool feeds_named, passed_over; /* in a preview */
-} Mark;
+} Inclusion;
 
-static bool mark_selector(const Graph *graph, const char *selector, Mark *marks, GError **error)
+static bool mark_selector(const Graph *graph, const char *selector, Inclusion *marks, GError **error)
 {
     bool matched = false;
     FOR_EACH (const Node, node, graph->nodes) {
         if (fnmatch(selector, node->asset->name, 0) == 0 || g_str_equal(selector, node->asset->file)) {
-            marks[node->index] = (Mark){.included = true, .named = true};
+            marks[node->index] = (Inclusion){.included = true, .named = true};
             matched = true;
         }
     }
@@ -23,7 +23,7 @@ static bool mark_selector(const Graph *graph, const char *selector, Mark *marks,
     return problem_hint(*error, "`croft status` lists the project's assets.");
 }
 
-static void mark_downstream(const Graph *graph, Mark *marks)
+static void mark_downstream(const Graph *graph, Inclusion *marks)
 {
     FOR_EACH (const Node, node, graph->nodes)
         FOR_EACH (const Node, reader, node->readers)
@@ -31,7 +31,7 @@ static void mark_downstream(const Graph *graph, Mark *marks)
 }
 
 /* A preview carries a change from one named asset to the next, but never pays or fetches unasked. */
-static void mark_between(const Graph *graph, Mark *marks)
+static void mark_between(const Graph *graph, Inclusion *marks)
 {
     for (guint i = graph->nodes->len; i-- > 0;) {
         const Node *node = graph->nodes->pdata[i];
@@ -39,7 +39,7 @@ static void mark_between(const Graph *graph, Mark *marks)
             marks[needed->index].feeds_named |= marks[i].named || marks[i].feeds_named;
     }
     FOR_EACH (const Node, node, graph->nodes) {
-        Mark *mark = &marks[node->index];
+        Inclusion *mark = &marks[node->index];
         FOR_EACH (const Node, needed, node->needs) {
             if (!mark->feeds_named || !marks[needed->index].included || node->asset->kind == ASSET_INGEST)
                 continue;
@@ -55,14 +55,14 @@ static bool is_usable(const Facts *facts, const Node *node)
     return state && state->tamper != TAMPER_DROPPED;
 }
 
-static void mark_upstream(const Facts *facts, bool refresh, Mark *marks)
+static void mark_upstream(const Facts *facts, bool refresh, Inclusion *marks)
 {
     for (guint i = facts->graph->nodes->len; i-- > 0;) {
         const Node *node = facts->graph->nodes->pdata[i];
         if (!marks[i].included)
             continue;
         FOR_EACH (const Node, needed, node->needs) {
-            Mark *mark = &marks[needed->index];
+            Inclusion *mark = &marks[needed->index];
             mark->upstream |= refresh && (marks[i].named || marks[i].upstream);
             mark->included |= mark->upstream || !is_usable(facts, needed);
         }
@@ -118,7 +118,7 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
 {
     const Graph *graph = facts->graph;
     bool bare = !strings_count(selection->selectors);
-    g_autofree Mark *marks = g_new0(Mark, graph->nodes->len + 1);
+    g_autofree Inclusion *marks = g_new0(Inclusion, graph->nodes->len + 1);
     FOR_EACH_STRING (selector, selection->selectors)
         if (!mark_selector(graph, selector, marks, error))
             return NULL;
@@ -132,7 +132,7 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
     *plan = (Plan){*selection, g_ptr_array_new_with_free_func(g_free), NULL};
     FOR_EACH (const Node, node, graph->nodes) {
         const Asset *asset = node->asset;
-        Mark mark = marks[node->index];
+        Inclusion mark = marks[node->index];
         if (mark.passed_over && !mark.included)
             strings_add(&plan->passed_over, asset->name);
         if (!(bare || mark.included) ||

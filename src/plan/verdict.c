@@ -106,7 +106,7 @@ static void judge_unbuilt(Verdict *verdict, const Facts *facts, const Asset *ass
 static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
 {
     Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
-                                    "another program %s the table `%s`", tamper_deed(tamper), asset->name);
+                                    "another program %s the table `%s`", tamper_verb(tamper), asset->name);
     /* An incremental file ingest may hold the rows of files that are gone, but not once it is dropped. */
     if (tamper != TAMPER_FOREIGN && (is_free(asset) || (asset->local_files && tamper == TAMPER_DROPPED))) {
         verdict->restart = true;
@@ -195,10 +195,10 @@ static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asse
         verdict_demand_work(verdict, asset, "rows are waiting");
 }
 
-bool rules_changed(const Asset *asset, const TableState *state)
+bool checks_changed(const Asset *asset, const TableState *state)
 {
-    g_autofree char *rules = rules_fingerprint(STRINGS(asset->key), asset->rules);
-    return g_strcmp0(rules, state->rules) != 0;
+    g_autofree char *checks = checks_fingerprint(STRINGS(asset->key), asset->checks);
+    return g_strcmp0(checks, state->checks) != 0;
 }
 
 /* A state that has no version for a table is judged by which of the two was written last. */
@@ -239,7 +239,7 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
         if (!strings_equal(STRINGS(asset->key), STRINGS(state->key)))
             verdict_because(verdict, asset->kind == ASSET_INGEST ? ACTION_FETCH : ACTION_CHECK,
                             "key changed");
-        else if (rules_changed(asset, state))
+        else if (checks_changed(asset, state))
             verdict_because(verdict, ACTION_CHECK, "checks changed");
         else
             judge_checked_tables(verdict, facts, asset, state);

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef enum {
     ACTION_SKIP,
-    ACTION_CHECK,   /* hold the stored rows to new rules, and run no code */
+    ACTION_CHECK,   /* hold the stored rows to new checks, and run no code */
     ACTION_FETCH,   /* an ingest */
     ACTION_UPDATE,  /* an incremental transform goes on from its position */
     ACTION_REBUILD, /* the table is computed whole */
@@ -26,7 +26,7 @@ typedef struct {
     GStrv reasons;      /* short phrases, such as "input orders changed"; none when it is up to date */
     bool restart;       /* what is stored cannot be built on: start as --rebuild does, without asking */
     bool pays_again;    /* that restart drops rows that were paid for one by one, so it does ask */
-    bool recheck;       /* a table that its rules read has changed */
+    bool recheck;       /* a table that its checks read has changed */
     Problems *problems; /* such as OUT_OF_BAND_CHANGE; an error among them bars a plain run */
 } Verdict;
 
@@ -47,8 +47,8 @@ void warn_of_outdated_rows(Problems *problems, const Asset *asset, const TableSt
 /* Whether another kind of asset made the table, so that this one cannot go on from it. */
 bool kind_changed(const Asset *asset, const TableState *state);
 
-/* Whether the table has yet to be held to the asset's key and rules. */
-bool rules_changed(const Asset *asset, const TableState *state);
+/* Whether the table has yet to be held to the asset's key and checks. */
+bool checks_changed(const Asset *asset, const TableState *state);
 
 /* "fetch", "rebuild", "update" or "skip"; a check counts as an update. */
 const char *action_name(Action action);

@@ -8,7 +8,7 @@ Asset *asset_new(const char *name, const char *file, AssetKind kind)
     asset->kind = kind;
     asset->problems = problems_new();
     asset->key = strings_copy(NULL);
-    asset->rules = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
+    asset->checks = g_ptr_array_new_with_free_func((GDestroyNotify)check_free);
     asset->inputs = strings_copy(NULL);
     asset->secrets = strings_copy(NULL);
     asset->read_at = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -22,7 +22,7 @@ void asset_free(Asset *asset)
     g_ptr_array_unref(asset->problems);
     g_free(asset->description);
     g_strfreev(asset->key);
-    g_ptr_array_unref(asset->rules);
+    g_ptr_array_unref(asset->checks);
     g_strfreev(asset->inputs);
     g_strfreev(asset->secrets);
     g_hash_table_unref(asset->read_at);
@@ -48,8 +48,8 @@ const char *asset_kind_name(AssetKind kind)
 GStrv asset_checked_tables(const Asset *asset)
 {
     GStrv tables = NULL;
-    FOR_EACH (const Rule, rule, asset->rules)
-        FOR_EACH_STRING (table, rule->tables)
+    FOR_EACH (const Check, check, asset->checks)
+        FOR_EACH_STRING (table, check->tables)
             if (!g_str_equal(table, asset->name))
                 strings_add(&tables, table);
     return tables;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "duck/columns.h"
+#include "sql/check.h"
 #include "sql/place.h"
-#include "sql/rule.h"
 
 typedef enum {
     ASSET_INGEST,
@@ -26,14 +26,14 @@ typedef struct {
 
     char *description; /* may be NULL */
     GStrv key;
-    GPtrArray *rules; /* of Rule */
-    GStrv inputs;     /* the tables that its rows come from */
+    GPtrArray *checks; /* of Check */
+    GStrv inputs;      /* the tables that its rows come from */
     GStrv secrets;
 
-    /* A table's name to the Place where the file first reads it, as an input or in a rule, if known. */
+    /* A table's name to the Place where the file first reads it, as an input or in a check, if known. */
     GHashTable *read_at;
 
-    /* Of the code that makes its rows. Comments, formatting, the file's name, the description and the rules
+    /* Of the code that makes its rows. Comments, formatting, the file's name, the description and the checks
      * are not part of it. */
     char *fingerprint;
 
@@ -55,7 +55,7 @@ void asset_note_read(Asset *asset, const char *table, Place place);
 
 /* "ingest", "sql" or "transform". */
 const char *asset_kind_name(AssetKind kind);
-/* The other tables that its rules read; NULL for none. */
+/* The other tables that its checks read; NULL for none. */
 GStrv asset_checked_tables(const Asset *asset);
 
 bool asset_is_broken(const Asset *asset);

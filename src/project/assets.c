@@ -1,9 +1,9 @@
-/* What DuckDB and Bun have said of each file is kept in the ledger, in one note:
+/* What DuckDB and Bun have said of each file is cached in the ledger, in one note:
  *
- *     {croft: the build that wrote it, files: {path: {hash, description, rulesHash, rules, ruleProblems}}}
+ *     {croft: the build that wrote it, files: {path: {hash, description, rulesHash, checks, ruleProblems}}}
  *
  * Invariants:
- * - An Asset is always made from such an entry, kept or new, so the two cannot differ.
+ * - An Asset is always made from such an entry, cached or new, so the two cannot differ.
  * - An entry depends only on its own sources. What needs the file's name or other assets is added each time.
  * - The note is read once, and written only if it changed. */
 #include "project/assets.h"
@@ -24,29 +24,29 @@ typedef struct {
     char *source;        /* of an SQL asset */
     char *hash;          /* of that source */
     Problem *unreadable; /* if set, nothing below is */
-    json_t *kept;        /* its entry in the note, borrowed; may be out of date, or NULL */
+    json_t *cached;      /* its entry in the note, borrowed; may be out of date, or NULL */
     json_t *description;
-} Draft;
+} PendingAsset;
 
 typedef struct {
     Project *project;
-    GPtrArray *drafts;
+    GPtrArray *all_pending;
     Db *db; /* NULL until it is needed */
 } Loading;
 
-static void draft_free(gpointer data)
+static void pending_free(gpointer data)
 {
-    Draft *draft = data;
-    g_free(draft->source);
-    g_free(draft->hash);
-    g_clear_error(&draft->unreadable);
-    json_decref(draft->description);
-    g_free(draft);
+    PendingAsset *pending = data;
+    g_free(pending->source);
+    g_free(pending->hash);
+    g_clear_error(&pending->unreadable);
+    json_decref(pending->description);
+    g_free(pending);
 }
 
 static void loading_clear(Loading *loading)
 {
-    g_ptr_array_unref(loading->drafts);
+    g_ptr_array_unref(loading->all_pending);
     g_clear_pointer(&loading->db, db_close);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
@@ -58,113 +58,115 @@ static Db *parser(Loading *loading, GError **error)
     return loading->db;
 }
 
-static Draft *draft_new(const char *root, const AssetFile *found, json_t *kept)
+static PendingAsset *pending_new(const char *root, const AssetFile *found, json_t *cached)
 {
-    Draft *draft = g_new0(Draft, 1);
-    *draft = (Draft){.found = found, .is_sql = asset_file_is_sql(found), .kept = kept};
-    json_t *description = json_object_get(kept, "description");
+    PendingAsset *pending = g_new0(PendingAsset, 1);
+    *pending = (PendingAsset){.found = found, .is_sql = asset_file_is_sql(found), .cached = cached};
+    json_t *description = json_object_get(cached, "description");
     bool current = false;
-    if (draft->is_sql) {
-        draft->source = source_read(root, found->file, PROBLEM_ASSET_INVALID, &draft->unreadable);
-        draft->hash = draft->source ? hash_text(draft->source) : NULL;
-        current = draft->hash && g_strcmp0(draft->hash, json_get_text(kept, "hash")) == 0;
-    } else if (source_check(root, found->file, &draft->unreadable)) {
+    if (pending->is_sql) {
+        pending->source = source_read(root, found->file, PROBLEM_ASSET_INVALID, &pending->unreadable);
+        pending->hash = pending->source ? hash_text(pending->source) : NULL;
+        current = pending->hash && g_strcmp0(pending->hash, json_get_text(cached, "hash")) == 0;
+    } else if (source_check(root, found->file, &pending->unreadable)) {
         current = description && code_description_is_current(description, root);
     }
-    draft->description = current ? json_incref(description) : NULL;
-    return draft;
+    pending->description = current ? json_incref(description) : NULL;
+    return pending;
 }
 
 /* Describes all the SQL files, or all the others, that the note does not know as they are. */
 static bool describe_new(Loading *loading, bool sql, GError **error)
 {
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new();
+    g_autoptr(GPtrArray) all_pending = g_ptr_array_new();
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    FOR_EACH (Draft, draft, loading->drafts) {
-        if (draft->is_sql == sql && !draft->description && !draft->unreadable) {
-            g_ptr_array_add(drafts, draft);
-            g_ptr_array_add(texts, sql ? draft->source : draft->found->file);
+    FOR_EACH (PendingAsset, pending, loading->all_pending) {
+        if (pending->is_sql == sql && !pending->description && !pending->unreadable) {
+            g_ptr_array_add(all_pending, pending);
+            g_ptr_array_add(texts, sql ? pending->source : pending->found->file);
         }
     }
-    if (!drafts->len)
+    if (!all_pending->len)
         return true;
     g_ptr_array_add(texts, NULL);
     if (sql && !parser(loading, error))
         return false;
     const Project *project = loading->project;
-    /* What is new or edited is about to be built or bound, which cannot be said of code that is never kept.
+    /* What is new or edited is about to be built or bound, which cannot be said of code that is never cached.
      */
-    const Draft *first = drafts->pdata[0];
-    if (!first->kept || json_object_get(first->kept, "description"))
+    const PendingAsset *first = all_pending->pdata[0];
+    if (!first->cached || json_object_get(first->cached, "description"))
         duck_warm_up(project->duck);
     g_autoptr(json_t) descriptions =
         sql ? sql_describe(loading->db, STRINGS(texts->pdata), error)
             : code_describe(project->root, project->secrets, STRINGS(texts->pdata), error);
-    FOR_EACH (Draft, draft, drafts)
-        draft->description = json_incref(json_array_get(descriptions, draft_index));
+    FOR_EACH (PendingAsset, pending, all_pending)
+        pending->description = json_incref(json_array_get(descriptions, pending_index));
     return descriptions != NULL;
 }
 
-static bool parse_rules(Loading *loading, json_t *entry, const json_t *texts, GError **error)
+static bool parse_checks(Loading *loading, json_t *entry, const json_t *texts, GError **error)
 {
     if (!parser(loading, error))
         return false;
-    g_autoptr(json_t) rules = json_array();
+    g_autoptr(json_t) checks = json_array();
     g_autoptr(json_t) problems = json_array();
     for (size_t i = 0; i < json_array_size(texts); i++) {
         const json_t *text = json_array_get(texts, i);
-        g_autoptr(Rule) rule =
-            rule_parse(loading->db, json_get_text(text, "text"), json_get_bool(text, "blocking"),
-                       (int)json_get_int(text, "line"), error);
+        g_autoptr(Check) check =
+            check_parse(loading->db, json_get_text(text, "text"), json_get_bool(text, "blocking"),
+                        (int)json_get_int(text, "line"), error);
         if (problem_is(*error, PROBLEM_INTERRUPTED) || problem_is(*error, PROBLEM_OUT_OF_MEMORY))
             return false;
-        json_array_append_new(rule ? rules : problems, rule ? rule_to_json(rule) : problem_to_json(*error));
+        json_array_append_new(check ? checks : problems,
+                              check ? check_to_json(check) : problem_to_json(*error));
         g_clear_error(error);
     }
-    json_object_set(entry, "rules", rules);
+    json_object_set(entry, "rules", checks);
     if (json_array_size(problems))
         json_object_set(entry, "ruleProblems", problems);
     return true;
 }
 
-/* Code that must be loaded every time still has its rules parsed only when they change. */
-static bool add_rules(Loading *loading, const Draft *draft, json_t *entry, GError **error)
+/* Code that must be loaded every time still has its checks parsed only when they change. */
+static bool add_checks(Loading *loading, const PendingAsset *pending, json_t *entry, GError **error)
 {
-    g_autoptr(json_t) texts = draft->is_sql ? sql_description_rules(draft->description)
-                                            : code_description_rules(draft->description);
+    g_autoptr(json_t) texts = pending->is_sql ? sql_description_checks(pending->description)
+                                              : code_description_checks(pending->description);
     if (!json_array_size(texts))
         return true;
     g_autofree char *printed = json_print(texts);
     g_autofree char *hash = hash_text(printed);
     json_object_set_new(entry, "rulesHash", json_string(hash));
-    if (g_strcmp0(hash, json_get_text(draft->kept, "rulesHash")) != 0)
-        return parse_rules(loading, entry, texts, error);
-    json_object_set(entry, "rules", json_object_get(draft->kept, "rules"));
-    json_object_set(entry, "ruleProblems", json_object_get(draft->kept, "ruleProblems"));
+    if (g_strcmp0(hash, json_get_text(pending->cached, "rulesHash")) != 0)
+        return parse_checks(loading, entry, texts, error);
+    json_object_set(entry, "rules", json_object_get(pending->cached, "rules"));
+    json_object_set(entry, "ruleProblems", json_object_get(pending->cached, "ruleProblems"));
     return true;
 }
 
-static json_t *make_entry(Loading *loading, const Draft *draft, GError **error)
+static json_t *make_entry(Loading *loading, const PendingAsset *pending, GError **error)
 {
-    if (draft->description == json_object_get(draft->kept, "description"))
-        return json_incref(draft->kept);
-    bool keep = draft->is_sql || code_description_can_be_kept(draft->description);
+    if (pending->description == json_object_get(pending->cached, "description"))
+        return json_incref(pending->cached);
+    bool keep = pending->is_sql || code_description_can_be_kept(pending->description);
     g_autoptr(json_t) entry =
-        json_pack("{s:s*, s:O*}", "hash", draft->hash, "description", keep ? draft->description : NULL);
-    return add_rules(loading, draft, entry, error) ? g_steal_pointer(&entry) : NULL;
+        json_pack("{s:s*, s:O*}", "hash", pending->hash, "description", keep ? pending->description : NULL);
+    return add_checks(loading, pending, entry, error) ? g_steal_pointer(&entry) : NULL;
 }
 
-static Asset *make_asset(const Draft *draft, const json_t *entry)
+static Asset *make_asset(const PendingAsset *pending, const json_t *entry)
 {
-    const AssetFile *found = draft->found;
-    Asset *asset = draft->is_sql ? sql_asset_new(found->name, found->file, draft->source, draft->description)
-                                 : code_asset_new(found->name, found->file, draft->description);
-    const json_t *rules = json_object_get(entry, "rules");
-    for (size_t i = 0; i < json_array_size(rules); i++) {
-        Rule *rule = rule_from_json(json_array_get(rules, i));
-        g_ptr_array_add(asset->rules, rule);
-        FOR_EACH_STRING (table, rule->tables)
-            asset_note_read(asset, table, (Place){.line = rule->line});
+    const AssetFile *found = pending->found;
+    Asset *asset = pending->is_sql
+                       ? sql_asset_new(found->name, found->file, pending->source, pending->description)
+                       : code_asset_new(found->name, found->file, pending->description);
+    const json_t *checks = json_object_get(entry, "rules");
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        Check *check = check_from_json(json_array_get(checks, i));
+        g_ptr_array_add(asset->checks, check);
+        FOR_EACH_STRING (table, check->tables)
+            asset_note_read(asset, table, (Place){.line = check->line});
     }
     asset_add_problems(asset, json_object_get(entry, "ruleProblems"));
     return asset;
@@ -181,19 +183,19 @@ static void check_name(Asset *asset, const AssetFile *found)
 }
 
 /* Also adds its entry to `entries`. */
-static Asset *finish(Loading *loading, Draft *draft, json_t *entries, GError **error)
+static Asset *finish(Loading *loading, PendingAsset *pending, json_t *entries, GError **error)
 {
-    const AssetFile *found = draft->found;
+    const AssetFile *found = pending->found;
     Asset *asset = NULL;
-    if (draft->unreadable) {
-        asset = asset_new(found->name, found->file, draft->is_sql ? ASSET_SQL : ASSET_TRANSFORM);
-        problems_take(asset->problems, &draft->unreadable);
+    if (pending->unreadable) {
+        asset = asset_new(found->name, found->file, pending->is_sql ? ASSET_SQL : ASSET_TRANSFORM);
+        problems_take(asset->problems, &pending->unreadable);
     } else {
-        g_autoptr(json_t) entry = make_entry(loading, draft, error);
+        g_autoptr(json_t) entry = make_entry(loading, pending, error);
         if (!entry)
             return NULL;
         json_object_set(entries, found->file, entry);
-        asset = make_asset(draft, entry);
+        asset = make_asset(pending, entry);
     }
     check_name(asset, found);
     return asset;
@@ -225,17 +227,19 @@ static char *build_name(void)
     return g_strconcat(CROFT_VERSION " ", program, NULL);
 }
 
-static GPtrArray *define_all(Project *project, const GPtrArray *files, json_t *kept, json_t *entries,
+static GPtrArray *define_all(Project *project, const GPtrArray *files, json_t *cached, json_t *entries,
                              GError **error)
 {
-    g_auto(Loading) loading = {.project = project, .drafts = g_ptr_array_new_with_free_func(draft_free)};
+    g_auto(Loading)
+        loading = {.project = project, .all_pending = g_ptr_array_new_with_free_func(pending_free)};
     FOR_EACH (const AssetFile, found, files)
-        g_ptr_array_add(loading.drafts, draft_new(project->root, found, json_object_get(kept, found->file)));
+        g_ptr_array_add(loading.all_pending,
+                        pending_new(project->root, found, json_object_get(cached, found->file)));
     if (!describe_new(&loading, false, error) || !describe_new(&loading, true, error))
         return NULL;
     g_autoptr(GPtrArray) assets = g_ptr_array_new_with_free_func((GDestroyNotify)asset_free);
-    FOR_EACH (Draft, draft, loading.drafts) {
-        Asset *asset = finish(&loading, draft, entries, error);
+    FOR_EACH (PendingAsset, pending, loading.all_pending) {
+        Asset *asset = finish(&loading, pending, entries, error);
         if (!asset)
             return NULL;
         g_ptr_array_add(assets, asset);
@@ -249,15 +253,15 @@ GPtrArray *assets_load(Project *project, GError **error)
     if (!files)
         return NULL;
     g_autofree char *build = build_name();
-    g_autoptr(json_t) old_note = ledger_get(project->ledger, SHELF_DEFINITIONS, NOTE);
-    json_t *kept =
+    g_autoptr(json_t) old_note = ledger_get(project->ledger, NOTE_DEFINITIONS, NOTE);
+    json_t *cached =
         g_strcmp0(json_get_text(old_note, "croft"), build) == 0 ? json_object_get(old_note, "files") : NULL;
     g_autoptr(json_t) note = json_pack("{s:s, s:{}}", "croft", build, "files");
-    GPtrArray *assets = define_all(project, files, kept, json_object_get(note, "files"), error);
+    GPtrArray *assets = define_all(project, files, cached, json_object_get(note, "files"), error);
     if (!assets)
         return NULL;
     if (!json_equal(note, old_note))
-        ledger_put(project->ledger, SHELF_DEFINITIONS, NOTE, note);
+        ledger_put(project->ledger, NOTE_DEFINITIONS, NOTE, note);
 
     FOR_EACH (Asset, asset, assets) {
         check_input_keys(asset, assets);

@@ -40,10 +40,10 @@ static void list_replace(GStrv *field, GStrv list)
     *field = list;
 }
 
-json_t *code_description_rules(const json_t *description)
+json_t *code_description_checks(const json_t *description)
 {
     const json_t *lines = json_object_get(description, "lines");
-    json_t *rules = json_array();
+    json_t *checks = json_array();
     FOR_EACH_STRING (option, LIST("checks", "warnings")) {
         const json_t *texts = json_object_get(json_object_get(description, "options"), option);
         for (size_t i = 0; i < json_array_size(texts); i++) {
@@ -51,11 +51,11 @@ json_t *code_description_rules(const json_t *description)
             g_autofree char *path = g_strdup_printf("%s.%zu", option, i);
             json_int_t line = option_line(lines, path);
             if (text && *text)
-                json_array_append_new(rules, json_pack("{s:s, s:b, s:I}", "text", text, "blocking",
-                                                       g_str_equal(option, "checks"), "line", line));
+                json_array_append_new(checks, json_pack("{s:s, s:b, s:I}", "text", text, "blocking",
+                                                        g_str_equal(option, "checks"), "line", line));
         }
     }
-    return rules;
+    return checks;
 }
 
 /* People name a key as their file does: "Order ID" is the column Order_ID. */
@@ -110,7 +110,7 @@ static void read_shared(const Options *options)
 }
 
 /* An asset has either `rows`, or `other` with the options that belong to it. Returns whether the latter. */
-static bool choose_form(const Options *options, const char *other, Strings belonging)
+static bool choose_form(const Options *options, const char *other, Strings which)
 {
     bool has_rows = option_function(options, "rows");
     bool has_other = option_get(options, other) != NULL;
@@ -122,7 +122,7 @@ static bool choose_form(const Options *options, const char *other, Strings belon
     else if (!has_rows && !has_other && !asset_is_broken(options->asset))
         option_problem(options, "", PROBLEM_ASSET_INVALID, "the %s has neither `rows` nor `%s`", kind, other);
 
-    FOR_EACH_STRING (name, has_rows && !has_other ? belonging : NULL)
+    FOR_EACH_STRING (name, has_rows && !has_other ? which : NULL)
         if (option_get(options, name))
             problem_hint(option_problem(options, name, PROBLEM_ASSET_INVALID, "`%s` works only with `%s`",
                                         name, other),

@@ -60,7 +60,7 @@ struct CodeDefinition {
     json_t *sources; /* {file: its SHA-256}, as they were described */
 };
 
-/* Loads the files, which are relative to `root`, with one start of Bun as a rule. Returns an array with a
+/* Loads the files, which are relative to `root`, with one start of Bun as a check. Returns an array with a
  * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
  * for Ctrl-C, and for a Bun that cannot start. One that can be kept has read no secret. */
 json_t *code_describe(const char *root, const Secrets *secrets, Strings files, GError **error);
@@ -75,9 +75,9 @@ bool code_description_is_current(const json_t *description, const char *root);
 const char *code_edited_source(json_t *sources, const char *root);
 
 /* Its checks and warnings as [{text, blocking, line}]: a new array, empty when there are none. */
-json_t *code_description_rules(const json_t *description);
+json_t *code_description_checks(const json_t *description);
 
-/* The asset, complete but for its rules. What is wrong with it is in its problems. */
+/* The asset, complete but for its checks. What is wrong with it is in its problems. */
 Asset *code_asset_new(const char *name, const char *file, const json_t *description);
 
 /* The line on which the file states an option, such as "key" or "csv.skip"; 0 when unknown. */

@@ -14,17 +14,17 @@ char *project_state_path(const Project *project, const char *format, ...)
     return g_build_filename(project->root, ".croft", name, NULL);
 }
 
-char *project_belonging(const Project *project, Belonging belonging, const char *asset)
+char *project_asset_path(const Project *project, AssetPath which, const char *asset)
 {
-    static const char *const folders[] = {[BELONGING_LOG] = "logs",
-                                          [BELONGING_PREVIEW_LOG] = "logs",
-                                          [BELONGING_KEPT] = "kept",
-                                          [BELONGING_RESPONSES] = "responses"};
-    const char *ending = belonging == BELONGING_LOG           ? ".log"
-                         : belonging == BELONGING_PREVIEW_LOG ? ".preview.log"
-                                                              : "";
-    return asset ? project_state_path(project, "%s/%s%s", folders[belonging], asset, ending)
-                 : project_state_path(project, "%s", folders[belonging]);
+    static const char *const folders[] = {[ASSET_PATH_LOG] = "logs",
+                                          [ASSET_PATH_PREVIEW_LOG] = "logs",
+                                          [ASSET_PATH_STAGED] = "kept",
+                                          [ASSET_PATH_RESPONSES] = "responses"};
+    const char *ending = which == ASSET_PATH_LOG           ? ".log"
+                         : which == ASSET_PATH_PREVIEW_LOG ? ".preview.log"
+                                                           : "";
+    return asset ? project_state_path(project, "%s/%s%s", folders[which], asset, ending)
+                 : project_state_path(project, "%s", folders[which]);
 }
 
 static char *asset_lock_path(const Project *project, const char *asset)
@@ -98,10 +98,10 @@ static char *database_path(const Project *project)
 static Duck *new_duck(const Project *project, ProjectUse use, const char *preview)
 {
     g_autofree char *files = g_build_filename(project->root, "files", NULL);
-    g_autofree char *kept = project_belonging(project, BELONGING_KEPT, NULL);
+    g_autofree char *staged = project_asset_path(project, ASSET_PATH_STAGED, NULL);
     g_autofree char *spill = g_build_filename(project->scratch, "spill", NULL);
-    g_autofree char *draft = g_strconcat(project->database, DRAFT_SUFFIX, NULL);
-    g_autofree char *preview_draft = g_strconcat(preview, DRAFT_SUFFIX, NULL);
+    g_autofree char *temp = g_strconcat(project->database, TEMP_SUFFIX, NULL);
+    g_autofree char *preview_temp = g_strconcat(preview, TEMP_SUFFIX, NULL);
     return duck_new(&(DuckSettings){
         .timezone = project->config->timezone,
         .memory_limit = project->config->memory_limit,
@@ -109,8 +109,8 @@ static Duck *new_duck(const Project *project, ProjectUse use, const char *previe
         .root = project->root,
         .spill_folder = spill,
         .folders = (const char *[]){files, project->scratch, use == PROJECT_TO_WRITE ? project->trash : NULL,
-                                    kept, NULL},
-        .databases = (const char *[]){project->database, draft, preview, preview_draft, NULL},
+                                    staged, NULL},
+        .databases = (const char *[]){project->database, temp, preview, preview_temp, NULL},
     });
 }
 

@@ -8,7 +8,7 @@
 
 typedef enum {
     PROJECT_TO_READ,  /* SQL reaches the databases, files/ and the scratch folder */
-    PROJECT_TO_WRITE, /* and the trash and kept work too */
+    PROJECT_TO_WRITE, /* and the trash and staged work too */
 } ProjectUse;
 
 typedef struct {
@@ -45,15 +45,15 @@ char *project_state_path(const Project *project, const char *format, ...) G_GNUC
 
 /* What .croft/ has for each asset, beside its trash and its row type. */
 typedef enum {
-    BELONGING_LOG,         /* a file */
-    BELONGING_PREVIEW_LOG, /* a file */
-    BELONGING_KEPT,        /* a folder of staged work that outlives a run */
-    BELONGING_RESPONSES,   /* a folder of saved responses */
-    BELONGING_COUNT,
-} Belonging;
+    ASSET_PATH_LOG,         /* a file */
+    ASSET_PATH_PREVIEW_LOG, /* a file */
+    ASSET_PATH_STAGED,      /* a folder of staged work that outlives a run */
+    ASSET_PATH_RESPONSES,   /* a folder of saved responses */
+    ASSET_PATH_COUNT,
+} AssetPath;
 
 /* The absolute path of an asset's belonging; with `asset` NULL, of the folder that has those of all. */
-char *project_belonging(const Project *project, Belonging belonging, const char *asset);
+char *project_asset_path(const Project *project, AssetPath which, const char *asset);
 
 /* The lock that is held while an asset is built: NULL without an error when another run has it. */
 Lock *project_try_asset(const Project *project, const char *asset, GError **error);

@@ -212,19 +212,19 @@ typedef struct {
     size_t length;
     Strings spared;
     bool *hidden; /* for each byte; NULL until one is */
-} Search;
+} Redaction;
 
-static bool is_word_byte(const Search *search, size_t at)
+static bool is_word_byte(const Redaction *search, size_t at)
 {
     return at < search->length && (g_ascii_isalnum(search->bytes[at]) || search->bytes[at] == '_');
 }
 
-static bool is_word(const Search *search, size_t at, size_t size)
+static bool is_word(const Redaction *search, size_t at, size_t size)
 {
     return !(at > 0 && is_word_byte(search, at - 1)) && !is_word_byte(search, at + size);
 }
 
-static bool is_within_spared_name(const Search *search, size_t at, size_t size)
+static bool is_within_spared_name(const Redaction *search, size_t at, size_t size)
 {
     FOR_EACH_STRING (name, search->spared) {
         size_t length = strlen(name);
@@ -236,14 +236,14 @@ static bool is_within_spared_name(const Search *search, size_t at, size_t size)
     return false;
 }
 
-static void search_hide(Search *search, size_t at, size_t size)
+static void search_hide(Redaction *search, size_t at, size_t size)
 {
     if (!search->hidden)
         search->hidden = g_new0(bool, search->length);
     memset(search->hidden + at, true, size);
 }
 
-static void search_mark(Search *search, const char *form, bool as_word)
+static void search_mark(Redaction *search, const char *form, bool as_word)
 {
     size_t size = strlen(form);
     const char *end = search->bytes + search->length;
@@ -256,7 +256,7 @@ static void search_mark(Search *search, const char *form, bool as_word)
 }
 
 /* Messages cut a long value short, which may leave the start of a secret before "…" or a quote and "…". */
-static void search_mark_cut(Search *search, Strings forms)
+static void search_mark_cut(Redaction *search, Strings forms)
 {
     static const char ellipsis[] = "…";
     const char *end = search->bytes + search->length;
@@ -277,7 +277,7 @@ static void search_mark_cut(Search *search, Strings forms)
 /* NULL when there is nothing to hide. */
 static GString *redacted(const Secrets *secrets, Strings spared, const char *bytes, size_t length)
 {
-    Search search = {bytes, length, spared, NULL};
+    Redaction search = {bytes, length, spared, NULL};
     FOR_EACH_STRING (form, secrets->forms)
         search_mark(&search, form, false);
     FOR_EACH_STRING (word, secrets->words)

@@ -1,4 +1,4 @@
-/* A description is {description, key, keyLine, rules: [{text, blocking, line}], inputs: {table: [line,
+/* A description is {description, key, keyLine, checks: [{text, blocking, line}], inputs: {table: [line,
  * column]}, fingerprint, aggregates, problems}. What is empty is left out, since every command reads them
  * all. */
 #include "project/sql_asset.h"
@@ -28,10 +28,10 @@ static void describe_header(json_t *description, const Header *header)
         json_object_set_new(description, "key", json_from_strings(STRINGS(header->key)));
         json_object_set_new(description, "keyLine", json_integer(header->key_line));
     }
-    FOR_EACH (const HeaderRule, rule, header->rules)
-        append(
-            description, "rules",
-            json_pack("{s:s, s:b, s:i}", "text", rule->text, "blocking", rule->blocking, "line", rule->line));
+    FOR_EACH (const HeaderCheck, check, header->checks)
+        append(description, "rules",
+               json_pack("{s:s, s:b, s:i}", "text", check->text, "blocking", check->blocking, "line",
+                         check->line));
 }
 
 static void describe_select(json_t *description, const Select *select, const char *source, Problems *problems)
@@ -120,8 +120,8 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
     return asset;
 }
 
-json_t *sql_description_rules(const json_t *description)
+json_t *sql_description_checks(const json_t *description)
 {
-    json_t *rules = json_object_get(description, "rules");
-    return rules ? json_incref(rules) : json_array();
+    json_t *checks = json_object_get(description, "rules");
+    return checks ? json_incref(checks) : json_array();
 }

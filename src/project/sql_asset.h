@@ -13,11 +13,11 @@ struct SqlDefinition {
 /* An array with a description for each source. `error` is for what stops them all. */
 json_t *sql_describe(Db *db, Strings sources, GError **error);
 
-/* The asset, complete but for its rules. What is wrong with it is in its problems. */
+/* The asset, complete but for its checks. What is wrong with it is in its problems. */
 Asset *sql_asset_new(const char *name, const char *file, const char *source, const json_t *description);
 
 /* Its checks and warnings as [{text, blocking, line}]: a new array, empty when there are none. */
-json_t *sql_description_rules(const json_t *description);
+json_t *sql_description_checks(const json_t *description);
 
 /* The SELECT, bound against the tables that `db` sees. */
 typedef struct {

@@ -81,7 +81,7 @@ json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Str
     g_autoptr(json_t) grant =
         json_pack("{s:o, s:o, s:O, s:I}", "words", json_from_strings(words), "remaining",
                   json_from_strings(remaining), "impact", consent->asked, "expiresUs", expires_us);
-    if (!ledger_put(ledger, SHELF_TOKENS, token, grant)) {
+    if (!ledger_put(ledger, NOTE_TOKENS, token, grant)) {
         fail(error, PROBLEM_IO_ERROR, "cannot save a confirmation token in .croft/ledger.sqlite");
         problem_hint(*error, "Check that you may write .croft/ and that the disk has room, then run again.");
         return NULL;
@@ -91,10 +91,10 @@ json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Str
 
 json_t *consent_redeem(Ledger *ledger, const char *token, GError **error)
 {
-    g_autoptr(json_t) grant = ledger_get(ledger, SHELF_TOKENS, token);
+    g_autoptr(json_t) grant = ledger_get(ledger, NOTE_TOKENS, token);
     /* Of two commands that read it at once, only one removes it. */
-    bool taken = grant && ledger_put(ledger, SHELF_TOKENS, token, NULL);
-    g_autoptr(json_t) left = grant && !taken ? ledger_get(ledger, SHELF_TOKENS, token) : NULL;
+    bool taken = grant && ledger_put(ledger, NOTE_TOKENS, token, NULL);
+    g_autoptr(json_t) left = grant && !taken ? ledger_get(ledger, NOTE_TOKENS, token) : NULL;
     if (left)
         fail(error, PROBLEM_IO_ERROR,
              "cannot mark the token as used in .croft/ledger.sqlite; is the disk full?");

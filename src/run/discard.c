@@ -34,9 +34,9 @@ static Session *clear_for(Project *project, const TableState *state, const Trash
 /* What was noted about the table's last version is not true of its next. */
 static void forget_notes(Project *project, const char *name)
 {
-    g_autofree char *kept = project_belonging(project, BELONGING_KEPT, name);
-    path_remove(kept);
-    ledger_put(project->ledger, SHELF_FAILED_ROWS, name, NULL);
+    g_autofree char *staged = project_asset_path(project, ASSET_PATH_STAGED, name);
+    path_remove(staged);
+    ledger_put(project->ledger, NOTE_FAILED_ROWS, name, NULL);
     ledger_forget_failure(project->ledger, name);
 }
 

@@ -5,7 +5,7 @@
 
 typedef struct RunObserver {
     /* About ten times a second, with the Steps that are running, and those that are STEP_WAITING for another
-     * run. Read only their asset, status, meters and started_us. */
+     * run. Read only their asset, status, metrics and started_us. */
     void (*tick)(struct RunObserver *observer, const GPtrArray *running);
 
     /* A step has ended, or was skipped for a reason other than being up to date. */

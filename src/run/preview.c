@@ -1,7 +1,7 @@
 #include "run/preview.h"
 
 #include "project/sql_asset.h"
-#include "run/ingest/state.h"
+#include "run/ingest/position.h"
 #include "run/query/sample.h"
 #include "store/compare.h"
 #include "store/shape.h"
@@ -43,12 +43,12 @@ static bool can_stand_in(Project *project, const Asset *asset, const TableState 
 }
 
 /* Lets the tables that stand in for unbuilt inputs count as built. Returns the names of the partial ones. */
-static GStrv admit_stand_ins(Project *project, Survey *survey, States *earlier)
+static GStrv admit_stand_ins(Project *project, ProjectSnapshot *snapshot, States *earlier)
 {
-    g_autoptr(States) live = survey->facts.states;
-    States *built = survey->facts.states = states_copy(live);
+    g_autoptr(States) live = snapshot->facts.states;
+    States *built = snapshot->facts.states = states_copy(live);
     GStrv partial = NULL;
-    FOR_EACH (const Node, node, survey->graph->nodes) {
+    FOR_EACH (const Node, node, snapshot->graph->nodes) {
         const TableState *state = states_built(earlier, node->asset->name);
         if (!state || states_built(live, state->name) || !can_stand_in(project, node->asset, state, built))
             continue;
@@ -59,14 +59,14 @@ static GStrv admit_stand_ins(Project *project, Survey *survey, States *earlier)
     return partial;
 }
 
-static bool drop_all_but_stand_ins(Project *project, const Survey *survey, const Plan *plan, States *earlier,
-                                   GError **error)
+static bool drop_all_but_stand_ins(Project *project, const ProjectSnapshot *snapshot, const Plan *plan,
+                                   States *earlier, GError **error)
 {
     g_autoptr(Session) session = NULL;
     g_auto(GStrv) names = sorted_keys(earlier);
     FOR_EACH_STRING (name, names) {
         const TableState *state = g_hash_table_lookup(earlier, name);
-        bool stands_in = states_built(survey->facts.states, name) == state && !plan_includes(plan, name);
+        bool stands_in = states_built(snapshot->facts.states, name) == state && !plan_includes(plan, name);
         if (stands_in || !state_has_table(state))
             continue;
         if ((!session && !(session = session_open(project->preview, ACCESS_WRITE, error))) ||
@@ -93,42 +93,41 @@ static GStrv column_changes(const Columns *trial, const Columns *live, bool part
     return (GStrv)g_ptr_array_steal(changes, NULL);
 }
 
-static bool add_sample(Outcome *outcome, Session *session, const char *name, const char *select,
+static bool add_sample(PreviewDiff *diff, Session *session, const char *name, const char *select,
                        GError **error)
 {
     if (!select)
         return true;
-    json_t *sample = sample_take(session->db, select, SAMPLE_ROWS, outcome->step->project->secrets, error);
-    return sample && json_object_set_new(outcome->samples, name, sample) == 0;
+    json_t *sample = sample_take(session->db, select, SAMPLE_ROWS, diff->step->project->secrets, error);
+    return sample && json_object_set_new(diff->samples, name, sample) == 0;
 }
 
-static bool compare(Outcome *outcome, Session *session, States *live_states, GError **error)
+static bool compare(PreviewDiff *diff, Session *session, States *live_states, GError **error)
 {
-    const Step *step = outcome->step;
+    const Step *step = diff->step;
     const Asset *asset = step->asset;
     const TableState *live = states_built(live_states, asset->name);
     live = live && live->tamper <= TAMPER_ROWS ? live : NULL;
-    outcome->live_rows = live ? live->rows : 0;
+    diff->live_rows = live ? live->rows : 0;
     if (!step_succeeded(step) || !step->state->built)
         return true;
 
-    Leniency leniency = {.float_tolerance = asset->kind == ASSET_SQL && asset->sql->aggregates,
-                         .json_unordered = asset->kind != ASSET_SQL};
+    Tolerance tolerance = {.float_tolerance = asset->kind == ASSET_SQL && asset->sql->aggregates,
+                           .json_unordered = asset->kind != ASSET_SQL};
     g_auto(Comparison) comparison = {0};
-    if (!tables_compare(session, step->state, live, outcome->partial, leniency, &comparison, error))
+    if (!tables_compare(session, step->state, live, diff->partial, tolerance, &comparison, error))
         return false;
-    outcome->added = comparison.added;
-    outcome->removed = comparison.removed;
-    outcome->changed = comparison.changed;
-    outcome->unchanged = comparison.unchanged;
+    diff->added = comparison.added;
+    diff->removed = comparison.removed;
+    diff->changed = comparison.changed;
+    diff->unchanged = comparison.unchanged;
     bool columns_follow_code =
         asset->kind == ASSET_SQL || (asset->kind == ASSET_TRANSFORM && !asset->incremental && !step->partial);
-    outcome->recreates = live && columns_follow_code && !shapes_match(step->state->columns, live->columns);
-    outcome->column_changes =
-        live ? column_changes(step->state->columns, live->columns, outcome->partial) : NULL;
-    return add_sample(outcome, session, "added", comparison.added_rows, error) &&
-           add_sample(outcome, session, "changed", comparison.changed_rows, error) &&
-           add_sample(outcome, session, "removed", comparison.removed_rows, error);
+    diff->recreates = live && columns_follow_code && !shapes_match(step->state->columns, live->columns);
+    diff->column_changes = live ? column_changes(step->state->columns, live->columns, diff->partial) : NULL;
+    return add_sample(diff, session, "added", comparison.added_rows, error) &&
+           add_sample(diff, session, "changed", comparison.changed_rows, error) &&
+           add_sample(diff, session, "removed", comparison.removed_rows, error);
 }
 
 static bool compare_all(Preview *preview, Project *project, GError **error)
@@ -138,11 +137,11 @@ static bool compare_all(Preview *preview, Project *project, GError **error)
     if (!live)
         return false;
     FOR_EACH (const Step, step, preview->run->steps) {
-        Outcome *outcome = g_new(Outcome, 1);
-        *outcome =
-            (Outcome){.step = step, .partial = step->partial || step->extends, .samples = json_object()};
-        g_ptr_array_add(preview->outcomes, outcome);
-        if (!compare(outcome, session, live, error))
+        PreviewDiff *diff = g_new(PreviewDiff, 1);
+        *diff =
+            (PreviewDiff){.step = step, .partial = step->partial || step->extends, .samples = json_object()};
+        g_ptr_array_add(preview->diffs, diff);
+        if (!compare(diff, session, live, error))
             return false;
     }
     return true;
@@ -159,33 +158,33 @@ static void warn_of_gaps(Preview *preview, const Graph *graph)
     }
 }
 
-static void outcome_free(gpointer data)
+static void diff_free(gpointer data)
 {
-    Outcome *outcome = data;
-    g_strfreev(outcome->column_changes);
-    json_decref(outcome->samples);
-    g_free(outcome);
+    PreviewDiff *diff = data;
+    g_strfreev(diff->column_changes);
+    json_decref(diff->samples);
+    g_free(diff);
 }
 
-Preview *preview_new(Project *project, Survey *survey, const Selection *selection, const RunFlags *flags,
-                     Consent *consent, const char *command, GError **error)
+Preview *preview_new(Project *project, ProjectSnapshot *snapshot, const Selection *selection,
+                     const RunFlags *flags, Consent *consent, const char *command, GError **error)
 {
     g_autofree char *lock_path = project_state_path(project, "locks/previewing");
     g_autoptr(Lock) lock = lock_wait(lock_path, project->notice, "another preview to finish", error);
     if (!lock)
         return NULL;
     g_autoptr(States) earlier = earlier_tables(project);
-    g_auto(GStrv) partial = admit_stand_ins(project, survey, earlier);
+    g_auto(GStrv) partial = admit_stand_ins(project, snapshot, earlier);
     RunFlags run_flags = *flags;
     run_flags.partial_stand_ins = STRINGS(partial);
 
     g_autoptr(Preview) preview = g_new0(Preview, 1);
-    preview->outcomes = g_ptr_array_new_with_free_func(outcome_free);
-    preview->plan = plan_new(&survey->facts, selection, error);
-    if (!preview->plan || !drop_all_but_stand_ins(project, survey, preview->plan, earlier, error))
+    preview->diffs = g_ptr_array_new_with_free_func(diff_free);
+    preview->plan = plan_new(&snapshot->facts, selection, error);
+    if (!preview->plan || !drop_all_but_stand_ins(project, snapshot, preview->plan, earlier, error))
         return NULL;
-    preview->run = run_plan(project, survey, preview->plan, &run_flags, consent, command);
-    warn_of_gaps(preview, survey->graph);
+    preview->run = run_plan(project, snapshot, preview->plan, &run_flags, consent, command);
+    warn_of_gaps(preview, snapshot->graph);
 
     /* What the steps have to say is worth more than a comparison that failed. */
     g_autoptr(GError) uncompared = NULL;
@@ -196,7 +195,7 @@ Preview *preview_new(Project *project, Survey *survey, const Selection *selectio
 
 void preview_free(Preview *preview)
 {
-    g_ptr_array_unref(preview->outcomes);
+    g_ptr_array_unref(preview->diffs);
     g_clear_pointer(&preview->run, run_result_free);
     g_clear_pointer(&preview->plan, plan_free);
     g_free(preview);

@@ -11,17 +11,17 @@ typedef struct {
     bool recreates;       /* a run would make the table anew, for its columns */
     GStrv column_changes; /* "+ total BIGINT", "- note", "id INTEGER -> BIGINT" */
     json_t *samples;      /* {added?, removed?, changed?}, each as sample_take gives it */
-} Outcome;
+} PreviewDiff;
 
 typedef struct {
     Plan *plan;
     RunResult *run;
-    GPtrArray *outcomes; /* one for each step */
+    GPtrArray *diffs; /* one for each step */
 } Preview;
 
 /* An input that was never built is previewed too, unless an earlier preview fetched or paid for it. The
- * survey must outlive the result. */
-Preview *preview_new(Project *project, Survey *survey, const Selection *selection, const RunFlags *flags,
-                     Consent *consent, const char *command, GError **error);
+ * snapshot must outlive the result. */
+Preview *preview_new(Project *project, ProjectSnapshot *snapshot, const Selection *selection,
+                     const RunFlags *flags, Consent *consent, const char *command, GError **error);
 void preview_free(Preview *preview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preview, preview_free)

@@ -8,11 +8,11 @@ static void tidy_trash(const Project *project)
 {
     g_auto(GStrv) tables = folder_list(project->trash);
     FOR_EACH_STRING (table, tables) {
-        g_autofree char *draft = trash_draft_path(project->trash, table);
+        g_autofree char *temp = trash_temp_path(project->trash, table);
         g_autoptr(GError) left_for_later = NULL;
-        g_autoptr(Lock) lock = file_exists(draft) ? project_try_asset(project, table, &left_for_later) : NULL;
+        g_autoptr(Lock) lock = file_exists(temp) ? project_try_asset(project, table, &left_for_later) : NULL;
         if (lock)
-            path_remove(draft);
+            path_remove(temp);
     }
     trash_clear_out(project->trash);
 }

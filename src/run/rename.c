@@ -20,11 +20,11 @@ static bool move_file(const char *from, const char *to, GError **error)
     return file_exists(to) || move_if_there(from, to, error);
 }
 
-static bool move_belongings(Project *project, const char *old_name, const char *new_name, GError **error)
+static bool move_files(Project *project, const char *old_name, const char *new_name, GError **error)
 {
-    for (Belonging belonging = 0; belonging < BELONGING_COUNT; belonging++) {
-        g_autofree char *from = project_belonging(project, belonging, old_name);
-        g_autofree char *to = project_belonging(project, belonging, new_name);
+    for (AssetPath which = 0; which < ASSET_PATH_COUNT; which++) {
+        g_autofree char *from = project_asset_path(project, which, old_name);
+        g_autofree char *to = project_asset_path(project, which, new_name);
         if (!move_if_there(from, to, error))
             return false;
     }
@@ -99,7 +99,7 @@ static bool carry_out(Project *project, const json_t *note, const char *note_pat
         return false;
     bool file_moved = move_file(old_file, new_file, error);
     if (!file_moved || !move_table(project, old_name, new_name, error) ||
-        !move_belongings(project, old_name, new_name, error)) {
+        !move_files(project, old_name, new_name, error)) {
         g_autoptr(GError) second = NULL;
         bool undone = file_moved ? is_refusal(*error) && move_file(new_file, old_file, &second)
                                  : !file_exists(new_file);
@@ -132,13 +132,14 @@ bool rename_resume(Project *project, GError **error)
     return lock && (!whole || carry_out(project, note, path, error));
 }
 
-static bool require_free(const Survey *survey, const char *old_name, const char *new_name, GError **error)
+static bool require_free(const ProjectSnapshot *snapshot, const char *old_name, const char *new_name,
+                         GError **error)
 {
-    const TableState *state = g_hash_table_lookup(survey->facts.states, new_name);
+    const TableState *state = g_hash_table_lookup(snapshot->facts.states, new_name);
     /* An asset of another kind is not the old file under a new name, and would write over the table. */
-    const Node *heir = graph_find(survey->graph, new_name);
-    if (heir && (graph_find(survey->graph, old_name) ||
-                 kind_changed(heir->asset, states_built(survey->facts.states, old_name)))) {
+    const Node *heir = graph_find(snapshot->graph, new_name);
+    if (heir && (graph_find(snapshot->graph, old_name) ||
+                 kind_changed(heir->asset, states_built(snapshot->facts.states, old_name)))) {
         fail(error, PROBLEM_NAME_CONFLICT, "there is an asset `%s` already", new_name);
         return problem_hint(*error, "Choose another name.");
     }
@@ -153,14 +154,14 @@ static bool require_free(const Survey *survey, const char *old_name, const char 
     return true;
 }
 
-bool asset_rename(Project *project, const Survey *survey, const char *old_name, const char *new_name,
-                  char **file, GError **error)
+bool asset_rename(Project *project, const ProjectSnapshot *snapshot, const char *old_name,
+                  const char *new_name, char **file, GError **error)
 {
-    const Node *old = graph_find(survey->graph, old_name);
-    const Node *new = graph_find(survey->graph, new_name);
-    if (!old && !states_built(survey->facts.states, old_name))
-        return graph_require(survey->graph, old_name, error);
-    if (!asset_name_check(new_name, error) || !require_free(survey, old_name, new_name, error))
+    const Node *old = graph_find(snapshot->graph, old_name);
+    const Node *new = graph_find(snapshot->graph, new_name);
+    if (!old && !states_built(snapshot->facts.states, old_name))
+        return graph_require(snapshot->graph, old_name, error);
+    if (!asset_name_check(new_name, error) || !require_free(snapshot, old_name, new_name, error))
         return false;
 
     /* A table whose asset has no file has none to move. */

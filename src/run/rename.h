@@ -6,11 +6,11 @@
  * noticed. */
 #pragma once
 
-#include "run/survey.h"
+#include "api/snapshot.h"
 
 /* The file may have been renamed by hand already. Sets `file` to where it is now. */
-bool asset_rename(Project *project, const Survey *survey, const char *old_name, const char *new_name,
-                  char **file, GError **error);
+bool asset_rename(Project *project, const ProjectSnapshot *snapshot, const char *old_name,
+                  const char *new_name, char **file, GError **error);
 
 /* Finishes a rename that was cut short, if there is one. */
 bool rename_resume(Project *project, GError **error);

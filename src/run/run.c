@@ -1,7 +1,7 @@
 #include "run/run.h"
 
 #include "base/interrupt.h"
-#include "run/turn.h"
+#include "run/execute.h"
 
 enum {
     WAKE_US = 20 * 1000,
@@ -17,11 +17,11 @@ typedef struct {
     bool in_database; /* all of its work is DuckDB's */
     bool locked_out;  /* another run is building its asset */
     bool ended;       /* as far as the scheduling thread knows */
-} Slot;
+} Task;
 
 /* What a step's thread tells the scheduling thread: that it has ended, or that it has a question. */
 typedef struct {
-    Slot *ended;
+    Task *ended;
     const Impact *impact;
     ProblemCode code;
     GError **error;
@@ -36,7 +36,7 @@ typedef struct {
     Facts facts; /* with the states that this run has written */
     json_t *failed_before;
 
-    Slot *slots; /* by node index; without a step for an asset that is not in the plan */
+    Task *tasks; /* by node index; without a step for an asset that is not in the plan */
     guint first_open;
     int running, running_in_database;
     bool holding;
@@ -74,11 +74,11 @@ static void record(Scheduler *scheduler, const Step *step)
     ledger_run_step(project->ledger, scheduler->result->id, redacted, !scheduler->shared.flags.preview);
 }
 
-static void end(Scheduler *scheduler, Slot *slot)
+static void end(Scheduler *scheduler, Task *task)
 {
-    const Step *step = slot->step;
+    const Step *step = task->step;
     RunObserver *observer = scheduler->consent->observer;
-    slot->ended = true;
+    task->ended = true;
     if (step->status == STEP_SKIPPED && step_succeeded(step)) {
         if (json_object_get(scheduler->failed_before, step->asset->name) && !scheduler->shared.flags.preview)
             ledger_forget_failure(scheduler->shared.project->ledger, step->asset->name);
@@ -89,19 +89,19 @@ static void end(Scheduler *scheduler, Slot *slot)
         observer->finished(observer, step);
 }
 
-static void skip(Scheduler *scheduler, Slot *slot, char *reason)
+static void skip(Scheduler *scheduler, Task *task, char *reason)
 {
-    slot->step->status = STEP_SKIPPED;
-    slot->step->reason = reason;
-    end(scheduler, slot);
+    task->step->status = STEP_SKIPPED;
+    task->step->reason = reason;
+    end(scheduler, task);
 }
 
 static gpointer work(gpointer data)
 {
-    Slot *slot = data;
-    const Scheduler *scheduler = (const Scheduler *)slot->step->run;
-    turn_take(slot->step, scheduler->plan, slot->item);
-    g_async_queue_push(scheduler->events, g_memdup2(&(Event){.ended = slot}, sizeof(Event)));
+    Task *task = data;
+    const Scheduler *scheduler = (const Scheduler *)task->step->run;
+    step_execute(task->step, scheduler->plan, task->item);
+    g_async_queue_push(scheduler->events, g_memdup2(&(Event){.ended = task}, sizeof(Event)));
     return NULL;
 }
 
@@ -112,47 +112,47 @@ static void set_holding(Scheduler *scheduler, bool holding)
     scheduler->holding = holding;
 }
 
-static void refuse_to_wait(Scheduler *scheduler, Slot *slot)
+static void refuse_to_wait(Scheduler *scheduler, Task *task)
 {
     g_autoptr(GError) error = NULL;
-    fail(&error, PROBLEM_ASSET_BUSY, "another croft command is building `%s`", slot->step->asset->name);
-    turn_fail(slot->step, &error);
-    end(scheduler, slot);
+    fail(&error, PROBLEM_ASSET_BUSY, "another croft command is building `%s`", task->step->asset->name);
+    step_fail(task->step, &error);
+    end(scheduler, task);
 }
 
-static void try_to_start(Scheduler *scheduler, Slot *slot)
+static void try_to_start(Scheduler *scheduler, Task *task)
 {
-    Step *step = slot->step;
+    Step *step = task->step;
     const Config *config = step->project->config;
     /* DuckDB uses every core for one large query, so more of them at once would only share memory; one more
      * fills the waits for the disk. Under a limit on that, each gets all of it. */
     int most_in_database = config->memory_limit ? 1 : duck_threads(step->project->duck) + 1;
     if (scheduler->running >= config->concurrency ||
-        (slot->in_database && scheduler->running_in_database >= most_in_database))
+        (task->in_database && scheduler->running_in_database >= most_in_database))
         return;
     g_autoptr(GError) error = NULL;
-    slot->lock = project_try_asset(step->project, step->asset->name, &error);
-    slot->locked_out = !slot->lock;
+    task->lock = project_try_asset(step->project, step->asset->name, &error);
+    task->locked_out = !task->lock;
     if (error) {
-        turn_fail(step, &error);
-        end(scheduler, slot);
-    } else if (!slot->lock && scheduler->shared.flags.no_wait) {
-        refuse_to_wait(scheduler, slot);
-    } else if (slot->lock) {
-        scheduler->running_in_database += slot->in_database;
-        set_holding(scheduler, scheduler->holding || slot->in_database);
+        step_fail(step, &error);
+        end(scheduler, task);
+    } else if (!task->lock && scheduler->shared.flags.no_wait) {
+        refuse_to_wait(scheduler, task);
+    } else if (task->lock) {
+        scheduler->running_in_database += task->in_database;
+        set_holding(scheduler, scheduler->holding || task->in_database);
         step->status = STEP_RUNNING;
         step->started_us = g_get_monotonic_time();
         scheduler->running++;
-        slot->started = true;
-        slot->thread = g_thread_new("step", work, slot);
+        task->started = true;
+        task->thread = g_thread_new("step", work, task);
     }
 }
 
 /* Ends the step here if it needs no lock and no thread. */
-static bool settle(Scheduler *scheduler, Slot *slot)
+static bool settle(Scheduler *scheduler, Task *task)
 {
-    Step *step = slot->step;
+    Step *step = task->step;
     const Asset *asset = step->asset;
     const TableState *state = g_hash_table_lookup(scheduler->facts.states, asset->name);
     step->state = state ? state_ref(state) : state_new(asset->name);
@@ -160,17 +160,17 @@ static bool settle(Scheduler *scheduler, Slot *slot)
         problems_copy(step->problems, asset->problems);
         step->status = STEP_FAILED;
         step->reason = g_strdup(problems_first_error(asset->problems)->message);
-        end(scheduler, slot);
+        end(scheduler, task);
         return true;
     }
     if (scheduler->shared.flags.no_wait && project_is_building(step->project, asset->name)) {
-        refuse_to_wait(scheduler, slot);
+        refuse_to_wait(scheduler, task);
         return true;
     }
-    FOR_EACH (const Node, needed, slot->item->node->needs) {
-        const Step *before = scheduler->slots[needed->index].step;
+    FOR_EACH (const Node, needed, task->item->node->needs) {
+        const Step *before = scheduler->tasks[needed->index].step;
         if (before && !step_succeeded(before)) {
-            skip(scheduler, slot,
+            skip(scheduler, task,
                  g_strdup_printf("needs %s, which %s", needed->asset->name,
                                  before->status == STEP_FAILED ? "failed" : "was skipped"));
             return true;
@@ -181,20 +181,20 @@ static bool settle(Scheduler *scheduler, Slot *slot)
     }
     FOR_EACH_STRING (input, asset->inputs)
         step->partial |= strings_contain(STRINGS(step->partial_needs), input);
-    g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, slot->item, &scheduler->facts);
-    slot->in_database = asset->kind == ASSET_SQL || verdict->action == ACTION_CHECK;
+    g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, task->item, &scheduler->facts);
+    task->in_database = asset->kind == ASSET_SQL || verdict->action == ACTION_CHECK;
     if (verdict->action != ACTION_SKIP)
         return false;
     problems_copy(step->problems, verdict->problems);
     step->idle = true;
-    skip(scheduler, slot, g_strdup("up to date"));
+    skip(scheduler, task, g_strdup("up to date"));
     return true;
 }
 
 static bool needs_have_ended(const Scheduler *scheduler, const Node *node)
 {
     FOR_EACH (const Node, needed, node->needs)
-        if (scheduler->slots[needed->index].step && !scheduler->slots[needed->index].ended)
+        if (scheduler->tasks[needed->index].step && !scheduler->tasks[needed->index].ended)
             return false;
     return true;
 }
@@ -204,14 +204,14 @@ static bool advance(Scheduler *scheduler)
 {
     guint count = scheduler->shared.graph->nodes->len;
     for (guint i = scheduler->first_open; i < count; i++) {
-        Slot *slot = &scheduler->slots[i];
-        bool waiting = slot->step && !slot->ended && !slot->started;
+        Task *task = &scheduler->tasks[i];
+        bool waiting = task->step && !task->ended && !task->started;
         if (waiting && interrupted())
-            skip(scheduler, slot, g_strdup("interrupted"));
-        else if (waiting && needs_have_ended(scheduler, slot->item->node) &&
-                 (slot->step->state || !settle(scheduler, slot)))
-            try_to_start(scheduler, slot);
-        if (i == scheduler->first_open && (!slot->step || slot->ended))
+            skip(scheduler, task, g_strdup("interrupted"));
+        else if (waiting && needs_have_ended(scheduler, task->item->node) &&
+                 (task->step->state || !settle(scheduler, task)))
+            try_to_start(scheduler, task);
+        if (i == scheduler->first_open && (!task->step || task->ended))
             scheduler->first_open++;
     }
     set_holding(scheduler, scheduler->running_in_database > 0);
@@ -220,30 +220,30 @@ static bool advance(Scheduler *scheduler)
 
 static void handle(Scheduler *scheduler, const Event *event)
 {
-    Slot *slot = event->ended;
-    if (!slot) {
+    Task *task = event->ended;
+    if (!task) {
         set_holding(scheduler, false);
         consent_obtain(scheduler->consent, event->impact, event->code, event->error);
         g_async_queue_push(event->answered, scheduler);
         return;
     }
-    g_thread_join(slot->thread);
-    Step *step = slot->step;
+    g_thread_join(task->thread);
+    Step *step = task->step;
     step->duration_ms = (g_get_monotonic_time() - step->started_us) / 1000;
-    scheduler->running_in_database -= slot->in_database;
+    scheduler->running_in_database -= task->in_database;
     scheduler->running--;
     states_put(scheduler->facts.states, step->state);
-    end(scheduler, slot);
-    g_clear_pointer(&slot->lock, lock_release);
+    end(scheduler, task);
+    g_clear_pointer(&task->lock, lock_release);
 }
 
 static void tick(const Scheduler *scheduler, RunObserver *observer)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = scheduler->first_open; i < scheduler->shared.graph->nodes->len; i++) {
-        const Slot *slot = &scheduler->slots[i];
-        if (!slot->ended && (slot->started || slot->locked_out))
-            g_ptr_array_add(shown, slot->step);
+        const Task *task = &scheduler->tasks[i];
+        if (!task->ended && (task->started || task->locked_out))
+            g_ptr_array_add(shown, task->step);
     }
     observer->tick(observer, shown);
 }
@@ -277,8 +277,8 @@ static void gather_problems(const Scheduler *scheduler)
         problems_take(problems, &error);
 }
 
-RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, const RunFlags *flags,
-                    Consent *consent, const char *command)
+RunResult *run_plan(Project *project, const ProjectSnapshot *snapshot, const Plan *plan,
+                    const RunFlags *flags, Consent *consent, const char *command)
 {
     int64_t started_us = g_get_monotonic_time();
     g_autofree char *redacted = secrets_redact(project->secrets, command);
@@ -286,27 +286,27 @@ RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, co
     *result = (RunResult){ledger_run_begin(project->ledger, redacted),
                           g_ptr_array_new_with_free_func((GDestroyNotify)step_free), problems_new()};
 
-    g_autoptr(States) states = states_copy(survey->facts.states);
+    g_autoptr(States) states = states_copy(snapshot->facts.states);
     g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
-    g_autofree Slot *slots = g_new0(Slot, survey->graph->nodes->len + 1);
+    g_autofree Task *tasks = g_new0(Task, snapshot->graph->nodes->len + 1);
     g_autoptr(GAsyncQueue) events = g_async_queue_new();
     Scheduler scheduler = {
         .shared = {.project = project,
-                   .graph = survey->graph,
+                   .graph = snapshot->graph,
                    .warehouse = flags->preview ? project->preview : project->warehouse,
                    .flags = *flags,
                    .agreed = agreed},
         .plan = plan,
         .consent = consent,
         .result = result,
-        .facts = {.graph = survey->graph, .states = states, .timezone = survey->facts.timezone},
+        .facts = {.graph = snapshot->graph, .states = states, .timezone = snapshot->facts.timezone},
         .failed_before = failed_before,
-        .slots = slots,
+        .tasks = tasks,
         .events = events,
     };
     FOR_EACH (const PlanItem, item, plan->items) {
         Step *step = step_new(&scheduler.shared, item->node->asset, item->named);
-        slots[item->node->index] = (Slot){.item = item, .step = step};
+        tasks[item->node->index] = (Task){.item = item, .step = step};
         g_ptr_array_add(result->steps, step);
     }
 

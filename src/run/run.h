@@ -6,9 +6,9 @@
  * - The warehouse is held only while a step that runs no asset code is going on. */
 #pragma once
 
+#include "api/snapshot.h"
 #include "plan/plan.h"
 #include "run/consent.h"
-#include "run/survey.h"
 
 typedef struct {
     int64_t id;
@@ -16,9 +16,9 @@ typedef struct {
     Problems *problems;
 } RunResult;
 
-/* `command` is what the history shows. The result points into the survey, and must go before it. */
-RunResult *run_plan(Project *project, const Survey *survey, const Plan *plan, const RunFlags *flags,
-                    Consent *consent, const char *command);
+/* `command` is what the history shows. The result points into the snapshot, and must go before it. */
+RunResult *run_plan(Project *project, const ProjectSnapshot *snapshot, const Plan *plan,
+                    const RunFlags *flags, Consent *consent, const char *command);
 void run_result_free(RunResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, run_result_free)
 

@@ -26,6 +26,6 @@ bool step_run_sql(Step *step, GError **error)
         sql_asset_locate(step->asset, session->db, *error);
         return false;
     }
-    step->meters.rows_in = tx->state->rows;
+    step->metrics.rows_in = tx->state->rows;
     return step_commit(step, tx, error);
 }

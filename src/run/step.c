@@ -42,27 +42,27 @@ json_t *step_to_json(const Step *step)
 {
     const char *status = step->status == STEP_OK ? "ok" : step->status == STEP_FAILED ? "failed" : "skipped";
     const WriteCounts *counts = &step->counts;
-    const Meters *meters = &step->meters;
+    const Metrics *metrics = &step->metrics;
     json_t *json = json_pack("{s:o, s:s, s:o, s:{s:I, s:I, s:I, s:I, s:I, s:I}, s:I}",   //
                              "asset", json_text(step->asset->name),                      //
                              "status", status,                                           //
                              "reason", json_text(step->reason),                          //
                              "rows",                                                     //
-                             "in", (json_int_t)meters->rows_in,                          //
+                             "in", (json_int_t)metrics->rows_in,                         //
                              "added", (json_int_t)counts->added,                         //
                              "updated", (json_int_t)counts->updated,                     //
                              "unchanged", (json_int_t)counts->unchanged,                 //
                              "deleted", (json_int_t)counts->deleted,                     //
                              "total", (json_int_t)(step->state ? step->state->rows : 0), //
                              "durationMs", (json_int_t)step->duration_ms);
-    if (step->asset->requests || meters->requests || meters->replayed) {
-        json_object_set_new(json, "requests", json_integer(meters->requests));
-        json_object_set_new(json, "replayed", json_integer(meters->replayed));
+    if (step->asset->requests || metrics->requests || metrics->replayed) {
+        json_object_set_new(json, "requests", json_integer(metrics->requests));
+        json_object_set_new(json, "replayed", json_integer(metrics->replayed));
     }
-    if (meters->tokens_in || meters->tokens_out)
+    if (metrics->tokens_in || metrics->tokens_out)
         json_object_set_new(json, "tokens",
-                            json_pack("{s:I, s:I}", "input", (json_int_t)meters->tokens_in, "output",
-                                      (json_int_t)meters->tokens_out));
+                            json_pack("{s:I, s:I}", "input", (json_int_t)metrics->tokens_in, "output",
+                                      (json_int_t)metrics->tokens_out));
     return json;
 }
 
@@ -70,9 +70,9 @@ json_t *step_to_json(const Step *step)
 void step_open_log(Step *step)
 {
     g_autoptr(GError) dropped = NULL;
-    g_autofree char *folder = project_belonging(step->project, BELONGING_LOG, NULL);
-    Belonging log = step->run->flags.preview ? BELONGING_PREVIEW_LOG : BELONGING_LOG;
-    g_autofree char *path = project_belonging(step->project, log, step->asset->name);
+    g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_LOG, NULL);
+    AssetPath log = step->run->flags.preview ? ASSET_PATH_PREVIEW_LOG : ASSET_PATH_LOG;
+    g_autofree char *path = project_asset_path(step->project, log, step->asset->name);
     if (step->log_fd < 0 && folder_make(folder, &dropped))
         step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
 }

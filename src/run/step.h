@@ -65,7 +65,7 @@ typedef struct {
     _Atomic int64_t rows_in;  /* input rows processed, or rows fetched */
     _Atomic int64_t expected; /* what rows_in will come to; 0 when unknown */
     _Atomic int64_t requests, replayed, tokens_in, tokens_out;
-} Meters;
+} Metrics;
 
 typedef struct {
     RunShared *run;
@@ -87,12 +87,12 @@ typedef struct {
     bool idle; /* set by a step that finds nothing to do after all: it then counts as skipped */
 
     /* Of a preview. */
-    bool extends; /* its table holds only what it adds to the live one; rules and readers see both */
+    bool extends; /* its table holds only what it adds to the live one; checks and readers see both */
     bool partial; /* what they see may not be what a run leaves, since rows were left out here or upstream */
     GStrv partial_needs; /* the tables that it reads, and of which that is so */
 
     WriteCounts counts;
-    Meters meters;
+    Metrics metrics;
     Problems *problems; /* warnings and notes; the runner adds the error, and attributes them all */
     int64_t started_us; /* monotonic */
     int64_t duration_ms;
@@ -110,7 +110,7 @@ bool step_run_sql(Step *step, GError **error);
 bool step_run_ingest(Step *step, GError **error);
 bool step_run_transform(Step *step, GError **error);
 
-/* Holds the stored rows to the asset's key and rules, and runs no code. */
+/* Holds the stored rows to the asset's key and checks, and runs no code. */
 bool step_run_check(Step *step, GError **error);
 
 Step *step_new(RunShared *run, const Asset *asset, bool named);
@@ -153,7 +153,7 @@ bool step_trash(Step *step, Session *session, const char *reason, GError **error
  * warn. */
 Transaction *step_begin(Step *step, Session *session, GError **error);
 
-/* table_write with the asset's key and rules. When `restart` is set, it replaces all that is stored. */
+/* table_write with the asset's key and checks. When `restart` is set, it replaces all that is stored. */
 bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error);
 
 /* Records what made the table, commits, and brings step->state, counts and problems up to date. */

@@ -14,7 +14,7 @@ void step_read_inputs(Step *step, Session *session)
         if (input->tamper != TAMPER_NONE)
             problem_hint(problems_add(step->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
                                       "another program %s the table `%s`, which `%s` reads as it is",
-                                      tamper_deed(input->tamper), name, step->asset->name),
+                                      tamper_verb(input->tamper), name, step->asset->name),
                          "`croft status` says what a run of `%s` will do about it.", name);
     }
 }
@@ -33,7 +33,7 @@ static bool require_same_table(const TableState *seen, const TableState *found, 
         fail(error, PROBLEM_OUT_OF_BAND_CHANGE, "the database was replaced while `%s` ran", seen->name);
     else if (found->tamper != seen->tamper && found->tamper > TAMPER_ROWS)
         fail(error, PROBLEM_OUT_OF_BAND_CHANGE, "another program %s the table `%s` while its step ran",
-             tamper_deed(found->tamper), seen->name);
+             tamper_verb(found->tamper), seen->name);
     else
         return true;
     problem_effect(*error, "The table was not touched.");
@@ -71,31 +71,31 @@ static bool any_is_partial(const Step *step, Strings tables)
     return false;
 }
 
-/* Whether a rule could fail in this preview, and hold in a run. */
-static bool is_in_doubt(const Step *step, const Rule *rule)
+/* Whether a check could fail in this preview, and hold in a run. */
+static bool is_inconclusive(const Step *step, const Check *check)
 {
     const Asset *asset = step->asset;
     bool row_by_row = asset->incremental && strings_count(STRINGS(asset->inputs)) == 1;
-    return any_is_partial(step, STRINGS(rule->tables)) ||
+    return any_is_partial(step, STRINGS(check->tables)) ||
            (!row_by_row && any_is_partial(step, STRINGS(asset->inputs))) ||
-           (step->extends && step->partial && rule_spans_rows(rule));
+           (step->extends && step->partial && check_spans_rows(check));
 }
 
 bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
 {
     if (write.columns)
         secrets_spare_columns(step->project->secrets, write.columns);
-    /* A rule may cast an instant to a date, so in another zone the stored rows are judged anew. */
+    /* A check may cast an instant to a date, so in another zone the stored rows are judged anew. */
     if (tx->state->built && g_strcmp0(tx->state->timezone, step->project->config->timezone) != 0)
-        string_set(&tx->state->rules, "");
+        string_set(&tx->state->checks, "");
     write.key = STRINGS(step->asset->key);
-    write.rules = step->asset->rules;
+    write.checks = step->asset->checks;
     write.extends = step->extends;
-    g_autoptr(GPtrArray) doubted = g_ptr_array_new();
-    FOR_EACH (Rule, rule, step->asset->rules)
-        if (is_in_doubt(step, rule))
-            g_ptr_array_add(doubted, rule);
-    write.doubted = doubted;
+    g_autoptr(GPtrArray) inconclusive = g_ptr_array_new();
+    FOR_EACH (Check, check, step->asset->checks)
+        if (is_inconclusive(step, check))
+            g_ptr_array_add(inconclusive, check);
+    write.inconclusive = inconclusive;
     g_autofree char *nothing = NULL;
     if (step->restart) {
         write.scope = SCOPE_ALL;

@@ -20,21 +20,21 @@ typedef struct {
     GPtrArray *ctes; /* the names in scope, borrowed from the tree */
     GError **error;  /* of the node at hand, on its way to `faults` */
     Problems *faults;
-} Walk;
+} GateWalk;
 
-static void visit(Walk *walk, json_t *node);
+static void visit(GateWalk *walk, json_t *node);
 
 ProblemCode gate_refusal(SqlUse use)
 {
     return use == SQL_IN_ASSET ? PROBLEM_SQL_NOT_SELECT : PROBLEM_QUERY_NOT_SELECT;
 }
 
-static bool at(Walk *walk, const json_t *node)
+static bool at(GateWalk *walk, const json_t *node)
 {
     return problem_offset(*walk->error, tree_offset(node));
 }
 
-static bool is_cte(const Walk *walk, const char *name)
+static bool is_cte(const GateWalk *walk, const char *name)
 {
     for (guint i = walk->ctes->len; i > 0; i--)
         if (g_ascii_strcasecmp(walk->ctes->pdata[i - 1], name) == 0)
@@ -70,7 +70,7 @@ static void note_volatile(Select *select, const char *name, const char *suffix, 
 }
 
 /* `what` is a path, or a function that would read one. */
-static bool refuse_file(Walk *walk, const json_t *node, const char *what)
+static bool refuse_file(GateWalk *walk, const json_t *node, const char *what)
 {
     if (walk->use == SQL_IN_CODE) {
         fail(walk->error, PROBLEM_QUERY_PATH_DENIED, "query() reads tables, and `%s` is outside them", what);
@@ -82,14 +82,14 @@ static bool refuse_file(Walk *walk, const json_t *node, const char *what)
     return at(walk, node);
 }
 
-static bool check_path(Walk *walk, const json_t *node, const char *path)
+static bool check_path(GateWalk *walk, const json_t *node, const char *path)
 {
     if (walk->use != SQL_IN_QUERY)
         return refuse_file(walk, node, path);
     return path_check_readable(walk->root, path, walk->error) || at(walk, node);
 }
 
-static bool check_path_argument(Walk *walk, const json_t *table, const json_t *argument)
+static bool check_path_argument(GateWalk *walk, const json_t *table, const json_t *argument)
 {
     if (tree_is(argument, "function_name", "list_value")) {
         for (size_t i = 0; tree_argument(argument, i); i++)
@@ -108,7 +108,7 @@ static bool check_path_argument(Walk *walk, const json_t *table, const json_t *a
     return at(walk, table);
 }
 
-static bool check_table_function(Walk *walk, const json_t *table)
+static bool check_table_function(GateWalk *walk, const json_t *table)
 {
     const json_t *call = json_object_get(table, "function");
     const char *name = json_get_text(call, "function_name");
@@ -136,7 +136,7 @@ static bool check_table_function(Walk *walk, const json_t *table)
 }
 
 /* DuckDB reads a name as a file when no table has it, so a name that could be one is judged as one. */
-static bool check_named_table(Walk *walk, const json_t *table)
+static bool check_named_table(GateWalk *walk, const json_t *table)
 {
     g_auto(GStrv) parts = json_get_strings(json_object_get(table, "qualified_name"), "path");
     int count = strings_count(STRINGS(parts));
@@ -160,7 +160,7 @@ static bool check_named_table(Walk *walk, const json_t *table)
     return at(walk, table);
 }
 
-static bool check_table(Walk *walk, const json_t *table)
+static bool check_table(GateWalk *walk, const json_t *table)
 {
     static const char *const containers[] = {"EMPTY", "EXPRESSION_LIST", "JOIN", "PIVOT", "SUBQUERY", NULL};
     const char *type = json_get_text(table, "type");
@@ -181,7 +181,7 @@ static bool check_table(Walk *walk, const json_t *table)
     return at(walk, table);
 }
 
-static bool check_expression(Walk *walk, const json_t *expression)
+static bool check_expression(GateWalk *walk, const json_t *expression)
 {
     bool takes_parameters = walk->use == SQL_IN_CODE || walk->use == SQL_IN_QUERY;
     if (tree_is(expression, "class", "PARAMETER") && !takes_parameters) {
@@ -208,7 +208,7 @@ static bool check_expression(Walk *walk, const json_t *expression)
     return true;
 }
 
-static bool check_query_type(Walk *walk, const json_t *query)
+static bool check_query_type(GateWalk *walk, const json_t *query)
 {
     static const char *const reading[] = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", NULL};
     const char *type = json_get_text(query, "type");
@@ -218,7 +218,7 @@ static bool check_query_type(Walk *walk, const json_t *query)
 }
 
 /* A CTE sees those before it. Only the second half of a recursive one sees itself. */
-static void visit_query(Walk *walk, json_t *query)
+static void visit_query(GateWalk *walk, json_t *query)
 {
     guint outer = walk->ctes->len;
     json_t *ctes = json_object_get(json_object_get(query, "cte_map"), "map");
@@ -240,7 +240,7 @@ static void visit_query(Walk *walk, json_t *query)
     g_ptr_array_set_size(walk->ctes, (int)outer);
 }
 
-static bool check_node(Walk *walk, const json_t *node)
+static bool check_node(GateWalk *walk, const json_t *node)
 {
     if (json_object_get(node, "cte_map"))
         return check_query_type(walk, node);
@@ -249,7 +249,7 @@ static bool check_node(Walk *walk, const json_t *node)
 }
 
 /* What a refused node holds is not judged: it goes when the node does. */
-static void visit(Walk *walk, json_t *node)
+static void visit(GateWalk *walk, json_t *node)
 {
     for (size_t i = 0; i < json_array_size(node); i++)
         visit(walk, json_array_get(node, i));
@@ -275,6 +275,6 @@ Problems *gate_judge(json_t *tree, SqlUse use, const char *root, Select *select)
     g_autoptr(GPtrArray) ctes = g_ptr_array_new();
     GError *error = NULL;
     Problems *faults = problems_new();
-    visit(&(Walk){use, root, select, ctes, &error, faults}, tree);
+    visit(&(GateWalk){use, root, select, ctes, &error, faults}, tree);
     return faults;
 }

@@ -5,7 +5,7 @@
 
 typedef enum {
     SQL_IN_ASSET, /* reads the project's tables; another kind of statement is SQL_NOT_SELECT */
-    SQL_IN_RULE,  /* the same, but from here on that is QUERY_NOT_SELECT */
+    SQL_IN_CHECK, /* the same, but from here on that is QUERY_NOT_SELECT */
     SQL_IN_CODE,  /* may also have parameters */
     SQL_IN_QUERY, /* may also DESCRIBE, SUMMARIZE and SHOW, and read the catalog and what is under files/ */
 } SqlUse;

@@ -103,11 +103,11 @@ static void take_key(Header *header, const Entry *entry)
             "List the key's columns on one line: `-- key: day, region`.");
 }
 
-static void take_rule(Header *header, const Entry *entry)
+static void take_check(Header *header, const Entry *entry)
 {
-    HeaderRule *rule = g_new(HeaderRule, 1);
-    *rule = (HeaderRule){g_strdup(entry->value), entry->place.line, token_is(entry->name, "check")};
-    g_ptr_array_add(header->rules, rule);
+    HeaderCheck *check = g_new(HeaderCheck, 1);
+    *check = (HeaderCheck){g_strdup(entry->value), entry->place.line, token_is(entry->name, "check")};
+    g_ptr_array_add(header->checks, check);
 }
 
 static void refuse_name(Header *header, const Entry *entry)
@@ -133,7 +133,7 @@ static void warn_of_late_entry(Header *header, const Entry *entry)
 /* Comments that were most likely meant as part of the header. */
 static const struct {
     const char *pattern;
-    bool after_rule; /* only on the line after a `check` or a `warn` */
+    bool after_check; /* only on the line after a `check` or a `warn` */
     const char *hint;
 } NEAR_MISSES[] = {
     {"(?i)^--+\\s*(primary|unique) keys?\\s*:", false, "Write it as `-- key: day, region`."},
@@ -147,9 +147,9 @@ static const struct {
 
 static void warn_of_near_miss(Header *header, const char *comment, Place place)
 {
-    const HeaderRule *rule = header->rules->len ? header->rules->pdata[header->rules->len - 1] : NULL;
+    const HeaderCheck *check = header->checks->len ? header->checks->pdata[header->checks->len - 1] : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(NEAR_MISSES); i++) {
-        if (NEAR_MISSES[i].after_rule && (!rule || rule->line != place.line - 1))
+        if (NEAR_MISSES[i].after_check && (!check || check->line != place.line - 1))
             continue;
         if (!g_regex_match_simple(NEAR_MISSES[i].pattern, comment, 0, 0))
             continue;
@@ -168,7 +168,7 @@ static void take_entry(Header *header, const Entry *entry, GString *description)
     else if (token_is(entry->name, "key"))
         take_key(header, entry);
     else if (token_is(entry->name, "check warn"))
-        take_rule(header, entry);
+        take_check(header, entry);
     else
         refuse_name(header, entry);
 }
@@ -181,18 +181,18 @@ static Place advance(Place place, const char *from, const char *to)
                           : (Place){place.line + step.line - 1, step.column};
 }
 
-static void header_rule_free(gpointer data)
+static void header_check_free(gpointer data)
 {
-    HeaderRule *rule = data;
-    g_free(rule->text);
-    g_free(rule);
+    HeaderCheck *check = data;
+    g_free(check->text);
+    g_free(check);
 }
 
 Header *header_parse(const char *source)
 {
     Header *header = g_new0(Header, 1);
     header->key = strings_copy(NULL);
-    header->rules = g_ptr_array_new_with_free_func(header_rule_free);
+    header->checks = g_ptr_array_new_with_free_func(header_check_free);
     header->problems = problems_new();
     g_autoptr(GString) description = g_string_new(NULL);
 
@@ -225,7 +225,7 @@ void header_free(Header *header)
 {
     g_free(header->description);
     g_strfreev(header->key);
-    g_ptr_array_unref(header->rules);
+    g_ptr_array_unref(header->checks);
     g_ptr_array_unref(header->problems);
     g_free(header);
 }

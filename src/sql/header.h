@@ -7,13 +7,13 @@ typedef struct {
     char *text;
     int line;
     bool blocking; /* false for `warn` */
-} HeaderRule;
+} HeaderCheck;
 
 typedef struct {
     char *description; /* NULL when there is none */
     GStrv key;
     int key_line;
-    GPtrArray *rules;   /* of HeaderRule, in the file's order */
+    GPtrArray *checks;  /* of HeaderRule, in the file's order */
     Problems *problems; /* with lines and columns, but no file */
 } Header;
 

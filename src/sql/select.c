@@ -183,7 +183,7 @@ Select *select_parse_condition(Db *db, const char *expression, GError **error)
         return NULL;
     g_autofree char *text = select_text(expression);
     g_autofree char *statement = g_strconcat(CONDITION_OPENING, text, ")", NULL);
-    Select *select = select_from_text(db, statement, SQL_IN_RULE, NULL, error);
+    Select *select = select_from_text(db, statement, SQL_IN_CHECK, NULL, error);
     if (!select) {
         int offset = offset_in_condition(problem_fields(*error)->offset);
         problem_offset(*error, offset);

@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Select, select_free)
 /* Select.text for a source that has passed the gate before. */
 char *select_text(const char *sql);
 
-/* Passes exactly one expression, such as the condition of --redo, through the gate as SQL_IN_RULE. `text` is
+/* Passes exactly one expression, such as the condition of --redo, through the gate as SQL_IN_CHECK. `text` is
  * then that expression, safe between parentheses. Anything else is SQL_SYNTAX. */
 Select *select_parse_condition(Db *db, const char *expression, GError **error);
 

@@ -15,16 +15,16 @@ typedef struct {
 typedef struct {
     Select *select;
     GArray *ctes; /* of Binding */
-} Walk;
+} StampWalk;
 
-static const json_t *visit(Walk *walk, json_t *node);
+static const json_t *visit(StampWalk *walk, json_t *node);
 
 static bool is_name(const char *text, const char *name)
 {
     return text && g_ascii_strcasecmp(text, name) == 0;
 }
 
-static void note(Walk *walk, const char *comparison, const json_t *place)
+static void note(StampWalk *walk, const char *comparison, const json_t *place)
 {
     if (walk->select->stamp_comparison)
         return;
@@ -59,7 +59,7 @@ static const json_t *star_stamp(const json_t *star, const GArray *sources)
     return NULL;
 }
 
-static const json_t *table_stamp(const Walk *walk, const json_t *table)
+static const json_t *table_stamp(const StampWalk *walk, const json_t *table)
 {
     for (guint i = walk->ctes->len; i-- > 0 && tree_is(table, "schema_name", "");) {
         const Binding *cte = &g_array_index(walk->ctes, Binding, i);
@@ -69,7 +69,7 @@ static const json_t *table_stamp(const Walk *walk, const json_t *table)
     return table;
 }
 
-static void visit_from(Walk *walk, json_t *from, GArray *sources)
+static void visit_from(StampWalk *walk, json_t *from, GArray *sources)
 {
     if (tree_is(from, "type", "JOIN")) {
         guint before = sources->len;
@@ -90,7 +90,7 @@ static void visit_from(Walk *walk, json_t *from, GArray *sources)
         g_array_append_val(sources, source);
 }
 
-static const json_t *visit_select(Walk *walk, json_t *query)
+static const json_t *visit_select(StampWalk *walk, json_t *query)
 {
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Binding));
     visit_from(walk, json_object_get(query, "from_table"), sources);
@@ -104,7 +104,7 @@ static const json_t *visit_select(Walk *walk, json_t *query)
     return stamped;
 }
 
-static const json_t *visit_set_operation(Walk *walk, json_t *query)
+static const json_t *visit_set_operation(StampWalk *walk, json_t *query)
 {
     json_t *sides = json_object_get(query, "children");
     const json_t *stamped = NULL;
@@ -126,7 +126,7 @@ static const json_t *visit_set_operation(Walk *walk, json_t *query)
     return stamped;
 }
 
-static const json_t *visit_query(Walk *walk, json_t *query)
+static const json_t *visit_query(StampWalk *walk, json_t *query)
 {
     guint outer = walk->ctes->len;
     json_t *ctes = json_object_get(json_object_get(query, "cte_map"), "map");
@@ -141,7 +141,7 @@ static const json_t *visit_query(Walk *walk, json_t *query)
 }
 
 /* What is no query gives the stamp of the first that it holds. */
-static const json_t *visit(Walk *walk, json_t *node)
+static const json_t *visit(StampWalk *walk, json_t *node)
 {
     if (json_object_get(node, "cte_map"))
         return visit_query(walk, node);
@@ -162,5 +162,5 @@ static const json_t *visit(Walk *walk, json_t *node)
 void stamps_find_compared(json_t *tree, Select *select)
 {
     g_autoptr(GArray) ctes = g_array_new(FALSE, FALSE, sizeof(Binding));
-    visit(&(Walk){select, ctes}, tree);
+    visit(&(StampWalk){select, ctes}, tree);
 }

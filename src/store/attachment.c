@@ -173,14 +173,14 @@ static bool set_stray_log_aside(Attachment *attachment, GError **error)
 static bool create_file(Attachment *attachment, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(attachment->path);
-    g_autofree char *draft = g_strconcat(attachment->path, DRAFT_SUFFIX, NULL);
-    database_remove(draft);
+    g_autofree char *temp = g_strconcat(attachment->path, TEMP_SUFFIX, NULL);
+    database_remove(temp);
     if (folder_make(folder, error) && set_stray_log_aside(attachment, error) &&
         fault_point("create", error) &&
-        db_run(attachment->db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", draft,
+        db_run(attachment->db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", temp,
                attachment->catalog) &&
         format_create(attachment->db, attachment->catalog, error) && detach(attachment, error) &&
-        file_move(draft, attachment->path, error)) {
+        file_move(temp, attachment->path, error)) {
         /* So that `status` has something to go by all through a first run. */
         attachment->mirror.identity = database_identity(attachment->path);
         if (attachment->ledger && attachment->mirror.identity)
@@ -188,7 +188,7 @@ static bool create_file(Attachment *attachment, GError **error)
         return true;
     }
     detach_after_failure(attachment);
-    database_remove(draft);
+    database_remove(temp);
     return false;
 }
 

@@ -4,7 +4,7 @@
 
 #include "duck/db.h"
 #include "store/lock.h"
-#include "store/mirror.h"
+#include "store/state_cache.h"
 
 typedef enum {
     ACCESS_READ,

@@ -117,7 +117,7 @@ bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
     return count_foreign(db, catalog, states, error);
 }
 
-const char *tamper_deed(Tamper tamper)
+const char *tamper_verb(Tamper tamper)
 {
     static const char *const deeds[] = {[TAMPER_ROWS] = "changed rows of",
                                         [TAMPER_COLUMNS] = "altered",

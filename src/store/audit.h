@@ -14,4 +14,4 @@ bool digest_table(Db *db, const char *table, TableState *state, GError **error);
 bool audit_tables(Db *db, const char *catalog, States *states, GError **error);
 
 /* What the other program did, to go before "the table". */
-const char *tamper_deed(Tamper tamper);
+const char *tamper_verb(Tamper tamper);

@@ -8,7 +8,7 @@ enum {
     SAMPLE_CHARACTERS = 80
 };
 
-static const Checks ALL_ROWS = {0};
+static const CheckOptions ALL_ROWS = {0};
 
 static const char *checked_table(const Transaction *tx)
 {
@@ -23,13 +23,13 @@ static char *any_null(Strings columns)
     return g_string_free(sql, FALSE);
 }
 
-/* What follows FROM in a query for the rows that break the rule. */
-static char *offenders(const Transaction *tx, const Rule *rule, const Checks *checks)
+/* What follows FROM in a query for the rows that break the check. */
+static char *offenders(const Transaction *tx, const Check *check, const CheckOptions *options)
 {
-    const char *some = checks->fresh ? checks->fresh : checks->only;
+    const char *some = options->fresh ? options->fresh : options->only;
     const char *table = checked_table(tx);
-    Strings columns = STRINGS(rule->columns);
-    if (rule->kind == RULE_UNIQUE) {
+    Strings columns = STRINGS(check->columns);
+    if (check->kind == CHECK_UNIQUE) {
         /* The joins leave out rows with a NULL, which equals nothing. */
         g_autofree char *among =
             some ? sql_format("SEMI JOIN (FROM %s WHERE %s) USING (%N)", table, some, columns) : g_strdup("");
@@ -37,16 +37,16 @@ static char *offenders(const Transaction *tx, const Rule *rule, const Checks *ch
                           table, columns, table, among, columns);
     }
     g_autofree char *broken =
-        rule->kind == RULE_NOT_NULL ? any_null(columns) : sql_format("NOT (%s)", rule->expression);
-    /* A rule that reads tables or the clock can turn false for a row that did not change. */
-    bool all = !some || (checks->fresh && (rule_spans_rows(rule) || rule->is_volatile));
+        check->kind == CHECK_NOT_NULL ? any_null(columns) : sql_format("NOT (%s)", check->expression);
+    /* A check that reads tables or the clock can turn false for a row that did not change. */
+    bool all = !some || (options->fresh && (check_spans_rows(check) || check->is_volatile));
     return sql_format("%s WHERE %s AND (%s)", table, all ? "true" : some, broken);
 }
 
-/* SQL for a row as one line: its key, the columns that the rule names, and then as many others as fit. */
-static char *sample_sql(const TableState *state, const Rule *rule)
+/* SQL for a row as one line: its key, the columns that the check names, and then as many others as fit. */
+static char *sample_sql(const TableState *state, const Check *check)
 {
-    g_autofree char *text = g_ascii_strdown(rule->text, -1);
+    g_autofree char *text = g_ascii_strdown(check->text, -1);
     g_auto(GStrv) shown = strings_copy(STRINGS(state->key));
     for (int pass = 0; pass < 2; pass++) {
         FOR_EACH (const Column, column, state->columns) {
@@ -65,42 +65,42 @@ static char *sample_sql(const TableState *state, const Rule *rule)
     return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 
-static bool bind_rule(const Transaction *tx, const Rule *rule, GError **error)
+static bool bind_check(const Transaction *tx, const Check *check, GError **error)
 {
     g_autoptr(Columns) columns = columns_copy(tx->state->columns);
     columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
-    return rule_bind(rule, tx->db, checked_table(tx), columns, error);
+    return check_bind(check, tx->db, checked_table(tx), columns, error);
 }
 
-static bool fail_to_apply(const Rule *rule, GError **error)
+static bool fail_to_apply(const Check *check, GError **error)
 {
-    problem_fields(*error)->line = rule->line;
-    return problem_reword(*error, "the rule `%s` cannot be applied: %s", rule->text, (*error)->message);
+    problem_fields(*error)->line = check->line;
+    return problem_reword(*error, "the rule `%s` cannot be applied: %s", check->text, (*error)->message);
 }
 
-/* Sets `failure` to {rule, line, count, samples} if the rule does not hold. */
-static bool judge(const Transaction *tx, const Rule *rule, const Checks *checks, json_t **failure,
+/* Sets `failure` to {check, line, count, samples} if the check does not hold. */
+static bool judge(const Transaction *tx, const Check *check, const CheckOptions *options, json_t **failure,
                   GError **error)
 {
     int64_t count = tx->state->rows;
     g_autoptr(json_t) samples = json_array();
     if (tx->whole && !db_count(tx->db, &count, error, "SELECT count(*) FROM %s", tx->whole))
         return false;
-    if (rule->kind == RULE_MIN_ROWS ? count >= rule->min_rows : count == 0)
+    if (check->kind == CHECK_MIN_ROWS ? count >= check->min_rows : count == 0)
         return true;
 
-    if (rule->kind != RULE_MIN_ROWS) {
-        g_autofree char *from = offenders(tx, rule, checks);
-        if (!checks->fresh && rule->expression && !bind_rule(tx, rule, error))
+    if (check->kind != CHECK_MIN_ROWS) {
+        g_autofree char *from = offenders(tx, check, options);
+        if (!options->fresh && check->expression && !bind_check(tx, check, error))
             return false;
         if (!db_count(tx->db, &count, error, "SELECT count(*) FROM %s", from))
-            return fail_to_apply(rule, error);
+            return fail_to_apply(check, error);
         if (count == 0)
             return true;
-        g_autofree char *sample = sample_sql(tx->state, rule);
+        g_autofree char *sample = sample_sql(tx->state, check);
         g_autoptr(Rows) rows = db_query(tx->db, error, "SELECT %s FROM %s %s%N LIMIT %d", sample, from,
-                                        rule->kind == RULE_UNIQUE ? "ORDER BY " : "",
-                                        rule->kind == RULE_UNIQUE ? rule->columns : NULL, SAMPLE_ROWS);
+                                        check->kind == CHECK_UNIQUE ? "ORDER BY " : "",
+                                        check->kind == CHECK_UNIQUE ? check->columns : NULL, SAMPLE_ROWS);
         if (!rows)
             return false;
         while (rows_next(rows)) {
@@ -109,11 +109,11 @@ static bool judge(const Transaction *tx, const Rule *rule, const Checks *checks,
         }
     }
     *failure =
-        json_pack("{s:s, s:I, s:O}", "rule", rule->text, "count", (json_int_t)count, "samples", samples);
+        json_pack("{s:s, s:I, s:O}", "rule", check->text, "count", (json_int_t)count, "samples", samples);
     return true;
 }
 
-/* The failures of several rules, as one problem. */
+/* The failures of several checks, as one problem. */
 typedef struct {
     json_t *failures;
     GString *message;
@@ -127,17 +127,17 @@ static void report_clear(Report *report)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
 
-static bool report_on(Report *report, const Transaction *tx, const Rule *rule, const Checks *checks,
+static bool report_on(Report *report, const Transaction *tx, const Check *check, const CheckOptions *options,
                       GError **error)
 {
     json_t *failure = NULL;
-    if (!judge(tx, rule, checks, &failure, error))
+    if (!judge(tx, check, options, &failure, error))
         return false;
     if (failure) {
         g_autofree char *rows = count_of(json_get_int(failure, "count"), "row");
         g_string_append_printf(report->message, "%s`%s` fails %s %s", report->message->len ? "; " : "",
-                               rule->text, rule->kind == RULE_MIN_ROWS ? "with" : "for", rows);
-        report->line = report->line ? report->line : rule->line;
+                               check->text, check->kind == CHECK_MIN_ROWS ? "with" : "for", rows);
+        report->line = report->line ? report->line : check->line;
         json_array_append_new(report->failures, failure);
     }
     return true;
@@ -149,10 +149,10 @@ static bool report_on_key(Report *report, const Transaction *tx, GError **error)
     g_autofree char *unique = g_strdup_printf("unique(%s)", names);
     g_autofree char *not_null = g_strdup_printf("not_null(%s)", names);
     GStrv key = tx->state->key;
-    return report_on(report, tx, &(Rule){.kind = RULE_UNIQUE, .text = unique, .columns = key}, &ALL_ROWS,
+    return report_on(report, tx, &(Check){.kind = CHECK_UNIQUE, .text = unique, .columns = key}, &ALL_ROWS,
                      error) &&
-           report_on(report, tx, &(Rule){.kind = RULE_NOT_NULL, .text = not_null, .columns = key}, &ALL_ROWS,
-                     error);
+           report_on(report, tx, &(Check){.kind = CHECK_NOT_NULL, .text = not_null, .columns = key},
+                     &ALL_ROWS, error);
 }
 
 static bool report_raise(const Report *report, GError **error)
@@ -164,27 +164,27 @@ static bool report_raise(const Report *report, GError **error)
     return problem_detail(*error, "failures", json_incref(report->failures));
 }
 
-/* A rule that makes no sense for the table is a fault of the asset, whether it blocks or not. */
-static bool put_off(Transaction *tx, const Rule *rule, GError **error)
+/* A check that makes no sense for the table is a fault of the asset, whether it blocks or not. */
+static bool put_off(Transaction *tx, const Check *check, GError **error)
 {
-    g_ptr_array_add(tx->advisory, (gpointer)rule);
-    return tx->state->rows == 0 || bind_rule(tx, rule, error);
+    g_ptr_array_add(tx->advisory, (gpointer)check);
+    return tx->state->rows == 0 || bind_check(tx, check, error);
 }
 
-bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
+bool checks_enforce(Transaction *tx, const CheckOptions *options, GError **error)
 {
     g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
-    if (checks->key_in_doubt && !report_on_key(&report, tx, error))
+    if (options->key_unproven && !report_on_key(&report, tx, error))
         return false;
     bool key_failed = report.message->len > 0;
 
-    for (guint i = 0; checks->rules && i < checks->rules->len; i++) {
-        const Rule *rule = checks->rules->pdata[i];
-        bool doubted = checks->doubted && g_ptr_array_find(checks->doubted, rule, NULL);
-        if ((checks->more_to_come || doubted) && (!rule->blocking || rule->kind == RULE_MIN_ROWS))
+    for (guint i = 0; options->checks && i < options->checks->len; i++) {
+        const Check *check = options->checks->pdata[i];
+        bool inconclusive = options->inconclusive && g_ptr_array_find(options->inconclusive, check, NULL);
+        if ((options->more_to_come || inconclusive) && (!check->blocking || check->kind == CHECK_MIN_ROWS))
             continue;
-        bool blocks = rule->blocking && !doubted;
-        if (!(blocks ? report_on(&report, tx, rule, checks, error) : put_off(tx, rule, error)))
+        bool blocks = check->blocking && !inconclusive;
+        if (!(blocks ? report_on(&report, tx, check, options, error) : put_off(tx, check, error)))
             return false;
     }
     if (report_raise(&report, error))
@@ -197,10 +197,10 @@ bool checks_enforce(Transaction *tx, const Checks *checks, GError **error)
 
 void checks_warn(Transaction *tx)
 {
-    FOR_EACH (const Rule, rule, tx->advisory) {
+    FOR_EACH (const Check, check, tx->advisory) {
         g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
         g_autoptr(GError) error = NULL;
-        if (report_on(&report, tx, rule, &ALL_ROWS, &error) && report_raise(&report, &error))
+        if (report_on(&report, tx, check, &ALL_ROWS, &error) && report_raise(&report, &error))
             continue;
         if (problem_is(error, PROBLEM_INTERRUPTED))
             return;
@@ -210,7 +210,7 @@ void checks_warn(Transaction *tx)
             problem_hint(warning, "Correct the data or the code, or change the rule.");
         problem_effect(
             warning, "%s",
-            rule->blocking
+            check->blocking
                 ? "The preview has only a part of what this check depends on, so it may hold in a run."
                 : "The rows were written: this rule only warns.");
     }

@@ -5,7 +5,7 @@ typedef struct {
     Db *db;
     Columns *columns;
     char *trial, *live;
-    Leniency leniency;
+    Tolerance tolerance;
 } Sides;
 
 static void sides_clear(Sides *sides)
@@ -54,7 +54,7 @@ static char *same_sql(const Sides *sides, const Column *column)
 {
     g_autofree char *new = sql_format("_new.%I", column->name);
     g_autofree char *old = sql_format("_old.%I", column->name);
-    return exact_same(column, new, old, sides->leniency);
+    return exact_same(column, new, old, sides->tolerance);
 }
 
 static bool find_changed(const Sides *sides, Strings key, Comparison *comparison, GError **error)
@@ -108,7 +108,7 @@ static bool compare_by_key(const Sides *sides, Strings key, Comparison *comparis
 static bool compare_as_multisets(const Sides *sides, int64_t trial_rows, Comparison *comparison,
                                  GError **error)
 {
-    g_autofree char *surplus = multiset_surplus(sides->columns, sides->trial, sides->live, sides->leniency);
+    g_autofree char *surplus = multiset_surplus(sides->columns, sides->trial, sides->live, sides->tolerance);
     int64_t added = 0;
     comparison->added_rows =
         g_strdup("SELECT * EXCLUDE (" STAMP_COLUMN ") FROM _surplus WHERE " STAMP_COLUMN " > 0");
@@ -123,14 +123,14 @@ static bool compare_as_multisets(const Sides *sides, int64_t trial_rows, Compari
 }
 
 bool tables_compare(Session *session, const TableState *trial, const TableState *live, bool partial,
-                    Leniency leniency, Comparison *comparison, GError **error)
+                    Tolerance tolerance, Comparison *comparison, GError **error)
 {
     g_autofree char *trial_table = sql_format("%I.main.%I", session->catalog, trial->name);
     g_autofree char *live_table = session_base_table(session, trial->name);
     g_autoptr(Columns) none = columns_new();
     const Columns *live_columns = live ? live->columns : none;
     g_auto(Sides) sides = {
-        .db = session->db, .columns = all_columns(trial->columns, live_columns), .leniency = leniency};
+        .db = session->db, .columns = all_columns(trial->columns, live_columns), .tolerance = tolerance};
     sides.trial = side_sql(trial_table, trial->columns, sides.columns);
     sides.live = side_sql(live_table, live_columns, sides.columns);
 

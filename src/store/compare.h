@@ -18,4 +18,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
 /* `live` is NULL when there is no table beneath. A column that one side lacks counts as NULL there. A
  * `partial` table stands only for its own rows, so none is removed. */
 bool tables_compare(Session *session, const TableState *trial, const TableState *live, bool partial,
-                    Leniency leniency, Comparison *comparison, GError **error);
+                    Tolerance tolerance, Comparison *comparison, GError **error);

@@ -13,7 +13,7 @@ typedef struct {
     bool whole;        /* the scope is the whole table */
     Strings absent;
     const char *label;
-    Leniency leniency;
+    Tolerance tolerance;
     const char *stamp; /* SQL for this write's _loaded_at */
 
     WriteCounts counts;

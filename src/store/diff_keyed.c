@@ -3,7 +3,7 @@
  * one name that no table's own column can have, _loaded_at, and there it says what becomes of the row. */
 #include "store/diff.h"
 
-#include "duck/tally.h"
+#include "duck/row_counter.h"
 #include "store/audit.h"
 #include "store/keys.h"
 #include "store/left_join.h"
@@ -40,7 +40,7 @@ static char *fate_sql(const Diff *diff)
             continue;
         g_autofree char *new = sql_format("_new.%I", column->name);
         g_autofree char *old = sql_format("_old.%I", column->name);
-        g_autofree char *test = exact_same(column, new, old, diff->leniency);
+        g_autofree char *test = exact_same(column, new, old, diff->tolerance);
         sql_item(same, " AND ", "%s", test);
     }
     GString *fate = g_string_new(NULL);
@@ -81,7 +81,7 @@ static char *pairs_sql(const Diff *diff)
 }
 
 /* When the whole table is replaced, the unchanged rows are only counted: they are nearly all of it. */
-static bool find_changes(Diff *diff, const Tally *unchanged, GError **error)
+static bool find_changes(Diff *diff, const RowCounter *unchanged, GError **error)
 {
     g_autoptr(GString) values = g_string_new(NULL);
     FOR_EACH (const Column, column, columns_of(diff)) {
@@ -96,7 +96,7 @@ static bool find_changes(Diff *diff, const Tally *unchanged, GError **error)
     g_autofree char *old_digest = digest_term(columns_of(diff), "_old.");
     g_autofree char *pairs = pairs_sql(diff);
     g_autofree char *is_unchanged = sql_format("%s = %d", fate, UNCHANGED);
-    g_autofree char *dropped = diff->whole ? tally_sql(unchanged, is_unchanged) : g_strdup("false");
+    g_autofree char *dropped = diff->whole ? row_counter_sql(unchanged, is_unchanged) : g_strdup("false");
     return db_run(diff->tx->db, error,
                   "CREATE TEMP TABLE _changes AS SELECT %s {fate: %s, digest: %s} AS " STAMP_COLUMN
                   " FROM %s WHERE NOT %s",
@@ -115,7 +115,7 @@ static bool find_missing_in_scope(Diff *diff, GError **error)
 
 /* A key that comes twice shows as two rows of _changes with one key, or, when a row that was only counted has
  * it too, as more matches than there are stored rows. */
-static bool count_changes(Diff *diff, int64_t tallied, bool *bad_key, GError **error)
+static bool count_changes(Diff *diff, int64_t counted, bool *bad_key, GError **error)
 {
     g_autoptr(Rows) rows =
         db_query(diff->tx->db, error,
@@ -128,7 +128,7 @@ static bool count_changes(Diff *diff, int64_t tallied, bool *bad_key, GError **e
     WriteCounts counts = {
         .added = rows_int(rows, 0), .updated = rows_int(rows, 1), .deleted = rows_int(rows, 2)};
     int64_t listed = rows_int(rows, 4);
-    counts.unchanged = tallied + listed - counts.added - counts.updated - counts.deleted;
+    counts.unchanged = counted + listed - counts.added - counts.updated - counts.deleted;
     bool unique = false;
     if (!keys_are_unique(diff->tx->db, "_changes", listed, columns_of(diff), diff->key, &unique, error))
         return false;
@@ -165,10 +165,10 @@ static bool apply_changes(Diff *diff, GError **error)
 
 bool diff_by_key(Diff *diff, bool *bad_key, GError **error)
 {
-    g_autoptr(Tally) unchanged = tally_new(diff->tx->db);
+    g_autoptr(RowCounter) unchanged = row_counter_new(diff->tx->db);
     return find_changes(diff, unchanged, error) &&
            (diff->whole || !diff->scope || find_missing_in_scope(diff, error)) &&
-           count_changes(diff, tally_count(unchanged), bad_key, error) &&
+           count_changes(diff, row_counter_count(unchanged), bad_key, error) &&
            (*bad_key || apply_changes(diff, error)) && db_run(diff->tx->db, error, "DROP TABLE _changes");
 }
 

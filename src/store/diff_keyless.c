@@ -15,7 +15,7 @@ static bool find_changes(Diff *diff, GError **error)
     g_autofree char *stored =
         sql_format("(SELECT * EXCLUDE (" STAMP_COLUMN ") FROM %s WHERE %s)", diff->tx->table, diff->scope);
     g_autofree char *surplus =
-        multiset_surplus(diff->tx->state->columns, diff->incoming, stored, diff->leniency);
+        multiset_surplus(diff->tx->state->columns, diff->incoming, stored, diff->tolerance);
     return db_run(diff->tx->db, error, "CREATE TEMP TABLE _changes AS %s", surplus);
 }
 
@@ -32,8 +32,8 @@ static bool delete_surplus(Diff *diff, GError **error)
     FOR_EACH (const Column, column, diff->tx->state->columns) {
         g_autofree char *stored = sql_format("%I.%I", name, column->name);
         g_autofree char *changed = sql_format("_changes.%I", column->name);
-        g_auto(GStrv) stored_forms = exact_forms(column, stored, diff->leniency);
-        g_auto(GStrv) changed_forms = exact_forms(column, changed, diff->leniency);
+        g_auto(GStrv) stored_forms = exact_forms(column, stored, diff->tolerance);
+        g_auto(GStrv) changed_forms = exact_forms(column, changed, diff->tolerance);
         for (int i = 0; stored_forms[i]; i++, number++) {
             sql_append(forms, ", %s AS \"#%d\"", changed_forms[i], number);
             sql_append(matched, " AND %s IS NOT DISTINCT FROM _surplus.\"#%d\"", stored_forms[i], number);

@@ -28,10 +28,10 @@ static void add_form(GStrvBuilder *forms, const char *format, const char *value)
     g_strv_builder_add(forms, form);
 }
 
-GStrv exact_forms(const Column *column, const char *value, Leniency leniency)
+GStrv exact_forms(const Column *column, const char *value, Tolerance tolerance)
 {
     g_autoptr(GStrvBuilder) forms = g_strv_builder_new();
-    if (is(column, "JSON") && leniency.json_unordered) {
+    if (is(column, "JSON") && tolerance.json_unordered) {
         /* json_normalize sorts keys, but reads numbers as doubles, so the long ones are compared as text. */
         add_form(forms, "json_normalize(%s)::VARCHAR", value);
         add_form(forms, "list_sort(regexp_extract_all(%s, '[0-9.]{16,}'))", value);
@@ -45,20 +45,20 @@ GStrv exact_forms(const Column *column, const char *value, Leniency leniency)
     return g_strv_builder_end(forms);
 }
 
-char *exact_same(const Column *column, const char *a, const char *b, Leniency leniency)
+char *exact_same(const Column *column, const char *a, const char *b, Tolerance tolerance)
 {
-    if (is(column, "DOUBLE") && leniency.float_tolerance)
+    if (is(column, "DOUBLE") && tolerance.float_tolerance)
         return sql_format(
             "(%s IS NOT DISTINCT FROM %s OR"
             " coalesce(isfinite(%s) AND isfinite(%s) AND abs(%s - %s) <= 1e-12 * abs(%s), false))",
             a, b, a, b, a, b, b);
 
-    g_auto(GStrv) a_forms = exact_forms(column, a, leniency);
-    g_auto(GStrv) b_forms = exact_forms(column, b, leniency);
+    g_auto(GStrv) a_forms = exact_forms(column, a, tolerance);
+    g_auto(GStrv) b_forms = exact_forms(column, b, tolerance);
     g_autoptr(GString) same = g_string_new(NULL);
     for (int i = 0; a_forms[i]; i++)
         sql_item(same, " AND ", "%s IS NOT DISTINCT FROM %s", a_forms[i], b_forms[i]);
-    if (is(column, "JSON") && leniency.json_unordered) /* most pairs are settled without parsing either */
+    if (is(column, "JSON") && tolerance.json_unordered) /* most pairs are settled without parsing either */
         return sql_format("CASE WHEN %s::VARCHAR IS NOT DISTINCT FROM %s::VARCHAR THEN true"
                           " WHEN %s IS NULL OR %s IS NULL THEN false ELSE %s END",
                           a, b, a, b, same->str);
@@ -73,13 +73,13 @@ char *same_key(Strings key, const char *a, const char *b)
     return g_string_free(sql, FALSE);
 }
 
-char *multiset_surplus(const Columns *columns, const char *a, const char *b, Leniency leniency)
+char *multiset_surplus(const Columns *columns, const char *a, const char *b, Tolerance tolerance)
 {
     g_autoptr(GString) values = g_string_new(NULL);
     g_autoptr(GString) groups = g_string_new(NULL);
     FOR_EACH (const Column, column, columns) {
         g_autofree char *value = sql_format("_both.%I", column->name);
-        g_auto(GStrv) forms = exact_forms(column, value, leniency);
+        g_auto(GStrv) forms = exact_forms(column, value, tolerance);
         FOR_EACH_STRING (form, forms)
             sql_item(groups, ", ", "%s", form);
         /* A group's own value may be another that DuckDB holds equal, such as 0.0 for -0.0. */

@@ -35,9 +35,9 @@ bool holder_leave_behind(const char *path, GError **error)
         return fail(error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM, "another program has opened %s for writing",
                     path);
 
-    g_autofree char *draft = g_strconcat(path, DRAFT_SUFFIX, NULL);
-    if (fault_point("swap.copy", error) && file_copy_fd(fd, draft, error) && file_move(draft, path, error))
+    g_autofree char *temp = g_strconcat(path, TEMP_SUFFIX, NULL);
+    if (fault_point("swap.copy", error) && file_copy_fd(fd, temp, error) && file_move(temp, path, error))
         return true;
-    path_remove(draft);
+    path_remove(temp);
     return false;
 }

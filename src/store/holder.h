@@ -5,7 +5,7 @@
 #include "base/problem.h"
 
 /* A new file, or a copy that is to take the file's place, is made under its path plus this. */
-#define DRAFT_SUFFIX ".croft-draft"
+#define TEMP_SUFFIX ".croft-draft"
 
 typedef struct {
     int pid; /* 0 when nobody stands in the way */

@@ -15,8 +15,8 @@ enum {
     SCHEMA_VERSION = 1
 };
 
-static const char *const SHELVES[] = {"mirror", "definitions", "tokens",   "files",
-                                      "usage",  "failed_rows", "previewed"};
+static const char *const NOTE_KINDS[] = {"mirror", "definitions", "tokens",   "files",
+                                         "usage",  "failed_rows", "previewed"};
 
 static const char SCHEMA[] =
     "BEGIN IMMEDIATE;"
@@ -146,28 +146,28 @@ static json_t *parse_each(GPtrArray *texts)
     return array;
 }
 
-json_t *ledger_get(Ledger *ledger, Shelf shelf, const char *name)
+json_t *ledger_get(Ledger *ledger, NoteKind kind, const char *name)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    execute(ledger, texts, "SELECT value, hash FROM notes WHERE shelf = ? AND name = ?", "ss", SHELVES[shelf],
-            name);
+    execute(ledger, texts, "SELECT value, hash FROM notes WHERE shelf = ? AND name = ?", "ss",
+            NOTE_KINDS[kind], name);
     g_autofree char *hash = texts->len ? hash_text(texts->pdata[0]) : NULL;
     bool whole = hash && g_str_equal(hash, texts->pdata[1]);
     return whole ? json_loads(texts->pdata[0], JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
 }
 
-bool ledger_put(Ledger *ledger, Shelf shelf, const char *name, const json_t *value)
+bool ledger_put(Ledger *ledger, NoteKind kind, const char *name, const json_t *value)
 {
     g_autoptr(GError) dropped = NULL;
     if (!fault_point("ledger.put", &dropped))
         return false;
     if (!value)
-        return execute(ledger, NULL, "DELETE FROM notes WHERE shelf = ? AND name = ?", "ss", SHELVES[shelf],
+        return execute(ledger, NULL, "DELETE FROM notes WHERE shelf = ? AND name = ?", "ss", NOTE_KINDS[kind],
                        name);
     g_autofree char *text = json_print(value);
     g_autofree char *hash = hash_text(text);
-    return execute(ledger, NULL, "REPLACE INTO notes VALUES (?, ?, ?, ?)", "ssss", SHELVES[shelf], name, text,
-                   hash) &&
+    return execute(ledger, NULL, "REPLACE INTO notes VALUES (?, ?, ?, ?)", "ssss", NOTE_KINDS[kind], name,
+                   text, hash) &&
            !ledger->in_memory;
 }
 
@@ -273,7 +273,7 @@ void ledger_rename(Ledger *ledger, const char *old_name, const char *new_name)
 {
     rename_in_steps(ledger, "steps", old_name, new_name);
     rename_in_steps(ledger, "failures", old_name, new_name);
-    for (size_t shelf = SHELF_FILES; shelf < G_N_ELEMENTS(SHELVES); shelf++)
+    for (size_t kind = NOTE_FILES; kind < G_N_ELEMENTS(NOTE_KINDS); kind++)
         execute(ledger, NULL, "UPDATE OR REPLACE notes SET name = ?2 WHERE name = ?1 AND shelf = ?3", "sss",
-                old_name, new_name, SHELVES[shelf]);
+                old_name, new_name, NOTE_KINDS[kind]);
 }

@@ -13,23 +13,23 @@ void ledger_close(Ledger *ledger);
 /* Whether the file was found damaged, and replaced. */
 bool ledger_was_reset(const Ledger *ledger);
 
-/* Notes are JSON values, each on a shelf under a name. Those from SHELF_FILES on are named by asset, and
+/* Notes are JSON values, each on a shelf under a name. Those from NOTE_FILES on are named by asset, and
  * follow a rename. */
 typedef enum {
-    SHELF_MIRROR,      /* the warehouse's states */
-    SHELF_DEFINITIONS, /* parsed assets */
-    SHELF_TOKENS,      /* confirmations that were asked for */
-    SHELF_FILES,       /* by asset: hashes of data files, by their identity */
-    SHELF_USAGE,       /* by asset: requests and tokens per row in its last preview or run */
-    SHELF_FAILED_ROWS, /* by asset: [{key, code, message}] */
-    SHELF_PREVIEWED,   /* by asset: {fingerprint, columns} of its last preview */
-} Shelf;
+    NOTE_STATE_CACHE, /* the warehouse's states */
+    NOTE_DEFINITIONS, /* parsed assets */
+    NOTE_TOKENS,      /* confirmations that were asked for */
+    NOTE_FILES,       /* by asset: hashes of data files, by their identity */
+    NOTE_USAGE,       /* by asset: requests and tokens per row in its last preview or run */
+    NOTE_FAILED_ROWS, /* by asset: [{key, code, message}] */
+    NOTE_PREVIEWED,   /* by asset: {fingerprint, columns} of its last preview */
+} NoteKind;
 
 /* A new reference, or NULL. */
-json_t *ledger_get(Ledger *ledger, Shelf shelf, const char *name);
+json_t *ledger_get(Ledger *ledger, NoteKind kind, const char *name);
 
 /* A NULL value removes the note. Returns whether the file took the change. */
-bool ledger_put(Ledger *ledger, Shelf shelf, const char *name, const json_t *value);
+bool ledger_put(Ledger *ledger, NoteKind kind, const char *name, const json_t *value);
 
 /* History. A run is {runId, command, startedUs, durationMs, exit, steps}; the last two of its numbers are
  * missing while it goes on, and if it was killed. A step is as `croft run --json` prints it, plus runId,

@@ -1,8 +1,8 @@
 #include "store/session.h"
 
 #include "base/fault.h"
+#include "duck/row_counter.h"
 #include "duck/scan.h"
-#include "duck/tally.h"
 
 static bool see_extensions(Session *session, GError **error)
 {
@@ -32,7 +32,7 @@ Session *session_open(Warehouse *warehouse, Access access, GError **error)
     if (!session->db || !db_run(session->db, error, "SET search_path = '%s.main%s'", session->catalog,
                                 base ? ",warehouse.main" : ""))
         return NULL;
-    tally_define(session->db);
+    row_counter_define(session->db);
     scan_define(session->db);
     return see_extensions(session, error) ? g_steal_pointer(&session) : NULL;
 }

@@ -37,7 +37,7 @@ json_t *state_to_json(const TableState *state)
                              "rows", (json_int_t)state->rows,               //
                              "digest", (json_int_t)state->digest,           //
                              "engine", state->engine,                       //
-                             "rules", state->rules,                         //
+                             "rules", state->checks,                        //
                              "kind", state->kind,                           //
                              "fingerprint", state->fingerprint,             //
                              "timezone", state->timezone,                   //
@@ -66,7 +66,7 @@ TableState *state_from_json(const char *name, const json_t *json)
         .rows = json_get_int(json, "rows"),
         .digest = json_get_int(json, "digest"),
         .engine = g_strdup(json_get_text(json, "engine")),
-        .rules = g_strdup(json_get_text(json, "rules")),
+        .checks = g_strdup(json_get_text(json, "rules")),
         .kind = g_strdup(json_get_text(json, "kind")),
         .fingerprint = g_strdup(json_get_text(json, "fingerprint")),
         .timezone = g_strdup(json_get_text(json, "timezone")),
@@ -173,7 +173,7 @@ static void state_clear(gpointer data)
     g_ptr_array_unref(state->columns);
     g_strfreev(state->key);
     g_free(state->engine);
-    g_free(state->rules);
+    g_free(state->checks);
     g_free(state->kind);
     g_free(state->fingerprint);
     g_free(state->timezone);

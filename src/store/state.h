@@ -29,8 +29,8 @@ typedef struct {
     int64_t rows;
     int64_t digest;  /* the sum of its rows' hashes, by which edits from outside are noticed */
     char *engine;    /* the DuckDB version whose hash that is */
-    char *rules;     /* a fingerprint of the key and rules that the whole table has been held to */
-    json_t *checked; /* {table: its version}: the other tables that those rules read, as they were then */
+    char *checks;    /* a fingerprint of the key and checks that the whole table has been held to */
+    json_t *checked; /* {table: its version}: the other tables that those checks read, as they were then */
     Tamper tamper;
 
     /* What made it. */

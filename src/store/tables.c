@@ -15,11 +15,11 @@ bool table_drop(Session *session, const char *table, GError **error)
 static bool rename_tables(Transaction *tx, const char *new_name, GError **error)
 {
     const char *old_name = tx->state->name;
-    g_auto(GStrv) parts = session_companions(tx->session, old_name, error);
+    g_auto(GStrv) parts = session_side_tables(tx->session, old_name, error);
     FOR_EACH_STRING (part, parts) {
-        g_autofree char *companion = session_companion(tx->session, old_name, part);
-        g_autofree char *renamed = companion_name(new_name, part);
-        if (!db_run(tx->db, error, "ALTER TABLE %s RENAME TO %I", companion, renamed))
+        g_autofree char *side_table = session_side_table(tx->session, old_name, part);
+        g_autofree char *renamed = side_table_name(new_name, part);
+        if (!db_run(tx->db, error, "ALTER TABLE %s RENAME TO %I", side_table, renamed))
             return false;
     }
     return parts && db_run(tx->db, error, "ALTER TABLE IF EXISTS %s RENAME TO %I", tx->table, new_name);

@@ -1,4 +1,4 @@
-/* Changes to whole tables. Each is one transaction of a write session, with companions and state. */
+/* Changes to whole tables. Each is one transaction of a write session, with side tables and state. */
 #pragma once
 
 #include "store/session.h"

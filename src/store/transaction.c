@@ -27,10 +27,10 @@ void transaction_set_state(Transaction *tx, TableState *state)
 
 bool transaction_restart(Transaction *tx, GError **error)
 {
-    g_auto(GStrv) parts = session_companions(tx->session, tx->state->name, error);
+    g_auto(GStrv) parts = session_side_tables(tx->session, tx->state->name, error);
     FOR_EACH_STRING (part, parts) {
-        g_autofree char *companion = session_companion(tx->session, tx->state->name, part);
-        if (!db_run(tx->db, error, "DROP TABLE %s", companion))
+        g_autofree char *side_table = session_side_table(tx->session, tx->state->name, part);
+        if (!db_run(tx->db, error, "DROP TABLE %s", side_table))
             return false;
     }
     transaction_set_state(tx, state_restarted(tx->state));

@@ -1,4 +1,4 @@
-/* A change to one table: its rows, columns, companions and state commit together, or not at all. */
+/* A change to one table: its rows, columns, side tables and state commit together, or not at all. */
 #pragma once
 
 #include "store/session.h"
@@ -11,11 +11,11 @@ typedef struct {
     Session *session;
     Db *db;
     char *table;             /* the full SQL name */
-    char *whole;             /* what the rules are applied to, if the table only extends that; else NULL */
+    char *whole;             /* what the checks are applied to, if the table only extends that; else NULL */
     TableState *state;       /* a private copy: change it, and the commit stores it */
     WriteCounts counts;      /* of the writes so far */
     Problems *warnings;      /* to be reported if the commit succeeds */
-    GPtrArray *advisory;     /* of Rule: those that only warn, for checks_warn */
+    GPtrArray *advisory;     /* of Check: those that only warn, for checks_warn */
     GPtrArray *other_states; /* of other tables, to be stored with it */
     bool open;
 } Transaction;
@@ -23,7 +23,7 @@ typedef struct {
 /* The caller holds the table's asset lock, and has a write session. */
 Transaction *transaction_begin(Session *session, const char *table, GError **error);
 
-/* Drops the table's companions, and forgets what state_restarted forgets. The rows stay. */
+/* Drops the table's side tables, and forgets what state_restarted forgets. The rows stay. */
 bool transaction_restart(Transaction *tx, GError **error);
 
 /* Takes `state` in place of the one it has. */

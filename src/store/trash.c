@@ -30,10 +30,10 @@ static bool entry_save(const char *folder, const char *reason, const TableState 
 
 static void add_versions(GPtrArray *entries, const char *folder, const char *table)
 {
-    g_autofree char *shelf = g_build_filename(folder, table, NULL);
-    g_auto(GStrv) names = folder_list(shelf);
+    g_autofree char *versions = g_build_filename(folder, table, NULL);
+    g_auto(GStrv) names = folder_list(versions);
     FOR_EACH_STRING (name, names) {
-        g_autofree char *path = g_build_filename(shelf, name, "entry.json", NULL);
+        g_autofree char *path = g_build_filename(versions, name, "entry.json", NULL);
         g_autoptr(json_t) json = json_load_file(path, JSON_ALLOW_NUL, NULL);
         if (g_str_has_suffix(name, UNFINISHED) || !json_get_text(json, "reason") ||
             json_get_int(json, "format") > STORE_FORMAT)
@@ -76,7 +76,7 @@ void trash_clear_out(const char *folder)
     }
 }
 
-char *trash_draft_path(const char *folder, const char *table)
+char *trash_temp_path(const char *folder, const char *table)
 {
     return g_build_filename(folder, table, UNFINISHED, NULL);
 }
@@ -96,13 +96,13 @@ static bool detach(Db *db, const char *catalog, bool so_far, GError **error)
 static bool copy_out(Session *session, const char *table, const char *catalog, GError **error)
 {
     g_autofree char *live = sql_format("%I.main.%I", session->catalog, table);
-    g_auto(GStrv) parts = session_companions(session, table, error);
+    g_auto(GStrv) parts = session_side_tables(session, table, error);
     if (!parts || !db_run(session->db, error, "CREATE TABLE %I.main.rows AS FROM %s; CREATE SCHEMA %I.parts",
                           catalog, live, catalog))
         return false;
     FOR_EACH_STRING (part, parts) {
-        g_autofree char *companion = session_companion(session, table, part);
-        if (!db_run(session->db, error, "CREATE TABLE %I.parts.%I AS FROM %s", catalog, part, companion))
+        g_autofree char *side_table = session_side_table(session, table, part);
+        if (!db_run(session->db, error, "CREATE TABLE %I.parts.%I AS FROM %s", catalog, part, side_table))
             return false;
     }
     return true;
@@ -127,17 +127,17 @@ bool trash_put(const char *folder, Session *session, const char *table, const ch
     /* Versions are told apart by the millisecond. */
     int64_t now_us = MAX(g_get_real_time(), newest ? newest->trashed_us + 1000 : 0);
     g_autofree char *version = g_strdup_printf("%s/%s/%" G_GINT64_FORMAT, folder, table, now_us);
-    g_autofree char *draft = trash_draft_path(folder, table);
-    g_autofree char *file = g_build_filename(draft, "table.duckdb", NULL);
+    g_autofree char *temp = trash_temp_path(folder, table);
+    g_autofree char *file = g_build_filename(temp, "table.duckdb", NULL);
     g_autofree char *catalog = catalog_for(table);
-    path_remove(draft);
+    path_remove(temp);
     bool copied =
-        folder_make(draft, error) &&
+        folder_make(temp, error) &&
         db_run(session->db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", file, catalog) &&
         fault_point("trash.copy", error) && copy_out(session, table, catalog, error);
-    if (!detach(session->db, catalog, copied, error) || !entry_save(draft, reason, state, error) ||
-        !file_move(draft, version, error)) {
-        path_remove(draft);
+    if (!detach(session->db, catalog, copied, error) || !entry_save(temp, reason, state, error) ||
+        !file_move(temp, version, error)) {
+        path_remove(temp);
         return problem_effect(*error, "The table is as it was.");
     }
     return true;
@@ -150,8 +150,8 @@ static bool copy_parts_in(Transaction *tx, const char *catalog, GError **error)
         "SELECT table_name FROM duckdb_tables() WHERE database_name = %L AND schema_name = 'parts'", catalog);
     while (parts && rows_next(parts)) {
         g_autofree char *part = rows_text(parts, 0);
-        g_autofree char *companion = session_companion(tx->session, tx->state->name, part);
-        if (!db_run(tx->db, error, "CREATE TABLE %s AS FROM %I.parts.%I", companion, catalog, part))
+        g_autofree char *side_table = session_side_table(tx->session, tx->state->name, part);
+        if (!db_run(tx->db, error, "CREATE TABLE %s AS FROM %I.parts.%I", side_table, catalog, part))
             return false;
     }
     return parts != NULL;
@@ -159,7 +159,7 @@ static bool copy_parts_in(Transaction *tx, const char *catalog, GError **error)
 
 /* Versions start anew in a database that took another's place, so one number can stand for two contents. An
  * input that was written after the entry was made is not the one that was read. */
-static void doubt_later_inputs(Transaction *tx, const TrashEntry *entry)
+static void invalidate_later_inputs(Transaction *tx, const TrashEntry *entry)
 {
     const char *name = NULL;
     json_t *version = NULL;
@@ -191,9 +191,9 @@ static bool copy_in(const TrashEntry *entry, Session *session, const char *catal
         !copy_parts_in(tx, catalog, error))
         return false;
     state_take_origin(tx->state, entry->state);
-    doubt_later_inputs(tx, entry);
+    invalidate_later_inputs(tx, entry);
     if (as_recorded)
-        string_set(&tx->state->rules, entry->state->rules);
+        string_set(&tx->state->checks, entry->state->checks);
     json_object_clear(tx->state->checked); /* which leaves it to the times of the writes */
     *counts = tx->counts;
     return transaction_commit(tx, error);
@@ -214,8 +214,8 @@ bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *count
 
 bool trash_rename(const char *folder, const char *old_name, const char *new_name, GError **error)
 {
-    g_autofree char *old_shelf = g_build_filename(folder, old_name, NULL);
-    g_autofree char *new_shelf = g_build_filename(folder, new_name, NULL);
+    g_autofree char *old_folder = g_build_filename(folder, old_name, NULL);
+    g_autofree char *new_folder = g_build_filename(folder, new_name, NULL);
     g_autoptr(GPtrArray) entries = trash_list(folder, NULL);
     FOR_EACH (TrashEntry, entry, entries) {
         bool reads_it = json_object_get(entry->state->inputs, old_name) ||
@@ -224,11 +224,11 @@ bool trash_rename(const char *folder, const char *old_name, const char *new_name
             !entry_save(entry->path, entry->reason, entry->state, error))
             return false;
         g_autofree char *version = g_path_get_basename(entry->path);
-        g_autofree char *moved = g_build_filename(new_shelf, version, NULL);
+        g_autofree char *moved = g_build_filename(new_folder, version, NULL);
         if (g_str_equal(entry->state->name, old_name) &&
-            !(folder_make(new_shelf, error) && file_move(entry->path, moved, error)))
+            !(folder_make(new_folder, error) && file_move(entry->path, moved, error)))
             return false;
     }
-    rmdir(old_shelf);
+    rmdir(old_folder);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The trash: versions of tables that would have been destroyed, each with its state and companions.
+/* The trash: versions of tables that would have been destroyed, each with its state and side tables.
  *
  * A version is the folder TABLE/MICROSECONDS/, which holds table.duckdb and entry.json. It is made under
  * another name and renamed once it is on disk, so a version that can be listed is whole. A transaction writes
@@ -24,7 +24,7 @@ GPtrArray *trash_list(const char *folder, const char *table);
 bool trash_put(const char *folder, Session *session, const char *table, const char *reason, GError **error);
 
 /* Where trash_put makes a version. What is there while nobody has the table's asset lock is a leftover. */
-char *trash_draft_path(const char *folder, const char *table);
+char *trash_temp_path(const char *folder, const char *table);
 
 /* Makes the table what the entry holds, through the writer, and commits. */
 bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *counts, GError **error);

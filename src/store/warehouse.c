@@ -183,15 +183,15 @@ void warehouse_tidy(Warehouse *warehouse)
 {
     const Attachment *attachment = &warehouse->attachment;
     g_autofree char *log = database_log(attachment->path);
-    g_autofree char *draft = g_strconcat(attachment->path, DRAFT_SUFFIX, NULL);
-    if (!file_exists(log) && !file_exists(draft))
+    g_autofree char *temp = g_strconcat(attachment->path, TEMP_SUFFIX, NULL);
+    if (!file_exists(log) && !file_exists(temp))
         return;
     g_autoptr(GError) met_again_later = NULL;
     {
         g_autoptr(Lock) lock = lock_try(attachment->lock_path, true, &met_again_later);
         if (!lock || holder_find(attachment->path, true).pid)
             return;
-        database_remove(draft);
+        database_remove(temp);
     }
     if (file_exists(log) && file_exists(attachment->path) &&
         warehouse_enter(warehouse, ACCESS_WRITE, &met_again_later))

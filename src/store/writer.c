@@ -16,7 +16,7 @@ typedef struct {
     char *incoming, *stamp, *fresh;
     int64_t stamp_us;
     bool reshaped;
-    bool key_in_doubt;
+    bool key_unproven;
     int64_t discarded; /* rows that went when the table was made anew */
 } Writer;
 
@@ -28,12 +28,12 @@ static void writer_clear(Writer *writer)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
 
-char *rules_fingerprint(Strings key, const GPtrArray *rules)
+char *checks_fingerprint(Strings key, const GPtrArray *checks)
 {
     g_autoptr(GHashTable) set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; rules && i < rules->len; i++) {
-        const Rule *rule = rules->pdata[i];
-        g_hash_table_add(set, sql_format("\n%d %L", rule->blocking, rule->fingerprint));
+    for (guint i = 0; checks && i < checks->len; i++) {
+        const Check *check = checks->pdata[i];
+        g_hash_table_add(set, sql_format("\n%d %L", check->blocking, check->fingerprint));
     }
     g_auto(GStrv) sorted = sorted_keys(set);
     g_autofree char *lines = g_strjoinv("", sorted);
@@ -77,7 +77,7 @@ static bool vet_stored_key(Writer *writer, const Columns *columns, GError **erro
         return false;
     if (!unique && writer->diff.whole)
         return start_empty(writer, columns, error);
-    writer->key_in_doubt = !unique;
+    writer->key_unproven = !unique;
     return true;
 }
 
@@ -141,13 +141,13 @@ static bool fill_empty(Writer *writer, bool *bad_key, GError **error)
 
 static bool load_into_empty(Writer *writer, GError **error)
 {
-    if (!fill_empty(writer, &writer->key_in_doubt, error))
+    if (!fill_empty(writer, &writer->key_unproven, error))
         return false;
-    if (!writer->key_in_doubt || !writer->write->precedence)
+    if (!writer->key_unproven || !writer->write->precedence)
         return true;
     keep_winners(writer);
     return shape_create(writer->tx, writer->tx->state->columns, error) &&
-           fill_empty(writer, &writer->key_in_doubt, error);
+           fill_empty(writer, &writer->key_unproven, error);
 }
 
 /* Repeated keys are rare and dear to sort out, so that is done only once the diff has met one. */
@@ -161,7 +161,7 @@ static bool merge_by_key(Writer *writer, GError **error)
         if (!diff_by_key(&writer->diff, &bad_key, error))
             return false;
     }
-    writer->key_in_doubt |= bad_key;
+    writer->key_unproven |= bad_key;
     return !bad_key || diff_force(&writer->diff, error);
 }
 
@@ -226,22 +226,22 @@ static bool write_rows(Writer *writer, GError **error)
     return written && advance_digest(writer, error);
 }
 
-/* Stored rows that break a new rule may be replaced by the writes to come. Until the last of those, the rules
- * apply only to the rows that are given, and the table does not count as held to them. */
-static bool check(Writer *writer, GError **error)
+/* Stored rows that break a new check may be replaced by the writes to come. Until the last of those, the
+ * checks apply only to the rows that are given, and the table does not count as held to them. */
+static bool enforce_checks(Writer *writer, GError **error)
 {
     TableState *state = writer->tx->state;
     const WriteCounts *counts = &writer->diff.counts;
     int64_t given = counts->added + counts->updated + counts->unchanged;
-    g_autofree char *rules = rules_fingerprint(writer->write->key, writer->write->rules);
-    bool others_pass = g_strcmp0(rules, state->rules) == 0 && !writer->reshaped;
+    g_autofree char *checks = checks_fingerprint(writer->write->key, writer->write->checks);
+    bool others_pass = g_strcmp0(checks, state->checks) == 0 && !writer->reshaped;
     bool others_wait = !others_pass && writer->write->more_to_come && strings_count(writer->write->key) > 0 &&
                        state->rows > given;
     g_autofree char *only = others_wait && given > 0
                                 ? sql_format("(%N) IN (SELECT %N FROM %s)", writer->write->key,
                                              writer->write->key, writer->incoming)
                                 : NULL;
-    string_set(&state->rules, others_wait ? "" : rules);
+    string_set(&state->checks, others_wait ? "" : checks);
     g_auto(GStrv) old_key = state->key;
     state->key = strings_copy(writer->write->key);
 
@@ -251,15 +251,15 @@ static bool check(Writer *writer, GError **error)
         g_free(writer->tx->whole);
         writer->tx->whole = session_table(writer->tx->session, state->name);
     }
-    Checks checks = {
-        .rules = others_wait && given == 0 ? NULL : writer->write->rules,
-        .doubted = writer->write->doubted,
-        .key_in_doubt = writer->key_in_doubt,
+    CheckOptions options = {
+        .checks = others_wait && given == 0 ? NULL : writer->write->checks,
+        .inconclusive = writer->write->inconclusive,
+        .key_unproven = writer->key_unproven,
         .more_to_come = writer->write->more_to_come,
         .fresh = others_pass ? writer->fresh : NULL,
         .only = only,
     };
-    return checks_enforce(writer->tx, &checks, error);
+    return checks_enforce(writer->tx, &options, error);
 }
 
 static void advance(const Writer *writer)
@@ -292,10 +292,10 @@ bool table_write(Transaction *tx, const TableWrite *write, GError **error)
         .whole = write->source && g_strcmp0(write->scope, SCOPE_ALL) == 0,
         .absent = write->absent,
         .label = write->label,
-        .leniency = {.float_tolerance = write->float_tolerance, .json_unordered = write->json_unordered},
+        .tolerance = {.float_tolerance = write->float_tolerance, .json_unordered = write->json_unordered},
         .stamp = writer.stamp,
     };
-    if (!reshape(&writer, error) || !write_rows(&writer, error) || !check(&writer, error))
+    if (!reshape(&writer, error) || !write_rows(&writer, error) || !enforce_checks(&writer, error))
         return false;
     advance(&writer);
     return true;

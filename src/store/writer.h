@@ -14,7 +14,7 @@
  * - The version rises if and only if a reader could see a difference. */
 #pragma once
 
-#include "sql/rule.h"
+#include "sql/check.h"
 #include "store/transaction.h"
 
 #define SCOPE_ALL "true"
@@ -38,7 +38,7 @@ typedef struct {
 
     Strings key;
 
-    /* A condition on stored rows: those that the source stands for. It may read temp tables and companions.
+    /* A condition on stored rows: those that the source stands for. It may read temp tables and side tables.
      */
     const char *scope;
 
@@ -57,17 +57,17 @@ typedef struct {
     bool float_tolerance; /* a keyed DOUBLE within a relative 1e-12 is unchanged */
     bool json_unordered;  /* the order of keys in JSON is no change */
 
-    const GPtrArray *rules; /* of Rule; may be NULL */
-    bool more_to_come;      /* min_rows, warnings, and new rules on stored rows wait for the last write */
+    const GPtrArray *checks; /* of Check; may be NULL */
+    bool more_to_come;       /* min_rows, warnings, and new checks on stored rows wait for the last write */
 
     /* In an overlay. */
-    bool extends;       /* the rules see the table as session_extend shows it */
-    GPtrArray *doubted; /* the rules that may fail for want of rows, and so only warn; may be NULL */
+    bool extends;            /* the checks see the table as session_extend shows it */
+    GPtrArray *inconclusive; /* the checks that may fail for want of rows, and so only warn; may be NULL */
 } TableWrite;
 
 /* Adds to tx->counts, and updates the table's part of tx->state. Fails with CHECK_FAILED, which names every
- * blocking rule that does not hold. */
+ * blocking check that does not hold. */
 bool table_write(Transaction *tx, const TableWrite *write, GError **error);
 
-/* What TableState.rules is after a write with this key and these rules. */
-char *rules_fingerprint(Strings key, const GPtrArray *rules);
+/* What TableState.checks is after a write with this key and these checks. */
+char *checks_fingerprint(Strings key, const GPtrArray *checks);

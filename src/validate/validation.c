@@ -84,7 +84,7 @@ static void apply_pins(Columns *columns, const LoadOptions *options)
 static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
 {
     const TableState *state = states_built(pass->facts->states, asset->name);
-    g_autoptr(json_t) note = ledger_get(pass->project->ledger, SHELF_PREVIEWED, asset->name);
+    g_autoptr(json_t) note = ledger_get(pass->project->ledger, NOTE_PREVIEWED, asset->name);
     bool ran = state && g_strcmp0(state->fingerprint, asset->fingerprint) == 0;
     bool previewed = note && g_strcmp0(json_get_text(note, "fingerprint"), asset->fingerprint) == 0;
     g_autoptr(Columns) columns =
@@ -200,7 +200,7 @@ static bool find_columns(Pass *pass, const Node *node, GError **error)
     return true;
 }
 
-/* Edited code often gives a new column and its rule together, so there the fault is only a warning. */
+/* Edited code often gives a new column and its check together, so there the fault is only a warning. */
 static void take_own_fault(Pass *pass, const Node *node, GError **fault)
 {
     Finding *finding = &pass->findings[node->index];
@@ -214,7 +214,7 @@ static void take_own_fault(Pass *pass, const Node *node, GError **fault)
         problem_fields(problem)->severity = SEVERITY_WARNING;
 }
 
-static bool bind_key_and_rules(Pass *pass, const Node *node, GError **error)
+static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
 {
     const Asset *asset = node->asset;
     const Columns *own = columns_of(pass, asset->name);
@@ -229,14 +229,14 @@ static bool bind_key_and_rules(Pass *pass, const Node *node, GError **error)
     g_autoptr(Columns) stored = columns_copy(own);
     columns_add(stored, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
     g_autofree char *relation = sql_format("%I", asset->name);
-    FOR_EACH (const Rule, rule, asset->rules) {
-        if (!are_known(pass, node, STRINGS(rule->tables)))
+    FOR_EACH (const Check, check, asset->checks) {
+        if (!are_known(pass, node, STRINGS(check->tables)))
             continue;
-        if (rule->kind == RULE_EXPRESSION &&
+        if (check->kind == CHECK_EXPRESSION &&
             (!make_tables(pass, (const char *[]){asset->name, NULL}, error) ||
-             !make_tables(pass, STRINGS(rule->tables), error)))
+             !make_tables(pass, STRINGS(check->tables), error)))
             return false;
-        if (!rule_bind(rule, pass->db, relation, stored, &fault))
+        if (!check_bind(check, pass->db, relation, stored, &fault))
             take_own_fault(pass, node, &fault);
     }
     return true;
@@ -300,7 +300,7 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
         if (!finding->concern)
             continue;
         finding->problems = problems_new();
-        if (!find_columns(&pass, node, error) || !bind_key_and_rules(&pass, node, error))
+        if (!find_columns(&pass, node, error) || !bind_key_and_checks(&pass, node, error))
             return NULL;
         report(&pass, node);
     }

@@ -9,10 +9,10 @@ static bool works_after(Ledger *ledger, int64_t minutes)
     g_autoptr(json_t) issued = consent_issue(&consent, ledger, NULL, NULL, &error);
     const char *token = json_get_text(issued, "token");
 
-    g_autoptr(json_t) stored = ledger_get(ledger, SHELF_TOKENS, token);
+    g_autoptr(json_t) stored = ledger_get(ledger, NOTE_TOKENS, token);
     json_t *expiry = json_object_get(stored, "expiresUs");
     json_integer_set(expiry, json_integer_value(expiry) - minutes * G_TIME_SPAN_MINUTE);
-    g_assert_true(ledger_put(ledger, SHELF_TOKENS, token, stored));
+    g_assert_true(ledger_put(ledger, NOTE_TOKENS, token, stored));
 
     consent.grant = consent_redeem(ledger, token, &error);
     g_assert_true(consent.grant || problem_is(error, PROBLEM_CONFIRMATION_STALE));

@@ -1,8 +1,8 @@
+#include "api/snapshot.h"
 #include "base/words.h"
 #include "cli/asking.h"
 #include "run/discard.h"
 #include "run/recover.h"
-#include "run/survey.h"
 
 static bool delete_table(Invocation *call, GError **error)
 {
@@ -11,12 +11,13 @@ static bool delete_table(Invocation *call, GError **error)
     if (!project)
         return false;
     g_auto(Asking) asking = asking_begin(call);
-    g_autoptr(Survey) survey = recover_project(project, error) ? survey_to_write(project, error) : NULL;
+    g_autoptr(ProjectSnapshot) snapshot =
+        recover_project(project, error) ? project_snapshot_to_write(project, error) : NULL;
     int64_t rows = 0;
-    if (!survey || !asset_delete(project, name, &asking.consent, &rows, error))
+    if (!snapshot || !asset_delete(project, name, &asking.consent, &rows, error))
         return false;
 
-    const Node *node = graph_find(survey->graph, name);
+    const Node *node = graph_find(snapshot->graph, name);
     g_autofree char *count = count_of(rows, "row");
     page_line(call->out, STYLE_PLAIN, "Moved `%s` (%s) to the trash; `croft restore %s` brings it back.",
               name, count, name);

@@ -9,14 +9,14 @@ enum {
     LABEL_COLUMNS = 12
 };
 
-static const Standing *require_standing(const GPtrArray *standings, const Graph *graph, const char *name,
-                                        GError **error)
+static const AssetStatus *require_standing(const GPtrArray *statuses, const Graph *graph, const char *name,
+                                           GError **error)
 {
-    FOR_EACH (const Standing, standing, standings)
+    FOR_EACH (const AssetStatus, standing, statuses)
         if (g_str_equal(standing->name, name))
             return standing;
     const Node *node = graph_require(graph, name, error);
-    return node ? standings->pdata[node->index] : NULL;
+    return node ? statuses->pdata[node->index] : NULL;
 }
 
 static void draw_fact(Page *page, const char *label, const char *text)
@@ -35,11 +35,11 @@ static void draw_list(Page *page, const char *label, const json_t *data, const c
     draw_fact(page, label, text);
 }
 
-static void draw_state(Page *page, const Standing *standing, const char *timezone)
+static void draw_state(Page *page, const AssetStatus *standing, const char *timezone)
 {
     page_add(page, STYLE_FAINT, "  %-*s", LABEL_COLUMNS - 2, "state");
-    page_add(page, standing_style(standing), "%s", standing_word(standing));
-    g_autofree char *why = standing_explain(standing);
+    page_add(page, asset_status_style(standing), "%s", asset_status_word(standing));
+    g_autofree char *why = asset_status_explain(standing);
     page_add(page, STYLE_PLAIN, "%s", *why ? ": " : "");
     page_wrap(page, STYLE_PLAIN, LABEL_COLUMNS, why);
     if (!standing->state)
@@ -52,7 +52,7 @@ static void draw_state(Page *page, const Standing *standing, const char *timezon
     draw_fact(page, "built", standing->state->success_us ? built : NULL);
 }
 
-static void draw_facts(Page *page, const Standing *standing, const json_t *data, const char *timezone)
+static void draw_facts(Page *page, const AssetStatus *standing, const json_t *data, const char *timezone)
 {
     page_add(page, STYLE_STRONG, "%s", standing->name);
     page_line(page, STYLE_FAINT, " (%s, %s)", standing->kind ? standing->kind : "table",
@@ -93,7 +93,7 @@ static void draw_columns(Page *page, const json_t *columns)
     grid_draw(grid);
 }
 
-static void draw_description(Invocation *call, const Standing *standing)
+static void draw_description(Invocation *call, const AssetStatus *standing)
 {
     Page *page = call->out;
     const char *timezone = call->project->config->timezone;
@@ -119,18 +119,18 @@ static void draw_description(Invocation *call, const Standing *standing)
 static bool describe(Invocation *call, GError **error)
 {
     Project *project = invocation_project(call, PROJECT_TO_READ, error);
-    g_autoptr(Survey) survey = project ? survey_new(project, error) : NULL;
-    if (!survey)
+    g_autoptr(ProjectSnapshot) snapshot = project ? project_snapshot_new(project, error) : NULL;
+    if (!snapshot)
         return false;
-    g_autoptr(GPtrArray) standings = standings_new(project, survey);
-    const Standing *standing = require_standing(standings, survey->graph, call->arguments[0], error);
+    g_autoptr(GPtrArray) statuses = asset_statuses_new(project, snapshot);
+    const AssetStatus *standing = require_standing(statuses, snapshot->graph, call->arguments[0], error);
     if (!standing)
         return false;
 
     problems_copy(call->problems, standing->problems);
     json_object_update_new(call->data, description_new(project, standing, call->problems));
     draw_description(call, standing);
-    if (standing->status == STANDING_NEVER_RUN) {
+    if (standing->status == ASSET_STATE_NEVER_RUN) {
         invocation_next(call, "try it, and write nothing", "croft preview %s", standing->name);
         invocation_next(call, "build it", "croft run %s", standing->name);
     }

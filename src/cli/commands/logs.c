@@ -98,7 +98,7 @@ static void add_failed_step(json_t *lines, const json_t *step, const char *timez
 
 static void add_failed_rows(Project *project, const char *asset, json_t *lines, json_t *rows)
 {
-    g_autoptr(json_t) noted = ledger_get(project->ledger, SHELF_FAILED_ROWS, asset);
+    g_autoptr(json_t) noted = ledger_get(project->ledger, NOTE_FAILED_ROWS, asset);
     for (size_t i = 0; i < json_array_size(noted); i++) {
         json_t *row = json_array_get(noted, i);
         const json_t *key = json_object_get(row, "key");
@@ -124,12 +124,12 @@ static void list_failures(Invocation *call, const GPtrArray *assets, const char 
 }
 
 /* By the logs themselves, since the ledger learns of a step only when it ends. */
-static char *latest_asset(Project *project, const GPtrArray *assets, Belonging log)
+static char *latest_asset(Project *project, const GPtrArray *assets, AssetPath log)
 {
     const char *latest = NULL;
     int64_t latest_ns = 0;
     FOR_EACH (const Asset, asset, assets) {
-        g_autofree char *path = project_belonging(project, log, asset->name);
+        g_autofree char *path = project_asset_path(project, log, asset->name);
         struct stat info;
         int64_t time_ns =
             stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : 0;
@@ -152,14 +152,14 @@ static void recall_failure(Invocation *call, const char *asset)
 
 static bool has_log(Project *project, const GPtrArray *assets, const char *named)
 {
-    g_autofree char *path = named ? project_belonging(project, BELONGING_LOG, named) : NULL;
-    g_autofree char *latest = named ? NULL : latest_asset(project, assets, BELONGING_LOG);
+    g_autofree char *path = named ? project_asset_path(project, ASSET_PATH_LOG, named) : NULL;
+    g_autofree char *latest = named ? NULL : latest_asset(project, assets, ASSET_PATH_LOG);
     return named ? file_exists(path) : latest != NULL;
 }
 
-static bool read_log(Project *project, Belonging log, const char *asset, json_t *lines, GError **error)
+static bool read_log(Project *project, AssetPath log, const char *asset, json_t *lines, GError **error)
 {
-    g_autofree char *path = project_belonging(project, log, asset);
+    g_autofree char *path = project_asset_path(project, log, asset);
     g_autofree char *bytes = NULL;
     gsize length = 0;
     if (file_exists(path) && !g_file_get_contents(path, &bytes, &length, error))
@@ -207,7 +207,7 @@ static bool show_logs(Invocation *call, GError **error)
         return true;
     }
     bool preview = invocation_flag(call, "preview") || !has_log(project, assets, named);
-    Belonging log = preview ? BELONGING_PREVIEW_LOG : BELONGING_LOG;
+    AssetPath log = preview ? ASSET_PATH_PREVIEW_LOG : ASSET_PATH_LOG;
     g_autofree char *asset = named ? g_strdup(named) : latest_asset(project, assets, log);
     if (asset && !read_log(project, log, asset, lines, error))
         return false;

@@ -1,10 +1,10 @@
 /* croft new. */
+#include "api/snapshot.h"
 #include "base/file.h"
 #include "cli/invocation.h"
 #include "cli/new_asset.h"
 #include "cli/template.h"
 #include "project/discovery.h"
-#include "run/survey.h"
 
 static const char *const KINDS[] = {"sql", "transform", "file", "api", NULL};
 static char *(*const DRAFTERS[])(NewAsset *) = {new_asset_sql, new_asset_transform, new_asset_file,
@@ -67,12 +67,13 @@ static void report(Invocation *call, const NewAsset *draft, const char *file)
 static bool create(Invocation *call, GError **error)
 {
     Project *project = invocation_project(call, PROJECT_TO_READ, error);
-    g_autoptr(Survey) survey = project && check_call(call, error) ? survey_new(project, error) : NULL;
-    if (!survey)
+    g_autoptr(ProjectSnapshot) snapshot =
+        project && check_call(call, error) ? project_snapshot_new(project, error) : NULL;
+    if (!snapshot)
         return false;
     const char *pagination = invocation_text(call, "pagination");
     g_auto(NewAsset) draft = {.project = project,
-                              .facts = &survey->facts,
+                              .facts = &snapshot->facts,
                               .name = call->arguments[1],
                               .pagination = pagination ? pagination : "cursor"};
     if (!check_name_is_free(&draft, error))
@@ -80,7 +81,7 @@ static bool create(Invocation *call, GError **error)
 
     const char *kind = call->arguments[0];
     bool reads = strings_contain(WORDS("sql", "transform"), kind);
-    g_autoptr(Validation) validation = reads ? validation_new(project, &survey->facts, NULL, error) : NULL;
+    g_autoptr(Validation) validation = reads ? validation_new(project, &snapshot->facts, NULL, error) : NULL;
     if (reads && !validation)
         return false;
     draft.validation = validation;

@@ -13,29 +13,29 @@ static int64_t rows_built(const Step *step)
     return step->committed ? step->state->rows : 0;
 }
 
-static json_t *outcome_to_json(const Outcome *outcome)
+static json_t *diff_to_json(const PreviewDiff *diff)
 {
-    const Step *step = outcome->step;
+    const Step *step = diff->step;
     json_t *json = step_to_json(step);
     json_object_update_new(json,
-                           json_pack("{s:I, s:I, s:I, s:b, s:{s:I, s:I, s:I, s:I}, s:o, s:O}",             //
-                                     "rows", (json_int_t)rows_built(step),                                 //
-                                     "rowsIn", (json_int_t)step->meters.rows_in,                           //
-                                     "liveRows", (json_int_t)outcome->live_rows,                           //
-                                     "partial", outcome->partial,                                          //
-                                     "diff",                                                               //
-                                     "added", (json_int_t)outcome->added,                                  //
-                                     "removed", (json_int_t)outcome->removed,                              //
-                                     "changed", (json_int_t)outcome->changed,                              //
-                                     "unchanged", (json_int_t)outcome->unchanged,                          //
-                                     "columnChanges", json_from_strings(STRINGS(outcome->column_changes)), //
-                                     "samples", outcome->samples));
+                           json_pack("{s:I, s:I, s:I, s:b, s:{s:I, s:I, s:I, s:I}, s:o, s:O}",          //
+                                     "rows", (json_int_t)rows_built(step),                              //
+                                     "rowsIn", (json_int_t)step->metrics.rows_in,                       //
+                                     "liveRows", (json_int_t)diff->live_rows,                           //
+                                     "partial", diff->partial,                                          //
+                                     "diff",                                                            //
+                                     "added", (json_int_t)diff->added,                                  //
+                                     "removed", (json_int_t)diff->removed,                              //
+                                     "changed", (json_int_t)diff->changed,                              //
+                                     "unchanged", (json_int_t)diff->unchanged,                          //
+                                     "columnChanges", json_from_strings(STRINGS(diff->column_changes)), //
+                                     "samples", diff->samples));
     return json;
 }
 
-static void draw_part(Page *page, const Outcome *outcome, const char *name, int64_t count, Style style)
+static void draw_part(Page *page, const PreviewDiff *diff, const char *name, int64_t count, Style style)
 {
-    const json_t *sample = json_object_get(outcome->samples, name);
+    const json_t *sample = json_object_get(diff->samples, name);
     if (!sample)
         return;
     g_autofree char *rows = count_of(count, "row");
@@ -45,36 +45,36 @@ static void draw_part(Page *page, const Outcome *outcome, const char *name, int6
     sample_print(page, sample);
 }
 
-static void draw(Page *page, const Outcome *outcome)
+static void draw(Page *page, const PreviewDiff *diff)
 {
-    const Step *step = outcome->step;
+    const Step *step = diff->step;
     g_autofree char *rows = count_of(rows_built(step), "row");
-    g_autofree char *live = count_text(outcome->live_rows);
-    g_autofree char *unchanged = count_text(outcome->unchanged);
+    g_autofree char *live = count_text(diff->live_rows);
+    g_autofree char *unchanged = count_text(diff->unchanged);
     if (page->text->len)
         page_newline(page);
     page_add(page, STYLE_STRONG, "%s", step->asset->name);
     page_line(page, STYLE_PLAIN, ": %s in the preview, %s live, %s unchanged", rows, live, unchanged);
-    if (outcome->partial)
+    if (diff->partial)
         page_wrap(page, STYLE_FAINT, 0,
                   "This is a part of the table, compared only on the rows that it has.");
-    FOR_EACH_STRING (change, outcome->column_changes)
+    FOR_EACH_STRING (change, diff->column_changes)
         page_line(page, STYLE_WARNING, "column %s", change);
-    if (outcome->recreates)
+    if (diff->recreates)
         page_wrap(
             page, STYLE_WARNING, 0,
             "With other columns, a run makes the table anew: every row will count as new to its readers.");
-    draw_part(page, outcome, "added", outcome->added, STYLE_GOOD);
-    draw_part(page, outcome, "changed", outcome->changed, STYLE_WARNING);
-    draw_part(page, outcome, "removed", outcome->removed, STYLE_BAD);
+    draw_part(page, diff, "added", diff->added, STYLE_GOOD);
+    draw_part(page, diff, "changed", diff->changed, STYLE_WARNING);
+    draw_part(page, diff, "removed", diff->removed, STYLE_BAD);
 }
 
 /* Whether the preview started over a table that a plain run would go on from. */
 static bool rebuild_asks(const Preview *preview)
 {
-    FOR_EACH (const Outcome, outcome, preview->outcomes)
-        if (preview->plan->selection.rebuild && outcome->step->named && outcome->step->asset->incremental &&
-            outcome->live_rows > 0)
+    FOR_EACH (const PreviewDiff, diff, preview->diffs)
+        if (preview->plan->selection.rebuild && diff->step->named && diff->step->asset->incremental &&
+            diff->live_rows > 0)
             return true;
     return false;
 }
@@ -83,11 +83,11 @@ static void report(Invocation *call, const Preview *preview)
 {
     json_t *assets = json_array();
     const char *last = NULL;
-    FOR_EACH (const Outcome, outcome, preview->outcomes) {
-        json_array_append_new(assets, outcome_to_json(outcome));
-        if (step_succeeded(outcome->step) && outcome->step->committed) {
-            draw(call->out, outcome);
-            last = outcome->step->asset->name;
+    FOR_EACH (const PreviewDiff, diff, preview->diffs) {
+        json_array_append_new(assets, diff_to_json(diff));
+        if (step_succeeded(diff->step) && diff->step->committed) {
+            draw(call->out, diff);
+            last = diff->step->asset->name;
         }
     }
     invocation_set(call, "assets", assets);
@@ -107,9 +107,9 @@ static void report(Invocation *call, const Preview *preview)
 static bool preview(Invocation *call, GError **error)
 {
     Project *project = invocation_project(call, PROJECT_TO_WRITE, error);
-    g_autoptr(Survey) survey = project ? survey_to_write(project, error) : NULL;
+    g_autoptr(ProjectSnapshot) snapshot = project ? project_snapshot_to_write(project, error) : NULL;
     invocation_set(call, "assets", json_array());
-    if (!survey)
+    if (!snapshot)
         return false;
     g_auto(Asking) asking = asking_begin(call);
     RunFlags flags = {
@@ -126,7 +126,7 @@ static bool preview(Invocation *call, GError **error)
     Selection selection = {.selectors = STRINGS(call->arguments), .rebuild = flags.rebuild, .preview = true};
     g_autofree char *command = strings_join(STRINGS(call->words), " ");
     g_autoptr(Preview) result =
-        preview_new(project, survey, &selection, &flags, &asking.consent, command, error);
+        preview_new(project, snapshot, &selection, &flags, &asking.consent, command, error);
     if (!result)
         return false;
     g_autoptr(GError) dropped = NULL;

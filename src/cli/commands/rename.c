@@ -6,8 +6,8 @@
 static bool reads(const Asset *asset, const char *table)
 {
     bool found = strings_contain(STRINGS(asset->inputs), table);
-    FOR_EACH (const Rule, rule, asset->rules)
-        found |= strings_contain(STRINGS(rule->tables), table);
+    FOR_EACH (const Check, check, asset->checks)
+        found |= strings_contain(STRINGS(check->tables), table);
     return found;
 }
 
@@ -52,10 +52,10 @@ static bool rename_asset(Invocation *call, GError **error)
     const char *old_name = call->arguments[0];
     const char *new_name = call->arguments[1];
     Project *project = invocation_project(call, PROJECT_TO_WRITE, error);
-    g_autoptr(Survey) survey =
-        project && recover_project(project, error) ? survey_to_write(project, error) : NULL;
+    g_autoptr(ProjectSnapshot) snapshot =
+        project && recover_project(project, error) ? project_snapshot_to_write(project, error) : NULL;
     g_autofree char *file = NULL;
-    if (!survey || !asset_rename(project, survey, old_name, new_name, &file, error))
+    if (!snapshot || !asset_rename(project, snapshot, old_name, new_name, &file, error))
         return false;
 
     page_line(call->out, STYLE_PLAIN, "Renamed `%s` to `%s`%s%s.", old_name, new_name, file ? ", in " : "",
@@ -64,7 +64,7 @@ static bool rename_asset(Invocation *call, GError **error)
     invocation_set(call, "to", json_text(new_name));
     invocation_set(call, "file", json_text(file));
     invocation_set(call, "references", json_array());
-    FOR_EACH (const Asset, asset, survey->graph->assets)
+    FOR_EACH (const Asset, asset, snapshot->graph->assets)
         if (reads(asset, old_name))
             add_references(call, asset->name, g_str_equal(asset->name, old_name) ? file : asset->file,
                            old_name);

@@ -84,7 +84,7 @@ static void refuse_idle_token(Invocation *call, const RunResult *result, const c
         problems_take(call->problems, &stale);
 }
 
-static void carry_out(Invocation *call, const Survey *survey, const Plan *plan, Asking *asking)
+static void carry_out(Invocation *call, const ProjectSnapshot *snapshot, const Plan *plan, Asking *asking)
 {
     RunFlags flags = {
         .rebuild = plan->selection.rebuild,
@@ -97,8 +97,8 @@ static void carry_out(Invocation *call, const Survey *survey, const Plan *plan, 
         .max_requests = invocation_count(call, "max-requests", -1),
     };
     g_autofree char *command = strings_join(STRINGS(call->words), " ");
-    g_autoptr(RunResult) result = run_plan(call->project, survey, plan, &flags, &asking->consent, command);
-    asking->remaining = run_remaining(result, survey->graph);
+    g_autoptr(RunResult) result = run_plan(call->project, snapshot, plan, &flags, &asking->consent, command);
+    asking->remaining = run_remaining(result, snapshot->graph);
     problems_copy(call->problems, result->problems);
     refuse_idle_token(call, result, flags.confirming);
 
@@ -143,16 +143,17 @@ static bool run(Invocation *call, GError **error)
         .allow_shrink = invocation_flag(call, "allow-shrink"),
         .remaining = STRINGS(remaining),
     };
-    g_autoptr(Survey) survey = dry ? survey_new(project, error) : survey_to_write(project, error);
-    if (survey && dry) {
-        survey_files(survey, project);
-        survey_refusals(survey);
+    g_autoptr(ProjectSnapshot) snapshot =
+        dry ? project_snapshot_new(project, error) : project_snapshot_to_write(project, error);
+    if (snapshot && dry) {
+        project_snapshot_files(snapshot, project);
+        project_snapshot_refusals(snapshot);
     }
-    g_autoptr(Plan) plan = survey ? plan_new(&survey->facts, &selection, error) : NULL;
+    g_autoptr(Plan) plan = snapshot ? plan_new(&snapshot->facts, &selection, error) : NULL;
     if (plan && dry)
-        forecast(call, plan, &survey->facts);
+        forecast(call, plan, &snapshot->facts);
     else if (plan)
-        carry_out(call, survey, plan, &asking);
+        carry_out(call, snapshot, plan, &asking);
     return plan != NULL;
 }
 

@@ -4,21 +4,21 @@
 #include "cli/terminal/grid.h"
 #include "cli/terminal/units.h"
 
-static void add_row(Grid *grid, const Standing *standing)
+static void add_row(Grid *grid, const AssetStatus *standing)
 {
     const TableState *state = standing->state;
     g_autofree char *rows = state ? count_text(state->rows) : NULL;
     g_autofree char *ago = state && state->success_us ? ago_text(state->success_us) : NULL;
-    g_autofree char *why = standing_explain(standing);
+    g_autofree char *why = asset_status_explain(standing);
     grid_cell(grid, STYLE_PLAIN, "%s", standing->name);
     grid_cell(grid, STYLE_FAINT, "%s", standing->kind ? standing->kind : "");
-    grid_cell(grid, standing_style(standing), "%s", standing_word(standing));
+    grid_cell(grid, asset_status_style(standing), "%s", asset_status_word(standing));
     grid_cell(grid, STYLE_PLAIN, "%s", rows ? rows : "");
     grid_cell(grid, STYLE_PLAIN, "%s", ago ? ago : "");
     grid_cell(grid, STYLE_PLAIN, "%s", why);
 }
 
-static void draw_table(Page *page, const GPtrArray *standings, bool healthy)
+static void draw_table(Page *page, const GPtrArray *statuses, bool healthy)
 {
     g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
     grid_column(grid, "asset", NULL, ALIGN_WHOLE);
@@ -27,24 +27,24 @@ static void draw_table(Page *page, const GPtrArray *standings, bool healthy)
     grid_column(grid, "rows", NULL, ALIGN_RIGHT);
     grid_column(grid, "last built", NULL, ALIGN_LEFT);
     grid_column(grid, healthy ? NULL : "why", NULL, ALIGN_WRAP);
-    FOR_EACH (const Standing, standing, standings)
+    FOR_EACH (const AssetStatus, standing, statuses)
         add_row(grid, standing);
     grid_draw(grid);
 }
 
-static void suggest_next(Invocation *call, const GPtrArray *standings)
+static void suggest_next(Invocation *call, const GPtrArray *statuses)
 {
-    const Standing *broken = NULL, *failed = NULL, *with_failed_rows = NULL, *stale = NULL;
-    FOR_EACH (const Standing, standing, standings) {
-        if (!standing->node || standing->status == STANDING_RUNNING)
+    const AssetStatus *broken = NULL, *failed = NULL, *with_failed_rows = NULL, *stale = NULL;
+    FOR_EACH (const AssetStatus, standing, statuses) {
+        if (!standing->node || standing->status == ASSET_STATE_RUNNING)
             continue;
         if (asset_is_broken(standing->node->asset))
             broken = standing;
         else if (standing->step_failed)
             failed = failed ? failed : standing;
-        else if (!standing->failure && standing_is_stale(standing))
+        else if (!standing->failure && asset_status_is_stale(standing))
             stale = standing;
-        if (standing_failed_rows(standing))
+        if (asset_status_failed_rows(standing))
             with_failed_rows = standing;
     }
     if (broken)
@@ -55,36 +55,36 @@ static void suggest_next(Invocation *call, const GPtrArray *standings)
         invocation_next(call, "see the rows that failed", "croft logs %s --failed", with_failed_rows->name);
     if (stale)
         invocation_next(call, "bring the tables up to date", "croft run");
-    if (!standings->len)
+    if (!statuses->len)
         invocation_next(call, "start with an ingest of files", "croft new file NAME");
 }
 
 static bool show_status(Invocation *call, GError **error)
 {
     Project *project = invocation_project(call, PROJECT_TO_READ, error);
-    g_autoptr(Survey) survey = project ? survey_new(project, error) : NULL;
-    if (!survey)
+    g_autoptr(ProjectSnapshot) snapshot = project ? project_snapshot_new(project, error) : NULL;
+    if (!snapshot)
         return false;
-    g_autoptr(GPtrArray) standings = standings_new(project, survey);
+    g_autoptr(GPtrArray) statuses = asset_statuses_new(project, snapshot);
 
     bool healthy = true;
     json_t *assets = json_array();
-    FOR_EACH (const Standing, standing, standings) {
-        healthy = healthy && standing_is_healthy(standing);
+    FOR_EACH (const AssetStatus, standing, statuses) {
+        healthy = healthy && asset_status_is_healthy(standing);
         problems_copy(call->problems, standing->problems);
         if (call->json)
-            json_array_append_new(assets, standing_to_json(standing, project->config->timezone));
+            json_array_append_new(assets, asset_status_to_json(standing, project->config->timezone));
     }
     invocation_set(call, "healthy", json_boolean(healthy));
     invocation_set(call, "assets", assets);
     if (!healthy && invocation_flag(call, "check"))
         call->exit = EXIT_FAILED;
 
-    if (standings->len)
-        draw_table(call->out, standings, healthy);
+    if (statuses->len)
+        draw_table(call->out, statuses, healthy);
     else
         page_line(call->out, STYLE_PLAIN, "There are no assets in assets/ yet.");
-    suggest_next(call, standings);
+    suggest_next(call, statuses);
     return true;
 }
 

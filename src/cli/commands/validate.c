@@ -1,9 +1,9 @@
 #include "cli/invocation.h"
 
+#include "api/snapshot.h"
 #include "base/words.h"
 #include "cli/terminal/grid.h"
-#include "run/ingest/memory.h"
-#include "run/survey.h"
+#include "run/ingest/state.h"
 #include "validate/type_check.h"
 
 static json_t *asset_to_json(const Validation *validation, const Asset *asset)
@@ -88,7 +88,7 @@ static void check_ingests(Validation *validation, States *states)
         if (asset->kind != ASSET_INGEST || !state || asset_is_broken(asset))
             continue;
         g_autoptr(GError) change = NULL;
-        g_autoptr(IngestMemory) memory = ingest_memory_for(asset, state, &change);
+        g_autoptr(IngestState) memory = ingest_state_for(asset, state, &change);
         if (!memory)
             problem_attribute(problems_take(validation->problems, &change), asset->name, asset->file);
     }
@@ -107,12 +107,12 @@ static bool check_types(Invocation *call, Validation *validation, const Project 
 static bool validate(Invocation *call, GError **error)
 {
     Project *project = invocation_project(call, PROJECT_TO_READ, error);
-    g_autoptr(Survey) survey = project ? survey_new(project, error) : NULL;
+    g_autoptr(ProjectSnapshot) snapshot = project ? project_snapshot_new(project, error) : NULL;
     g_autoptr(Validation) validation =
-        survey ? validation_new(project, &survey->facts, STRINGS(call->arguments), error) : NULL;
+        snapshot ? validation_new(project, &snapshot->facts, STRINGS(call->arguments), error) : NULL;
     if (!validation)
         return false;
-    check_ingests(validation, survey->facts.states);
+    check_ingests(validation, snapshot->facts.states);
     bool finished = check_types(call, validation, project, error);
     problems_copy(call->problems, validation->problems);
     set_data(call, validation);

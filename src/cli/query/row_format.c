@@ -14,7 +14,7 @@ enum {
 typedef struct {
     const RowStyle *style;
     const Columns *columns;
-    Result *result;
+    RowCursor *result;
     GString *out;
     int64_t written;
     GStrv keys; /* the columns' names as JSON */
@@ -53,7 +53,7 @@ static void table_row(Writer *writer)
         table_begin(writer);
     }
     for (int i = 0; i < (int)writer->columns->len; i++) {
-        const GString *cell = result_cell(writer->result, i);
+        const GString *cell = row_cursor_cell(writer->result, i);
         values_grid_cell(writer->grid, cell ? cell->str : NULL, cell ? cell->len : 0);
         writer->grid_cells++;
         writer->grid_bytes += cell ? cell->len : 0;
@@ -101,9 +101,9 @@ static void csv_row(Writer *writer)
 {
     int width = (int)writer->columns->len;
     for (int i = 0; i < width; i++) {
-        const GString *cell = result_cell(writer->result, i);
+        const GString *cell = row_cursor_cell(writer->result, i);
         if (cell)
-            csv_field(writer, cell->str, cell->len, result_kind(writer->result, i) == VALUE_TEXT);
+            csv_field(writer, cell->str, cell->len, row_cursor_kind(writer->result, i) == VALUE_TEXT);
         g_string_append_c(writer->out, i + 1 < width ? ',' : '\n');
     }
 }
@@ -123,7 +123,7 @@ static void ndjson_begin(Writer *writer)
 static void append_object(Writer *writer)
 {
     for (int i = 0; writer->keys[i]; i++) {
-        const GString *cell = result_cell(writer->result, i);
+        const GString *cell = row_cursor_cell(writer->result, i);
         g_string_append(writer->out, writer->keys[i]);
         g_string_append_len(writer->out, cell ? cell->str : "null", cell ? (gssize)cell->len : -1);
     }
@@ -171,7 +171,7 @@ bool rows_format(const Query *query, const Columns *columns, const RowStyle *sty
 {
     Query one_more = *query;
     one_more.limit = style->limit && style->limit < INT64_MAX ? style->limit + 1 : 0;
-    g_autoptr(Result) result = result_open(&one_more, columns, FORMATS[style->format].cells, error);
+    g_autoptr(RowCursor) result = row_cursor_open(&one_more, columns, FORMATS[style->format].cells, error);
     if (!result)
         return false;
 
@@ -181,8 +181,8 @@ bool rows_format(const Query *query, const Columns *columns, const RowStyle *sty
                              .out = held_buffer(held),
                              .page = page_new(STDOUT_FILENO, query->secrets)};
     FORMATS[style->format].begin(&writer);
-    bool more = result_next(result);
-    for (; more && (!style->limit || writer.written < style->limit); more = result_next(result)) {
+    bool more = row_cursor_next(result);
+    for (; more && (!style->limit || writer.written < style->limit); more = row_cursor_next(result)) {
         FORMATS[style->format].row(&writer);
         writer.written++;
         if (!held_settle(held, error))
@@ -191,5 +191,5 @@ bool rows_format(const Query *query, const Columns *columns, const RowStyle *sty
     if (FORMATS[style->format].end)
         FORMATS[style->format].end(&writer);
     *tally = (RowTally){writer.written, more, writer.cut};
-    return result_finish(result, error);
+    return row_cursor_finish(result, error);
 }

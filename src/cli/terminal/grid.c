@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     char *text;
     Style style;
-} Cell;
+} GridCell;
 
 struct Grid {
     Page *page;
@@ -38,7 +38,7 @@ static void column_clear(void *data)
 
 static void cell_clear(void *data)
 {
-    g_free(((Cell *)data)->text);
+    g_free(((GridCell *)data)->text);
 }
 
 Grid *grid_new(Page *page, GridLook look, int indent)
@@ -46,7 +46,7 @@ Grid *grid_new(Page *page, GridLook look, int indent)
     Grid *grid = g_new0(Grid, 1);
     *grid = (Grid){.page = page, .look = look, .indent = indent};
     grid->columns = g_array_new(FALSE, FALSE, sizeof(GridColumn));
-    grid->cells = g_array_new(FALSE, FALSE, sizeof(Cell));
+    grid->cells = g_array_new(FALSE, FALSE, sizeof(GridCell));
     g_array_set_clear_func(grid->columns, column_clear);
     g_array_set_clear_func(grid->cells, cell_clear);
     return grid;
@@ -81,7 +81,7 @@ void grid_cell(Grid *grid, Style style, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
 
-    Cell cell = {page_clean(grid->page, text), style};
+    GridCell cell = {page_clean(grid->page, text), style};
     GridColumn *column = column_at(grid, grid->cells->len % grid->columns->len);
     int width = text_width(cell.text);
     column->width = MAX(column->width, width);
@@ -125,18 +125,18 @@ static bool fit(Grid *grid)
     return too_wide;
 }
 
-static void draw_rule(const Grid *grid, const char *left, const char *joint, const char *right)
+static void draw_check(const Grid *grid, const char *left, const char *joint, const char *right)
 {
     if (grid->look != GRID_BOXED)
         return;
-    g_autoptr(GString) rule = g_string_new(left);
+    g_autoptr(GString) check = g_string_new(left);
     for (guint i = 0; i < grid->shown; i++) {
         for (int n = column_at(grid, i)->width + 2; n > 0; n--)
-            g_string_append(rule, "─");
-        g_string_append(rule, i + 1 < grid->shown ? joint : right);
+            g_string_append(check, "─");
+        g_string_append(check, i + 1 < grid->shown ? joint : right);
     }
     page_pad(grid->page, grid->indent);
-    page_put(grid->page, STYLE_FAINT, rule->str);
+    page_put(grid->page, STYLE_FAINT, check->str);
     page_newline(grid->page);
 }
 
@@ -157,7 +157,7 @@ static void draw_cell(Page *page, const GridColumn *column, Style style, const c
 }
 
 /* Returns whether a cell has text left. */
-static bool draw_line(const Grid *grid, const Cell *cells, const char **rests)
+static bool draw_line(const Grid *grid, const GridCell *cells, const char **rests)
 {
     Page *page = grid->page;
     bool boxed = grid->look == GRID_BOXED;
@@ -179,7 +179,7 @@ static bool draw_line(const Grid *grid, const Cell *cells, const char **rests)
     return more;
 }
 
-static void draw_row(const Grid *grid, const Cell *cells)
+static void draw_row(const Grid *grid, const GridCell *cells)
 {
     g_autofree const char **rests = g_new0(const char *, grid->shown);
     for (guint i = 0; i < grid->shown; i++)
@@ -191,11 +191,11 @@ static void draw_row(const Grid *grid, const Cell *cells)
 /* Draws the headings or the notes; false when there are none. */
 static bool draw_head(const Grid *grid, bool notes)
 {
-    g_autofree Cell *cells = g_new0(Cell, grid->shown);
+    g_autofree GridCell *cells = g_new0(GridCell, grid->shown);
     bool any = false;
     for (guint i = 0; i < grid->shown; i++) {
         const GridColumn *column = column_at(grid, i);
-        cells[i] = notes ? (Cell){column->note, STYLE_FAINT} : (Cell){column->heading, STYLE_STRONG};
+        cells[i] = notes ? (GridCell){column->note, STYLE_FAINT} : (GridCell){column->heading, STYLE_STRONG};
         any = any || *cells[i].text;
     }
     if (any)
@@ -222,14 +222,14 @@ bool grid_draw(Grid *grid)
     g_assert(count > 0 && grid->cells->len % count == 0);
     bool cut = fit(grid);
 
-    draw_rule(grid, "┌", "┬", "┐");
+    draw_check(grid, "┌", "┬", "┐");
     bool headings = draw_head(grid, false);
     bool notes = draw_head(grid, true);
     if ((headings || notes) && grid->cells->len)
-        draw_rule(grid, "├", "┼", "┤");
+        draw_check(grid, "├", "┼", "┤");
     for (guint at = 0; at < grid->cells->len; at += count)
-        draw_row(grid, &g_array_index(grid->cells, Cell, at));
-    draw_rule(grid, "└", "┴", "┘");
+        draw_row(grid, &g_array_index(grid->cells, GridCell, at));
+    draw_check(grid, "└", "┴", "┘");
     if (grid->shown < count)
         name_hidden_columns(grid);
     return cut;

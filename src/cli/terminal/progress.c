@@ -50,11 +50,11 @@ char *counts_text(const WriteCounts *counts, int64_t total)
     return g_strconcat(rows, changes->len ? ": " : ", no change", changes->str, NULL);
 }
 
-static void add_spending(GString *list, const Meters *meters)
+static void add_spending(GString *list, const Metrics *metrics)
 {
-    add_count(list, meters->requests, meters->requests == 1 ? "request" : "requests");
-    add_count(list, meters->replayed, "replayed");
-    add_count(list, meters->tokens_in + meters->tokens_out, "tokens");
+    add_count(list, metrics->requests, metrics->requests == 1 ? "request" : "requests");
+    add_count(list, metrics->replayed, "replayed");
+    add_count(list, metrics->tokens_in + metrics->tokens_out, "tokens");
 }
 
 /* A page that starts by erasing the live lines. The window is measured anew, since it may have changed. */
@@ -118,10 +118,10 @@ static void add_pace(GString *list, int64_t rows, int64_t expected, double rate)
 
 static void draw_live_line(Progress *progress, Page *page, const Step *step, int64_t now_us)
 {
-    int64_t rows = step->meters.rows_in;
+    int64_t rows = step->metrics.rows_in;
     g_autoptr(GString) facts = g_string_new(NULL);
-    add_pace(facts, rows, step->meters.expected, measure_rate(progress, step, rows, now_us));
-    add_spending(facts, &step->meters);
+    add_pace(facts, rows, step->metrics.expected, measure_rate(progress, step, rows, now_us));
+    add_spending(facts, &step->metrics);
     g_autofree char *elapsed = elapsed_text((now_us - step->started_us) / 100000 * 100);
 
     g_autoptr(Page) line = page_new(page->fd, page->secrets);
@@ -173,7 +173,7 @@ static void draw_outcome(Page *page, const Step *step)
         draw_step_name(page, stopped ? STYLE_WARNING : STYLE_BAD, stopped ? "stopped" : "failed", step);
         text_item(facts, ", ", "%s", error ? problem_code(error) : step->reason);
     }
-    add_spending(facts, &step->meters);
+    add_spending(facts, &step->metrics);
     g_autofree char *elapsed = elapsed_text(step->duration_ms);
     page_add(page, STYLE_PLAIN, "%s ", facts->str);
     page_line(page, STYLE_FAINT, "(%s)", elapsed);

@@ -1,4 +1,4 @@
-/* The rules for types. They are pure: a merged profile in, a type out. */
+/* The checks for types. They are pure: a merged profile in, a type out. */
 #pragma once
 
 #include "load/value/profile.h"

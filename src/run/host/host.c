@@ -87,12 +87,12 @@ static void pass_fault_point(Host *host, const json_t *question)
         host_refuse(host, question, fault);
 }
 
-static void count_usage(Meters *meters, const json_t *usage)
+static void count_usage(Metrics *metrics, const json_t *usage)
 {
-    meters->requests += json_get_int(usage, "requests");
-    meters->replayed += json_get_int(usage, "replayed");
-    meters->tokens_in += json_get_int(usage, "tokensIn");
-    meters->tokens_out += json_get_int(usage, "tokensOut");
+    metrics->requests += json_get_int(usage, "requests");
+    metrics->replayed += json_get_int(usage, "replayed");
+    metrics->tokens_in += json_get_int(usage, "tokensIn");
+    metrics->tokens_out += json_get_int(usage, "tokensOut");
 }
 
 static Problem *reported_problem(const Host *host, const json_t *message)
@@ -117,7 +117,7 @@ static void handle(Host *host, json_t *message)
 {
     const char *type = json_get_text(message, "type");
     if (g_str_equal(type, "usage")) {
-        count_usage(&host->step->meters, message);
+        count_usage(&host->step->metrics, message);
     } else if (g_str_equal(type, "fault")) {
         pass_fault_point(host, message);
     } else if (g_str_equal(type, "warning")) {
@@ -131,7 +131,7 @@ static void handle(Host *host, json_t *message)
     } else if (g_str_equal(type, "progress")) {
         note_progress(host, json_get_int(message, "waitMs"));
         if (json_object_get(message, "rowsIn"))
-            host->step->meters.rows_in = json_get_int(message, "rowsIn");
+            host->step->metrics.rows_in = json_get_int(message, "rowsIn");
     } else if (g_str_equal(type, "done")) {
         conclude(host, NULL);
     } else if (g_str_equal(type, "failed")) {

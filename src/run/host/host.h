@@ -1,8 +1,8 @@
 /* Runs an asset's code for a step, in a worker of its own.
  *
  * The step starts a job, and takes the worker's messages one at a time. Meanwhile a thread of the host's
- * copies what the code prints to the step's log, keeps the meters of requests and tokens, and grants requests
- * against the run's cap; so the worker goes on while the step commits.
+ * copies what the code prints to the step's log, keeps the metrics of requests and tokens, and grants
+ * requests against the run's cap; so the worker goes on while the step commits.
  *
  *     g_autoptr(Host) host = host_start(step, job, error);
  *     for (const json_t *message; host && host_next(host, &message, error);) {

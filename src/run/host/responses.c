@@ -75,7 +75,7 @@ static json_t *batch_key(const Step *step)
 json_t *responses_prepare(const Step *step)
 {
     const Asset *asset = step->asset;
-    g_autofree char *stores = project_belonging(step->project, BELONGING_RESPONSES, NULL);
+    g_autofree char *stores = project_asset_path(step->project, ASSET_PATH_RESPONSES, NULL);
     g_auto(GStrv) names = folder_list(stores);
     FOR_EACH_STRING (name, names) {
         /* Another asset's store may be in use, and so may a preview's own: neither is removed. Another's
@@ -94,7 +94,7 @@ json_t *responses_prepare(const Step *step)
 
 int64_t responses_count(const Step *step, int64_t since_us)
 {
-    g_autofree char *folder = project_belonging(step->project, BELONGING_RESPONSES, step->asset->name);
+    g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_RESPONSES, step->asset->name);
     g_autoptr(sqlite3) db = store_open(folder);
     g_autoptr(sqlite3_stmt) count = NULL;
     if (!db || sqlite3_prepare_v2(db, "SELECT count(*) FROM responses INDEXED BY by_owner WHERE id >= ?", -1,
@@ -114,7 +114,7 @@ void responses_mention(const Step *step, Problem *problem)
 
 void host_release_responses(Step *step, bool rebuilt)
 {
-    g_autofree char *folder = project_belonging(step->project, BELONGING_RESPONSES, step->asset->name);
+    g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_RESPONSES, step->asset->name);
     if (!step->run->flags.preview &&
         clear(folder, rebuilt ? AFTER_REBUILD : AFTER_RUN, step->asset->code->reuse_ms))
         path_remove(folder);

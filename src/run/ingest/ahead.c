@@ -26,7 +26,7 @@ bool ahead_warn_of_rows(const CursorOrder *order, Transaction *tx, const char *l
     Problem *warning = problems_add(tx->warnings, SEVERITY_WARNING, PROBLEM_CURSOR_AHEAD,
                                     "`%s` is in the future in %s, as far as %s (%s)", order->column->name,
                                     count, largest, farthest);
-    const char *cursor = ingest->memory->cursor.text;
+    const char *cursor = ingest->saved->cursor.text;
     problem_effect(warning, "Such rows are loaded, and do not move the cursor, which %s%s.",
                    cursor ? "is at " : "has no value yet", cursor ? cursor : "");
     problem_detail(warning, "rows", json_integer(rows_int(rows, 0)));
@@ -49,7 +49,7 @@ bool ahead_warn_of_append(const Ingest *ingest, Transaction *tx, GError **error)
         return true;
     Problem *warning = problems_add(tx->warnings, SEVERITY_WARNING, PROBLEM_CURSOR_AHEAD,
                                     "the cursor `%s` has followed a row into the future, to %s",
-                                    ingest->code->cursor.field, ingest->memory->cursor.text);
+                                    ingest->code->cursor.field, ingest->saved->cursor.text);
     problem_effect(warning, "No row with an earlier time is fetched any more.");
     problem_hint(warning,
                  "Give the ingest a key, or correct such times in rows(); then use `croft run %s --rebuild`.",
@@ -64,7 +64,7 @@ static bool find_last_sound(const CursorOrder *order, int64_t committed_us, Curs
                             GError **error)
 {
     const Ingest *ingest = order->ingest;
-    g_autofree char *spelt = sql_format("%L::VARCHAR", ingest->memory->cursor.text);
+    g_autofree char *spelt = sql_format("%L::VARCHAR", ingest->saved->cursor.text);
     g_autofree char *moment = cursor_order_moment(order, order->rank, spelt);
     g_autoptr(Rows) rows = db_query(
         order->db, error,
@@ -78,7 +78,7 @@ static bool find_last_sound(const CursorOrder *order, int64_t committed_us, Curs
         committed_us);
     if (!rows || !rows_next(rows))
         return rows != NULL;
-    found->quoted = ingest->memory->cursor.quoted;
+    found->quoted = ingest->saved->cursor.quoted;
     found->text = rows_is_null(rows, 1)
                       ? rows_text(rows, 0)
                       : cursor_spell(ingest, rows_int(rows, 1), strstr(order->column->type, "ZONE"), error);
@@ -104,7 +104,7 @@ static bool read_last_sound(const Ingest *ingest, int64_t committed_us, CursorVa
 
 bool ahead_heal(Ingest *ingest, GError **error)
 {
-    IngestMemory *memory = ingest->memory;
+    IngestState *saved = ingest->saved;
     int64_t committed_us = MIN(ingest->step->state->success_us, g_get_real_time());
     double moment_s = 0;
     if (!ingest->asset->key[0])
@@ -120,12 +120,12 @@ bool ahead_heal(Ingest *ingest, GError **error)
     Problem *note = problems_add(ingest->step->problems,
                                  moment_s > (double)ahead_limit_s() ? SEVERITY_WARNING : SEVERITY_INFO,
                                  PROBLEM_CURSOR_AHEAD, "the cursor `%s` had run ahead of the clock, to %s",
-                                 ingest->code->cursor.field, memory->cursor.text);
+                                 ingest->code->cursor.field, saved->cursor.text);
     problem_effect(note, "It goes back to %s, so that the rows it has passed over are fetched.",
                    sound.text ? sound.text : "the beginning");
     problem_hint(note, "Nothing needs doing.");
-    cursor_value_clear(&memory->cursor);
-    cursor_value_clear(&memory->rewind);
-    memory->cursor = sound;
+    cursor_value_clear(&saved->cursor);
+    cursor_value_clear(&saved->rewind);
+    saved->cursor = sound;
     return true;
 }

@@ -2,10 +2,10 @@
 
 #include "base/words.h"
 #include "run/host/host.h"
-#include "run/kept.h"
+#include "run/staged.h"
 
 enum {
-    KEPT_S = 60 * 60,
+    STAGED_S = 60 * 60,
     COLUMNS_NAMED = 5,
 };
 
@@ -72,7 +72,7 @@ char *ingest_key_text_sql(const Ingest *ingest)
 static bool guard_replacement(const Ingest *ingest, Transaction *tx, GError **error)
 {
     int64_t before = ingest->stored_rows, after = tx->state->rows;
-    if (ingest->memory->mode != MODE_REPLACE || ingest->step->partial || after * 2 >= before)
+    if (ingest->saved->mode != MODE_REPLACE || ingest->step->partial || after * 2 >= before)
         return true;
     g_autofree char *from = count_of(before, "row");
     g_autofree char *to = count_text(after);
@@ -88,17 +88,17 @@ static bool guard_replacement(const Ingest *ingest, Transaction *tx, GError **er
 /* A preview writes a table of its own, but meets the live one's columns as a run would. */
 static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **error)
 {
-    bool previews_live = ingest->step->run->flags.preview && ingest->memory->known;
+    bool previews_live = ingest->step->run->flags.preview && ingest->saved->known;
     g_autoptr(TableState) state = state_copy(tx->state);
     state->built |= previews_live;
-    Target target = {
-        .shape = ingest->memory->known ? SHAPE_EVOLVE : SHAPE_AFRESH,
+    LoadSpec spec = {
+        .shape = ingest->saved->known ? SHAPE_EVOLVE : SHAPE_AFRESH,
         .key = STRINGS(ingest->asset->key),
         .raw = ingest->code->cursor.field,
         .presence = ingest->code->keeps_missing,
     };
-    g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, state, &target, error);
-    FOR_EACH_STRING (column, relation ? target.key : NULL)
+    g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, state, &spec, error);
+    FOR_EACH_STRING (column, relation ? spec.key : NULL)
         if (!relation_require(relation, column, PROBLEM_KEY_NULL, error))
             return NULL;
     return g_steal_pointer(&relation);
@@ -121,7 +121,7 @@ static bool try_commit(Ingest *ingest, IngestWriter *write, const void *data, bo
         g_clear_error(error);
     }
     json_decref(tx->state->source);
-    tx->state->source = ingest_memory_to_json(ingest->memory);
+    tx->state->source = ingest_state_to_json(ingest->saved);
     return step_commit(step, tx, error);
 }
 
@@ -139,7 +139,7 @@ static bool ask_to_shrink(Step *step, const Problem *guard, GError **error)
 
 bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError **error)
 {
-    ingest->step->meters.rows_in = loader_rows(ingest->loader);
+    ingest->step->metrics.rows_in = loader_rows(ingest->loader);
     if (try_commit(ingest, write, data, false, error))
         return true;
     if (!ingest->allow_shrink || !problem_is(*error, PROBLEM_SHRINK_GUARD))
@@ -150,7 +150,7 @@ bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError
 
 /* A fetch that a person was asked about serves only their confirmation: any other run looks at the source
  * anew. */
-static char *kept_basis(const Ingest *ingest, bool for_answer)
+static char *staged_basis(const Ingest *ingest, bool for_answer)
 {
     const Step *step = ingest->step;
     return g_strdup_printf("ingest %s version=%" G_GINT64_FORMAT " saved=%" G_GINT64_FORMAT
@@ -164,30 +164,30 @@ static bool confirms_shrink(const Ingest *ingest)
     return ingest->step->run->flags.confirming && ingest->allow_shrink && !ingest->step->restart;
 }
 
-json_t *ingest_find_kept(Ingest *ingest)
+json_t *ingest_find_staged(Ingest *ingest)
 {
-    g_autofree char *basis = kept_basis(ingest, confirms_shrink(ingest));
-    json_t *note = kept_find(ingest->step, basis, KEPT_S);
-    ingest->uses_kept = note != NULL;
+    g_autofree char *basis = staged_basis(ingest, confirms_shrink(ingest));
+    json_t *note = staged_find(ingest->step, basis, STAGED_S);
+    ingest->uses_staged = note != NULL;
     if (note)
         string_set(&ingest->step->reason, "loaded what the last run had fetched");
     return note;
 }
 
-void ingest_settle_kept(Ingest *ingest, const json_t *note, Strings files, Problem *failure)
+void ingest_settle_staged(Ingest *ingest, const json_t *note, Strings files, Problem *failure)
 {
     ExitStatus exit = failure ? problem_fields(failure)->exit : EXIT_DONE;
     /* A token may be out from an earlier run, whose fetch this one has displaced. */
     bool for_answer = exit == EXIT_PERSON || problem_is(failure, PROBLEM_SHRINK_GUARD);
     if (exit != EXIT_BUSY && !for_answer) {
-        kept_drop(ingest->step);
+        staged_drop(ingest->step);
         return;
     }
     /* Saving it again would make it seem younger. */
-    bool saved = ingest->uses_kept && confirms_shrink(ingest) == for_answer;
-    g_autofree char *basis = kept_basis(ingest, for_answer);
+    bool saved = ingest->uses_staged && confirms_shrink(ingest) == for_answer;
+    g_autofree char *basis = staged_basis(ingest, for_answer);
     g_autoptr(GError) unsaved = NULL;
-    if (!saved && !kept_save(ingest->step, basis, note, files, &unsaved))
+    if (!saved && !staged_save(ingest->step, basis, note, files, &unsaved))
         step_log(ingest->step, "what was fetched could not be kept: %s", unsaved->message);
     else if (exit == EXIT_BUSY && !ingest->step->run->flags.preview)
         problem_effect(failure,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/loader.h"
-#include "run/ingest/memory.h"
+#include "run/ingest/state.h"
 #include "run/step.h"
 
 /* Beside the loader's ROW_SQL in a temp table: the row's cursor, in the type that it is compared as. */
@@ -12,13 +12,13 @@ typedef struct {
     Step *step;
     const Asset *asset;
     const CodeDefinition *code;
-    IngestMemory *memory; /* the commit stores it as it then stands */
-    Loader *loader;       /* NULL until ingest_begin_fetch */
-    const char *from;     /* --from, if it applies to this step */
-    int64_t stored_rows;  /* of the live table, in a preview too; 0 for --rebuild or another kind's */
+    IngestState *saved;  /* the commit stores it as it then stands */
+    Loader *loader;      /* NULL until ingest_begin_fetch */
+    const char *from;    /* --from, if it applies to this step */
+    int64_t stored_rows; /* of the live table, in a preview too; 0 for --rebuild or another kind's */
     bool allow_shrink;
     bool builds_on_rows; /* the write meets stored rows: it is no first load, rebuild or preview */
-    bool uses_kept;      /* the fetch is an earlier step's */
+    bool uses_staged;    /* the fetch is an earlier step's */
 } Ingest;
 
 /* Asks before a rebuild, and makes the loader. Call it once nothing but the fetch itself can fail. */
@@ -49,7 +49,7 @@ Problem *ingest_only_warn(Problems *problems, GError **error);
 
 /* A fetch that is done but could not be committed, for want of a person's answer or of the database, is kept.
  * This gives the note of one that the step can use in place of fetching, or NULL. */
-json_t *ingest_find_kept(Ingest *ingest);
+json_t *ingest_find_staged(Ingest *ingest);
 
 /* Keeps the files, or drops what was kept, as the commit's outcome asks. `failure` may be NULL. */
-void ingest_settle_kept(Ingest *ingest, const json_t *note, Strings files, Problem *failure);
+void ingest_settle_staged(Ingest *ingest, const json_t *note, Strings files, Problem *failure);

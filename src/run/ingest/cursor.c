@@ -13,7 +13,7 @@
 static bool check_presence(const Ingest *ingest, Transaction *tx, const Relation *relation, const char *name,
                            bool absent, GError **error)
 {
-    if (!absent && ingest->memory->mode != MODE_APPEND)
+    if (!absent && ingest->saved->mode != MODE_APPEND)
         return true;
     if (relation_require(relation, name, PROBLEM_CURSOR_INVALID, error))
         return true;
@@ -21,10 +21,10 @@ static bool check_presence(const Ingest *ingest, Transaction *tx, const Relation
         problem_hint(*error,
                      "A cursor cannot be nested: copy `%s` to a field of the row itself, and name that.",
                      ingest->code->cursor.field);
-    if (!ingest->memory->cursor.text || ingest->memory->mode == MODE_APPEND)
+    if (!ingest->saved->cursor.text || ingest->saved->mode == MODE_APPEND)
         return cursor_blame_option(ingest, *error);
     Problem *warning = ingest_only_warn(tx->warnings, error);
-    problem_effect(warning, "The rows are merged, and the cursor stays at %s.", ingest->memory->cursor.text);
+    problem_effect(warning, "The rows are merged, and the cursor stays at %s.", ingest->saved->cursor.text);
     return true;
 }
 
@@ -44,10 +44,10 @@ bool cursor_rank(const Ingest *ingest, Transaction *tx, const Relation *relation
 static bool leaves_gap(const CursorOrder *order, const CursorValue *since, int64_t *gap, GError **error)
 {
     const Ingest *ingest = order->ingest;
-    if (!ingest->from || !ingest->memory->cursor.text)
+    if (!ingest->from || !ingest->saved->cursor.text)
         return true;
     g_autofree char *start = cursor_order_literal(order, since->text);
-    g_autofree char *saved = cursor_order_literal(order, ingest->memory->cursor.text);
+    g_autofree char *saved = cursor_order_literal(order, ingest->saved->cursor.text);
     return db_count(order->db, gap, error, "SELECT (%s > %s)::INTEGER", start, saved);
 }
 
@@ -55,7 +55,7 @@ static bool leaves_gap(const CursorOrder *order, const CursorValue *since, int64
  * that is quoted, and its moment. NaN and infinity would sort above every value that is still to come. */
 static Rows *query_largest(const CursorOrder *order, const char *condition, GError **error)
 {
-    g_autofree char *saved = cursor_order_literal(order, order->ingest->memory->cursor.text);
+    g_autofree char *saved = cursor_order_literal(order, order->ingest->saved->cursor.text);
     g_autofree char *moment = cursor_order_moment(order, "v", RAW_SQL);
     bool floats = g_str_equal(order->type, "DOUBLE") || g_str_equal(order->type, "FLOAT");
     return db_query(order->db, error,
@@ -78,7 +78,7 @@ static bool take_largest_before(Ingest *ingest, const CursorOrder *order, int64_
     g_autofree char *passed = sql_format("%s <= %D / 1e6", moment, time_us);
     g_autoptr(Rows) rows = query_largest(order, passed, error);
     if (rows && rows_next(rows))
-        take_value(&ingest->memory->cursor, rows);
+        take_value(&ingest->saved->cursor, rows);
     return rows != NULL;
 }
 
@@ -91,7 +91,7 @@ static bool take_largest(Ingest *ingest, Transaction *tx, const CursorOrder *ord
         return rows != NULL;
     double moment_s = rows_is_null(rows, 2) ? 0 : rows_real(rows, 2);
     if (!ingest->asset->key[0] || moment_s * G_USEC_PER_SEC <= (double)fetch->started_us) {
-        take_value(&ingest->memory->cursor, rows);
+        take_value(&ingest->saved->cursor, rows);
         return true;
     }
     g_autofree char *largest = rows_text(rows, 0);
@@ -104,9 +104,9 @@ static bool take_largest(Ingest *ingest, Transaction *tx, const CursorOrder *ord
  * a source that lists every version of a row would be fetched from there for good. */
 static bool note_shift(Ingest *ingest, const CursorOrder *order, const char *seen_until, GError **error)
 {
-    IngestMemory *memory = ingest->memory;
+    IngestState *saved = ingest->saved;
     g_autofree char *seen = cursor_order_literal(order, seen_until);
-    g_autofree char *start = cursor_order_literal(order, cursor_start(memory)->text);
+    g_autofree char *start = cursor_order_literal(order, cursor_start(saved)->text);
     g_autofree char *moment = cursor_order_moment(order, "\"#next\"", "NULL::VARCHAR");
     g_autoptr(Rows) rows = db_query(
         order->db, error,
@@ -117,14 +117,14 @@ static bool note_shift(Ingest *ingest, const CursorOrder *order, const char *see
         "  AND (%s IS NULL OR (\"#next\" > %s AND coalesce(%s <= %D, true))) ORDER BY " RANK_SQL " LIMIT 1",
         STRINGS(ingest->asset->key), start, seen, seen, moment, ahead_limit_s());
     if (rows && rows_next(rows))
-        take_value(&memory->rewind, rows);
+        take_value(&saved->rewind, rows);
     return rows != NULL;
 }
 
 static bool move_cursor(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
                         GError **error)
 {
-    const CursorValue *cursor = &ingest->memory->cursor;
+    const CursorValue *cursor = &ingest->saved->cursor;
     int64_t gap = 0;
     if (!leaves_gap(order, &fetch->since, &gap, error))
         return false;
@@ -144,11 +144,11 @@ static bool move_cursor(Ingest *ingest, Transaction *tx, const CursorOrder *orde
 bool cursor_advance(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
                     bool repeated, GError **error)
 {
-    IngestMemory *memory = ingest->memory;
-    bool looked_back = memory->rewind.text && !ingest->from;
-    g_autofree char *seen_until = looked_back ? g_strdup(memory->cursor.text) : NULL;
+    IngestState *saved = ingest->saved;
+    bool looked_back = saved->rewind.text && !ingest->from;
+    g_autofree char *seen_until = looked_back ? g_strdup(saved->cursor.text) : NULL;
     if (looked_back)
-        cursor_value_clear(&memory->rewind);
+        cursor_value_clear(&saved->rewind);
     if (order->rank && !(move_cursor(ingest, tx, order, fetch, error) &&
                          (!repeated || note_shift(ingest, order, seen_until, error))))
         return false;

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "run/host/host.h"
-#include "run/kept.h"
+#include "run/staged.h"
 
 static char *download_name(const DataFile *file)
 {
@@ -12,14 +12,14 @@ static char *download_name(const DataFile *file)
 
 static json_t *request_of(const Ingest *ingest, const DataFile *file, bool again)
 {
-    const FileVersion *loaded = again ? NULL : g_hash_table_lookup(ingest->memory->files, file->label);
+    const FileVersion *loaded = again ? NULL : g_hash_table_lookup(ingest->saved->files, file->label);
     return json_pack("{s:i, s:s, s:s*, s:s*}", "entry", file->url, "path", file->path, "etag",
                      loaded ? loaded->etag : NULL, "modified", loaded ? loaded->modified : NULL);
 }
 
 static bool take_download(const Ingest *ingest, DataFile *file, const json_t *message, GError **error)
 {
-    const FileVersion *loaded = g_hash_table_lookup(ingest->memory->files, file->label);
+    const FileVersion *loaded = g_hash_table_lookup(ingest->saved->files, file->label);
     if (json_get_bool(message, "unchanged") && loaded) {
         file->version = file_version_new(loaded->hash, loaded->etag, loaded->modified);
         g_clear_pointer(&file->path, g_free);
@@ -53,17 +53,17 @@ static bool download(Ingest *ingest, const GPtrArray *urls, bool again, GError *
     return false;
 }
 
-/* The note of kept downloads is {label: its version}. */
-static bool take_kept(Ingest *ingest, const GPtrArray *urls)
+/* The note of staged downloads is {label: its version}. */
+static bool take_staged(Ingest *ingest, const GPtrArray *urls)
 {
-    g_autoptr(json_t) note = ingest_find_kept(ingest);
+    g_autoptr(json_t) note = ingest_find_staged(ingest);
     FOR_EACH (const DataFile, file, urls)
-        ingest->uses_kept &= json_get_text(json_object_get(note, file->label), "hash") != NULL;
-    if (!ingest->uses_kept)
+        ingest->uses_staged &= json_get_text(json_object_get(note, file->label), "hash") != NULL;
+    if (!ingest->uses_staged)
         return false;
     FOR_EACH (DataFile, file, urls) {
         g_autofree char *name = download_name(file);
-        g_autofree char *path = kept_path(ingest->step, name);
+        g_autofree char *path = staged_path(ingest->step, name);
         file->path = file_exists(path) ? g_steal_pointer(&path) : NULL;
         file->version = file_version_from_json(json_object_get(note, file->label));
     }
@@ -76,7 +76,7 @@ bool downloads_fetch(Ingest *ingest, DataFiles *files, bool again, GError **erro
     FOR_EACH (DataFile, file, files)
         if (file->url >= 0)
             g_ptr_array_add(urls, file);
-    return take_kept(ingest, urls) || download(ingest, urls, again, error);
+    return take_staged(ingest, urls) || download(ingest, urls, again, error);
 }
 
 void downloads_settle(Ingest *ingest, const DataFiles *files, Problem *failure)
@@ -90,5 +90,5 @@ void downloads_settle(Ingest *ingest, const DataFiles *files, Problem *failure)
             g_strv_builder_add(paths, file->path);
     }
     g_auto(GStrv) downloaded = g_strv_builder_end(paths);
-    ingest_settle_kept(ingest, note, STRINGS(downloaded), failure);
+    ingest_settle_staged(ingest, note, STRINGS(downloaded), failure);
 }

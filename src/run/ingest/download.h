@@ -8,5 +8,5 @@
  * server is not asked that. */
 bool downloads_fetch(Ingest *ingest, DataFiles *files, bool again, GError **error);
 
-/* ingest_settle_kept for what was downloaded. */
+/* ingest_settle_staged for what was downloaded. */
 void downloads_settle(Ingest *ingest, const DataFiles *files, Problem *failure);

@@ -14,7 +14,7 @@ static bool is_edited(const Ingest *ingest)
  * no file has any more, so an edit leaves what it has loaded alone. */
 static bool reads_all_again(const Ingest *ingest)
 {
-    return ingest->memory->mode == MODE_REPLACE && (!ingest->builds_on_rows || is_edited(ingest));
+    return ingest->saved->mode == MODE_REPLACE && (!ingest->builds_on_rows || is_edited(ingest));
 }
 
 /* The rows that a preview may still take; 0 for any number. */
@@ -28,7 +28,7 @@ static int64_t rows_left(const Ingest *ingest)
 static Source next_source(Ingest *ingest, const FilePlan *plan, guint index)
 {
     Step *step = ingest->step;
-    step->meters.rows_in = loader_rows(ingest->loader);
+    step->metrics.rows_in = loader_rows(ingest->loader);
     bool full = step->run->flags.preview && rows_left(ingest) <= 0;
     step->partial |= loader_is_partial(ingest->loader) || (full && index < plan->reads->len);
     if (full || index == plan->reads->len)
@@ -100,7 +100,7 @@ static void explain(const Ingest *ingest, const DataFiles *files, const FilePlan
     Step *step = ingest->step;
     FOR_EACH (const DataFile, file, plan->reads)
         step_log(step, "reading %s", file->label);
-    if (!plan->reads->len || ingest->uses_kept)
+    if (!plan->reads->len || ingest->uses_staged)
         return;
     const DataFile *first = plan->reads->pdata[0];
     g_autofree char *read = count_text(plan->reads->len);
@@ -115,8 +115,8 @@ static void explain(const Ingest *ingest, const DataFiles *files, const FilePlan
 static void warn_of_edit(const Ingest *ingest, int64_t unread)
 {
     const TableState *state = ingest->step->state;
-    g_autoptr(IngestMemory) stored = ingest_memory_new(state);
-    if (!unread || stored->mode != ingest->memory->mode ||
+    g_autoptr(IngestState) stored = ingest_state_new(state);
+    if (!unread || stored->mode != ingest->saved->mode ||
         !g_strcmp0(state->fingerprint, ingest->asset->fingerprint))
         return;
     g_autofree char *files = count_of(unread, "unchanged file");
@@ -142,7 +142,7 @@ static void warn_of_no_files(const Ingest *ingest)
 static bool may_delete(const Ingest *ingest, const FilePlan *plan)
 {
     FOR_EACH_STRING (label, plan->outdated)
-        if (g_hash_table_contains(ingest->memory->files, label))
+        if (g_hash_table_contains(ingest->saved->files, label))
             return true;
     return false;
 }
@@ -150,7 +150,7 @@ static bool may_delete(const Ingest *ingest, const FilePlan *plan)
 static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **error)
 {
     Step *step = ingest->step;
-    g_autoptr(FilePlan) plan = file_plan_new(files, ingest->memory, ingest->asset, again);
+    g_autoptr(FilePlan) plan = file_plan_new(files, ingest->saved, ingest->asset, again);
     if (ingest->builds_on_rows && !plan->outdated[0] && !is_edited(ingest)) {
         step->idle = true;
         string_set(&step->reason, "no file is new or changed");
@@ -162,7 +162,7 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
     warn_of_edit(ingest, files->len - plan->reads->len);
     step->extends = step->run->flags.preview && !plan->whole;
     step->partial |= step->extends && may_delete(ingest, plan);
-    file_plan_remember(plan, ingest->memory);
+    file_plan_remember(plan, ingest->saved);
     bool maps = ingest->code->has_map && plan->reads->len;
     return (maps ? read_mapped(ingest, plan, error) : read_plain(ingest, plan, error)) &&
            ingest_commit(ingest, files_write, plan, error);
@@ -171,7 +171,7 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
 bool ingest_files(Ingest *ingest, GError **error)
 {
     Project *project = ingest->step->project;
-    g_autoptr(DataFiles) files = data_files_list(project->root, ingest->asset, ingest->memory, error);
+    g_autoptr(DataFiles) files = data_files_list(project->root, ingest->asset, ingest->saved, error);
     if (!files || !data_files_hash(files, project->ledger, ingest->asset->name, error))
         return false;
     if (!files->len)

@@ -10,8 +10,8 @@ enum {
 
 static bool meets_stored_rows(const Ingest *ingest, const Relation *relation)
 {
-    return relation->rows && ingest->stored_rows && ingest->memory->known &&
-           ingest->memory->mode != MODE_REPLACE && ingest->asset->key[0];
+    return relation->rows && ingest->stored_rows && ingest->saved->known &&
+           ingest->saved->mode != MODE_REPLACE && ingest->asset->key[0];
 }
 
 /* The table's columns that no arriving row has. */

@@ -51,7 +51,7 @@ static bool order_text(CursorOrder *order, GError **error)
         "               AND %s IS NOT NULL AS is_time,"
         "             regexp_matches(v, '^[-+]?\\d{1,29}(\\.\\d+)?$') AS is_number"
         "      FROM (SELECT %I AS v FROM %s UNION ALL SELECT %L::VARCHAR) WHERE v IS NOT NULL)",
-        UNSORTED_DATE, instant, order->column->name, order->source, order->ingest->memory->cursor.text);
+        UNSORTED_DATE, instant, order->column->name, order->source, order->ingest->saved->cursor.text);
     if (!rows || !rows_next(rows))
         return false;
     bool times = rows_int(rows, 0), numbers = rows_int(rows, 2);

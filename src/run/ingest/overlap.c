@@ -38,7 +38,7 @@ static bool make_list(Db *db, const char *table, GStrv labels, GError **error)
 /* `losses` gives each outdated file's _file, rows given and rows lost. */
 static bool guard_files(const FileWrite *files, const char *losses, GError **error)
 {
-    if (files->whole || files->ingest->memory->mode != MODE_FILES || !files->tx->counts.deleted)
+    if (files->whole || files->ingest->saved->mode != MODE_FILES || !files->tx->counts.deleted)
         return true;
     g_autoptr(Rows) rows =
         db_query(files->tx->db, error,
@@ -66,7 +66,7 @@ static bool warn_of_repeats(const FileWrite *files, GError **error)
     FOR_EACH_STRING (column, files->columns)
         if (!g_str_equal(column, FILE_COLUMN))
             sql_item(values, ", ", "%I", column);
-    if (!values->len || !files->plan->reads->len || g_hash_table_size(files->ingest->memory->files) < 2)
+    if (!values->len || !files->plan->reads->len || g_hash_table_size(files->ingest->saved->files) < 2)
         return true;
     g_autoptr(Rows) rows = db_query(files->tx->db, error,
                                     "SELECT one, other, sum(count(*)) OVER ()::BIGINT FROM ("
@@ -162,7 +162,7 @@ static bool shadow_losers(const FileWrite *files, int64_t *losers, GError **erro
 
 static bool mark_dropped(const FileWrite *files, GError **error)
 {
-    return files->ingest->memory->mode != MODE_FILES_MERGE ||
+    return files->ingest->saved->mode != MODE_FILES_MERGE ||
            db_run(files->tx->db, error,
                   "INSERT INTO %s BY NAME SELECT %N, true AS " DROPPED_SQL
                   " FROM %s AS _stored ANTI JOIN _offered USING (%N) WHERE " OUTDATED,
@@ -262,7 +262,7 @@ bool files_write(Ingest *ingest, Transaction *tx, const Relation *relation, cons
         .shadow = shadow,
     };
     files.whole = files.plan->whole || !ingest->builds_on_rows;
-    files.write.scope = files.whole ? SCOPE_ALL : ingest->memory->mode == MODE_FILES_MERGE ? NULL : OUTDATED;
+    files.write.scope = files.whole ? SCOPE_ALL : ingest->saved->mode == MODE_FILES_MERGE ? NULL : OUTDATED;
     return make_list(tx->db, "_outdated", files.plan->outdated, error) &&
            (files.key[0] ? write_keyed(files, error) : write_keyless(&files, error));
 }

@@ -64,9 +64,9 @@ static bool add_file(GHashTable *by_label, char *label, const char *path, int ur
     return g_hash_table_insert(by_label, label, file);
 }
 
-static bool once_matched(const char *root, const char *entry, const IngestMemory *memory)
+static bool once_matched(const char *root, const char *entry, const IngestState *saved)
 {
-    g_auto(GStrv) labels = sorted_keys(memory->files);
+    g_auto(GStrv) labels = sorted_keys(saved->files);
     FOR_EACH_STRING (label, labels) {
         g_autofree char *path = g_canonicalize_filename(label, root);
         if (glob_covers(root, entry, path))
@@ -76,7 +76,7 @@ static bool once_matched(const char *root, const char *entry, const IngestMemory
 }
 
 static bool add_entry(GHashTable *by_label, const char *root, Strings entries, int index,
-                      const IngestMemory *memory, GError **error)
+                      const IngestState *saved, GError **error)
 {
     const char *entry = entries[index];
     if (is_url(entry))
@@ -89,16 +89,16 @@ static bool add_entry(GHashTable *by_label, const char *root, Strings entries, i
         return false;
     FOR_EACH (const char, path, paths)
         add_file(by_label, path_label(root, entry, path), path, -1);
-    return paths->len || (memory->mode != MODE_REPLACE && once_matched(root, entry, memory)) ||
+    return paths->len || (saved->mode != MODE_REPLACE && once_matched(root, entry, saved)) ||
            glob_fail(root, entry, error);
 }
 
-DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMemory *memory, GError **error)
+DataFiles *data_files_list(const char *root, const Asset *asset, const IngestState *saved, GError **error)
 {
     Strings entries = STRINGS(asset->code->files);
     g_autoptr(GHashTable) by_label = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, data_file_free);
     for (int i = 0; entries[i]; i++) {
-        if (!add_entry(by_label, root, entries, i, memory, error)) {
+        if (!add_entry(by_label, root, entries, i, saved, error)) {
             problem_at(*error, asset->file, code_option_line(asset, "file"), 0);
             return NULL;
         }
@@ -140,13 +140,13 @@ static bool hash_one(DataFile *file, const json_t *known, json_t *kept, GError *
 
 bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error)
 {
-    g_autoptr(json_t) known = ledger_get(ledger, SHELF_FILES, asset);
+    g_autoptr(json_t) known = ledger_get(ledger, NOTE_FILES, asset);
     g_autoptr(json_t) kept = json_object();
     FOR_EACH (DataFile, file, files)
         if (file->url < 0 && !hash_one(file, known, kept, error))
             return false;
     if (json_object_size(kept) && !json_equal(known, kept))
-        ledger_put(ledger, SHELF_FILES, asset, kept);
+        ledger_put(ledger, NOTE_FILES, asset, kept);
     return true;
 }
 
@@ -156,9 +156,9 @@ bool reading_has_changed(const Project *project, const Asset *asset, const Table
            g_strcmp0(state->timezone, project->config->timezone) != 0;
 }
 
-static bool has_changed(const DataFile *file, const IngestMemory *memory)
+static bool has_changed(const DataFile *file, const IngestState *saved)
 {
-    const FileVersion *loaded = g_hash_table_lookup(memory->files, file->label);
+    const FileVersion *loaded = g_hash_table_lookup(saved->files, file->label);
     return !loaded || g_strcmp0(loaded->hash, file->version->hash) != 0;
 }
 
@@ -168,7 +168,7 @@ static bool keys_follow_contents(const Asset *asset)
     return asset->key[0] && !strings_contain(STRINGS(asset->key), FILE_COLUMN) && !asset->code->has_map;
 }
 
-FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, const Asset *asset, bool again)
+FilePlan *file_plan_new(const DataFiles *files, const IngestState *saved, const Asset *asset, bool again)
 {
     FilePlan *plan = g_new0(FilePlan, 1);
     plan->reads = g_ptr_array_new();
@@ -179,7 +179,7 @@ FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, cons
         g_hash_table_add(present, file->label);
         /* Partial rows are laid over one another in the files' order, so those of later files must follow. */
         bool follows = asset->code->keeps_missing && plan->reads->len > 0 && file->path;
-        if (!again && !follows && !has_changed(file, memory))
+        if (!again && !follows && !has_changed(file, saved))
             continue;
         g_ptr_array_add(plan->reads, file);
         g_strv_builder_add(outdated, file->label);
@@ -188,17 +188,17 @@ FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, cons
 
     /* A keyed file that was only renamed is let go, or its old name could outrank every later edit. */
     g_autoptr(GStrvBuilder) vanished = g_strv_builder_new();
-    g_auto(GStrv) loaded = sorted_keys(memory->files);
+    g_auto(GStrv) loaded = sorted_keys(saved->files);
     FOR_EACH_STRING (label, loaded) {
-        const FileVersion *version = g_hash_table_lookup(memory->files, label);
+        const FileVersion *version = g_hash_table_lookup(saved->files, label);
         bool renamed =
             keys_follow_contents(asset) && version->hash && g_hash_table_contains(arriving, version->hash);
         if (!g_hash_table_contains(present, label))
-            g_strv_builder_add(memory->mode == MODE_REPLACE || renamed ? outdated : vanished, label);
+            g_strv_builder_add(saved->mode == MODE_REPLACE || renamed ? outdated : vanished, label);
     }
     plan->outdated = g_strv_builder_end(outdated);
     plan->vanished = g_strv_builder_end(vanished);
-    plan->whole = memory->mode == MODE_REPLACE ? plan->reads->len == files->len : !loaded[0];
+    plan->whole = saved->mode == MODE_REPLACE ? plan->reads->len == files->len : !loaded[0];
     return plan;
 }
 
@@ -210,12 +210,12 @@ void file_plan_free(FilePlan *plan)
     g_free(plan);
 }
 
-void file_plan_remember(const FilePlan *plan, IngestMemory *memory)
+void file_plan_remember(const FilePlan *plan, IngestState *saved)
 {
     FOR_EACH_STRING (label, plan->outdated)
-        g_hash_table_remove(memory->files, label);
+        g_hash_table_remove(saved->files, label);
     FOR_EACH (const DataFile, file, plan->reads)
         g_hash_table_insert(
-            memory->files, g_strdup(file->label),
+            saved->files, g_strdup(file->label),
             file_version_new(file->version->hash, file->version->etag, file->version->modified));
 }

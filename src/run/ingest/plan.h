@@ -2,7 +2,7 @@
 #pragma once
 
 #include "project/project.h"
-#include "run/ingest/memory.h"
+#include "run/ingest/state.h"
 
 typedef struct {
     char *label; /* its _file: the path from the project's root, or the URL without credentials */
@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFiles, g_ptr_array_unref)
 
 /* Sorted by label, each once. An entry of the list that matches nothing is FILE_NOT_FOUND, unless the ingest
  * is incremental and has loaded a file that it names. */
-DataFiles *data_files_list(const char *root, const Asset *asset, const IngestMemory *memory, GError **error);
+DataFiles *data_files_list(const char *root, const Asset *asset, const IngestState *saved, GError **error);
 
 /* Gives the local files their versions. The ledger remembers hashes, so a file that has not been written to
  * is not opened. */
@@ -35,9 +35,9 @@ typedef struct {
 } FilePlan;
 
 /* With `again`, unchanged files are read too. */
-FilePlan *file_plan_new(const DataFiles *files, const IngestMemory *memory, const Asset *asset, bool again);
+FilePlan *file_plan_new(const DataFiles *files, const IngestState *saved, const Asset *asset, bool again);
 void file_plan_free(FilePlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FilePlan, file_plan_free)
 
 /* Brings the memory to where it is once the plan is carried out. */
-void file_plan_remember(const FilePlan *plan, IngestMemory *memory);
+void file_plan_remember(const FilePlan *plan, IngestState *saved);

@@ -48,7 +48,7 @@ static char *hash_sql(const Repeats *repeats, const char *name)
 {
     g_autofree char *value = sql_format("_row.%I", name);
     g_auto(GStrv) forms = exact_forms(columns_find(repeats->relation->columns, name), value,
-                                      (Leniency){.json_unordered = true});
+                                      (Tolerance){.json_unordered = true});
     g_autofree char *list = g_strjoinv(", ", forms);
     if (!repeats->ingest->code->keeps_missing)
         return sql_format("hash(%s)", list);

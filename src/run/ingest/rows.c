@@ -7,7 +7,7 @@
 #include "run/ingest/query.h"
 #include "run/ingest/repeats.h"
 #include "run/ingest/since.h"
-#include "run/kept.h"
+#include "run/staged.h"
 
 #define SPOOL_FILE "rows.spool"
 
@@ -53,7 +53,7 @@ static bool write_rows(Ingest *ingest, Transaction *tx, const Relation *relation
         return false;
 
     bool keeps = ingest->code->keeps_missing;
-    bool leaves_absent = ingest->memory->mode == MODE_MERGE && ingest->builds_on_rows && !keeps;
+    bool leaves_absent = ingest->saved->mode == MODE_MERGE && ingest->builds_on_rows && !keeps;
     g_autofree char *source =
         leaves_absent ? g_strdup(relation->source) : merge_source(ingest, tx, relation, order.rank, error);
     if (!source)
@@ -65,7 +65,7 @@ static bool write_rows(Ingest *ingest, Transaction *tx, const Relation *relation
     TableWrite write = ingest_write_of(ingest, relation, tx);
     write.source = source;
     write.absent = leaves_absent ? STRINGS(relation->absent) : NULL;
-    write.scope = ingest->memory->mode == MODE_REPLACE ? SCOPE_ALL : NULL;
+    write.scope = ingest->saved->mode == MODE_REPLACE ? SCOPE_ALL : NULL;
     write.precedence = precedence;
     write.repeated = &repeated;
     return step_write(ingest->step, tx, write, error) &&
@@ -86,24 +86,24 @@ bool ingest_rows(Ingest *ingest, GError **error)
     if (!ahead_heal(ingest, error) || !cursor_since(ingest, &since, error) ||
         !ingest_begin_fetch(ingest, error))
         return false;
-    step->extends = step->run->flags.preview && ingest->memory->known && ingest->memory->mode != MODE_REPLACE;
+    step->extends = step->run->flags.preview && ingest->saved->known && ingest->saved->mode != MODE_REPLACE;
     if (since.text) {
-        bool looks_back = ingest->memory->rewind.text && !ingest->from;
+        bool looks_back = ingest->saved->rewind.text && !ingest->from;
         g_free(step->reason);
         step->reason = g_strdup_printf("fetched since %s%s", since.text,
                                        looks_back ? ", as pages shifted during the last fetch" : "");
     }
 
-    g_autoptr(json_t) kept = ingest_find_kept(ingest);
+    g_autoptr(json_t) kept = ingest_find_staged(ingest);
     Fetch fetch = {since, start_of(ingest, kept)};
     g_autofree char *spool =
-        kept ? kept_path(step, SPOOL_FILE) : g_build_filename(step->scratch, SPOOL_FILE, NULL);
+        kept ? staged_path(step, SPOOL_FILE) : g_build_filename(step->scratch, SPOOL_FILE, NULL);
     bool done = (kept ? loader_add(ingest->loader, &(Source){.path = spool, .format = FORMAT_SPOOL}, error)
                       : run_code(ingest, spool, &since, error));
     if (!done && !kept)
         return false;
     done = done && ingest_commit(ingest, write_rows, &fetch, error);
     g_autoptr(json_t) note = json_pack("{s:I}", "startedUs", (json_int_t)fetch.started_us);
-    ingest_settle_kept(ingest, note, (const char *[]){spool, NULL}, *error);
+    ingest_settle_staged(ingest, note, (const char *[]){spool, NULL}, *error);
     return done;
 }

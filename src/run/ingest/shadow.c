@@ -4,7 +4,7 @@
 
 char *shadow_name(Transaction *tx)
 {
-    return session_companion(tx->session, tx->state->name, PART);
+    return session_side_table(tx->session, tx->state->name, PART);
 }
 
 bool shadow_drop(Transaction *tx, GError **error)

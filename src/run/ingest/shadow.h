@@ -1,4 +1,4 @@
-/* The companion `shadow` of a keyed file ingest. It has the table's columns, and DROPPED_SQL.
+/* The side table `shadow` of a keyed file ingest. It has the table's columns, and DROPPED_SQL.
  *
  * Invariants:
  * - For each key of each loaded file there is one row: in the table if the file is the last by path that
@@ -14,6 +14,6 @@
 
 char *shadow_name(Transaction *tx);
 
-/* Makes the companion, or gives it the relation's columns. */
+/* Makes the side table, or gives it the relation's columns. */
 bool shadow_shape(Transaction *tx, const Relation *relation, GError **error);
 bool shadow_drop(Transaction *tx, GError **error);

@@ -126,7 +126,7 @@ static char *with_offset_of_sql(const char *model, const Pin *pin, const char *t
 /* A pin's format is DuckDB's, so DuckDB spells it. `time` is SQL. */
 static char *pin_spell(const Ingest *ingest, const Pin *pin, const char *time, GError **error)
 {
-    g_autofree char *as_saved = with_offset_of_sql(ingest->memory->cursor.text, pin, time);
+    g_autofree char *as_saved = with_offset_of_sql(ingest->saved->cursor.text, pin, time);
     g_autoptr(Db) db = db_connect(ingest->step->project->duck, error);
     g_autoptr(Rows) rows =
         db ? db_query(db, error, "SELECT coalesce(%s, strftime(%s, %L))", as_saved, time, pin->format) : NULL;
@@ -208,7 +208,7 @@ static char *iso_from(const Ingest *ingest, GDateTime *instant, GStrv form)
 
 static bool fail_from(const Ingest *ingest, bool timeless, GError **error)
 {
-    const CursorValue *saved = &ingest->memory->cursor;
+    const CursorValue *saved = &ingest->saved->cursor;
     if (!timeless) {
         fail(error, PROBLEM_USAGE_ERROR, "--from %s is neither a date nor a time ago", ingest->from);
         return problem_hint(*error, "Write it as 2026-01-31, 2026-01-31T08:00:00Z or -90d.");
@@ -223,7 +223,7 @@ static bool fail_from(const Ingest *ingest, bool timeless, GError **error)
 /* A value of the cursor's own kind, where that is no ISO time, goes to the code as it was typed. */
 static bool from_as_typed(const Ingest *ingest, CursorValue *since, GError **error)
 {
-    const CursorValue *saved = &ingest->memory->cursor;
+    const CursorValue *saved = &ingest->saved->cursor;
     g_auto(GStrv) iso = saved->text ? iso_parts(saved->text) : NULL;
     bool wants_number = !saved->text || is_number(saved->text);
     bool fits = !iso && !cursor_format_pin(ingest) &&
@@ -239,7 +239,7 @@ static bool since_from(const Ingest *ingest, CursorValue *since, GError **error)
     g_autoptr(GDateTime) instant = from_instant(ingest);
     if (!instant)
         return from_as_typed(ingest, since, error);
-    const CursorValue *saved = &ingest->memory->cursor;
+    const CursorValue *saved = &ingest->saved->cursor;
     const Pin *pin = cursor_format_pin(ingest);
     CursorUnit unit = ingest->code->cursor.unit;
     g_auto(GStrv) form = saved->text ? iso_parts(saved->text) : NULL;
@@ -266,7 +266,7 @@ bool cursor_since(const Ingest *ingest, CursorValue *since, GError **error)
 {
     if (ingest->from)
         return since_from(ingest, since, error);
-    const CursorValue *start = cursor_start(ingest->memory);
+    const CursorValue *start = cursor_start(ingest->saved);
     return !start->text || cursor_look_back(ingest, start, since, error);
 }
 
@@ -274,7 +274,7 @@ static bool pin_moment(const Ingest *ingest, const Pin *pin, double *moment_s, G
 {
     g_autoptr(Db) db = db_connect(ingest->step->project->duck, error);
     g_autoptr(Rows) rows = db ? db_query(db, error, "SELECT epoch(try_strptime(%L, %L))",
-                                         ingest->memory->cursor.text, pin->format)
+                                         ingest->saved->cursor.text, pin->format)
                               : NULL;
     if (rows && rows_next(rows) && !rows_is_null(rows, 0))
         *moment_s = rows_real(rows, 0) - (pin_has_zone(pin) ? 0 : DAY_S);
@@ -299,7 +299,7 @@ static void iso_moment(const char *text, double *moment_s)
 
 bool cursor_moment(const Ingest *ingest, double *moment_s, GError **error)
 {
-    const char *text = ingest->memory->cursor.text;
+    const char *text = ingest->saved->cursor.text;
     const Pin *pin = text ? cursor_format_pin(ingest) : NULL;
     CursorUnit unit = ingest->code->cursor.unit;
     if (pin)
@@ -319,7 +319,7 @@ char *cursor_spell(const Ingest *ingest, int64_t seconds, bool instant, GError *
             sql_format(instant ? "make_timestamptz(%D)" : "make_timestamp(%D)", seconds * G_USEC_PER_SEC);
         return pin_spell(ingest, pin, time, error);
     }
-    g_auto(GStrv) form = iso_parts(ingest->memory->cursor.text);
+    g_auto(GStrv) form = iso_parts(ingest->saved->cursor.text);
     g_autoptr(GDateTime) time = form ? g_date_time_new_from_unix_utc(seconds) : NULL;
     if (!time)
         return NULL;

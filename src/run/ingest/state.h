@@ -1,17 +1,62 @@
-/* What an ingest remembers between runs, and what can be told from it without fetching. */
+/* What an ingest keeps in TableState.source:
+ *
+ *     {mode: "replace" | "merge" | "append" | "files" | "files-merge",
+ *      cursor?: {field, text?, quoted?, rewind?: {text, quoted}},
+ *      files?: {label: {hash, etag?, modified?}}}
+ *
+ * `text` is the cursor as its source spelt it, and `quoted` tells a string from a number. A label is a file's
+ * _file; `etag` and `modified` are what a URL's server said of it. An incremental ingest goes on listing a
+ * file that has vanished, since its rows stay. */
 #pragma once
 
-#include "project/asset.h"
-#include "project/project.h"
+#include "project/code_asset.h"
+#include "store/state.h"
 
-/* For an asset with `local_files`: whether a run would read a file, or fail for want of one. `state` may be
- * NULL. Starts neither DuckDB nor Bun, and reads only files whose identity has changed since they were
- * hashed. */
-bool ingest_files_changed(Project *project, const Asset *asset, const TableState *state);
+typedef enum {
+    MODE_REPLACE,
+    MODE_MERGE,
+    MODE_APPEND,
+    MODE_FILES,       /* incremental: a changed file's rows are replaced */
+    MODE_FILES_MERGE, /* the same, but no row is deleted */
+} IngestMode;
 
-/* The cursor or the loaded files in words, such as "updated_at is at 2026-01-01T12:00:00Z" or "3 files
- * loaded: a.csv, b.csv, c.csv". NULL when the table has neither. */
-char *ingest_position_text(const TableState *state);
+typedef struct {
+    char *text; /* NULL for no value */
+    bool quoted;
+} CursorValue;
 
-/* The same for programs: {cursor: {field, value} | null, files: [name]}. */
-json_t *ingest_position_json(const TableState *state);
+void cursor_value_clear(CursorValue *value);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CursorValue, cursor_value_clear)
+
+/* One state of a file's contents. */
+typedef struct {
+    char *hash;
+    char *etag, *modified; /* may be NULL */
+} FileVersion;
+
+FileVersion *file_version_new(const char *hash, const char *etag, const char *modified);
+FileVersion *file_version_from_json(const json_t *json);
+json_t *file_version_to_json(const FileVersion *version);
+void file_version_free(FileVersion *version);
+
+typedef struct {
+    bool known; /* false until an ingest has written the table */
+    IngestMode mode;
+    char *cursor_field; /* may be NULL */
+    CursorValue cursor;
+    CursorValue rewind; /* below the cursor, if pages shifted during the last fetch */
+    GHashTable *files;  /* label to FileVersion */
+} IngestState;
+
+/* `state` may be NULL. */
+IngestState *ingest_state_new(const TableState *state);
+json_t *ingest_state_to_json(const IngestState *saved);
+void ingest_state_free(IngestState *saved);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(IngestState, ingest_state_free)
+
+/* Where the next fetch starts, but for the lookback: at the rewind, or else at the cursor. */
+const CursorValue *cursor_start(const IngestState *saved);
+
+/* What the asset's next write builds on. When its key, write mode or cursor field is not the table's, that is
+ * nothing if the table is empty, and otherwise INGEST_CONFIG_CHANGED. */
+IngestState *ingest_state_for(const Asset *asset, const TableState *state, GError **error);

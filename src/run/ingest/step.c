@@ -12,7 +12,7 @@ static bool check_from(const Ingest *ingest, GError **error)
                                 ? "a run reads the files that changed, and --rebuild all of them"
                                 : "every run of this ingest fetches everything");
     }
-    if (ingest->from && ingest->memory->mode == MODE_APPEND && ingest->memory->cursor.text) {
+    if (ingest->from && ingest->saved->mode == MODE_APPEND && ingest->saved->cursor.text) {
         fail(error, PROBLEM_USAGE_ERROR,
              "%s appends, so rows that --from fetches again would be stored twice", name);
         return problem_hint(*error, "Add --rebuild to load the table anew from there.");
@@ -28,8 +28,8 @@ static bool meet_live_table(Ingest *ingest, GError **error)
     const TableState *live = states ? states_built(states, ingest->asset->name) : NULL;
     if (!live || !json_object_size(step->state->source))
         return states != NULL;
-    ingest->stored_rows = ingest->memory->known ? live->rows : 0;
-    g_autoptr(IngestMemory) unchanged = ingest_memory_for(ingest->asset, live, error);
+    ingest->stored_rows = ingest->saved->known ? live->rows : 0;
+    g_autoptr(IngestState) unchanged = ingest_state_for(ingest->asset, live, error);
     if (!unchanged)
         problem_effect(ingest_only_warn(step->problems, error),
                        "A run stops here. The preview shows what --rebuild would load.");
@@ -45,25 +45,25 @@ static bool mends_own_table(const Step *step)
 
 bool step_run_ingest(Step *step, GError **error)
 {
-    g_autoptr(IngestMemory) memory = ingest_memory_for(step->asset, step->state, error);
-    if (!memory)
+    g_autoptr(IngestState) saved = ingest_state_for(step->asset, step->state, error);
+    if (!saved)
         return false;
     const RunFlags *flags = &step->run->flags;
     Ingest ingest = {
         .step = step,
         .asset = step->asset,
         .code = step->asset->code,
-        .memory = memory,
+        .saved = saved,
         .from = step->named ? flags->from : NULL,
-        .stored_rows = (memory->known && !step->restart) || mends_own_table(step) ? step->state->rows : 0,
+        .stored_rows = (saved->known && !step->restart) || mends_own_table(step) ? step->state->rows : 0,
         .allow_shrink = step->named && flags->allow_shrink,
-        .builds_on_rows = memory->known && !step->restart && !flags->preview,
+        .builds_on_rows = saved->known && !step->restart && !flags->preview,
     };
     bool done = check_from(&ingest, error) && (!flags->preview || meet_live_table(&ingest, error)) &&
                 (ingest.code->files[0] ? ingest_files(&ingest, error) : ingest_rows(&ingest, error));
     g_clear_pointer(&ingest.loader, loader_free);
     if (!done && step->state->built && !problem_fields(*error)->effect)
-        problem_effect(*error, memory->cursor_field ? "The table and its cursor are as they were."
-                                                    : "The table is as it was.");
+        problem_effect(*error, saved->cursor_field ? "The table and its cursor are as they were."
+                                                   : "The table is as it was.");
     return done;
 }

@@ -4,7 +4,7 @@
 #include "duck/statement.h"
 #include "run/query/json_text.h"
 
-struct Result {
+struct RowCursor {
     const Query *query;
     Rows *rows;
     int select_offset;
@@ -98,14 +98,14 @@ bool query_write_parquet(const Query *query, const Columns *columns, const char 
     return count_between(query, before, after, count, error);
 }
 
-Result *result_open(const Query *query, const Columns *columns, CellForm form, GError **error)
+RowCursor *row_cursor_open(const Query *query, const Columns *columns, CellForm form, GError **error)
 {
-    g_autoptr(Result) result = g_new0(Result, 1);
-    *result = (Result){.query = query,
-                       .form = form,
-                       .kinds = g_new(ValueKind, columns->len),
-                       .hidden = query->secrets ? secrets_hidden_forms(query->secrets) : NULL,
-                       .cell = g_string_new(NULL)};
+    g_autoptr(RowCursor) result = g_new0(RowCursor, 1);
+    *result = (RowCursor){.query = query,
+                          .form = form,
+                          .kinds = g_new(ValueKind, columns->len),
+                          .hidden = query->secrets ? secrets_hidden_forms(query->secrets) : NULL,
+                          .cell = g_string_new(NULL)};
     g_autoptr(GString) values = g_string_new(NULL);
     FOR_EACH (const Column, column, columns) {
         g_autoptr(Type) type = type_parse(column->type);
@@ -121,7 +121,7 @@ Result *result_open(const Query *query, const Columns *columns, CellForm form, G
     return result->rows ? g_steal_pointer(&result) : NULL;
 }
 
-void result_free(Result *result)
+void row_cursor_free(RowCursor *result)
 {
     g_clear_pointer(&result->rows, rows_free);
     g_free(result->kinds);
@@ -130,23 +130,23 @@ void result_free(Result *result)
     g_free(result);
 }
 
-bool result_next(Result *result)
+bool row_cursor_next(RowCursor *result)
 {
     return !interrupted() && rows_next(result->rows);
 }
 
-bool result_finish(Result *result, GError **error)
+bool row_cursor_finish(RowCursor *result, GError **error)
 {
     return interrupt_check(error) &&
            (rows_finish(result->rows, error) || rebase(*error, result->query, result->select_offset));
 }
 
-ValueKind result_kind(const Result *result, int column)
+ValueKind row_cursor_kind(const RowCursor *result, int column)
 {
     return result->kinds[column];
 }
 
-static bool holds_secret(const Result *result, const char *bytes, size_t length)
+static bool holds_secret(const RowCursor *result, const char *bytes, size_t length)
 {
     FOR_EACH_STRING (form, result->hidden)
         if (memmem(bytes, length, form, strlen(form)))
@@ -166,7 +166,7 @@ static void append_redacted(GString *out, const char *bytes, size_t length, cons
     }
 }
 
-const GString *result_cell(Result *result, int column)
+const GString *row_cursor_cell(RowCursor *result, int column)
 {
     size_t length = 0;
     const char *bytes = rows_bytes(result->rows, column, &length);

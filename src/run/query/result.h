@@ -30,18 +30,18 @@ bool query_count(const Query *query, int64_t patience_us, int64_t *count, GError
 bool query_write_parquet(const Query *query, const Columns *columns, const char *path, int64_t *count,
                          GError **error);
 
-typedef struct Result Result;
+typedef struct RowCursor RowCursor;
 
 /* `query` must outlive the result, and its connection can do nothing else meanwhile. */
-Result *result_open(const Query *query, const Columns *columns, CellForm form, GError **error);
-void result_free(Result *result);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+RowCursor *row_cursor_open(const Query *query, const Columns *columns, CellForm form, GError **error);
+void row_cursor_free(RowCursor *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowCursor, row_cursor_free)
 
-/* Moves to the next row; false at the end, or after Ctrl-C. Ask result_finish which it was. */
-bool result_next(Result *result);
-bool result_finish(Result *result, GError **error);
+/* Moves to the next row; false at the end, or after Ctrl-C. Ask row_cursor_finish which it was. */
+bool row_cursor_next(RowCursor *result);
+bool row_cursor_finish(RowCursor *result, GError **error);
 
-ValueKind result_kind(const Result *result, int column);
+ValueKind row_cursor_kind(const RowCursor *result, int column);
 
 /* A cell of the current row, valid until the next call; NULL for NULL. Plain text may hold NUL bytes. */
-const GString *result_cell(Result *result, int column);
+const GString *row_cursor_cell(RowCursor *result, int column);

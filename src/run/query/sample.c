@@ -54,19 +54,19 @@ json_t *sample_take(Db *db, const char *select, int limit, const Secrets *secret
 {
     Query query = {.db = db, .select = select, .limit = limit, .secrets = secrets};
     g_autoptr(Columns) columns = query_columns(&query, error);
-    g_autoptr(Result) result = columns ? result_open(&query, columns, CELLS_JSON, error) : NULL;
+    g_autoptr(RowCursor) result = columns ? row_cursor_open(&query, columns, CELLS_JSON, error) : NULL;
     if (!result)
         return NULL;
     g_autoptr(json_t) rows = json_array();
     bool cut = false;
-    while (result_next(result)) {
+    while (row_cursor_next(result)) {
         json_t *row = json_object();
         FOR_EACH (const Column, column, columns)
             json_object_set_new(row, column->name,
-                                cell_to_json(result_cell(result, (int)column_index), &cut));
+                                cell_to_json(row_cursor_cell(result, (int)column_index), &cut));
         json_array_append_new(rows, row);
     }
-    if (!result_finish(result, error))
+    if (!row_cursor_finish(result, error))
         return NULL;
     return json_pack("{s:o, s:O, s:b}", "columns", columns_to_json(columns), "rows", rows, "truncated", cut);
 }

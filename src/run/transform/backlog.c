@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "run/transform/commit.h"
-#include "run/transform/kept.h"
+#include "run/transform/staged_chunk.h"
 
 enum {
     /* Chunks of 500 rows that just fill two row groups. DuckDB would rewrite partly filled ones to merge
@@ -13,7 +13,7 @@ enum {
     LONGEST_GATHER_US = 2 * G_USEC_PER_SEC,
 };
 
-Backlog *backlog_new(Snapshot *snapshot)
+Backlog *backlog_new(InputSnapshot *snapshot)
 {
     Backlog *backlog = g_new(Backlog, 1);
     *backlog = (Backlog){
@@ -71,13 +71,13 @@ static bool is_about_the_machine(const Problem *problem)
            problem_is(problem, PROBLEM_IO_ERROR) || problem_is(problem, PROBLEM_DB_UNREADABLE);
 }
 
-static void keep_oldest(Backlog *backlog)
+static void stage_oldest(Backlog *backlog)
 {
     Step *step = backlog->snapshot->step;
     if (step->run->flags.preview)
         return;
     g_autoptr(GError) error = NULL;
-    backlog->kept = transform_keep(backlog->snapshot, backlog->chunks->pdata[0], &error);
+    backlog->staged = transform_stage(backlog->snapshot, backlog->chunks->pdata[0], &error);
     if (error)
         step_log(step, "the chunk that did not commit could not be kept: %s", error->message);
 }
@@ -96,7 +96,7 @@ bool backlog_commit(Backlog *backlog, GError **error)
             backlog->group_size = count / 2;
             g_clear_error(error);
         } else {
-            keep_oldest(backlog);
+            stage_oldest(backlog);
             return false;
         }
     }

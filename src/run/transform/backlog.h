@@ -7,19 +7,19 @@
 #pragma once
 
 #include "run/host/host.h"
-#include "run/transform/snapshot.h"
+#include "run/transform/inputs.h"
 
 typedef struct {
-    Snapshot *snapshot;
+    InputSnapshot *snapshot;
     GPtrArray *chunks; /* of Chunk, oldest first */
     int64_t since_us;  /* when the oldest came; monotonic */
     int64_t started_us;
     guint group_size; /* the most to try at once */
     int64_t saved;    /* output rows that have committed */
-    bool kept;        /* the oldest chunk was refused, and is kept for the next step */
+    bool staged;      /* the oldest chunk was refused, and is staged for the next step */
 } Backlog;
 
-Backlog *backlog_new(Snapshot *snapshot);
+Backlog *backlog_new(InputSnapshot *snapshot);
 void backlog_free(Backlog *backlog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backlog, backlog_free)
 

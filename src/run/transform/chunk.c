@@ -34,7 +34,7 @@ Chunk *chunk_new(guint inputs)
 {
     Chunk *chunk = g_new(Chunk, 1);
     *chunk = (Chunk){
-        .reach = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Reach)), inputs),
+        .progress = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(InputProgress)), inputs),
         .open = row_numbers_new(),
         .origins = row_numbers_new(),
         .failed = row_numbers_new(),
@@ -46,7 +46,7 @@ Chunk *chunk_new(guint inputs)
 
 void chunk_free(Chunk *chunk)
 {
-    g_array_unref(chunk->reach);
+    g_array_unref(chunk->progress);
     g_array_unref(chunk->open);
     g_array_unref(chunk->origins);
     g_array_unref(chunk->failed);
@@ -54,9 +54,9 @@ void chunk_free(Chunk *chunk)
     g_free(chunk);
 }
 
-Reach *chunk_reach(const Chunk *chunk, guint input)
+InputProgress *chunk_progress(const Chunk *chunk, guint input)
 {
-    return &g_array_index(chunk->reach, Reach, input);
+    return &g_array_index(chunk->progress, InputProgress, input);
 }
 
 Source chunk_source(const Chunk *chunk, int64_t rows_before)
@@ -81,9 +81,9 @@ Chunk *chunk_from_json(const json_t *json, guint inputs, const char *spool, int6
     chunk->rows_in = json_get_int(json, "rowsIn");
     chunk->last = json_get_bool(json, "last");
     for (guint i = 0; i < inputs; i++) {
-        const json_t *reach = json_array_get(json_object_get(json, "reach"), i);
-        *chunk_reach(chunk, i) =
-            (Reach){json_is_object(reach), json_get_int(reach, "taken"), json_get_int(reach, "done")};
+        const json_t *progress = json_array_get(json_object_get(json, "reach"), i);
+        *chunk_progress(chunk, i) = (InputProgress){json_is_object(progress), json_get_int(progress, "taken"),
+                                                    json_get_int(progress, "done")};
     }
     read_numbers(chunk->open, json_object_get(json, "open"));
     read_numbers(chunk->origins, json_object_get(json, "origins"));
@@ -94,17 +94,17 @@ Chunk *chunk_from_json(const json_t *json, guint inputs, const char *spool, int6
 
 json_t *chunk_to_json(const Chunk *chunk)
 {
-    json_t *reaches = json_array();
-    for (guint i = 0; i < chunk->reach->len; i++) {
-        const Reach *reach = chunk_reach(chunk, i);
-        json_array_append_new(reaches, reach->read
-                                           ? json_pack("{s:I, s:I}", "taken", (json_int_t)reach->taken,
-                                                       "done", (json_int_t)reach->done)
-                                           : json_null());
+    json_t *all_progress = json_array();
+    for (guint i = 0; i < chunk->progress->len; i++) {
+        const InputProgress *progress = chunk_progress(chunk, i);
+        json_array_append_new(all_progress,
+                              progress->read ? json_pack("{s:I, s:I}", "taken", (json_int_t)progress->taken,
+                                                         "done", (json_int_t)progress->done)
+                                             : json_null());
     }
     return json_pack("{s:I, s:I, s:I, s:b, s:o, s:o, s:o, s:o, s:O}", "end", (json_int_t)chunk->end, "rows",
                      (json_int_t)chunk->rows, "rowsIn", (json_int_t)chunk->rows_in, "last", chunk->last,
-                     "reach", reaches, "open", numbers_to_json(chunk->open), "origins",
+                     "reach", all_progress, "open", numbers_to_json(chunk->open), "origins",
                      numbers_to_json(chunk->origins), "failed", numbers_to_json(chunk->failed), "failures",
                      chunk->failures);
 }
@@ -124,7 +124,7 @@ Chunk *chunk_join(Chunk *const *chunks, guint count)
     joined->rows_in = latest->rows_in;
     joined->last = latest->last;
     joined->parts = (int)count;
-    append_all(joined->reach, latest->reach);
+    append_all(joined->progress, latest->progress);
     append_all(joined->open, latest->open);
     for (guint i = 0; i < count; i++) {
         joined->rows += chunks[i]->rows;

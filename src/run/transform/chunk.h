@@ -12,7 +12,7 @@ typedef struct {
     bool read;     /* the code has begun to read this input */
     int64_t taken; /* rows that it has had */
     int64_t done;  /* rows that the position may pass */
-} Reach;
+} InputProgress;
 
 typedef struct {
     /* The output: whole lines of a spool. NULL when no code ran. */
@@ -20,9 +20,9 @@ typedef struct {
     int64_t start, end;
     int64_t rows;
 
-    GArray *reach;   /* of Reach: one for each of the snapshot's new_rows */
-    int64_t rows_in; /* input rows processed since the code started */
-    bool last;       /* the code has ended well */
+    GArray *progress; /* of Reach: one for each of the snapshot's new_rows */
+    int64_t rows_in;  /* input rows processed since the code started */
+    bool last;        /* the code has ended well */
 
     /* each() alone fills these, for its one input. */
     RowNumbers *open;    /* all rows under `done` that have no result, rising */
@@ -43,7 +43,7 @@ json_t *chunk_to_json(const Chunk *chunk);
 /* One chunk that does what `count` successive ones do. */
 Chunk *chunk_join(Chunk *const *chunks, guint count);
 
-Reach *chunk_reach(const Chunk *chunk, guint input);
+InputProgress *chunk_progress(const Chunk *chunk, guint input);
 
 /* Its output, for the loader. `rows_before` is how many output rows came before it. */
 Source chunk_source(const Chunk *chunk, int64_t rows_before);

@@ -15,10 +15,10 @@ static bool require_key(const Relation *relation, Strings key, GError **error)
     return true;
 }
 
-static Relation *type_rows(const Snapshot *snapshot, Loader *loader, Transaction *tx, GError **error)
+static Relation *type_rows(const InputSnapshot *snapshot, Loader *loader, Transaction *tx, GError **error)
 {
     const Step *step = snapshot->step;
-    Target target = {
+    LoadSpec spec = {
         .shape = step->asset->incremental && !step->restart ? SHAPE_EVOLVE : SHAPE_AFRESH,
         .key = STRINGS(step->asset->key),
         .inputs = snapshot->columns,
@@ -27,11 +27,11 @@ static Relation *type_rows(const Snapshot *snapshot, Loader *loader, Transaction
     /* A preview meets the live table's columns as a run would. */
     g_autoptr(TableState) state = state_copy(tx->state);
     state->built |= step->extends;
-    g_autoptr(Relation) relation = loader_relation(loader, tx->session, state, &target, error);
-    return relation && require_key(relation, target.key, error) ? g_steal_pointer(&relation) : NULL;
+    g_autoptr(Relation) relation = loader_relation(loader, tx->session, state, &spec, error);
+    return relation && require_key(relation, spec.key, error) ? g_steal_pointer(&relation) : NULL;
 }
 
-bool transform_commit_whole(Snapshot *snapshot, Loader *loader, GError **error)
+bool transform_commit_whole(InputSnapshot *snapshot, Loader *loader, GError **error)
 {
     Step *step = snapshot->step;
     g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
@@ -49,11 +49,11 @@ bool transform_commit_whole(Snapshot *snapshot, Loader *loader, GError **error)
 }
 
 /* Whether no input row is left waiting once this chunk has committed. */
-static bool catches_up(const Snapshot *snapshot, const Chunk *chunk)
+static bool catches_up(const InputSnapshot *snapshot, const Chunk *chunk)
 {
     FOR_EACH (const NewRows, rows, snapshot->new_rows) {
-        const Reach *reach = chunk_reach(chunk, rows_index);
-        if ((reach->read || rows->certain) && reach->done < rows->count)
+        const InputProgress *progress = chunk_progress(chunk, rows_index);
+        if ((progress->read || rows->certain) && progress->done < rows->count)
             return false;
     }
     return chunk->last && !snapshot->step->partial;
@@ -61,8 +61,8 @@ static bool catches_up(const Snapshot *snapshot, const Chunk *chunk)
 
 static bool has_check_across_rows(const Asset *asset)
 {
-    FOR_EACH (const Rule, rule, asset->rules)
-        if (rule->blocking && rule_spans_rows(rule))
+    FOR_EACH (const Check, check, asset->checks)
+        if (check->blocking && check_spans_rows(check))
             return true;
     return false;
 }
@@ -75,7 +75,7 @@ static bool prunes(const Step *step, bool more_to_come)
     return asset->code->prune && (!more_to_come || (!step->committed && has_check_across_rows(asset)));
 }
 
-static bool write_rows(Snapshot *snapshot, Transaction *tx, const Relation *relation, const Chunk *chunk,
+static bool write_rows(InputSnapshot *snapshot, Transaction *tx, const Relation *relation, const Chunk *chunk,
                        GError **error)
 {
     Step *step = snapshot->step;
@@ -96,22 +96,22 @@ static bool write_rows(Snapshot *snapshot, Transaction *tx, const Relation *rela
 }
 
 /* Appends the rows that have failed so far to `failures`. */
-static bool write_position(Snapshot *snapshot, Transaction *tx, guint input, const Chunk *chunk,
+static bool write_position(InputSnapshot *snapshot, Transaction *tx, guint input, const Chunk *chunk,
                            json_t *failures, GError **error)
 {
     const Step *step = snapshot->step;
     const NewRows *rows = snapshot->new_rows->pdata[input];
-    const Reach *reach = chunk_reach(chunk, input);
-    g_autoptr(Position) position = new_rows_position(rows, tx->db, reach->done, error);
-    if (!position || !queue_update(tx, rows, chunk, reach, step->project->secrets, position, error) ||
+    const InputProgress *progress = chunk_progress(chunk, input);
+    g_autoptr(Position) position = new_rows_position(rows, tx->db, progress->done, error);
+    if (!position || !queue_update(tx, rows, chunk, progress, step->project->secrets, position, error) ||
         !queue_failures(tx, position, failures, error))
         return false;
     bool edited = g_strcmp0(tx->state->fingerprint, step->asset->fingerprint) != 0;
-    if (!step->run->flags.preview && !edits_update(tx, rows, chunk, reach, edited, position, error))
+    if (!step->run->flags.preview && !edits_update(tx, rows, chunk, progress, edited, position, error))
         return false;
-    if (reach->read && reach->taken > 0)
+    if (progress->read && progress->taken > 0)
         string_set(&position->unread_by, NULL);
-    else if (!reach->read && !tx->state->unfinished)
+    else if (!progress->read && !tx->state->unfinished)
         string_set(&position->unread_by, step->asset->fingerprint);
     json_object_set_new(tx->state->positions, rows->input->name, position_encode(position));
     tx->state->failed_rows += position->failed;
@@ -119,11 +119,11 @@ static bool write_position(Snapshot *snapshot, Transaction *tx, guint input, con
 }
 
 /* `failures` is NULL when there were none before the commit, and are none after it. */
-static void note_commit(Snapshot *snapshot, const Chunk *chunk, const json_t *failures)
+static void note_commit(InputSnapshot *snapshot, const Chunk *chunk, const json_t *failures)
 {
     const Step *step = snapshot->step;
     FOR_EACH (NewRows, rows, snapshot->new_rows) {
-        new_rows_advance(rows, chunk_reach(chunk, rows_index), chunk->open);
+        new_rows_advance(rows, chunk_progress(chunk, rows_index), chunk->open);
         rows->queued = json_get_int(json_object_get(step->state->positions, rows->input->name), "queued");
     }
     if (!failures)
@@ -131,11 +131,11 @@ static void note_commit(Snapshot *snapshot, const Chunk *chunk, const json_t *fa
     json_decref(snapshot->failures);
     snapshot->failures = secrets_redact_json(step->project->secrets, failures);
     if (!step->run->flags.preview)
-        ledger_put(step->project->ledger, SHELF_FAILED_ROWS, step->asset->name,
+        ledger_put(step->project->ledger, NOTE_FAILED_ROWS, step->asset->name,
                    json_array_size(failures) > 0 ? snapshot->failures : NULL);
 }
 
-static bool commit_loaded(Snapshot *snapshot, Loader *loader, const Chunk *chunk, GError **error)
+static bool commit_loaded(InputSnapshot *snapshot, Loader *loader, const Chunk *chunk, GError **error)
 {
     Step *step = snapshot->step;
     g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
@@ -163,7 +163,7 @@ static bool commit_loaded(Snapshot *snapshot, Loader *loader, const Chunk *chunk
     return true;
 }
 
-bool transform_commit_chunk(Snapshot *snapshot, const Chunk *chunk, int64_t rows_before, GError **error)
+bool transform_commit_chunk(InputSnapshot *snapshot, const Chunk *chunk, int64_t rows_before, GError **error)
 {
     const Step *step = snapshot->step;
     g_autoptr(Loader) loader = loader_new(step->project->duck, step->scratch, &step->asset->code->load);

@@ -30,7 +30,7 @@ static int64_t reusable_answers(const Step *step, int64_t since_us)
 /* The step's rows cannot have had more different answers than are kept. */
 static void note_reuse(const Step *step, int64_t input_rows, json_t *usage)
 {
-    g_autoptr(json_t) earlier = ledger_get(step->project->ledger, SHELF_USAGE, step->asset->name);
+    g_autoptr(json_t) earlier = ledger_get(step->project->ledger, NOTE_USAGE, step->asset->name);
     int64_t started_us = g_get_real_time() - (g_get_monotonic_time() - step->started_us);
     int64_t since_us = is_of_this_code(earlier, step) ? json_get_int(earlier, "since") : started_us;
     int64_t kept = reusable_answers(step, 0);
@@ -42,16 +42,16 @@ static void note_reuse(const Step *step, int64_t input_rows, json_t *usage)
 /* A replayed request would have been sent for a row that had no saved answer, but it tells of no tokens. */
 void transform_note_usage(const Step *step, int64_t input_rows)
 {
-    const Meters *meters = &step->meters;
-    double sent = (double)meters->requests;
-    if (input_rows <= 0 || meters->requests == 0)
+    const Metrics *metrics = &step->metrics;
+    double sent = (double)metrics->requests;
+    if (input_rows <= 0 || metrics->requests == 0)
         return;
     g_autoptr(json_t) usage =
-        json_pack("{s:f, s:f}", "requestsPerRow", (sent + (double)meters->replayed) / (double)input_rows,
-                  "tokensPerRequest", (double)(meters->tokens_in + meters->tokens_out) / sent);
+        json_pack("{s:f, s:f}", "requestsPerRow", (sent + (double)metrics->replayed) / (double)input_rows,
+                  "tokensPerRequest", (double)(metrics->tokens_in + metrics->tokens_out) / sent);
     if (step->asset->code->reuse_ms > 0)
         note_reuse(step, input_rows, usage);
-    ledger_put(step->project->ledger, SHELF_USAGE, step->asset->name, usage);
+    ledger_put(step->project->ledger, NOTE_USAGE, step->asset->name, usage);
 }
 
 /* A rebuild's impact counts the stored rows, so only its estimate ties a token to the rows that it pays for.
@@ -59,7 +59,7 @@ void transform_note_usage(const Step *step, int64_t input_rows)
  * bought the kept answers asks for those again; of any other run, that is not known until the code runs. */
 static void estimate(const Step *step, int64_t input_rows, Impact *impact)
 {
-    g_autoptr(json_t) usage = ledger_get(step->project->ledger, SHELF_USAGE, step->asset->name);
+    g_autoptr(json_t) usage = ledger_get(step->project->ledger, NOTE_USAGE, step->asset->name);
     bool reuses =
         step->asset->code->reuse_ms > 0 && !step->run->flags.fresh && figure(usage, "answersPerRow") > 0;
     double requests = figure(usage, reuses ? "answersPerRow" : "requestsPerRow") * (double)input_rows;

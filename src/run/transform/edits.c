@@ -1,17 +1,17 @@
 #include "run/transform/edits.h"
 
 #include "duck/quote.h"
-#include "run/transform/companion.h"
+#include "run/transform/key_table.h"
 
-static bool record_redone(Transaction *tx, const NewRows *rows, const Chunk *chunk, const Reach *reach,
-                          Position *position, GError **error)
+static bool record_redone(Transaction *tx, const NewRows *rows, const Chunk *chunk,
+                          const InputProgress *progress, Position *position, GError **error)
 {
     g_autoptr(Columns) columns = columns_new();
     side_add(columns, INPUT_SIDE, rows->key);
     g_autofree char *part = new_rows_part(position, "redone");
-    g_autofree char *table = companion_prepare(tx, part, columns, position->redone == 0, error);
+    g_autofree char *table = key_table_prepare(tx, part, columns, position->redone == 0, error);
     g_autofree char *key = side_names(INPUT_SIDE, rows->key);
-    g_autofree char *reached = new_rows_unsettled(rows, reach->done);
+    g_autofree char *reached = new_rows_unsettled(rows, progress->done);
     g_autofree char *open = row_numbers_sql(chunk->open);
     g_autofree char *failed = row_numbers_sql(chunk->failed);
     int64_t added = 0;
@@ -31,7 +31,7 @@ static bool forget_if_none_left(Transaction *tx, const NewRows *rows, Position *
     if (!live)
         return true;
     g_autofree char *part = new_rows_part(position, "redone");
-    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
+    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
     g_autofree char *key = side_names(INPUT_SIDE, rows->key);
     int64_t left = 0;
     if (!db_count(tx->db, &left, error, "SELECT count(*) FROM (FROM %s LIMIT %D)", live,
@@ -46,8 +46,8 @@ static bool forget_if_none_left(Transaction *tx, const NewRows *rows, Position *
     return db_run(tx->db, error, "DROP TABLE IF EXISTS %s", table);
 }
 
-bool edits_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, const Reach *reach, bool edited,
-                  Position *position, GError **error)
+bool edits_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, const InputProgress *progress,
+                  bool edited, Position *position, GError **error)
 {
     g_autoptr(Position) stored = position_decode(json_object_get(tx->state->positions, rows->input->name));
     position->edited_us = edited ? stored->stamp_us : stored->edited_us;
@@ -55,6 +55,6 @@ bool edits_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, cons
     if (position->edited_us == 0)
         return true;
     bool reads_behind = rows->behind > 0 || rows->start->after || rows->start->stamp_us < position->edited_us;
-    return (!reads_behind || record_redone(tx, rows, chunk, reach, position, error)) &&
+    return (!reads_behind || record_redone(tx, rows, chunk, progress, position, error)) &&
            (!chunk->last || forget_if_none_left(tx, rows, position, error));
 }

@@ -1,6 +1,6 @@
 #include "run/transform/lineage.h"
 
-#include "run/transform/companion.h"
+#include "run/transform/key_table.h"
 
 typedef struct {
     Db *db;
@@ -13,10 +13,10 @@ typedef struct {
 } Lineage;
 
 /* Rewrites the pairs for an input that has a new key, by finding each one's row through the columns of the
- * old key. If one of those is gone, the pairs stay as they are, for companion_prepare to drop. */
+ * old key. If one of those is gone, the pairs stay as they are, for key_table_prepare to drop. */
 static bool follow_input_key(Transaction *tx, const NewRows *rows, const char *part, GError **error)
 {
-    g_autoptr(Columns) stored = companion_columns(tx, part, error);
+    g_autoptr(Columns) stored = key_table_columns(tx, part, error);
     if (!stored)
         return !*error;
     g_autoptr(TableState) input = session_state(tx->session, rows->input->name);
@@ -37,7 +37,7 @@ static bool follow_input_key(Transaction *tx, const NewRows *rows, const char *p
     }
     if (same_names(old_key, rows->key))
         return true;
-    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
+    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
     g_autofree char *source = session_table(tx->session, input->name);
     g_autofree char *key = side_select(INPUT_SIDE, rows->key);
     return db_run(
@@ -54,7 +54,7 @@ static char *prepare(Transaction *tx, const NewRows *rows, const Columns *output
     g_autofree char *part = new_rows_part(rows->start, "lineage");
     if (rows->rekeyed && !follow_input_key(tx, rows, part, error))
         return NULL;
-    return companion_prepare(tx, part, columns, false, error);
+    return key_table_prepare(tx, part, columns, false, error);
 }
 
 /* Into _outputs, which is read twice. Even a write that only deletes needs a source. */
@@ -69,7 +69,7 @@ static bool stage_outputs(Db *db, const TableWrite *write, const Chunk *chunk, G
 static bool forget_pairs(const Lineage *lineage, const char *live, int64_t *count, GError **error)
 {
     const Chunk *chunk = lineage->chunk;
-    g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_reach(chunk, 0)->done);
+    g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_progress(chunk, 0)->done);
     g_autofree char *open = row_numbers_sql(chunk->open);
     g_autofree char *failed = row_numbers_sql(chunk->failed);
     g_autoptr(GString) pairs = g_string_new(NULL);
@@ -91,7 +91,7 @@ static bool record_pairs(const Lineage *lineage, GError **error)
     const Chunk *chunk = lineage->chunk;
     if (chunk->rows == 0)
         return true;
-    g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_reach(chunk, 0)->done);
+    g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_progress(chunk, 0)->done);
     g_autofree char *origins = row_numbers_sql(chunk->origins);
     g_autofree char *output_key = side_select(OUTPUT_SIDE, lineage->output_key);
     return db_run(lineage->db, error,

@@ -1,5 +1,5 @@
 /* Which input row gave which output rows, so that each() can replace all that a changed row gave. It is the
- * companion "lineageSLOT", with a row for each pair:
+ * side table "lineageSLOT", with a row for each pair:
  *
  *     "in:KEY"…, "out:KEY"…
  *

@@ -1,6 +1,6 @@
 #include "run/transform/new_rows.h"
 
-#include "run/transform/companion.h"
+#include "run/transform/key_table.h"
 
 char *new_rows_part(const Position *position, const char *kind)
 {
@@ -11,8 +11,8 @@ char *new_rows_part(const Position *position, const char *kind)
 static char *find_queue(Session *session, const char *owner, Position *position)
 {
     g_autofree char *part = new_rows_part(position, "queue");
-    if (position->queued > 0 && session_has_companion(session, owner, part))
-        return session_companion(session, owner, part);
+    if (position->queued > 0 && session_has_side_table(session, owner, part))
+        return session_side_table(session, owner, part);
     position->queued = position->failed = 0;
     return NULL;
 }
@@ -210,10 +210,10 @@ char *new_rows_key_in_words(const NewRows *rows, Db *db, int64_t number)
                : NULL;
 }
 
-void new_rows_advance(NewRows *rows, const Reach *reach, const RowNumbers *open)
+void new_rows_advance(NewRows *rows, const InputProgress *progress, const RowNumbers *open)
 {
     rows->to_queue = false;
-    rows->done = reach->done;
+    rows->done = progress->done;
     g_array_append_vals(g_array_set_size(rows->open, 0), open->data, open->len);
 }
 

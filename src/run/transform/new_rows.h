@@ -58,13 +58,13 @@ Position *new_rows_position(const NewRows *rows, Db *db, int64_t done, GError **
 char *new_rows_key_in_words(const NewRows *rows, Db *db, int64_t number);
 
 /* Notes that a chunk has committed. */
-void new_rows_advance(NewRows *rows, const Reach *reach, const RowNumbers *open);
+void new_rows_advance(NewRows *rows, const InputProgress *progress, const RowNumbers *open);
 
 /* Leaves the settled rows out and numbers the rest from 0, as if the step had begun at `start`, which it
  * takes. */
 bool new_rows_renumber(NewRows *rows, Db *db, Position *start, GError **error);
 
-/* The name of one of this input's companions: "queue" gives "queue1". */
+/* The name of one of this input's side tables: "queue" gives "queue1". */
 char *new_rows_part(const Position *position, const char *kind);
 
 /* The input's keys as the warehouse has them, as a relation; NULL if the input has changed since the copy.

@@ -10,7 +10,7 @@
 #include "store/state.h"
 
 typedef struct {
-    int slot; /* from 1: it stands for the input in the names of companions, which a rename leaves alone */
+    int slot; /* from 1: it stands for the input in the names of side tables, which a rename leaves alone */
 
     /* The rows with an earlier stamp are behind the position. So are those with this stamp: all of them or,
      * if there is `after`, those whose key is at most that. Nothing is behind the stamp 0. */

@@ -23,12 +23,12 @@ static bool is_comparable(const TableState *trial, const TableState *live)
 static char *same_row(const TableState *input)
 {
     bool from_sql = g_strcmp0(input->kind, asset_kind_name(ASSET_SQL)) == 0;
-    Leniency leniency = {.float_tolerance = from_sql, .json_unordered = !from_sql};
+    Tolerance tolerance = {.float_tolerance = from_sql, .json_unordered = !from_sql};
     GString *sql = g_string_new(NULL);
     FOR_EACH (const Column, column, input->columns) {
         g_autofree char *trial = sql_format("_trial.%I", column->name);
         g_autofree char *live = sql_format("_live.%I::%s", column->name, column->type);
-        g_autofree char *same = exact_same(column, trial, live, leniency);
+        g_autofree char *same = exact_same(column, trial, live, tolerance);
         sql_item(sql, " AND ", "(%s)", same);
     }
     return g_string_free(sql, FALSE);

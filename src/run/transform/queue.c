@@ -1,6 +1,6 @@
 #include "run/transform/queue.h"
 
-#include "run/transform/companion.h"
+#include "run/transform/key_table.h"
 
 enum {
     LISTED_FAILURES = 1000
@@ -20,7 +20,7 @@ static char *prepare(Transaction *tx, const NewRows *rows, GError **error)
     columns_add(columns, "stamp_us", "BIGINT");
     columns_add(columns, "failure", "VARCHAR");
     g_autofree char *part = new_rows_part(rows->start, "queue");
-    return companion_prepare(tx, part, columns, rows->queued == 0, error);
+    return key_table_prepare(tx, part, columns, rows->queued == 0, error);
 }
 
 static bool remove_rows(const Queue *queue, const char *rows, GError **error)
@@ -86,7 +86,7 @@ static bool count(const Queue *queue, Position *position, GError **error)
     return counts != NULL;
 }
 
-bool queue_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, const Reach *reach,
+bool queue_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, const InputProgress *progress,
                   const Secrets *secrets, Position *position, GError **error)
 {
     bool was_empty = rows->queued == 0 && !rows->to_queue;
@@ -94,8 +94,8 @@ bool queue_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, cons
         return true;
     g_autofree char *table = prepare(tx, rows, error);
     g_autofree char *key = side_names(INPUT_SIDE, rows->key);
-    g_autofree char *reached = new_rows_unsettled(rows, reach->done);
-    bool all_settled = reach->read && reach->done == rows->count && chunk->last && !rows->cut;
+    g_autofree char *reached = new_rows_unsettled(rows, progress->done);
+    bool all_settled = progress->read && progress->done == rows->count && chunk->last && !rows->cut;
     Queue queue = {tx->db, rows, table, key};
     return table && (!rows->to_queue || add_behind(&queue, error)) &&
            (was_empty || remove_rows(&queue, reached, error)) &&
@@ -120,7 +120,7 @@ bool queue_failures(Transaction *tx, const Position *position, json_t *failures,
     if (position->failed == 0)
         return true;
     g_autofree char *part = new_rows_part(position, "queue");
-    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
+    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
     g_autofree char *key = side_names(INPUT_SIDE, position->key);
     g_autoptr(Rows) rows = db_query(tx->db, error,
                                     "SELECT COLUMNS(*)::VARCHAR FROM (SELECT failure, %s FROM %s"

@@ -4,15 +4,15 @@
 #include "base/words.h"
 #include "project/code_asset.h"
 #include "run/host/host.h"
-#include "run/kept.h"
+#include "run/staged.h"
 #include "run/transform/backlog.h"
 #include "run/transform/commit.h"
 #include "run/transform/cost.h"
-#include "run/transform/kept.h"
+#include "run/transform/staged_chunk.h"
 
 /* The code at work. */
 typedef struct {
-    Snapshot *snapshot;
+    InputSnapshot *snapshot;
     Host *host;
     char *spool;
     int64_t spooled; /* bytes that its chunks have covered */
@@ -33,8 +33,8 @@ static void code_free(Code *code)
 {
     Step *step = code->snapshot->step;
     code_stop(code);
-    step->meters.rows_in = MAX(step->meters.rows_in, code->rows_in);
-    transform_note_usage(step, step->meters.rows_in);
+    step->metrics.rows_in = MAX(step->metrics.rows_in, code->rows_in);
+    transform_note_usage(step, step->metrics.rows_in);
     json_decref(code->culprit);
     g_free(code->spool);
     g_free(code);
@@ -42,7 +42,7 @@ static void code_free(Code *code)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 
 /* As runtime/transform/job.ts has it. */
-static json_t *job_of(const Snapshot *snapshot, const char *spool)
+static json_t *job_of(const InputSnapshot *snapshot, const char *spool)
 {
     const Step *step = snapshot->step;
     const Asset *asset = step->asset;
@@ -64,20 +64,20 @@ static json_t *job_of(const Snapshot *snapshot, const char *spool)
 
 /* Whether the code will compute for a while, and wait for neither requests nor queries, while its chunks
  * commit. */
-static bool keeps_a_core_busy(const Snapshot *snapshot)
+static bool keeps_a_core_busy(const InputSnapshot *snapshot)
 {
     const Asset *asset = snapshot->step->asset;
     return asset->incremental && !asset->requests && !snapshot->copied[0] &&
            snapshot_rows(snapshot) > ROW_GROUP_ROWS;
 }
 
-static Code *code_start(Snapshot *snapshot, GError **error)
+static Code *code_start(InputSnapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
     g_autoptr(Code) code = g_new(Code, 1);
     *code = (Code){.snapshot = snapshot, .spool = g_build_filename(step->scratch, "output", NULL)};
     g_autoptr(json_t) job = job_of(snapshot, code->spool);
-    step->meters.expected = snapshot_rows(snapshot);
+    step->metrics.expected = snapshot_rows(snapshot);
     code->has_core = keeps_a_core_busy(snapshot) && db_lend_core(snapshot->db);
     code->host = host_start(step, job, error);
     return code->host ? g_steal_pointer(&code) : NULL;
@@ -107,28 +107,28 @@ static Chunk *code_receive(Code *code, const json_t *message)
     return NULL;
 }
 
-/* While the database is busy, all of the output is kept, as one chunk. */
-static bool commit_or_keep(const Code *code, Loader *loader, GError **error)
+/* While the database is busy, all of the output is staged, as one chunk. */
+static bool commit_or_stage(const Code *code, Loader *loader, GError **error)
 {
     if (transform_commit_whole(code->snapshot, loader, error))
         return true;
     g_autoptr(Chunk) output = chunk_new(0);
     output->spool = code->spool;
     output->end = code->spooled;
-    g_autoptr(GError) unkept = NULL; /* it is then computed again */
+    g_autoptr(GError) unstaged = NULL; /* it is then computed again */
     if (problem_fields(*error)->exit == EXIT_BUSY && !code->snapshot->step->run->flags.preview &&
-        transform_keep(code->snapshot, output, &unkept))
+        transform_stage(code->snapshot, output, &unstaged))
         problem_effect(*error, "The table is as it was. The output is kept, and the next run commits it.");
     return false;
 }
 
-static bool compute_whole(Snapshot *snapshot, Loader *loader, GError **error)
+static bool compute_whole(InputSnapshot *snapshot, Loader *loader, GError **error)
 {
     g_autoptr(Code) code = code_start(snapshot, error);
     for (const json_t *message; code && host_next(code->host, &message, error);) {
         if (!message) {
             code_stop(code);
-            return commit_or_keep(code, loader, error);
+            return commit_or_stage(code, loader, error);
         }
         g_autoptr(Chunk) chunk = code_receive(code, message);
         if (!chunk)
@@ -140,18 +140,18 @@ static bool compute_whole(Snapshot *snapshot, Loader *loader, GError **error)
     return false;
 }
 
-static bool run_whole_table(Snapshot *snapshot, GError **error)
+static bool run_whole_table(InputSnapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
     g_autoptr(Loader) loader = loader_new(step->project->duck, step->scratch, &step->asset->code->load);
-    g_autofree char *kept_spool = transform_kept_spool(step);
-    g_autoptr(Chunk) kept = transform_find_kept(snapshot, kept_spool);
-    if (!kept)
+    g_autofree char *staged_spool = transform_staged_spool(step);
+    g_autoptr(Chunk) staged = transform_find_staged(snapshot, staged_spool);
+    if (!staged)
         return compute_whole(snapshot, loader, error);
-    Source source = chunk_source(kept, 0);
+    Source source = chunk_source(staged, 0);
     bool committed = loader_add(loader, &source, error) && transform_commit_whole(snapshot, loader, error);
     if (committed || problem_fields(*error)->exit != EXIT_BUSY)
-        kept_drop(step);
+        staged_drop(step);
     return committed;
 }
 
@@ -228,24 +228,24 @@ static bool run_in_chunks(Backlog *backlog, GError **error)
 
 /* Commits with no output: the rows of a --redo go into the queue, so that a plain run can finish it. The last
  * such commit records the inputs as read, prunes, and judges the whole table. */
-static bool commit_without_code(Snapshot *snapshot, bool last, GError **error)
+static bool commit_without_code(InputSnapshot *snapshot, bool last, GError **error)
 {
     g_autoptr(Chunk) chunk = chunk_new(snapshot->new_rows->len);
     chunk->last = last;
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
-        chunk_reach(chunk, rows_index)->read = last && rows->count == 0;
+        chunk_progress(chunk, rows_index)->read = last && rows->count == 0;
     return transform_commit_chunk(snapshot, chunk, 0, error);
 }
 
-static bool commit_kept(Backlog *backlog, const Chunk *kept, GError **error)
+static bool commit_staged(Backlog *backlog, const Chunk *staged, GError **error)
 {
-    Snapshot *snapshot = backlog->snapshot;
+    InputSnapshot *snapshot = backlog->snapshot;
     Step *step = snapshot->step;
-    backlog->kept = !transform_commit_chunk(snapshot, kept, 0, error);
-    if (backlog->kept)
+    backlog->staged = !transform_commit_chunk(snapshot, staged, 0, error);
+    if (backlog->staged)
         return false;
-    backlog->saved += kept->rows;
-    kept_drop(step);
+    backlog->saved += staged->rows;
+    staged_drop(step);
     FOR_EACH (NewRows, rows, snapshot->new_rows) {
         Position *start = position_decode(json_object_get(step->state->positions, rows->input->name));
         if (!new_rows_renumber(rows, snapshot->db, start, error))
@@ -254,7 +254,7 @@ static bool commit_kept(Backlog *backlog, const Chunk *kept, GError **error)
     return true;
 }
 
-static bool has_no_new_rows(const Snapshot *snapshot)
+static bool has_no_new_rows(const InputSnapshot *snapshot)
 {
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         if (rows->count > 0)
@@ -262,7 +262,7 @@ static bool has_no_new_rows(const Snapshot *snapshot)
     return snapshot->new_rows->len > 0;
 }
 
-static bool has_redo(const Snapshot *snapshot)
+static bool has_redo(const InputSnapshot *snapshot)
 {
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         if (rows->to_queue)
@@ -276,13 +276,13 @@ static bool continues(const Step *step)
     return json_object_size(step->state->positions) > 0 && (step->state->built || step->run->flags.preview);
 }
 
-static bool catch_up(Backlog *backlog, const Chunk *kept, GError **error)
+static bool catch_up(Backlog *backlog, const Chunk *staged, GError **error)
 {
-    Snapshot *snapshot = backlog->snapshot;
+    InputSnapshot *snapshot = backlog->snapshot;
     Step *step = snapshot->step;
-    if (kept && !commit_kept(backlog, kept, error))
+    if (staged && !commit_staged(backlog, staged, error))
         return false;
-    if (kept && !step->state->unfinished)
+    if (staged && !step->state->unfinished)
         return true;
     if (continues(step) && has_no_new_rows(snapshot))
         return commit_without_code(snapshot, true, error);
@@ -299,7 +299,7 @@ static void tell_what_is_saved(const Backlog *backlog, Problem *problem)
                                  ? g_strdup("No row was saved")
                                  : g_strdup_printf("%s %s saved", rows, backlog->saved == 1 ? "was" : "were");
     problem_detail(problem, "rowsSaved", json_integer(backlog->saved));
-    if (backlog->kept)
+    if (backlog->staged)
         problem_effect(
             problem,
             "%s. The chunk that did not commit is kept: the next run tries it again, and computes it anew "
@@ -356,7 +356,7 @@ static bool check_stored_key(const Step *step, GError **error)
     return true;
 }
 
-static bool run_incremental(Snapshot *snapshot, GError **error)
+static bool run_incremental(InputSnapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
     if (!check_stored_key(step, error))
@@ -367,16 +367,16 @@ static bool run_incremental(Snapshot *snapshot, GError **error)
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         step->partial |= rows->cut && snapshot_expects(snapshot, rows);
 
-    g_autofree char *kept_spool = transform_kept_spool(step);
-    g_autoptr(Chunk) kept = transform_find_kept(snapshot, kept_spool);
-    int64_t kept_rows = kept ? kept->rows_in : 0;
-    int64_t waiting = snapshot_rows(snapshot) - kept_rows;
+    g_autofree char *staged_spool = transform_staged_spool(step);
+    g_autoptr(Chunk) staged = transform_find_staged(snapshot, staged_spool);
+    int64_t staged_rows = staged ? staged->rows_in : 0;
+    int64_t waiting = snapshot_rows(snapshot) - staged_rows;
     if ((waiting > 0 && !host_check_secrets(step, error)) || !transform_seek_consent(step, waiting, error))
         return false;
 
     g_autoptr(Backlog) backlog = backlog_new(snapshot);
-    bool ended_well = catch_up(backlog, kept, error);
-    step->meters.rows_in += kept_rows;
+    bool ended_well = catch_up(backlog, staged, error);
+    step->metrics.rows_in += staged_rows;
     if (!ended_well) {
         tell_what_is_saved(backlog, *error);
         responses_mention(step, *error);
@@ -390,7 +390,7 @@ static bool run_incremental(Snapshot *snapshot, GError **error)
 bool step_run_transform(Step *step, GError **error)
 {
     host_warm_up(step);
-    g_autoptr(Snapshot) snapshot = snapshot_take(step, error);
+    g_autoptr(InputSnapshot) snapshot = snapshot_take(step, error);
     if (!snapshot)
         return false;
     bool rebuilds = step->restart;

@@ -1,4 +1,4 @@
-#include "run/transform/companion.h"
+#include "run/transform/key_table.h"
 
 Columns *key_columns(const Columns *columns, Strings key)
 {
@@ -46,12 +46,12 @@ char *side_select(const char *side, const Columns *key)
     return g_string_free(sql, FALSE);
 }
 
-Columns *companion_columns(Transaction *tx, const char *part, GError **error)
+Columns *key_table_columns(Transaction *tx, const char *part, GError **error)
 {
-    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
+    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
     g_autofree char *select = sql_format("FROM %s", table);
-    return session_has_companion(tx->session, tx->state->name, part) ? db_describe(tx->db, select, error)
-                                                                     : NULL;
+    return session_has_side_table(tx->session, tx->state->name, part) ? db_describe(tx->db, select, error)
+                                                                      : NULL;
 }
 
 static bool convert(Db *db, const char *table, const Columns *stored, const Columns *wanted, GError **error)
@@ -64,10 +64,10 @@ static bool convert(Db *db, const char *table, const Columns *stored, const Colu
                                      table, casts->str, table);
 }
 
-char *companion_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty, GError **error)
+char *key_table_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty, GError **error)
 {
-    g_autofree char *table = session_companion(tx->session, tx->state->name, part);
-    g_autoptr(Columns) stored = empty ? NULL : companion_columns(tx, part, error);
+    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
+    g_autoptr(Columns) stored = empty ? NULL : key_table_columns(tx, part, error);
     if (*error)
         return NULL;
     g_autofree char *definition = columns_definition(columns);

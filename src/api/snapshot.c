@@ -1,10 +1,11 @@
-#include "run/survey.h"
+#include "api/snapshot.h"
 
 #include "project/assets.h"
-#include "run/ingest/memory.h"
+#include "run/ingest/position.h"
 #include "run/ingest/state.h"
 
-static Survey *survey_with(Project *project, States *(*read)(Warehouse *, GError **), GError **error)
+static ProjectSnapshot *project_snapshot_with(Project *project, States *(*read)(Warehouse *, GError **),
+                                              GError **error)
 {
     warehouse_warm_up(project->warehouse);
     g_autoptr(GPtrArray) assets = assets_load(project, error);
@@ -17,15 +18,16 @@ static Survey *survey_with(Project *project, States *(*read)(Warehouse *, GError
         secrets_spare_name(project->secrets, state->name);
         secrets_spare_columns(project->secrets, state->columns);
     }
-    Survey *survey = g_new(Survey, 1);
-    survey->graph = graph_new(assets);
-    survey->facts = (Facts){.graph = survey->graph, .states = states, .timezone = project->config->timezone};
-    return survey;
+    ProjectSnapshot *snapshot = g_new(ProjectSnapshot, 1);
+    snapshot->graph = graph_new(assets);
+    snapshot->facts =
+        (Facts){.graph = snapshot->graph, .states = states, .timezone = project->config->timezone};
+    return snapshot;
 }
 
-Survey *survey_new(Project *project, GError **error)
+ProjectSnapshot *project_snapshot_new(Project *project, GError **error)
 {
-    return survey_with(project, warehouse_glance, error);
+    return project_snapshot_with(project, warehouse_glance, error);
 }
 
 /* A run that will not wait for the write goes on with the states before it, to say which assets are busy. */
@@ -38,33 +40,33 @@ static States *states_unless_busy(Warehouse *warehouse, GError **error)
     return warehouse_glance(warehouse, error);
 }
 
-Survey *survey_to_write(Project *project, GError **error)
+ProjectSnapshot *project_snapshot_to_write(Project *project, GError **error)
 {
-    return survey_with(project, states_unless_busy, error);
+    return project_snapshot_with(project, states_unless_busy, error);
 }
 
-void survey_files(Survey *survey, Project *project)
+void project_snapshot_files(ProjectSnapshot *snapshot, Project *project)
 {
-    Facts *facts = &survey->facts;
+    Facts *facts = &snapshot->facts;
     g_assert(!facts->changed_files);
     facts->changed_files = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (const Asset, asset, survey->graph->assets)
+    FOR_EACH (const Asset, asset, snapshot->graph->assets)
         if (!asset_is_broken(asset) && asset->local_files &&
             ingest_files_changed(project, asset, states_built(facts->states, asset->name)))
             g_hash_table_add(facts->changed_files, asset->name);
 }
 
-void survey_refusals(Survey *survey)
+void project_snapshot_refusals(ProjectSnapshot *snapshot)
 {
-    Facts *facts = &survey->facts;
+    Facts *facts = &snapshot->facts;
     g_assert(!facts->refusals);
     facts->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_error_free);
-    FOR_EACH (const Asset, asset, survey->graph->assets) {
+    FOR_EACH (const Asset, asset, snapshot->graph->assets) {
         const TableState *state = states_built(facts->states, asset->name);
         if (!state || asset_is_broken(asset) || asset->kind != ASSET_INGEST)
             continue;
         GError *refusal = NULL;
-        g_autoptr(IngestMemory) memory = ingest_memory_for(asset, state, &refusal);
+        g_autoptr(IngestState) memory = ingest_state_for(asset, state, &refusal);
         if (!memory) {
             problem_attribute(refusal, asset->name, asset->file);
             g_hash_table_insert(facts->refusals, asset->name, refusal);
@@ -72,11 +74,11 @@ void survey_refusals(Survey *survey)
     }
 }
 
-void survey_free(Survey *survey)
+void project_snapshot_free(ProjectSnapshot *snapshot)
 {
-    g_clear_pointer(&survey->facts.refusals, g_hash_table_unref);
-    g_clear_pointer(&survey->facts.changed_files, g_hash_table_unref);
-    g_hash_table_unref(survey->facts.states);
-    graph_free(survey->graph);
-    g_free(survey);
+    g_clear_pointer(&snapshot->facts.refusals, g_hash_table_unref);
+    g_clear_pointer(&snapshot->facts.changed_files, g_hash_table_unref);
+    g_hash_table_unref(snapshot->facts.states);
+    graph_free(snapshot->graph);
+    g_free(snapshot);
 }

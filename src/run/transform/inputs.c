@@ -1,8 +1,8 @@
-#include "run/transform/snapshot.h"
+#include "run/transform/inputs.h"
 
 #include "project/code_asset.h"
 #include "run/host/export.h"
-#include "run/transform/companion.h"
+#include "run/transform/key_table.h"
 #include "run/transform/preview.h"
 #include "sql/select.h"
 
@@ -17,7 +17,7 @@ static bool may_read_new_rows(const CodeDefinition *code, const char *input)
     return code->new_rows_unsure || strings_contain(STRINGS(code->new_rows_inputs), input);
 }
 
-static bool note_inputs(Snapshot *snapshot, Session *session, GError **error)
+static bool note_inputs(InputSnapshot *snapshot, Session *session, GError **error)
 {
     FOR_EACH_STRING (name, snapshot->step->asset->inputs) {
         g_autoptr(TableState) input = session_state(session, name);
@@ -33,7 +33,7 @@ static bool note_inputs(Snapshot *snapshot, Session *session, GError **error)
     return true;
 }
 
-static bool copy_whole(Snapshot *snapshot, Session *session, const char *input, GError **error)
+static bool copy_whole(InputSnapshot *snapshot, Session *session, const char *input, GError **error)
 {
     g_autofree char *table = session_table(session, input);
     if (!db_run(session->db, error, "CREATE TABLE %I.main.%I AS FROM %s", snapshot->catalog, input, table))
@@ -42,7 +42,7 @@ static bool copy_whole(Snapshot *snapshot, Session *session, const char *input, 
     return true;
 }
 
-static bool copy_wholes(Snapshot *snapshot, Session *session, GError **error)
+static bool copy_wholes(InputSnapshot *snapshot, Session *session, GError **error)
 {
     const Asset *asset = snapshot->step->asset;
     FOR_EACH_STRING (input, asset->inputs) {
@@ -55,7 +55,7 @@ static bool copy_wholes(Snapshot *snapshot, Session *session, GError **error)
 }
 
 /* The saved position, or the one before the first row in a slot that no other input has. */
-static Position *start_of(const Snapshot *snapshot, const char *input)
+static Position *start_of(const InputSnapshot *snapshot, const char *input)
 {
     const Step *step = snapshot->step;
     Position *start = position_decode(json_object_get(step->state->positions, input));
@@ -100,20 +100,20 @@ static bool bind_condition(Session *session, const char *input, const Select *co
 static GStrv inputs_to_redo(const Step *step, Session *session, const Select *condition, GError **error)
 {
     g_auto(GStrv) fitting = strings_copy(NULL);
-    g_autoptr(GError) misfit = NULL;
+    g_autoptr(GError) first_problem = NULL;
     FOR_EACH_STRING (input, step->asset->inputs) {
         if (!may_read_new_rows(step->asset->code, input))
             continue;
         g_autoptr(GError) problem = NULL;
         if (bind_condition(session, input, condition, &problem))
             strings_add(&fitting, input);
-        else if (!misfit)
-            misfit = g_steal_pointer(&problem);
+        else if (!first_problem)
+            first_problem = g_steal_pointer(&problem);
     }
     if (fitting[0])
         return g_steal_pointer(&fitting);
-    if (misfit)
-        g_propagate_error(error, g_steal_pointer(&misfit));
+    if (first_problem)
+        g_propagate_error(error, g_steal_pointer(&first_problem));
     else
         fail(error, PROBLEM_USAGE_ERROR, "`%s` reads no input with newRows()", step->asset->name);
     return NULL;
@@ -132,7 +132,7 @@ static bool refuse_keyless(const char *input, GError **error)
                 input);
 }
 
-static bool copy_new_rows(Snapshot *snapshot, Session *session, const Select *redo, Strings redone,
+static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Select *redo, Strings redone,
                           GError **error)
 {
     Step *step = snapshot->step;
@@ -168,7 +168,7 @@ static bool copy_new_rows(Snapshot *snapshot, Session *session, const Select *re
     return true;
 }
 
-static bool copy_inputs(Snapshot *snapshot, GError **error)
+static bool copy_inputs(InputSnapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
     g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_READ, error);
@@ -185,14 +185,14 @@ static bool copy_inputs(Snapshot *snapshot, GError **error)
            session_thaw(session, error);
 }
 
-Snapshot *snapshot_take(Step *step, GError **error)
+InputSnapshot *snapshot_take(Step *step, GError **error)
 {
     const char *scratch = step_scratch(step, error);
     Db *db = scratch ? db_connect(step->project->duck, error) : NULL;
     if (!db)
         return NULL;
-    g_autoptr(Snapshot) snapshot = g_new(Snapshot, 1);
-    *snapshot = (Snapshot){
+    g_autoptr(InputSnapshot) snapshot = g_new(InputSnapshot, 1);
+    *snapshot = (InputSnapshot){
         .step = step,
         .db = db,
         .catalog = g_strconcat("_inputs_of_", step->asset->name, NULL),
@@ -211,7 +211,7 @@ Snapshot *snapshot_take(Step *step, GError **error)
     return g_steal_pointer(&snapshot);
 }
 
-void snapshot_free(Snapshot *snapshot)
+void snapshot_free(InputSnapshot *snapshot)
 {
     g_autoptr(GError) ignored = NULL; /* the copies would only stay until the process ends */
     db_run(snapshot->db, &ignored, "USE memory; DETACH DATABASE IF EXISTS %I", snapshot->catalog);
@@ -226,12 +226,12 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot);
 }
 
-bool snapshot_expects(const Snapshot *snapshot, const NewRows *rows)
+bool snapshot_expects(const InputSnapshot *snapshot, const NewRows *rows)
 {
     return rows->certain || g_strcmp0(rows->start->unread_by, snapshot->step->asset->fingerprint) != 0;
 }
 
-int64_t snapshot_rows(const Snapshot *snapshot)
+int64_t snapshot_rows(const InputSnapshot *snapshot)
 {
     int64_t count = 0;
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
@@ -246,7 +246,7 @@ int64_t snapshot_rows(const Snapshot *snapshot)
 }
 
 /* An input that the code reads although its text did not show it is copied late, if it is still the same. */
-static bool ensure_whole(Snapshot *snapshot, const char *input, GError **error)
+static bool ensure_whole(InputSnapshot *snapshot, const char *input, GError **error)
 {
     if (strings_contain(STRINGS(snapshot->copied), input))
         return true;
@@ -261,7 +261,7 @@ static bool ensure_whole(Snapshot *snapshot, const char *input, GError **error)
     return copy_whole(snapshot, session, input, error) && session_thaw(session, error);
 }
 
-static json_t *export_input(Snapshot *snapshot, const TableState *input, Export export, const char *kind,
+static json_t *export_input(InputSnapshot *snapshot, const TableState *input, Export export, const char *kind,
                             GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.%s", snapshot->step->scratch, input->name, kind);
@@ -271,7 +271,7 @@ static json_t *export_input(Snapshot *snapshot, const TableState *input, Export 
     return export_rows(snapshot->db, &export, &snapshot->step->partial, error);
 }
 
-static json_t *answer_rows(Snapshot *snapshot, const TableState *input, GError **error)
+static json_t *answer_rows(InputSnapshot *snapshot, const TableState *input, GError **error)
 {
     g_auto(GStrv) names = columns_names(input->columns);
     strings_add(&names, STAMP_COLUMN);
@@ -283,7 +283,7 @@ static json_t *answer_rows(Snapshot *snapshot, const TableState *input, GError *
 }
 
 /* The code starts on a small slice, and works on each while the next is written. */
-static json_t *answer_slice(Snapshot *snapshot, const NewRows *rows, int64_t first, GError **error)
+static json_t *answer_slice(InputSnapshot *snapshot, const NewRows *rows, int64_t first, GError **error)
 {
     int64_t size = CLAMP(first, FIRST_SLICE_ROWS, LARGEST_SLICE_ROWS);
     int64_t end = MIN(first + size, rows->count);
@@ -296,7 +296,8 @@ static json_t *answer_slice(Snapshot *snapshot, const NewRows *rows, int64_t fir
     return slice;
 }
 
-static json_t *answer_new_rows(Snapshot *snapshot, const TableState *input, int64_t first, GError **error)
+static json_t *answer_new_rows(InputSnapshot *snapshot, const TableState *input, int64_t first,
+                               GError **error)
 {
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         if (g_str_equal(rows->input->name, input->name))
@@ -313,7 +314,7 @@ static json_t *answer_new_rows(Snapshot *snapshot, const TableState *input, int6
     return NULL;
 }
 
-static json_t *answer_query(Snapshot *snapshot, const json_t *request, GError **error)
+static json_t *answer_query(InputSnapshot *snapshot, const json_t *request, GError **error)
 {
     g_auto(GStrv) tables = code_query_tables(snapshot->queries, snapshot->db, request, error);
     FOR_EACH_STRING (table, tables)
@@ -322,7 +323,7 @@ static json_t *answer_query(Snapshot *snapshot, const json_t *request, GError **
     return tables ? code_query_answer(snapshot->queries, snapshot->db, request, error) : NULL;
 }
 
-json_t *snapshot_answer(Snapshot *snapshot, const json_t *request, GError **error)
+json_t *snapshot_answer(InputSnapshot *snapshot, const json_t *request, GError **error)
 {
     const char *name = json_get_text(request, "input");
     if (!name)

@@ -1,4 +1,4 @@
-#include "store/mirror.h"
+#include "store/state_cache.h"
 
 #include "base/file.h"
 #include "store/format.h"
@@ -23,7 +23,7 @@ void database_remove(const char *path)
 
 bool mirror_was_saved(Ledger *ledger)
 {
-    g_autoptr(json_t) note = ledger_get(ledger, SHELF_MIRROR, "warehouse");
+    g_autoptr(json_t) note = ledger_get(ledger, NOTE_STATE_CACHE, "warehouse");
     return note != NULL;
 }
 
@@ -35,7 +35,7 @@ bool mirror_is_current(const Mirror *mirror, const char *path)
 
 void mirror_load(Mirror *mirror, Ledger *ledger)
 {
-    g_autoptr(json_t) note = ledger_get(ledger, SHELF_MIRROR, "warehouse");
+    g_autoptr(json_t) note = ledger_get(ledger, NOTE_STATE_CACHE, "warehouse");
     if (json_get_int(note, "format") != STORE_FORMAT)
         return;
     mirror_clear(mirror);
@@ -63,7 +63,7 @@ void mirror_save(const Mirror *mirror, Ledger *ledger)
     }
     g_autoptr(json_t) note =
         json_pack("{s:i, s:s, s:o}", "format", STORE_FORMAT, "identity", mirror->identity, "tables", tables);
-    ledger_put(ledger, SHELF_MIRROR, "warehouse", note);
+    ledger_put(ledger, NOTE_STATE_CACHE, "warehouse", note);
 }
 
 void mirror_clear(Mirror *mirror)

@@ -1,8 +1,8 @@
-#include "run/turn.h"
+#include "run/execute.h"
 
 #include "base/file.h"
 #include "base/words.h"
-#include "run/ingest/state.h"
+#include "run/ingest/position.h"
 #include "validate/row_types.h"
 
 static bool is_waiting_for_someone(const Problem *problem)
@@ -21,7 +21,7 @@ static void point_to_preview_log(const Step *step, Problem *problem)
     problem_hint(problem, "%s", hint->str);
 }
 
-void turn_fail(Step *step, GError **error)
+void step_fail(Step *step, GError **error)
 {
     Problem *problem = problems_take(step->problems, error);
     if (problem_fields(problem)->exit == EXIT_FAILED && !file_exists(step->project->scratch)) {
@@ -86,7 +86,7 @@ static bool carry_out(Step *step, const Verdict *verdict, GError **error)
         step_open_log(step);
     if (!step->idle && !make_rows(step, error))
         return false;
-    bool unchecked = step->state->built && (verdict->recheck || rules_changed(step->asset, step->state) ||
+    bool unchecked = step->state->built && (verdict->recheck || checks_changed(step->asset, step->state) ||
                                             step->state->tamper != TAMPER_NONE);
     if (!step->idle || !unchecked)
         return true;
@@ -108,7 +108,7 @@ static void publish_columns(const Step *step)
                                       ? json_pack("{s:s, s:o}", "fingerprint", state->fingerprint, "columns",
                                                   columns_to_json(state->columns))
                                       : NULL;
-    ledger_put(step->project->ledger, SHELF_PREVIEWED, state->name, previewed);
+    ledger_put(step->project->ledger, NOTE_PREVIEWED, state->name, previewed);
 }
 
 static void log_outcome(Step *step)
@@ -191,13 +191,13 @@ static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, G
     return false;
 }
 
-void turn_take(Step *step, const Plan *plan, const PlanItem *item)
+void step_execute(Step *step, const Plan *plan, const PlanItem *item)
 {
     g_autoptr(GError) error = NULL;
     if (judge_and_work(step, plan, item, &error))
         step->status = step->idle ? STEP_SKIPPED : STEP_OK;
     else
-        turn_fail(step, &error);
+        step_fail(step, &error);
     FOR_EACH (Problem, problem, step->problems)
         problem_attribute(problem, step->asset->name, step->asset->file);
     if (step->committed && step->state->built)

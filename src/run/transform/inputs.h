@@ -21,19 +21,19 @@ typedef struct {
 
     /* The first of the rows that have failed, as of the last commit: [{key, code, message}]. */
     json_t *failures;
-} Snapshot;
+} InputSnapshot;
 
 /* Also has the step note the inputs' versions. */
-Snapshot *snapshot_take(Step *step, GError **error);
-void snapshot_free(Snapshot *snapshot);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+InputSnapshot *snapshot_take(Step *step, GError **error);
+void snapshot_free(InputSnapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputSnapshot, snapshot_free)
 
 /* The answer to the worker's {type: "rows", input}, {type: "newRows", input, first} or {type: "query", …}.
  * New rows come in slices: the answer's `next`, if it has one, is the `first` of the slice that follows. */
-json_t *snapshot_answer(Snapshot *snapshot, const json_t *request, GError **error);
+json_t *snapshot_answer(InputSnapshot *snapshot, const json_t *request, GError **error);
 
 /* Whether the code is expected to process these rows, and not only to look them up. */
-bool snapshot_expects(const Snapshot *snapshot, const NewRows *rows);
+bool snapshot_expects(const InputSnapshot *snapshot, const NewRows *rows);
 
 /* How many input rows the code is expected to process. */
-int64_t snapshot_rows(const Snapshot *snapshot);
+int64_t snapshot_rows(const InputSnapshot *snapshot);

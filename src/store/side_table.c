@@ -1,18 +1,18 @@
-/* A table's companions stand in the schema _croft as "TABLE:PART". No asset's name has a colon. */
+/* A table's side tables stand in the schema _croft as "TABLE:PART". No asset's name has a colon. */
 #include "store/session.h"
 
-char *companion_name(const char *table, const char *part)
+char *side_table_name(const char *table, const char *part)
 {
     return g_strconcat(table, ":", part, NULL);
 }
 
-char *session_companion(Session *session, const char *table, const char *part)
+char *session_side_table(Session *session, const char *table, const char *part)
 {
-    g_autofree char *name = companion_name(table, part);
+    g_autofree char *name = side_table_name(table, part);
     return sql_format("%I._croft.%I", session->catalog, name);
 }
 
-GStrv session_companions(Session *session, const char *table, GError **error)
+GStrv session_side_tables(Session *session, const char *table, GError **error)
 {
     g_autoptr(Rows) rows = db_query(session->db, error,
                                     "SELECT table_name[length(%L) + 2:] FROM duckdb_tables()"
@@ -29,8 +29,8 @@ GStrv session_companions(Session *session, const char *table, GError **error)
     return parts;
 }
 
-bool session_has_companion(Session *session, const char *table, const char *part)
+bool session_has_side_table(Session *session, const char *table, const char *part)
 {
-    g_autofree char *name = companion_name(table, part);
+    g_autofree char *name = side_table_name(table, part);
     return db_has_table(session->db, session->catalog, "_croft", name);
 }

@@ -1,4 +1,4 @@
-/* The companions of a transform hold keys, in columns of the keys' own types. Such a column is named for its
+/* The side tables of a transform hold keys, in columns of the keys' own types. Such a column is named for its
  * side and the key's column, as "in:id" or "out:part", so that relations join with USING. */
 #pragma once
 
@@ -21,10 +21,10 @@ char *side_names(const char *side, const Columns *key);
 /* "a" AS "in:a", "b" AS "in:b" */
 char *side_select(const char *side, const Columns *key);
 
-/* NULL, and no error, when there is no such companion. */
-Columns *companion_columns(Transaction *tx, const char *part, GError **error);
+/* NULL, and no error, when there is no such side table. */
+Columns *key_table_columns(Transaction *tx, const char *part, GError **error);
 
-/* Returns the SQL name of the companion, which now has these columns. Its rows are converted where only types
- * have changed, and dropped if `empty` is set or the names have changed. */
-char *companion_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty,
+/* Returns the SQL name of the side table, which now has these columns. Its rows are converted where only
+ * types have changed, and dropped if `empty` is set or the names have changed. */
+char *key_table_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty,
                         GError **error);

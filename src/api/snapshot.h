@@ -8,19 +8,19 @@
 typedef struct {
     Graph *graph;
     Facts facts;
-} Survey;
+} ProjectSnapshot;
 
 /* Waits for nobody: during a write, it has the states from before it. */
-Survey *survey_new(Project *project, GError **error);
+ProjectSnapshot *project_snapshot_new(Project *project, GError **error);
 
 /* For a command that goes on to write: it waits for a write in progress, so the states are the true ones. */
-Survey *survey_to_write(Project *project, GError **error);
+ProjectSnapshot *project_snapshot_to_write(Project *project, GError **error);
 
 /* Fills facts.changed_files, which may mean reading data files. */
-void survey_files(Survey *survey, Project *project);
+void project_snapshot_files(ProjectSnapshot *snapshot, Project *project);
 
 /* Fills facts.refusals, for a forecast. */
-void survey_refusals(Survey *survey);
+void project_snapshot_refusals(ProjectSnapshot *snapshot);
 
-void survey_free(Survey *survey);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+void project_snapshot_free(ProjectSnapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProjectSnapshot, project_snapshot_free)

@@ -6,7 +6,7 @@
 
 /* Judges the asset again, since another run may have built it meanwhile, and does what is left to do. The
  * step ends with a status, a reason and all of its problems. */
-void turn_take(Step *step, const Plan *plan, const PlanItem *item);
+void step_execute(Step *step, const Plan *plan, const PlanItem *item);
 
 /* Ends a step with an error, which it takes. */
-void turn_fail(Step *step, GError **error);
+void step_fail(Step *step, GError **error);

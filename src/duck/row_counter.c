@@ -1,19 +1,19 @@
-#include "duck/tally.h"
+#include "duck/row_counter.h"
 
 #include "duck/api.h"
 #include "duck/quote.h"
 
 #define FUNCTION_NAME "_croft_tally"
 
-/* SQL names a tally by a number and not by its address, since anyone's SQL can call the function. */
+/* SQL names a counter by a number and not by its address, since anyone's SQL can call the function. */
 typedef struct {
     GMutex mutex;
     GHashTable *counts; /* number to int64_t */
     int last_number;
-} Registry;
+} CounterRegistry;
 
-struct Tally {
-    Registry *registry;
+struct RowCounter {
+    CounterRegistry *registry;
     int number;
     int64_t count;
 };
@@ -28,7 +28,7 @@ static void count_chunk(duckdb_function_info info, duckdb_data_chunk input, duck
     for (idx_t i = 0; i < size; i++)
         found += ((const uint8_t *)values)[i] != 0;
 
-    Registry *registry = duckdb.scalar_function_get_extra_info(info);
+    CounterRegistry *registry = duckdb.scalar_function_get_extra_info(info);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->mutex);
     int64_t *count = size ? g_hash_table_lookup(registry->counts, &numbers[0]) : NULL;
     if (count)
@@ -37,7 +37,7 @@ static void count_chunk(duckdb_function_info info, duckdb_data_chunk input, duck
 
 static void registry_free(void *data)
 {
-    Registry *registry = data;
+    CounterRegistry *registry = data;
     g_hash_table_unref(registry->counts);
     g_mutex_clear(&registry->mutex);
     g_free(registry);
@@ -45,7 +45,7 @@ static void registry_free(void *data)
 
 static void *define(Db *db)
 {
-    Registry *registry = g_new0(Registry, 1);
+    CounterRegistry *registry = g_new0(CounterRegistry, 1);
     g_mutex_init(&registry->mutex);
     registry->counts = g_hash_table_new(g_int_hash, g_int_equal);
 
@@ -67,38 +67,38 @@ static void *define(Db *db)
     return registry;
 }
 
-void tally_define(Db *db)
+void row_counter_define(Db *db)
 {
     duck_define(db, FUNCTION_NAME, define);
 }
 
-Tally *tally_new(Db *db)
+RowCounter *row_counter_new(Db *db)
 {
-    Tally *tally = g_new0(Tally, 1);
-    Registry *registry = tally->registry = duck_define(db, FUNCTION_NAME, define);
+    RowCounter *counter = g_new0(RowCounter, 1);
+    CounterRegistry *registry = counter->registry = duck_define(db, FUNCTION_NAME, define);
     if (registry) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->mutex);
-        tally->number = ++registry->last_number;
-        g_hash_table_insert(registry->counts, &tally->number, &tally->count);
+        counter->number = ++registry->last_number;
+        g_hash_table_insert(registry->counts, &counter->number, &counter->count);
     }
-    return tally;
+    return counter;
 }
 
-void tally_free(Tally *tally)
+void row_counter_free(RowCounter *counter)
 {
-    if (tally->registry) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tally->registry->mutex);
-        g_hash_table_remove(tally->registry->counts, &tally->number);
+    if (counter->registry) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&counter->registry->mutex);
+        g_hash_table_remove(counter->registry->counts, &counter->number);
     }
-    g_free(tally);
+    g_free(counter);
 }
 
-char *tally_sql(const Tally *tally, const char *condition)
+char *row_counter_sql(const RowCounter *counter, const char *condition)
 {
-    return sql_format(FUNCTION_NAME "(%d, %s)", tally->number, condition);
+    return sql_format(FUNCTION_NAME "(%d, %s)", counter->number, condition);
 }
 
-int64_t tally_count(const Tally *tally)
+int64_t row_counter_count(const RowCounter *counter)
 {
-    return tally->count;
+    return counter->count;
 }

@@ -1,20 +1,20 @@
 /* The note is {chunk, digests}. The chunk's input rows are the first that the next step finds unsettled, so
  * they are numbered as that step will number them; `digests` tells, for each input, whether they are the
  * same. */
-#include "run/transform/kept.h"
+#include "run/transform/staged_chunk.h"
 
 #include "base/file.h"
-#include "run/kept.h"
-#include "run/transform/companion.h"
+#include "run/staged.h"
+#include "run/transform/key_table.h"
 
 #define SPOOL_NAME "chunk"
 
-char *transform_kept_spool(const Step *step)
+char *transform_staged_spool(const Step *step)
 {
-    return kept_path(step, SPOOL_NAME);
+    return staged_path(step, SPOOL_NAME);
 }
 
-static char *basis_of(const Snapshot *snapshot)
+static char *basis_of(const InputSnapshot *snapshot)
 {
     const Step *step = snapshot->step;
     const Asset *asset = step->asset;
@@ -25,18 +25,18 @@ static char *basis_of(const Snapshot *snapshot)
         if (!strings_contain(STRINGS(snapshot->copied), rows->input->name))
             json_object_del(looked_up, rows->input->name);
 
-    g_autofree char *rules = rules_fingerprint(STRINGS(asset->key), asset->rules);
+    g_autofree char *checks = checks_fingerprint(STRINGS(asset->key), asset->checks);
     g_autoptr(json_t) basis =
-        json_pack("[s, s, s, b, I, O, O]", asset->fingerprint, rules, step->project->config->timezone,
+        json_pack("[s, s, s, b, I, O, O]", asset->fingerprint, checks, step->project->config->timezone,
                   step->restart, (json_int_t)step->state->version, step->state->positions, looked_up);
     return json_dumps(basis, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
-static json_t *digests_of(const Snapshot *snapshot, const Chunk *chunk, GError **error)
+static json_t *digests_of(const InputSnapshot *snapshot, const Chunk *chunk, GError **error)
 {
     g_autoptr(json_t) digests = json_array();
     FOR_EACH (const NewRows, rows, snapshot->new_rows) {
-        g_autofree char *taken = new_rows_unsettled(rows, chunk_reach(chunk, rows_index)->taken);
+        g_autofree char *taken = new_rows_unsettled(rows, chunk_progress(chunk, rows_index)->taken);
         g_autofree char *key = side_names(INPUT_SIDE, rows->key);
         g_autoptr(Rows) digest = db_query(
             snapshot->db, error, "SELECT concat(count(*), ' ', sum(hash(stamp_us, %s))) FROM %s", key, taken);
@@ -65,19 +65,19 @@ static void rank_all(const NewRows *rows, RowNumbers *numbers)
         g_array_index(numbers, int64_t, i) = rank_of(rows, g_array_index(numbers, int64_t, i));
 }
 
-static json_t *as_first_chunk(const Snapshot *snapshot, const Chunk *chunk)
+static json_t *as_first_chunk(const InputSnapshot *snapshot, const Chunk *chunk)
 {
     g_autoptr(Chunk) first = chunk_join((Chunk *const *)&chunk, 1);
     first->end -= first->start;
     first->rows_in = 0;
     FOR_EACH (const NewRows, rows, snapshot->new_rows) {
-        Reach *reach = chunk_reach(first, rows_index);
-        reach->taken = rank_of(rows, reach->taken);
-        reach->done = rank_of(rows, reach->done);
+        InputProgress *progress = chunk_progress(first, rows_index);
+        progress->taken = rank_of(rows, progress->taken);
+        progress->done = rank_of(rows, progress->done);
         rank_all(rows, first->open);
         rank_all(rows, first->origins);
         rank_all(rows, first->failed);
-        first->rows_in += reach->done - first->open->len;
+        first->rows_in += progress->done - first->open->len;
     }
     json_t *json = chunk_to_json(first);
     json_object_set_new(json, "failures",
@@ -95,7 +95,7 @@ static bool copy_output(const Chunk *chunk, const char *path, GError **error)
                       error);
 }
 
-bool transform_keep(const Snapshot *snapshot, const Chunk *chunk, GError **error)
+bool transform_stage(const InputSnapshot *snapshot, const Chunk *chunk, GError **error)
 {
     g_autofree char *path = g_build_filename(snapshot->step->scratch, SPOOL_NAME, NULL);
     g_autoptr(json_t) digests = copy_output(chunk, path, error) ? digests_of(snapshot, chunk, error) : NULL;
@@ -104,14 +104,14 @@ bool transform_keep(const Snapshot *snapshot, const Chunk *chunk, GError **error
     g_autofree char *basis = basis_of(snapshot);
     g_autoptr(json_t) note =
         json_pack("{s:o, s:O}", "chunk", as_first_chunk(snapshot, chunk), "digests", digests);
-    return kept_save(snapshot->step, basis, note, (const char *[]){path, NULL}, error);
+    return staged_save(snapshot->step, basis, note, (const char *[]){path, NULL}, error);
 }
 
-Chunk *transform_find_kept(const Snapshot *snapshot, const char *spool)
+Chunk *transform_find_staged(const InputSnapshot *snapshot, const char *spool)
 {
     const Step *step = snapshot->step;
     g_autofree char *basis = basis_of(snapshot);
-    g_autoptr(json_t) note = kept_find(step, basis, INT64_MAX);
+    g_autoptr(json_t) note = staged_find(step, basis, INT64_MAX);
     if (!note)
         return NULL;
     g_autoptr(Chunk) chunk =
@@ -121,6 +121,6 @@ Chunk *transform_find_kept(const Snapshot *snapshot, const char *spool)
     if (!step->run->flags.fresh && file_exists(spool) &&
         json_equal(digests, json_object_get(note, "digests")))
         return g_steal_pointer(&chunk);
-    kept_drop(step);
+    staged_drop(step);
     return NULL;
 }
