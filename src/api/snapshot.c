@@ -7,7 +7,6 @@
 static ProjectSnapshot *project_snapshot_with(Project *project, States *(*read)(Warehouse *, GError **),
                                               GError **error)
 {
-    warehouse_warm_up(project->warehouse);
     g_autoptr(GPtrArray) assets = assets_load(project, error);
     States *states = assets ? read(project->warehouse, error) : NULL;
     if (!states)
@@ -27,7 +26,7 @@ static ProjectSnapshot *project_snapshot_with(Project *project, States *(*read)(
 
 ProjectSnapshot *project_snapshot_new(Project *project, GError **error)
 {
-    return project_snapshot_with(project, warehouse_glance, error);
+    return project_snapshot_with(project, warehouse_peek, error);
 }
 
 /* A run that will not wait for the write goes on with the states before it, to say which assets are busy. */
@@ -37,7 +36,7 @@ static States *states_unless_busy(Warehouse *warehouse, GError **error)
     if (!problem_is(*error, PROBLEM_DB_BUSY))
         return states;
     g_clear_error(error);
-    return warehouse_glance(warehouse, error);
+    return warehouse_peek(warehouse, error);
 }
 
 ProjectSnapshot *project_snapshot_to_write(Project *project, GError **error)

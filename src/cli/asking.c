@@ -5,7 +5,9 @@
 Asking asking_begin(Invocation *call)
 {
     Progress *progress = progress_new(call);
-    Consent consent = {.observer = progress_observer(progress), .grant = g_steal_pointer(&call->grant)};
+    Consent consent = {.observer = progress_observer(progress),
+                       .cancel = call->cancel,
+                       .grant = g_steal_pointer(&call->grant)};
     return (Asking){.call = call, .progress = progress, .consent = consent};
 }
 

@@ -38,7 +38,7 @@ static json_t *find_json_keys(Db *db, const char *table, const char *column, GEr
 /* The columns come from the table itself, which another program may have altered. */
 static bool add_contents(json_t *description, Project *project, const AssetStatus *standing, GError **error)
 {
-    warehouse_set_no_wait(project->warehouse);
+    project->policy.no_wait = true;
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
     if (!session)
         return false;

@@ -1,6 +1,6 @@
 #include "cli/input.h"
 
-#include "base/interrupt.h"
+#include "base/cancel.h"
 #include "base/limits.h"
 
 #include <errno.h>
@@ -13,18 +13,18 @@ enum {
     READ_BYTES = 64 << 10,
 };
 
-static bool await_input(GError **error)
+static bool await_input(const Cancel *cancel, GError **error)
 {
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-    while (!interrupted() && poll(&input, 1, WAIT_MS) <= 0)
+    while (!cancel_requested(cancel) && poll(&input, 1, WAIT_MS) <= 0)
         continue;
-    return interrupt_check(error) || problem_hint(*error, "What was typed has not been used.");
+    return cancel_check(cancel, error) || problem_hint(*error, "What was typed has not been used.");
 }
 
 /* Appends what has arrived; `ended` tells when no more will. */
-static bool read_some(GString *text, bool *ended, const char *what, GError **error)
+static bool read_some(GString *text, bool *ended, const char *what, const Cancel *cancel, GError **error)
 {
-    if (!await_input(error))
+    if (!await_input(cancel, error))
         return false;
     size_t before = text->len;
     g_string_set_size(text, before + READ_BYTES);
@@ -41,12 +41,12 @@ static bool read_some(GString *text, bool *ended, const char *what, GError **err
     return problem_hint(*error, "Check what is piped to croft.");
 }
 
-static char *read_text(bool one_line, const char *what, GError **error)
+static char *read_text(bool one_line, const char *what, const Cancel *cancel, GError **error)
 {
     static const char bom[] = "\xef\xbb\xbf";
     g_autoptr(GString) text = g_string_new(NULL);
     for (bool ended = false; !ended && !(one_line && g_str_has_suffix(text->str, "\n"));)
-        if (!read_some(text, &ended, what, error))
+        if (!read_some(text, &ended, what, cancel, error))
             return NULL;
     if (!g_utf8_validate_len(text->str, text->len, NULL)) {
         fail(error, PROBLEM_USAGE_ERROR, "%s on standard input is not UTF-8 text", what);
@@ -56,17 +56,17 @@ static char *read_text(bool one_line, const char *what, GError **error)
     return g_strdup(text->str + (g_str_has_prefix(text->str, bom) ? strlen(bom) : 0));
 }
 
-char *input_read_all(const char *what, GError **error)
+char *input_read_all(const char *what, const Cancel *cancel, GError **error)
 {
-    return read_text(false, what, error);
+    return read_text(false, what, cancel, error);
 }
 
-char *input_read_line(const char *what, GError **error)
+char *input_read_line(const char *what, const Cancel *cancel, GError **error)
 {
-    return read_text(true, what, error);
+    return read_text(true, what, cancel, error);
 }
 
-char *input_read_hidden(const char *prompt, const char *what, GError **error)
+char *input_read_hidden(const char *prompt, const char *what, const Cancel *cancel, GError **error)
 {
     struct termios shown;
     if (tcgetattr(STDIN_FILENO, &shown) != 0) {
@@ -77,7 +77,7 @@ char *input_read_hidden(const char *prompt, const char *what, GError **error)
     hidden.c_lflag &= ~(tcflag_t)ECHO;
     tcsetattr(STDIN_FILENO, TCSANOW, &hidden);
     (void)fputs(prompt, stderr);
-    char *line = input_read_line(what, error);
+    char *line = input_read_line(what, cancel, error);
 
     /* Flushing keeps the rest of a paste of several lines from the shell. */
     tcsetattr(STDIN_FILENO, TCSAFLUSH, &shown);

@@ -122,11 +122,10 @@ static void tell_of_wait(const char *what)
 Project *invocation_project_at(Invocation *call, const char *folder, ProjectUse use, GError **error)
 {
     g_clear_pointer(&call->project, project_close);
-    call->project = project_open(folder, use, error);
+    call->project = project_open(
+        folder, use, &(WaitPolicy){call->cancel, false, isatty(STDERR_FILENO) ? tell_of_wait : NULL}, error);
     if (call->project && !call->zone)
         call->zone = g_time_zone_new_identifier(call->project->config->timezone);
-    if (call->project && isatty(STDERR_FILENO))
-        project_set_notice(call->project, tell_of_wait);
     call->out->secrets = call->project ? call->project->secrets : NULL;
     return call->project;
 }

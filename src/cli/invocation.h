@@ -25,6 +25,7 @@ struct Invocation {
     GStrv arguments;     /* those that are not options; valid UTF-8, like every value */
     GHashTable *options; /* name: GStrv of its values */
     bool json;
+    const Cancel *cancel;
 
     json_t *data; /* an object */
     Page *out;

@@ -1,7 +1,7 @@
 #include "base/fault.h"
-#include "base/interrupt.h"
 #include "cli/arguments.h"
 #include "cli/report.h"
+#include "cli/signals.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -38,6 +38,7 @@ static GStrv command_line(Strings arguments, bool *json)
 static int run(Strings arguments)
 {
     g_autoptr(Invocation) call = invocation_new();
+    call->cancel = signals_install();
     g_auto(GStrv) words = command_line(arguments, &call->json);
     g_autoptr(GError) error = NULL;
     if (!invocation_run(call, STRINGS(words), &error) && !call->reader_gone)
@@ -48,7 +49,6 @@ static int run(Strings arguments)
 int main(int argc, char **argv)
 {
     occupy_standard_streams();
-    interrupt_install();
     int status = run(argc > 0 ? STRINGS(argv + 1) : NULL);
     if (!CHECKED_BUILD)
         _exit(status); /* DuckDB is still open, so its destructors must not run */

@@ -1,7 +1,5 @@
 #include "duck/db.h"
 
-#include "base/fault.h"
-#include "base/interrupt.h"
 #include "duck/api.h"
 #include "duck/quote.h"
 
@@ -15,6 +13,7 @@ enum {
 struct Duck {
     char *memory_limit;
     int threads;
+    const Cancel *cancel;
     char *setup; /* the statements that configure and then seal the instance */
 
     GMutex mutex;
@@ -56,6 +55,7 @@ Duck *duck_new(const DuckSettings *settings)
     Duck *duck = g_new0(Duck, 1);
     duck->memory_limit = g_strdup(settings->memory_limit);
     duck->threads = settings->threads;
+    duck->cancel = settings->cancel;
     duck->setup = setup_sql(settings);
     duck->connections = g_ptr_array_new();
     duck->functions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -64,7 +64,7 @@ Duck *duck_new(const DuckSettings *settings)
     return duck;
 }
 
-void duck_free(Duck *duck)
+static void release(Duck *duck, bool close)
 {
     if (duck->starter)
         g_thread_join(duck->starter);
@@ -76,9 +76,7 @@ void duck_free(Duck *duck)
         g_mutex_unlock(&duck->mutex);
         g_thread_join(duck->watcher);
     }
-    /* Nothing is attached, so closing would only spend 10 to 50 ms on freeing memory before the process ends.
-     */
-    if (duck->database && CHECKED_BUILD)
+    if (duck->database && close)
         duckdb.close(&duck->database);
     g_ptr_array_unref(duck->connections);
     g_hash_table_unref(duck->functions);
@@ -89,7 +87,27 @@ void duck_free(Duck *duck)
     g_free(duck);
 }
 
-/* A signal handler may not call DuckDB, so a thread passes Ctrl-C on. */
+void duck_free(Duck *duck)
+{
+    release(duck, true);
+}
+
+void duck_abandon(Duck *duck)
+{
+    release(duck, false);
+}
+
+const Cancel *duck_cancel(const Duck *duck)
+{
+    return duck->cancel;
+}
+
+const Cancel *db_cancel(const Db *db)
+{
+    return db->duck->cancel;
+}
+
+/* A signal handler may not call DuckDB, so a thread passes a cancellation on. */
 static gpointer watch_for_interrupt(gpointer data)
 {
     Duck *duck = data;
@@ -100,7 +118,7 @@ static gpointer watch_for_interrupt(gpointer data)
             int64_t since_us = atomic_load(&db->busy_since_us);
             int64_t deadline_us = atomic_load(&db->deadline_us);
             bool late = deadline_us && now_us > deadline_us;
-            if (since_us && (late || (interrupted() && now_us - since_us > GRACE_US)))
+            if (since_us && (late || (cancel_requested(duck->cancel) && now_us - since_us > GRACE_US)))
                 duckdb.interrupt(db->connection);
         }
         g_cond_wait_until(&duck->closing, &duck->mutex, now_us + WATCH_US);

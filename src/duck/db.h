@@ -1,7 +1,7 @@
-/* The process's one in-memory DuckDB instance, and connections to it. */
+/* An in-memory DuckDB instance, which each open project has one of, and connections to it. */
 #pragma once
 
-#include "base/problem.h"
+#include "base/cancel.h"
 
 enum {
     ROW_GROUP_ROWS = 120 * 1024 /* DuckDB shares a table out to its threads in runs of so many */
@@ -15,6 +15,7 @@ typedef struct {
     const char *spill_folder;
     Strings folders;   /* SQL can reach files in these folders, */
     Strings databases; /* and these databases, and nothing else */
+    const Cancel *cancel;
 } DuckSettings;
 
 typedef struct Duck Duck;
@@ -24,6 +25,11 @@ Duck *duck_new(const DuckSettings *settings);
 void duck_free(Duck *duck);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Duck, duck_free)
 
+/* Frees all but the instance itself, which would take 10 to 50 ms: for a process that is about to end. */
+void duck_abandon(Duck *duck);
+
+const Cancel *duck_cancel(const Duck *duck);
+
 /* How many threads the settings allow, or else the machine. */
 int duck_threads(const Duck *duck);
 
@@ -32,13 +38,15 @@ bool duck_has_memory_limit(const Duck *duck);
 /* Starts DuckDB on a thread, for a caller that has other work to do before it connects. */
 void duck_warm_up(Duck *duck);
 
-/* A connection, with temp tables of its own. One thread uses it at a time. After Ctrl-C, any statement
+/* A connection, with temp tables of its own. One thread uses it at a time. Once cancelled, any statement
  * that takes more than a moment fails with INTERRUPTED, while short ones can still save finished work. */
 typedef struct Db Db;
 
 Db *db_connect(Duck *duck, GError **error);
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
+
+const Cancel *db_cancel(const Db *db);
 
 /* Leaves a core to another process until it is reclaimed, and returns whether it did: not if `threads` is
  * set, or DuckDB is busy. Its threads spin while they wait for each other, so more of them than free cores

@@ -1,7 +1,7 @@
 #include "load/loader.h"
 
+#include "base/cancel.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "load/names.h"
 #include "load/read/input.h"
 #include "load/read/learn.h"
@@ -112,11 +112,12 @@ static void doubt_envelope(const Part *part, Problems *notes)
 static Part *learn(Loader *loader, const Source *source, Problems *notes, GError **error)
 {
     Format format = format_of(loader, source, error);
-    if (!format || (source->label && !interrupt_check(error)))
+    if (!format || (source->label && !cancel_check(duck_cancel(loader->duck), error)))
         return NULL;
     g_autoptr(Part) part = part_new(source->path, source->label, format, &loader->options->csv);
     part->number = (int)loader->parts->len;
     part->format_given = loader->options->format != FORMAT_NONE;
+    part->cancel = duck_cancel(loader->duck);
     part->sparse = source->sparse;
     part->first_row = loader->rows;
     part->rows_before = source->rows_before;

@@ -99,7 +99,7 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
         duck_warm_up(project->duck);
     g_autoptr(json_t) descriptions =
         sql ? sql_describe(loading->db, STRINGS(texts->pdata), error)
-            : code_describe(project->root, project->secrets, STRINGS(texts->pdata), error);
+            : code_describe(project->root, project->secrets, STRINGS(texts->pdata), project->cancel, error);
     FOR_EACH (PendingAsset, pending, all_pending)
         pending->description = json_incref(json_array_get(descriptions, pending_index));
     return descriptions != NULL;

@@ -2,6 +2,7 @@
  * kept; the Asset is made from the description alone, and every option is judged here. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/duration.h"
 #include "load/read/options.h"
 #include "project/asset.h"
@@ -63,7 +64,8 @@ struct CodeDefinition {
 /* Loads the files, which are relative to `root`, with one start of Bun as a check. Returns an array with a
  * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
  * for Ctrl-C, and for a Bun that cannot start. One that can be kept has read no secret. */
-json_t *code_describe(const char *root, const Secrets *secrets, Strings files, GError **error);
+json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const Cancel *cancel,
+                      GError **error);
 
 /* False when the file did not load, or its top-level code looks at the clock, the environment or the disk. */
 bool code_description_can_be_kept(const json_t *description);

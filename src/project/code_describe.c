@@ -1,8 +1,8 @@
 /* Descriptions of TypeScript assets. runtime/describe/describe.ts makes them, and says what they hold. */
 #include "project/code_asset.h"
 
+#include "base/cancel.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "worker/worker.h"
 
 enum {
@@ -23,6 +23,7 @@ typedef struct {
     Strings files;
     json_t *descriptions; /* of the first so many files */
     char *stamp;
+    const Cancel *cancel;
 } Batch;
 
 static Strings files_left(const Batch *batch)
@@ -69,7 +70,7 @@ static bool describe_some(Batch *batch, GError **error)
             handle(batch, worker, message);
             g_timer_start(timer);
         }
-        if (!interrupt_check(error))
+        if (!cancel_check(batch->cancel, error))
             return false;
     }
     /* What an earlier file left running may have ended the worker, so only the first is blamed for that. */
@@ -81,11 +82,12 @@ static bool describe_some(Batch *batch, GError **error)
     return true;
 }
 
-json_t *code_describe(const char *root, const Secrets *secrets, Strings files, GError **error)
+json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const Cancel *cancel,
+                      GError **error)
 {
     g_autoptr(json_t) descriptions = json_array();
     g_autofree char *stamp = runtime_stamp();
-    Batch batch = {root, secrets, files, descriptions, stamp};
+    Batch batch = {root, secrets, files, descriptions, stamp, cancel};
     while (files && *files_left(&batch))
         if (!describe_some(&batch, error))
             return NULL;

@@ -1,7 +1,6 @@
 #include "project/project.h"
 
 #include "base/file.h"
-#include "store/holder.h"
 
 #include <stdlib.h>
 
@@ -42,7 +41,7 @@ Lock *project_wait_for_asset(const Project *project, const char *asset, GError *
 {
     g_autofree char *path = asset_lock_path(project, asset);
     g_autofree char *what = g_strdup_printf("another croft command to finish with `%s`", asset);
-    return lock_wait(path, project->notice, what, error);
+    return lock_wait(path, &project->policy, what, error);
 }
 
 bool project_is_building(const Project *project, const char *asset)
@@ -108,6 +107,7 @@ static Duck *new_duck(const Project *project, ProjectUse use, const char *previe
         .threads = project->config->threads,
         .root = project->root,
         .spill_folder = spill,
+        .cancel = project->cancel,
         .folders = (const char *[]){files, project->scratch, use == PROJECT_TO_WRITE ? project->trash : NULL,
                                     staged, NULL},
         .databases = (const char *[]){project->database, temp, preview, preview_temp, NULL},
@@ -124,13 +124,23 @@ static void open_stores(Project *project, ProjectUse use)
     project->trash = project_state_path(project, "trash");
     project->ledger = ledger_open(ledger);
     project->duck = new_duck(project, use, preview);
-    project->warehouse = warehouse_new(project->duck, project->ledger, project->database, lock);
-    project->preview = warehouse_new_overlay(project->warehouse, preview, preview_lock);
+    WarehouseSettings settings = {"warehouse",   project->database,         lock,
+                                  project->duck, .ledger = project->ledger, .policy = &project->policy};
+    project->warehouse = warehouse_new(&settings);
+    settings = (WarehouseSettings){"preview",
+                                   preview,
+                                   preview_lock,
+                                   project->duck,
+                                   .policy = &project->policy,
+                                   .base = project->warehouse};
+    project->preview = warehouse_new(&settings);
 }
 
-Project *project_open(const char *folder, ProjectUse use, GError **error)
+Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *policy, GError **error)
 {
     g_autoptr(Project) project = g_new0(Project, 1);
+    project->policy = *policy;
+    project->cancel = policy->cancel;
     project->root = config_find_root(folder, error);
     project->config = project->root ? config_load(project->root, error) : NULL;
     project->secrets = project->config ? secrets_load(project->root, error) : NULL;
@@ -138,13 +148,6 @@ Project *project_open(const char *folder, ProjectUse use, GError **error)
         return NULL;
     open_stores(project, use);
     return g_steal_pointer(&project);
-}
-
-void project_set_notice(Project *project, WaitNotice *notice)
-{
-    project->notice = notice;
-    warehouse_set_notice(project->warehouse, notice);
-    warehouse_set_notice(project->preview, notice);
 }
 
 void project_close(Project *project)

@@ -26,16 +26,14 @@ typedef struct {
     Duck *duck;
     Warehouse *warehouse;
     Warehouse *preview; /* an overlay on the warehouse */
-    WaitNotice *notice; /* may be NULL */
+    WaitPolicy policy;
+    const Cancel *cancel; /* the policy's */
 } Project;
 
-/* Opens the project at or above `folder`. */
-Project *project_open(const char *folder, ProjectUse use, GError **error);
+/* Opens the project at or above `folder`, for one operation. */
+Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *policy, GError **error);
 void project_close(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
-
-/* From now on, `notice` hears of long waits for the warehouse and for locks. */
-void project_set_notice(Project *project, WaitNotice *notice);
 
 /* Removes the scratch folders of commands that were killed. */
 void project_tidy_scratch(const Project *project);

@@ -1,6 +1,6 @@
 #include "run/consent.h"
 
-#include "base/interrupt.h"
+#include "base/cancel.h"
 
 #define TOKEN_LIFE_US (15 * G_TIME_SPAN_MINUTE)
 
@@ -34,7 +34,7 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
     bool can_ask = consent->observer && consent->observer->ask;
     if (can_ask && consent->observer->ask(consent->observer, impact))
         return true;
-    if (!interrupt_check(error))
+    if (!cancel_check(consent->cancel, error))
         return false;
     if (!can_ask && g_strcmp0(json_get_text(granted, "asset"), impact->asset) == 0) {
         bool edited = g_strcmp0(json_get_text(granted, "fingerprint"), impact->fingerprint) != 0;

@@ -6,6 +6,7 @@
 
 typedef struct {
     RunObserver *observer;
+    const Cancel *cancel;
     json_t *grant; /* what consent_redeem gave, or NULL */
     json_t *asked; /* the first impact that nobody could be asked about */
 } Consent;

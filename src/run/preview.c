@@ -170,7 +170,7 @@ Preview *preview_new(Project *project, ProjectSnapshot *snapshot, const Selectio
                      const RunFlags *flags, Consent *consent, const char *command, GError **error)
 {
     g_autofree char *lock_path = project_state_path(project, "locks/previewing");
-    g_autoptr(Lock) lock = lock_wait(lock_path, project->notice, "another preview to finish", error);
+    g_autoptr(Lock) lock = lock_wait(lock_path, &project->policy, "another preview to finish", error);
     if (!lock)
         return NULL;
     g_autoptr(States) earlier = earlier_tables(project);

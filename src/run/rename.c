@@ -117,7 +117,7 @@ static bool carry_out(Project *project, const json_t *note, const char *note_pat
 static Lock *lock_renaming(const Project *project, GError **error)
 {
     g_autofree char *path = project_state_path(project, "locks/renaming");
-    return lock_wait(path, project->notice, "another rename to finish", error);
+    return lock_wait(path, &project->policy, "another rename to finish", error);
 }
 
 bool rename_resume(Project *project, GError **error)

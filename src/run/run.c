@@ -1,6 +1,6 @@
 #include "run/run.h"
 
-#include "base/interrupt.h"
+#include "base/cancel.h"
 #include "run/execute.h"
 
 enum {
@@ -206,7 +206,7 @@ static bool advance(Scheduler *scheduler)
     for (guint i = scheduler->first_open; i < count; i++) {
         Task *task = &scheduler->tasks[i];
         bool waiting = task->step && !task->ended && !task->started;
-        if (waiting && interrupted())
+        if (waiting && cancel_requested(scheduler->shared.project->cancel))
             skip(scheduler, task, g_strdup("interrupted"));
         else if (waiting && needs_have_ended(scheduler, task->item->node) &&
                  (task->step->state || !settle(scheduler, task)))
@@ -273,7 +273,8 @@ static void gather_problems(const Scheduler *scheduler)
     }
     consent_keep_first(scheduler->consent, problems);
     g_autoptr(GError) error = NULL;
-    if (problems_exit(problems) != EXIT_INTERRUPTED && !interrupt_check(&error))
+    if (problems_exit(problems) != EXIT_INTERRUPTED &&
+        !cancel_check(scheduler->shared.project->cancel, &error))
         problems_take(problems, &error);
 }
 

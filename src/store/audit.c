@@ -105,6 +105,7 @@ bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
             return false;
     }
 
+    bool any_foreign = false;
     g_auto(GStrv) present = sorted_keys(tables);
     FOR_EACH_STRING (name, present) {
         if (states_built(states, name))
@@ -113,8 +114,9 @@ bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
         g_autoptr(TableState) state = gone ? state_copy(gone) : state_new(name);
         state->tamper = TAMPER_FOREIGN;
         states_put(states, state);
+        any_foreign = true;
     }
-    return count_foreign(db, catalog, states, error);
+    return !any_foreign || count_foreign(db, catalog, states, error);
 }
 
 const char *tamper_verb(Tamper tamper)

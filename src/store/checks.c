@@ -84,9 +84,10 @@ static bool judge(const Transaction *tx, const Check *check, const CheckOptions 
 {
     int64_t count = tx->state->rows;
     g_autoptr(json_t) samples = json_array();
-    if (tx->whole && !db_count(tx->db, &count, error, "SELECT count(*) FROM %s", tx->whole))
+    if (tx->whole && check->kind == CHECK_MIN_ROWS &&
+        !db_count(tx->db, &count, error, "SELECT count(*) FROM %s", tx->whole))
         return false;
-    if (check->kind == CHECK_MIN_ROWS ? count >= check->min_rows : count == 0)
+    if (check->kind == CHECK_MIN_ROWS ? count >= check->min_rows : count == 0 && !tx->whole)
         return true;
 
     if (check->kind != CHECK_MIN_ROWS) {

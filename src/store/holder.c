@@ -2,8 +2,15 @@
 
 #include "base/fault.h"
 #include "base/file.h"
+#include "store/database_file.h"
 
 #include <fcntl.h>
+
+enum {
+    POLL_US = 20 * 1000,
+    READER_WAIT_US = 2 * G_USEC_PER_SEC,
+    WRITER_WAIT_US = 10 * G_USEC_PER_SEC,
+};
 
 Holder holder_find(const char *path, bool for_writing)
 {
@@ -23,6 +30,32 @@ char *holder_describe(Holder holder)
     g_autofree char *name = NULL;
     g_file_get_contents(path, &name, NULL, NULL);
     return g_strdup_printf("%s (process %d)", name ? g_strchomp(name) : "a program", holder.pid);
+}
+
+bool holder_wait(const char *path, bool for_writing, Wait *wait, Holder *left, GError **error)
+{
+    int waited_out = left->writes ? left->pid : 0;
+    int described = 0;
+    g_autofree char *who = NULL;
+    g_autofree char *what = NULL;
+    while ((*left = holder_find(path, for_writing)).pid) {
+        if (left->pid != described) {
+            described = left->pid;
+            g_free(who);
+            g_free(what);
+            who = holder_describe(*left);
+            what = g_strconcat(who, " to close the database", NULL);
+        }
+        if (wait->policy->no_wait || left->pid == waited_out ||
+            wait_is_over(wait, left->writes ? WRITER_WAIT_US : READER_WAIT_US)) {
+            g_autofree char *name = g_path_get_basename(path);
+            return !left->writes ||
+                   fail(error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM, "%s has %s open for writing", who, name);
+        }
+        if (!wait_sleep(wait, POLL_US, what, error))
+            return false;
+    }
+    return true;
 }
 
 bool holder_leave_behind(const char *path, GError **error)

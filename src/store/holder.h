@@ -2,10 +2,7 @@
  * lock when it closes any descriptor on the file. So call nothing here while the file is attached. */
 #pragma once
 
-#include "base/problem.h"
-
-/* A new file, or a copy that is to take the file's place, is made under its path plus this. */
-#define TEMP_SUFFIX ".croft-draft"
+#include "base/wait.h"
 
 typedef struct {
     int pid; /* 0 when nobody stands in the way */
@@ -17,6 +14,10 @@ Holder holder_find(const char *path, bool for_writing);
 
 /* "python3 (process 4711)". */
 char *holder_describe(Holder holder);
+
+/* Waits a bounded time for the holders to go. A reader that stays is given in `left`. So is a writer, with
+ * DB_HELD_BY_OTHER_PROGRAM; if `left` names that writer already, it is not waited for again. */
+bool holder_wait(const char *path, bool for_writing, Wait *wait, Holder *left, GError **error);
 
 /* Puts a copy in the file's place. Those who read it go on reading the old one, whole. */
 bool holder_leave_behind(const char *path, GError **error);

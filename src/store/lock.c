@@ -1,34 +1,19 @@
 #include "store/lock.h"
 
 #include "base/file.h"
-#include "base/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
 enum {
     POLL_US = 20 * 1000,
-    UNREMARKED_US = G_USEC_PER_SEC,
+    QUEUE_POLL_US = 2 * 1000,
+    COURTESY_US = 100 * 1000, /* how long those who came first get to take the lock */
 };
 
 struct Lock {
     int fd;
 };
-
-Wait wait_begin(WaitNotice *notice)
-{
-    return (Wait){.start_us = g_get_monotonic_time(), .notice = notice};
-}
-
-bool wait_nap(Wait *wait, int64_t nap_us, const char *what, GError **error)
-{
-    if (wait->notice && g_get_monotonic_time() - wait->start_us > UNREMARKED_US) {
-        wait->notice(what);
-        wait->notice = NULL;
-    }
-    g_usleep((gulong)nap_us);
-    return interrupt_check(error);
-}
 
 static int open_or_create(const char *path)
 {
@@ -65,13 +50,45 @@ Lock *lock_try(const char *path, bool exclusive, GError **error)
     return NULL;
 }
 
-Lock *lock_wait(const char *path, WaitNotice *notice, const char *what, GError **error)
+Lock *lock_wait(const char *path, const WaitPolicy *policy, const char *what, GError **error)
 {
-    Wait wait = wait_begin(notice);
+    Wait wait = wait_begin(policy);
     Lock *lock = lock_try(path, true, error);
-    while (!lock && !*error && wait_nap(&wait, POLL_US, what, error))
+    while (!lock && !*error && wait_sleep(&wait, POLL_US, what, error))
         lock = lock_try(path, true, error);
     return lock;
+}
+
+/* All who wait share a lock on this file. */
+static char *queue_path(const char *path)
+{
+    return g_strconcat(path, ".waiting", NULL);
+}
+
+bool lock_has_queue(const char *path)
+{
+    g_autofree char *queue = queue_path(path);
+    return lock_is_held(queue, true);
+}
+
+Lock *lock_queue(const char *path, bool exclusive, const WaitPolicy *policy, int64_t patience_us,
+                 const char *what, GError **error)
+{
+    Wait wait = wait_begin(policy);
+    while (lock_has_queue(path) && !wait_is_over(&wait, COURTESY_US))
+        g_usleep(QUEUE_POLL_US);
+
+    g_autofree char *queue = queue_path(path);
+    g_autoptr(Lock) waiting = NULL;
+    for (;;) {
+        Lock *lock = lock_try(path, exclusive, error);
+        if (lock || *error || (patience_us >= 0 && wait_is_over(&wait, patience_us)))
+            return lock;
+        if (!waiting)
+            waiting = lock_try(queue, false, error);
+        if (*error || !wait_sleep(&wait, QUEUE_POLL_US, what, error))
+            return NULL;
+    }
 }
 
 bool lock_is_held(const char *path, bool exclusive)

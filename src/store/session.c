@@ -1,15 +1,11 @@
 #include "store/session.h"
 
-#include "base/fault.h"
 #include "duck/row_counter.h"
 #include "duck/scan.h"
 
-static bool see_extensions(Session *session, GError **error)
+static bool see_extended_tables(Session *session, GError **error)
 {
-    Warehouse *warehouse = session->warehouse;
-    g_mutex_lock(&warehouse->mutex);
-    g_auto(GStrv) tables = strings_copy(STRINGS(warehouse->extensions));
-    g_mutex_unlock(&warehouse->mutex);
+    g_auto(GStrv) tables = warehouse_extended(session->warehouse);
     FOR_EACH_STRING (table, tables) {
         g_autoptr(TableState) own = session_own_state(session, table);
         if (!session_extend(session, own, error))
@@ -20,21 +16,27 @@ static bool see_extensions(Session *session, GError **error)
 
 Session *session_open(Warehouse *warehouse, Access access, GError **error)
 {
-    Warehouse *base = warehouse->base;
+    const WarehouseSettings *settings = warehouse_settings(warehouse);
     if (!warehouse_enter(warehouse, access, error))
         return NULL;
     g_autoptr(Session) session = g_new0(Session, 1);
     session->warehouse = warehouse;
-    session->catalog = warehouse->attachment.catalog;
-    if (base && !(session->entered_base = warehouse_enter(base, ACCESS_READ, error)))
-        return NULL;
-    session->db = db_connect(warehouse->attachment.duck, error);
-    if (!session->db || !db_run(session->db, error, "SET search_path = '%s.main%s'", session->catalog,
-                                base ? ",warehouse.main" : ""))
+    session->catalog = settings->catalog;
+    g_autoptr(GString) search_path = g_string_new(NULL);
+    sql_append(search_path, "%s.main", settings->catalog);
+    if (settings->base) {
+        if (!warehouse_enter(settings->base, ACCESS_READ, error))
+            return NULL;
+        session->base = settings->base;
+        sql_append(search_path, ",%s.main", warehouse_settings(session->base)->catalog);
+    }
+
+    session->db = db_connect(settings->duck, error);
+    if (!session->db || !db_run(session->db, error, "SET search_path = %L", search_path->str))
         return NULL;
     row_counter_define(session->db);
     scan_define(session->db);
-    return see_extensions(session, error) ? g_steal_pointer(&session) : NULL;
+    return see_extended_tables(session, error) ? g_steal_pointer(&session) : NULL;
 }
 
 void session_close(Session *session)
@@ -42,10 +44,22 @@ void session_close(Session *session)
     g_clear_pointer(&session->db, db_close);
     g_clear_pointer(&session->frozen, g_hash_table_unref);
     g_strfreev(session->extended);
-    if (session->entered_base)
-        warehouse_leave(session->warehouse->base);
+    g_clear_pointer(&session->base, warehouse_leave);
     warehouse_leave(session->warehouse);
     g_free(session);
+}
+
+bool session_freeze(Session *session, GError **error)
+{
+    g_assert(!session->frozen);
+    session->frozen = warehouse_begin_snapshot(session->warehouse, session->db, error);
+    return session->frozen != NULL;
+}
+
+bool session_thaw(Session *session, GError **error)
+{
+    g_clear_pointer(&session->frozen, g_hash_table_unref);
+    return db_run(session->db, error, "COMMIT");
 }
 
 static States *session_states(Session *session)
@@ -55,55 +69,10 @@ static States *session_states(Session *session)
                            : warehouse_states(session->warehouse, &none_while_attached);
 }
 
-bool session_freeze(Session *session, GError **error)
+static States *own_states(Warehouse *warehouse)
 {
-    g_assert(!session->frozen);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->warehouse->commit_mutex);
-    session->frozen = session_states(session);
-    /* DuckDB takes its snapshot of a database at the first use of it, and looking for a name is one. */
-    return db_run(session->db, error, "BEGIN; SELECT count(*) FROM duckdb_schemas() WHERE database_name = %L",
-                  session->catalog);
-}
-
-bool session_thaw(Session *session, GError **error)
-{
-    g_clear_pointer(&session->frozen, g_hash_table_unref);
-    return db_run(session->db, error, "COMMIT");
-}
-
-/* A commit may set off a checkpoint. If only that fails, DuckDB reports an error all the same, and refuses
- * all further work on the database until it is attached again. */
-static bool only_checkpoint_failed(const Problem *problem)
-{
-    return strstr(problem->message, "COMMIT succeeded") != NULL;
-}
-
-bool session_commit(Session *session, const GPtrArray *changed, GError **error)
-{
-    Warehouse *warehouse = session->warehouse;
-    g_autoptr(States) known = warehouse_recall(warehouse);
-    FOR_EACH (const TableState, state, changed)
-        if (!format_write_state(session->db, session->catalog, state,
-                                g_hash_table_contains(known, state->name), error))
-            return false;
-    if (!fault_point("commit", error))
-        return false;
-
-    g_autoptr(GMutexLocker) committing = g_mutex_locker_new(&warehouse->commit_mutex);
-    bool committed = db_run(session->db, error, "COMMIT") && fault_point("committed", error);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    if (!committed) {
-        warehouse->attachment.doubted = true;
-        if (!only_checkpoint_failed(*error))
-            return false;
-        attachment_warn_of_checkpoint(&warehouse->attachment, error);
-    }
-    warehouse->attachment.commits++;
-    g_autoptr(States) before = warehouse->attachment.mirror.states;
-    warehouse->attachment.mirror.states = states_copy(before);
-    FOR_EACH (const TableState, state, changed)
-        states_put(warehouse->attachment.mirror.states, state);
-    return true;
+    g_autoptr(GError) none_while_attached = NULL;
+    return warehouse_own_states(warehouse, &none_while_attached);
 }
 
 static TableState *state_in(States *taken, const char *table)
@@ -126,17 +95,17 @@ TableState *session_state(Session *session, const char *table)
 
 TableState *session_base_state(Session *session, const char *table)
 {
-    return state_in(warehouse_recall(session->warehouse->base), table);
+    return state_in(own_states(session->base), table);
 }
 
 TableState *session_own_state(Session *session, const char *table)
 {
-    return state_in(warehouse_recall(session->warehouse), table);
+    return state_in(own_states(session->warehouse), table);
 }
 
 char *session_base_table(Session *session, const char *table)
 {
-    return sql_format("%I.main.%I", session->warehouse->base->attachment.catalog, table);
+    return sql_format("%I.main.%I", warehouse_settings(session->base)->catalog, table);
 }
 
 char *session_table(Session *session, const char *table)
@@ -144,6 +113,37 @@ char *session_table(Session *session, const char *table)
     if (strings_contain(STRINGS(session->extended), table))
         return sql_format("temp.main.%I", table);
     g_autoptr(TableState) own = session_own_state(session, table);
-    return session->warehouse->base && !own->built ? session_base_table(session, table)
-                                                   : sql_format("%I.main.%I", session->catalog, table);
+    return session->base && !own->built ? session_base_table(session, table)
+                                        : sql_format("%I.main.%I", session->catalog, table);
+}
+
+/* The columns by which a row takes the place of those beneath it. Without any, it only adds to them. */
+static Strings identity_of(const TableState *own)
+{
+    static const char *const file[] = {FILE_COLUMN, NULL};
+    if (strings_count(STRINGS(own->key)))
+        return STRINGS(own->key);
+    return columns_find(own->columns, FILE_COLUMN) ? file : NULL;
+}
+
+/* A temp view takes the table's name, and so stands in front of it for the user's SQL too. */
+bool session_extend(Session *session, const TableState *own, GError **error)
+{
+    g_autoptr(TableState) beneath = session_base_state(session, own->name);
+    g_autofree char *beneath_table = session_base_table(session, own->name);
+    g_autofree char *own_table = sql_format("%I.main.%I", session->catalog, own->name);
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH (const Column, column, own->columns) {
+        g_autofree char *value =
+            columns_find(beneath->columns, column->name) ? sql_format("%I", column->name) : g_strdup("NULL");
+        sql_append(values, "TRY_CAST(%s AS %s) AS %I, ", value, column->type, column->name);
+    }
+    Strings identity = identity_of(own);
+    g_autofree char *unreplaced =
+        identity ? sql_format("ANTI JOIN %s USING (%N)", own_table, identity) : g_strdup("");
+    strings_add(&session->extended, own->name);
+    return db_run(session->db, error,
+                  "CREATE OR REPLACE TEMP VIEW %I AS"
+                  " FROM (SELECT %s" STAMP_COLUMN " FROM %s) %s UNION ALL FROM %s",
+                  own->name, values->str, beneath_table, unreplaced, own_table);
 }

@@ -9,11 +9,11 @@
 
 typedef struct {
     Warehouse *warehouse;
+    Warehouse *base; /* beneath an overlay; otherwise NULL */
     Db *db;
     const char *catalog; /* where its writes go */
     States *frozen;
     GStrv extended; /* by session_extend */
-    bool entered_base;
 } Session;
 
 Session *session_open(Warehouse *warehouse, Access access, GError **error);
@@ -43,18 +43,3 @@ char *session_table(Session *session, const char *table);
 
 /* That of the table beneath an overlay. */
 char *session_base_table(Session *session, const char *table);
-
-/* The full SQL name of one of a table's side tables: a table in _croft for state that has a row for each key.
- * Its user creates it, inside a transaction. It goes with its table through trash, restore, rename and
- * rebuild. */
-char *session_side_table(Session *session, const char *table, const char *part);
-bool session_has_side_table(Session *session, const char *table, const char *part);
-
-/* Its name within the schema. */
-char *side_table_name(const char *table, const char *part);
-
-/* The parts of all of a table's side tables. */
-GStrv session_side_tables(Session *session, const char *table, GError **error);
-
-/* Stores these states in the session's open transaction, and commits it. For store/ alone. */
-bool session_commit(Session *session, const GPtrArray *states, GError **error);

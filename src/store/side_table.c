@@ -1,18 +1,17 @@
-/* A table's side tables stand in the schema _croft as "TABLE:PART". No asset's name has a colon. */
-#include "store/session.h"
+#include "store/side_table.h"
 
 char *side_table_name(const char *table, const char *part)
 {
     return g_strconcat(table, ":", part, NULL);
 }
 
-char *session_side_table(Session *session, const char *table, const char *part)
+char *side_table_sql(Session *session, const char *table, const char *part)
 {
     g_autofree char *name = side_table_name(table, part);
     return sql_format("%I._croft.%I", session->catalog, name);
 }
 
-GStrv session_side_tables(Session *session, const char *table, GError **error)
+GStrv side_table_parts(Session *session, const char *table, GError **error)
 {
     g_autoptr(Rows) rows = db_query(session->db, error,
                                     "SELECT table_name[length(%L) + 2:] FROM duckdb_tables()"
@@ -29,7 +28,7 @@ GStrv session_side_tables(Session *session, const char *table, GError **error)
     return parts;
 }
 
-bool session_has_side_table(Session *session, const char *table, const char *part)
+bool side_table_exists(Session *session, const char *table, const char *part)
 {
     g_autofree char *name = side_table_name(table, part);
     return db_has_table(session->db, session->catalog, "_croft", name);

@@ -1,28 +1,26 @@
-/* The ledger's copy of the states, with the identity of the file that they were true of. */
+/* The tables' states, cached in memory and in the ledger, so that looking at a project starts no DuckDB. The
+ * cache is believed only while the database file is as it was when they were saved, and has no log. */
 #pragma once
 
 #include "store/ledger.h"
 #include "store/state.h"
 
 typedef struct {
-    States *states; /* NULL when nothing is known */
-    char *identity; /* NULL when they are not known to be true of any file */
-} Mirror;
+    const char *path; /* the database's */
+    Ledger *ledger;   /* NULL to cache in memory alone */
+    States *states;   /* the last that were known; NULL if none were */
+    char *identity;   /* of the file that they are true of; NULL if there is none */
+} StateCache;
 
-/* The path of a database's write-ahead log. */
-char *database_log(const char *path);
+/* An empty file is a place to start in, unless there was a database before: then it has been cut short. */
+bool state_cache_has_database(const StateCache *cache);
 
-/* The identity of a database that is at rest. NULL when it is missing, or has a log beside it: a commit that
- * was followed by a kill changes only the log. */
-char *database_identity(const char *path);
+/* Whether `states` are those of the file as it is now, after a look at the ledger if need be. */
+bool state_cache_validate(StateCache *cache);
 
-/* Removes a database and its log. */
-void database_remove(const char *path);
+/* Says that `states` are true of the file as it is now. The ledger gets them if that is news: `written` says
+ * that it is, since two writes within a tick of the file system's clock leave one identity. */
+void state_cache_save(StateCache *cache, bool written);
 
-bool mirror_was_saved(Ledger *ledger);
-bool mirror_is_current(const Mirror *mirror, const char *path);
-
-/* Takes the ledger's copy, if there is one that this version wrote. */
-void mirror_load(Mirror *mirror, Ledger *ledger);
-void mirror_save(const Mirror *mirror, Ledger *ledger);
-void mirror_clear(Mirror *mirror);
+/* Takes `states`, which may be NULL. They are true of no file until they are saved. */
+void state_cache_replace(StateCache *cache, States *states);

@@ -1,5 +1,6 @@
 #include "store/tables.h"
 
+#include "store/side_table.h"
 #include "store/transaction.h"
 
 bool table_drop(Session *session, const char *table, GError **error)
@@ -15,9 +16,9 @@ bool table_drop(Session *session, const char *table, GError **error)
 static bool rename_tables(Transaction *tx, const char *new_name, GError **error)
 {
     const char *old_name = tx->state->name;
-    g_auto(GStrv) parts = session_side_tables(tx->session, old_name, error);
+    g_auto(GStrv) parts = side_table_parts(tx->session, old_name, error);
     FOR_EACH_STRING (part, parts) {
-        g_autofree char *side_table = session_side_table(tx->session, old_name, part);
+        g_autofree char *side_table = side_table_sql(tx->session, old_name, part);
         g_autofree char *renamed = side_table_name(new_name, part);
         if (!db_run(tx->db, error, "ALTER TABLE %s RENAME TO %I", side_table, renamed))
             return false;

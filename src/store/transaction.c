@@ -1,5 +1,7 @@
 #include "store/transaction.h"
 
+#include "store/side_table.h"
+
 Transaction *transaction_begin(Session *session, const char *table, GError **error)
 {
     if (!db_run(session->db, error, "BEGIN"))
@@ -27,9 +29,9 @@ void transaction_set_state(Transaction *tx, TableState *state)
 
 bool transaction_restart(Transaction *tx, GError **error)
 {
-    g_auto(GStrv) parts = session_side_tables(tx->session, tx->state->name, error);
+    g_auto(GStrv) parts = side_table_parts(tx->session, tx->state->name, error);
     FOR_EACH_STRING (part, parts) {
-        g_autofree char *side_table = session_side_table(tx->session, tx->state->name, part);
+        g_autofree char *side_table = side_table_sql(tx->session, tx->state->name, part);
         if (!db_run(tx->db, error, "DROP TABLE %s", side_table))
             return false;
     }
@@ -40,7 +42,7 @@ bool transaction_restart(Transaction *tx, GError **error)
 bool transaction_commit(Transaction *tx, GError **error)
 {
     g_ptr_array_add(tx->other_states, state_ref(tx->state));
-    tx->open = !session_commit(tx->session, tx->other_states, error);
+    tx->open = !warehouse_commit(tx->session->warehouse, tx->db, tx->other_states, error);
     return !tx->open;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/file.h"
+#include "store/side_table.h"
 #include "store/writer.h"
 
 #define KEPT_US (30 * G_TIME_SPAN_DAY)
@@ -87,21 +88,15 @@ static char *catalog_for(const char *table)
     return g_strconcat("_trash_", table, NULL);
 }
 
-static bool detach(Db *db, const char *catalog, bool so_far, GError **error)
-{
-    g_autoptr(GError) second = NULL;
-    return db_run(db, so_far ? error : &second, "DETACH DATABASE IF EXISTS %I", catalog) && so_far;
-}
-
 static bool copy_out(Session *session, const char *table, const char *catalog, GError **error)
 {
     g_autofree char *live = sql_format("%I.main.%I", session->catalog, table);
-    g_auto(GStrv) parts = session_side_tables(session, table, error);
+    g_auto(GStrv) parts = side_table_parts(session, table, error);
     if (!parts || !db_run(session->db, error, "CREATE TABLE %I.main.rows AS FROM %s; CREATE SCHEMA %I.parts",
                           catalog, live, catalog))
         return false;
     FOR_EACH_STRING (part, parts) {
-        g_autofree char *side_table = session_side_table(session, table, part);
+        g_autofree char *side_table = side_table_sql(session, table, part);
         if (!db_run(session->db, error, "CREATE TABLE %I.parts.%I AS FROM %s", catalog, part, side_table))
             return false;
     }
@@ -135,7 +130,7 @@ bool trash_put(const char *folder, Session *session, const char *table, const ch
         folder_make(temp, error) &&
         db_run(session->db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", file, catalog) &&
         fault_point("trash.copy", error) && copy_out(session, table, catalog, error);
-    if (!detach(session->db, catalog, copied, error) || !entry_save(temp, reason, state, error) ||
+    if (!database_detach(session->db, catalog, copied, error) || !entry_save(temp, reason, state, error) ||
         !file_move(temp, version, error)) {
         path_remove(temp);
         return problem_effect(*error, "The table is as it was.");
@@ -150,7 +145,7 @@ static bool copy_parts_in(Transaction *tx, const char *catalog, GError **error)
         "SELECT table_name FROM duckdb_tables() WHERE database_name = %L AND schema_name = 'parts'", catalog);
     while (parts && rows_next(parts)) {
         g_autofree char *part = rows_text(parts, 0);
-        g_autofree char *side_table = session_side_table(tx->session, tx->state->name, part);
+        g_autofree char *side_table = side_table_sql(tx->session, tx->state->name, part);
         if (!db_run(tx->db, error, "CREATE TABLE %s AS FROM %I.parts.%I", side_table, catalog, part))
             return false;
     }
@@ -209,7 +204,7 @@ bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *count
         problem_hint(
             *error,
             "If the copy in the trash is damaged, take another: `croft restore` lists the versions, and --at chooses one.");
-    return detach(session->db, catalog, restored, error);
+    return database_detach(session->db, catalog, restored, error);
 }
 
 bool trash_rename(const char *folder, const char *old_name, const char *new_name, GError **error)

@@ -1,83 +1,238 @@
 #include "store/warehouse.h"
 
+#include "base/fault.h"
 #include "base/file.h"
+#include "store/audit.h"
+#include "store/format.h"
 #include "store/holder.h"
+#include "store/lock.h"
+#include "store/state_cache.h"
 
-static Warehouse *warehouse_make(Duck *duck, const char *catalog, const char *path, const char *lock_path)
+enum {
+    BRIEF_WAIT_US = 2 * G_USEC_PER_SEC, /* for another croft's commit, even under no_wait */
+    ATTACH_ATTEMPTS = 20,
+
+    /* Until a checkpoint, each table that was written holds a block of memory that cannot be spilled, and its
+     * old block in the file cannot be used again. A checkpoint's cost grows with the number of tables. */
+    COMMITS_PER_CHECKPOINT = 250,
+    COMMITS_PER_CHECKPOINT_UNDER_LIMIT = 50,
+};
+
+struct Warehouse {
+    WarehouseSettings settings;
+    GMutex commit_mutex; /* makes a commit and its new states one event. Taken before `mutex` */
+    GMutex mutex;        /* guards all that follows */
+    GCond session_ended;
+    int sessions, holds;
+    GStrv extended;
+    Problems *problems;
+
+    Db *db;
+    Lock *lock; /* held exactly while the file is attached */
+    Access access;
+    int commits;      /* since it was attached */
+    StateCache cache; /* while attached, its states are the truth. A commit replaces them whole */
+    bool uncacheable; /* they may not be the file's: attach anew for the next session, and read them again */
+
+    /* What one step has waited for in vain, the next does not wait for. */
+    bool found_busy;
+    Holder holder;
+    bool warned_of_reader, warned_of_checkpoint;
+};
+
+Warehouse *warehouse_new(const WarehouseSettings *settings)
 {
     Warehouse *warehouse = g_new0(Warehouse, 1);
+    warehouse->settings = *settings;
+    warehouse->settings.path = g_strdup(settings->path);
+    warehouse->settings.lock_path = g_strdup(settings->lock_path);
+    warehouse->cache = (StateCache){.path = warehouse->settings.path, .ledger = settings->ledger};
+    warehouse->problems = problems_new();
     g_mutex_init(&warehouse->mutex);
     g_mutex_init(&warehouse->commit_mutex);
     g_cond_init(&warehouse->session_ended);
-    warehouse->attachment = (Attachment){.duck = duck, .catalog = catalog};
-    attachment_init(&warehouse->attachment, path, lock_path);
-    return warehouse;
-}
-
-Warehouse *warehouse_new(Duck *duck, Ledger *ledger, const char *path, const char *lock_path)
-{
-    Warehouse *warehouse = warehouse_make(duck, "warehouse", path, lock_path);
-    warehouse->attachment.ledger = ledger;
-    return warehouse;
-}
-
-Warehouse *warehouse_new_overlay(Warehouse *base, const char *path, const char *lock_path)
-{
-    Warehouse *warehouse = warehouse_make(base->attachment.duck, "preview", path, lock_path);
-    warehouse->base = base;
     return warehouse;
 }
 
 void warehouse_free(Warehouse *warehouse)
 {
-    g_clear_pointer(&warehouse->recaller, g_thread_join);
-    attachment_clear(&warehouse->attachment);
+    g_assert(!warehouse->lock);
+    g_clear_pointer(&warehouse->db, db_close);
+    state_cache_replace(&warehouse->cache, NULL);
+    g_ptr_array_unref(warehouse->problems);
+    g_strfreev(warehouse->extended);
     g_mutex_clear(&warehouse->mutex);
     g_mutex_clear(&warehouse->commit_mutex);
     g_cond_clear(&warehouse->session_ended);
-    g_strfreev(warehouse->extensions);
+    g_free((char *)warehouse->settings.path);
+    g_free((char *)warehouse->settings.lock_path);
     g_free(warehouse);
 }
 
-void warehouse_set_no_wait(Warehouse *warehouse)
+const WarehouseSettings *warehouse_settings(const Warehouse *warehouse)
 {
-    warehouse->attachment.no_wait = true;
+    return &warehouse->settings;
 }
 
-void warehouse_set_notice(Warehouse *warehouse, WaitNotice *notice)
+static Lock *take_lock(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
 {
-    warehouse->attachment.notice = notice;
+    int64_t patience_us = !policy->no_wait ? -1 : warehouse->found_busy ? 0 : BRIEF_WAIT_US;
+    Lock *lock = lock_queue(warehouse->settings.lock_path, access == ACCESS_WRITE, policy, patience_us,
+                            "another croft command to finish with the database", error);
+    if (!lock && !*error) {
+        warehouse->found_busy = true;
+        fail(error, PROBLEM_DB_BUSY, "another croft command is using the database");
+    }
+    return lock;
 }
 
-void warehouse_take_problems(Warehouse *warehouse, Problems *problems)
+static bool leave_reader_behind(Warehouse *warehouse, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    problems_copy(problems, warehouse->attachment.problems);
-    g_ptr_array_set_size(warehouse->attachment.problems, 0);
+    if (!holder_leave_behind(warehouse->settings.path, error))
+        return false;
+    g_autofree char *who = holder_describe(warehouse->holder);
+    if (!warehouse->warned_of_reader)
+        problem_effect(
+            problems_add(warehouse->problems, SEVERITY_WARNING, PROBLEM_READER_LEFT_BEHIND,
+                         "%s has the database open, and sees new data once it opens the file again", who),
+            "croft went on in a copy, which took the file's place.");
+    warehouse->warned_of_reader = true;
+    return true;
+}
+
+/* A file that croft has not seen in this state is opened read-only, since it may have to be refused
+ * untouched.
+ */
+static bool read_states(Warehouse *warehouse, bool *has_schema, GError **error)
+{
+    Db *db = warehouse->db;
+    const char *catalog = warehouse->settings.catalog;
+    g_autofree char *name = g_path_get_basename(warehouse->settings.path);
+    if (!database_attach(db, catalog, warehouse->settings.path, ACCESS_READ, error) ||
+        !format_check(db, catalog, name, has_schema, error))
+        return false;
+    g_autoptr(States) states = *has_schema ? format_read_states(db, catalog, error) : states_new();
+    if (!states || !audit_tables(db, catalog, states, error))
+        return false;
+    state_cache_replace(&warehouse->cache, g_steal_pointer(&states));
+    return database_detach(db, catalog, true, error);
+}
+
+static bool try_attach(Warehouse *warehouse, Access access, Wait *wait, GError **error)
+{
+    Db *db = warehouse->db;
+    const char *catalog = warehouse->settings.catalog;
+    const char *path = warehouse->settings.path;
+    bool writes = access == ACCESS_WRITE;
+    if (!holder_wait(path, writes, wait, &warehouse->holder, error))
+        return false;
+
+    bool exists = state_cache_has_database(&warehouse->cache);
+    bool known = state_cache_validate(&warehouse->cache);
+    bool has_schema = true;
+    warehouse->uncacheable = !exists && !writes;
+    if (warehouse->uncacheable)
+        return db_run(db, error, "ATTACH ':memory:' AS %I", catalog);
+
+    if ((warehouse->holder.pid && !leave_reader_behind(warehouse, error)) ||
+        (!exists && !database_create(db, catalog, path, warehouse->problems, error)) ||
+        (!known && !read_states(warehouse, &has_schema, error)) ||
+        !database_attach(db, catalog, path, access, error) ||
+        (!has_schema && writes && !format_create(db, catalog, error)))
+        return false;
+
+    /* The cache also vouches for the schema. It is saved now for `status` to go by during the write. */
+    warehouse->uncacheable = !has_schema && !writes;
+    if (!warehouse->uncacheable)
+        state_cache_save(&warehouse->cache, false);
+    return true;
+}
+
+static bool attach(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
+{
+    if (!warehouse->db && !(warehouse->db = db_connect(warehouse->settings.duck, error)))
+        return false;
+    g_autoptr(Lock) lock = take_lock(warehouse, access, policy, error);
+    if (!lock)
+        return false;
+    /* Another program can open the file between the look for holders and the attach. */
+    Wait wait = wait_begin(policy);
+    for (int attempt = 1; !try_attach(warehouse, access, &wait, error); attempt++) {
+        database_detach(warehouse->db, warehouse->settings.catalog, false, error);
+        if (attempt == ATTACH_ATTEMPTS || warehouse->holder.writes ||
+            !problem_is(*error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM))
+            return false;
+        g_clear_error(error);
+    }
+    warehouse->lock = g_steal_pointer(&lock);
+    warehouse->access = access;
+    warehouse->commits = 0;
+    return true;
+}
+
+/* Takes the error of a checkpoint, which loses nothing, as a warning. */
+static void warn_of_checkpoint(Warehouse *warehouse, GError **error)
+{
+    g_autoptr(GError) warning = g_steal_pointer(error);
+    problem_fields(warning)->severity = SEVERITY_WARNING;
+    problem_effect(warning, "What was committed is safe, in the database or the .wal file beside it.");
+    if (problem_is(warning, PROBLEM_DISK_FULL))
+        problem_reword(warning, "the disk has no room to fold the database's log into the file");
+    if (!warehouse->warned_of_checkpoint)
+        problems_take(warehouse->problems, &warning);
+    warehouse->warned_of_checkpoint = true;
+}
+
+static void detach(Warehouse *warehouse)
+{
+    g_autoptr(Lock) lock = g_steal_pointer(&warehouse->lock);
+    g_autoptr(GError) error = NULL;
+    bool wrote = warehouse->access == ACCESS_WRITE;
+    bool detached = (!wrote || fault_point("detach", &error)) &&
+                    database_detach(warehouse->db, warehouse->settings.catalog, true, &error);
+    if (!detached) {
+        database_detach(warehouse->db, warehouse->settings.catalog, false, &error);
+        warn_of_checkpoint(warehouse, &error);
+    }
+    if (detached && !warehouse->uncacheable)
+        state_cache_save(&warehouse->cache, wrote);
+    else
+        state_cache_replace(&warehouse->cache, g_hash_table_ref(warehouse->cache.states));
+}
+
+/* Whether the file is to be let go before the next session. */
+static bool must_detach(const Warehouse *warehouse)
+{
+    bool limited = duck_has_memory_limit(warehouse->settings.duck);
+    return warehouse->uncacheable ||
+           warehouse->commits >= (limited ? COMMITS_PER_CHECKPOINT_UNDER_LIMIT : COMMITS_PER_CHECKPOINT) ||
+           lock_has_queue(warehouse->settings.lock_path);
 }
 
 static void detach_if_idle(Warehouse *warehouse)
 {
-    Attachment *attachment = &warehouse->attachment;
-    if (attachment->lock && warehouse->sessions == 0 &&
-        (warehouse->holds == 0 || attachment_is_due(attachment)))
-        attachment_close(attachment);
+    if (warehouse->lock && warehouse->sessions == 0 && (warehouse->holds == 0 || must_detach(warehouse)))
+        detach(warehouse);
+}
+
+static bool enter(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
+    while (warehouse->lock && (warehouse->access < access || must_detach(warehouse))) {
+        if (warehouse->sessions > 0)
+            g_cond_wait(&warehouse->session_ended, &warehouse->mutex);
+        else
+            detach(warehouse);
+    }
+    if (!warehouse->lock && !attach(warehouse, access, policy, error))
+        return false;
+    warehouse->sessions++;
+    return true;
 }
 
 bool warehouse_enter(Warehouse *warehouse, Access access, GError **error)
 {
-    Attachment *attachment = &warehouse->attachment;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    while (attachment->lock && (attachment->access < access || attachment_is_due(attachment))) {
-        if (warehouse->sessions > 0)
-            g_cond_wait(&warehouse->session_ended, &warehouse->mutex);
-        else
-            attachment_close(attachment);
-    }
-    if (!attachment->lock && !attachment_open(attachment, access, error))
-        return false;
-    warehouse->sessions++;
-    return true;
+    return enter(warehouse, access, warehouse->settings.policy, error);
 }
 
 void warehouse_leave(Warehouse *warehouse)
@@ -101,99 +256,114 @@ void warehouse_release(Warehouse *warehouse)
     detach_if_idle(warehouse);
 }
 
-States *warehouse_recall(Warehouse *warehouse)
+/* NULL if the file would have to be opened. With `outdated`, the last known ones will do. */
+static States *cached_states(Warehouse *warehouse, bool outdated)
 {
-    Attachment *attachment = &warehouse->attachment;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    return attachment->lock || attachment_recall(attachment) ? g_hash_table_ref(attachment->mirror.states)
-                                                             : NULL;
+    StateCache *cache = &warehouse->cache;
+    bool usable =
+        warehouse->lock || state_cache_validate(cache) ||
+        (outdated && cache->states &&
+         (lock_is_held(warehouse->settings.lock_path, false) || holder_find(cache->path, false).pid));
+    return usable ? g_hash_table_ref(cache->states) : NULL;
 }
 
-static gpointer recall_early(gpointer warehouse)
+static States *own_states(Warehouse *warehouse, bool peek, GError **error)
 {
-    g_autoptr(States) states = warehouse_recall(warehouse);
-    return NULL;
-}
-
-void warehouse_warm_up(Warehouse *warehouse)
-{
-    if (!warehouse->recaller)
-        warehouse->recaller = g_thread_new("mirror", recall_early, warehouse);
-}
-
-States *warehouse_own_states(Warehouse *warehouse, GError **error)
-{
-    States *states = warehouse_recall(warehouse);
-    if (!states && warehouse_enter(warehouse, ACCESS_READ, error)) {
-        states = warehouse_recall(warehouse);
+    WaitPolicy policy = *warehouse->settings.policy;
+    policy.no_wait |= peek;
+    States *states = cached_states(warehouse, peek);
+    if (!states && enter(warehouse, ACCESS_READ, &policy, error)) {
+        states = cached_states(warehouse, false);
         warehouse_leave(warehouse);
     }
-    return states;
-}
-
-/* Takes both. */
-static States *overlay(States *base_states, States *top_states)
-{
-    g_autoptr(States) base = base_states;
-    g_autoptr(States) top = top_states;
-    if (!base || !top)
-        return NULL;
-    States *states = states_copy(base);
-    g_auto(GStrv) names = sorted_keys(top);
-    FOR_EACH_STRING (name, names)
-        if (states_built(top, name))
-            states_put(states, states_built(top, name));
-    return states;
-}
-
-States *warehouse_states(Warehouse *warehouse, GError **error)
-{
-    States *own = warehouse_own_states(warehouse, error);
-    return own && warehouse->base ? overlay(warehouse_own_states(warehouse->base, error), own) : own;
-}
-
-static States *glance(Warehouse *warehouse, GError **error)
-{
-    Attachment *attachment = &warehouse->attachment;
-    States *states = warehouse_recall(warehouse);
-    if (states)
-        return states;
-    {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-        bool croft_writes = lock_is_held(attachment->lock_path, false);
-        if (attachment->mirror.states && (croft_writes || holder_find(attachment->path, false).pid))
-            return g_hash_table_ref(attachment->mirror.states);
-    }
-    bool no_wait = attachment->no_wait;
-    attachment->no_wait = true;
-    states = warehouse_own_states(warehouse, error);
-    attachment->no_wait = no_wait;
-    if (!no_wait && problem_is(*error, PROBLEM_DB_BUSY))
+    if (peek && problem_is(*error, PROBLEM_DB_BUSY))
         problem_hint(*error, "Try again when its write is done.");
     return states;
 }
 
-States *warehouse_glance(Warehouse *warehouse, GError **error)
+static States *all_states(Warehouse *warehouse, bool peek, GError **error)
 {
-    States *own = glance(warehouse, error);
-    return own && warehouse->base ? overlay(glance(warehouse->base, error), own) : own;
+    g_autoptr(States) own = own_states(warehouse, peek, error);
+    if (!own || !warehouse->settings.base)
+        return g_steal_pointer(&own);
+    g_autoptr(States) base = own_states(warehouse->settings.base, peek, error);
+    States *states = base ? states_copy(base) : NULL;
+    g_auto(GStrv) names = base ? sorted_keys(own) : NULL;
+    FOR_EACH_STRING (name, names)
+        if (states_built(own, name))
+            states_put(states, states_built(own, name));
+    return states;
+}
+
+States *warehouse_own_states(Warehouse *warehouse, GError **error)
+{
+    return own_states(warehouse, false, error);
+}
+
+States *warehouse_states(Warehouse *warehouse, GError **error)
+{
+    return all_states(warehouse, false, error);
+}
+
+States *warehouse_peek(Warehouse *warehouse, GError **error)
+{
+    return all_states(warehouse, true, error);
+}
+
+States *warehouse_begin_snapshot(Warehouse *warehouse, Db *db, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->commit_mutex);
+    /* DuckDB takes its snapshot of a database at the first use of it, and looking for a name is one. */
+    return db_run(db, error, "BEGIN; SELECT count(*) FROM duckdb_schemas() WHERE database_name = %L",
+                  warehouse->settings.catalog)
+               ? warehouse_states(warehouse, error)
+               : NULL;
+}
+
+bool warehouse_commit(Warehouse *warehouse, Db *db, const GPtrArray *changed, GError **error)
+{
+    g_autoptr(States) known = cached_states(warehouse, false);
+    FOR_EACH (const TableState, state, changed)
+        if (!format_write_state(db, warehouse->settings.catalog, state,
+                                g_hash_table_contains(known, state->name), error))
+            return false;
+    if (!fault_point("commit", error))
+        return false;
+
+    g_autoptr(GMutexLocker) committing = g_mutex_locker_new(&warehouse->commit_mutex);
+    bool committed = db_run(db, error, "COMMIT") && fault_point("committed", error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
+    if (!committed) {
+        /* A commit may set off a checkpoint. If only that fails, DuckDB reports an error all the same, and
+         * refuses all further work on the database until it is attached again. */
+        warehouse->uncacheable = true;
+        if (!strstr((*error)->message, "COMMIT succeeded"))
+            return false;
+        warn_of_checkpoint(warehouse, error);
+    }
+    warehouse->commits++;
+    States *states = states_copy(warehouse->cache.states);
+    FOR_EACH (const TableState, state, changed)
+        states_put(states, state);
+    state_cache_replace(&warehouse->cache, states);
+    return true;
 }
 
 void warehouse_tidy(Warehouse *warehouse)
 {
-    const Attachment *attachment = &warehouse->attachment;
-    g_autofree char *log = database_log(attachment->path);
-    g_autofree char *temp = g_strconcat(attachment->path, TEMP_SUFFIX, NULL);
-    if (!file_exists(log) && !file_exists(temp))
+    const char *path = warehouse->settings.path;
+    g_autofree char *temp = g_strconcat(path, TEMP_SUFFIX, NULL);
+    if (!database_has_log(path) && !file_exists(temp))
         return;
     g_autoptr(GError) met_again_later = NULL;
     {
-        g_autoptr(Lock) lock = lock_try(attachment->lock_path, true, &met_again_later);
-        if (!lock || holder_find(attachment->path, true).pid)
+        g_autoptr(Lock) lock = lock_try(warehouse->settings.lock_path, true, &met_again_later);
+        if (!lock || holder_find(path, true).pid)
             return;
         database_remove(temp);
     }
-    if (file_exists(log) && file_exists(attachment->path) &&
+    if (database_has_log(path) && file_exists(path) &&
         warehouse_enter(warehouse, ACCESS_WRITE, &met_again_later))
         warehouse_leave(warehouse);
 }
@@ -201,5 +371,18 @@ void warehouse_tidy(Warehouse *warehouse)
 void warehouse_extend(Warehouse *warehouse, const char *table)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    strings_add(&warehouse->extensions, table);
+    strings_add(&warehouse->extended, table);
+}
+
+GStrv warehouse_extended(Warehouse *warehouse)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
+    return strings_copy(STRINGS(warehouse->extended));
+}
+
+void warehouse_take_problems(Warehouse *warehouse, Problems *problems)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
+    problems_copy(problems, warehouse->problems);
+    g_ptr_array_set_size(warehouse->problems, 0);
 }

@@ -1,61 +1,48 @@
 /* The warehouse: the DuckDB file that holds the tables and, in the schema _croft, their states.
  *
+ * Opening it goes one way: take the lock, wait for other programs, learn the states, attach.
+ *
  * Invariants:
  * - The file is attached only while a session or a hold is open, and under the warehouse lock: shared for
  *   reading, exclusive for writing. Nobody keeps a session while asset code or the network runs.
- * - The ledger's mirror of the states is written after each detach, still under the lock. It is believed only
- *   while the file's identity is the one it recorded and no .wal exists. Otherwise the states are read from
- *   the file, and each table is compared with its state.
+ * - The state cache is saved under that lock. When it does not hold, the states are read from the file, and
+ *   each table is compared with its state.
  * - Threads may have sessions at once, but a thread has one at a time. */
 #pragma once
 
-#include "store/attachment.h"
+#include "base/wait.h"
+#include "store/database_file.h"
+#include "store/ledger.h"
+#include "store/state.h"
 
-/* Its fields are for store/ alone. */
 typedef struct Warehouse Warehouse;
-struct Warehouse {
+
+typedef struct {
+    const char *catalog; /* its name in SQL */
+    const char *path;
+    const char *lock_path;
+    Duck *duck;
+    Ledger *ledger; /* for the state cache; may be NULL */
+    const WaitPolicy *policy;
+
+    /* Makes it an overlay: it writes its own file, and reads from this one a table that it lacks. */
     Warehouse *base;
+} WarehouseSettings;
 
-    GMutex mutex;
-    GCond session_ended;
-    Attachment attachment; /* its states are replaced whole by each commit, never changed */
-    int sessions, holds;
-    GThread *recaller;
-    GStrv extensions; /* as warehouse_extend was told */
-
-    /* Makes a commit and its new states one event for those who freeze. Taken before `mutex`. */
-    GMutex commit_mutex;
-};
-
-/* Touches nothing until it is used. `lock_path` is the warehouse lock's file. */
-Warehouse *warehouse_new(Duck *duck, Ledger *ledger, const char *path, const char *lock_path);
-
-/* A warehouse in front of `base`: it writes its own file, and reads from `base` a table that it lacks. */
-Warehouse *warehouse_new_overlay(Warehouse *base, const char *path, const char *lock_path);
-
-/* Says that an overlay's table only adds to the one beneath it: later sessions begin with session_extend. */
-void warehouse_extend(Warehouse *warehouse, const char *table);
-
+/* Touches nothing until it is used. The two paths are copied, and the rest must outlive it. */
+Warehouse *warehouse_new(const WarehouseSettings *settings);
 void warehouse_free(Warehouse *warehouse);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Warehouse, warehouse_free)
+const WarehouseSettings *warehouse_settings(const Warehouse *warehouse);
 
-/* From now on, another program that holds the file fails a session at once. */
-void warehouse_set_no_wait(Warehouse *warehouse);
-
-void warehouse_set_notice(Warehouse *warehouse, WaitNotice *notice);
-
-/* Reads the mirror on a thread, for a caller that has other work to do before it asks for states. */
-void warehouse_warm_up(Warehouse *warehouse);
-
-/* The states as they are now. Starts no DuckDB while the mirror holds. */
+/* The states as they are now. Starts no DuckDB while the cache holds. */
 States *warehouse_states(Warehouse *warehouse, GError **error);
 
 /* Those of an overlay's own file. */
 States *warehouse_own_states(Warehouse *warehouse, GError **error);
 
-/* warehouse_states without waiting: while someone is writing, the mirror as it is, or a failure if there is
- * none. */
-States *warehouse_glance(Warehouse *warehouse, GError **error);
+/* warehouse_states without waiting: while someone is writing, the states from before, or a failure if the
+ * cache has none. */
+States *warehouse_peek(Warehouse *warehouse, GError **error);
 
 /* Clears away what a killed writer left: a log to fold into the file, a half-made copy. Never waits. */
 void warehouse_tidy(Warehouse *warehouse);
@@ -64,12 +51,19 @@ void warehouse_tidy(Warehouse *warehouse);
 void warehouse_hold(Warehouse *warehouse);
 void warehouse_release(Warehouse *warehouse);
 
+/* The tables of an overlay that only add to those beneath them. Later sessions see both: session_extend. */
+void warehouse_extend(Warehouse *warehouse, const char *table);
+GStrv warehouse_extended(Warehouse *warehouse);
+
 /* Moves what the warehouse has to tell, such as READER_LEFT_BEHIND, to the list. */
 void warehouse_take_problems(Warehouse *warehouse, Problems *problems);
 
-/* For sessions: the file is attached from enter to leave. */
+/* The rest is for sessions. The file is attached from enter to leave, and asking for states cannot fail. */
 bool warehouse_enter(Warehouse *warehouse, Access access, GError **error);
 void warehouse_leave(Warehouse *warehouse);
 
-/* This file's own states if they can be had without opening it, as they can once entered; else NULL. */
-States *warehouse_recall(Warehouse *warehouse);
+/* Begins a transaction on `db`, and returns the states that go with the rows it sees. */
+States *warehouse_begin_snapshot(Warehouse *warehouse, Db *db, GError **error);
+
+/* Stores an array of TableState in the open transaction of `db`, and commits it. */
+bool warehouse_commit(Warehouse *warehouse, Db *db, const GPtrArray *changed, GError **error);

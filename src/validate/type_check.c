@@ -1,8 +1,8 @@
 #include "validate/type_check.h"
 
+#include "base/cancel.h"
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -73,21 +73,21 @@ static GStrv compiler_command(const Project *project, const char *config)
     return g_strv_builder_end(words);
 }
 
-static bool await_exit(GPid pid, int *status, GError **error)
+static bool await_exit(GPid pid, const Cancel *cancel, int *status, GError **error)
 {
     int64_t deadline_us = g_get_monotonic_time() + (int64_t)TIMEOUT_S * G_USEC_PER_SEC;
     while (waitpid(pid, status, WNOHANG) == 0) {
-        if (interrupted() || g_get_monotonic_time() > deadline_us) {
+        if (cancel_requested(cancel) || g_get_monotonic_time() > deadline_us) {
             kill(pid, SIGKILL);
             waitpid(pid, status, 0);
-            if (!interrupt_check(error))
+            if (!cancel_check(cancel, error))
                 return false;
             fail(error, PROBLEM_TIMEOUT, "the TypeScript compiler did not finish in %d seconds", TIMEOUT_S);
             return problem_hint(*error, "Narrow `include` in tsconfig.json.");
         }
         g_usleep(POLL_US);
     }
-    return interrupt_check(error);
+    return cancel_check(cancel, error);
 }
 
 /* What the compiler printed. */
@@ -107,7 +107,7 @@ static char *compile(const Project *project, const char *config, int *status, GE
         return NULL;
     }
     g_autofree char *text = NULL;
-    if (await_exit(pid, status, error) && !g_file_get_contents(path, &text, NULL, error))
+    if (await_exit(pid, project->cancel, status, error) && !g_file_get_contents(path, &text, NULL, error))
         fail_as(error, PROBLEM_IO_ERROR);
     return text ? g_utf8_make_valid(text, -1) : NULL;
 }

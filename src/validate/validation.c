@@ -1,6 +1,6 @@
 #include "validate/validation.h"
 
-#include "base/interrupt.h"
+#include "base/cancel.h"
 #include "duck/statement.h"
 #include "load/names.h"
 #include "load/value/type_name.h"
@@ -138,11 +138,11 @@ static bool make_tables(Pass *pass, Strings tables, GError **error)
             return false;
         finding->has_table = true;
     }
-    return interrupt_check(error);
+    return cancel_check(pass->project->cancel, error);
 }
 
 /* A column that edited code last gave with another type, or not at all, may well be right now. */
-static void doubt_if_outdated(const Pass *pass, Problem *problem, Strings tables)
+static void hint_if_outdated(const Pass *pass, Problem *problem, Strings tables)
 {
     if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) && !problem_is(problem, PROBLEM_SQL_INVALID))
         return;
@@ -167,7 +167,7 @@ static void take_select_faults(Pass *pass, const Node *node, GError **first)
     FOR_EACH (Problem, fault, faults) {
         if (strings_count(STRINGS(asset->inputs)) == 1)
             explain_with_input(fault, asset->inputs[0], columns_of(pass, asset->inputs[0]));
-        doubt_if_outdated(pass, fault, STRINGS(asset->inputs));
+        hint_if_outdated(pass, fault, STRINGS(asset->inputs));
     }
     problems_copy(pass->findings[node->index].problems, faults);
 }
@@ -209,7 +209,7 @@ static void take_own_fault(Pass *pass, const Node *node, GError **fault)
         return;
     }
     Problem *problem = problems_take(finding->problems, fault);
-    doubt_if_outdated(pass, problem, (const char *[]){node->asset->name, NULL});
+    hint_if_outdated(pass, problem, (const char *[]){node->asset->name, NULL});
     if (finding->outdated)
         problem_fields(problem)->severity = SEVERITY_WARNING;
 }
@@ -304,7 +304,7 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
             return NULL;
         report(&pass, node);
     }
-    return interrupt_check(error) ? g_steal_pointer(&validation) : NULL;
+    return cancel_check(project->cancel, error) ? g_steal_pointer(&validation) : NULL;
 }
 
 void validation_free(Validation *validation)

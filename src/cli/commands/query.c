@@ -1,6 +1,6 @@
 /* croft query. The rows are held while the session is open, so a slow reader keeps no run waiting. */
+#include "base/cancel.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "base/words.h"
 #include "cli/input.h"
 #include "cli/query/output_file.h"
@@ -90,7 +90,8 @@ static bool choose_style(Inquiry *inquiry, GError **error)
 static bool read_sql(Invocation *call, GError **error)
 {
     const char *argument = call->arguments[0];
-    call->source = g_str_equal(argument, "-") ? input_read_all("the SQL", error) : g_strdup(argument);
+    call->source =
+        g_str_equal(argument, "-") ? input_read_all("the SQL", call->cancel, error) : g_strdup(argument);
     return call->source != NULL;
 }
 
@@ -136,7 +137,7 @@ static bool count_rows(Inquiry *inquiry, const Query *query, int64_t spent_us, G
     inquiry->total_known =
         !tally->more || (reported && query_count(query, COUNT_PATIENCE_US + spent_us, &count, &ignored));
     inquiry->total = MAX(count, tally->written + (tally->more && !inquiry->parquet));
-    return interrupt_check(error);
+    return cancel_check(inquiry->call->cancel, error);
 }
 
 static void explain_unknown_table(const Inquiry *inquiry, Warehouse *warehouse, Problem *problem)
@@ -146,7 +147,7 @@ static void explain_unknown_table(const Inquiry *inquiry, Warehouse *warehouse, 
         return;
     g_autofree char *name = g_ascii_strdown(given, -1);
     g_autoptr(GError) ignored = NULL;
-    g_autoptr(States) states = warehouse_glance(warehouse, &ignored);
+    g_autoptr(States) states = warehouse_peek(warehouse, &ignored);
     g_auto(GStrv) remembered = states ? sorted_keys(states) : NULL;
     g_auto(GStrv) known = strings_copy(NULL);
     FOR_EACH_STRING (table, remembered)

@@ -127,7 +127,7 @@ static bool run(Invocation *call, GError **error)
     g_auto(Asking) asking = asking_begin(call);
     invocation_set(call, "steps", json_array());
     if (invocation_flag(call, "no-wait"))
-        warehouse_set_no_wait(project->warehouse);
+        project->policy.no_wait = true;
     if (!dry && !recover_project(project, error))
         return false;
 

@@ -97,11 +97,11 @@ static bool check_name(const char *name, GError **error)
     return problem_hint(*error, "%s", VALUE_HINT);
 }
 
-static char *read_value(const char *name, GError **error)
+static char *read_value(const char *name, const Cancel *cancel, GError **error)
 {
     g_autofree char *prompt = g_strdup_printf("Value of %s (not shown): ", name);
-    g_autofree char *value = isatty(STDIN_FILENO) ? input_read_hidden(prompt, "the value", error)
-                                                  : input_read_all("the value", error);
+    g_autofree char *value = isatty(STDIN_FILENO) ? input_read_hidden(prompt, "the value", cancel, error)
+                                                  : input_read_all("the value", cancel, error);
     if (!value)
         return NULL;
     for (size_t end = strlen(value); end > 0 && strchr("\r\n", value[end - 1]); end--)
@@ -118,7 +118,7 @@ static bool store(const Project *project, const char *name, const char *value, G
 {
     /* Two commands that set a secret at once must not lose one of the two. */
     g_autofree char *lock_path = project_state_path(project, "locks/.env");
-    g_autoptr(Lock) lock = lock_wait(lock_path, project->notice, "another command to write .env", error);
+    g_autoptr(Lock) lock = lock_wait(lock_path, &project->policy, "another command to write .env", error);
     if (!lock)
         return false;
     /* A .env that links to a shared file stays a link. */
@@ -137,7 +137,7 @@ static bool store(const Project *project, const char *name, const char *value, G
 static bool set(Invocation *call, const Project *project, const GPtrArray *assets, GError **error)
 {
     const char *name = call->arguments[1];
-    g_autofree char *value = check_name(name, error) ? read_value(name, error) : NULL;
+    g_autofree char *value = check_name(name, error) ? read_value(name, call->cancel, error) : NULL;
     if (!value || !store(project, name, value, error))
         return false;
 

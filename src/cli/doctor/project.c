@@ -137,7 +137,7 @@ static void check_database(Checkup *checkup, Project *project)
         return;
     }
     g_autoptr(GError) error = NULL;
-    warehouse_set_no_wait(project->warehouse);
+    project->policy.no_wait = true;
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, &error);
     g_autoptr(States) states = session ? warehouse_states(project->warehouse, &error) : NULL;
     if (!states) {

@@ -2,9 +2,9 @@
  * first `sent` bytes have been printed. */
 #include "cli/query/held_output.h"
 
+#include "base/cancel.h"
 #include "base/fault.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -109,7 +109,8 @@ bool held_settle(HeldOutput *held, GError **error)
 bool held_print(HeldOutput *held, Invocation *call, GError **error)
 {
     while (has_unsent(held))
-        if (!interrupt_check(error) || (reader_is_ready(WAIT_MS) && !send_piece(held, call, error)))
+        if (!cancel_check(call->cancel, error) ||
+            (reader_is_ready(WAIT_MS) && !send_piece(held, call, error)))
             return false;
     return true;
 }

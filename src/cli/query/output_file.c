@@ -20,7 +20,7 @@ static const Asset *ingest_of(const char *path, const Project *project, const GP
         g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
         FOR_EACH_STRING (pattern, asset->code ? asset->code->files : NULL) {
             g_autoptr(GError) met_by_the_ingest = NULL;
-            glob_find(project->root, pattern, sources, &met_by_the_ingest);
+            glob_find(project->root, pattern, project->cancel, sources, &met_by_the_ingest);
         }
         FOR_EACH (const char, source, sources)
             if (same_file(source, path))

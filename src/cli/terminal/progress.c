@@ -27,6 +27,7 @@ typedef struct {
 struct Progress {
     RunObserver observer;
     const Secrets *secrets;
+    const Cancel *cancel;
     bool silent, live;
     int live_lines;
     GHashTable *paces;   /* Step: its Pace */
@@ -206,7 +207,7 @@ static bool on_ask(RunObserver *observer, const Impact *impact)
     page_flush(page);
 
     g_autoptr(GError) unanswered = NULL;
-    g_autofree char *line = input_read_line("the answer", &unanswered);
+    g_autofree char *line = input_read_line("the answer", ((Progress *)observer)->cancel, &unanswered);
     if (!line || !g_str_has_suffix(line, "\n")) {
         page_newline(page);
         page_flush(page);
@@ -223,6 +224,7 @@ Progress *progress_new(const Invocation *call)
     *progress = (Progress){
         .observer = {.tick = on_tick, .finished = on_finished},
         .secrets = call->out->secrets,
+        .cancel = call->cancel,
         .silent = call->json && !terminal,
         .live = terminal && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
         .paces = g_hash_table_new_full(NULL, NULL, NULL, g_free),

@@ -1,7 +1,7 @@
 #include "load/read/input.h"
 
+#include "base/cancel.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "base/limits.h"
 #include "load/read/gzip.h"
 #include "load/value/word.h"
@@ -21,6 +21,7 @@ enum {
 };
 
 struct InputFeed {
+    const Cancel *cancel;
     char *name;
     char *encoding;
     FILE *file;
@@ -52,7 +53,7 @@ void input_free(Input *input)
 /* Appends up to so many bytes; fewer only at the end of the file. */
 static bool read_bytes(InputFeed *feed, GByteArray *bytes, size_t wanted, GError **error)
 {
-    if (feed->read > GRACE_BYTES && !interrupt_check(error))
+    if (feed->read > GRACE_BYTES && !cancel_check(feed->cancel, error))
         return false;
     guint before = bytes->len;
     wanted = (size_t)MIN((int64_t)wanted, feed->left);
@@ -84,6 +85,7 @@ bool fail_spreadsheet(GError **error, const char *name)
 
 static bool open_feed(InputFeed *feed, const InputFile *file, GError **error)
 {
+    feed->cancel = file->cancel;
     g_auto(Fd) fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat info;
     if (fd < 0 && errno == ENOENT)

@@ -1,7 +1,7 @@
 /* A window that slides over a source's text: unzipped, decoded to UTF-8, and without its byte order mark. */
 #pragma once
 
-#include "base/problem.h"
+#include "base/cancel.h"
 
 typedef struct {
     const char *path;
@@ -9,6 +9,7 @@ typedef struct {
     const char *encoding; /* NULL for UTF-8 */
     int64_t start;        /* in the file */
     int64_t length;       /* negative for all the rest */
+    const Cancel *cancel; /* may be NULL */
 } InputFile;
 
 typedef struct InputFeed InputFeed;

@@ -67,7 +67,9 @@ static bool add_fields(Part *part, const Columns *columns, const ParquetFooter *
 
 bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, Problems *notes, GError **error)
 {
-    if (!input_copy(&(InputFile){.path = part->path, .name = part->label, .length = -1}, copy, error))
+    if (!input_copy(
+            &(InputFile){.path = part->path, .name = part->label, .length = -1, .cancel = part->cancel}, copy,
+            error))
         return problem_at(*error, part->label, 0, 0);
     string_set(&part->path, copy);
     g_autoptr(ParquetFooter) footer = parquet_check_pages(part, error);

@@ -1,6 +1,7 @@
 /* A source once it has been read through: its fields, and what their values are like. */
 #pragma once
 
+#include "base/cancel.h"
 #include "load/read/options.h"
 #include "load/value/profile.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     bool format_given; /* by an option, and not by the ending */
     bool sparse;       /* Source.sparse */
     const CsvOptions *csv;
+    const Cancel *cancel;
     int64_t start, length; /* in the file; a negative length is all the rest */
     int64_t rows_before;   /* that messages count */
     char *identity;        /* of a file, when it was first read */

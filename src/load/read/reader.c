@@ -48,6 +48,7 @@ Input *part_open_input(const Part *part, GError **error)
 {
     g_autofree char *name = part_name(part);
     InputFile file = {
+        .cancel = part->cancel,
         .path = part->path,
         .name = name,
         .encoding = part->format == FORMAT_SPOOL ? NULL : part->csv->encoding,

@@ -1,7 +1,7 @@
 #include "run/host/host.h"
 
+#include "base/cancel.h"
 #include "base/fault.h"
-#include "base/interrupt.h"
 #include "base/words.h"
 #include "project/code_asset.h"
 #include "run/host/log.h"
@@ -151,7 +151,7 @@ static void enforce_stops(Host *host)
     if (host->over) {
         if (g_get_monotonic_time() >= host->kill_at_us)
             worker_kill(host->worker);
-    } else if (!interrupt_check(&reason)) {
+    } else if (!cancel_check(host->step->project->cancel, &reason)) {
         stop(host, reason);
     } else if (host->waiting && host->messages.length == 0 && from_now_us(-timeout_ms) > host->quiet_us) {
         g_autofree char *timeout = duration_spell(timeout_ms);
@@ -241,8 +241,9 @@ void host_warm_up(Step *step)
 Host *host_start(Step *step, const json_t *job, GError **error)
 {
     bool asks_later = step->asset->kind == ASSET_INGEST && step->run->flags.allow_shrink;
-    bool ready = interrupt_check(error) && (asks_later || step_check_token(step, error)) &&
-                 host_check_secrets(step, error) && check_sources(step, error);
+    bool ready = cancel_check(step->project->cancel, error) &&
+                 (asks_later || step_check_token(step, error)) && host_check_secrets(step, error) &&
+                 check_sources(step, error);
     if (!ready)
         return NULL;
     Worker *worker = step->worker ? g_steal_pointer(&step->worker) : worker_start(step->project->root, error);

@@ -171,8 +171,8 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
 bool ingest_files(Ingest *ingest, GError **error)
 {
     Project *project = ingest->step->project;
-    g_autoptr(DataFiles) files = data_files_list(project->root, ingest->asset, ingest->saved, error);
-    if (!files || !data_files_hash(files, project->ledger, ingest->asset->name, error))
+    g_autoptr(DataFiles) files = data_files_list(project, ingest->asset, ingest->saved, error);
+    if (!files || !data_files_hash(files, project, ingest->asset->name, error))
         return false;
     if (!files->len)
         warn_of_no_files(ingest);

@@ -1,7 +1,7 @@
 #include "run/ingest/glob.h"
 
+#include "base/cancel.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "base/suggest.h"
 
 #include <dirent.h>
@@ -66,9 +66,10 @@ static bool name_matches(const char *part, const char *name)
     return !litter && fnmatch(part, name, FNM_PERIOD) == 0;
 }
 
-static bool walk(const char *path, Strings parts, GPtrArray *found, GError **error);
+static bool walk(const char *path, Strings parts, const Cancel *cancel, GPtrArray *found, GError **error);
 
-static bool walk_entries(const char *folder, Strings parts, GPtrArray *found, GError **error)
+static bool walk_entries(const char *folder, Strings parts, const Cancel *cancel, GPtrArray *found,
+                         GError **error)
 {
     g_autoptr(DIR) readable = opendir(folder);
     if (!readable)
@@ -81,13 +82,13 @@ static bool walk_entries(const char *folder, Strings parts, GPtrArray *found, GE
         g_autofree char *path = g_build_filename(folder, name, NULL);
         bool descends =
             deep && g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
-        if ((descends || !deep || !parts[1]) && !walk(path, parts + !descends, found, error))
+        if ((descends || !deep || !parts[1]) && !walk(path, parts + !descends, cancel, found, error))
             return false;
     }
-    return interrupt_check(error);
+    return cancel_check(cancel, error);
 }
 
-static bool walk(const char *path, Strings parts, GPtrArray *found, GError **error)
+static bool walk(const char *path, Strings parts, const Cancel *cancel, GPtrArray *found, GError **error)
 {
     if (!parts[0]) {
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -95,16 +96,17 @@ static bool walk(const char *path, Strings parts, GPtrArray *found, GError **err
         return true;
     }
     if (g_str_equal(parts[0], "**"))
-        return (!parts[1] || walk(path, parts + 1, found, error)) && walk_entries(path, parts, found, error);
+        return (!parts[1] || walk(path, parts + 1, cancel, found, error)) &&
+               walk_entries(path, parts, cancel, found, error);
     g_autofree char *literal = g_build_filename(path, parts[0], NULL);
     if (file_exists(literal))
-        return walk(literal, parts + 1, found, error);
+        return walk(literal, parts + 1, cancel, found, error);
     if (errno == EACCES)
         return fail_errno(error, "read", path);
-    return !has_wildcard(parts[0]) || walk_entries(path, parts, found, error);
+    return !has_wildcard(parts[0]) || walk_entries(path, parts, cancel, found, error);
 }
 
-bool glob_find(const char *root, const char *pattern, GPtrArray *found, GError **error)
+bool glob_find(const char *root, const char *pattern, const Cancel *cancel, GPtrArray *found, GError **error)
 {
     g_autoptr(GPtrArray) patterns = expand(pattern);
     if (!patterns)
@@ -113,7 +115,7 @@ bool glob_find(const char *root, const char *pattern, GPtrArray *found, GError *
     FOR_EACH (const char, each, patterns) {
         const char *base = pattern_base(root, &each);
         g_auto(GStrv) parts = g_strsplit(each, "/", -1);
-        if (!walk(base, STRINGS(parts), found, error))
+        if (!walk(base, STRINGS(parts), cancel, found, error))
             return false;
     }
     return true;
@@ -178,7 +180,7 @@ static bool finds_any(const char *root, const char *pattern)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) ignored = NULL;
-    return glob_find(root, pattern, found, &ignored) && found->len > 0;
+    return glob_find(root, pattern, NULL, found, &ignored) && found->len > 0;
 }
 
 /* The slips of writing the path from files/, from assets/ or with Windows' separator. */

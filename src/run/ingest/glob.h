@@ -5,11 +5,11 @@
  * A wildcard skips hidden names, editors' backups (`a.csv~`) and spreadsheets' lock files (`~$a.csv`). */
 #pragma once
 
-#include "base/problem.h"
+#include "base/cancel.h"
 
 /* Adds the absolute path of each matching file to `found`, which frees its strings. Fails on a folder that
  * cannot be read, since its files would seem to have vanished. */
-bool glob_find(const char *root, const char *pattern, GPtrArray *found, GError **error);
+bool glob_find(const char *root, const char *pattern, const Cancel *cancel, GPtrArray *found, GError **error);
 
 /* Whether the pattern could have found this absolute path. It errs towards yes. */
 bool glob_covers(const char *root, const char *pattern, const char *path);

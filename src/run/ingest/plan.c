@@ -1,8 +1,8 @@
 #include "run/ingest/plan.h"
 
+#include "base/cancel.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/interrupt.h"
 #include "run/ingest/glob.h"
 
 #include <sys/stat.h>
@@ -75,9 +75,10 @@ static bool once_matched(const char *root, const char *entry, const IngestState 
     return false;
 }
 
-static bool add_entry(GHashTable *by_label, const char *root, Strings entries, int index,
+static bool add_entry(GHashTable *by_label, const Project *project, Strings entries, int index,
                       const IngestState *saved, GError **error)
 {
+    const char *root = project->root;
     const char *entry = entries[index];
     if (is_url(entry))
         return add_file(by_label, url_label(entry), NULL, index) ||
@@ -85,7 +86,7 @@ static bool add_entry(GHashTable *by_label, const char *root, Strings entries, i
                     "entry %d of `file` repeats an earlier URL, or differs from it only in a secret",
                     index + 1);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!glob_find(root, entry, paths, error))
+    if (!glob_find(root, entry, project->cancel, paths, error))
         return false;
     FOR_EACH (const char, path, paths)
         add_file(by_label, path_label(root, entry, path), path, -1);
@@ -93,12 +94,13 @@ static bool add_entry(GHashTable *by_label, const char *root, Strings entries, i
            glob_fail(root, entry, error);
 }
 
-DataFiles *data_files_list(const char *root, const Asset *asset, const IngestState *saved, GError **error)
+DataFiles *data_files_list(const Project *project, const Asset *asset, const IngestState *saved,
+                           GError **error)
 {
     Strings entries = STRINGS(asset->code->files);
     g_autoptr(GHashTable) by_label = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, data_file_free);
     for (int i = 0; entries[i]; i++) {
-        if (!add_entry(by_label, root, entries, i, saved, error)) {
+        if (!add_entry(by_label, project, entries, i, saved, error)) {
             problem_at(*error, asset->file, code_option_line(asset, "file"), 0);
             return NULL;
         }
@@ -135,18 +137,18 @@ static bool hash_one(DataFile *file, const json_t *known, json_t *kept, GError *
     if (lasts)
         json_object_set_new(kept, identity, json_string(hash));
     file->version = file_version_new(hash, NULL, NULL);
-    return interrupt_check(error);
+    return true;
 }
 
-bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error)
+bool data_files_hash(DataFiles *files, const Project *project, const char *asset, GError **error)
 {
-    g_autoptr(json_t) known = ledger_get(ledger, NOTE_FILES, asset);
+    g_autoptr(json_t) known = ledger_get(project->ledger, NOTE_FILES, asset);
     g_autoptr(json_t) kept = json_object();
     FOR_EACH (DataFile, file, files)
-        if (file->url < 0 && !hash_one(file, known, kept, error))
+        if (file->url < 0 && !(hash_one(file, known, kept, error) && cancel_check(project->cancel, error)))
             return false;
     if (json_object_size(kept) && !json_equal(known, kept))
-        ledger_put(ledger, NOTE_FILES, asset, kept);
+        ledger_put(project->ledger, NOTE_FILES, asset, kept);
     return true;
 }
 

@@ -18,11 +18,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFiles, g_ptr_array_unref)
 
 /* Sorted by label, each once. An entry of the list that matches nothing is FILE_NOT_FOUND, unless the ingest
  * is incremental and has loaded a file that it names. */
-DataFiles *data_files_list(const char *root, const Asset *asset, const IngestState *saved, GError **error);
+DataFiles *data_files_list(const Project *project, const Asset *asset, const IngestState *saved,
+                           GError **error);
 
 /* Gives the local files their versions. The ledger remembers hashes, so a file that has not been written to
  * is not opened. */
-bool data_files_hash(DataFiles *files, Ledger *ledger, const char *asset, GError **error);
+bool data_files_hash(DataFiles *files, const Project *project, const char *asset, GError **error);
 
 /* Whether the same files could now give other rows: the code or the project's time zone was edited. */
 bool reading_has_changed(const Project *project, const Asset *asset, const TableState *state);

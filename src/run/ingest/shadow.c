@@ -1,10 +1,12 @@
 #include "run/ingest/shadow.h"
 
+#include "store/side_table.h"
+
 #define PART "shadow"
 
 char *shadow_name(Transaction *tx)
 {
-    return session_side_table(tx->session, tx->state->name, PART);
+    return side_table_sql(tx->session, tx->state->name, PART);
 }
 
 bool shadow_drop(Transaction *tx, GError **error)

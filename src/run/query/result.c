@@ -1,6 +1,6 @@
 #include "run/query/result.h"
 
-#include "base/interrupt.h"
+#include "base/cancel.h"
 #include "duck/statement.h"
 #include "run/query/json_text.h"
 
@@ -132,12 +132,12 @@ void row_cursor_free(RowCursor *result)
 
 bool row_cursor_next(RowCursor *result)
 {
-    return !interrupted() && rows_next(result->rows);
+    return !cancel_requested(db_cancel(result->query->db)) && rows_next(result->rows);
 }
 
 bool row_cursor_finish(RowCursor *result, GError **error)
 {
-    return interrupt_check(error) &&
+    return cancel_check(db_cancel(result->query->db), error) &&
            (rows_finish(result->rows, error) || rebase(*error, result->query, result->select_offset));
 }
 

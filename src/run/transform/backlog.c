@@ -1,6 +1,6 @@
 #include "run/transform/backlog.h"
 
-#include "base/interrupt.h"
+#include "base/cancel.h"
 #include "run/transform/commit.h"
 #include "run/transform/staged_chunk.h"
 
@@ -89,7 +89,7 @@ bool backlog_commit(Backlog *backlog, GError **error)
         g_autoptr(Chunk) group = chunk_join((Chunk *const *)backlog->chunks->pdata, count);
         if (transform_commit_chunk(backlog->snapshot, group, backlog->saved, error)) {
             backlog->saved += group->rows;
-            if (!interrupted())
+            if (!cancel_requested(backlog->snapshot->step->project->cancel))
                 backlog->group_size = MIN(backlog->group_size * 2, GROUP_CHUNKS);
             g_ptr_array_remove_range(backlog->chunks, 0, count);
         } else if (count > 1 && !is_about_the_machine(*error)) {

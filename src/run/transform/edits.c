@@ -2,6 +2,7 @@
 
 #include "duck/quote.h"
 #include "run/transform/key_table.h"
+#include "store/side_table.h"
 
 static bool record_redone(Transaction *tx, const NewRows *rows, const Chunk *chunk,
                           const InputProgress *progress, Position *position, GError **error)
@@ -31,7 +32,7 @@ static bool forget_if_none_left(Transaction *tx, const NewRows *rows, Position *
     if (!live)
         return true;
     g_autofree char *part = new_rows_part(position, "redone");
-    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
+    g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
     g_autofree char *key = side_names(INPUT_SIDE, rows->key);
     int64_t left = 0;
     if (!db_count(tx->db, &left, error, "SELECT count(*) FROM (FROM %s LIMIT %D)", live,

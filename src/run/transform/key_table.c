@@ -1,5 +1,7 @@
 #include "run/transform/key_table.h"
 
+#include "store/side_table.h"
+
 Columns *key_columns(const Columns *columns, Strings key)
 {
     g_autoptr(Columns) found = columns_new();
@@ -48,10 +50,9 @@ char *side_select(const char *side, const Columns *key)
 
 Columns *key_table_columns(Transaction *tx, const char *part, GError **error)
 {
-    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
+    g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
     g_autofree char *select = sql_format("FROM %s", table);
-    return session_has_side_table(tx->session, tx->state->name, part) ? db_describe(tx->db, select, error)
-                                                                      : NULL;
+    return side_table_exists(tx->session, tx->state->name, part) ? db_describe(tx->db, select, error) : NULL;
 }
 
 static bool convert(Db *db, const char *table, const Columns *stored, const Columns *wanted, GError **error)
@@ -66,7 +67,7 @@ static bool convert(Db *db, const char *table, const Columns *stored, const Colu
 
 char *key_table_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty, GError **error)
 {
-    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
+    g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
     g_autoptr(Columns) stored = empty ? NULL : key_table_columns(tx, part, error);
     if (*error)
         return NULL;

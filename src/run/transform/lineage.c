@@ -1,6 +1,7 @@
 #include "run/transform/lineage.h"
 
 #include "run/transform/key_table.h"
+#include "store/side_table.h"
 
 typedef struct {
     Db *db;
@@ -37,7 +38,7 @@ static bool follow_input_key(Transaction *tx, const NewRows *rows, const char *p
     }
     if (same_names(old_key, rows->key))
         return true;
-    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
+    g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
     g_autofree char *source = session_table(tx->session, input->name);
     g_autofree char *key = side_select(INPUT_SIDE, rows->key);
     return db_run(

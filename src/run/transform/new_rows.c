@@ -1,6 +1,7 @@
 #include "run/transform/new_rows.h"
 
 #include "run/transform/key_table.h"
+#include "store/side_table.h"
 
 char *new_rows_part(const Position *position, const char *kind)
 {
@@ -11,8 +12,8 @@ char *new_rows_part(const Position *position, const char *kind)
 static char *find_queue(Session *session, const char *owner, Position *position)
 {
     g_autofree char *part = new_rows_part(position, "queue");
-    if (position->queued > 0 && session_has_side_table(session, owner, part))
-        return session_side_table(session, owner, part);
+    if (position->queued > 0 && side_table_exists(session, owner, part))
+        return side_table_sql(session, owner, part);
     position->queued = position->failed = 0;
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "run/transform/queue.h"
 
 #include "run/transform/key_table.h"
+#include "store/side_table.h"
 
 enum {
     LISTED_FAILURES = 1000
@@ -120,7 +121,7 @@ bool queue_failures(Transaction *tx, const Position *position, json_t *failures,
     if (position->failed == 0)
         return true;
     g_autofree char *part = new_rows_part(position, "queue");
-    g_autofree char *table = session_side_table(tx->session, tx->state->name, part);
+    g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
     g_autofree char *key = side_names(INPUT_SIDE, position->key);
     g_autoptr(Rows) rows = db_query(tx->db, error,
                                     "SELECT COLUMNS(*)::VARCHAR FROM (SELECT failure, %s FROM %s"

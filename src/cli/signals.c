@@ -1,19 +1,18 @@
-#include "base/interrupt.h"
+#include "cli/signals.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
-static atomic_bool flag;
+static Cancel cancel;
 
 static void on_signal(int number)
 {
     /* A closing terminal may send two hangups, one of them by way of the shell. */
-    if (atomic_exchange(&flag, true) && number != SIGHUP)
+    if (cancel_request(&cancel) && number != SIGHUP)
         _exit(EXIT_INTERRUPTED);
 }
 
-void interrupt_install(void)
+const Cancel *signals_install(void)
 {
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
@@ -25,14 +24,5 @@ void interrupt_install(void)
     struct sigaction ignore = {.sa_handler = SIG_IGN};
     sigaction(SIGPIPE, &ignore, NULL);
     sigaction(SIGXFSZ, &ignore, NULL);
-}
-
-bool interrupted(void)
-{
-    return atomic_load(&flag);
-}
-
-bool interrupt_check(GError **error)
-{
-    return !interrupted() || fail(error, PROBLEM_INTERRUPTED, "interrupted");
+    return &cancel;
 }
