@@ -1,5 +1,5 @@
 /* A TypeScript asset's own part. Bun loads the file and gives a description of it, which is JSON and can be
- * kept; the Asset is made from the description alone, and every option is judged here. */
+ * cached; the Asset is made from the description alone, and every option is judged here. */
 #pragma once
 
 #include "base/cancel.h"
@@ -63,14 +63,15 @@ struct CodeDefinition {
 
 /* Loads the files, which are relative to `root`, with one start of Bun as a check. Returns an array with a
  * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
- * for Ctrl-C, and for a Bun that cannot start. One that can be kept has read no secret. */
+ * for Ctrl-C, and for a Bun that cannot start. One that can be cached has read no secret. */
 json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const Cancel *cancel,
                       GError **error);
 
 /* False when the file did not load, or its top-level code looks at the clock, the environment or the disk. */
 bool code_description_can_be_kept(const json_t *description);
 
-/* Whether a kept description still holds: its sources, and croft's runtime, are unchanged. Starts no Bun. */
+/* Whether a cached description still holds: its sources, and croft's runtime, are unchanged. Starts no Bun.
+ */
 bool code_description_is_current(const json_t *description, const char *root);
 
 /* The first of the sources that has been edited or removed, or NULL. */

@@ -65,15 +65,15 @@ static bool start_empty(Writer *writer, const Columns *columns, GError **error)
     return shape_create(writer->tx, columns, error);
 }
 
-/* The diff by key counts on stored keys being unique, which is in doubt when the key is new, or another
+/* The diff by key counts on stored keys being unique, which is uncertain when the key is new, or another
  * program has written rows. */
-static bool vet_stored_key(Writer *writer, const Columns *columns, GError **error)
+static bool verify_stored_key(Writer *writer, const Columns *columns, GError **error)
 {
     Transaction *tx = writer->tx;
     Strings key = writer->write->key;
-    bool vetted = strings_equal(key, STRINGS(tx->state->key)) && tx->state->tamper == TAMPER_NONE;
+    bool verified = strings_equal(key, STRINGS(tx->state->key)) && tx->state->tamper == TAMPER_NONE;
     bool unique = true;
-    if (!vetted && !keys_are_unique(tx->db, tx->table, tx->state->rows, columns, key, &unique, error))
+    if (!verified && !keys_are_unique(tx->db, tx->table, tx->state->rows, columns, key, &unique, error))
         return false;
     if (!unique && writer->diff.whole)
         return start_empty(writer, columns, error);
@@ -95,7 +95,7 @@ static bool reshape(Writer *writer, GError **error)
         return start_empty(writer, columns, error);
     writer->reshaped = !same || state->tamper != TAMPER_NONE;
     return (same || shape_evolve(writer->tx, columns, write->conversions, error)) &&
-           vet_stored_key(writer, columns, error);
+           verify_stored_key(writer, columns, error);
 }
 
 /* The source with exactly the table's columns; with `winners`, only the first row of each key. */

@@ -60,12 +60,12 @@ bool ahead_warn_of_append(const Ingest *ingest, Transaction *tx, GError **error)
 
 /* A value can be trusted if it had passed when its row was loaded, and when the first row that is still ahead
  * was: nothing is known of the changes since. */
-static bool find_last_sound(const CursorOrder *order, int64_t committed_us, CursorValue *found,
-                            GError **error)
+static bool find_last_trusted(const CursorOrder *order, int64_t committed_us, CursorValue *found,
+                              GError **error)
 {
     const Ingest *ingest = order->ingest;
-    g_autofree char *spelt = sql_format("%L::VARCHAR", ingest->saved->cursor.text);
-    g_autofree char *moment = cursor_order_moment(order, order->rank, spelt);
+    g_autofree char *saved_text = sql_format("%L::VARCHAR", ingest->saved->cursor.text);
+    g_autofree char *moment = cursor_order_moment(order, order->rank, saved_text);
     g_autoptr(Rows) rows = db_query(
         order->db, error,
         "WITH _times AS (SELECT %I AS value, %s AS rank, %s AS moment, " LOADED_SQL " AS loaded FROM %s) "
@@ -85,7 +85,7 @@ static bool find_last_sound(const CursorOrder *order, int64_t committed_us, Curs
     return !*error;
 }
 
-static bool read_last_sound(const Ingest *ingest, int64_t committed_us, CursorValue *found, GError **error)
+static bool read_last_trusted(const Ingest *ingest, int64_t committed_us, CursorValue *found, GError **error)
 {
     g_autofree char *name = name_clean(ingest->code->cursor.field);
     g_autoptr(Session) session = session_open(ingest->step->project->warehouse, ACCESS_READ, error);
@@ -99,7 +99,7 @@ static bool read_last_sound(const Ingest *ingest, int64_t committed_us, CursorVa
         .column = columns_find(ingest->step->state->columns, name),
     };
     return !order.column ||
-           (cursor_order_choose(&order, error) && find_last_sound(&order, committed_us, found, error));
+           (cursor_order_choose(&order, error) && find_last_trusted(&order, committed_us, found, error));
 }
 
 bool ahead_heal(Ingest *ingest, GError **error)
@@ -114,18 +114,18 @@ bool ahead_heal(Ingest *ingest, GError **error)
     if (moment_s * G_USEC_PER_SEC <= (double)committed_us)
         return true;
 
-    CursorValue sound = {0};
-    if (!read_last_sound(ingest, committed_us, &sound, error))
+    CursorValue trusted = {0};
+    if (!read_last_trusted(ingest, committed_us, &trusted, error))
         return false;
     Problem *note = problems_add(ingest->step->problems,
                                  moment_s > (double)ahead_limit_s() ? SEVERITY_WARNING : SEVERITY_INFO,
                                  PROBLEM_CURSOR_AHEAD, "the cursor `%s` had run ahead of the clock, to %s",
                                  ingest->code->cursor.field, saved->cursor.text);
     problem_effect(note, "It goes back to %s, so that the rows it has passed over are fetched.",
-                   sound.text ? sound.text : "the beginning");
+                   trusted.text ? trusted.text : "the beginning");
     problem_hint(note, "Nothing needs doing.");
     cursor_value_clear(&saved->cursor);
     cursor_value_clear(&saved->rewind);
-    saved->cursor = sound;
+    saved->cursor = trusted;
     return true;
 }

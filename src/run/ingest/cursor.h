@@ -17,7 +17,7 @@ typedef struct {
 bool cursor_rank(const Ingest *ingest, Transaction *tx, const Relation *relation, CursorOrder *order,
                  GError **error);
 
-/* Moves the memory's cursor to the largest value that the fetch vouches for, and notes where the next one has
+/* Moves the saved cursor to the largest value that the invariants allow, and notes where the next one has
  * to look back to. With `repeated`, it reads REPEATS_TABLE. */
 bool cursor_advance(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
                     bool repeated, GError **error);

@@ -155,7 +155,7 @@ static bool shadow_losers(const FileWrite *files, int64_t *losers, GError **erro
 {
     return db_count(
         files->tx->db, losers, error,
-        "INSERT INTO %s SELECT %N, false FROM (FROM %s) AS _rivals ANTI JOIN %s AS _winners USING (%N)"
+        "INSERT INTO %s SELECT %N, false FROM (FROM %s) AS _candidates ANTI JOIN %s AS _winners USING (%N)"
         " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
         files->shadow, files->columns, files->write.source, files->tx->table, files->in_file, files->in_file);
 }

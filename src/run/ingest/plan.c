@@ -120,12 +120,12 @@ static bool has_settled(const char *path)
     return stat(path, &info) == 0 && llabs(g_get_real_time() / G_USEC_PER_SEC - info.st_ctime) >= SETTLED_S;
 }
 
-/* `known` and `kept` are {identity: hash}. */
-static bool hash_one(DataFile *file, const json_t *known, json_t *kept, GError **error)
+/* `cached` and `updated` are {identity: hash}. */
+static bool hash_one(DataFile *file, const json_t *cached, json_t *updated, GError **error)
 {
     g_autofree char *identity = file_identity(file->path);
-    const char *remembered = identity ? json_get_text(known, identity) : NULL;
-    bool lasts = remembered || (identity && has_settled(file->path));
+    const char *remembered = identity ? json_get_text(cached, identity) : NULL;
+    bool cacheable = remembered || (identity && has_settled(file->path));
     g_autofree char *hash = remembered ? g_strdup(remembered) : hash_file(file->path, error);
     if (!hash && problem_is(*error, PROBLEM_IO_ERROR)) {
         problem_recode(*error, PROBLEM_FILE_UNREADABLE);
@@ -134,21 +134,22 @@ static bool hash_one(DataFile *file, const json_t *known, json_t *kept, GError *
     }
     if (!hash)
         return false;
-    if (lasts)
-        json_object_set_new(kept, identity, json_string(hash));
+    if (cacheable)
+        json_object_set_new(updated, identity, json_string(hash));
     file->version = file_version_new(hash, NULL, NULL);
     return true;
 }
 
 bool data_files_hash(DataFiles *files, const Project *project, const char *asset, GError **error)
 {
-    g_autoptr(json_t) known = ledger_get(project->ledger, NOTE_FILES, asset);
-    g_autoptr(json_t) kept = json_object();
+    g_autoptr(json_t) cached = ledger_get(project->ledger, NOTE_FILES, asset);
+    g_autoptr(json_t) updated = json_object();
     FOR_EACH (DataFile, file, files)
-        if (file->url < 0 && !(hash_one(file, known, kept, error) && cancel_check(project->cancel, error)))
+        if (file->url < 0 &&
+            !(hash_one(file, cached, updated, error) && cancel_check(project->cancel, error)))
             return false;
-    if (json_object_size(kept) && !json_equal(known, kept))
-        ledger_put(project->ledger, NOTE_FILES, asset, kept);
+    if (json_object_size(updated) && !json_equal(cached, updated))
+        ledger_put(project->ledger, NOTE_FILES, asset, updated);
     return true;
 }
 

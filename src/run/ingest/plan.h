@@ -40,5 +40,5 @@ FilePlan *file_plan_new(const DataFiles *files, const IngestState *saved, const 
 void file_plan_free(FilePlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FilePlan, file_plan_free)
 
-/* Brings the memory to where it is once the plan is carried out. */
+/* Brings the saved state to where it is once the plan is carried out. */
 void file_plan_remember(const FilePlan *plan, IngestState *saved);

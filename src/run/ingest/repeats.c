@@ -17,16 +17,16 @@ typedef struct {
     Transaction *tx;
     const Relation *relation;
     bool from_files;
-    GStrv group;  /* the key, and _file */
-    GStrv values; /* the other columns */
-    char *rivals; /* SQL for the repeated rows whose values could be loaded */
+    GStrv group;      /* the key, and _file */
+    GStrv values;     /* the other columns */
+    char *candidates; /* SQL for the repeated rows whose values could be loaded */
 } Repeats;
 
 static void repeats_clear(Repeats *repeats)
 {
     g_strfreev(repeats->group);
     g_strfreev(repeats->values);
-    g_free(repeats->rivals);
+    g_free(repeats->candidates);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repeats, repeats_clear)
 
@@ -85,7 +85,7 @@ static bool find_key_column(const Repeats *repeats, Strings columns, const char 
             continue;
         if (!db_count(repeats->tx->db, &clashes, error,
                       "SELECT 1 FROM %s GROUP BY %N, " RANK_SQL ", %I HAVING min(hash(%N)) <> max(hash(%N))",
-                      repeats->rivals, repeats->group, columns[i], repeats->values, repeats->values))
+                      repeats->candidates, repeats->group, columns[i], repeats->values, repeats->values))
             return false;
         *found = clashes ? NULL : columns[i];
     }
@@ -124,8 +124,8 @@ static Rows *query_conflicts(const Repeats *repeats, GError **error)
                     "FROM (SELECT %s, %s, count(*), concat_ws(','%s), min(" ROW_SQL ")"
                     "      FROM %s GROUP BY %N, " RANK_SQL ") AS ties(key, file, copies, differing, row) "
                     "WHERE differing <> '' ORDER BY row LIMIT 1",
-                    key, repeats->from_files ? FILE_COLUMN : "NULL::VARCHAR", differing->str, repeats->rivals,
-                    repeats->group);
+                    key, repeats->from_files ? FILE_COLUMN : "NULL::VARCHAR", differing->str,
+                    repeats->candidates, repeats->group);
 }
 
 static bool warn_of_conflicts(const Repeats *repeats, bool ranked, GError **error)
@@ -176,10 +176,11 @@ bool repeats_examine(const Ingest *ingest, Transaction *tx, const Relation *rela
     };
     divide_columns(&repeats);
     bool top_only = rank && !ingest->code->keeps_missing;
-    repeats.rivals = top_only ? sql_format("(FROM " REPEATS_TABLE " QUALIFY " RANK_SQL " IS NOT DISTINCT FROM"
-                                           " max(" RANK_SQL ") OVER (PARTITION BY %N))",
-                                           repeats.group)
-                              : g_strdup(REPEATS_TABLE);
+    repeats.candidates = top_only
+                             ? sql_format("(FROM " REPEATS_TABLE " QUALIFY " RANK_SQL " IS NOT DISTINCT FROM"
+                                          " max(" RANK_SQL ") OVER (PARTITION BY %N))",
+                                          repeats.group)
+                             : g_strdup(REPEATS_TABLE);
     int64_t keys = 0;
     return find_repeats(&repeats, source, rank, &keys, error) &&
            (keys == 0 || !repeats.values[0] || warn_of_conflicts(&repeats, rank != NULL, error));

@@ -22,7 +22,7 @@ static char *conversion_of(const Relation *relation, const Column *column)
     return given ? g_strdup(given) : sql_format("%I::%s", column->name, column->type);
 }
 
-/* The loader has vouched for the table's values, and not for these. Text has many spellings of one value, so
+/* The loader has checked the table's values, and not for these. Text has many spellings of one value, so
  * of it only a number's size can be compared. */
 static bool check_conversion(Transaction *tx, const char *shadow, const Column *from, const Column *to,
                              const char *conversion, GError **error)

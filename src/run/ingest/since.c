@@ -1,6 +1,7 @@
 #include "run/ingest/since.h"
 
 #include "load/names.h"
+#include "load/time_argument.h"
 
 #include <math.h>
 
@@ -187,17 +188,6 @@ bool cursor_look_back(const Ingest *ingest, const CursorValue *cursor, CursorVal
     return since->text != NULL;
 }
 
-/* The instant that --from names, to the second; NULL when it names none. */
-static GDateTime *from_instant(const Ingest *ingest)
-{
-    int64_t ms = 0;
-    if (*ingest->from == '-' && duration_parse(ingest->from + 1, &ms))
-        return g_date_time_new_from_unix_utc((g_get_real_time() / G_TIME_SPAN_MILLISECOND - ms) / MS_PER_S);
-    g_auto(GStrv) parts = iso_parts(ingest->from);
-    g_autoptr(GTimeZone) zone = parts ? iso_zone(ingest, parts) : NULL;
-    return zone ? iso_in_zone(parts, zone) : NULL;
-}
-
 static char *iso_from(const Ingest *ingest, GDateTime *instant, GStrv form)
 {
     g_autoptr(GTimeZone) zone = iso_zone(ingest, form);
@@ -234,10 +224,26 @@ static bool from_as_typed(const Ingest *ingest, CursorValue *since, GError **err
     return true;
 }
 
+/* A cursor such as 2026-03-01T09 is compared as text, though a person may mean a time by the same spelling.
+ */
+static bool is_like_text_cursor(const Ingest *ingest)
+{
+    const char *saved = ingest->saved->cursor.text;
+    if (!saved || is_number(saved) || cursor_format_pin(ingest) || *ingest->from == '-')
+        return false;
+    g_auto(GStrv) saved_iso = iso_parts(saved);
+    g_auto(GStrv) typed_iso = iso_parts(ingest->from);
+    return !saved_iso && !typed_iso;
+}
+
 static bool since_from(const Ingest *ingest, CursorValue *since, GError **error)
 {
-    g_autoptr(GDateTime) instant = from_instant(ingest);
-    if (!instant)
+    TimeRange range;
+    g_autoptr(GDateTime) instant =
+        time_argument_parse(ingest->from, ingest->step->project->config->timezone, &range)
+            ? g_date_time_new_from_unix_utc(range.first_us / G_USEC_PER_SEC)
+            : NULL;
+    if (!instant || is_like_text_cursor(ingest))
         return from_as_typed(ingest, since, error);
     const CursorValue *saved = &ingest->saved->cursor;
     const Pin *pin = cursor_format_pin(ingest);
