@@ -130,6 +130,13 @@ test("a row edited during a fetch does not move the cursor, also if a later run 
   ]);
 });
 
+test("a run says so when every row is too new to move the cursor", async () => {
+  const feed = feeds({ stamps: KEYED });
+  const reasonFor = async (ats) => (await feed.load({ stamps: stamped(ats) })).data.steps[0].reason;
+  expect(await reasonFor([inHours(1)])).toContain("the cursor stays, as every new `at` is later than the start");
+  expect(await reasonFor([inHours(1), inHours(-1)])).not.toContain("stays");
+});
+
 test("a row that shifts off its page comes with the next run", async () => {
   const project = new Project();
   const rows = stamped([1, 2, 3, 4, 5, 6].map((day) => `2025-01-0${day}T00:00:00Z`));

@@ -105,6 +105,17 @@ test("a column that nearly all stored rows have is missed when a merge lacks it"
   expect((await feed.load({}, ["renamed"])).codes).toEqual([]);
 });
 
+test("a row that never had a field raises no warning by coming again", async () => {
+  const feed = feeds({ users: KEYED });
+  const users = Array.from({ length: 20 }, (_, id) => ({ id, at: id, email: "x", v: 1 }));
+  const last = { id: 20, at: 20, v: 1 };
+  const warningsFor = async (rows) => (await feed.load({ users: rows })).problems.map((p) => p.details.columns);
+  await warningsFor([...users, last]);
+  expect(await warningsFor([last])).toEqual([]);
+  expect(await warningsFor([{ id: 20, at: 20 }])).toEqual([["v"]]);
+  expect(await warningsFor([last, { id: 21, at: 21 }])).toEqual([["email"]]);
+});
+
 test("new and stored keys merge in one batch into a table with an embedding", async () => {
   const options = 'key: "id", write: "merge", columns: { v: "FLOAT[2]" }';
   const feed = feeds({ given: options, absent: options });

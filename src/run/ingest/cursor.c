@@ -72,6 +72,15 @@ static void take_value(CursorValue *value, const Rows *rows)
     *value = (CursorValue){rows_text(rows, 0), rows_int(rows, 1)};
 }
 
+/* A source that stamps its rows as it sends them would be fetched from one place for good, unnoticed. */
+static void explain_standstill(const Ingest *ingest, const CursorOrder *order)
+{
+    g_autofree char *reason = ingest->step->reason;
+    ingest->step->reason =
+        g_strdup_printf("%s; the cursor stays, as every new `%s` is later than the start of the fetch",
+                        reason, order->column->name);
+}
+
 static bool take_largest_before(Ingest *ingest, const CursorOrder *order, int64_t time_us, GError **error)
 {
     g_autofree char *moment = cursor_order_moment(order, "v", RAW_SQL);
@@ -79,6 +88,8 @@ static bool take_largest_before(Ingest *ingest, const CursorOrder *order, int64_
     g_autoptr(Rows) rows = query_largest(order, passed, error);
     if (rows && rows_next(rows))
         take_value(&ingest->saved->cursor, rows);
+    else if (rows)
+        explain_standstill(ingest, order);
     return rows != NULL;
 }
 

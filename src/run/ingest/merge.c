@@ -119,7 +119,51 @@ static void warn_of_stopped(const Ingest *ingest, Transaction *tx, const Relatio
     else
         problem_hint(warning,
                      "Check whether the source has dropped the field. If it sends only the fields that "
-                     "changed, set `missing: \"keep\"`.");
+                     "changed, set `missing: \"keep\"`. If it is gone for good, `croft run %s --rebuild` "
+                     "loads the table anew without it.",
+                     ingest->asset->name);
+}
+
+/* Keeps those of `names` for which the one row of `rows` is true, in that order. Takes `rows`. */
+static bool filter_names(GStrv *names, Rows *rows)
+{
+    g_autoptr(Rows) answer = rows;
+    if (!answer || !rows_next(answer))
+        return false;
+    g_auto(GStrv) all = *names;
+    *names = strings_copy(NULL);
+    for (int i = 0; all[i]; i++)
+        if (rows_int(answer, i))
+            strings_add(names, all[i]);
+    return true;
+}
+
+static Rows *query_nearly_full(const Ingest *ingest, Transaction *tx, Strings names, GError **error)
+{
+    g_autoptr(GString) counts = g_string_new(NULL);
+    FOR_EACH_STRING (name, names)
+        sql_item(counts, ", ", "count(%I) * 100 >= count(*) * %d", name, NEARLY_ALL_PERCENT);
+    g_autofree char *table = session_table(tx->session, ingest->asset->name);
+    return db_query(tx->db, error, "SELECT %s FROM %s", counts->str, table);
+}
+
+/* A row that was stored without the field says nothing by coming again, as the last one does with every
+ * lookback. Only a new row counts, or one that had a value. */
+static Rows *query_newly_absent(const Ingest *ingest, Transaction *tx, const Relation *relation,
+                                Strings names, GError **error)
+{
+    g_autoptr(GString) had = g_string_new(NULL);
+    g_autoptr(GString) any = g_string_new(NULL);
+    FOR_EACH_STRING (name, names) {
+        sql_append(had, ", %I IS NOT NULL AS %I", name, name);
+        sql_item(any, ", ", "bool_or(coalesce(_stored.%I, true))", name);
+    }
+    Strings key = STRINGS(ingest->asset->key);
+    g_autofree char *stored = stored_sql(ingest, tx, relation);
+    return db_query(
+        tx->db, error,
+        "SELECT %s FROM (FROM %s) AS _arriving LEFT JOIN (SELECT %N%s FROM %s) AS _stored USING (%N)",
+        any->str, relation->source, key, had->str, stored, key);
 }
 
 bool merge_warn_of_absent(const Ingest *ingest, Transaction *tx, const Relation *relation, GError **error)
@@ -127,20 +171,14 @@ bool merge_warn_of_absent(const Ingest *ingest, Transaction *tx, const Relation 
     /* A cursor that stops arriving is CURSOR_INVALID. */
     g_autofree char *cursor = ingest->code->cursor.field ? name_clean(ingest->code->cursor.field) : NULL;
     g_auto(GStrv) absent = absent_columns(ingest, tx, relation);
-    if (!absent[0] || ingest->code->keeps_missing)
-        return true;
-    g_autoptr(GString) counts = g_string_new(NULL);
-    FOR_EACH_STRING (name, absent)
-        sql_item(counts, ", ", "count(%I) * 100 >= count(*) * %d", name, NEARLY_ALL_PERCENT);
-    g_autofree char *table = session_table(tx->session, ingest->asset->name);
-    g_autoptr(Rows) rows = db_query(tx->db, error, "SELECT %s FROM %s", counts->str, table);
-    if (!rows || !rows_next(rows))
-        return false;
-
     g_auto(GStrv) stopped = strings_copy(NULL);
-    for (int i = 0; absent[i]; i++)
-        if (rows_int(rows, i) && (!cursor || g_ascii_strcasecmp(absent[i], cursor) != 0))
-            strings_add(&stopped, absent[i]);
+    FOR_EACH_STRING (name, ingest->code->keeps_missing ? NULL : absent)
+        if (!cursor || g_ascii_strcasecmp(name, cursor) != 0)
+            strings_add(&stopped, name);
+    if ((stopped[0] && !filter_names(&stopped, query_nearly_full(ingest, tx, STRINGS(stopped), error))) ||
+        (stopped[0] &&
+         !filter_names(&stopped, query_newly_absent(ingest, tx, relation, STRINGS(stopped), error))))
+        return false;
     if (stopped[0])
         warn_of_stopped(ingest, tx, relation, STRINGS(stopped));
     return true;
