@@ -54,7 +54,7 @@ test.each([
   [["query", "FROM t", "-o", "t.csv"], "no option -o", "Did you mean `--output FILE`?"],
   [["query", "FROM t", "--format", "json"], "cannot be `json`", "--json"],
   [["--verison"], "`--verison`", "Did you mean `--version`?"],
-  [["docs", "lookback"], "`lookback`", "`croft docs ingest`"],
+  [["docs", "lookback"], "`lookback`", "`croft docs cursors`"],
   [["docs", "transfroms"], "`transfroms`", "Did you mean `transforms`? `croft docs --list`"],
   [["docs", "CHECK_FAILD"], "`CHECK_FAILD`", "Did you mean `CHECK_FAILED`?"],
 ])("%j is a usage error that leads to the fix", async (args, message, hint) => {

@@ -1,24 +1,24 @@
 import { expect, test } from "bun:test";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { CHECKOUT, mockApi, Project, useHarness } from "./harness.ts";
 
 useHarness();
 
 const read = (path) => readFileSync(join(CHECKOUT, path), "utf8");
-const PAGES = readdirSync(join(CHECKOUT, "docs"))
-  .filter((name) => name.endsWith(".md"))
-  .map((name) => ({ name: name.slice(0, -3), text: read(`docs/${name}`) }));
+const filesOf = (pattern) => [...new Bun.Glob(pattern).scanSync(CHECKOUT)].sort();
+const PAGES = filesOf("docs/**/*.md").map((path) => ({ path, name: basename(path, ".md"), text: read(path) }));
 const CODES = [...read("src/base/codes.def").matchAll(/^CODE\((\w+),/gm)].map((match) => match[1]);
 
 /** {heading: text} for the third-rank headings of a page. */
 function entries(page) {
-  const parts = read(`docs/${page}.md`).split(/^(?=##+ )/m);
+  const parts = read(`docs/reference/${page}.md`).split(/^(?=##+ )/m);
   return Object.fromEntries(
     parts.filter((part) => part.startsWith("### ")).map((part) => [part.match(/ (.*)/)[1], part]),
   );
 }
 
+const withoutCode = (text) => text.replace(/^ *```.*?^ *```/gms, "");
 const optionsIn = (text) => [...new Set(text.match(/(?<![\w-])--[a-z][a-z-]*/g))];
 
 test("every problem code has an entry with its cause, effect and fix, and no other has", async () => {
@@ -30,10 +30,8 @@ test("every problem code has an entry with its cause, effect and fix, and no oth
   const project = new Project(null);
   const { data } = await project.croft(["docs", "--list"]);
   expect(data.codes).toEqual(CODES);
-  expect(data.topics.map((topic) => topic.name)).toEqual(PAGES.map((page) => page.name).sort());
   for (const code of ["CYCLE", CODES.at(-1)])
     expect((await project.plain(["docs", code.toLowerCase()])).stdout.trim()).toBe(problems[code].trim());
-  expect((await project.plain(["docs", "sql"])).stdout).toBe(read("docs/sql.md"));
 });
 
 test("help, the man page and the manual agree on commands and options", async () => {
@@ -50,26 +48,66 @@ test("help, the man page and the manual agree on commands and options", async ()
   // Whatever a page, a hint or an example tells the reader to type must exist.
   const known = new Map(commands.map(({ name, options }) => [name, options.map((option) => option.name)]));
   const texts = [...PAGES.map((page) => page.text), read("README.md"), read("src/base/codes.def")];
-  const spans = texts.flatMap((text) => text.replace(/^ *```.*?^ *```/gms, "").match(/`[^`]+`/g) ?? []);
+  const spans = texts.flatMap((text) => withoutCode(text).match(/`[^`]+`/g) ?? []);
   const isCommand = (span) => /^`croft [a-z]/.test(span) && span !== "`croft in C`"; // the name in a warehouse
   const typed = spans.filter(isCommand).map((span) => span.replace(/ \|.*|\n/g, " "));
   expect(typed.length).toBeGreaterThan(100);
   for (const line of [...typed, ...commands.flatMap((command) => command.examples)]) {
-    const [, name, topic] = line.match(/croft (\w+)(?: (\w+))?/);
+    const [, name] = line.match(/croft (\w+)/);
     expect([...known.keys()], line).toContain(name);
     for (const option of optionsIn(line)) expect([...known.get(name), "--json", "--help"], line).toContain(option);
-    if (name === "docs" && topic && !["TOPIC", "CODE", "COMMAND", "PAGE"].includes(topic))
-      expect([...PAGES.map((page) => page.name), ...CODES, ...known.keys()], line).toContain(topic);
   }
 });
 
-test("links between pages lead somewhere", () => {
-  for (const page of PAGES)
-    for (const [, target] of page.text.matchAll(/\]\((\w+)\.md/g))
-      expect(
-        PAGES.map((other) => other.name),
-        `${page.name}.md`,
-      ).toContain(target);
+test("the list has every page once, in groups", async () => {
+  const { topics } = (await new Project(null).croft(["docs"])).data;
+  const names = topics.map((topic) => topic.name);
+  expect(names.toSorted()).toEqual([...new Set(PAGES.map((page) => page.name))].sort());
+  expect([...new Set(topics.map((topic) => topic.group))]).toEqual(["tutorial", "guides", "reference"]);
+  expect(topics).toContainEqual({ name: "load-csv", title: "Load a CSV file", group: "guides" });
+
+  // Scripts and agents' instructions name these.
+  const permanent = `architecture checks commands csv format guarantees http ingest install paid performance problems
+    project query sql transforms types`;
+  expect(names).toEqual(expect.arrayContaining(permanent.split(/\s+/)));
+});
+
+const anchorOf = (heading) =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, "")
+    .replaceAll(" ", "-");
+
+test.each(["README.md", ...filesOf("examples/*/README.md"), ...PAGES.map((page) => page.path)])(
+  "the links of %s work on a Git host",
+  (path) => {
+    const links = [...withoutCode(read(path)).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)];
+    const broken = links.filter(([, file, anchor]) => {
+      const target = file ? join(dirname(path), file) : path;
+      if (!existsSync(join(CHECKOUT, target))) return true;
+      return anchor && !(read(target).match(/(?<=^#+ ).*/gm) ?? []).map(anchorOf).includes(anchor);
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  },
+);
+
+test("a link is printed as a command, and every `croft docs X` shows something", async () => {
+  const project = new Project(null);
+  const show = async (topic) => (await project.croft(["docs", topic])).data.text;
+  expect(await show("use-proxy")).toContain("proxies and certificates (`croft docs http/proxies-and-certificates`)");
+  expect(await show("http/retries")).toMatch(/^## Retries\n[^#]*Idempotency-Key[^#]*$/);
+  expect((await project.croft(["docs", "http/nothing"], 2)).codes).toEqual(["USAGE_ERROR"]);
+
+  const texts = ["README.md", ...filesOf("{src,runtime,templates}/**/*")].map(read);
+  for (const { name } of PAGES) {
+    const text = await show(name);
+    expect(text, name).not.toMatch(/\]\((#|[\w./-]+\.md)/);
+    texts.push(text);
+  }
+  const topics = new Set(texts.flatMap((text) => text.match(/(?<=croft\s+docs )\w[\w/-]*/g) ?? []));
+  for (const placeholder of ["TOPIC", "CODE", "COMMAND", "PAGE"]) topics.delete(placeholder);
+  expect(topics.size).toBeGreaterThan(PAGES.length);
+  for (const topic of topics) expect(await show(topic), topic).toStartWith("#");
 });
 
 const examplesOf = (text) =>
@@ -95,7 +133,10 @@ function needingApi(examples, assets) {
   return names;
 }
 
-test.each(PAGES.filter((page) => examplesOf(page.text).length).map((page) => [page.name, examplesOf(page.text)]))(
+// tutorial.test.ts runs those of the tutorial and the guides.
+const WITH_EXAMPLES = PAGES.filter((page) => page.path.includes("/reference/") && examplesOf(page.text).length);
+
+test.each(WITH_EXAMPLES.map((page) => [page.name, examplesOf(page.text)]))(
   "the examples in %s.md work",
   async (_, examples) => {
     const project = new Project(null);

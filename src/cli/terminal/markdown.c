@@ -20,7 +20,18 @@ char *markdown_title(const char *text)
     return heading_rank(text) ? g_strndup(title, strcspn(title, "\n")) : g_strdup("");
 }
 
-char *markdown_section(const char *text, const char *heading)
+/* As Git hosts make it: in lower case, with hyphens for spaces, and without punctuation. */
+static bool has_anchor(const char *heading, const char *anchor)
+{
+    for (; *heading; heading++) {
+        int letter = *heading == ' ' ? '-' : g_ascii_tolower(*heading);
+        if ((g_ascii_isalnum(letter) || letter == '-' || letter == '_') && letter != *anchor++)
+            return false;
+    }
+    return !*anchor;
+}
+
+char *markdown_section(const char *text, const char *anchor)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     g_autoptr(GString) section = g_string_new(NULL);
@@ -31,7 +42,7 @@ char *markdown_section(const char *text, const char *heading)
         size_t rank = in_code ? 0 : heading_rank(line);
         if (rank && rank <= section_rank)
             break;
-        if (rank && !section_rank && g_str_equal(line + rank + 1, heading))
+        if (rank && !section_rank && has_anchor(line + rank + 1, anchor))
             section_rank = rank;
         if (section_rank)
             g_string_append_printf(section, "%s\n", line);
@@ -39,13 +50,11 @@ char *markdown_section(const char *text, const char *heading)
     return section_rank ? g_strconcat(g_strchomp(section->str), "\n", NULL) : NULL;
 }
 
-/* A link to another page becomes the command that shows it, and the marks of emphasis go. */
+/* Without the marks of emphasis. */
 static char *prose(const char *text)
 {
     g_autoptr(GRegex) marks = g_regex_new("(`[^`]*`)|\\*\\*", 0, 0, NULL);
-    g_autoptr(GRegex) link = g_regex_new("\\[[^]]*\\]\\(([a-z]+)\\.md[^)]*\\)", 0, 0, NULL);
-    g_autofree char *unmarked = g_regex_replace(marks, text, -1, 0, "\\1", 0, NULL);
-    return g_regex_replace(link, unmarked, -1, 0, "`croft docs \\1`", 0, NULL);
+    return g_regex_replace(marks, text, -1, 0, "\\1", 0, NULL);
 }
 
 /* Of the "- " or "2. " that opens a list item, with the spaces before it; 0 for any other line. */

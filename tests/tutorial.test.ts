@@ -1,0 +1,123 @@
+// The tutorial and the guides, followed as a reader would: their files are saved, their commands are typed into one
+// shell, and what that prints is compared with the page.
+import { expect, test } from "bun:test";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { CHECKOUT, CROFT, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
+
+useHarness();
+
+const read = (page) => readFileSync(join(CHECKOUT, "docs", page), "utf8");
+
+/** A `console` block holds commands. A block is a file if its first line names one, or the sentence before it does. */
+function stepsOf(text) {
+  return [...text.matchAll(/(?:`(files\/[\w.]+)`:\n\n)?^```(\w*)\n(.*?)^```/gms)].flatMap(
+    ([, named, language, body]) => {
+      if (language === "console")
+        return [...body.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)].map(([, command, shown]) => ({ command, shown }));
+      const file = named ?? body.match(/^(?:--|\/\/) ([\w/]+\.\w+)\n/)?.[1];
+      return file ? [{ file, body }] : [];
+    },
+  );
+}
+
+/** Leaves out what differs from run to run, and the closing suggestions, which the pages do not show. */
+const comparable = (output) =>
+  output
+    .replace(/^next: .*\n( {6}.*\n)*/gm, "")
+    .replace(/\b[\d.]+ m?s\b/g, "DURATION")
+    .replace(/\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?!Z)[\d.+:]*/g, "TIME")
+    .replace(/ +/g, " ")
+    .trim();
+
+/** In a page, `...` stands for any text. */
+const patternOf = (shown) => new RegExp(`^${comparable(shown).split("...").map(RegExp.escape).join(".*")}$`, "s");
+
+/** One bash, so that `cd`, variables and background jobs last from command to command. */
+function openShell(project, env) {
+  const bash = Bun.spawn(["bash"], {
+    cwd: project.root,
+    env: {
+      ...env,
+      HOME: process.env.HOME,
+      TZ: "UTC",
+      G_SLICE: "always-malloc",
+      PATH: `${dirname(CROFT)}:${process.env.PATH}`,
+    },
+    stdin: "pipe",
+    stdout: "pipe",
+  });
+  let printed = "";
+  const reading = (async () => {
+    for await (const text of bash.stdout.pipeThrough(new TextDecoderStream())) printed += text;
+  })();
+  onEnd(async () => {
+    bash.stdin.write("kill $(jobs -p) 2>/dev/null\n");
+    await bash.stdin.end();
+    await reading;
+  });
+
+  return async (command) => {
+    printed = "";
+    bash.stdin.write(`{ ${command}\n} </dev/null 2>&1; printf '\\0'\n`);
+    await bash.stdin.flush();
+    const output = () => printed.replace("\0", "");
+    // A background job is ready once it has printed a line.
+    await until(() => printed.includes("\0") && (!command.endsWith("&") || output().endsWith("\n")));
+    return output();
+  };
+}
+
+async function follow(text, type) {
+  let token = "";
+  for (const { file, body, command, shown } of stepsOf(text)) {
+    if (file) {
+      const path = join((await type("pwd")).trim(), file);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, body);
+      continue;
+    }
+    const output = await type(command.replace("TOKEN", token));
+    token = output.match(/croft confirm (\w+)/)?.[1] ?? token;
+    expect(comparable(token ? output.replaceAll(token, "TOKEN") : output), command).toMatch(patternOf(shown));
+  }
+}
+
+async function freePort() {
+  const server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
+  const { port } = server;
+  await server.stop(true);
+  return port;
+}
+
+test("the tutorial prints what it shows", async () => {
+  const text = read("tutorial.md").replaceAll("8787", await freePort());
+  expect(stepsOf(text).length).toBeGreaterThan(15);
+  await follow(text, openShell(new Project(null)));
+});
+
+/** The APIs that the guides call. */
+function answer({ path, query, body }) {
+  if (path === "/issues")
+    return ["Ada", "Linus"].map((name, i) => ({ id: i + 1, author: { name } })).slice(query.page - 1, query.page);
+  if (path === "/events")
+    return [1, 2, 3]
+      .map((id) => ({ id, updated_at: `2026-03-0${id}T09:00:00Z` }))
+      .filter((event) => event.updated_at >= (query.since ?? ""));
+  const content = body.messages[0].content.includes("warm") ? "Thank you so much!" : "Thank you.";
+  return { choices: [{ message: { content } }], usage: { prompt_tokens: 20, completion_tokens: 5 } };
+}
+
+const GOES_ON_FROM = { "change-prompt.md": "call-llm.md" };
+const GUIDES = readdirSync(join(CHECKOUT, "docs/guides")).filter((name) => stepsOf(read(`guides/${name}`)).length);
+
+test.each(GUIDES)("the guide %s prints what it shows", async (name) => {
+  const api = mockApi(answer);
+  const project = new Project(null);
+  await project.croft(["init"], 0, { env: { TZ: "UTC" } });
+  project.linkPackages();
+  const type = openShell(project, { TRACKER_TOKEN: "made-up", OPENAI_API_KEY: "made-up", OPENAI_BASE_URL: api.url });
+  for (const page of [GOES_ON_FROM[name], name].filter(Boolean))
+    await follow(read(`guides/${page}`).replaceAll("https://api.example.com", api.url), type);
+  await project.croft(["validate", "--types"]);
+});
