@@ -98,7 +98,8 @@ static bool next_line_continues(const char *at)
 {
     at += strcspn(at, LINE_ENDS);
     at = skip_blanks(at + strspn(at, LINE_ENDS));
-    return *at && *at != '#' && strcspn(at, "=:" LINE_ENDS) == strcspn(at, LINE_ENDS);
+    const char *sign = at + strspn(at, NAME_CHARACTERS BLANKS ".-'");
+    return *at && *at != '#' && *sign != '=' && *sign != ':';
 }
 
 /* Quotes that do not enclose the value are part of it: "Big" Joe. NULL for what looks like a value of several

@@ -25,6 +25,7 @@ static void test_values(void)
         {"# K=v", NULL},
         {"K=\"open\nL=\"w\"", "\"open"},
         {"K=\"-----BEGIN KEY-----\nMIIB\n", NULL},
+        {"K=\"{\n  \"type\": \"account\"\n}\"\n", NULL},
         {"L=\"open\nK=\"v\"", "v"},
         {"K: two words # why", "two words"},
         {"K:'one\ntwo'", "one\ntwo"},
