@@ -160,6 +160,13 @@ test("a total is known by its sum, and a sum by chance is not one", () => {
     comma: total("Konto;Betrag\nMiete;-1.200,50\nLohn;3.100\nZins;0,75\nSaldo;1.900,25\n", 5),
     average: total("item,price,paid\na,$2,$14.20\nb,$4,$9.15\nEverything,$3,$23.35\n", 4),
     rounded: total("land,people\na,41200\nb,37411\nc,5307\nWorld,83919\n", 5),
+    hinted: total("holding,worth\nA,100\nB,200\nPortfolio value,300\n", 4),
+    signs: total("what,amount\npay,1000\nrent,-600\nfood,-150\nLeft,250\n", 5),
+    undated: total("day,what,amount\n2026-01-01,pay,1000\n2026-01-02,rent,-600\n2026-01-03,food,-100\n,Left,300\n", 5),
+    multiples: { file: "id,amount\n1,9.99\n2,19.98\n3,29.97\n" },
+    dated: { file: "day,amount\n2026-01-01,12.5\n2026-01-02,25\n2026-01-03,37.5\n" },
+    counts: { file: "size,n\nS,1\nM,2\nL,2\nXL,5\n" },
+    hint_alone: { file: "plan,price\nbasic,10\nplus,20\nall,35\n" },
     tens: { file: "id,name,n,m\n1,a,10,100\n2,b,20,200\n3,c,30,300\n" },
     small: { file: "id,n\n1,1\n2,1\n3,2\n4,4\n" },
     repeated: { file: "day,paid\nMo,0\nTu,12.75\nWe,12.75\n" },
@@ -174,6 +181,10 @@ test("stray quotes that take in a row are reported, and text of several lines is
     commas: swallowed('id,said\n1,"well\n2,quite"\n3,no\n'),
     other_column: swallowed('a\tb\tc\n"p\tq\tr\ns\tt"\tu\nv\tw\tx\n'),
     short_row: swallowed('a\tb\tc\np\tq\t"r\ns\tt\nv\tw\tx"\n'),
+    lone_value: swallowed('id\ttext\n1\t"a\n2\n3\tc"\n'),
+    wide_row: swallowed('id\ttext\n1\t"a\n2\tb\tb\n3\tc"\n'),
+    header: { ...swallowed('id\t"text\n1\ta"\n2\tb\n'), says: ["as the header", "stray quotes"], line: 1 },
+    long_name: { file: 'id\t"unit\nprice"\tn\n1\t2\t3\n' },
     address: { file: 'id,address\n1,"1 Main St\nSalem,OR"\n' },
     verse: { file: 'id\ttext\n1\t"one\ntwo"\n' },
   });
@@ -185,6 +196,8 @@ test("keys with a fraction are whole numbers, or are kept apart from load to loa
   const clash = (key) => ({ codes: ["AMBIGUOUS_FORMAT"], says: [`"${key}"`, "--rebuild"] });
   await expectFiles(project, "csv", {
     ids: keyed("1.0 2.0", { columns: "k BIGINT", rows: column("1", "2") }),
+    edited: keyed("1.0 2 3.00", { columns: "k BIGINT", rows: column("1", "2", "3") }),
+    two_ways: keyed("1.0 2 1", { columns: "k VARCHAR", codes: ["AMBIGUOUS_FORMAT"] }),
     rounded: keyed("1.23457E+15", { columns: "k DOUBLE" }),
     padded_later: keyed("1.1"),
     padded_first: keyed("1.10"),

@@ -1,6 +1,7 @@
 #include "load/key.h"
 
 #include "load/read/reader.h"
+#include "load/value/number.h"
 
 /* How the arriving keys are written. */
 typedef struct {
@@ -71,6 +72,28 @@ static bool read_forms(const Tap *tap, KeyForms *forms, GError **error)
     return !*error;
 }
 
+/* Whether a file writes one whole number in two ways, as 1 and 1.0. */
+static bool find_two_spellings(const Tap *tap, bool *found, GError **error)
+{
+    g_autoptr(GHashTable) decimals_by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(Reader) reader = reader_open(tap->part, error);
+    while (reader && !*found && reader_next(reader, error)) {
+        const Cell *cell = reader_cell(reader, tap->field);
+        Number number;
+        Int128 whole = 0;
+        if (!cell || !number_read(cell, tap->style.decimal_comma ? ',' : '.', &number) ||
+            !number_to_integer(&number, 0, &whole))
+            continue;
+        int64_t key = (int64_t)whole;
+        gpointer decimals = GINT_TO_POINTER(written_decimals(cell, tap->style).fewest), earlier = NULL;
+        if (g_hash_table_lookup_extended(decimals_by_key, &key, NULL, &earlier))
+            *found = earlier != decimals;
+        else
+            g_hash_table_insert(decimals_by_key, g_memdup2(&key, sizeof key), decimals);
+    }
+    return !*error;
+}
+
 static void warn_of_zeros(Problems *warnings, const Draft *draft, const Misfit *example, bool replaces)
 {
     g_autofree char *value = misfit_text(example);
@@ -110,7 +133,10 @@ bool key_settle(Draft *draft, Strings key, bool has_stored_values, Problems *war
     /* pandas writes whole numbers as 1.0 whenever a column has had a gap, so files may differ in that. An
      * exponent is a spreadsheet's rounding, which BIGINT would pass off as exact. */
     bool whole = profile_all(&draft->profile, FITS_BIGINT) && !forms.has_exponent;
-    bool uneven = whole ? forms.uneven_file : forms.decimals.most_padded > forms.decimals.fewest;
+    bool uneven = !whole && forms.decimals.most_padded > forms.decimals.fewest;
+    for (guint i = 0; whole && forms.uneven_file && !uneven && i < draft->taps->len; i++)
+        if (!find_two_spellings(draft_tap(draft, i), &uneven, error))
+            return false;
     if (!has_stored_values && (uneven || whole))
         string_set(&draft->type, uneven ? "VARCHAR" : "BIGINT");
 

@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/file.h"
+#include "load/memory.h"
 #include "load/names.h"
 #include "load/read/input.h"
 #include "load/read/learn.h"
@@ -28,8 +29,23 @@ Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
         .notes = problems_new(),
         .unpacked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unpacked_free),
         .file_columns = columns_new(),
+        .typed_fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
+    for (int i = 0; i < options->pin_count; i++)
+        g_hash_table_add(loader->typed_fields, g_strdup(options->pins[i].column));
     return loader;
+}
+
+void loader_expect_table(Loader *loader, const TableState *state)
+{
+    if (!state || !state->built)
+        return;
+    FOR_EACH (const Column, column, state->columns) {
+        ColumnMemory memory = memory_recall(state->fields, column->name);
+        if (memory.field && !memory.provisional)
+            g_hash_table_add(loader->typed_fields, g_strdup(memory.field));
+        g_free(memory.field);
+    }
 }
 
 void loader_free(Loader *loader)
@@ -39,6 +55,7 @@ void loader_free(Loader *loader)
     g_ptr_array_unref(loader->notes);
     g_ptr_array_unref(loader->file_columns);
     g_hash_table_unref(loader->unpacked);
+    g_hash_table_unref(loader->typed_fields);
     g_free(loader->scratch);
     g_free(loader);
 }
@@ -118,6 +135,7 @@ static Part *learn(Loader *loader, const Source *source, Problems *notes, GError
     part->number = (int)loader->parts->len;
     part->format_given = loader->options->format != FORMAT_NONE;
     part->cancel = duck_cancel(loader->duck);
+    part->typed_fields = loader->typed_fields;
     part->sparse = source->sparse;
     part->first_row = loader->rows;
     part->rows_before = source->rows_before;

@@ -55,6 +55,10 @@ Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options);
 void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 
+/* Names the table that the rows are for. It only changes the speed: what is said once of a new column is not
+ * looked for in the fields that have one. Call it before any source is added. */
+void loader_expect_table(Loader *loader, const TableState *state);
+
 /* Reads a source through and learns what its values are like. Sources are numbered from 0 as they are added.
  * Ranges of a spool may be added while the rest is still being written. After a failure, only free the
  * loader.

@@ -16,6 +16,8 @@ struct Loader {
     char *scratch;
     const LoadOptions *options;
 
+    GHashTable *typed_fields; /* the names of those whose column has a pin or values */
+
     GPtrArray *parts;
     int64_t rows;
     Problems *notes;

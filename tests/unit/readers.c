@@ -216,6 +216,21 @@ static void test_a_file_that_changes_between_readings_fails(void)
     g_assert_cmpstr(error->message, ==, "in changed while it was being loaded");
 }
 
+static void test_typed_fields(void)
+{
+    static const char text[] = "{\"old\": \"1.50\", \"new\": \"1.50\"}";
+    g_auto(Fd) fd = bytes_file(text, strlen(text));
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(GHashTable) typed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(typed, "old");
+    g_autoptr(Part) part = part_new(path, "in", FORMAT_JSON, &(CsvOptions){0});
+    part->typed_fields = typed;
+    g_autoptr(GError) error = NULL;
+    g_assert_true(part_learn(part, 0, 1, NULL, &error));
+    g_assert_cmpint(part_field(part, 0)->profile.spelling.decimals, ==, 0);
+    g_assert_cmpint(part_field(part, 1)->profile.spelling.decimals, ==, 2);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -227,5 +242,6 @@ int main(int argc, char **argv)
     g_test_add_func("/readers/window-edges", test_window_edges);
     g_test_add_func("/readers/spools", test_spools);
     g_test_add_func("/readers/changed-file", test_a_file_that_changes_between_readings_fails);
+    g_test_add_func("/json/typed-fields", test_typed_fields);
     return g_test_run();
 }

@@ -43,8 +43,8 @@ static bool starts_like_record(const char *line, const char *end, const CsvSplit
     return family != FAMILY_TEXT && family == family_of(cell_traits(&record->cells[0]));
 }
 
-/* Text has tabs and line ends together by mistake, mostly, so there a short row counts too. But two lines
- * with one comma each may well be an address. */
+/* Text has tabs and line ends together by mistake, mostly, so there a line that is no row is passed over. But
+ * two lines with one comma each may well be an address. */
 bool csv_spans_rows(const char *start, const CsvSplitter *record, int columns)
 {
     bool tabs = record->delimiter == '\t';
@@ -58,8 +58,10 @@ bool csv_spans_rows(const char *start, const CsvSplitter *record, int columns)
         if (at == line)
             continue;
         bool full = values == columns || values == record->count;
-        if (values < 2 || (!full && (!tabs || values > columns)))
+        if (!tabs && (values < 2 || !full))
             return false;
+        if (values < 2)
+            continue;
         lines++;
         full_lines += full;
         last = line;
@@ -93,6 +95,14 @@ static size_t total_word_length(const Cell *cell)
     return 0;
 }
 
+/* Words that are data as often as not, and so count only beside a sum. */
+static bool hints_at_total(const Cell *cell)
+{
+    g_autofree char *text = g_strndup(cell->text, cell->length);
+    return g_regex_match_simple("\\b(totals?|sum|all|everything|combined|net|balance|value|saldo)\\b", text,
+                                G_REGEX_CASELESS, 0);
+}
+
 static int significant_digits(const Number *number)
 {
     int digits = number->precision;
@@ -103,7 +113,7 @@ static int significant_digits(const Number *number)
 
 /* How unlikely it is that the number equals the sum by chance, from 0 up; negative if it does not. 10 + 20 is
  * 30 in many a table, but many digits are no accident, and nor is one value as large as several together. */
-static int weigh_sum(const Number *number, Sum sum)
+static int weigh_sum(const Number *number, Sum sum, bool labelled)
 {
     enum {
         ROUNDED_DIGITS = 5, /* a total of so many may be of values that were rounded afterwards */
@@ -119,11 +129,12 @@ static int weigh_sum(const Number *number, Sum sum)
         return -1;
     if (terms < 2 || digits == 0)
         return 0;
-    return digits - 1 + (one_sign ? 2 * (int)MIN(terms - 2, 2) : 0);
+    int per_term = one_sign + (number->precision > 1);
+    return digits - 1 + per_term * (int)MIN(terms - 2, 2) + labelled;
 }
 
 /* The same for a cell, in whichever style its column allows. 0 unless both are numbers. */
-static int weigh_cell(const Cell *cell, const Profile *above)
+static int weigh_cell(const Cell *cell, const Profile *above, bool labelled)
 {
     int weights[2] = {0};
     for (int comma = 0; comma < 2; comma++) {
@@ -131,14 +142,14 @@ static int weigh_cell(const Cell *cell, const Profile *above)
         bool allowed =
             !(above->any & (comma ? NEEDS_POINT : NEEDS_COMMA)) && above->families[FAMILY_NUMBER] > 0;
         bool read = allowed && number_read(cell, comma ? ',' : '.', &number);
-        weights[comma] = read ? weigh_sum(&number, profile_sum(above, comma)) : INT_MIN;
+        weights[comma] = read ? weigh_sum(&number, profile_sum(above, comma), labelled) : INT_MIN;
     }
     int best = MAX(weights[0], weights[1]);
     return best == INT_MIN ? 0 : best;
 }
 
 /* Sums speak for a total, and so do a label and gaps where the rows above have none. Other numbers speak
- * against it, but only so far, since they may be averages. */
+ * against it, but only so far, since they may be averages; and so does an id or a date at its start. */
 static bool adds_up(const CsvSplitter *record, const Part *part, bool labelled)
 {
     enum {
@@ -150,11 +161,14 @@ static bool adds_up(const CsvSplitter *record, const Part *part, bool labelled)
         gaps += field->profile.count == part->rows;
     for (const Cell *cell = record->cells; cell < record->cells + record->filled; cell++) {
         const Profile *above = &part_field(part, cell->field)->profile;
-        int weight = weigh_cell(cell, above);
+        int weight = weigh_cell(cell, above, labelled);
         sums += MAX(weight, 0);
         against += weight < 0;
         gaps -= above->count == part->rows;
     }
+    Family first = family_of(cell_traits(record->cells));
+    if (!labelled && record->cells->field == 0 && (first == FAMILY_NUMBER || first == FAMILY_MOMENT))
+        against += 2;
     return sums > 0 && sums + labelled + (gaps > 0) - MIN(against, MOST_AGAINST) >= ENOUGH;
 }
 
@@ -177,7 +191,7 @@ const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, cons
         return "a total";
     if (numbers == record->filled && record->cells[0].field > 0 && first_always_filled)
         return "a total";
-    if (adds_up(record, part, out_of_place))
+    if (adds_up(record, part, out_of_place || (label && hints_at_total(label))))
         return "the sum of the rows above it";
     if (!label || record->filled > 1 || header_width < 2)
         return NULL;

@@ -127,7 +127,8 @@ static Problem *new_doubt(const Reader *reader, const char *looks, const char *h
     g_autofree char *where = part_place(reader->part, reader->place);
     g_autofree char *excerpt = record_excerpt(reader->format);
     Problem *doubt = NULL;
-    fail(&doubt, PROBLEM_SUSPECT_ROW, "%s was loaded as a row, but looks like %s: %s", where, looks, excerpt);
+    fail(&doubt, PROBLEM_SUSPECT_ROW, "%s was loaded as %s, but looks like %s: %s", where,
+         reader->place.row < 0 ? "the header" : "a row", looks, excerpt);
     problem_fields(doubt)->severity = SEVERITY_WARNING;
     problem_hint(doubt, "%s", hint);
     part_locate(reader->part, reader->place, doubt);
@@ -164,10 +165,10 @@ static void watch_for_last_row(Reader *reader)
 }
 
 /* A quote that opens a value by mistake takes in the rows down to the next one that ends a value. */
-static void doubt_quote(Reader *reader)
+static void doubt_quote(Reader *reader, int columns)
 {
     CsvRows *rows = reader->format;
-    if (rows->quote_doubted || !csv_spans_rows(rows->start, &rows->text, (int)reader->part->fields->len))
+    if (rows->quote_doubted || !csv_spans_rows(rows->start, &rows->text, columns))
         return;
     rows->quote_doubted = true;
     g_ptr_array_add(
@@ -227,7 +228,7 @@ static bool next_row(Reader *reader, GError **error)
     if (reader->part->csv->nulls)
         csv_drop_nulls(&rows->text, STRINGS(reader->part->csv->nulls));
     if (G_UNLIKELY(rows->text.line > reader->place.line + 1) && reader->learning)
-        doubt_quote(reader);
+        doubt_quote(reader, (int)reader->part->fields->len);
     if (reader->learning)
         watch_for_last_row(reader);
     reader->count = rows->text.filled;
@@ -381,6 +382,8 @@ static bool read_header(Reader *reader, GError **error)
         doubt_single_column(reader);
     else if (reader->learning)
         doubt_line_ends(reader);
+    if (reader->learning && rows->text.line > reader->place.line + 1)
+        doubt_quote(reader, rows->header_count);
     if (doubts.first_row_like_header)
         reader->next = next_doubted_row;
     return !reader->learning || add_named_fields(reader->learning, &rows->text, error);

@@ -104,6 +104,7 @@ static GPtrArray *send_scouts(const Reader *reader, int threads)
     for (int64_t i = 1; i < stretches; i++) {
         Scout *scout = g_new0(Scout, 1);
         scout->found = part_new(part->path, part->label, part->format, part->csv);
+        scout->found->typed_fields = part->typed_fields;
         scout->from = bytes * i / stretches;
         scout->to = bytes * (i + 1) / stretches;
         scout->thread = g_thread_new("scout", scout_read, scout);

@@ -66,6 +66,8 @@ Field *part_add_field(Part *part, const char *name, GError **error)
     }
     Field *field = g_new(Field, 1);
     *field = (Field){.name = g_strdup(name), .length = strlen(name), .index = (int)part->fields->len};
+    if (part->typed_fields && g_hash_table_contains(part->typed_fields, name))
+        field->profile.spelling = (Spelling){.no_numbers = true, .no_dates = true};
     g_ptr_array_add(part->fields, field);
 
     GPtrArray *namesakes = g_hash_table_lookup(part->fields_by_name, name);

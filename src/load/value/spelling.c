@@ -9,18 +9,22 @@ enum {
 
 /* A format for DuckDB's strptime is one of each. */
 static const char *const DATES[] = {
-    "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y",  "%d-%m-%Y",  "%m-%d-%Y", "%Y/%m/%d",     "%Y.%m.%d", "%d/%m/%y",
-    "%m/%d/%y", "%d %b %Y", "%b %d, %Y", "%B %d, %Y", "%d %B %Y", "%a, %d %b %Y", "%d-%b-%Y", "%Y-%m-%d",
+    "%d/%m/%Y",    "%m/%d/%Y",      "%d.%m.%Y",      "%d-%m-%Y",     "%m-%d-%Y",  "%Y/%m/%d", "%Y.%m.%d",
+    "%d/%m/%y",    "%m/%d/%y",      "%d %b %Y",      "%b %d, %Y",    "%B %d, %Y", "%d %B %Y", "%a, %d %b %Y",
+    "%d-%b-%Y",    "%Y-%m-%d",      "%m.%d.%Y",      "%d-%b-%y",     "%d %b %y",  "%b %d %Y", "%B %d %Y",
+    "%a %b %d %Y", "%a, %b %d, %Y", "%A, %B %d, %Y", "%A, %d %B %Y", "%d/%b/%Y",  "%d-%m-%y", "%m-%d-%y",
 };
 static const char *const CLOCKS[] = {
     "",           " %H:%M",        " %H:%M:%S",    " %I:%M %p",    " %I:%M:%S %p",
-    ", %H:%M:%S", ", %I:%M:%S %p", " %H:%M:%S %z", " %H:%M:%S %Z",
+    ", %H:%M:%S", ", %I:%M:%S %p", " %H:%M:%S %z", " %H:%M:%S %Z", ", %H:%M",
+    ", %I:%M %p", " %I:%M%p",      " %H:%M:%S.%f", " %H:%M:%S%z",  " %H:%M %Z",
 };
 
 static const char *const MONTHS[] = {"January",  "February", "March",  "April",     "May",
                                      "June",     "July",     "August", "September", "October",
                                      "November", "December", NULL};
-static const char *const WEEKDAYS[] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", NULL};
+static const char *const WEEKDAYS[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                       "Friday", "Saturday", "Sunday",    NULL};
 
 typedef struct {
     const char *at, *end;
@@ -79,7 +83,11 @@ static bool take_specifier(DateText *text, char specifier)
     case 'd':
         return (text->day = take_digits(text, 1, 2)) > 0;
     case 'a':
+        return take_name(text, WEEKDAYS, SHORT_NAME_LETTERS);
+    case 'A':
         return take_name(text, WEEKDAYS, SIZE_MAX);
+    case 'f':
+        return take_digits(text, 1, 6) >= 0;
     case 'H':
         return take_between(text, 0, 23);
     case 'I':
@@ -90,7 +98,10 @@ static bool take_specifier(DateText *text, char specifier)
     case 'p':
         return take_name(text, (const char *[]){"AM", "PM", NULL}, SIZE_MAX);
     case 'z':
-        return (take_char(text, '+') || take_char(text, '-')) && take_digits(text, 4, 4) >= 0;
+        if ((!take_char(text, '+') && !take_char(text, '-')) || take_digits(text, 2, 2) < 0)
+            return false;
+        take_char(text, ':');
+        return take_digits(text, 2, 2) >= 0;
     case 'Z':
         return take_name(text, (const char *[]){"UTC", "GMT", NULL}, SIZE_MAX);
     default:
@@ -148,20 +159,19 @@ static void add_date(Spelling *spelling, const Cell *cell)
 /* Only a plain number converts once it is stored as text. Its last zeros count: "12.50" is money. */
 static bool add_number(Spelling *spelling, const Cell *cell)
 {
-    Number number;
     const char *end = cell->text + cell->length;
-    if (!number_read(cell, '.', &number) || number.code || number.class != NUMBER_FINITE)
-        return false;
-    const char *digits = cell->text + number.negative;
-    const char *point = digits;
-    while (point < end && g_ascii_isdigit(*point))
-        point++;
-    for (const char *at = point; at < end; at++)
-        if (at == point ? *at != '.' : !g_ascii_isdigit(*at))
+    const char *digits = cell->text + (cell->length > 0 && *cell->text == '-');
+    const char *point = end;
+    for (const char *at = digits; at < end; at++) {
+        if (G_LIKELY((unsigned char)(*at - '0') < 10))
+            continue;
+        if (*at != '.' || point < end)
             return false;
+        point = at;
+    }
     spelling->whole_digits = MAX(spelling->whole_digits, (int)(point - digits));
     spelling->decimals = MAX(spelling->decimals, (int)(end - point) - 1);
-    return point > digits && point + 1 != end;
+    return point > digits && point + 1 != end && (*digits != '0' || point == digits + 1);
 }
 
 void spelling_add(Spelling *spelling, const Cell *cell)
