@@ -263,7 +263,7 @@ test("fields keep their columns from load to load", async () => {
     t: {
       yields: '[{ "a-b": 4, NAME: "b", ID: 1, a_b_2: 5 }]',
       options,
-      codes: ["COLUMN_NAME_COLLISION"],
+      codes: ["COLUMN_STOPPED_ARRIVING", "COLUMN_NAME_COLLISION"],
       columns: "id BIGINT, Name VARCHAR, a_b BIGINT, a_b_2 BIGINT, gone BIGINT, a_b_2_2 BIGINT",
       rows: [["1", "b", "1", "4", "7", "5"]],
     },
