@@ -12,6 +12,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .encoding = bits >> 3 & 1 ? "utf-16" : NULL,
         .nulls = bits >> 4 & 1 ? (char *[]){"-", NULL} : NULL,
     };
-    check_source(data + 1, size - 1, FORMAT_CSV, &options, (Style){bits >> 5 & 1, bits >> 6 & 1});
+    check_source(data + 1, size - 1, FORMAT_CSV, &options, (CsvLocale){bits >> 5 & 1, bits >> 6 & 1});
     return 0;
 }

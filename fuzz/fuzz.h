@@ -1,7 +1,7 @@
 /* What libFuzzer calls, and what the fuzzers share. */
 #pragma once
 
-#include "../tests/unit/bytes_part.h"
+#include "../tests/unit/memory_file.h"
 #include "load/value/convert.h"
 #include "load/value/infer.h"
 
@@ -14,18 +14,18 @@ static inline char *fuzz_text(const uint8_t *data, size_t size)
 }
 
 /* Each value of a field must convert to the type that was inferred from all of them. */
-static inline void check_field(const Part *part, const Field *field, Style style)
+static inline void check_field(const SourceFile *file, const Field *field, CsvLocale locale)
 {
     g_auto(Profile) profile = {0};
-    profile_merge(&profile, &field->profile, style);
+    profile_merge(&profile, &field->profile, locale);
     Inference inference = infer_type(&profile);
     g_assert((inference.mix == MIX_NONE || inference.odd) &&
              (inference.mix != MIX_FAMILIES || inference.usual));
     g_autoptr(Storage) storage = storage_of(inference.type);
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
-    Conversion conversion = {.fit = FIT_STORED, .style = style, .currency = profile.currency, .zone = zone};
+    Conversion conversion = {.fit = FIT_STORED, .locale = locale, .currency = profile.currency, .zone = zone};
     g_autoptr(GError) error = NULL;
-    g_autoptr(Reader) reader = reader_open(part, &error);
+    g_autoptr(Reader) reader = reader_open(file, &error);
     int64_t values = 0;
     while (reader_next(reader, &error)) {
         const Cell *cell = reader_cell(reader, field);
@@ -37,17 +37,17 @@ static inline void check_field(const Part *part, const Field *field, Style style
 
 /* A source is refused with a message that can be shown, or it reads the same a second time. */
 static inline void check_source(const uint8_t *data, size_t size, Format format, const CsvOptions *csv,
-                                Style style)
+                                CsvLocale locale)
 {
     enum {
         FIELDS_CHECKED = 3
     };
-    g_auto(Fd) file = bytes_file(data, size);
+    g_auto(Fd) fd = memory_file(data, size);
     g_autoptr(Problems) notes = problems_new();
     g_autoptr(GError) error = NULL;
-    g_autoptr(Part) part = bytes_part(file, format, csv, notes, &error);
-    g_assert(part ? !error : g_utf8_validate(error->message, -1, NULL));
-    for (int i = 0; part && i < MIN(part_width(part), FIELDS_CHECKED); i++)
-        if (part_field(part, i)->profile.count > 0)
-            check_field(part, part_field(part, i), style);
+    g_autoptr(SourceFile) file = memory_source_file(fd, format, csv, notes, &error);
+    g_assert(file ? !error : g_utf8_validate(error->message, -1, NULL));
+    for (int i = 0; file && i < MIN(source_file_width(file), FIELDS_CHECKED); i++)
+        if (source_file_field(file, i)->profile.count > 0)
+            check_field(file, source_file_field(file, i), locale);
 }

@@ -16,7 +16,7 @@ typedef struct {
     Cast cast;
     Storage *from, *to;
     char *value;
-} Route;
+} ResolvedCast;
 
 static bool is_fraction(const Storage *storage)
 {
@@ -28,65 +28,68 @@ static bool is_nested(const Storage *storage)
     return storage->members->len > 0;
 }
 
-static bool is_moment(const Storage *storage)
+static bool is_datetime(const Storage *storage)
 {
     return storage->held >= HELD_DATE && storage->held <= HELD_TIMESTAMPTZ;
 }
 
 /* A JSON scalar goes on as its text, and so does whatever a format is to read. */
-static Route route_of(const Cast *cast, const char *value)
+static ResolvedCast resolve(const Cast *cast, const char *value)
 {
-    Route route = {*cast, storage_of(cast->from), storage_of(cast->to), NULL};
-    if (is_moment(route.from) || g_str_equal(cast->from, cast->to))
-        route.cast.format = NULL;
-    bool unwraps = route.from->held == HELD_JSON && route.to->held != HELD_JSON && !is_nested(route.to);
-    route.value = unwraps             ? sql_format("(%s ->> '$')", value)
-                  : route.cast.format ? sql_format("CAST(%s AS VARCHAR)", value)
-                                      : g_strdup(value);
-    if (unwraps || route.cast.format) {
-        storage_free(route.from);
-        route.from = storage_of(route.cast.from = "VARCHAR");
+    ResolvedCast resolved = {*cast, storage_of(cast->from), storage_of(cast->to), NULL};
+    if (is_datetime(resolved.from) || g_str_equal(cast->from, cast->to))
+        resolved.cast.format = NULL;
+    bool unwraps =
+        resolved.from->held == HELD_JSON && resolved.to->held != HELD_JSON && !is_nested(resolved.to);
+    resolved.value = unwraps                ? sql_format("(%s ->> '$')", value)
+                     : resolved.cast.format ? sql_format("CAST(%s AS VARCHAR)", value)
+                                            : g_strdup(value);
+    if (unwraps || resolved.cast.format) {
+        storage_free(resolved.from);
+        resolved.from = storage_of(resolved.cast.from = "VARCHAR");
     }
-    return route;
+    return resolved;
 }
 
-static void route_clear(Route *route)
+static void resolved_clear(ResolvedCast *resolved)
 {
-    storage_free(route->from);
-    storage_free(route->to);
-    g_free(route->value);
+    storage_free(resolved->from);
+    storage_free(resolved->to);
+    g_free(resolved->value);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Route, route_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResolvedCast, resolved_clear)
 
 /* Between kinds of fractions the digits count, not the bits: the DOUBLE 0.1 is the DECIMAL 0.1. */
-static bool goes_by_digits(const Route *route)
+static bool goes_by_digits(const ResolvedCast *resolved)
 {
-    return is_fraction(route->from) && is_fraction(route->to) && route->from->held != route->to->held &&
-           (route->from->held == HELD_DECIMAL || route->to->held == HELD_DECIMAL);
+    return is_fraction(resolved->from) && is_fraction(resolved->to) &&
+           resolved->from->held != resolved->to->held &&
+           (resolved->from->held == HELD_DECIMAL || resolved->to->held == HELD_DECIMAL);
 }
 
-static char *route_sql(const Route *route)
+static char *resolved_sql(const ResolvedCast *resolved)
 {
-    const Cast *cast = &route->cast;
+    const Cast *cast = &resolved->cast;
     if (cast->format)
-        return sql_format("CAST(strptime(%s, %L) AS %s)", route->value, cast->format, cast->to);
-    if (g_str_equal(cast->from, cast->to) && !route->to->spelled)
-        return g_strdup(route->value);
-    if (route->to->held == HELD_JSON && route->from->held != HELD_VARCHAR)
-        return sql_format("to_json(%s)", route->value);
-    if (route->to->held == HELD_VARCHAR && is_nested(route->from))
-        return sql_format("CAST(to_json(%s) AS VARCHAR)", route->value);
-    if (route->to->held == HELD_BLOB && route->from->held == HELD_VARCHAR)
-        return sql_format("encode(%s)", route->value);
-    if (is_nested(route->to) && route->from->held == HELD_VARCHAR)
-        return sql_format("CAST(CAST(%s AS JSON) AS %s)", route->value, cast->to);
-    return sql_format("CAST(%s%s AS %s)", route->value, goes_by_digits(route) ? "::VARCHAR" : "", cast->to);
+        return sql_format("CAST(strptime(%s, %L) AS %s)", resolved->value, cast->format, cast->to);
+    if (g_str_equal(cast->from, cast->to) && !resolved->to->spelled)
+        return g_strdup(resolved->value);
+    if (resolved->to->held == HELD_JSON && resolved->from->held != HELD_VARCHAR)
+        return sql_format("to_json(%s)", resolved->value);
+    if (resolved->to->held == HELD_VARCHAR && is_nested(resolved->from))
+        return sql_format("CAST(to_json(%s) AS VARCHAR)", resolved->value);
+    if (resolved->to->held == HELD_BLOB && resolved->from->held == HELD_VARCHAR)
+        return sql_format("encode(%s)", resolved->value);
+    if (is_nested(resolved->to) && resolved->from->held == HELD_VARCHAR)
+        return sql_format("CAST(CAST(%s AS JSON) AS %s)", resolved->value, cast->to);
+    return sql_format("CAST(%s%s AS %s)", resolved->value, goes_by_digits(resolved) ? "::VARCHAR" : "",
+                      cast->to);
 }
 
 char *cast_sql(const Cast *cast, const char *value)
 {
-    g_auto(Route) route = route_of(cast, value);
-    return route_sql(&route);
+    g_auto(ResolvedCast) resolved = resolve(cast, value);
+    return resolved_sql(&resolved);
 }
 
 /* What is left of a number without its sign, point, exponent and outer zeros. Rounding changes it. */
@@ -102,67 +105,68 @@ static char *same_digits_sql(const char *value, const char *result)
     return sql_format("%s = %s", before, after);
 }
 
-static const char *pattern_of(const Route *route)
+static const char *pattern_of(const ResolvedCast *resolved)
 {
-    switch (route->to->held) {
+    switch (resolved->to->held) {
     case HELD_DATE:
         return DATE_PATTERN "([T ]00:00(:00(\\.0+)?)?Z?)?";
     case HELD_TIMESTAMP:
-        return route->to->scale < 6 ? NULL : DATE_PATTERN "([T ]" TIME_PATTERN ")?";
+        return resolved->to->scale < 6 ? NULL : DATE_PATTERN "([T ]" TIME_PATTERN ")?";
     case HELD_TIMESTAMPTZ:
         return DATE_PATTERN "([T ]" TIME_PATTERN OFFSET_PATTERN "?)?";
     default:
         break;
     }
-    if (!route->cast.lenient)
+    if (!resolved->cast.lenient)
         return NULL;
-    if (g_str_equal(route->cast.to, "TIME"))
+    if (g_str_equal(resolved->cast.to, "TIME"))
         return TIME_PATTERN;
-    return g_str_equal(route->cast.to, "TIME WITH TIME ZONE") ? TIME_PATTERN OFFSET_PATTERN : NULL;
+    return g_str_equal(resolved->cast.to, "TIME WITH TIME ZONE") ? TIME_PATTERN OFFSET_PATTERN : NULL;
 }
 
 /* A condition under which text, once cast, still says the same. */
-static char *text_kept_sql(const Route *route, const char *result)
+static char *text_kept_sql(const ResolvedCast *resolved, const char *result)
 {
-    Held held = route->to->held;
-    const char *pattern = pattern_of(route);
+    Held held = resolved->to->held;
+    const char *pattern = pattern_of(resolved);
     if (pattern)
-        return sql_format("regexp_full_match(%s, %L)", route->value, pattern);
-    if (held == HELD_INTEGER || is_fraction(route->to)) {
-        g_autofree char *same = same_digits_sql(route->value, result);
-        return sql_format("regexp_full_match(%s, %L) AND %s", route->value,
-                          route->cast.decimal_comma ? WHOLE_PATTERN : NUMBER_PATTERN, same);
+        return sql_format("regexp_full_match(%s, %L)", resolved->value, pattern);
+    if (held == HELD_INTEGER || is_fraction(resolved->to)) {
+        g_autofree char *same = same_digits_sql(resolved->value, result);
+        return sql_format("regexp_full_match(%s, %L) AND %s", resolved->value,
+                          resolved->cast.decimal_comma ? WHOLE_PATTERN : NUMBER_PATTERN, same);
     }
-    bool any_spelling =
-        route->cast.lenient && strings_contain((const char *[]){"UUID", "INTERVAL", NULL}, route->cast.to);
+    bool any_spelling = resolved->cast.lenient &&
+                        strings_contain((const char *[]){"UUID", "INTERVAL", NULL}, resolved->cast.to);
     if (any_spelling || held == HELD_BOOLEAN || held == HELD_JSON || held == HELD_BLOB)
         return g_strdup("true");
-    return sql_format("CAST(%s AS VARCHAR) = %s", result, route->value);
+    return sql_format("CAST(%s AS VARCHAR) = %s", result, resolved->value);
 }
 
 /* A condition under which the instant shows the time that was written: not one that its zone's clocks
  * skipped. A day still has a start. */
-static char *clock_kept_sql(const Route *route, const char *result, const char *parsed)
+static char *clock_kept_sql(const ResolvedCast *resolved, const char *result, const char *parsed)
 {
-    const char *format = route->cast.format;
+    const char *format = resolved->cast.format;
     if (strstr(format, "%Z")) {
-        g_autofree char *zone = sql_format("nullif(regexp_extract(%s, %L), '')", route->value, ZONE_PATTERN);
+        g_autofree char *zone =
+            sql_format("nullif(regexp_extract(%s, %L), '')", resolved->value, ZONE_PATTERN);
         return sql_format("timezone(%s, %s) = timezone('UTC', strptime(replace(%s, %s, 'UTC'), %L))", zone,
-                          result, route->value, zone, format);
+                          result, resolved->value, zone, format);
     }
-    bool local = route->to->held == HELD_TIMESTAMPTZ && !strstr(format, "%z") &&
+    bool local = resolved->to->held == HELD_TIMESTAMPTZ && !strstr(format, "%z") &&
                  g_regex_match_simple("%-?[HIcTX]", format, 0, 0);
     return local ? sql_format("CAST(%s AS TIMESTAMP) = %s", result, parsed) : g_strdup("true");
 }
 
 /* strptime takes 24 for a year of four digits, and the words "epoch" and "infinity" for a day in 1900. */
-static char *format_kept_sql(const Route *route, const char *result)
+static char *format_kept_sql(const ResolvedCast *resolved, const char *result)
 {
-    const char *value = route->value;
-    if (!is_moment(route->to))
+    const char *value = resolved->value;
+    if (!is_datetime(resolved->to))
         return sql_format("regexp_matches(%s, '\\d')", value);
-    g_autofree char *parsed = sql_format("strptime(%s, %L)", value, route->cast.format);
-    g_autofree char *clock = clock_kept_sql(route, result, parsed);
+    g_autofree char *parsed = sql_format("strptime(%s, %L)", value, resolved->cast.format);
+    g_autofree char *clock = clock_kept_sql(resolved, result, parsed);
     return sql_format("%s = %s AND %s AND CASE WHEN year(%s) > 1900 THEN true"
                       "  WHEN year(%s) >= 1000 THEN regexp_matches(%s, '\\d')"
                       "  ELSE contains(%s, lpad(greatest(year(%s), 1)::VARCHAR, 4, '0')) END",
@@ -174,39 +178,40 @@ static bool is_embedding(const Storage *storage)
     return storage->held == HELD_ARRAY && storage_member(storage, 0)->held == HELD_FLOAT;
 }
 
-static char *kept_sql(const Route *route, const char *result)
+static char *kept_sql(const ResolvedCast *resolved, const char *result)
 {
-    const Cast *cast = &route->cast;
-    bool from_text = route->from->held == HELD_VARCHAR || route->from->held == HELD_JSON;
+    const Cast *cast = &resolved->cast;
+    bool from_text = resolved->from->held == HELD_VARCHAR || resolved->from->held == HELD_JSON;
     if (cast->format)
-        return format_kept_sql(route, result);
-    if (g_str_equal(cast->from, cast->to) || is_embedding(route->to))
+        return format_kept_sql(resolved, result);
+    if (g_str_equal(cast->from, cast->to) || is_embedding(resolved->to))
         return g_strdup("true");
-    if (from_text && is_nested(route->to))
+    if (from_text && is_nested(resolved->to))
         return sql_format("json_contains(to_json(%s), %s) AND json_contains(%s, to_json(%s))", result,
-                          route->value, route->value, result);
+                          resolved->value, resolved->value, result);
     if (from_text)
-        return text_kept_sql(route, result);
-    if (route->from->held == HELD_TIMESTAMPTZ && route->to->held == HELD_TIMESTAMP)
+        return text_kept_sql(resolved, result);
+    if (resolved->from->held == HELD_TIMESTAMPTZ && resolved->to->held == HELD_TIMESTAMP)
         return g_strdup("false");
-    if (goes_by_digits(route))
-        return same_digits_sql(route->value, result);
-    g_autofree char *back = sql_format("CAST(%s AS %s) = %s", result, cast->from, route->value);
-    if (route->from->held != HELD_DOUBLE || route->to->held != HELD_FLOAT)
+    if (goes_by_digits(resolved))
+        return same_digits_sql(resolved->value, result);
+    g_autofree char *back = sql_format("CAST(%s AS %s) = %s", result, cast->from, resolved->value);
+    if (resolved->from->held != HELD_DOUBLE || resolved->to->held != HELD_FLOAT)
         return g_steal_pointer(&back);
-    g_autofree char *same = same_digits_sql(route->value, result);
+    g_autofree char *same = same_digits_sql(resolved->value, result);
     return sql_format("(%s OR %s)", back, same);
 }
 
 char *cast_changes_sql(const Cast *cast, const char *value)
 {
-    g_auto(Route) route = route_of(cast, value);
-    bool same_type = g_str_equal(route.cast.from, route.cast.to);
-    bool holds_all =
-        route.to->held == HELD_VARCHAR || (route.to->held == HELD_JSON && route.from->held != HELD_VARCHAR);
-    if (holds_all || (same_type && !route.to->spelled))
+    g_auto(ResolvedCast) resolved = resolve(cast, value);
+    bool same_type = g_str_equal(resolved.cast.from, resolved.cast.to);
+    bool holds_all = resolved.to->held == HELD_VARCHAR ||
+                     (resolved.to->held == HELD_JSON && resolved.from->held != HELD_VARCHAR);
+    if (holds_all || (same_type && !resolved.to->spelled))
         return NULL;
-    g_autofree char *result = route_sql(&route);
-    g_autofree char *kept = kept_sql(&route, result);
-    return sql_format("%s IS NOT NULL AND TRY(%s IS NOT NULL AND %s) IS NOT TRUE", route.value, result, kept);
+    g_autofree char *result = resolved_sql(&resolved);
+    g_autofree char *kept = kept_sql(&resolved, result);
+    return sql_format("%s IS NOT NULL AND TRY(%s IS NOT NULL AND %s) IS NOT TRUE", resolved.value, result,
+                      kept);
 }

@@ -2,13 +2,13 @@
 
 #include "base/cancel.h"
 #include "base/file.h"
-#include "load/memory.h"
+#include "load/column_state.h"
+#include "load/loader_private.h"
 #include "load/names.h"
 #include "load/read/input.h"
-#include "load/read/learn.h"
 #include "load/read/parquet.h"
+#include "load/read/profiler.h"
 #include "load/read/unpack.h"
-#include "load/sources.h"
 
 static void unpacked_free(gpointer data)
 {
@@ -25,7 +25,7 @@ Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
         .duck = duck,
         .scratch = g_strdup(scratch),
         .options = options,
-        .parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free),
+        .files = g_ptr_array_new_with_free_func((GDestroyNotify)source_file_free),
         .notes = problems_new(),
         .unpacked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unpacked_free),
         .file_columns = columns_new(),
@@ -41,17 +41,17 @@ void loader_expect_table(Loader *loader, const TableState *state)
     if (!state || !state->built)
         return;
     FOR_EACH (const Column, column, state->columns) {
-        ColumnMemory memory = memory_recall(state->fields, column->name);
-        if (memory.field && !memory.provisional)
-            g_hash_table_add(loader->typed_fields, g_strdup(memory.field));
-        g_free(memory.field);
+        ColumnState stored = column_state_read(state->fields, column->name);
+        if (stored.field && !stored.provisional)
+            g_hash_table_add(loader->typed_fields, g_strdup(stored.field));
+        g_free(stored.field);
     }
 }
 
 void loader_free(Loader *loader)
 {
     g_clear_pointer(&loader->db, db_close);
-    g_ptr_array_unref(loader->parts);
+    g_ptr_array_unref(loader->files);
     g_ptr_array_unref(loader->notes);
     g_ptr_array_unref(loader->file_columns);
     g_hash_table_unref(loader->unpacked);
@@ -77,12 +77,13 @@ static Format format_of(const Loader *loader, const Source *source, GError **err
     return FORMAT_NONE;
 }
 
-static bool learn_parquet(Loader *loader, Part *part, int64_t row_limit, Problems *notes, GError **error)
+static bool profile_parquet(Loader *loader, SourceFile *file, int64_t row_limit, Problems *notes,
+                            GError **error)
 {
     if (!loader->db && !(loader->db = db_connect(loader->duck, error)))
         return false;
     g_autofree char *copy = g_strdup_printf("%s/source-%d.parquet", loader->scratch, loader->copies++);
-    return parquet_learn(part, loader->db, copy, row_limit, notes, error);
+    return parquet_profile(file, loader->db, copy, row_limit, notes, error);
 }
 
 static const Unpacked *unpacked_for(const Loader *loader, const Source *source)
@@ -92,82 +93,82 @@ static const Unpacked *unpacked_for(const Loader *loader, const Source *source)
     return unpacked;
 }
 
-static void doubt_emptiness(const Part *part, Problems *notes)
+static void warn_of_emptiness(const SourceFile *file, Problems *notes)
 {
-    bool csv = part->format == FORMAT_CSV || part->format == FORMAT_TSV;
-    if (csv ? part->fields->len > 0 : !part->blank || part->format == FORMAT_SPOOL)
+    bool csv = file->format == FORMAT_CSV || file->format == FORMAT_TSV;
+    if (csv ? file->fields->len > 0 : !file->blank || file->format == FORMAT_SPOOL)
         return;
     Problem *note = problems_add(
-        notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE, "%s is empty%s: it has %sno rows", part->label,
-        part->skip ? " below the lines that `csv.skip` leaves out" : "", csv ? "no header and " : "");
+        notes, SEVERITY_WARNING, PROBLEM_FILE_UNREADABLE, "%s is empty%s: it has %sno rows", file->label,
+        file->skip ? " below the lines that `csv.skip` leaves out" : "", csv ? "no header and " : "");
     problem_hint(note, "Check %s.",
-                 part->skip ? "`csv.skip`, which counts no empty lines" : "that its export worked");
-    problem_at(note, part->label, 0, 0);
+                 file->skip ? "`csv.skip`, which counts no empty lines" : "that its export worked");
+    problem_at(note, file->label, 0, 0);
 }
 
 /* {"data": [{…}, {…}]} */
-static void doubt_envelope(const Part *part, Problems *notes)
+static void warn_of_envelope(const SourceFile *file, Problems *notes)
 {
-    if (part->format != FORMAT_JSON || part->rows != 1 || part->partial || part->number > 0)
+    if (file->format != FORMAT_JSON || file->rows != 1 || file->partial || file->number > 0)
         return;
-    FOR_EACH (const Field, field, part->fields) {
+    FOR_EACH (const Field, field, file->fields) {
         const Example *value = profile_first_with(&field->profile, IS_NESTED);
         if (!value || !g_str_has_prefix(value->excerpt, "[{"))
             continue;
         Problem *note =
             problems_add(notes, SEVERITY_INFO, PROBLEM_SUSPECT_ROW,
                          "%s is one object, and so one row; its field `%s` holds a list of objects",
-                         part->label, field->name);
+                         file->label, field->name);
         problem_hint(note, "If those are the rows, return them from `map`: `map: (file) => file[\"%s\"]`.",
                      field->name);
-        problem_at(note, part->label, 0, 0);
+        problem_at(note, file->label, 0, 0);
         return;
     }
 }
 
 /* Reads a source through, without adding it. */
-static Part *learn(Loader *loader, const Source *source, Problems *notes, GError **error)
+static SourceFile *profile_source(Loader *loader, const Source *source, Problems *notes, GError **error)
 {
     Format format = format_of(loader, source, error);
     if (!format || (source->label && !cancel_check(duck_cancel(loader->duck), error)))
         return NULL;
-    g_autoptr(Part) part = part_new(source->path, source->label, format, &loader->options->csv);
-    part->number = (int)loader->parts->len;
-    part->format_given = loader->options->format != FORMAT_NONE;
-    part->cancel = duck_cancel(loader->duck);
-    part->typed_fields = loader->typed_fields;
-    part->sparse = source->sparse;
-    part->first_row = loader->rows;
-    part->rows_before = source->rows_before;
+    g_autoptr(SourceFile) file = source_file_new(source->path, source->label, format, &loader->options->csv);
+    file->number = (int)loader->files->len;
+    file->format_given = loader->options->format != FORMAT_NONE;
+    file->cancel = duck_cancel(loader->duck);
+    file->typed_fields = loader->typed_fields;
+    file->sparse = source->sparse;
+    file->first_row = loader->rows;
+    file->rows_before = source->rows_before;
     if (source->ranged) {
-        part->start = source->start;
-        part->length = source->end - source->start;
+        file->start = source->start;
+        file->length = source->end - source->start;
     }
     if (source->mapped)
-        part->delimiter = unpacked_for(loader, source)->delimiter;
-    bool learnt = format == FORMAT_PARQUET
-                      ? learn_parquet(loader, part, source->row_limit, notes, error)
-                      : part_learn(part, source->row_limit, duck_threads(loader->duck), notes, error);
-    if (!learnt)
+        file->delimiter = unpacked_for(loader, source)->delimiter;
+    bool profiled = format == FORMAT_PARQUET ? profile_parquet(loader, file, source->row_limit, notes, error)
+                                             : source_file_profile(file, source->row_limit,
+                                                                   duck_threads(loader->duck), notes, error);
+    if (!profiled)
         return NULL;
-    if (format == FORMAT_TEXT && !columns_find(loader->file_columns, part_field(part, 0)->name))
-        columns_add(loader->file_columns, part_field(part, 0)->name, "VARCHAR");
-    doubt_emptiness(part, notes);
-    return g_steal_pointer(&part);
+    if (format == FORMAT_TEXT && !columns_find(loader->file_columns, source_file_field(file, 0)->name))
+        columns_add(loader->file_columns, source_file_field(file, 0)->name, "VARCHAR");
+    warn_of_emptiness(file, notes);
+    return g_steal_pointer(&file);
 }
 
 bool loader_add(Loader *loader, const Source *source, GError **error)
 {
-    Part *part = learn(loader, source, loader->notes, error);
-    if (!part)
+    SourceFile *file = profile_source(loader, source, loader->notes, error);
+    if (!file)
         return false;
-    g_ptr_array_add(loader->parts, part);
-    loader->rows += part->rows;
-    doubt_envelope(part, loader->notes);
+    g_ptr_array_add(loader->files, file);
+    loader->rows += file->rows;
+    warn_of_envelope(file, loader->notes);
 
     /* If `map` dropped any row, it has probably seen to the suspect ones. */
     const Unpacked *unpacked = source->mapped ? unpacked_for(loader, source) : NULL;
-    if (unpacked && unpacked->rows == part->rows)
+    if (unpacked && unpacked->rows == file->rows)
         problems_copy(loader->notes, unpacked->suspects);
     return true;
 }
@@ -179,8 +180,8 @@ int64_t loader_rows(const Loader *loader)
 
 bool loader_is_partial(const Loader *loader)
 {
-    FOR_EACH (const Part, part, loader->parts)
-        if (part->partial)
+    FOR_EACH (const SourceFile, file, loader->files)
+        if (file->partial)
             return true;
     return loader->unpacked_partly;
 }
@@ -195,34 +196,35 @@ static void add_file_column(Columns *columns, const char *name, const char *type
         string_set(&known->type, type);
 }
 
-static bool unpack_parquet(Loader *loader, const Part *part, const char *path, GError **error)
+static bool unpack_parquet(Loader *loader, const SourceFile *file, const char *path, GError **error)
 {
-    FOR_EACH (const Field, field, part->fields) {
+    FOR_EACH (const Field, field, file->fields) {
         g_autofree char *name = name_clean(field->name);
         add_file_column(loader->file_columns, name, parquet_column_type(field->type));
     }
-    g_autofree char *exported = g_strconcat(part->path, ".ndjson", NULL);
-    g_autoptr(Part) rows = part_new(exported, part->label, FORMAT_NDJSON, &(const CsvOptions){0});
-    bool written = parquet_to_ndjson(part, loader->db, exported, error) &&
-                   part_learn(rows, 0, 1, NULL, error) && unpack_rows(rows, part, path, error);
+    g_autofree char *exported = g_strconcat(file->path, ".ndjson", NULL);
+    g_autoptr(SourceFile) rows =
+        source_file_new(exported, file->label, FORMAT_NDJSON, &(const CsvOptions){0});
+    bool written = parquet_to_ndjson(file, loader->db, exported, error) &&
+                   source_file_profile(rows, 0, 1, NULL, error) && unpack_rows(rows, file, path, error);
     path_remove(exported);
-    path_remove(part->path);
+    path_remove(file->path);
     return written;
 }
 
 bool loader_unpack(Loader *loader, const Source *source, const char *path, GError **error)
 {
     g_autoptr(Problems) notes = problems_new();
-    g_autoptr(Part) part = learn(loader, source, notes, error);
-    if (!part)
+    g_autoptr(SourceFile) file = profile_source(loader, source, notes, error);
+    if (!file)
         return false;
-    loader->unpacked_partly |= part->partial;
+    loader->unpacked_partly |= file->partial;
     Unpacked *unpacked = g_new(Unpacked, 1);
-    *unpacked = (Unpacked){part->delimiter, part->rows, problems_new()};
+    *unpacked = (Unpacked){file->delimiter, file->rows, problems_new()};
     g_hash_table_insert(loader->unpacked, g_strdup(source->label), unpacked);
     FOR_EACH (const Problem, note, notes)
         g_ptr_array_add(problem_is(note, PROBLEM_SUSPECT_ROW) ? unpacked->suspects : loader->notes,
                         g_error_copy(note));
-    return part->format == FORMAT_PARQUET ? unpack_parquet(loader, part, path, error)
-                                          : unpack_rows(part, part, path, error);
+    return file->format == FORMAT_PARQUET ? unpack_parquet(loader, file, path, error)
+                                          : unpack_rows(file, file, path, error);
 }

@@ -59,7 +59,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
  * looked for in the fields that have one. Call it before any source is added. */
 void loader_expect_table(Loader *loader, const TableState *state);
 
-/* Reads a source through and learns what its values are like. Sources are numbered from 0 as they are added.
+/* Reads a source through and profiles its values. Sources are numbered from 0 as they are added.
  * Ranges of a spool may be added while the rest is still being written. After a failure, only free the
  * loader.
  */
@@ -99,7 +99,7 @@ typedef struct {
 #define ROW_SQL "\"#row\""       /* BIGINT: counts from 0 through all sources, in order */
 #define RAW_SQL "\"#raw\""       /* VARCHAR: LoadSpec.raw as its source sent it, as a JSON string or number */
 
-typedef struct Feed Feed;
+typedef struct SourceScan SourceScan;
 
 typedef struct {
     /* What can stand after FROM in that session, while the relation and its loader live. Its rows come in the
@@ -118,7 +118,7 @@ typedef struct {
     json_t *fields;
     Problems *warnings;
 
-    Feed *feed;
+    SourceScan *scan;
 } Relation;
 
 /* Decides the columns against the table as `state` has it, and makes sure that every arriving and stored
@@ -140,7 +140,7 @@ char *relation_has_sql(const Relation *relation, const char *column);
 /* How many rows have no value in the column. */
 int64_t relation_nulls(const Relation *relation, const char *column);
 
-/* Puts the relation's memory of fields and its warnings into the transaction, and returns a write with
+/* Puts the relation's field mapping and its warnings into the transaction, and returns a write with
  * source, columns, evolve, conversions, label and json_unordered set. An ingest that merges also sets
  * `absent`. */
 TableWrite relation_write(const Relation *relation, Transaction *tx);

@@ -1,4 +1,4 @@
-/* From the names of fields to the names of columns. */
+/* Turns the names of fields into the names of columns. */
 #pragma once
 
 #include "base/collections.h"

@@ -1,51 +1,51 @@
 #include "base/limits.h"
 #include "base/suggest.h"
 #include "base/words.h"
-#include "load/decide.h"
-#include "load/feed.h"
+#include "load/csv_locale.h"
+#include "load/loader_private.h"
 #include "load/mapping.h"
 #include "load/names.h"
 #include "load/read/reader.h"
-#include "load/sources.h"
-#include "load/style.h"
+#include "load/source_scan.h"
+#include "load/type_resolver.h"
 
-static bool are_labelled(const GPtrArray *parts)
+static bool are_labelled(const GPtrArray *files)
 {
-    return parts->len > 0 && ((const Part *)parts->pdata[0])->label;
+    return files->len > 0 && ((const SourceFile *)files->pdata[0])->label;
 }
 
-static GPtrArray *stored_drafts(const Loader *loader, const TableState *state, const LoadSpec *spec)
+static GPtrArray *stored_plans(const Loader *loader, const TableState *state, const LoadSpec *spec)
 {
-    GPtrArray *drafts = g_ptr_array_new_with_free_func((GDestroyNotify)draft_free);
+    GPtrArray *plans = g_ptr_array_new_with_free_func((GDestroyNotify)column_plan_free);
     bool fieldless = true;
-    FOR_EACH (const Part, part, loader->parts)
-        fieldless &= part->fields->len == 0 && part->rows == 0;
+    FOR_EACH (const SourceFile, file, loader->files)
+        fieldless &= file->fields->len == 0 && file->rows == 0;
     if (!state->built || (spec->shape == SHAPE_AFRESH && !fieldless))
-        return drafts;
+        return plans;
     FOR_EACH (const Column, column, state->columns) {
-        if (are_labelled(loader->parts) && g_str_equal(column->name, FILE_COLUMN))
+        if (are_labelled(loader->files) && g_str_equal(column->name, FILE_COLUMN))
             continue;
-        Draft *draft = draft_new(column->name);
-        draft->memory = memory_recall(state->fields, column->name);
-        g_ptr_array_add(drafts, draft);
+        ColumnPlan *plan = column_plan_new(column->name);
+        plan->state = column_state_read(state->fields, column->name);
+        g_ptr_array_add(plans, plan);
     }
-    return drafts;
+    return plans;
 }
 
 /* A pin makes its column exist, unless it looks like a slip for another. */
-static void attach_pin(GPtrArray *drafts, const Pin *pin, Strings reserved, Problems *warnings)
+static void attach_pin(GPtrArray *plans, const Pin *pin, Strings reserved, Problems *warnings)
 {
-    Draft *draft = drafts_find(drafts, pin->column);
-    if (draft) {
-        draft->pin = pin;
+    ColumnPlan *plan = column_plans_find(plans, pin->column);
+    if (plan) {
+        plan->pin = pin;
         return;
     }
-    g_auto(GStrv) fed = drafts_fed(drafts);
+    g_auto(GStrv) fed = column_plans_arriving(plans);
     g_autofree char *name = name_clean(pin->column);
     g_autofree char *folded = name_fold(name);
     if (*name && !strings_contain(reserved, folded) && !suggest(pin->column, STRINGS(fed))) {
-        g_ptr_array_add(drafts, draft = draft_new(name));
-        draft->pin = pin;
+        g_ptr_array_add(plans, plan = column_plan_new(name));
+        plan->pin = pin;
         return;
     }
     Problem *warning = problems_add(warnings, SEVERITY_WARNING, PROBLEM_UNKNOWN_COLUMN,
@@ -54,56 +54,56 @@ static void attach_pin(GPtrArray *drafts, const Pin *pin, Strings reserved, Prob
     problem_suggest(warning, pin->column, STRINGS(fed));
 }
 
-static void add_key_columns(GPtrArray *drafts, Strings key, Strings reserved)
+static void add_key_columns(GPtrArray *plans, Strings key, Strings reserved)
 {
     FOR_EACH_STRING (name, key) {
-        const Draft *draft = drafts_find(drafts, name);
+        const ColumnPlan *plan = column_plans_find(plans, name);
         g_autofree char *folded = name_fold(name);
-        if (!strings_contain(reserved, folded) && (!draft || g_ascii_strcasecmp(draft->name, name) != 0))
-            g_ptr_array_add(drafts, draft_new(name));
+        if (!strings_contain(reserved, folded) && (!plan || g_ascii_strcasecmp(plan->name, name) != 0))
+            g_ptr_array_add(plans, column_plan_new(name));
     }
 }
 
-static GPtrArray *make_drafts(const Loader *loader, const TableState *state, const LoadSpec *spec,
-                              Problems *warnings)
+static GPtrArray *make_plans(const Loader *loader, const TableState *state, const LoadSpec *spec,
+                             Problems *warnings)
 {
-    const char *reserved[] = {STAMP_COLUMN, are_labelled(loader->parts) ? FILE_COLUMN : NULL, NULL};
-    GPtrArray *drafts = stored_drafts(loader, state, spec);
-    mapping_add_parts(drafts, loader->parts, reserved, warnings);
-    add_key_columns(drafts, spec->key, reserved);
+    const char *reserved[] = {STAMP_COLUMN, are_labelled(loader->files) ? FILE_COLUMN : NULL, NULL};
+    GPtrArray *plans = stored_plans(loader, state, spec);
+    mapping_add_files(plans, loader->files, reserved, warnings);
+    add_key_columns(plans, spec->key, reserved);
     for (int i = 0; i < loader->options->pin_count; i++)
-        attach_pin(drafts, &loader->options->pins[i], reserved, warnings);
+        attach_pin(plans, &loader->options->pins[i], reserved, warnings);
 
     g_autoptr(GHashTable) stored = g_hash_table_new(g_str_hash, g_str_equal);
     if (state->built)
         FOR_EACH (Column, column, state->columns)
             g_hash_table_insert(stored, column->name, column->type);
-    FOR_EACH (Draft, draft, drafts) {
-        draft->stored = g_strdup(g_hash_table_lookup(stored, draft->name));
-        style_settle(draft, loader->parts, &loader->options->csv);
+    FOR_EACH (ColumnPlan, plan, plans) {
+        plan->stored = g_strdup(g_hash_table_lookup(stored, plan->name));
+        csv_locale_resolve(plan, loader->files, &loader->options->csv);
     }
-    return drafts;
+    return plans;
 }
 
-static void describe_columns(Relation *relation, const GPtrArray *drafts, bool labelled)
+static void describe_columns(Relation *relation, const GPtrArray *plans, bool labelled)
 {
     g_autoptr(GStrvBuilder) absent = g_strv_builder_new();
-    FOR_EACH (const Draft, draft, drafts) {
-        columns_add(relation->columns, draft->name, draft->type);
-        memory_keep(relation->fields, draft->name, &draft->memory);
-        if (draft->taps->len == 0)
-            g_strv_builder_add(absent, draft->name);
-        if (draft->conversion)
-            g_hash_table_insert(relation->conversions, g_strdup(draft->name), g_strdup(draft->conversion));
+    FOR_EACH (const ColumnPlan, plan, plans) {
+        columns_add(relation->columns, plan->name, plan->type);
+        column_state_write(relation->fields, plan->name, &plan->state);
+        if (plan->fields->len == 0)
+            g_strv_builder_add(absent, plan->name);
+        if (plan->conversion)
+            g_hash_table_insert(relation->conversions, g_strdup(plan->name), g_strdup(plan->conversion));
     }
     if (labelled)
         columns_add(relation->columns, FILE_COLUMN, "VARCHAR");
     relation->absent = g_strv_builder_end(absent);
 }
 
-static bool require_a_column(const Loader *loader, const GPtrArray *drafts, GError **error)
+static bool require_a_column(const Loader *loader, const GPtrArray *plans, GError **error)
 {
-    if (drafts->len > 0 || loader->rows == 0 || are_labelled(loader->parts))
+    if (plans->len > 0 || loader->rows == 0 || are_labelled(loader->files))
         return true;
     g_autofree char *rows = count_of(loader->rows, "row");
     fail(error, PROBLEM_ROW_NOT_OBJECT, "the code gave %s without any field, and a table needs a column",
@@ -112,12 +112,12 @@ static bool require_a_column(const Loader *loader, const GPtrArray *drafts, GErr
                         "A field whose value is undefined is left out: check the names that the code reads.");
 }
 
-static bool decide_types(Deciding *deciding, const GPtrArray *drafts, GError **error)
+static bool resolve_types(TypeResolver *resolver, const GPtrArray *plans, GError **error)
 {
-    if (drafts->len > LIMIT_COLUMNS)
+    if (plans->len > LIMIT_COLUMNS)
         return fail_too_wide(error, "the table, with the columns of this load,");
-    FOR_EACH (Draft, draft, drafts)
-        if (!decide_type(deciding, draft, error))
+    FOR_EACH (ColumnPlan, plan, plans)
+        if (!resolve_type(resolver, plan, error))
             return false;
     return true;
 }
@@ -135,36 +135,36 @@ Relation *loader_relation(Loader *loader, Session *session, const TableState *st
         .warnings = problems_new(),
     };
     problems_copy(relation->warnings, loader->notes);
-    g_autoptr(GPtrArray) drafts = make_drafts(loader, state, spec, relation->warnings);
+    g_autoptr(GPtrArray) plans = make_plans(loader, state, spec, relation->warnings);
     g_autofree char *table = session_table(session, state->name);
-    Deciding deciding = {
-        .trial = {.db = session->db, .table = table, .parts = loader->parts},
+    TypeResolver resolver = {
+        .fit_check = {.db = session->db, .table = table, .files = loader->files},
         .session = session,
         .spec = spec,
         .inputs = spec->inputs ? spec->inputs : loader->file_columns,
         .evolve = relation->evolve,
         .warnings = relation->warnings,
     };
-    bool decided = require_a_column(loader, drafts, error) && decide_types(&deciding, drafts, error);
-    g_autoptr(GTimeZone) zone = deciding.trial.zone;
-    if (!decided)
+    bool resolved = require_a_column(loader, plans, error) && resolve_types(&resolver, plans, error);
+    g_autoptr(GTimeZone) zone = resolver.fit_check.zone;
+    if (!resolved)
         return NULL;
 
-    describe_columns(relation, drafts, are_labelled(loader->parts));
+    describe_columns(relation, plans, are_labelled(loader->files));
     relation->reshapes = !state->built || !columns_equal(relation->columns, state->columns);
-    relation->feed =
-        feed_new(session->db, loader->parts, drafts, spec->raw ? drafts_find(drafts, spec->raw) : NULL, zone);
+    relation->scan = source_scan_new(session->db, loader->files, plans,
+                                     spec->raw ? column_plans_find(plans, spec->raw) : NULL, zone);
     if (spec->presence)
-        feed_add_presence(relation->feed);
-    if (!feed_spread(relation->feed, session->db, error))
+        source_scan_add_presence(relation->scan);
+    if (!source_scan_parallelize(relation->scan, session->db, error))
         return NULL;
-    relation->source = feed_sql(relation->feed, are_labelled(loader->parts));
+    relation->source = source_scan_sql(relation->scan, are_labelled(loader->files));
     return g_steal_pointer(&relation);
 }
 
 void relation_free(Relation *relation)
 {
-    g_clear_pointer(&relation->feed, feed_free);
+    g_clear_pointer(&relation->scan, source_scan_free);
     g_ptr_array_unref(relation->columns);
     g_ptr_array_unref(relation->warnings);
     g_hash_table_unref(relation->conversions);
@@ -183,60 +183,61 @@ char *relation_has_sql(const Relation *relation, const char *column)
 
 int64_t relation_nulls(const Relation *relation, const char *column)
 {
-    if (are_labelled(feed_parts(relation->feed)) && g_ascii_strcasecmp(column, FILE_COLUMN) == 0)
+    if (are_labelled(source_scan_files(relation->scan)) && g_ascii_strcasecmp(column, FILE_COLUMN) == 0)
         return 0;
-    const Draft *draft = drafts_find(feed_drafts(relation->feed), column);
-    return relation->rows - (draft ? draft->values : 0);
+    const ColumnPlan *plan = column_plans_find(source_scan_plans(relation->scan), column);
+    return relation->rows - (plan ? plan->values : 0);
 }
 
-/* The first part that has a row without a value in the column, and the column's field in it, if any. */
-static const Part *part_with_nulls(const Relation *relation, const Draft *draft, const Field **field)
+/* The first file that has a row without a value in the column, and the column's field in it, if any. */
+static const SourceFile *file_with_nulls(const Relation *relation, const ColumnPlan *plan,
+                                         const Field **field)
 {
-    guint next_tap = 0;
-    FOR_EACH (const Part, part, feed_parts(relation->feed)) {
-        bool tapped = next_tap < draft->taps->len && draft_tap(draft, next_tap)->part == part;
-        *field = tapped ? draft_tap(draft, next_tap++)->field : NULL;
-        if (part->rows > (tapped ? (*field)->profile.count : 0))
-            return part;
+    guint next_field = 0;
+    FOR_EACH (const SourceFile, file, source_scan_files(relation->scan)) {
+        bool has_field = next_field < plan->fields->len && column_plan_field(plan, next_field)->file == file;
+        *field = has_field ? column_plan_field(plan, next_field++)->field : NULL;
+        if (file->rows > (has_field ? (*field)->profile.count : 0))
+            return file;
     }
     g_assert_not_reached();
 }
 
-static bool fail_null(const Relation *relation, const Draft *draft, ProblemCode code, GError **error)
+static bool fail_null(const Relation *relation, const ColumnPlan *plan, ProblemCode code, GError **error)
 {
     const Field *field = NULL;
-    const Part *part = part_with_nulls(relation, draft, &field);
-    g_autofree char *count = count_of(relation->rows - draft->values, "row");
-    if (part->format == FORMAT_PARQUET) {
-        fail(error, code, "`%s` has no value in %s, first in %s", draft->name, count, part->label);
-        return problem_at(*error, part->label, 0, 0);
+    const SourceFile *file = file_with_nulls(relation, plan, &field);
+    g_autofree char *count = count_of(relation->rows - plan->values, "row");
+    if (file->format == FORMAT_PARQUET) {
+        fail(error, code, "`%s` has no value in %s, first in %s", plan->name, count, file->label);
+        return problem_at(*error, file->label, 0, 0);
     }
-    g_autoptr(Reader) reader = reader_open(part, error);
+    g_autoptr(Reader) reader = reader_open(file, error);
     while (reader && reader_next(reader, error) && field && reader_cell(reader, field))
         continue;
     if (!reader || *error)
         return false;
-    g_autofree char *place = part_place(part, reader->place);
-    if (relation->rows - draft->values == 1)
-        fail(error, code, "`%s` has no value in %s", draft->name, place);
+    g_autofree char *place = source_file_place(file, reader->place);
+    if (relation->rows - plan->values == 1)
+        fail(error, code, "`%s` has no value in %s", plan->name, place);
     else
-        fail(error, code, "`%s` has no value in %s, first in %s", draft->name, count, place);
-    return part_locate(part, reader->place, *error);
+        fail(error, code, "`%s` has no value in %s, first in %s", plan->name, count, place);
+    return source_file_locate(file, reader->place, *error);
 }
 
 bool relation_require(const Relation *relation, const char *column, ProblemCode code, GError **error)
 {
     if (relation_nulls(relation, column) == 0)
         return true;
-    const GPtrArray *drafts = feed_drafts(relation->feed);
-    const Draft *draft = drafts_find(drafts, column);
-    if (draft && draft->taps->len > 0)
-        return fail_null(relation, draft, code, error);
+    const GPtrArray *plans = source_scan_plans(relation->scan);
+    const ColumnPlan *plan = column_plans_find(plans, column);
+    if (plan && plan->fields->len > 0)
+        return fail_null(relation, plan, code, error);
 
     enum {
         NAMES_SHOWN = 20
     };
-    g_auto(GStrv) fed = drafts_fed(drafts);
+    g_auto(GStrv) fed = column_plans_arriving(plans);
     g_autoptr(GString) names = g_string_new(NULL);
     for (int i = 0; fed[i] && i <= NAMES_SHOWN; i++)
         g_string_append_printf(names, "%s%s", i ? ", " : "", i < NAMES_SHOWN ? fed[i] : "…");
@@ -255,7 +256,7 @@ TableWrite relation_write(const Relation *relation, Transaction *tx)
         .columns = relation->columns,
         .evolve = relation->evolve,
         .conversions = relation->conversions,
-        .label = are_labelled(feed_parts(relation->feed)) ? FILE_COLUMN : NULL,
+        .label = are_labelled(source_scan_files(relation->scan)) ? FILE_COLUMN : NULL,
         .json_unordered = true,
     };
 }

@@ -1,7 +1,7 @@
 #include "load/time_argument.h"
 
 #include "base/duration.h"
-#include "load/value/moment.h"
+#include "load/value/datetime.h"
 
 /* The date, as much of the clock as was typed, and the zone. */
 #define PARTS_PATTERN "^(\\d{4}-(?:\\d\\d-\\d\\d|W\\d\\d-\\d))(?:[Tt ]([\\d:]*(?:[.,]\\d*)?)\\s*(.*))?$"
@@ -25,12 +25,12 @@ static bool read_instant(const char *date, const char *clock, const char *filler
     g_string_printf(text, "%sT%.*s%s", date, (int)strlen(filler), clock,
                     filler + MIN(strlen(clock), strlen(filler)));
     g_string_replace(text, ":59:60", ":59:59", 1);
-    Moment moment;
-    if (!moment_read(&(Cell){.text = text->str, .length = (uint32_t)text->len}, false, &moment))
+    DateTime datetime;
+    if (!datetime_read(&(Cell){.text = text->str, .length = (uint32_t)text->len}, false, &datetime))
         return false;
-    gint64 local_s = moment.days * (G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND) + moment.seconds;
+    gint64 local_s = datetime.days * (G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND) + datetime.seconds;
     int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &local_s);
-    *time_us = (local_s - g_time_zone_get_offset(zone, interval)) * G_USEC_PER_SEC + moment.nanos / 1000;
+    *time_us = (local_s - g_time_zone_get_offset(zone, interval)) * G_USEC_PER_SEC + datetime.nanos / 1000;
     return true;
 }
 

@@ -1,22 +1,22 @@
-#include "bytes_part.h"
+#include "memory_file.h"
 
 /* "a|b / 1|2" for the names and rows, and then the codes of any notes; or the error's code and line. */
 static char *read_as_text(const char *bytes, size_t length, Format format, const CsvOptions *csv)
 {
-    g_auto(Fd) file = bytes_file(bytes, length);
+    g_auto(Fd) fd = memory_file(bytes, length);
     g_autoptr(Problems) notes = problems_new();
     g_autoptr(GError) error = NULL;
-    g_autoptr(Part) part = bytes_part(file, format, csv, notes, &error);
-    if (!part)
+    g_autoptr(SourceFile) file = memory_source_file(fd, format, csv, notes, &error);
+    if (!file)
         return g_strdup_printf("%s at %d", problem_code(error), problem_fields(error)->line);
 
     GString *text = g_string_new(NULL);
-    for (int i = 0; i < part_width(part); i++)
-        g_string_append_printf(text, "%s%s", i ? "|" : "", part_field(part, i)->name);
-    g_autoptr(Reader) reader = reader_open(part, &error);
+    for (int i = 0; i < source_file_width(file); i++)
+        g_string_append_printf(text, "%s%s", i ? "|" : "", source_file_field(file, i)->name);
+    g_autoptr(Reader) reader = reader_open(file, &error);
     while (reader_next(reader, &error)) {
-        for (int i = 0; i < part_width(part); i++) {
-            const Cell *cell = reader_cell(reader, part_field(part, i));
+        for (int i = 0; i < source_file_width(file); i++) {
+            const Cell *cell = reader_cell(reader, source_file_field(file, i));
             g_string_append(text, i ? "|" : " / ");
             if (cell)
                 g_string_append_len(text, cell->text, cell->length);
@@ -139,7 +139,7 @@ static void test_data_is_never_a_title(void)
     check_cases(cases, G_N_ELEMENTS(cases));
 }
 
-static void test_doubts(void)
+static void test_warnings(void)
 {
     static const Case cases[] = {
         {"Ann,34\nBob,35\n", .read = "CSV_HEADER_AMBIGUOUS at 1"},
@@ -206,12 +206,12 @@ static void test_spools(void)
 
 static void test_a_file_that_changes_between_readings_fails(void)
 {
-    g_auto(Fd) file = bytes_file("a\n1\n", 4);
+    g_auto(Fd) fd = memory_file("a\n1\n", 4);
     g_autoptr(Problems) notes = problems_new();
     g_autoptr(GError) error = NULL;
-    g_autoptr(Part) part = bytes_part(file, FORMAT_CSV, &(CsvOptions){0}, notes, &error);
-    g_autoptr(Reader) reader = reader_open(part, &error);
-    g_assert_true(reader_next(reader, &error) && file_write_all(file, "2\n", 2, "memory", &error));
+    g_autoptr(SourceFile) file = memory_source_file(fd, FORMAT_CSV, &(CsvOptions){0}, notes, &error);
+    g_autoptr(Reader) reader = reader_open(file, &error);
+    g_assert_true(reader_next(reader, &error) && file_write_all(fd, "2\n", 2, "memory", &error));
     g_assert_false(reader_next(reader, &error));
     g_assert_cmpstr(error->message, ==, "in changed while it was being loaded");
 }
@@ -219,16 +219,16 @@ static void test_a_file_that_changes_between_readings_fails(void)
 static void test_typed_fields(void)
 {
     static const char text[] = "{\"old\": \"1.50\", \"new\": \"1.50\"}";
-    g_auto(Fd) fd = bytes_file(text, strlen(text));
+    g_auto(Fd) fd = memory_file(text, strlen(text));
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(GHashTable) typed = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(typed, "old");
-    g_autoptr(Part) part = part_new(path, "in", FORMAT_JSON, &(CsvOptions){0});
-    part->typed_fields = typed;
+    g_autoptr(SourceFile) file = source_file_new(path, "in", FORMAT_JSON, &(CsvOptions){0});
+    file->typed_fields = typed;
     g_autoptr(GError) error = NULL;
-    g_assert_true(part_learn(part, 0, 1, NULL, &error));
-    g_assert_cmpint(part_field(part, 0)->profile.spelling.decimals, ==, 0);
-    g_assert_cmpint(part_field(part, 1)->profile.spelling.decimals, ==, 2);
+    g_assert_true(source_file_profile(file, 0, 1, NULL, &error));
+    g_assert_cmpint(source_file_field(file, 0)->profile.text_formats.decimals, ==, 0);
+    g_assert_cmpint(source_file_field(file, 1)->profile.text_formats.decimals, ==, 2);
 }
 
 int main(int argc, char **argv)
@@ -238,7 +238,7 @@ int main(int argc, char **argv)
     g_test_add_func("/csv/quotes", test_quotes);
     g_test_add_func("/csv/titles", test_titles);
     g_test_add_func("/csv/data-is-never-a-title", test_data_is_never_a_title);
-    g_test_add_func("/csv/doubts", test_doubts);
+    g_test_add_func("/csv/warnings", test_warnings);
     g_test_add_func("/readers/window-edges", test_window_edges);
     g_test_add_func("/readers/spools", test_spools);
     g_test_add_func("/readers/changed-file", test_a_file_that_changes_between_readings_fails);

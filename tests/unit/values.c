@@ -1,6 +1,6 @@
 #include "load/names.h"
+#include "load/value/datetime.h"
 #include "load/value/infer.h"
-#include "load/value/moment.h"
 #include "load/value/number.h"
 
 #include <math.h>
@@ -60,7 +60,7 @@ static void test_numbers(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         for (int comma = 0; comma < 2; comma++) {
-            Cell cell = cell_of(cases[i].text, CELL_LOOSE);
+            Cell cell = cell_of(cases[i].text, CELL_CSV);
             Number number;
             double found = number_read(&cell, comma ? ',' : '.', &number) ? number_to_double(&number) : NAN;
             double wanted = comma ? cases[i].with_comma : cases[i].with_point;
@@ -83,18 +83,18 @@ static void test_printed_doubles_read_back(void)
     }
 }
 
-static char *moment_text(const char *text, bool day_first)
+static char *datetime_text(const char *text, bool day_first)
 {
-    Cell cell = cell_of(text, CELL_LOOSE);
-    Moment moment;
-    if (!moment_read(&cell, day_first, &moment))
+    Cell cell = cell_of(text, CELL_CSV);
+    DateTime datetime;
+    if (!datetime_read(&cell, day_first, &datetime))
         return NULL;
     g_autoptr(GDateTime) utc =
-        g_date_time_new_from_unix_utc(moment.days * INT64_C(86400) + moment.seconds - moment.offset_s);
-    return g_date_time_format(utc, moment.has_offset ? "%F %TZ" : moment.has_time ? "%F %T" : "%F");
+        g_date_time_new_from_unix_utc(datetime.days * INT64_C(86400) + datetime.seconds - datetime.offset_s);
+    return g_date_time_format(utc, datetime.has_offset ? "%F %TZ" : datetime.has_time ? "%F %T" : "%F");
 }
 
-static void test_moments(void)
+static void test_datetimes(void)
 {
     static const struct {
         const char *text, *day_first; /* NULL for no date */
@@ -128,7 +128,7 @@ static void test_moments(void)
         {"12 May Road 24", NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *found = moment_text(cases[i].text, true);
+        g_autofree char *found = datetime_text(cases[i].text, true);
         if (g_strcmp0(found, cases[i].day_first) != 0)
             g_test_fail_printf("%s is %s", cases[i].text, found ? found : "no date");
     }
@@ -174,10 +174,10 @@ static void test_types(void)
         g_auto(Profile) read = {0};
         g_auto(Profile) merged = {0};
         FOR_EACH_STRING (text, texts) {
-            Cell cell = cell_of(text, CELL_LOOSE);
-            profile_add(&read, &cell, &(Place){0});
+            Cell cell = cell_of(text, CELL_CSV);
+            profile_add(&read, &cell, &(RowLocation){0});
         }
-        profile_merge(&merged, &read, (Style){0});
+        profile_merge(&merged, &read, (CsvLocale){0});
         Inference found = infer_type(&merged);
         if (!g_str_equal(found.type, cases[i].type) || found.mix != cases[i].mix ||
             (found.mix && !strstr(found.odd->excerpt, cases[i].odd)))
@@ -202,7 +202,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/values/numbers", test_numbers);
     g_test_add_func("/values/printed-doubles", test_printed_doubles_read_back);
-    g_test_add_func("/values/moments", test_moments);
+    g_test_add_func("/values/datetimes", test_datetimes);
     g_test_add_func("/values/types", test_types);
     g_test_add_func("/values/names", test_names);
     return g_test_run();

@@ -12,21 +12,21 @@ enum {
 };
 
 typedef enum {
-    LOOK_BLANK,
-    LOOK_TEXT,
-    LOOK_NUMBER,
-    LOOK_MOMENT,
-    LOOK_BOOLEAN,
-    LOOK_ADDRESS, /* of a mailbox or a web page */
-    LOOK_TIME,    /* from here on, text that may as well name a column */
-    LOOK_SHARE,
-    LOOK_UUID,
-    LOOK_COUNT,
-} Look;
+    CLASS_BLANK,
+    CLASS_TEXT,
+    CLASS_NUMBER,
+    CLASS_DATETIME,
+    CLASS_BOOLEAN,
+    CLASS_ADDRESS, /* of a mailbox or a web page */
+    CLASS_TIME,    /* from here on, text that may as well name a column */
+    CLASS_SHARE,
+    CLASS_UUID,
+    CLASS_COUNT,
+} ValueClass;
 
 typedef struct {
     int count, filled, width; /* as in CsvSplitter */
-    uint8_t *looks;           /* for each of `width` positions */
+    uint8_t *classes;         /* for each of `width` positions */
     int texts, years;
     bool years_skip; /* one of its years is not next to the one before */
     bool after_blank;
@@ -35,20 +35,20 @@ typedef struct {
     bool labelled; /* its first value ends in a colon, and no other does */
     bool wordy;    /* its first value has a space */
     bool spaced;   /* a space follows its first delimiter, as in prose */
-} Record;
+} CsvRecord;
 
 /* The first records that are not empty. */
-typedef GArray Sample;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, g_array_unref)
+typedef GArray CsvSample;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvSample, g_array_unref)
 
-static const Record *record_at(const Sample *sample, int index)
+static const CsvRecord *record_at(const CsvSample *sample, int index)
 {
-    return &g_array_index(sample, Record, index);
+    return &g_array_index(sample, CsvRecord, index);
 }
 
-static Look look_at(const Record *record, int position)
+static ValueClass class_at(const CsvRecord *record, int position)
 {
-    return position < record->width ? record->looks[position] : LOOK_BLANK;
+    return position < record->width ? record->classes[position] : CLASS_BLANK;
 }
 
 static bool is_address(const Cell *cell)
@@ -76,35 +76,35 @@ static bool starts_like(const Cell *cell, const char *shape)
     return true;
 }
 
-static Look look_of_text(const Cell *cell, Traits traits)
+static ValueClass classify_text(const Cell *cell, Traits traits)
 {
     if (starts_like(cell, "0:00") || starts_like(cell, "00:00"))
-        return LOOK_TIME;
+        return CLASS_TIME;
     if (traits & LIKE_QUANTITY && cell->text[cell->length - 1] == '%')
-        return LOOK_SHARE;
-    return starts_like(cell, "xxxxxxxx-xxxx-xxxx-xxxx-xxxx") ? LOOK_UUID : LOOK_TEXT;
+        return CLASS_SHARE;
+    return starts_like(cell, "xxxxxxxx-xxxx-xxxx-xxxx-xxxx") ? CLASS_UUID : CLASS_TEXT;
 }
 
-static Look look_of(const Cell *cell, Traits traits)
+static ValueClass classify(const Cell *cell, Traits traits)
 {
     Family family = family_of(traits);
     if (is_address(cell))
-        return LOOK_ADDRESS;
+        return CLASS_ADDRESS;
     if (family == FAMILY_NUMBER || traits & LIKE_CODE)
-        return LOOK_NUMBER;
+        return CLASS_NUMBER;
     if (family == FAMILY_TEXT)
-        return look_of_text(cell, traits);
-    return family == FAMILY_MOMENT ? LOOK_MOMENT : LOOK_BOOLEAN;
+        return classify_text(cell, traits);
+    return family == FAMILY_DATETIME ? CLASS_DATETIME : CLASS_BOOLEAN;
 }
 
-static Record describe(CsvSplitter *text, const CsvOptions *options)
+static CsvRecord describe(CsvSplitter *text, const CsvOptions *options)
 {
     const Cell *first = &text->cells[0];
-    Record record = {
+    CsvRecord record = {
         .count = text->count,
         .filled = text->filled,
         .width = csv_width(text),
-        .looks = g_new0(uint8_t, csv_width(text)),
+        .classes = g_new0(uint8_t, csv_width(text)),
         .comment = first->field == 0 && first->text[0] == '#',
         .labelled = ends_in_colon(first) && (text->filled == 1 || !ends_in_colon(&text->cells[1])),
         .wordy = memchr(first->text, ' ', first->length) != NULL,
@@ -115,8 +115,9 @@ static Record describe(CsvSplitter *text, const CsvOptions *options)
     int64_t last_year = 0;
     for (const Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
         Traits traits = cell_traits(cell);
-        record.looks[cell->field] = look_of(cell, traits);
-        record.texts += record.looks[cell->field] == LOOK_TEXT || record.looks[cell->field] >= LOOK_TIME;
+        record.classes[cell->field] = classify(cell, traits);
+        record.texts +=
+            record.classes[cell->field] == CLASS_TEXT || record.classes[cell->field] >= CLASS_TIME;
         record.gapped |=
             cell_is_any_case(cell, "n/a") || cell_is_any_case(cell, "#n/a") || cell_is_any_case(cell, "null");
         if (traits & LIKE_YEAR) {
@@ -130,18 +131,18 @@ static Record describe(CsvSplitter *text, const CsvOptions *options)
 
 static void record_clear(gpointer record)
 {
-    g_free(((Record *)record)->looks);
+    g_free(((CsvRecord *)record)->classes);
 }
 
-static Sample *sample_take(CsvSplitter text, const CsvOptions *options, int64_t skip, guint most)
+static CsvSample *sample_take(CsvSplitter text, const CsvOptions *options, int64_t skip, guint most)
 {
     g_autofree Cell *cells = text.cells = g_new(Cell, LIMIT_COLUMNS);
-    Sample *sample = g_array_new(FALSE, FALSE, sizeof(Record));
+    CsvSample *sample = g_array_new(FALSE, FALSE, sizeof(CsvRecord));
     g_array_set_clear_func(sample, record_clear);
     for (bool after_blank = false; sample->len < most && csv_split(&text) == SPLIT_RECORD;) {
         bool blank = text.filled == 0;
         if (!blank && skip-- <= 0) {
-            Record record = describe(&text, options);
+            CsvRecord record = describe(&text, options);
             record.after_blank = after_blank;
             g_array_append_val(sample, record);
         }
@@ -150,54 +151,54 @@ static Sample *sample_take(CsvSplitter text, const CsvOptions *options, int64_t 
     return sample;
 }
 
-static int body_end(const Sample *sample, int from)
+static int body_end(const CsvSample *sample, int from)
 {
     return MIN((int)sample->len, from + BODY_RECORDS);
 }
 
 /* What most values at a position look like, from a record on. */
-static Look usual_look(const Sample *sample, int from, int position)
+static ValueClass usual_class(const CsvSample *sample, int from, int position)
 {
-    int counts[LOOK_COUNT] = {0};
+    int counts[CLASS_COUNT] = {0};
     for (int i = from; i < body_end(sample, from); i++)
-        counts[look_at(record_at(sample, i), position)]++;
-    counts[LOOK_BLANK] = 0;
-    Look usual = LOOK_BLANK;
-    for (Look look = LOOK_TEXT; look < LOOK_COUNT; look++)
-        if (counts[look] > 0 && counts[look] >= counts[usual])
-            usual = look;
+        counts[class_at(record_at(sample, i), position)]++;
+    counts[CLASS_BLANK] = 0;
+    ValueClass usual = CLASS_BLANK;
+    for (ValueClass class = CLASS_TEXT; class < CLASS_COUNT; class ++)
+        if (counts[class] > 0 && counts[class] >= counts[usual])
+            usual = class;
     return usual;
 }
 
 /* How a record's values compare with the columns of numbers, dates and booleans that start at `from`. */
 typedef struct {
     int alike, unlike;
-} Likeness;
+} ClassMatches;
 
-static Likeness likeness(const Sample *sample, const Record *record, int from)
+static ClassMatches match_classes(const CsvSample *sample, const CsvRecord *record, int from)
 {
-    Likeness found = {0};
+    ClassMatches found = {0};
     for (int position = 0; position < record->width; position++) {
-        Look look = look_at(record, position);
-        Look usual = look == LOOK_BLANK ? LOOK_BLANK : usual_look(sample, from, position);
-        if (usual > LOOK_TEXT && (usual < LOOK_TIME || look == usual))
-            ++*(look == usual ? &found.alike : &found.unlike);
+        ValueClass class = class_at(record, position);
+        ValueClass usual = class == CLASS_BLANK ? CLASS_BLANK : usual_class(sample, from, position);
+        if (usual > CLASS_TEXT && (usual < CLASS_TIME || class == usual))
+            ++*(class == usual ? &found.alike : &found.unlike);
     }
     return found;
 }
 
 /* Years may head columns of other numbers. */
-static bool heads_with_years(const Sample *sample, int index)
+static bool heads_with_years(const CsvSample *sample, int index)
 {
-    const Record *record = record_at(sample, index);
+    const CsvRecord *record = record_at(sample, index);
     return record->years > 0 && record->years + record->texts == record->filled &&
            index + 1 < (int)sample->len && record_at(sample, index + 1)->years < record->years;
 }
 
 /* `contrast` counts the columns in which the header has a name above numbers or dates. */
-static bool lone_cell_may_be_title(const Sample *sample, int index, const Record *header, int contrast)
+static bool lone_cell_may_be_title(const CsvSample *sample, int index, const CsvRecord *header, int contrast)
 {
-    const Record *record = record_at(sample, index);
+    const CsvRecord *record = record_at(sample, index);
     if (record->width == header->width) /* the header of a table whose rows have names: ,score */
         return header->after_blank;
     bool in_a_series = record->texts == 0 && index > 0 && record_at(sample, index - 1)->texts == 0;
@@ -210,23 +211,23 @@ static bool lone_cell_may_be_title(const Sample *sample, int index, const Record
 }
 
 /* One line of values, such as an account's number and balance, set apart above a wider table. */
-static bool is_lone_summary(const Sample *sample, int index, int header_index)
+static bool is_lone_summary(const CsvSample *sample, int index, int header_index)
 {
-    const Record *header = record_at(sample, header_index);
+    const CsvRecord *header = record_at(sample, header_index);
     for (int i = 0; i < index; i++)
-        if (look_at(record_at(sample, i), 0) > LOOK_TEXT)
+        if (class_at(record_at(sample, i), 0) > CLASS_TEXT)
             return false;
     return header->after_blank && header->texts == header->filled &&
            record_at(sample, index)->width < header->width;
 }
 
-static bool may_be_title(const Sample *sample, int index, int header_index, int contrast)
+static bool may_be_title(const CsvSample *sample, int index, int header_index, int contrast)
 {
-    const Record *record = record_at(sample, index);
-    const Record *header = record_at(sample, header_index);
+    const CsvRecord *record = record_at(sample, index);
+    const CsvRecord *header = record_at(sample, header_index);
     if (record->filled == 1)
         return lone_cell_may_be_title(sample, index, header, contrast);
-    if (look_at(record, 0) > LOOK_TEXT)
+    if (class_at(record, 0) > CLASS_TEXT)
         return is_lone_summary(sample, index, header_index) && contrast;
     if (!contrast && !header->after_blank)
         return false;
@@ -240,15 +241,15 @@ static bool may_be_title(const Sample *sample, int index, int header_index, int 
     if (header->after_blank)
         return contrast &&
                (record->width < header->width || (header_index == 1 && record->texts < record->filled));
-    Likeness like = likeness(sample, record, header_index + 1);
+    ClassMatches matches = match_classes(sample, record, header_index + 1);
     return (contrast > 1 ? record->width : record->count) < header->width &&
-           !(like.alike > 0 && like.unlike == 0);
+           !(matches.alike > 0 && matches.unlike == 0);
 }
 
 /* Whether most rows below it are about as wide as it is, or there are none. */
-static bool has_body(const Sample *sample, int index)
+static bool has_body(const CsvSample *sample, int index)
 {
-    const Record *header = record_at(sample, index);
+    const CsvRecord *header = record_at(sample, index);
     int fitting = 0, rows = body_end(sample, index + 1) - index - 1;
     for (int i = index + 1; i <= index + rows; i++)
         fitting += record_at(sample, i)->count >= MAX(header->width / 2 + 1, 2);
@@ -257,82 +258,82 @@ static bool has_body(const Sample *sample, int index)
 
 /* How the lines above a header compare with the table that it heads. */
 typedef enum {
-    ABOVE_TITLES,
-    ABOVE_IN_DOUBT,
-    ABOVE_TABLE,
-} Above;
+    PREAMBLE_TITLES,
+    PREAMBLE_UNSURE,
+    PREAMBLE_TABLE,
+} Preamble;
 
-static bool may_be_row(const Record *record)
+static bool may_be_row(const CsvRecord *record)
 {
     return !record->comment && !record->labelled && (record->filled > 1 || !record->wordy);
 }
 
 /* With no empty line between them, the header could be a row that has values to spare. */
-static Above weigh_overflow(const Sample *sample, int index, int rows_above, int contrast)
+static Preamble classify_wider_header(const CsvSample *sample, int index, int rows_above, int contrast)
 {
-    const Record *last = record_at(sample, index - 1);
+    const CsvRecord *last = record_at(sample, index - 1);
     if (record_at(sample, index)->after_blank || last->filled < 2 || !may_be_row(last) ||
-        last->width >= record_at(sample, index)->width || likeness(sample, last, index + 1).unlike > 0)
-        return ABOVE_TITLES;
+        last->width >= record_at(sample, index)->width || match_classes(sample, last, index + 1).unlike > 0)
+        return PREAMBLE_TITLES;
     int fitting = rows_above, wider = 0;
     for (int i = index + 1; i < (int)sample->len; i++)
         ++*(record_at(sample, i)->width > last->width ? &wider : &fitting);
     if (wider > FAR_MORE * fitting)
-        return contrast > 1 ? ABOVE_TITLES : ABOVE_IN_DOUBT;
-    return contrast > 1 ? ABOVE_IN_DOUBT : ABOVE_TABLE;
+        return contrast > 1 ? PREAMBLE_TITLES : PREAMBLE_UNSURE;
+    return contrast > 1 ? PREAMBLE_UNSURE : PREAMBLE_TABLE;
 }
 
 /* Lines of one shape are a table themselves, unless they are a summary: a few rows above a longer table, or
  * names with one value each, as banks and instruments list them. */
-static Above weigh_lines_above(const Sample *sample, int index, int contrast)
+static Preamble classify_preamble(const CsvSample *sample, int index, int contrast)
 {
     int pairs = 0, rows = 0, below = (int)sample->len - index - 1;
     for (int i = 1; i < index; i++) {
-        const Record *previous = record_at(sample, i - 1), *record = record_at(sample, i);
+        const CsvRecord *previous = record_at(sample, i - 1), *record = record_at(sample, i);
         if (may_be_row(previous) && may_be_row(record) && previous->count == record->count)
             ++*(record->filled > 2 ? &rows : &pairs);
     }
     int all = rows + pairs;
     if (rows > CLAMP(below, 1, FEW_ROWS) || all > MAX(below, FEW_ROWS))
-        return ABOVE_TABLE;
-    Above overflow = weigh_overflow(sample, index, all, contrast);
-    return overflow == ABOVE_TITLES && all >= CLAMP(below, 2, FEW_ROWS) ? ABOVE_IN_DOUBT : overflow;
+        return PREAMBLE_TABLE;
+    Preamble overflow = classify_wider_header(sample, index, all, contrast);
+    return overflow == PREAMBLE_TITLES && all >= CLAMP(below, 2, FEW_ROWS) ? PREAMBLE_UNSURE : overflow;
 }
 
-static bool may_be_header(const Sample *sample, int index, bool *sure)
+static bool may_be_header(const CsvSample *sample, int index, bool *sure)
 {
-    const Record *header = record_at(sample, index);
+    const CsvRecord *header = record_at(sample, index);
     if (header->filled < 2 || header->gapped || !has_body(sample, index))
         return false;
     bool years = heads_with_years(sample, index);
     if (header->texts == 0 && !years)
         return false;
-    Likeness like = likeness(sample, header, index + 1);
-    if (like.alike > 0 && !years)
+    ClassMatches matches = match_classes(sample, header, index + 1);
+    if (matches.alike > 0 && !years)
         return false;
-    int contrast = like.unlike + (years ? header->years : 0);
+    int contrast = matches.unlike + (years ? header->years : 0);
     bool like_rows = false;
     for (int i = 0; i < index; i++) {
         if (!may_be_title(sample, i, index, contrast))
             return false;
-        const Record *title = record_at(sample, i);
+        const CsvRecord *title = record_at(sample, i);
         bool marked = title->comment || title->labelled || title->filled == 1;
-        like_rows |= !marked && (look_at(title, 0) > LOOK_TEXT || title->filled >= header->filled);
+        like_rows |= !marked && (class_at(title, 0) > CLASS_TEXT || title->filled >= header->filled);
     }
-    Above above = weigh_lines_above(sample, index, contrast);
-    if (above == ABOVE_TABLE)
+    Preamble above = classify_preamble(sample, index, contrast);
+    if (above == PREAMBLE_TABLE)
         return false;
-    *sure = (contrast || header->after_blank) && !like_rows && above == ABOVE_TITLES;
+    *sure = (contrast || header->after_blank) && !like_rows && above == PREAMBLE_TITLES;
     return true;
 }
 
 /* The last record that could head a table with nothing but titles above it. */
-static int find_header(const Sample *sample, bool *sure)
+static int find_header(const CsvSample *sample, bool *sure)
 {
     for (int index = MIN((int)sample->len - 1, MOST_TITLES); index > 0; index--) {
         /* A row of an all-text table has nothing but its width to go on. */
-        const Record *above = record_at(sample, index - 1);
-        const Record *record = record_at(sample, index);
+        const CsvRecord *above = record_at(sample, index - 1);
+        const CsvRecord *record = record_at(sample, index);
         bool stands_out = above->comment || above->labelled || above->filled < record->filled ||
                           record->after_blank || (above->spaced && !record->spaced);
         if (stands_out && may_be_header(sample, index, sure))
@@ -342,14 +343,14 @@ static int find_header(const Sample *sample, bool *sure)
 }
 
 /* How well the records from the header on form a table; 0 if the header has one column. */
-static int table_score(const Sample *sample, int header_index)
+static int table_score(const CsvSample *sample, int header_index)
 {
-    const Record *header = record_at(sample, header_index);
+    const CsvRecord *header = record_at(sample, header_index);
     if (header->count < 2)
         return 0;
     int score = 0, width = 0;
     for (int i = header_index; i < (int)sample->len; i++) {
-        const Record *record = record_at(sample, i);
+        const CsvRecord *record = record_at(sample, i);
         width = MAX(width, record->width);
         if (record->count == header->count)
             score += 3;
@@ -360,7 +361,7 @@ static int table_score(const Sample *sample, int header_index)
 }
 
 /* Without a header, a title is a short row; the table starts where most lines are still to come. */
-static int first_full_row(const Sample *sample)
+static int first_full_row(const CsvSample *sample)
 {
     for (int index = 0; index * 2 < (int)sample->len; index++)
         if (record_at(sample, index)->count > 1)
@@ -394,7 +395,7 @@ CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usua
     int best_score = 0;
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         text.delimiter = *delimiter;
-        g_autoptr(Sample) sample = sample_take(text, options, options->skip, SAMPLE_RECORDS);
+        g_autoptr(CsvSample) sample = sample_take(text, options, options->skip, SAMPLE_RECORDS);
         if (sample->len == 0)
             continue;
         bool sure = true;
@@ -414,27 +415,27 @@ CsvLayout csv_find_layout(CsvSplitter text, const CsvOptions *options, char usua
 }
 
 /* Whether the record has text in a column where the rows below have values, and no text. */
-static bool stands_above_values(const Sample *sample, int index)
+static bool stands_above_values(const CsvSample *sample, int index)
 {
-    const Record *record = record_at(sample, index);
+    const CsvRecord *record = record_at(sample, index);
     for (int position = 0; position < record->width; position++) {
         int texts = 0, values = 0;
         for (int i = index + 1; i < (int)sample->len; i++) {
-            Look look = look_at(record_at(sample, i), position);
-            texts += look == LOOK_TEXT;
-            values += look > LOOK_TEXT && look < LOOK_ADDRESS;
+            ValueClass class = class_at(record_at(sample, i), position);
+            texts += class == CLASS_TEXT;
+            values += class > CLASS_TEXT && class < CLASS_ADDRESS;
         }
         /* The one text may be the label of a total. */
-        if (look_at(record, position) == LOOK_TEXT && values > texts && texts <= (position == 0))
+        if (class_at(record, position) == CLASS_TEXT && values > texts && texts <= (position == 0))
             return true;
     }
     return false;
 }
 
 /* Country,2019,2020 is a header, unless many values below it are years too. */
-static bool starts_with_series_of_years(const Sample *sample)
+static bool starts_with_series_of_years(const CsvSample *sample)
 {
-    const Record *header = record_at(sample, 0);
+    const CsvRecord *header = record_at(sample, 0);
     int years = 0, values = 0;
     for (int i = 1; i < (int)sample->len; i++) {
         years += record_at(sample, i)->years;
@@ -444,26 +445,26 @@ static bool starts_with_series_of_years(const Sample *sample)
            years * FAR_MORE <= values;
 }
 
-CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options)
+CsvHeaderSuspicions csv_suspect_header(CsvSplitter text, const CsvOptions *options)
 {
-    g_autoptr(Sample) sample = sample_take(text, options, 0, BODY_RECORDS + 2);
-    CsvDoubts doubts = {0};
+    g_autoptr(CsvSample) sample = sample_take(text, options, 0, BODY_RECORDS + 2);
+    CsvHeaderSuspicions suspicions = {0};
     if (sample->len == 0)
-        return doubts;
-    const Record *header = record_at(sample, 0);
+        return suspicions;
+    const CsvRecord *header = record_at(sample, 0);
     bool typed = false;
     for (int position = 0; position < header->width; position++)
-        typed |= look_at(header, position) > LOOK_TEXT;
-    doubts.header_like_data =
+        typed |= class_at(header, position) > CLASS_TEXT;
+    suspicions.header_like_data =
         typed && !starts_with_series_of_years(sample) &&
-        (header->texts == 0 || sample->len == 1 || likeness(sample, header, 1).alike > 0);
+        (header->texts == 0 || sample->len == 1 || match_classes(sample, header, 1).alike > 0);
     if (sample->len < 2)
-        return doubts;
+        return suspicions;
 
-    const Record *first = record_at(sample, 1);
-    doubts.header_like_title = header->filled == 1 && first->filled >= 3 && first->width <= header->count;
-    doubts.first_row_like_header =
+    const CsvRecord *first = record_at(sample, 1);
+    suspicions.header_like_title = header->filled == 1 && first->filled >= 3 && first->width <= header->count;
+    suspicions.first_row_like_header =
         (first->texts == first->filled && stands_above_values(sample, 1)) ||
-        (look_at(first, 0) == LOOK_BLANK && first->years > 1 && heads_with_years(sample, 1));
-    return doubts;
+        (class_at(first, 0) == CLASS_BLANK && first->years > 1 && heads_with_years(sample, 1));
+    return suspicions;
 }

@@ -19,10 +19,10 @@ typedef struct {
     bool header_like_data;      /* it has values of the kinds that the rows below have */
     bool header_like_title;     /* it names one column of many */
     bool first_row_like_header; /* it has only text or years, above other numbers or dates */
-} CsvDoubts;
+} CsvHeaderSuspicions;
 
 /* `text` is the window at the header. */
-CsvDoubts csv_doubt_header(CsvSplitter text, const CsvOptions *options);
+CsvHeaderSuspicions csv_suspect_header(CsvSplitter text, const CsvOptions *options);
 
 /* Moves past Excel's first line, `sep=;`, if it is there. It names the delimiter, unless the text has one. */
 void csv_take_sep_line(CsvSplitter *text);

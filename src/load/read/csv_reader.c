@@ -1,8 +1,8 @@
 /* The rows of a CSV file. Every record that is not empty is a row, the header, a skipped line or an error. */
 #include "base/limits.h"
 #include "base/words.h"
-#include "load/read/csv_doubt.h"
 #include "load/read/csv_layout.h"
+#include "load/read/csv_suspect.h"
 #include "load/read/reader.h"
 
 enum {
@@ -17,15 +17,15 @@ typedef struct {
     int header_count;  /* 0 without a header */
     int header_width;
     int64_t rows_left; /* above the footer; negative when there is none */
-    Problem *last_row_doubt;
+    Problem *last_row_warning;
     int64_t lone_rows; /* the last so many have one value each, as the lines of a footer do */
-    bool quote_doubted;
+    bool quote_reported;
 } CsvRows;
 
 static void rows_free(gpointer data)
 {
     CsvRows *rows = data;
-    g_clear_error(&rows->last_row_doubt);
+    g_clear_error(&rows->last_row_warning);
     g_free(rows);
 }
 
@@ -65,10 +65,10 @@ static bool fill_head(Input *input, CsvSplitter *text, GError **error)
     return true;
 }
 
-static bool refuse_record(const Part *part, const CsvSplitter *text, SplitResult result, GError **error)
+static bool refuse_record(const SourceFile *file, const CsvSplitter *text, SplitResult result, GError **error)
 {
-    Place place = {.line = result == SPLIT_TOO_WIDE ? text->line : text->quote_line};
-    g_autofree char *where = part_place(part, place);
+    RowLocation place = {.line = result == SPLIT_TOO_WIDE ? text->line : text->quote_line};
+    g_autofree char *where = source_file_place(file, place);
     if (result == SPLIT_TOO_WIDE) {
         fail_too_wide(error, where);
     } else {
@@ -77,7 +77,7 @@ static bool refuse_record(const Part *part, const CsvSplitter *text, SplitResult
         problem_hint(*error,
                      "Close the quote. A quote inside a quoted value is written twice: \"a 5\"\" disk\".");
     }
-    return part_locate(part, place, *error);
+    return source_file_locate(file, place, *error);
 }
 
 /* Without the delimiters that pad it, and its line end. */
@@ -103,12 +103,12 @@ static inline bool next_record(Reader *reader, Input *input, CsvSplitter *text, 
             if (G_UNLIKELY(text->at - rows->start > LIMIT_ROW_BYTES) &&
                 record_end(rows->start, text) - rows->start > LIMIT_ROW_BYTES)
                 return input_fail_row_size(input, reader->place.line, error);
-            if (text->untidy)
-                csv_tidy(text, reader->tidied);
+            if (text->has_escapes)
+                csv_unescape(text, reader->unescaped);
             if (text->filled > 0)
                 return true;
         } else if (result != SPLIT_MORE) {
-            return result != SPLIT_END && refuse_record(reader->part, text, result, error);
+            return result != SPLIT_END && refuse_record(reader->file, text, result, error);
         } else if (!refill(input, text, error)) {
             return false;
         }
@@ -118,21 +118,21 @@ static inline bool next_record(Reader *reader, Input *input, CsvSplitter *text, 
 static char *record_excerpt(const CsvRows *rows)
 {
     const char *end = record_end(rows->start, &rows->text);
-    Cell record = {.text = rows->start, .length = (uint32_t)(end - rows->start), .kind = CELL_LOOSE};
+    Cell record = {.text = rows->start, .length = (uint32_t)(end - rows->start), .kind = CELL_CSV};
     return cell_excerpt(rows->text.filled == 1 ? &rows->text.cells[0] : &record);
 }
 
-static Problem *new_doubt(const Reader *reader, const char *looks, const char *hint)
+static Problem *suspect_row_warning(const Reader *reader, const char *looks, const char *hint)
 {
-    g_autofree char *where = part_place(reader->part, reader->place);
+    g_autofree char *where = source_file_place(reader->file, reader->place);
     g_autofree char *excerpt = record_excerpt(reader->format);
-    Problem *doubt = NULL;
-    fail(&doubt, PROBLEM_SUSPECT_ROW, "%s was loaded as %s, but looks like %s: %s", where,
+    Problem *warning = NULL;
+    fail(&warning, PROBLEM_SUSPECT_ROW, "%s was loaded as %s, but looks like %s: %s", where,
          reader->place.row < 0 ? "the header" : "a row", looks, excerpt);
-    problem_fields(doubt)->severity = SEVERITY_WARNING;
-    problem_hint(doubt, "%s", hint);
-    part_locate(reader->part, reader->place, doubt);
-    return doubt;
+    problem_fields(warning)->severity = SEVERITY_WARNING;
+    problem_hint(warning, "%s", hint);
+    source_file_locate(reader->file, reader->place, warning);
+    return warning;
 }
 
 /* Whether the window has another row, or the start of one. */
@@ -148,32 +148,32 @@ static inline bool more_follows(const CsvSplitter *text)
 static void watch_for_last_row(Reader *reader)
 {
     CsvRows *rows = reader->format;
-    g_clear_error(&rows->last_row_doubt);
+    g_clear_error(&rows->last_row_warning);
     rows->lone_rows = rows->text.filled == 1 && rows->header_width > 1 ? rows->lone_rows + 1 : 0;
     if (reader->place.row == 0 || rows->text.filled == 0 ||
         (rows->rows_left != 0 && more_follows(&rows->text)))
         return;
-    const char *looks = csv_doubt_last_row(&rows->text, rows->header_width, reader->part);
+    const char *looks = csv_suspect_last_row(&rows->text, rows->header_width, reader->file);
     if (!looks)
         return;
     int64_t lines = rows->lone_rows > MIN(reader->place.row, HEAD_LINES) ? 1 : MAX(rows->lone_rows, 1);
     g_autofree char *count = count_of(lines, "row");
     g_autofree char *hint = g_strdup_printf(
         "If it is not data, `csv: { skipFooter: %" G_GINT64_FORMAT " }` leaves out the last %s.",
-        reader->part->csv->skip_footer + lines, lines > 1 ? count : "row");
-    rows->last_row_doubt = new_doubt(reader, looks, hint);
+        reader->file->csv->skip_footer + lines, lines > 1 ? count : "row");
+    rows->last_row_warning = suspect_row_warning(reader, looks, hint);
 }
 
 /* A quote that opens a value by mistake takes in the rows down to the next one that ends a value. */
-static void doubt_quote(Reader *reader, int columns)
+static void warn_of_quote(Reader *reader, int columns)
 {
     CsvRows *rows = reader->format;
-    if (rows->quote_doubted || !csv_spans_rows(rows->start, &rows->text, columns))
+    if (rows->quote_reported || !csv_spans_rows(rows->start, &rows->text, columns))
         return;
-    rows->quote_doubted = true;
+    rows->quote_reported = true;
     g_ptr_array_add(
         reader->notes,
-        new_doubt(
+        suspect_row_warning(
             reader, "several rows between two stray quotes",
             "If they are rows, put each value that has a quote in quotes, and write that quote twice."));
 }
@@ -181,7 +181,7 @@ static void doubt_quote(Reader *reader, int columns)
 static bool refuse_wide_row(const Reader *reader, GError **error)
 {
     const CsvRows *rows = reader->format;
-    g_autofree char *where = part_place(reader->part, reader->place);
+    g_autofree char *where = source_file_place(reader->file, reader->place);
     g_autofree char *excerpt = record_excerpt(rows);
     fail(error, PROBLEM_FILE_UNREADABLE, "%s has %d values, and the header has %d: %s", where,
          csv_width(&rows->text), rows->header_count, excerpt);
@@ -190,14 +190,14 @@ static bool refuse_wide_row(const Reader *reader, GError **error)
         "Put quotes around values that contain `%s`. If lines above or below the table are not data, leave "
         "them out with `csv.skip` or `csv.skipFooter`; if the delimiter is another, set `csv.delimiter`.",
         rows->text.delimiter == '\t' ? "\\t" : (char[]){rows->text.delimiter, '\0'});
-    return part_locate(reader->part, reader->place, *error);
+    return source_file_locate(reader->file, reader->place, *error);
 }
 
-static bool add_unnamed_fields(Part *part, int count, GError **error)
+static bool add_unnamed_fields(SourceFile *file, int count, GError **error)
 {
-    while ((int)part->fields->len < count) {
-        g_autofree char *name = g_strdup_printf("column_%u", part->fields->len + 1);
-        Field *field = part_add_field(part, name, error);
+    while ((int)file->fields->len < count) {
+        g_autofree char *name = g_strdup_printf("column_%u", file->fields->len + 1);
+        Field *field = source_file_add_field(file, name, error);
         if (!field)
             return false;
         field->unnamed = true;
@@ -208,42 +208,42 @@ static bool add_unnamed_fields(Part *part, int count, GError **error)
 static bool take_wide_row(Reader *reader, GError **error)
 {
     const CsvRows *rows = reader->format;
-    if (!reader->learning)
-        return fail_changed(reader->part, error);
+    if (!reader->profiling)
+        return fail_changed(reader->file, error);
     return rows->header_count ? refuse_wide_row(reader, error)
-                              : add_unnamed_fields(reader->learning, csv_width(&rows->text), error);
+                              : add_unnamed_fields(reader->profiling, csv_width(&rows->text), error);
 }
 
 static bool next_row(Reader *reader, GError **error)
 {
     CsvRows *rows = reader->format;
     if (rows->rows_left == 0 || !next_record(reader, reader->input, &rows->text, error)) {
-        if (rows->last_row_doubt && !*error)
-            g_ptr_array_add(reader->notes, g_steal_pointer(&rows->last_row_doubt));
+        if (rows->last_row_warning && !*error)
+            g_ptr_array_add(reader->notes, g_steal_pointer(&rows->last_row_warning));
         return false;
     }
     rows->rows_left -= rows->rows_left > 0;
-    if (G_UNLIKELY(csv_width(&rows->text) > (int)reader->part->fields->len) && !take_wide_row(reader, error))
+    if (G_UNLIKELY(csv_width(&rows->text) > (int)reader->file->fields->len) && !take_wide_row(reader, error))
         return false;
-    if (reader->part->csv->nulls)
-        csv_drop_nulls(&rows->text, STRINGS(reader->part->csv->nulls));
-    if (G_UNLIKELY(rows->text.line > reader->place.line + 1) && reader->learning)
-        doubt_quote(reader, (int)reader->part->fields->len);
-    if (reader->learning)
+    if (reader->file->csv->nulls)
+        csv_drop_nulls(&rows->text, STRINGS(reader->file->csv->nulls));
+    if (G_UNLIKELY(rows->text.line > reader->place.line + 1) && reader->profiling)
+        warn_of_quote(reader, (int)reader->file->fields->len);
+    if (reader->profiling)
         watch_for_last_row(reader);
     reader->count = rows->text.filled;
     return true;
 }
 
 /* The first row, when it looks like part of the header. */
-static bool next_doubted_row(Reader *reader, GError **error)
+static bool next_suspect_row(Reader *reader, GError **error)
 {
     reader->next = next_row;
     if (!next_row(reader, error))
         return false;
     g_ptr_array_add(
         reader->notes,
-        new_doubt(
+        suspect_row_warning(
             reader, "units or a second header",
             "If it is not data, have `map` return null for it, or make it the header with `csv.skip`."));
     return true;
@@ -251,9 +251,9 @@ static bool next_doubted_row(Reader *reader, GError **error)
 
 static bool open_text(const Reader *reader, Input *input, CsvSplitter *text, GError **error)
 {
-    const Part *part = reader->part;
+    const SourceFile *file = reader->file;
     *text = (CsvSplitter){.at = input->at, .end = input->end, .line = 1, .cells = reader->cells};
-    text->delimiter = part->csv->delimiter ? part->csv->delimiter[0] : part->delimiter;
+    text->delimiter = file->csv->delimiter ? file->csv->delimiter[0] : file->delimiter;
     if (!fill_head(input, text, error))
         return false;
     csv_take_sep_line(text);
@@ -261,13 +261,13 @@ static bool open_text(const Reader *reader, Input *input, CsvSplitter *text, GEr
     return true;
 }
 
-static bool refuse_other_text(const Part *part, const CsvSplitter *text, GError **error)
+static bool refuse_other_text(const SourceFile *file, const CsvSplitter *text, GError **error)
 {
     static const char *const markup[] = {"<!doctype html", "<html", "<?xml", "<table"};
     const char *start = text->at + strspn(text->at, " \t\r\n");
     for (size_t i = 0; i < G_N_ELEMENTS(markup); i++) {
         if (g_ascii_strncasecmp(start, markup[i], strlen(markup[i])) == 0) {
-            fail(error, PROBLEM_FILE_UNREADABLE, "%s is HTML or XML, not CSV", part->label);
+            fail(error, PROBLEM_FILE_UNREADABLE, "%s is HTML or XML, not CSV", file->label);
             return problem_hint(
                 *error, "If it is a spreadsheet, export the sheet as CSV. If it is a web page, use the "
                         "address of the raw file.");
@@ -277,7 +277,7 @@ static bool refuse_other_text(const Part *part, const CsvSplitter *text, GError 
     if (*line_end != '\0' || line_end == text->end)
         return true;
     fail(error, PROBLEM_FILE_UNREADABLE, "the first line of %s has NUL bytes, as UTF-16 text has",
-         part->label);
+         file->label);
     problem_hint(*error,
                  "Name the file's encoding, such as `csv: { encoding: \"utf-16le\" }`, or save it as UTF-8.");
     return problem_at(*error, NULL, 1, 0);
@@ -286,114 +286,115 @@ static bool refuse_other_text(const Part *part, const CsvSplitter *text, GError 
 static bool skip_records(Reader *reader, bool name_them, bool sure, GError **error)
 {
     CsvRows *rows = reader->format;
-    const Part *part = reader->part;
+    const SourceFile *file = reader->file;
     g_autoptr(GString) titles = g_string_new(NULL);
-    Place first = {0};
-    for (int64_t i = 0; i < part->skip && next_record(reader, reader->input, &rows->text, error); i++) {
+    RowLocation first = {0};
+    for (int64_t i = 0; i < file->skip && next_record(reader, reader->input, &rows->text, error); i++) {
         g_autofree char *excerpt = i < TITLES_SHOWN ? record_excerpt(rows) : g_strdup("…");
         if (i <= TITLES_SHOWN)
             g_string_append_printf(titles, "%s%s", i ? ", " : "", excerpt);
         first = i ? first : reader->place;
     }
-    if (*error || !name_them || part->skip == 0)
+    if (*error || !name_them || file->skip == 0)
         return !*error;
-    g_autofree char *lines = count_of(part->skip, "line");
+    g_autofree char *lines = count_of(file->skip, "line");
     Problem *note =
         problems_add(reader->notes, sure ? SEVERITY_INFO : SEVERITY_WARNING, PROBLEM_TITLE_LINES_SKIPPED,
-                     "skipped %s above the header of %s: %s", lines, part->label, titles->str);
+                     "skipped %s above the header of %s: %s", lines, file->label, titles->str);
     problem_hint(
         note, "If that is wrong, set `csv.skip` to the number of lines above the header, empty ones aside.");
-    part_locate(part, first, note);
+    source_file_locate(file, first, note);
     return true;
 }
 
-static bool refuse_header(const Reader *reader, CsvDoubts doubts, GError **error)
+static bool refuse_header(const Reader *reader, CsvHeaderSuspicions suspicions, GError **error)
 {
-    g_autofree char *where = part_place(reader->part, reader->place);
+    g_autofree char *where = source_file_place(reader->file, reader->place);
     g_autofree char *excerpt = record_excerpt(reader->format);
     fail(error, PROBLEM_CSV_HEADER_AMBIGUOUS, "%s looks like %s, not like the names of columns: %s", where,
-         doubts.header_like_title ? "a title" : "data", excerpt);
+         suspicions.header_like_title ? "a title" : "data", excerpt);
     problem_hint(
         *error,
         "Set `csv: { header: true }` if it is the header, or `csv: { header: false }` if the file has "
         "none. `csv.skip` leaves out lines above the table.");
-    return part_locate(reader->part, reader->place, *error);
+    return source_file_locate(reader->file, reader->place, *error);
 }
 
-static bool add_named_fields(Part *part, const CsvSplitter *header, GError **error)
+static bool add_named_fields(SourceFile *file, const CsvSplitter *header, GError **error)
 {
     for (const Cell *cell = header->cells; cell < header->cells + header->filled; cell++) {
         g_autofree char *name = g_strstrip(g_strndup(cell->text, cell->length));
-        if (!add_unnamed_fields(part, cell->field, error) || !part_add_field(part, name, error))
+        if (!add_unnamed_fields(file, cell->field, error) || !source_file_add_field(file, name, error))
             return false;
     }
-    return add_unnamed_fields(part, header->count, error);
+    return add_unnamed_fields(file, header->count, error);
 }
 
-static void doubt_single_column(const Reader *reader)
+static void warn_of_single_column(const Reader *reader)
 {
     const CsvRows *rows = reader->format;
     char hidden = csv_find_hidden_delimiter(rows->start, rows->text.end);
-    if (!hidden || reader->part->csv->delimiter)
+    if (!hidden || reader->file->csv->delimiter)
         return;
     g_autofree char *shown = cell_excerpt(&(Cell){.text = &hidden, .length = 1, .kind = CELL_STRING});
     Problem *note = problems_add(reader->notes, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
                                  "%s was loaded as one column, though each line has %s in it",
-                                 reader->part->label, shown);
+                                 reader->file->label, shown);
     problem_hint(
         note,
         *rows->start == '"'
             ? "Each whole line is in quotes. If %s parts its values, export it again, or split it in `map`."
             : "If that parts its values, set `csv: { delimiter: %s }`.",
         shown);
-    part_locate(reader->part, reader->place, note);
+    source_file_locate(reader->file, reader->place, note);
 }
 
 /* A spreadsheet that took each line for one cell pads it with its own delimiter: a,b,c;; */
-static void doubt_line_ends(const Reader *reader)
+static void warn_of_line_ends(const Reader *reader)
 {
     const CsvSplitter *header = &((const CsvRows *)reader->format)->text;
     const Cell *last = &header->cells[header->filled - 1];
     char end = last->text[last->length - 1];
-    if ((end != ';' && end != ',') || end == header->delimiter || reader->part->csv->delimiter)
+    if ((end != ';' && end != ',') || end == header->delimiter || reader->file->csv->delimiter)
         return;
     Problem *note = problems_add(
         reader->notes, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
         "the header of %s ends in `%c`, which is not its delimiter, and so loads as part of the last column",
-        reader->part->label, end);
+        reader->file->label, end);
     problem_hint(note, "Trim that column's values with `map`; `csv.delimiter` ends this warning.");
-    part_locate(reader->part, reader->place, note);
+    source_file_locate(reader->file, reader->place, note);
 }
 
 static bool read_header(Reader *reader, GError **error)
 {
     CsvRows *rows = reader->format;
-    const CsvOptions *options = reader->part->csv;
-    if (reader->learning && !fill_head(reader->input, &rows->text, error))
+    const CsvOptions *options = reader->file->csv;
+    if (reader->profiling && !fill_head(reader->input, &rows->text, error))
         return false;
-    CsvDoubts doubts = reader->learning ? csv_doubt_header(rows->text, options) : (CsvDoubts){0};
+    CsvHeaderSuspicions suspicions =
+        reader->profiling ? csv_suspect_header(rows->text, options) : (CsvHeaderSuspicions){0};
     if (!next_record(reader, reader->input, &rows->text, error))
         return !*error;
     rows->header_count = rows->text.count;
     rows->header_width = csv_width(&rows->text);
-    if (options->header == CHOICE_OPEN && (doubts.header_like_data || doubts.header_like_title))
-        return refuse_header(reader, doubts, error);
-    if (reader->learning && rows->header_count == 1)
-        doubt_single_column(reader);
-    else if (reader->learning)
-        doubt_line_ends(reader);
-    if (reader->learning && rows->text.line > reader->place.line + 1)
-        doubt_quote(reader, rows->header_count);
-    if (doubts.first_row_like_header)
-        reader->next = next_doubted_row;
-    return !reader->learning || add_named_fields(reader->learning, &rows->text, error);
+    if (options->header == CHOICE_OPEN && (suspicions.header_like_data || suspicions.header_like_title))
+        return refuse_header(reader, suspicions, error);
+    if (reader->profiling && rows->header_count == 1)
+        warn_of_single_column(reader);
+    else if (reader->profiling)
+        warn_of_line_ends(reader);
+    if (reader->profiling && rows->text.line > reader->place.line + 1)
+        warn_of_quote(reader, rows->header_count);
+    if (suspicions.first_row_like_header)
+        reader->next = next_suspect_row;
+    return !reader->profiling || add_named_fields(reader->profiling, &rows->text, error);
 }
 
 /* Only a count of all the records tells where the footer starts. */
 static bool find_footer(Reader *reader, GError **error)
 {
-    const Part *part = reader->part;
-    g_autoptr(Input) input = part_open_input(part, error);
+    const SourceFile *file = reader->file;
+    g_autoptr(Input) input = source_file_open_input(file, error);
     CsvSplitter text;
     if (!input || !open_text(reader, input, &text, error))
         return false;
@@ -402,7 +403,7 @@ static bool find_footer(Reader *reader, GError **error)
         records++;
     CsvRows *rows = reader->format;
     rows->rows_left =
-        MAX(records - part->skip - (part->csv->header != CHOICE_NO) - part->csv->skip_footer, 0);
+        MAX(records - file->skip - (file->csv->header != CHOICE_NO) - file->csv->skip_footer, 0);
     return !*error;
 }
 
@@ -415,19 +416,19 @@ bool csv_reader_start(Reader *reader, GError **error)
     if (!open_text(reader, reader->input, &rows->text, error))
         return false;
 
-    Part *part = reader->learning;
-    const CsvOptions *options = reader->part->csv;
+    SourceFile *file = reader->profiling;
+    const CsvOptions *options = reader->file->csv;
     CsvLayout layout = {0};
-    if (part) {
-        if (!refuse_other_text(part, &rows->text, error))
+    if (file) {
+        if (!refuse_other_text(file, &rows->text, error))
             return false;
-        char usual = part->format == FORMAT_TSV ? '\t' : options->decimal == ',' ? ';' : ',';
+        char usual = file->format == FORMAT_TSV ? '\t' : options->decimal == ',' ? ';' : ',';
         layout = csv_find_layout(rows->text, options, usual);
-        part->delimiter = rows->text.delimiter = layout.delimiter;
-        part->skip = layout.skip;
+        file->delimiter = rows->text.delimiter = layout.delimiter;
+        file->skip = layout.skip;
         if (options->skip_footer > 0 && !find_footer(reader, error))
             return false;
     }
-    return skip_records(reader, part && !options->skip_given, layout.sure, error) &&
+    return skip_records(reader, file && !options->skip_given, layout.sure, error) &&
            (options->header == CHOICE_NO || read_header(reader, error));
 }

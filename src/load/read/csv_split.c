@@ -11,7 +11,7 @@ enum {
 typedef struct {
     const char *at;
     int64_t line;
-} Spot;
+} CsvCursor;
 
 static inline bool is_padding(const CsvSplitter *splitter, char c)
 {
@@ -38,16 +38,16 @@ static inline Cell unwrapped(const char *start, const char *end)
         start += 2;
         end--;
     }
-    return (Cell){.text = start, .length = (uint32_t)(end - start), .kind = CELL_LOOSE};
+    return (Cell){.text = start, .length = (uint32_t)(end - start), .kind = CELL_CSV};
 }
 
-G_ALWAYS_INLINE static inline void split_bare(const CsvSplitter *splitter, Spot *spot, Cell *cell)
+G_ALWAYS_INLINE static inline void split_bare(const CsvSplitter *splitter, CsvCursor *cursor, Cell *cell)
 {
-    const char *start = spot->at;
+    const char *start = cursor->at;
     const char *end = word_find(start, splitter->delimiter, splitter->delimiter, '\r' + 1);
     while (G_UNLIKELY(!ends_value(splitter, end)))
         end = word_find(end + 1, splitter->delimiter, splitter->delimiter, '\r' + 1);
-    spot->at = end;
+    cursor->at = end;
     while (end > start && G_UNLIKELY(is_padding(splitter, end[-1])))
         end--;
     *cell = unwrapped(start, end);
@@ -64,13 +64,14 @@ static bool has_two_quotations(const Cell *cell)
 
 /* A value whose quotes were not doubled, such as "12" pipe" or "Big" Joe, is clear enough if they hide no
  * delimiter and no line end. */
-static SplitResult split_stray(const CsvSplitter *splitter, const char *closing, Spot *spot, Cell *cell)
+static SplitResult split_stray(const CsvSplitter *splitter, const char *closing, CsvCursor *cursor,
+                               Cell *cell)
 {
-    for (const char *at = spot->at; at < closing; at++)
+    for (const char *at = cursor->at; at < closing; at++)
         if (ends_value(splitter, at))
             return SPLIT_STRAY;
-    split_bare(splitter, spot, cell);
-    if (spot->at == splitter->end && !splitter->ended)
+    split_bare(splitter, cursor, cell);
+    if (cursor->at == splitter->end && !splitter->ended)
         return SPLIT_MORE;
     if (cell->text[cell->length - 1] == '"' && !has_two_quotations(cell)) {
         cell->text++;
@@ -84,9 +85,9 @@ static SplitResult split_stray(const CsvSplitter *splitter, const char *closing,
 }
 
 /* Reads a value whose quotes are escaped as databases do it, "a 5\" disk". SPLIT_STRAY if it is not one. */
-static SplitResult split_escaped(CsvSplitter *splitter, Spot *spot, Cell *cell)
+static SplitResult split_escaped(CsvSplitter *splitter, CsvCursor *cursor, Cell *cell)
 {
-    const char *start = spot->at + 1;
+    const char *start = cursor->at + 1;
     const char *at = start;
     bool escaped = false;
     for (; at < splitter->end && *at != '"'; at++) {
@@ -98,32 +99,32 @@ static SplitResult split_escaped(CsvSplitter *splitter, Spot *spot, Cell *cell)
     const char *after = skip_padding(splitter, at + 1);
     if (!escaped || !ends_value(splitter, after))
         return SPLIT_STRAY;
-    *cell = (Cell){.text = start, .length = (uint32_t)(at - start), .kind = CELL_LOOSE, .untidy = true};
-    splitter->untidy = true;
-    *spot = (Spot){after, spot->line + count_line_ends(start, at)};
+    *cell = (Cell){.text = start, .length = (uint32_t)(at - start), .kind = CELL_CSV, .has_escapes = true};
+    splitter->has_escapes = true;
+    *cursor = (CsvCursor){after, cursor->line + count_line_ends(start, at)};
     return SPLIT_RECORD;
 }
 
 /* A value that doubled quotes do not explain. `closing` is where they would end it, if anywhere. */
-static SplitResult split_irregular(CsvSplitter *splitter, const char *closing, Spot *spot, Cell *cell)
+static SplitResult split_irregular(CsvSplitter *splitter, const char *closing, CsvCursor *cursor, Cell *cell)
 {
-    SplitResult result = split_escaped(splitter, spot, cell);
+    SplitResult result = split_escaped(splitter, cursor, cell);
     if (result != SPLIT_STRAY)
         return result;
-    return closing ? split_stray(splitter, closing, spot, cell) : SPLIT_UNCLOSED;
+    return closing ? split_stray(splitter, closing, cursor, cell) : SPLIT_UNCLOSED;
 }
 
-static inline SplitResult split_quoted(CsvSplitter *splitter, Spot *spot, Cell *cell)
+static inline SplitResult split_quoted(CsvSplitter *splitter, CsvCursor *cursor, Cell *cell)
 {
-    splitter->quote_line = spot->line;
-    const char *start = spot->at + 1;
+    splitter->quote_line = cursor->line;
+    const char *start = cursor->at + 1;
     const char *at = start;
     bool doubled = false;
-    int64_t line = spot->line;
+    int64_t line = cursor->line;
     for (;; at++) {
         at = word_find(at, '"', '"', '\r' + 1);
         if (at == splitter->end)
-            return splitter->ended ? split_irregular(splitter, NULL, spot, cell) : SPLIT_MORE;
+            return splitter->ended ? split_irregular(splitter, NULL, cursor, cell) : SPLIT_MORE;
         if (*at != '"') {
             line += *at == '\n' || (*at == '\r' && at[1] != '\n');
         } else if (at[1] == '"') {
@@ -135,33 +136,35 @@ static inline SplitResult split_quoted(CsvSplitter *splitter, Spot *spot, Cell *
     }
     const char *after = skip_padding(splitter, at + 1);
     if (G_UNLIKELY(!ends_value(splitter, after)))
-        return split_irregular(splitter, at, spot, cell);
+        return split_irregular(splitter, at, cursor, cell);
 
     bool blank = skip_padding(splitter, start) == at;
-    *cell = (Cell){
-        .text = start, .length = blank ? 0 : (uint32_t)(at - start), .kind = CELL_LOOSE, .untidy = doubled};
-    splitter->untidy |= doubled;
-    *spot = (Spot){after, line};
+    *cell = (Cell){.text = start,
+                   .length = blank ? 0 : (uint32_t)(at - start),
+                   .kind = CELL_CSV,
+                   .has_escapes = doubled};
+    splitter->has_escapes |= doubled;
+    *cursor = (CsvCursor){after, line};
     return SPLIT_RECORD;
 }
 
 SplitResult csv_split(CsvSplitter *splitter)
 {
-    Spot spot = {splitter->at, splitter->line};
-    if (splitter->end - spot.at <= (*spot.at == END_OF_DOS_FILE))
+    CsvCursor cursor = {splitter->at, splitter->line};
+    if (splitter->end - cursor.at <= (*cursor.at == END_OF_DOS_FILE))
         return splitter->ended ? SPLIT_END : SPLIT_MORE;
 
-    splitter->untidy = false;
+    splitter->has_escapes = false;
     int filled = 0, position = 0;
-    for (;; position++, spot.at++) {
+    for (;; position++, cursor.at++) {
         Cell cell;
-        spot.at = skip_padding(splitter, spot.at);
-        if (*spot.at == '"') {
-            SplitResult result = split_quoted(splitter, &spot, &cell);
+        cursor.at = skip_padding(splitter, cursor.at);
+        if (*cursor.at == '"') {
+            SplitResult result = split_quoted(splitter, &cursor, &cell);
             if (result != SPLIT_RECORD)
                 return result;
         } else {
-            split_bare(splitter, &spot, &cell);
+            split_bare(splitter, &cursor, &cell);
         }
         if (cell.length > 0) {
             if (position >= LIMIT_COLUMNS)
@@ -169,19 +172,19 @@ SplitResult csv_split(CsvSplitter *splitter)
             cell.field = (uint16_t)position;
             splitter->cells[filled++] = cell;
         }
-        if (*spot.at != splitter->delimiter)
+        if (*cursor.at != splitter->delimiter)
             break;
     }
 
     /* A CR may be the first half of a CRLF. */
-    if (!splitter->ended && spot.at + (*spot.at == '\r') >= splitter->end)
+    if (!splitter->ended && cursor.at + (*cursor.at == '\r') >= splitter->end)
         return SPLIT_MORE;
-    if (spot.at < splitter->end)
-        spot.at += spot.at[0] == '\r' && spot.at[1] == '\n' ? 2 : 1;
+    if (cursor.at < splitter->end)
+        cursor.at += cursor.at[0] == '\r' && cursor.at[1] == '\n' ? 2 : 1;
     splitter->filled = filled;
     splitter->count = MIN(position + 1, LIMIT_COLUMNS);
-    splitter->at = spot.at;
-    splitter->line = spot.line + 1;
+    splitter->at = cursor.at;
+    splitter->line = cursor.line + 1;
     return SPLIT_RECORD;
 }
 
@@ -198,17 +201,17 @@ static char *copy_unescaped(const Cell *cell, char *to)
     return to;
 }
 
-void csv_tidy(CsvSplitter *splitter, GString *room)
+void csv_unescape(CsvSplitter *splitter, GString *room)
 {
     size_t bytes = 0;
     for (int i = 0; i < splitter->filled; i++)
-        bytes += splitter->cells[i].untidy ? splitter->cells[i].length : 0;
+        bytes += splitter->cells[i].has_escapes ? splitter->cells[i].length : 0;
     char *to = g_string_set_size(room, bytes)->str;
 
     int kept = 0;
     for (int i = 0; i < splitter->filled; i++) {
         Cell cell = splitter->cells[i];
-        if (cell.untidy) {
+        if (cell.has_escapes) {
             const char *start = to;
             to = copy_unescaped(&cell, to);
             cell = unwrapped(start, to);

@@ -24,14 +24,14 @@ typedef struct {
     Cell *cells;
     int filled;
     int count; /* of values, blank ones included */
-    bool untidy;
+    bool has_escapes;
     int64_t quote_line; /* where the quote opens that a failure is about */
 } CsvSplitter;
 
 SplitResult csv_split(CsvSplitter *splitter);
 
 /* Unescapes the quotes of the record's cells, moving those cells into `room`. */
-void csv_tidy(CsvSplitter *splitter, GString *room);
+void csv_unescape(CsvSplitter *splitter, GString *room);
 
 /* Drops the cells that `nulls` lists. */
 void csv_drop_nulls(CsvSplitter *splitter, Strings nulls);

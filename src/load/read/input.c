@@ -20,7 +20,7 @@ enum {
     GRACE_BYTES = 16 << 20,
 };
 
-struct InputFeed {
+struct InputStream {
     const Cancel *cancel;
     char *name;
     char *encoding;
@@ -37,36 +37,37 @@ struct InputFeed {
 
 void input_free(Input *input)
 {
-    InputFeed *feed = input->feed;
-    g_clear_pointer(&feed->gzip, gzip_free);
-    g_clear_pointer(&feed->file, fclose);
-    if (feed->decoder)
-        g_iconv_close(feed->decoder);
-    g_byte_array_unref(feed->waiting);
-    g_byte_array_unref(feed->window);
-    g_free(feed->name);
-    g_free(feed->encoding);
-    g_free(feed);
+    InputStream *stream = input->stream;
+    g_clear_pointer(&stream->gzip, gzip_free);
+    g_clear_pointer(&stream->file, fclose);
+    if (stream->decoder)
+        g_iconv_close(stream->decoder);
+    g_byte_array_unref(stream->waiting);
+    g_byte_array_unref(stream->window);
+    g_free(stream->name);
+    g_free(stream->encoding);
+    g_free(stream);
     g_free(input);
 }
 
 /* Appends up to so many bytes; fewer only at the end of the file. */
-static bool read_bytes(InputFeed *feed, GByteArray *bytes, size_t wanted, GError **error)
+static bool read_bytes(InputStream *stream, GByteArray *bytes, size_t wanted, GError **error)
 {
-    if (feed->read > GRACE_BYTES && !cancel_check(feed->cancel, error))
+    if (stream->read > GRACE_BYTES && !cancel_check(stream->cancel, error))
         return false;
     guint before = bytes->len;
-    wanted = (size_t)MIN((int64_t)wanted, feed->left);
+    wanted = (size_t)MIN((int64_t)wanted, stream->left);
     g_byte_array_set_size(bytes, before + (guint)wanted);
     guint8 *to = bytes->data + before;
-    size_t got = feed->gzip ? gzip_read(feed->gzip, to, wanted, error) : fread(to, 1, wanted, feed->file);
+    size_t got =
+        stream->gzip ? gzip_read(stream->gzip, to, wanted, error) : fread(to, 1, wanted, stream->file);
     if (*error)
         return false;
-    if (ferror(feed->file))
-        return fail_errno(error, "read", feed->name);
+    if (ferror(stream->file))
+        return fail_errno(error, "read", stream->name);
     g_byte_array_set_size(bytes, before + (guint)got);
-    feed->read += (int64_t)got;
-    feed->left = got < wanted ? 0 : feed->left - (int64_t)got;
+    stream->read += (int64_t)got;
+    stream->left = got < wanted ? 0 : stream->left - (int64_t)got;
     return true;
 }
 
@@ -83,9 +84,9 @@ bool fail_spreadsheet(GError **error, const char *name)
                         "archive, and load that file.");
 }
 
-static bool open_feed(InputFeed *feed, const InputFile *file, GError **error)
+static bool open_feed(InputStream *stream, const InputFile *file, GError **error)
 {
-    feed->cancel = file->cancel;
+    stream->cancel = file->cancel;
     g_auto(Fd) fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat info;
     if (fd < 0 && errno == ENOENT)
@@ -99,16 +100,16 @@ static bool open_feed(InputFeed *feed, const InputFile *file, GError **error)
         return problem_hint(*error,
                             "Name a file, or the files in a folder with a glob such as `files/in/*.csv`.");
     }
-    if (lseek(fd, file->start, SEEK_SET) < 0 || !(feed->file = fdopen(fd, "rb")))
+    if (lseek(fd, file->start, SEEK_SET) < 0 || !(stream->file = fdopen(fd, "rb")))
         return fail_errno(error, "read", file->name);
     char magic[sizeof GZIP_MAGIC] = "";
     if (pread(fd, magic, sizeof magic - 1, file->start) > 0 && g_str_equal(magic, GZIP_MAGIC))
-        feed->gzip = gzip_new(feed->file, feed->name);
+        stream->gzip = gzip_new(stream->file, stream->name);
     fd = -1;
 
-    if (!read_bytes(feed, feed->waiting, MAGIC_BYTES, error))
+    if (!read_bytes(stream, stream->waiting, MAGIC_BYTES, error))
         return false;
-    if (starts_with(feed->waiting, "PK\x03\x04") || starts_with(feed->waiting, "\xD0\xCF\x11\xE0"))
+    if (starts_with(stream->waiting, "PK\x03\x04") || starts_with(stream->waiting, "\xD0\xCF\x11\xE0"))
         return fail_spreadsheet(error, file->name);
     return true;
 }
@@ -118,8 +119,8 @@ static Input *input_new(const InputFile *file, GError **error)
     static const char nothing[WORD_PADDING] = {0};
     int64_t length = file->length < 0 ? INT64_MAX : file->length;
     g_autoptr(Input) input = g_new(Input, 1);
-    *input = (Input){.at = nothing, .end = nothing, .line = 1, .feed = g_new(InputFeed, 1)};
-    *input->feed = (InputFeed){
+    *input = (Input){.at = nothing, .end = nothing, .line = 1, .stream = g_new(InputStream, 1)};
+    *input->stream = (InputStream){
         .name = g_strdup(file->name),
         .encoding = g_strdup(file->encoding),
         .start = file->start,
@@ -128,7 +129,7 @@ static Input *input_new(const InputFile *file, GError **error)
         .waiting = g_byte_array_sized_new(MAGIC_BYTES),
         .window = g_byte_array_sized_new(WORD_PADDING),
     };
-    return open_feed(input->feed, file, error) ? g_steal_pointer(&input) : NULL;
+    return open_feed(input->stream, file, error) ? g_steal_pointer(&input) : NULL;
 }
 
 Input *input_open(const InputFile *file, GError **error)
@@ -136,7 +137,7 @@ Input *input_open(const InputFile *file, GError **error)
     g_autoptr(Input) input = input_new(file, error);
     if (!input)
         return NULL;
-    if (starts_with(input->feed->waiting, "PAR1\x15")) {
+    if (starts_with(input->stream->waiting, "PAR1\x15")) {
         fail(error, PROBLEM_FILE_UNREADABLE, "%s is a Parquet file", file->name);
         problem_hint(*error, "Set `format: \"parquet\"`.");
         return NULL;
@@ -147,7 +148,7 @@ Input *input_open(const InputFile *file, GError **error)
             fail(error, PROBLEM_ASSET_INVALID, "this system cannot decode `%s`", file->encoding);
             return NULL;
         }
-        input->feed->decoder = decoder;
+        input->stream->decoder = decoder;
     }
     return g_steal_pointer(&input);
 }
@@ -160,10 +161,10 @@ bool input_copy(const InputFile *file, const char *to, GError **error)
     g_auto(Fd) copy = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (copy < 0)
         return fail_errno(error, "write", to);
-    GByteArray *bytes = input->feed->waiting;
+    GByteArray *bytes = input->stream->waiting;
     while (bytes->len > 0) {
         if (!file_write_all(copy, bytes->data, bytes->len, to, error) ||
-            !read_bytes(input->feed, g_byte_array_set_size(bytes, 0), BLOCK_BYTES, error))
+            !read_bytes(input->stream, g_byte_array_set_size(bytes, 0), BLOCK_BYTES, error))
             return false;
     }
     return true;
@@ -189,51 +190,51 @@ static const char *valid_end(const char *at, const char *end)
     return at;
 }
 
-static bool add_utf8(InputFeed *feed, size_t wanted, GError **error)
+static bool add_utf8(InputStream *stream, size_t wanted, GError **error)
 {
-    GByteArray *window = feed->window;
+    GByteArray *window = stream->window;
     guint before = window->len;
-    g_byte_array_append(window, feed->waiting->data, feed->waiting->len);
-    if (!read_bytes(feed, window, wanted, error))
+    g_byte_array_append(window, stream->waiting->data, stream->waiting->len);
+    if (!read_bytes(stream, window, wanted, error))
         return false;
     const char *text = (const char *)window->data;
     guint valid = (guint)(valid_end(text + before, text + window->len) - text);
-    g_byte_array_set_size(feed->waiting, 0);
-    g_byte_array_append(feed->waiting, window->data + valid, window->len - valid);
+    g_byte_array_set_size(stream->waiting, 0);
+    g_byte_array_append(stream->waiting, window->data + valid, window->len - valid);
     g_byte_array_set_size(window, valid);
     return true;
 }
 
-static bool add_decoded(InputFeed *feed, size_t wanted, GError **error)
+static bool add_decoded(InputStream *stream, size_t wanted, GError **error)
 {
-    if (!read_bytes(feed, feed->waiting, wanted, error))
+    if (!read_bytes(stream, stream->waiting, wanted, error))
         return false;
-    char *from = (char *)feed->waiting->data;
-    gsize from_left = feed->waiting->len;
+    char *from = (char *)stream->waiting->data;
+    gsize from_left = stream->waiting->len;
     gsize room = (from_left + LONGEST_CHARACTER) * UTF8_GROWTH;
-    guint before = feed->window->len;
-    char *to = (char *)g_byte_array_set_size(feed->window, before + (guint)room)->data + before;
+    guint before = stream->window->len;
+    char *to = (char *)g_byte_array_set_size(stream->window, before + (guint)room)->data + before;
     if (from_left > 0)
-        g_iconv(feed->decoder, &from, &from_left, &to, &room);
-    if (from_left == 0 && feed->left == 0)
-        g_iconv(feed->decoder, NULL, NULL, &to, &room);
-    g_byte_array_remove_range(feed->waiting, 0, feed->waiting->len - (guint)from_left);
+        g_iconv(stream->decoder, &from, &from_left, &to, &room);
+    if (from_left == 0 && stream->left == 0)
+        g_iconv(stream->decoder, NULL, NULL, &to, &room);
+    g_byte_array_remove_range(stream->waiting, 0, stream->waiting->len - (guint)from_left);
 
     /* A few decoders pass on what no character is. */
-    const char *text = (const char *)feed->window->data;
+    const char *text = (const char *)stream->window->data;
     const char *valid = valid_end(text + before, to);
     if (valid < to)
-        return fail(error, PROBLEM_FILE_UNREADABLE, "%s is not %s text", feed->name, feed->encoding);
-    g_byte_array_set_size(feed->window, (guint)(to - text));
+        return fail(error, PROBLEM_FILE_UNREADABLE, "%s is not %s text", stream->name, stream->encoding);
+    g_byte_array_set_size(stream->window, (guint)(to - text));
     return true;
 }
 
 static bool fail_to_decode(const Input *input, GError **error)
 {
-    const InputFeed *feed = input->feed;
+    const InputStream *stream = input->stream;
     int line = (int)(input->line + count_line_ends(input->at, input->end));
     fail(error, PROBLEM_FILE_UNREADABLE, "line %d of %s is not %s text: it has the byte 0x%02X", line,
-         feed->name, feed->encoding ? feed->encoding : "UTF-8", feed->waiting->data[0]);
+         stream->name, stream->encoding ? stream->encoding : "UTF-8", stream->waiting->data[0]);
     problem_hint(
         *error, "Name the file's encoding, such as `csv: { encoding: \"windows-1252\" }` or `\"utf-16\"`, or "
                 "save it as UTF-8.");
@@ -244,62 +245,62 @@ static void show_window(Input *input)
 {
     static const guint8 padding[WORD_PADDING] = {0};
     static const char byte_order_mark[] = "\uFEFF";
-    InputFeed *feed = input->feed;
-    guint length = feed->window->len;
-    bool marked = !feed->started && starts_with(feed->window, byte_order_mark);
-    feed->started |= length > 0;
-    g_byte_array_append(feed->window, padding, sizeof padding);
-    input->at = (const char *)feed->window->data + (marked ? strlen(byte_order_mark) : 0);
-    input->end = (const char *)feed->window->data + length;
-    input->ended = feed->left == 0 && feed->waiting->len == 0;
+    InputStream *stream = input->stream;
+    guint length = stream->window->len;
+    bool marked = !stream->started && starts_with(stream->window, byte_order_mark);
+    stream->started |= length > 0;
+    g_byte_array_append(stream->window, padding, sizeof padding);
+    input->at = (const char *)stream->window->data + (marked ? strlen(byte_order_mark) : 0);
+    input->end = (const char *)stream->window->data + length;
+    input->ended = stream->left == 0 && stream->waiting->len == 0;
 }
 
 bool input_fail_row_size(const Input *input, int64_t line, GError **error)
 {
     fail(error, PROBLEM_LIMIT_EXCEEDED, "the row at line %" G_GINT64_FORMAT " of %s is larger than %d MiB",
-         line, input->feed->name, LIMIT_ROW_BYTES >> 20);
+         line, input->stream->name, LIMIT_ROW_BYTES >> 20);
     problem_hint(*error, "Split it into smaller rows, or look for a quote that is never closed.");
     return problem_at(*error, NULL, (int)line, 0);
 }
 
 bool input_fill(Input *input, GError **error)
 {
-    InputFeed *feed = input->feed;
+    InputStream *stream = input->stream;
     size_t kept = (size_t)(input->end - input->at);
     if (kept > LIMIT_ROW_BYTES + BLOCK_BYTES)
         return input_fail_row_size(input, input->line, error);
     if (kept > 0)
-        memmove(feed->window->data, input->at, kept);
-    g_byte_array_set_size(feed->window, (guint)kept);
+        memmove(stream->window->data, input->at, kept);
+    g_byte_array_set_size(stream->window, (guint)kept);
 
     /* Doubling keeps the cost of a long row, which is scanned anew after each fill, linear. */
     size_t wanted = MIN(MAX(kept, BLOCK_BYTES), LIMIT_ROW_BYTES + 2 * BLOCK_BYTES - kept);
-    if (!(feed->decoder ? add_decoded(feed, wanted, error) : add_utf8(feed, wanted, error)))
+    if (!(stream->decoder ? add_decoded(stream, wanted, error) : add_utf8(stream, wanted, error)))
         return false;
-    bool stuck = feed->window->len == kept && feed->waiting->len > 0;
+    bool stuck = stream->window->len == kept && stream->waiting->len > 0;
     show_window(input);
     return !stuck || fail_to_decode(input, error);
 }
 
 bool input_can_seek(const Input *input)
 {
-    return !input->feed->decoder && !input->feed->gzip;
+    return !input->stream->decoder && !input->stream->gzip;
 }
 
 int64_t input_offset(const Input *input)
 {
-    return input->feed->read - input->feed->waiting->len - (input->end - input->at);
+    return input->stream->read - input->stream->waiting->len - (input->end - input->at);
 }
 
 bool input_seek(Input *input, int64_t offset, GError **error)
 {
-    InputFeed *feed = input->feed;
-    if (fseeko(feed->file, feed->start + offset, SEEK_SET) < 0)
-        return fail_errno(error, "read", feed->name);
-    feed->read = offset;
-    feed->left = feed->length - offset;
-    g_byte_array_set_size(feed->waiting, 0);
-    g_byte_array_set_size(feed->window, 0);
+    InputStream *stream = input->stream;
+    if (fseeko(stream->file, stream->start + offset, SEEK_SET) < 0)
+        return fail_errno(error, "read", stream->name);
+    stream->read = offset;
+    stream->left = stream->length - offset;
+    g_byte_array_set_size(stream->waiting, 0);
+    g_byte_array_set_size(stream->window, 0);
     show_window(input);
     return true;
 }
@@ -309,7 +310,7 @@ bool input_seek_line(Input *input, int64_t offset, GError **error)
     if (!input_seek(input, offset, error))
         return false;
     for (int byte = 0; byte >= 0 && byte != '\n' && byte != '\r'; offset += byte >= 0)
-        byte = getc(input->feed->file);
+        byte = getc(input->stream->file);
     return input_seek(input, offset, error);
 }
 

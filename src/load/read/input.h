@@ -12,7 +12,7 @@ typedef struct {
     const Cancel *cancel; /* may be NULL */
 } InputFile;
 
-typedef struct InputFeed InputFeed;
+typedef struct InputStream InputStream;
 
 typedef struct {
     /* What has not been consumed. A reader moves `at`, and keeps `line` in step with it. The window holds
@@ -21,7 +21,7 @@ typedef struct {
     int64_t line;
     bool ended; /* `end` is the end of the text */
 
-    InputFeed *feed;
+    InputStream *stream;
 } Input;
 
 /* Opens with an empty window. Spreadsheets and other files that hold no text are refused here. */

@@ -13,7 +13,7 @@ typedef enum {
     AT_TOP,
     AT_ARRAY_START,
     AFTER_ELEMENT,
-} Position;
+} JsonState;
 
 typedef struct {
     const Field *current; /* whose value is being scanned */
@@ -33,13 +33,13 @@ typedef enum {
     SCAN_END,
     SCAN_STOPPED, /* at bad JSON, or at the end of the window */
     SCAN_FAILED,
-} Outcome;
+} JsonScanResult;
 
 static char *name_of(Cell name)
 {
     char *text = g_malloc(name.length + 1);
-    if (name.untidy)
-        json_cell_tidy(&name, text);
+    if (name.has_escapes)
+        json_cell_unescape(&name, text);
     else
         memcpy(text, name.text, name.length);
     for (uint32_t i = 0; i < name.length; i++)
@@ -53,12 +53,12 @@ static const Field *look_up(Reader *reader, const Cell *name, GError **error)
     const JsonRows *rows = reader->format;
     g_autofree char *text = name_of(*name);
     const Field *field = NULL;
-    for (int nth = 0; (field = part_find_field(reader->part, text, nth)); nth++)
+    for (int nth = 0; (field = source_file_find_field(reader->file, text, nth)); nth++)
         if (rows->met[field->index] != rows->scans)
             return field;
-    if (reader->learning)
-        return part_add_field(reader->learning, text, error);
-    fail_changed(reader->part, error);
+    if (reader->profiling)
+        return source_file_add_field(reader->profiling, text, error);
+    fail_changed(reader->file, error);
     return NULL;
 }
 
@@ -66,7 +66,7 @@ static inline const Field *field_named(Reader *reader, const Cell *name, int pre
 {
     JsonRows *rows = reader->format;
     const Field *field = rows->guesses[previous + 1];
-    if (!field || field->length != name->length || field->nth > 0 || name->untidy ||
+    if (!field || field->length != name->length || field->nth > 0 || name->has_escapes ||
         rows->met[field->index] == rows->scans || memcmp(field->name, name->text, name->length) != 0)
         field = rows->guesses[previous + 1] = look_up(reader, name, error);
     if (field)
@@ -75,7 +75,7 @@ static inline const Field *field_named(Reader *reader, const Cell *name, int pre
 }
 
 /* The cursor stands after the opening brace. */
-static Outcome scan_object(Reader *reader, JsonCursor *cursor, GError **error)
+static JsonScanResult scan_object(Reader *reader, JsonCursor *cursor, GError **error)
 {
     JsonRows *rows = reader->format;
     if (++rows->scans == 0) {
@@ -103,37 +103,37 @@ static Outcome scan_object(Reader *reader, JsonCursor *cursor, GError **error)
     return json_cursor_expect(cursor, '}', "`,` or `}`") ? SCAN_ROW : SCAN_STOPPED;
 }
 
-static Outcome refuse_value(Reader *reader, JsonCursor *cursor, GError **error)
+static JsonScanResult refuse_value(Reader *reader, JsonCursor *cursor, GError **error)
 {
     Cell value;
     if (!json_cursor_value(cursor, 0, &value) || (!reader->input->ended && cursor->at == reader->input->end))
         return SCAN_STOPPED;
     g_autofree char *excerpt = cell_excerpt(&value);
-    g_autofree char *place = part_place(reader->part, reader->place);
+    g_autofree char *place = source_file_place(reader->file, reader->place);
     fail(error, PROBLEM_ROW_NOT_OBJECT, "%s has %s where a row should be", place, excerpt);
     problem_hint(*error,
                  "A JSON file holds an array of objects, and an NDJSON file one object on each line.");
-    part_locate(reader->part, reader->place, *error);
+    source_file_locate(reader->file, reader->place, *error);
     return SCAN_FAILED;
 }
 
-static Outcome scan(Reader *reader, JsonCursor *cursor, Position *position, GError **error)
+static JsonScanResult scan(Reader *reader, JsonCursor *cursor, JsonState *state, GError **error)
 {
-    if (*position == AT_TOP) {
+    if (*state == AT_TOP) {
         json_cursor_skip_space(cursor);
         if (cursor->at == reader->input->end)
             return reader->input->ended ? SCAN_END : SCAN_STOPPED;
         if (json_cursor_take(cursor, '[')) {
-            *position = AT_ARRAY_START;
+            *state = AT_ARRAY_START;
             return SCAN_AGAIN;
         }
     } else if (json_cursor_take(cursor, ']')) {
-        *position = AT_TOP;
+        *state = AT_TOP;
         return SCAN_AGAIN;
-    } else if (*position == AFTER_ELEMENT && !json_cursor_expect(cursor, ',', "`,` or `]`")) {
+    } else if (*state == AFTER_ELEMENT && !json_cursor_expect(cursor, ',', "`,` or `]`")) {
         return SCAN_STOPPED;
     } else {
-        *position = AFTER_ELEMENT;
+        *state = AFTER_ELEMENT;
     }
     bool object = json_cursor_take(cursor, '{');
     reader->place.line = cursor->spool ? 0 : cursor->line;
@@ -141,20 +141,20 @@ static Outcome scan(Reader *reader, JsonCursor *cursor, Position *position, GErr
         return refuse_value(reader, cursor, error);
     const char *start = cursor->at - 1;
     int64_t line = cursor->line;
-    Outcome outcome = scan_object(reader, cursor, error);
-    if (outcome == SCAN_ROW && cursor->at - start > LIMIT_ROW_BYTES) {
+    JsonScanResult result = scan_object(reader, cursor, error);
+    if (result == SCAN_ROW && cursor->at - start > LIMIT_ROW_BYTES) {
         input_fail_row_size(reader->input, line, error);
         return SCAN_FAILED;
     }
-    bool unended = outcome == SCAN_ROW && cursor->spool && !json_cursor_expect(cursor, '\n', "a line feed");
-    return unended ? SCAN_STOPPED : outcome;
+    bool unended = result == SCAN_ROW && cursor->spool && !json_cursor_expect(cursor, '\n', "a line feed");
+    return unended ? SCAN_STOPPED : result;
 }
 
 static bool refuse_row(const Reader *reader, const JsonCursor *cursor, GError **error)
 {
     const JsonRows *rows = reader->format;
     const char *field = rows->current ? rows->current->name : "a name";
-    g_autofree char *place = part_place(reader->part, reader->place);
+    g_autofree char *place = source_file_place(reader->file, reader->place);
     if (cursor->too_deep) {
         fail(error, PROBLEM_LIMIT_EXCEEDED, "`%s` in %s is nested more than %d levels deep", field, place,
              LIMIT_NESTING);
@@ -166,14 +166,14 @@ static bool refuse_row(const Reader *reader, const JsonCursor *cursor, GError **
                      "The text was probably cut in the middle of an emoji. Cut it between characters, or "
                      "mend it with toWellFormed().");
     }
-    return part_locate(reader->part, reader->place, *error);
+    return source_file_locate(reader->file, reader->place, *error);
 }
 
 /* A line of NDJSON that is cut short shows only later: after a `:` or a `,`, the next row passes for a value.
  */
 static bool is_line_cut(const Reader *reader, const JsonCursor *cursor)
 {
-    if (reader->part->format != FORMAT_NDJSON || reader->place.line == 0 ||
+    if (reader->file->format != FORMAT_NDJSON || reader->place.line == 0 ||
         cursor->line == reader->place.line)
         return false;
     const char *next = reader->input->at + strspn(reader->input->at, " \t\r\n");
@@ -185,14 +185,14 @@ static bool is_line_cut(const Reader *reader, const JsonCursor *cursor)
 static bool refuse_syntax(const Reader *reader, const JsonCursor *cursor, GError **error)
 {
     const Input *input = reader->input;
-    Place place = reader->place;
+    RowLocation place = reader->place;
     bool cut = is_line_cut(reader, cursor);
     place.line = cursor->spool ? 0 : cut ? place.line : cursor->line;
-    g_autofree char *where = part_place(reader->part, place);
+    g_autofree char *where = source_file_place(reader->file, place);
     if (cut) {
         fail(error, PROBLEM_FILE_UNREADABLE, "%s is not valid JSON: it ends in the middle of a row", where);
         problem_hint(*error, "The line is cut short; complete it, or export the file again.");
-        return part_locate(reader->part, place, *error);
+        return source_file_locate(reader->file, place, *error);
     }
 
     Cell rest = {.text = cursor->at, .length = (uint32_t)strcspn(cursor->at, "\r\n"), .kind = CELL_STRING};
@@ -209,18 +209,18 @@ static bool refuse_syntax(const Reader *reader, const JsonCursor *cursor, GError
         problem_hint(
             *error,
             "Correct the file. JSON has no comments, no single quotes and no comma after the last item.");
-    return part_locate(reader->part, place, *error);
+    return source_file_locate(reader->file, place, *error);
 }
 
 /* The strings that `map` made of a CSV file's cells are still CSV cells. */
-static void loosen_strings(Reader *reader)
+static void restore_csv_cells(Reader *reader)
 {
     int kept = 0;
     for (int i = 0; i < reader->count; i++) {
         Cell cell = reader->cells[i];
         if (cell.kind == CELL_STRING)
-            cell.kind = CELL_LOOSE;
-        if (cell.kind != CELL_LOOSE || cell_trimmed(&cell).length > 0)
+            cell.kind = CELL_CSV;
+        if (cell.kind != CELL_CSV || cell_trimmed(&cell).length > 0)
             reader->cells[kept++] = cell;
     }
     reader->count = kept;
@@ -230,15 +230,15 @@ static inline void finish_row(Reader *reader, size_t row_bytes)
 {
     char *room = NULL;
     for (Cell *cell = reader->cells; cell < reader->cells + reader->count; cell++) {
-        if (G_LIKELY(!cell->untidy))
+        if (G_LIKELY(!cell->has_escapes))
             continue;
         if (!room)
-            room = g_string_set_size(reader->tidied, row_bytes)->str;
-        json_cell_tidy(cell, room);
+            room = g_string_set_size(reader->unescaped, row_bytes)->str;
+        json_cell_unescape(cell, room);
         room += cell->length;
     }
-    if (reader->part->delimiter)
-        loosen_strings(reader);
+    if (reader->file->delimiter)
+        restore_csv_cells(reader);
 }
 
 static bool next_row(Reader *reader, GError **error)
@@ -246,13 +246,13 @@ static bool next_row(Reader *reader, GError **error)
     Input *input = reader->input;
     for (;;) {
         JsonCursor cursor = {
-            .at = input->at, .line = input->line, .spool = reader->part->format == FORMAT_SPOOL};
-        Position position = (Position)reader->state;
+            .at = input->at, .line = input->line, .spool = reader->file->format == FORMAT_SPOOL};
+        JsonState state = (JsonState)reader->state;
         reader->place.line = 0;
-        Outcome outcome = scan(reader, &cursor, &position, error);
-        if (outcome == SCAN_END || outcome == SCAN_FAILED)
+        JsonScanResult result = scan(reader, &cursor, &state, error);
+        if (result == SCAN_END || result == SCAN_FAILED)
             return false;
-        if (outcome == SCAN_STOPPED) {
+        if (result == SCAN_STOPPED) {
             if (input->ended || input->end - cursor.at > LONGEST_TOKEN)
                 return cursor.too_deep || cursor.lone_surrogate ? refuse_row(reader, &cursor, error)
                                                                 : refuse_syntax(reader, &cursor, error);
@@ -263,8 +263,8 @@ static bool next_row(Reader *reader, GError **error)
         size_t scanned = (size_t)(cursor.at - input->at);
         input->at = cursor.at;
         input->line = cursor.line + cursor.spool;
-        reader->state = (int)position;
-        if (outcome == SCAN_ROW) {
+        reader->state = (int)state;
+        if (result == SCAN_ROW) {
             finish_row(reader, scanned);
             return true;
         }
@@ -286,7 +286,7 @@ bool json_reader_start(Reader *reader, GError **error)
     Input *input = reader->input;
     if (!input_fill(input, error))
         return false;
-    if (reader->learning)
-        reader->learning->blank = input->ended && input->at + strspn(input->at, " \t\r\n") == input->end;
+    if (reader->profiling)
+        reader->profiling->blank = input->ended && input->at + strspn(input->at, " \t\r\n") == input->end;
     return true;
 }

@@ -25,74 +25,75 @@ static const char *hint_for(const char *cause)
     return "It may be cut short or damaged; export or download it again.";
 }
 
-static bool blame_file(const Part *part, GError **error)
+static bool fail_unreadable(const SourceFile *file, GError **error)
 {
     if (problem_is(*error, PROBLEM_INTERRUPTED) || problem_is(*error, PROBLEM_OUT_OF_MEMORY))
         return false;
     g_autoptr(GString) cause = g_string_new((*error)->message);
-    g_string_replace(cause, part->path, part->label, 0);
+    g_string_replace(cause, file->path, file->label, 0);
     problem_recode(*error, PROBLEM_FILE_UNREADABLE);
-    problem_reword(*error, "%s cannot be read as Parquet: %s", part->label, cause->str);
+    problem_reword(*error, "%s cannot be read as Parquet: %s", file->label, cause->str);
     problem_hint(*error, "%s", hint_for(cause->str));
-    return problem_at(*error, part->label, 0, 0);
+    return problem_at(*error, file->label, 0, 0);
 }
 
 /* The hash makes DuckDB decode each value, so that damage shows here and not half-way through a write. */
-static bool count_values(Part *part, Db *db, GError **error)
+static bool count_values(SourceFile *file, Db *db, GError **error)
 {
     g_autoptr(GString) counts = g_string_new(NULL);
-    for (guint i = 0; i < part->fields->len; i++)
+    for (guint i = 0; i < file->fields->len; i++)
         sql_item(counts, ", ", "count(f%d), max(hash(f%d)) > 0", (int)i, (int)i);
-    g_autofree char *source = parquet_sql(part);
+    g_autofree char *source = parquet_sql(file);
     g_autoptr(Rows) rows = db_query(db, error, "SELECT %s FROM %s", counts->str, source);
     if (!rows || !rows_next(rows))
         return false;
-    FOR_EACH (Field, field, part->fields)
+    FOR_EACH (Field, field, file->fields)
         field->profile.count = rows_int(rows, 2 * field->index);
     return true;
 }
 
 /* DuckDB numbers the second of two names that differ only by case, which would tie each to its position. */
-static bool add_fields(Part *part, const Columns *columns, const ParquetFooter *footer, GError **error)
+static bool add_fields(SourceFile *file, const Columns *columns, const ParquetFooter *footer, GError **error)
 {
     FOR_EACH (const Column, column, columns) {
         const ParquetColumn *own = footer->columns->len ? footer->columns->pdata[column_index] : NULL;
-        Field *field = part_add_field(part, own && *own->name ? own->name : column->name, error);
+        Field *field = source_file_add_field(file, own && *own->name ? own->name : column->name, error);
         if (!field)
-            return problem_at(*error, part->label, 0, 0);
+            return problem_at(*error, file->label, 0, 0);
         field->type = g_strdup(column->type);
     }
     return true;
 }
 
-bool parquet_learn(Part *part, Db *db, const char *copy, int64_t row_limit, Problems *notes, GError **error)
+bool parquet_profile(SourceFile *file, Db *db, const char *copy, int64_t row_limit, Problems *notes,
+                     GError **error)
 {
     if (!input_copy(
-            &(InputFile){.path = part->path, .name = part->label, .length = -1, .cancel = part->cancel}, copy,
+            &(InputFile){.path = file->path, .name = file->label, .length = -1, .cancel = file->cancel}, copy,
             error))
-        return problem_at(*error, part->label, 0, 0);
-    string_set(&part->path, copy);
-    g_autoptr(ParquetFooter) footer = parquet_check_pages(part, error);
+        return problem_at(*error, file->label, 0, 0);
+    string_set(&file->path, copy);
+    g_autoptr(ParquetFooter) footer = parquet_check_pages(file, error);
     if (!footer)
         return false;
 
-    g_autofree char *reading = parquet_reading_sql((const Part *[]){part}, 1, "");
+    g_autofree char *reading = parquet_reading_sql((const SourceFile *[]){file}, 1, "");
     g_autofree char *select = sql_format("FROM %s", reading);
     g_autoptr(Columns) columns = db_describe(db, select, error);
-    if (!columns || !db_count(db, &part->rows, error, "SELECT count(*) FROM %s", reading))
-        return blame_file(part, error);
+    if (!columns || !db_count(db, &file->rows, error, "SELECT count(*) FROM %s", reading))
+        return fail_unreadable(file, error);
     /* Its columns are of use only if they are the ones that DuckDB found. */
     if (footer->columns->len != columns->len)
         parquet_footer_empty(footer);
-    if (!add_fields(part, columns, footer, error) || !parquet_check_schema(part, footer, notes, error))
+    if (!add_fields(file, columns, footer, error) || !parquet_check_schema(file, footer, notes, error))
         return false;
-    part->partial = row_limit > 0 && part->rows > row_limit;
-    part->rows = part->partial ? row_limit : part->rows;
-    if (!count_values(part, db, error))
-        return blame_file(part, error);
+    file->partial = row_limit > 0 && file->rows > row_limit;
+    file->rows = file->partial ? row_limit : file->rows;
+    if (!count_values(file, db, error))
+        return fail_unreadable(file, error);
     FOR_EACH (const ParquetColumn, column, footer->columns)
         if (column->has_int96 &&
-            !parquet_check_int96(part, part_field(part, (int)column_index), db, notes, error))
+            !parquet_check_int96(file, source_file_field(file, (int)column_index), db, notes, error))
             return false;
     return true;
 }
@@ -131,13 +132,13 @@ static char *json_value_sql(const Field *field)
     }
 }
 
-bool parquet_to_ndjson(const Part *part, Db *db, const char *path, GError **error)
+bool parquet_to_ndjson(const SourceFile *file, Db *db, const char *path, GError **error)
 {
     g_autoptr(GString) values = g_string_new(NULL);
-    FOR_EACH (const Field, field, part->fields) {
+    FOR_EACH (const Field, field, file->fields) {
         g_autofree char *value = json_value_sql(field);
         sql_item(values, ", ", "%s AS f%d", value, field->index);
     }
-    g_autofree char *source = parquet_sql(part);
+    g_autofree char *source = parquet_sql(file);
     return db_run(db, error, "COPY (SELECT %s FROM %s) TO %L (FORMAT json)", values->str, source, path);
 }

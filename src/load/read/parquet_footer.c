@@ -33,7 +33,7 @@ typedef struct {
     int64_t file_bytes;
     ParquetFooter *footer;
     GPtrArray *leaves; /* for each, the column that it is in */
-} FooterReading;
+} FooterParser;
 
 typedef struct {
     char *name;
@@ -44,7 +44,7 @@ static void column_free(gpointer data)
 {
     ParquetColumn *column = data;
     g_free(column->name);
-    g_free(column->namesake);
+    g_free(column->duplicate_name);
     g_free(column);
 }
 
@@ -82,41 +82,41 @@ static SchemaElement read_element(Thrift *thrift)
 }
 
 /* Reads an element and those below it, which follow it in the schema's list. Returns its name. */
-static char *read_subtree(FooterReading *reading, ParquetColumn *column, int64_t *elements_left, int depth)
+static char *read_subtree(FooterParser *parser, ParquetColumn *column, int64_t *elements_left, int depth)
 {
-    Thrift *thrift = &reading->thrift;
+    Thrift *thrift = &parser->thrift;
     thrift->broken |= --*elements_left < 0 || depth > MOST_NESTING;
     SchemaElement element = read_element(thrift);
     if (element.children <= 0) {
         column->has_int96 |= element.type == PHYSICAL_INT96;
         column->decimal_digits = MAX(column->decimal_digits, element.precision);
-        g_ptr_array_add(reading->leaves, column);
+        g_ptr_array_add(parser->leaves, column);
         return element.name;
     }
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int64_t i = 0; i < element.children && !thrift->broken; i++) {
-        g_autofree char *name = read_subtree(reading, column, elements_left, depth + 1);
-        if (!g_hash_table_add(names, g_ascii_strdown(name, -1)) && !column->namesake)
-            column->namesake = g_steal_pointer(&name);
+        g_autofree char *name = read_subtree(parser, column, elements_left, depth + 1);
+        if (!g_hash_table_add(names, g_ascii_strdown(name, -1)) && !column->duplicate_name)
+            column->duplicate_name = g_steal_pointer(&name);
     }
     return element.name;
 }
 
-static void read_schema(FooterReading *reading, int type)
+static void read_schema(FooterParser *parser, int type)
 {
-    Thrift *thrift = &reading->thrift;
+    Thrift *thrift = &parser->thrift;
     int64_t elements_left = thrift_structs(thrift, type) - 1;
     g_free(read_element(thrift).name);
     while (elements_left > 0 && !thrift->broken) {
         ParquetColumn *column = g_new0(ParquetColumn, 1);
-        g_ptr_array_add(reading->footer->columns, column);
-        column->name = read_subtree(reading, column, &elements_left, 0);
+        g_ptr_array_add(parser->footer->columns, column);
+        column->name = read_subtree(parser, column, &elements_left, 0);
     }
 }
 
-static void read_chunk_metadata(FooterReading *reading, int64_t leaf)
+static void read_chunk_metadata(FooterParser *parser, int64_t leaf)
 {
-    Thrift *thrift = &reading->thrift;
+    Thrift *thrift = &parser->thrift;
     int64_t length = 0, start = 0, dictionary = 0;
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         if (field.id == METADATA_COMPRESSED_BYTES)
@@ -130,32 +130,32 @@ static void read_chunk_metadata(FooterReading *reading, int64_t leaf)
     }
     /* Some writers give 0 for a dictionary that is not there. */
     start = dictionary >= MAGIC_BYTES ? MIN(dictionary, start) : start;
-    if (leaf >= reading->leaves->len || start < MAGIC_BYTES || start >= reading->file_bytes || length <= 0)
+    if (leaf >= parser->leaves->len || start < MAGIC_BYTES || start >= parser->file_bytes || length <= 0)
         return;
-    ParquetChunk chunk = {reading->leaves->pdata[leaf], start, MIN(length, reading->file_bytes - start)};
-    g_array_append_val(reading->footer->chunks, chunk);
+    ParquetChunk chunk = {parser->leaves->pdata[leaf], start, MIN(length, parser->file_bytes - start)};
+    g_array_append_val(parser->footer->chunks, chunk);
 }
 
-static void read_chunks(FooterReading *reading, int type)
+static void read_chunks(FooterParser *parser, int type)
 {
-    Thrift *thrift = &reading->thrift;
+    Thrift *thrift = &parser->thrift;
     for (int64_t leaf = 0, count = thrift_structs(thrift, type); leaf < count && !thrift->broken; leaf++) {
         for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
             if (field.id == CHUNK_METADATA)
-                read_chunk_metadata(reading, leaf);
+                read_chunk_metadata(parser, leaf);
             else
                 thrift_skip(thrift, field.type);
         }
     }
 }
 
-static void read_row_groups(FooterReading *reading, int type)
+static void read_row_groups(FooterParser *parser, int type)
 {
-    Thrift *thrift = &reading->thrift;
+    Thrift *thrift = &parser->thrift;
     for (int64_t count = thrift_structs(thrift, type); count > 0 && !thrift->broken; count--) {
         for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
             if (field.id == GROUP_CHUNKS)
-                read_chunks(reading, field.type);
+                read_chunks(parser, field.type);
             else
                 thrift_skip(thrift, field.type);
         }
@@ -179,16 +179,16 @@ ParquetFooter *parquet_footer_read(const uint8_t *file, size_t size)
     *footer = (ParquetFooter){g_ptr_array_new_with_free_func(column_free),
                               g_array_new(FALSE, FALSE, sizeof(ParquetChunk))};
     g_autoptr(GPtrArray) leaves = g_ptr_array_new();
-    FooterReading reading = {find_footer(file, size), (int64_t)size, footer, leaves};
-    for (ThriftField field = {0}; thrift_next_field(&reading.thrift, &field);) {
+    FooterParser parser = {find_footer(file, size), (int64_t)size, footer, leaves};
+    for (ThriftField field = {0}; thrift_next_field(&parser.thrift, &field);) {
         if (field.id == FILE_SCHEMA)
-            read_schema(&reading, field.type);
+            read_schema(&parser, field.type);
         else if (field.id == FILE_ROW_GROUPS)
-            read_row_groups(&reading, field.type);
+            read_row_groups(&parser, field.type);
         else
-            thrift_skip(&reading.thrift, field.type);
+            thrift_skip(&parser.thrift, field.type);
     }
-    if (reading.thrift.broken)
+    if (parser.thrift.broken)
         parquet_footer_empty(footer);
     return footer;
 }

@@ -10,7 +10,8 @@ typedef struct {
     char *name;
     bool has_int96;
     int64_t decimal_digits; /* of its widest DECIMAL */
-    char *namesake; /* a nested member whose name differs only by case from one beside it; may be NULL */
+    char
+        *duplicate_name; /* a nested member whose name differs only by case from one beside it; may be NULL */
 } ParquetColumn;
 
 /* The pages of one leaf of the schema in one row group. They lie within the file. */

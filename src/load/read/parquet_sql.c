@@ -5,47 +5,47 @@
 /* A column that DuckDB offers, unless the file has one of that name. */
 #define FILE_INDEX "file_index"
 
-char *parquet_reading_sql(const Part *const *parts, guint count, const char *options)
+char *parquet_reading_sql(const SourceFile *const *files, guint count, const char *options)
 {
     g_autoptr(GString) paths = g_string_new(NULL);
     for (guint i = 0; i < count; i++)
-        sql_item(paths, ", ", "%L", parts[i]->path);
+        sql_item(paths, ", ", "%L", files[i]->path);
     return sql_format("read_parquet([%s], hive_partitioning = false%s)", paths->str, options);
 }
 
-static char *series_sql(const Part *const *parts, guint count, const char *options)
+static char *series_sql(const SourceFile *const *files, guint count, const char *options)
 {
     g_autoptr(GString) names = g_string_new("file");
-    for (guint i = 0; i < parts[0]->fields->len; i++)
+    for (guint i = 0; i < files[0]->fields->len; i++)
         sql_append(names, ", f%d", (int)i);
-    g_autofree char *reading = parquet_reading_sql(parts, count, options);
-    g_autofree char *limit = parts[0]->partial ? sql_format("LIMIT %D", parts[0]->rows) : g_strdup("");
+    g_autofree char *reading = parquet_reading_sql(files, count, options);
+    g_autofree char *limit = files[0]->partial ? sql_format("LIMIT %D", files[0]->rows) : g_strdup("");
     return sql_format("(SELECT *, row_number() OVER () AS n FROM (SELECT %s::BIGINT, * FROM %s %s) AS p(%s))",
                       count > 1 ? FILE_INDEX : "0", reading, limit, names->str);
 }
 
-char *parquet_series_sql(const Part *const *parts, guint count)
+char *parquet_series_sql(const SourceFile *const *files, guint count)
 {
-    return series_sql(parts, count, "");
+    return series_sql(files, count, "");
 }
 
-char *parquet_sql_with(const Part *part, const char *options)
+char *parquet_sql_with(const SourceFile *file, const char *options)
 {
-    return series_sql(&part, 1, options);
+    return series_sql(&file, 1, options);
 }
 
-char *parquet_sql(const Part *part)
+char *parquet_sql(const SourceFile *file)
 {
-    return parquet_sql_with(part, "");
+    return parquet_sql_with(file, "");
 }
 
-bool parquet_can_follow(const Part *part, const Part *next)
+bool parquet_can_follow(const SourceFile *file, const SourceFile *next)
 {
-    if (next->format != FORMAT_PARQUET || part->partial || next->partial ||
-        part->fields->len != next->fields->len)
+    if (next->format != FORMAT_PARQUET || file->partial || next->partial ||
+        file->fields->len != next->fields->len)
         return false;
-    FOR_EACH (const Field, field, part->fields) {
-        const Field *other = part_field(next, field->index);
+    FOR_EACH (const Field, field, file->fields) {
+        const Field *other = source_file_field(next, field->index);
         if (!g_str_equal(field->name, other->name) || !g_str_equal(field->type, other->type) ||
             (field->profile.count > 0) != (other->profile.count > 0) ||
             g_ascii_strcasecmp(field->name, FILE_INDEX) == 0)

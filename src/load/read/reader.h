@@ -1,11 +1,10 @@
-/* The rows of a part, one at a time, as cells: the one way in for CSV, JSON, text and spools.
+/* Reads the rows of a source, one at a time, as cells: the one way in for CSV, JSON, text and spools.
  *
- * The first reading of a part learns its layout and fields, and takes notes for the user. Later ones change
+ * The first reading of a file finds its layout and fields, and takes notes for the user. Later ones change
  * nothing, so several may run at once, and fail if they do not meet the same rows. */
 #pragma once
 
-#include "load/read/input.h"
-#include "load/read/part.h"
+#include "load/read/source_file.h"
 
 typedef struct Reader Reader;
 
@@ -13,13 +12,13 @@ struct Reader {
     /* The current row: its cells, which are valid until the next one, and its place. */
     Cell *cells;
     int count;
-    Place place;
+    RowLocation place;
 
-    const Part *part;
-    Part *learning;  /* the same part in its first reading; otherwise NULL */
-    Problems *notes; /* in the first reading */
+    const SourceFile *file;
+    SourceFile *profiling; /* the same file in its first reading; otherwise NULL */
+    Problems *notes;       /* in the first reading */
     Input *input;
-    GString *tidied; /* holds the row's cells that had escapes */
+    GString *unescaped; /* holds the row's cells that had escapes */
 
     /* What a format provides. `next` sets cells, count and place.line, and goes on from wherever `input` and
      * `state` stand. */
@@ -30,12 +29,12 @@ struct Reader {
     GDestroyNotify free_format;
 };
 
-/* For load/read/learn.h, which takes the rows from `next`. */
-Reader *reader_open_to_learn(Part *part, Problems *notes, GError **error);
+/* For load/read/profiler.h, which takes the rows from `next`. */
+Reader *reader_open_to_profile(SourceFile *file, Problems *notes, GError **error);
 
-/* Reads a part again, from its top or from a row. */
-Reader *reader_open(const Part *part, GError **error);
-Reader *reader_open_at(const Part *part, int64_t row, GError **error);
+/* Reads a file again, from its top or from a row. */
+Reader *reader_open(const SourceFile *file, GError **error);
+Reader *reader_open_at(const SourceFile *file, int64_t row, GError **error);
 void reader_free(Reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 
@@ -52,19 +51,9 @@ static inline bool reader_has_field(const Reader *reader, const Field *field)
 }
 
 /* In a first reading: where the next row starts. */
-Mark reader_mark(const Reader *reader);
-bool reader_go_to(Reader *reader, const Mark *mark, GError **error);
-
-/* Gives a problem the part's file, and keeps its line if a user can look at that. Returns false. */
-bool blame_part(const Part *part, GError **error);
-
-/* Whether the part's file is no longer the one that was learnt; then it fails as fail_changed does. */
-bool part_check_unchanged(const Part *part, GError **error);
-bool fail_changed(const Part *part, GError **error);
+SeekPoint reader_tell(const Reader *reader);
+bool reader_seek(Reader *reader, const SeekPoint *point, GError **error);
 
 /* For the formats: each sets itself up on a reader whose input is open. */
 bool csv_reader_start(Reader *reader, GError **error);
 bool json_reader_start(Reader *reader, GError **error);
-
-/* Opens the part's text once more, from the top. */
-Input *part_open_input(const Part *part, GError **error);

@@ -11,13 +11,13 @@ enum {
 
 /* Each field's name as JSON, with its colon. A name that the file repeats is numbered, as its column will be.
  */
-static GStrv member_names(const Part *part)
+static GStrv member_names(const SourceFile *file)
 {
     g_autoptr(GHashTable) numbered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GStrv names = g_new0(char *, part->fields->len + 1);
-    FOR_EACH (const Field, field, part->fields) {
+    GStrv names = g_new0(char *, file->fields->len + 1);
+    FOR_EACH (const Field, field, file->fields) {
         g_autofree char *name = g_strdup(field->name);
-        for (int number = field->nth + 1; field->nth > 0 && (part_find_field(part, name, 0) ||
+        for (int number = field->nth + 1; field->nth > 0 && (source_file_find_field(file, name, 0) ||
                                                              !g_hash_table_add(numbered, g_strdup(name)));
              number++) {
             g_free(name);
@@ -59,12 +59,12 @@ static void append_row(GString *json, const Reader *reader, Strings names, int w
     g_string_append_c(json, '{');
     for (int i = 0, written = 0; i < width; i++) {
         const Cell *cell = by_field[i];
-        if (reader->part->sparse && !reader_has_field(reader, part_field(reader->part, i)))
+        if (reader->file->sparse && !reader_has_field(reader, source_file_field(reader->file, i)))
             continue;
         g_string_append(written++ ? g_string_append_c(json, ',') : json, names[i]);
         if (!cell)
             g_string_append(json, "null");
-        else if (cell->kind == CELL_STRING || cell->kind == CELL_LOOSE)
+        else if (cell->kind == CELL_STRING || cell->kind == CELL_CSV)
             append_json_string(json, cell->text, cell->length);
         else
             append_strict(json, cell);
@@ -72,16 +72,16 @@ static void append_row(GString *json, const Reader *reader, Strings names, int w
     g_string_append(json, "}\n");
 }
 
-bool unpack_rows(const Part *part, const Part *named, const char *path, GError **error)
+bool unpack_rows(const SourceFile *file, const SourceFile *named, const char *path, GError **error)
 {
     g_auto(Fd) fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return fail_errno(error, "write", path);
-    g_autoptr(Reader) reader = reader_open(part, error);
+    g_autoptr(Reader) reader = reader_open(file, error);
     g_auto(GStrv) names = member_names(named);
-    g_autofree const Cell **by_field = g_new(const Cell *, part->fields->len + 1);
+    g_autofree const Cell **by_field = g_new(const Cell *, file->fields->len + 1);
     g_autoptr(GString) json = g_string_new(NULL);
-    int width = part_width(part);
+    int width = source_file_width(file);
     while (reader && reader_next(reader, error)) {
         append_row(json, reader, STRINGS(names), width, by_field);
         if (json->len < FLUSH_BYTES)

@@ -1,8 +1,8 @@
-/* A file's rows for `map`. */
+/* Writes a file's rows as NDJSON, for `map`. */
 #pragma once
 
-#include "load/read/part.h"
+#include "load/read/source_file.h"
 
-/* Writes a part that has cells as NDJSON that JSON.parse takes, with every field in every row. The fields get
+/* Writes a file that has cells as NDJSON that JSON.parse takes, with every field in every row. The fields get
  * the names of those of `named`, by position. */
-bool unpack_rows(const Part *part, const Part *named, const char *path, GError **error);
+bool unpack_rows(const SourceFile *file, const SourceFile *named, const char *path, GError **error);

@@ -51,7 +51,7 @@ char *cell_excerpt(const Cell *cell)
         length = (size_t)(g_utf8_find_prev_char(cell->text, cell->text + EXCERPT_BYTES + 1) - cell->text);
 
     GString *excerpt = g_string_new(NULL);
-    if (cell->kind == CELL_STRING || cell->kind == CELL_LOOSE)
+    if (cell->kind == CELL_STRING || cell->kind == CELL_CSV)
         append_json_string(excerpt, cell->text, length);
     else
         g_string_append_len(excerpt, cell->text, (gssize)length);

@@ -9,7 +9,7 @@ typedef enum {
     CELL_NUMBER,    /* exactly what its digits say */
     CELL_JS_NUMBER, /* the double that its digits stand for */
     CELL_STRING,    /* text, though it may spell an ISO 8601 time */
-    CELL_LOOSE,     /* a CSV cell: text that may spell anything, in its file's style */
+    CELL_CSV,       /* a CSV cell: text that may spell anything, in its file's locale */
     CELL_NESTED,    /* a JSON object or array */
     CELL_BYTES,     /* base64 */
 } CellKind;
@@ -19,7 +19,7 @@ typedef struct {
     uint32_t length;
     uint16_t field;
     uint8_t kind;
-    bool untidy; /* the text still has its escapes; readers hand out no such cell */
+    bool has_escapes; /* the text still has its escapes; readers hand out no such cell */
 } Cell;
 
 static inline bool cell_is(const Cell *cell, const char *text)

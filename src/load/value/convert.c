@@ -1,7 +1,7 @@
 #include "load/value/convert.h"
 
+#include "load/value/datetime.h"
 #include "load/value/json_cursor.h"
-#include "load/value/moment.h"
 #include "load/value/number.h"
 #include "load/value/word.h"
 
@@ -17,16 +17,16 @@ typedef struct {
     const Storage *storage;
     Vector *vector; /* may be NULL */
     size_t row;
-} Slot;
+} VectorSlot;
 
-static inline bool put_whole(Slot slot, Int128 value)
+static inline bool put_whole(VectorSlot slot, Int128 value)
 {
     if (slot.vector)
         vector_set_whole(slot.vector, slot.row, value);
     return true;
 }
 
-static inline bool put_bytes(Slot slot, const char *bytes, size_t length)
+static inline bool put_bytes(VectorSlot slot, const char *bytes, size_t length)
 {
     if (slot.vector)
         vector_set_bytes(slot.vector, slot.row, bytes, length);
@@ -35,7 +35,7 @@ static inline bool put_bytes(Slot slot, const char *bytes, size_t length)
 
 static inline bool is_text(const Cell *cell)
 {
-    return cell->kind == CELL_STRING || cell->kind == CELL_LOOSE;
+    return cell->kind == CELL_STRING || cell->kind == CELL_CSV;
 }
 
 static bool is_one_of(const Cell *cell, Strings words)
@@ -46,12 +46,12 @@ static bool is_one_of(const Cell *cell, Strings words)
     return false;
 }
 
-static bool store_boolean(const Cell *cell, const Conversion *conversion, Slot slot)
+static bool store_boolean(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
     if (cell->kind == CELL_BOOLEAN)
         return put_whole(slot, cell->text[0] == 't');
     bool pinned = conversion->fit == FIT_PINNED;
-    if (!pinned && cell->kind != CELL_LOOSE)
+    if (!pinned && cell->kind != CELL_CSV)
         return false;
     Cell word = cell_trimmed(cell);
     if (cell_is_any_case(&word, "true") ||
@@ -73,10 +73,10 @@ static inline bool read_number(const Cell *cell, const Conversion *conversion, c
         if (!pinned && !as_decimal)
             return conversion->stand_ins && number_read(cell, '.', number) &&
                    number->class >= NUMBER_INFINITE;
-    } else if (cell->kind != CELL_NUMBER && cell->kind != CELL_JS_NUMBER && cell->kind != CELL_LOOSE) {
+    } else if (cell->kind != CELL_NUMBER && cell->kind != CELL_JS_NUMBER && cell->kind != CELL_CSV) {
         return false;
     }
-    return number_read(cell, conversion->style.decimal_comma ? ',' : '.', number) &&
+    return number_read(cell, conversion->locale.decimal_comma ? ',' : '.', number) &&
            (!number->code || (pinned && number->fractional)) &&
            (!number->currency || number->currency == conversion->currency);
 }
@@ -89,7 +89,7 @@ static inline bool in_range(Int128 value, const Storage *storage)
     return storage->is_unsigned ? value >= 0 && value < span : value >= -span / 2 && value < span / 2;
 }
 
-static inline bool store_exact_number(const Cell *cell, const Conversion *conversion, Slot slot)
+static inline bool store_exact_number(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
     const Storage *storage = slot.storage;
     Number number;
@@ -103,7 +103,7 @@ static inline bool store_exact_number(const Cell *cell, const Conversion *conver
     return fits && put_whole(slot, value);
 }
 
-static inline bool store_real(const Cell *cell, const Conversion *conversion, Slot slot)
+static inline bool store_real(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
     Number number;
     if (!read_number(cell, conversion, slot.storage, &number))
@@ -118,7 +118,7 @@ static inline bool store_real(const Cell *cell, const Conversion *conversion, Sl
 }
 
 /* DuckDB's own dates before and after all others, as asset code gets them. */
-static bool store_endless(const Cell *cell, Slot slot)
+static bool store_endless(const Cell *cell, VectorSlot slot)
 {
     int64_t end = slot.storage->held == HELD_DATE ? INT32_MAX : INT64_MAX;
     return (cell_is(cell, "infinity") && put_whole(slot, end)) ||
@@ -126,46 +126,47 @@ static bool store_endless(const Cell *cell, Slot slot)
 }
 
 /* A time that the zone's clocks skipped is no instant. A day still has a start. */
-static bool find_offset(GTimeZone *zone, Moment *moment)
+static bool find_offset(GTimeZone *zone, DateTime *datetime)
 {
-    gint64 written = (gint64)moment->days * DAY_S + moment->seconds;
+    gint64 written = (gint64)datetime->days * DAY_S + datetime->seconds;
     gint64 shown = written;
     int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &shown);
-    moment->offset_s = g_time_zone_get_offset(zone, interval) - (int32_t)(shown - written);
-    return shown == written || !moment->has_time;
+    datetime->offset_s = g_time_zone_get_offset(zone, interval) - (int32_t)(shown - written);
+    return shown == written || !datetime->has_time;
 }
 
-static bool store_timestamp(Moment *moment, const Conversion *conversion, Slot slot)
+static bool store_timestamp(DateTime *datetime, const Conversion *conversion, VectorSlot slot)
 {
     static const int32_t powers[] = {1,      10,      100,      1000,      10000,
                                      100000, 1000000, 10000000, 100000000, 1000000000};
     int decimals = slot.storage->scale;
-    if (!moment_fits_decimals(moment, decimals) || (!moment->has_time && conversion->fit == FIT_SAME))
+    if (!datetime_fits_decimals(datetime, decimals) || (!datetime->has_time && conversion->fit == FIT_SAME))
         return false;
     bool zoned = slot.storage->held == HELD_TIMESTAMPTZ;
-    if (moment->has_offset != zoned && (!zoned || (moment->has_time && conversion->fit != FIT_PINNED) ||
-                                        !find_offset(conversion->zone, moment)))
+    if (datetime->has_offset != zoned && (!zoned || (datetime->has_time && conversion->fit != FIT_PINNED) ||
+                                          !find_offset(conversion->zone, datetime)))
         return false;
 
-    int64_t seconds = (int64_t)moment->days * DAY_S + moment->seconds - moment->offset_s;
-    Int128 units = (Int128)seconds * powers[decimals] + moment->nanos / powers[NANO_DIGITS - decimals];
+    int64_t seconds = (int64_t)datetime->days * DAY_S + datetime->seconds - datetime->offset_s;
+    Int128 units = (Int128)seconds * powers[decimals] + datetime->nanos / powers[NANO_DIGITS - decimals];
     return units > -INT64_MAX && units < INT64_MAX && put_whole(slot, units);
 }
 
-static inline bool store_moment(const Cell *cell, const Conversion *conversion, Slot slot)
+static inline bool store_datetime(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
-    Moment moment;
+    DateTime datetime;
     if (!is_text(cell))
         return false;
-    if (!moment_read(cell, conversion->style.day_first, &moment))
+    if (!datetime_read(cell, conversion->locale.day_first, &datetime))
         return cell->kind == CELL_STRING && store_endless(cell, slot);
     if (slot.storage->held != HELD_DATE)
-        return store_timestamp(&moment, conversion, slot);
-    bool midnight = moment.seconds == 0 && moment_fits_decimals(&moment, 0) && moment.offset_s == 0;
-    return (!moment.has_time || (midnight && conversion->fit == FIT_PINNED)) && put_whole(slot, moment.days);
+        return store_timestamp(&datetime, conversion, slot);
+    bool midnight = datetime.seconds == 0 && datetime_fits_decimals(&datetime, 0) && datetime.offset_s == 0;
+    return (!datetime.has_time || (midnight && conversion->fit == FIT_PINNED)) &&
+           put_whole(slot, datetime.days);
 }
 
-static bool store_blob(const Cell *cell, const Conversion *conversion, Slot slot)
+static bool store_blob(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
     if (cell->kind != CELL_BYTES && !(conversion->stand_ins && cell->kind == CELL_STRING))
         return conversion->fit == FIT_PINNED && is_text(cell) && put_bytes(slot, cell->text, cell->length);
@@ -184,16 +185,16 @@ static char *padded(const Cell *cell)
     return copy;
 }
 
-static bool store_member(Cell member, const Conversion *conversion, Slot slot)
+static bool store_member(Cell member, const Conversion *conversion, VectorSlot slot)
 {
-    g_autofree char *room = member.untidy ? g_malloc(member.length) : NULL;
+    g_autofree char *room = member.has_escapes ? g_malloc(member.length) : NULL;
     if (room)
-        json_cell_tidy(&member, room);
+        json_cell_unescape(&member, room);
     return member.kind == CELL_NULL || cell_store(&member, conversion, slot.storage, slot.vector, slot.row);
 }
 
 /* A CSV cell may hold JSON. */
-static bool store_parsed(const Cell *cell, const Conversion *conversion, Slot slot)
+static bool store_parsed(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
     g_autofree char *text = padded(cell);
     JsonCursor cursor = {.at = text};
@@ -204,7 +205,7 @@ static bool store_parsed(const Cell *cell, const Conversion *conversion, Slot sl
     return cursor.at == text + cell->length && store_member(value, conversion, slot);
 }
 
-static bool store_json(const Cell *cell, Slot slot)
+static bool store_json(const Cell *cell, VectorSlot slot)
 {
     if (!slot.vector || (cell->kind != CELL_STRING && cell->kind != CELL_BYTES))
         return put_bytes(slot, cell->text, cell->length);
@@ -213,10 +214,10 @@ static bool store_json(const Cell *cell, Slot slot)
     return put_bytes(slot, json->str, json->len);
 }
 
-static Slot member_slot(Slot slot, guint member, size_t row)
+static VectorSlot member_slot(VectorSlot slot, guint member, size_t row)
 {
-    return (Slot){storage_member(slot.storage, member), slot.vector ? &slot.vector->members[member] : NULL,
-                  row};
+    return (VectorSlot){storage_member(slot.storage, member),
+                        slot.vector ? &slot.vector->members[member] : NULL, row};
 }
 
 /* The values of valid JSON that is an array; or of an object, each after its name. */
@@ -234,7 +235,7 @@ static GArray *members_of(const char *text)
     return members;
 }
 
-static bool store_items(const GArray *items, const Conversion *conversion, Slot slot)
+static bool store_items(const GArray *items, const Conversion *conversion, VectorSlot slot)
 {
     size_t start = slot.row * items->len;
     if (slot.storage->held == HELD_ARRAY && items->len != (guint)slot.storage->size)
@@ -258,13 +259,13 @@ static bool names_differ(const GArray *members)
     return true;
 }
 
-static bool store_entries(const GArray *members, const Conversion *conversion, Slot slot)
+static bool store_entries(const GArray *members, const Conversion *conversion, VectorSlot slot)
 {
     size_t start = slot.vector ? vector_set_list(slot.vector, slot.row, members->len / 2) : 0;
     Conversion of_keys = *conversion;
     of_keys.fit = FIT_PINNED;
     for (guint i = 0; i < members->len; i += 2) {
-        Slot entry = member_slot(slot, 0, start + i / 2);
+        VectorSlot entry = member_slot(slot, 0, start + i / 2);
         if (entry.vector)
             vector_set_valid(entry.vector, entry.row);
         if (!store_member(g_array_index(members, Cell, i), &of_keys, member_slot(entry, 0, entry.row)) ||
@@ -276,16 +277,16 @@ static bool store_entries(const GArray *members, const Conversion *conversion, S
 
 static int member_named(const Storage *storage, Cell name)
 {
-    g_autofree char *room = name.untidy ? g_malloc(name.length) : NULL;
+    g_autofree char *room = name.has_escapes ? g_malloc(name.length) : NULL;
     if (room)
-        json_cell_tidy(&name, room);
+        json_cell_unescape(&name, room);
     FOR_EACH (const Storage, member, storage->members)
         if (cell_is(&name, member->label))
             return (int)member_index;
     return -1;
 }
 
-static bool store_fields(const GArray *members, const Conversion *conversion, Slot slot)
+static bool store_fields(const GArray *members, const Conversion *conversion, VectorSlot slot)
 {
     for (guint i = 0; i < members->len; i += 2) {
         int member = member_named(slot.storage, g_array_index(members, Cell, i));
@@ -296,7 +297,7 @@ static bool store_fields(const GArray *members, const Conversion *conversion, Sl
     return true;
 }
 
-static bool store_nested(const Cell *cell, const Conversion *conversion, Slot slot)
+static bool store_nested(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
     Held held = slot.storage->held;
     bool object = held == HELD_MAP || held == HELD_STRUCT;
@@ -320,7 +321,7 @@ static bool store_nested(const Cell *cell, const Conversion *conversion, Slot sl
 bool cell_store(const Cell *cell, const Conversion *conversion, const Storage *storage, Vector *vector,
                 size_t row)
 {
-    Slot slot = {storage, vector, row};
+    VectorSlot slot = {storage, vector, row};
     switch (storage->held) {
     case HELD_VARCHAR:
         return (conversion->fit != FIT_SAME || is_text(cell)) && put_bytes(slot, cell->text, cell->length);
@@ -338,14 +339,14 @@ bool cell_store(const Cell *cell, const Conversion *conversion, const Storage *s
     case HELD_DATE:
     case HELD_TIMESTAMP:
     case HELD_TIMESTAMPTZ:
-        return store_moment(cell, conversion, slot);
+        return store_datetime(cell, conversion, slot);
     case HELD_BLOB:
         return store_blob(cell, conversion, slot);
     case HELD_JSON:
-        return cell->kind == CELL_LOOSE ? store_parsed(cell, conversion, slot) : store_json(cell, slot);
+        return cell->kind == CELL_CSV ? store_parsed(cell, conversion, slot) : store_json(cell, slot);
     default:
-        return cell->kind == CELL_LOOSE ? store_parsed(cell, conversion, slot)
-                                        : store_nested(cell, conversion, slot);
+        return cell->kind == CELL_CSV ? store_parsed(cell, conversion, slot)
+                                      : store_nested(cell, conversion, slot);
     }
 }
 
@@ -366,13 +367,13 @@ static bool proves_number(const Profile *profile, const Storage *storage)
 
 bool profile_proves_fit(const Profile *profile, const Storage *storage, Fit fit)
 {
-    bool moments = profile_all(profile, IS_MOMENT) && !(profile->any & HAS_NANOS);
+    bool datetimes = profile_all(profile, IS_DATETIME) && !(profile->any & HAS_NANOS);
     bool times = fit != FIT_SAME || profile_all(profile, HAS_TIME);
     switch (storage->held) {
     case HELD_VARCHAR:
         return fit != FIT_SAME || profile_all(profile, IS_STRING);
     case HELD_JSON:
-        return !(profile->any & IS_LOOSE);
+        return !(profile->any & IS_CSV);
     case HELD_BLOB:
         return profile_all(profile, IS_BYTES);
     case HELD_BOOLEAN:
@@ -382,11 +383,11 @@ bool profile_proves_fit(const Profile *profile, const Storage *storage, Fit fit)
     case HELD_DOUBLE:
         return proves_number(profile, storage);
     case HELD_DATE:
-        return moments && !(profile->any & HAS_TIME);
+        return datetimes && !(profile->any & HAS_TIME);
     case HELD_TIMESTAMP:
-        return moments && times && !(profile->any & HAS_OFFSET) && storage->scale == 6;
+        return datetimes && times && !(profile->any & HAS_OFFSET) && storage->scale == 6;
     case HELD_TIMESTAMPTZ:
-        return moments && times && !(profile->any & HAS_LOCAL_TIME);
+        return datetimes && times && !(profile->any & HAS_LOCAL_TIME);
     default:
         return false;
     }

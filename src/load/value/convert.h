@@ -1,4 +1,4 @@
-/* From a cell to a value of a given type: exactly, or not at all. */
+/* Converts a cell to a value of a given type: exactly, or not at all. */
 #pragma once
 
 #include "duck/vector.h"
@@ -19,7 +19,7 @@ typedef enum {
 
 typedef struct {
     Fit fit;
-    Style style;
+    CsvLocale locale;
     uint32_t currency; /* the only one that a number may have */
     GTimeZone *zone;
     bool stand_ins; /* a string may stand for what JSON lacks: bytes in base64, "NaN", "Infinity" */

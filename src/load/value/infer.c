@@ -26,7 +26,7 @@ static Inference infer_number(const Profile *profile)
     return mixed(MIX_ROUNDING, profile_first_without(profile, FITS_DOUBLE), NULL);
 }
 
-static Inference infer_moment(const Profile *profile)
+static Inference infer_datetime(const Profile *profile)
 {
     const Example *zoned = profile_first_with(profile, HAS_OFFSET);
     const Example *local = profile_first_with(profile, HAS_LOCAL_TIME);
@@ -64,8 +64,8 @@ Inference infer_type(const Profile *profile)
         return (Inference){.type = "VARCHAR"};
     if (profile_all(profile, IS_NUMBER))
         return infer_number(profile);
-    if (profile_all(profile, IS_MOMENT))
-        return infer_moment(profile);
+    if (profile_all(profile, IS_DATETIME))
+        return infer_datetime(profile);
     if (profile_all(profile, IS_BOOLEAN))
         return (Inference){.type = "BOOLEAN"};
     if (profile_all(profile, IS_NESTED))
@@ -81,7 +81,7 @@ Inference infer_type(const Profile *profile)
     const Example *odd = profile_first_without(profile, usual);
     const Example *first = profile_first_with(profile, usual);
     if (!first)
-        return mixed(MIX_STYLE, odd, NULL);
+        return mixed(MIX_LOCALE, odd, NULL);
     return mixed(odd ? MIX_FAMILIES : MIX_NONE, odd, first);
 }
 

@@ -1,4 +1,4 @@
-/* The checks for types. They are pure: a merged profile in, a type out. */
+/* The rules that infer a type. They are pure: a merged profile in, a type out. */
 #pragma once
 
 #include "load/value/profile.h"
@@ -8,13 +8,13 @@
 /* Why values that are not all text load as text. */
 typedef enum {
     MIX_NONE,
-    MIX_FAMILIES,   /* `odd` is of another family than `usual`, or of another style */
+    MIX_FAMILIES,   /* `odd` is of another family than `usual`, or of another locale */
     MIX_CURRENCIES, /* `odd` has another currency than `usual` */
     MIX_ROUNDING,   /* a DOUBLE would round `odd` */
     MIX_OFFSETS,    /* `odd` has an offset and `usual` has none, or the reverse */
     MIX_NANOS,      /* `odd` has digits past microseconds */
     MIX_UNITS,      /* all are like `odd`: a number and a unit */
-    MIX_STYLE,      /* the values are not written as the options say */
+    MIX_LOCALE,     /* the values are not written as the options say */
 } Mix;
 
 typedef struct {

@@ -37,7 +37,7 @@ void json_cursor_skip_space(JsonCursor *cursor)
         return;
     for (; is_space(*at); at++)
         cursor->line += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    cursor->untidy = true;
+    cursor->has_escapes = true;
     cursor->at = at;
 }
 
@@ -81,7 +81,7 @@ static inline bool read_string(JsonCursor *cursor, Cell *cell)
 {
     const char *start = cursor->at + 1;
     const char *at = word_find(start, '"', '\\', ' ');
-    cell->untidy = *at == '\\';
+    cell->has_escapes = *at == '\\';
     while (*at == '\\') {
         gunichar character = 0;
         int length = read_escape(at, &character);
@@ -139,7 +139,7 @@ static inline bool read_number(JsonCursor *cursor, Cell *cell)
                    .length = (uint32_t)(at - cursor->at),
                    .kind = cursor->spool && !exact ? CELL_JS_NUMBER : CELL_NUMBER};
     cursor->at = at + exact;
-    cursor->untidy |= exact;
+    cursor->has_escapes |= exact;
     return true;
 }
 
@@ -148,10 +148,10 @@ static bool read_bytes(JsonCursor *cursor, Cell *cell)
     if (!cursor->spool || cursor->at[1] != '"')
         return stop(cursor, cursor->at, "a value");
     cursor->at++;
-    cursor->untidy = true;
+    cursor->has_escapes = true;
     bool read = read_string(cursor, cell);
     cell->kind = CELL_BYTES;
-    cell->untidy = false;
+    cell->has_escapes = false;
     return read;
 }
 
@@ -184,15 +184,15 @@ static bool read_nested(JsonCursor *cursor, int depth, Cell *cell)
         return false;
     }
     const char *start = cursor->at;
-    bool untidy_before = cursor->untidy;
-    cursor->untidy = false;
+    bool had_escapes = cursor->has_escapes;
+    cursor->has_escapes = false;
     if (!read_members(cursor, depth + 1))
         return false;
     *cell = (Cell){.text = start,
                    .length = (uint32_t)(cursor->at - start),
                    .kind = CELL_NESTED,
-                   .untidy = cursor->untidy};
-    cursor->untidy |= untidy_before;
+                   .has_escapes = cursor->has_escapes};
+    cursor->has_escapes |= had_escapes;
     return true;
 }
 
@@ -250,12 +250,12 @@ static char *compact(const char *at, const char *end, char *to)
     return to;
 }
 
-void json_cell_tidy(Cell *cell, char *room)
+void json_cell_unescape(Cell *cell, char *room)
 {
     const char *end = cell->text + cell->length;
     const char *written =
         cell->kind == CELL_STRING ? unescape(cell->text, end, room) : compact(cell->text, end, room);
     cell->text = room;
     cell->length = (uint32_t)(written - room);
-    cell->untidy = false;
+    cell->has_escapes = false;
 }

@@ -13,7 +13,7 @@ typedef struct {
     const char *expected;
     bool too_deep, lone_surrogate;
 
-    bool untidy;
+    bool has_escapes;
 } JsonCursor;
 
 void json_cursor_skip_space(JsonCursor *cursor);
@@ -43,6 +43,6 @@ bool json_cursor_name(JsonCursor *cursor, Cell *name);
 /* Reads and checks a whole value, inside `depth` objects and arrays. The cell points into the text. */
 bool json_cursor_value(JsonCursor *cursor, int depth, Cell *cell);
 
-/* Rewrites an untidy cell into `room`, which has space for its text: a string without its escapes, or an
- * object or array as compact, plain JSON. */
-void json_cell_tidy(Cell *cell, char *room);
+/* Rewrites a cell that has_escapes into `room`, which has space for its text: a string without its escapes,
+ * or an object or array as compact, plain JSON. */
+void json_cell_unescape(Cell *cell, char *room);

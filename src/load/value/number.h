@@ -33,7 +33,7 @@ typedef struct {
     uint32_t currency; /* tells signs apart; 0 for none */
 } Number;
 
-/* Reads a JSON number, NaN or an infinity, whatever the cell's kind. A CELL_LOOSE may also have padding,
+/* Reads a JSON number, NaN or an infinity, whatever the cell's kind. A CELL_CSV may also have padding,
  * `decimal` ('.' or ',') as its mark, groups of thousands, a currency, parentheses or a trailing minus. */
 bool number_read(const Cell *cell, char decimal, Number *number);
 

@@ -1,6 +1,6 @@
 #include "load/value/profile.h"
 
-#include "load/value/moment.h"
+#include "load/value/datetime.h"
 #include "load/value/number.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ enum {
     LAST_YEAR = 2200,
 };
 
-#define IN_BOTH_STYLES(traits) ((traits) | (traits) << OTHER_STYLE)
+#define IN_BOTH_LOCALES(traits) ((traits) | (traits) << OTHER_LOCALE)
 
 static inline Traits traits_of_number(const Number *number)
 {
@@ -37,7 +37,7 @@ static inline Traits note_number(Profile *profile, const Number *number, bool co
 {
     profile->whole_digits[comma] = MAX(profile->whole_digits[comma], number_whole_digits(number));
     profile->scale[comma] = MAX(profile->scale[comma], number_scale(number));
-    Traits traits = traits_of_number(number) << (comma ? OTHER_STYLE : 0);
+    Traits traits = traits_of_number(number) << (comma ? OTHER_LOCALE : 0);
     if (!number->currency)
         return traits;
     if (!profile->currency)
@@ -78,11 +78,11 @@ static bool is_ip_address(const Cell *cell, const Number *number)
     return value <= UINT8_MAX;
 }
 
-static inline Traits looks_of(const Profile *profile, const Cell *cell, const Number *number)
+static inline Traits lookalike_traits(const Profile *profile, const Cell *cell, const Number *number)
 {
     if (number->code)
         return LIKE_CODE;
-    if (cell->kind != CELL_LOOSE || number->negative || number->exponent > 0)
+    if (cell->kind != CELL_CSV || number->negative || number->exponent > 0)
         return 0;
     if (cell->length == 4 && number->exponent == 0 && number->digits >= FIRST_YEAR &&
         number->digits <= LAST_YEAR)
@@ -107,10 +107,11 @@ static inline Traits read_as_number(Profile *profile, const Cell *cell)
 {
     Number number;
     bool with_point = number_read(cell, '.', &number);
-    Traits traits = with_point ? note_number(profile, &number, false) | looks_of(profile, cell, &number) : 0;
-    if (with_point && cell->kind == CELL_LOOSE)
+    Traits traits =
+        with_point ? note_number(profile, &number, false) | lookalike_traits(profile, cell, &number) : 0;
+    if (with_point && cell->kind == CELL_CSV)
         add_to_sum(&profile->sums[number.marked ? SUM_WITH_POINT : SUM_UNMARKED], &number);
-    if (with_point && (!number.marked || cell->kind != CELL_LOOSE))
+    if (with_point && (!number.marked || cell->kind != CELL_CSV))
         return traits | note_number(profile, &number, true);
 
     bool may_differ = with_point
@@ -121,37 +122,37 @@ static inline Traits read_as_number(Profile *profile, const Cell *cell)
         add_to_sum(&profile->sums[SUM_WITH_COMMA], &number);
     }
 
-    bool with_comma = traits & IS_NUMBER << OTHER_STYLE;
+    bool with_comma = traits & IS_NUMBER << OTHER_LOCALE;
     if (traits & IS_NUMBER)
         return traits | (with_comma ? IS_TWO_NUMBERS : NEEDS_POINT);
     return traits | (with_comma ? NEEDS_COMMA : 0);
 }
 
-static inline Traits traits_of_moment(const Moment *moment)
+static inline Traits traits_of_datetime(const DateTime *datetime)
 {
-    Traits traits = moment->far_century ? HAS_FAR_CENTURY : 0;
-    if (!moment->has_time)
+    Traits traits = datetime->far_century ? HAS_FAR_CENTURY : 0;
+    if (!datetime->has_time)
         return traits;
-    return traits | HAS_TIME | (moment->has_offset ? HAS_OFFSET : HAS_LOCAL_TIME) |
-           (moment_fits_decimals(moment, MICRO_DIGITS) ? 0 : HAS_NANOS);
+    return traits | HAS_TIME | (datetime->has_offset ? HAS_OFFSET : HAS_LOCAL_TIME) |
+           (datetime_fits_decimals(datetime, MICRO_DIGITS) ? 0 : HAS_NANOS);
 }
 
-static inline Traits read_as_moment(const Cell *cell)
+static inline Traits read_as_datetime(const Cell *cell)
 {
-    Moment month_first;
-    bool as_month_first = moment_read(cell, false, &month_first);
+    DateTime month_first;
+    bool as_month_first = datetime_read(cell, false, &month_first);
     if (!month_first.by_order)
-        return as_month_first ? IN_BOTH_STYLES(IS_MOMENT) | traits_of_moment(&month_first) : 0;
+        return as_month_first ? IN_BOTH_LOCALES(IS_DATETIME) | traits_of_datetime(&month_first) : 0;
 
-    Moment day_first;
-    bool as_day_first = moment_read(cell, true, &day_first);
+    DateTime day_first;
+    bool as_day_first = datetime_read(cell, true, &day_first);
     Traits written = (day_first.slashed ? IS_SLASHED : 0) | (day_first.year_first ? MAY_BE_YEAR_FIRST : 0);
     if (as_month_first && as_day_first)
-        return IN_BOTH_STYLES(IS_MOMENT) | traits_of_moment(&day_first) | written |
+        return IN_BOTH_LOCALES(IS_DATETIME) | traits_of_datetime(&day_first) | written |
                (day_first.days != month_first.days ? IS_TWO_DATES : 0);
     if (as_day_first)
-        return IS_MOMENT << OTHER_STYLE | NEEDS_DAY_FIRST | traits_of_moment(&day_first) | written;
-    return as_month_first ? IS_MOMENT | NEEDS_MONTH_FIRST | traits_of_moment(&month_first) | written : 0;
+        return IS_DATETIME << OTHER_LOCALE | NEEDS_DAY_FIRST | traits_of_datetime(&day_first) | written;
+    return as_month_first ? IS_DATETIME | NEEDS_MONTH_FIRST | traits_of_datetime(&month_first) | written : 0;
 }
 
 /* A number, and then a per cent sign, or a space and a short word. */
@@ -161,14 +162,14 @@ static bool is_quantity(const Cell *cell)
     const char *unit = end[-1] == '%' ? end - 1 : memrchr(cell->text, ' ', cell->length);
     if (!unit || unit == cell->text || end - unit > LONGEST_UNIT || g_ascii_isdigit(end[-1]))
         return false;
-    Cell amount = {.text = cell->text, .length = (uint32_t)(unit - cell->text), .kind = CELL_LOOSE};
+    Cell amount = {.text = cell->text, .length = (uint32_t)(unit - cell->text), .kind = CELL_CSV};
     Number number;
     return number_read(&amount, '.', &number) || number_read(&amount, ',', &number);
 }
 
 /* Whether it starts with a long run of letters and digits, as hashes and ids do, and no number or date. That
  * spares such text all the attempts to read it. */
-static inline bool is_jumble(const Cell *cell)
+static inline bool is_alphanumeric_id(const Cell *cell)
 {
     enum {
         LOOK_BYTES = 16
@@ -186,7 +187,7 @@ static inline bool is_jumble(const Cell *cell)
 }
 
 /* The same for words. Without a digit, only true, false, NaN, inf and infinity are more than text. */
-static inline bool is_wording(const Cell *cell)
+static inline bool is_plain_words(const Cell *cell)
 {
     char last = g_ascii_tolower(cell->text[cell->length - 1]);
     if (!g_ascii_isalpha(last) || last == 'e' || last == 'n' || last == 'f' || last == 'y')
@@ -197,17 +198,17 @@ static inline bool is_wording(const Cell *cell)
     return true;
 }
 
-static inline Traits read_loosely(Profile *profile, const Cell *cell)
+static inline Traits read_csv_cell(Profile *profile, const Cell *cell)
 {
-    if (cell->length > LONGEST_SPELLING || is_jumble(cell) || is_wording(cell))
+    if (cell->length > LONGEST_SPELLING || is_alphanumeric_id(cell) || is_plain_words(cell))
         return IS_TEXT;
     bool like_iso_date = cell->length >= 10 && cell->text[4] == '-' && cell->text[7] == '-';
     Traits traits = like_iso_date ? 0 : read_as_number(profile, cell);
-    if (traits & IN_BOTH_STYLES(IS_NUMBER))
+    if (traits & IN_BOTH_LOCALES(IS_NUMBER))
         return traits;
     if (traits & LIKE_CODE)
         return IS_TEXT | LIKE_CODE;
-    traits = read_as_moment(cell);
+    traits = read_as_datetime(cell);
     if (traits)
         return traits;
 
@@ -221,12 +222,12 @@ static inline Traits read_loosely(Profile *profile, const Cell *cell)
 static inline Traits read_cell(Profile *profile, const Cell *cell)
 {
     switch ((CellKind)cell->kind) {
-    case CELL_LOOSE:
-        return IS_STRING | IS_LOOSE | read_loosely(profile, cell);
+    case CELL_CSV:
+        return IS_STRING | IS_CSV | read_csv_cell(profile, cell);
     case CELL_STRING: {
-        Traits traits = cell->length >= 10 && cell->text[4] == '-' ? read_as_moment(cell) : 0;
-        if (!traits && G_UNLIKELY(!spelling_is_text(&profile->spelling)))
-            spelling_add(&profile->spelling, cell);
+        Traits traits = cell->length >= 10 && cell->text[4] == '-' ? read_as_datetime(cell) : 0;
+        if (!traits && G_UNLIKELY(!text_formats_exhausted(&profile->text_formats)))
+            text_formats_add(&profile->text_formats, cell);
         return IS_STRING | (traits ? traits : IS_TEXT);
     }
     case CELL_NUMBER:
@@ -252,7 +253,7 @@ Traits cell_traits(const Cell *cell)
 
 Traits family_trait(Family family)
 {
-    static const Traits traits[] = {IS_TEXT, IS_NUMBER, IS_MOMENT, IS_BOOLEAN, IS_NESTED, IS_BYTES};
+    static const Traits traits[] = {IS_TEXT, IS_NUMBER, IS_DATETIME, IS_BOOLEAN, IS_NESTED, IS_BYTES};
     return traits[family];
 }
 
@@ -260,14 +261,14 @@ Family family_of(Traits traits)
 {
     if (traits & IS_TEXT)
         return FAMILY_TEXT;
-    if (traits & IN_BOTH_STYLES(IS_NUMBER))
+    if (traits & IN_BOTH_LOCALES(IS_NUMBER))
         return FAMILY_NUMBER;
-    if (traits & IN_BOTH_STYLES(IS_MOMENT))
-        return FAMILY_MOMENT;
+    if (traits & IN_BOTH_LOCALES(IS_DATETIME))
+        return FAMILY_DATETIME;
     return traits & IS_BOOLEAN ? FAMILY_BOOLEAN : traits & IS_NESTED ? FAMILY_NESTED : FAMILY_BYTES;
 }
 
-static inline bool is_news(const Profile *profile, Traits traits)
+static inline bool changes_traits(const Profile *profile, Traits traits)
 {
     return (profile->all & ~traits) || (traits & ~profile->any);
 }
@@ -284,12 +285,12 @@ static void add_example(Profile *profile, Example example)
     g_array_append_val(profile->examples, example);
 }
 
-void profile_add(Profile *profile, const Cell *cell, const Place *place)
+void profile_add(Profile *profile, const Cell *cell, const RowLocation *place)
 {
     Traits traits = read_cell(profile, cell);
     profile->count++;
     profile->families[family_of(traits)]++;
-    if (G_UNLIKELY(is_news(profile, traits)))
+    if (G_UNLIKELY(changes_traits(profile, traits)))
         add_example(profile, (Example){traits, *place, cell_excerpt(cell)});
 }
 
@@ -302,11 +303,11 @@ void profile_clear(Profile *profile)
     g_array_unref(profile->examples);
 }
 
-static Traits in_style(Traits traits, Style style)
+static Traits in_locale(Traits traits, CsvLocale locale)
 {
-    Traits number = traits >> (style.decimal_comma ? OTHER_STYLE : 0) & NUMBER_TRAITS;
-    Traits moment = traits >> (style.day_first ? OTHER_STYLE : 0) & IS_MOMENT;
-    return (traits & ~IN_BOTH_STYLES(NUMBER_TRAITS | IS_MOMENT)) | number | moment;
+    Traits number = traits >> (locale.decimal_comma ? OTHER_LOCALE : 0) & NUMBER_TRAITS;
+    Traits datetime = traits >> (locale.day_first ? OTHER_LOCALE : 0) & IS_DATETIME;
+    return (traits & ~IN_BOTH_LOCALES(NUMBER_TRAITS | IS_DATETIME)) | number | datetime;
 }
 
 static void add_counts(Profile *profile, const Profile *more)
@@ -316,7 +317,7 @@ static void add_counts(Profile *profile, const Profile *more)
         profile->families[family] += more->families[family];
     if (!profile->currency)
         profile->currency = more->currency;
-    spelling_merge(&profile->spelling, &more->spelling);
+    text_formats_merge(&profile->text_formats, &more->text_formats);
 }
 
 static Sum sum_of_both(Sum a, Sum b)
@@ -330,12 +331,13 @@ Sum profile_sum(const Profile *profile, bool decimal_comma)
                        profile->sums[decimal_comma ? SUM_WITH_COMMA : SUM_WITH_POINT]);
 }
 
-void profile_append(Profile *profile, const Profile *more, Place origin)
+void profile_append(Profile *profile, const Profile *more, RowLocation origin)
 {
     for (guint i = 0; more->examples && i < more->examples->len; i++) {
         const Example *example = &g_array_index(more->examples, Example, i);
-        Place place = {origin.source, origin.row + example->place.row, origin.line + example->place.line};
-        if (is_news(profile, example->traits))
+        RowLocation place = {origin.source, origin.row + example->place.row,
+                             origin.line + example->place.line};
+        if (changes_traits(profile, example->traits))
             add_example(profile, (Example){example->traits, place, g_strdup(example->excerpt)});
     }
     add_counts(profile, more);
@@ -347,20 +349,20 @@ void profile_append(Profile *profile, const Profile *more, Place origin)
     }
 }
 
-void profile_merge(Profile *profile, const Profile *more, Style style)
+void profile_merge(Profile *profile, const Profile *more, CsvLocale locale)
 {
     bool other_currency = profile->currency && more->currency && more->currency != profile->currency;
     for (guint i = 0; more->examples && i < more->examples->len; i++) {
         Example example = g_array_index(more->examples, Example, i);
-        example.traits = in_style(example.traits, style);
+        example.traits = in_locale(example.traits, locale);
         if (other_currency && example.traits & IS_NUMBER)
             example.traits |= HAS_OTHER_CURRENCY;
-        if (is_news(profile, example.traits))
+        if (changes_traits(profile, example.traits))
             add_example(profile, (Example){example.traits, example.place, g_strdup(example.excerpt)});
     }
     add_counts(profile, more);
-    profile->whole_digits[0] = MAX(profile->whole_digits[0], more->whole_digits[style.decimal_comma]);
-    profile->scale[0] = MAX(profile->scale[0], more->scale[style.decimal_comma]);
+    profile->whole_digits[0] = MAX(profile->whole_digits[0], more->whole_digits[locale.decimal_comma]);
+    profile->scale[0] = MAX(profile->scale[0], more->scale[locale.decimal_comma]);
 }
 
 const Example *profile_first_with(const Profile *profile, Traits traits)

@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "load/value/spelling.h"
+#include "load/value/text_formats.h"
 
 typedef uint64_t Traits;
 
 /* A CSV cell may read differently with each decimal mark, and with the day or the month first. These traits
- * tell of the point and of month first; shifted by OTHER_STYLE, they tell of the comma and of day first. */
+ * tell of the point and of month first; shifted by OTHER_LOCALE, they tell of the comma and of day first. */
 #define IS_NUMBER (UINT64_C(1) << 0)
 #define FITS_BIGINT (UINT64_C(1) << 1)
 #define FITS_HUGEINT (UINT64_C(1) << 2)
@@ -18,22 +18,22 @@ typedef uint64_t Traits;
 #define IS_FRACTIONAL (UINT64_C(1) << 4)
 #define IS_NOT_FINITE (UINT64_C(1) << 5)
 #define NUMBER_TRAITS (UINT64_C(0x3F))
-#define IS_MOMENT (UINT64_C(1) << 6)
-#define OTHER_STYLE 7
+#define IS_DATETIME (UINT64_C(1) << 6)
+#define OTHER_LOCALE 7
 
 #define IS_BOOLEAN (UINT64_C(1) << 14)
 #define IS_NESTED (UINT64_C(1) << 15)
 #define IS_BYTES (UINT64_C(1) << 16)
 #define IS_TEXT (UINT64_C(1) << 17)   /* and nothing else */
 #define IS_STRING (UINT64_C(1) << 18) /* written as text, whatever it spells */
-#define IS_LOOSE (UINT64_C(1) << 19)  /* a CSV cell */
+#define IS_CSV (UINT64_C(1) << 19)    /* a CSV cell */
 #define HAS_TIME (UINT64_C(1) << 20)
 #define HAS_OFFSET (UINT64_C(1) << 21)
 #define HAS_LOCAL_TIME (UINT64_C(1) << 22)
 #define HAS_NANOS (UINT64_C(1) << 23)
 #define HAS_OTHER_CURRENCY (UINT64_C(1) << 24)
 
-/* What a value says of its file's style. */
+/* What a value says of its file's locale. */
 #define NEEDS_POINT (UINT64_C(1) << 25)
 #define NEEDS_COMMA (UINT64_C(1) << 26)
 #define IS_TWO_NUMBERS (UINT64_C(1) << 27)
@@ -56,7 +56,7 @@ typedef uint64_t Traits;
 typedef enum {
     FAMILY_TEXT,
     FAMILY_NUMBER,
-    FAMILY_MOMENT,
+    FAMILY_DATETIME,
     FAMILY_BOOLEAN,
     FAMILY_NESTED,
     FAMILY_BYTES,
@@ -67,18 +67,18 @@ typedef enum {
 typedef struct {
     bool decimal_comma;
     bool day_first;
-} Style;
+} CsvLocale;
 
 /* Where a row stands. */
 typedef struct {
     int source;
     int64_t row;  /* in its source, from 0 */
     int64_t line; /* from 1; 0 when its source has no lines that a user could look at */
-} Place;
+} RowLocation;
 
 typedef struct {
     Traits traits;
-    Place place;
+    RowLocation place;
     char *excerpt;
 } Example;
 
@@ -88,7 +88,7 @@ typedef struct {
     int64_t terms[2]; /* above zero, and below */
 } Sum;
 
-/* Numbers without a mark are the same in both styles, and so are added only once. */
+/* Numbers without a mark are the same in both locales, and so are added only once. */
 enum {
     SUM_WITH_POINT,
     SUM_WITH_COMMA,
@@ -102,26 +102,26 @@ typedef struct {
     Traits all, any;
     GArray *examples; /* of Example, in order; NULL while there is no value */
 
-    /* The most digits before and after the decimal mark, by Style.decimal_comma. */
+    /* The most digits before and after the decimal mark, by CsvLocale.decimal_comma. */
     int whole_digits[2], scale[2];
     uint32_t currency; /* the first */
 
-    Sum sums[SUM_COUNT]; /* of the CSV cells of one file */
-    Spelling spelling;   /* of the JSON strings that are only text */
+    Sum sums[SUM_COUNT];      /* of the CSV cells of one file */
+    TextFormats text_formats; /* of the JSON strings that are only text */
 } Profile;
 
 /* A profile starts as all zeros. */
-void profile_add(Profile *profile, const Cell *cell, const Place *place);
+void profile_add(Profile *profile, const Cell *cell, const RowLocation *place);
 void profile_clear(Profile *profile);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Profile, profile_clear)
 
 /* Adds later values of the same field, whose rows and lines count from `origin`. They have no other currency.
  */
-void profile_append(Profile *profile, const Profile *more, Place origin);
+void profile_append(Profile *profile, const Profile *more, RowLocation origin);
 
-/* Adds the values of `more`, which come later, as read in one style. In a profile that was only merged into,
- * the unshifted traits and the digits at index 0 tell of each value in its own file's style. */
-void profile_merge(Profile *profile, const Profile *more, Style style);
+/* Adds the values of `more`, which come later, as read in one locale. In a profile that was only merged into,
+ * the unshifted traits and the digits at index 0 tell of each value in its own file's locale. */
+void profile_merge(Profile *profile, const Profile *more, CsvLocale locale);
 
 /* The first value with any of the traits, or that lacks one of them; NULL when there is none. */
 const Example *profile_first_with(const Profile *profile, Traits traits);

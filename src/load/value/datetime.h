@@ -16,12 +16,12 @@ typedef struct {
     bool slashed;     /* with slashes between them */
     bool year_first;  /* it would be a date with its first number as the year, too */
     bool far_century; /* a year of two digits that lies decades ahead */
-} Moment;
+} DateTime;
 
-/* Reads ISO 8601: a date, with or without a time, with or without an offset. A CELL_LOOSE may also be a date
+/* Reads ISO 8601: a date, with or without a time, with or without an offset. A CELL_CSV may also be a date
  * as people write them: 31.01.2024, 1/31/24 3:05 PM, 2024/01/31, 31 Jan 2024, Wednesday, January 31st 2024. A
  * year of two digits lies between 1969 and 2068. */
-bool moment_read(const Cell *cell, bool day_first, Moment *moment);
+bool datetime_read(const Cell *cell, bool day_first, DateTime *datetime);
 
 /* Whether it has no digits past so many decimals of a second. */
-bool moment_fits_decimals(const Moment *moment, int decimals);
+bool datetime_fits_decimals(const DateTime *datetime, int decimals);

@@ -1,7 +1,7 @@
-/* A source once it has been read through: its fields, and what their values are like. */
+/* A file or a range of a spool, once it has been profiled: its layout, its fields and their values. */
 #pragma once
 
-#include "base/cancel.h"
+#include "load/read/input.h"
 #include "load/read/options.h"
 #include "load/value/profile.h"
 
@@ -9,7 +9,7 @@ typedef struct {
     char *name; /* as the source spells it, but for a NUL */
     size_t length;
     int nth;   /* among the fields of this name in one row, from 0 */
-    int index; /* in the part */
+    int index; /* in the file */
     Profile profile;
     bool unnamed; /* a CSV column without a name in the header */
     char *type;   /* in Parquet; then only the profile's count is set */
@@ -20,10 +20,10 @@ typedef struct {
     int64_t row, line;
     int64_t offset; /* as input_offset gives it */
     int state;      /* the reader's */
-} Mark;
+} SeekPoint;
 
 enum {
-    MARK_ROWS = 8 * 1024 /* from one mark to the next */
+    SEEK_POINT_ROWS = 8 * 1024 /* from one seek point to the next */
 };
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     bool sparse;       /* Source.sparse */
     const CsvOptions *csv;
     const Cancel *cancel;
-    GHashTable *typed_fields; /* names of fields whose Spelling is of no interest; may be NULL */
+    GHashTable *typed_fields; /* names of fields whose TextFormats is of no interest; may be NULL */
     int64_t start, length;    /* in the file; a negative length is all the rest */
     int64_t rows_before;      /* that messages count */
     char *identity;           /* of a file, when it was first read */
@@ -47,39 +47,49 @@ typedef struct {
     GPtrArray *fields;
     GHashTable *fields_by_name; /* for each name, an array of its fields */
     int64_t rows;
-    GArray *marks;       /* of Mark, rising; none if the text is zipped or in another encoding */
+    GArray *seek_points; /* of SeekPoint, rising; none if the text is zipped or in another encoding */
     int64_t longest_row; /* in bytes of its cells */
-    int64_t first_row;   /* among those of all parts */
+    int64_t first_row;   /* among those of all files */
     bool blank;          /* JSON with nothing but white space */
     bool partial;        /* more rows follow the `rows` that are loaded */
-} Part;
+} SourceFile;
 
-Part *part_new(const char *path, const char *label, Format format, const CsvOptions *csv);
-void part_free(Part *part);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Part, part_free)
+SourceFile *source_file_new(const char *path, const char *label, Format format, const CsvOptions *csv);
+void source_file_free(SourceFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceFile, source_file_free)
 
-static inline Field *part_field(const Part *part, int index)
+static inline Field *source_file_field(const SourceFile *file, int index)
 {
-    return part->fields->pdata[index];
+    return file->fields->pdata[index];
 }
 
 /* How many of the fields become columns: a delimiter that ends every line of a CSV file makes none. */
-int part_width(const Part *part);
+int source_file_width(const SourceFile *file);
 
 /* Adds a field, as the next of that name. Fails with LIMIT_EXCEEDED. */
-Field *part_add_field(Part *part, const char *name, GError **error);
+Field *source_file_add_field(SourceFile *file, const char *name, GError **error);
 
 /* The nth field of that name, or NULL. */
-Field *part_find_field(const Part *part, const char *name, int nth);
+Field *source_file_find_field(const SourceFile *file, const char *name, int nth);
 
 /* "files/a.csv", "the code's output". */
-char *part_name(const Part *part);
+char *source_file_name(const SourceFile *file);
 
 /* "line 3 of files/a.csv", "row 2 of files/b.parquet". */
-char *part_place(const Part *part, Place place);
+char *source_file_place(const SourceFile *file, RowLocation place);
 
 /* Gives a problem the file and line of a place. Returns false. */
-bool part_locate(const Part *part, Place place, Problem *problem);
+bool source_file_locate(const SourceFile *file, RowLocation place, Problem *problem);
 
 /* Fails with LIMIT_EXCEEDED, for more columns than a table may have. */
 bool fail_too_wide(GError **error, const char *what);
+
+/* Opens the file's text once more, from the top. */
+Input *source_file_open_input(const SourceFile *file, GError **error);
+
+/* Gives a problem the file, and keeps its line if a user can look at that. Returns false. */
+bool source_file_locate_error(const SourceFile *file, GError **error);
+
+/* Whether the file is still the one that was profiled; if not, it fails as fail_changed does. */
+bool source_file_check_unchanged(const SourceFile *file, GError **error);
+bool fail_changed(const SourceFile *file, GError **error);

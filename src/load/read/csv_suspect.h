@@ -1,8 +1,9 @@
-/* What may not be what it is being loaded as. These judgements only ever lead to a warning. */
+/* Finds CSV rows that may not be data, and tables that were read as one column. These judgements only ever
+ * lead to a warning. */
 #pragma once
 
 #include "load/read/csv_split.h"
-#include "load/read/part.h"
+#include "load/read/source_file.h"
 
 /* A character that stands equally often in each of the first lines, of which there are at least two: the
  * delimiter of a table that is being read as one column. 0 when there is none. */
@@ -12,6 +13,6 @@ char csv_find_hidden_delimiter(const char *at, const char *end);
  * its quotes. */
 bool csv_spans_rows(const char *start, const CsvSplitter *record, int columns);
 
-/* What a last row looks like, if not like data: "a total", "a note" and so on. The part has the rows above
+/* What a last row looks like, if not like data: "a total", "a note" and so on. The file has the rows above
  * it. */
-const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, const Part *part);
+const char *csv_suspect_last_row(const CsvSplitter *record, int header_width, const SourceFile *file);

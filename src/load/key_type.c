@@ -1,4 +1,4 @@
-#include "load/key.h"
+#include "load/key_type.h"
 
 #include "load/read/reader.h"
 #include "load/value/number.h"
@@ -6,31 +6,31 @@
 /* How the arriving keys are written. */
 typedef struct {
     Decimals decimals;
-    Misfit shortest, padded; /* the first cells that have those decimals */
-    bool uneven_file;        /* one file alone has a padded key and a shorter one */
+    BadValue shortest, padded; /* the first cells that have those decimals */
+    bool uneven_file;          /* one file alone has a padded key and a shorter one */
     bool has_exponent;
 } KeyForms;
 
 static void forms_clear(KeyForms *forms)
 {
-    misfit_clear(&forms->shortest);
-    misfit_clear(&forms->padded);
+    bad_value_clear(&forms->shortest);
+    bad_value_clear(&forms->padded);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyForms, forms_clear)
 
-static bool is_key_of_fractions(const Draft *draft, Strings key)
+static bool is_key_of_fractions(const ColumnPlan *plan, Strings key)
 {
-    const Profile *profile = &draft->profile;
+    const Profile *profile = &plan->profile;
     FOR_EACH_STRING (name, key)
-        if (g_ascii_strcasecmp(name, draft->name) == 0)
-            return draft->values == profile->count && profile_all(profile, IS_LOOSE | IS_NUMBER) &&
+        if (g_ascii_strcasecmp(name, plan->name) == 0)
+            return plan->values == profile->count && profile_all(profile, IS_CSV | IS_NUMBER) &&
                    profile->any & IS_FRACTIONAL;
     return false;
 }
 
-static Decimals written_decimals(const Cell *cell, Style style)
+static Decimals written_decimals(const Cell *cell, CsvLocale locale)
 {
-    const char *mark = memchr(cell->text, style.decimal_comma ? ',' : '.', cell->length);
+    const char *mark = memchr(cell->text, locale.decimal_comma ? ',' : '.', cell->length);
     int count = 0;
     while (mark && mark + count + 1 < cell->text + cell->length && g_ascii_isdigit(mark[count + 1]))
         count++;
@@ -45,21 +45,21 @@ static Decimals decimals_joined(Decimals a, Decimals b)
     return (Decimals){true, MIN(a.fewest, b.fewest), MAX(a.most_padded, b.most_padded)};
 }
 
-static void take_example(Misfit *example, const Cell *cell, const Reader *reader)
+static void take_example(BadValue *example, const Cell *cell, const Reader *reader)
 {
-    misfit_clear(example);
-    *example = (Misfit){cell_excerpt(cell), reader->part, reader->place};
+    bad_value_clear(example);
+    *example = (BadValue){cell_excerpt(cell), reader->file, reader->place};
 }
 
-static bool read_forms(const Tap *tap, KeyForms *forms, GError **error)
+static bool read_forms(const MappedField *mapped, KeyForms *forms, GError **error)
 {
     Decimals of_file = {0};
-    g_autoptr(Reader) reader = tap->field->profile.count > 0 ? reader_open(tap->part, error) : NULL;
+    g_autoptr(Reader) reader = mapped->field->profile.count > 0 ? reader_open(mapped->file, error) : NULL;
     while (reader && reader_next(reader, error)) {
-        const Cell *cell = reader_cell(reader, tap->field);
+        const Cell *cell = reader_cell(reader, mapped->field);
         if (!cell)
             continue;
-        Decimals written = written_decimals(cell, tap->style);
+        Decimals written = written_decimals(cell, mapped->locale);
         if (!forms->decimals.known || written.fewest < forms->decimals.fewest)
             take_example(&forms->shortest, cell, reader);
         if (written.most_padded > forms->decimals.most_padded)
@@ -73,19 +73,19 @@ static bool read_forms(const Tap *tap, KeyForms *forms, GError **error)
 }
 
 /* Whether a file writes one whole number in two ways, as 1 and 1.0. */
-static bool find_two_spellings(const Tap *tap, bool *found, GError **error)
+static bool find_two_spellings(const MappedField *mapped, bool *found, GError **error)
 {
     g_autoptr(GHashTable) decimals_by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    g_autoptr(Reader) reader = reader_open(tap->part, error);
+    g_autoptr(Reader) reader = reader_open(mapped->file, error);
     while (reader && !*found && reader_next(reader, error)) {
-        const Cell *cell = reader_cell(reader, tap->field);
+        const Cell *cell = reader_cell(reader, mapped->field);
         Number number;
         Int128 whole = 0;
-        if (!cell || !number_read(cell, tap->style.decimal_comma ? ',' : '.', &number) ||
+        if (!cell || !number_read(cell, mapped->locale.decimal_comma ? ',' : '.', &number) ||
             !number_to_integer(&number, 0, &whole))
             continue;
         int64_t key = (int64_t)whole;
-        gpointer decimals = GINT_TO_POINTER(written_decimals(cell, tap->style).fewest), earlier = NULL;
+        gpointer decimals = GINT_TO_POINTER(written_decimals(cell, mapped->locale).fewest), earlier = NULL;
         if (g_hash_table_lookup_extended(decimals_by_key, &key, NULL, &earlier))
             *found = earlier != decimals;
         else
@@ -94,58 +94,59 @@ static bool find_two_spellings(const Tap *tap, bool *found, GError **error)
     return !*error;
 }
 
-static void warn_of_zeros(Problems *warnings, const Draft *draft, const Misfit *example, bool replaces)
+static void warn_of_zeros(Problems *warnings, const ColumnPlan *plan, const BadValue *example, bool replaces)
 {
-    g_autofree char *value = misfit_text(example);
-    g_autofree char *pin = draft_pin_text(draft, "VARCHAR");
+    g_autofree char *value = bad_value_text(example);
+    g_autofree char *pin = column_plan_pin_text(plan, "VARCHAR");
     Problem *warning =
         problems_add(warnings, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
                      "the key `%s` loads as %s: as a number, %s is the same key with or without a last zero",
-                     draft->name, draft->type, value);
+                     plan->name, plan->type, value);
     if (replaces)
         problem_effect(warning, "Any row whose key differs only by such zeros is replaced.");
     problem_hint(warning, "Pin the type that it should have; %s%s keeps such keys apart.", pin,
                  replaces ? " with --rebuild" : "");
-    misfit_locate(example, draft, warning);
+    bad_value_locate(example, plan, warning);
 }
 
 /* An arriving key that may stand for a stored one which was written otherwise. Stored fractions whose
  * decimals are not known count as written without last zeros. */
-static const Misfit *clash_with_stored(const Draft *draft, const KeyForms *forms)
+static const BadValue *clash_with_stored(const ColumnPlan *plan, const KeyForms *forms)
 {
-    Decimals stored = draft->memory.decimals;
+    Decimals stored = plan->state.decimals;
     if (!stored.known)
-        return forms->padded.excerpt && g_str_equal(draft->stored, "DOUBLE") ? &forms->padded : NULL;
+        return forms->padded.excerpt && g_str_equal(plan->stored, "DOUBLE") ? &forms->padded : NULL;
     if (forms->decimals.most_padded > stored.fewest)
         return &forms->padded;
     return stored.most_padded > forms->decimals.fewest ? &forms->shortest : NULL;
 }
 
-bool key_settle(Draft *draft, Strings key, bool has_stored_values, Problems *warnings, GError **error)
+bool key_type_resolve(ColumnPlan *plan, Strings key, bool has_stored_values, Problems *warnings,
+                      GError **error)
 {
-    if (draft->pin || g_str_equal(draft->type, "VARCHAR") || !is_key_of_fractions(draft, key))
+    if (plan->pin || g_str_equal(plan->type, "VARCHAR") || !is_key_of_fractions(plan, key))
         return true;
     g_auto(KeyForms) forms = {0};
-    for (guint i = 0; i < draft->taps->len; i++)
-        if (!read_forms(draft_tap(draft, i), &forms, error))
+    for (guint i = 0; i < plan->fields->len; i++)
+        if (!read_forms(column_plan_field(plan, i), &forms, error))
             return false;
 
     /* pandas writes whole numbers as 1.0 whenever a column has had a gap, so files may differ in that. An
      * exponent is a spreadsheet's rounding, which BIGINT would pass off as exact. */
-    bool whole = profile_all(&draft->profile, FITS_BIGINT) && !forms.has_exponent;
+    bool whole = profile_all(&plan->profile, FITS_BIGINT) && !forms.has_exponent;
     bool uneven = !whole && forms.decimals.most_padded > forms.decimals.fewest;
-    for (guint i = 0; whole && forms.uneven_file && !uneven && i < draft->taps->len; i++)
-        if (!find_two_spellings(draft_tap(draft, i), &uneven, error))
+    for (guint i = 0; whole && forms.uneven_file && !uneven && i < plan->fields->len; i++)
+        if (!find_two_spellings(column_plan_field(plan, i), &uneven, error))
             return false;
     if (!has_stored_values && (uneven || whole))
-        string_set(&draft->type, uneven ? "VARCHAR" : "BIGINT");
+        string_set(&plan->type, uneven ? "VARCHAR" : "BIGINT");
 
-    const Misfit *clash = uneven ? &forms.padded : NULL;
-    if (!clash && has_stored_values && (!whole || draft->memory.decimals.known))
-        clash = clash_with_stored(draft, &forms);
+    const BadValue *clash = uneven ? &forms.padded : NULL;
+    if (!clash && has_stored_values && (!whole || plan->state.decimals.known))
+        clash = clash_with_stored(plan, &forms);
     if (clash)
-        warn_of_zeros(warnings, draft, clash, has_stored_values);
+        warn_of_zeros(warnings, plan, clash, has_stored_values);
     if (!whole)
-        draft->memory.decimals = decimals_joined(draft->memory.decimals, forms.decimals);
+        plan->state.decimals = decimals_joined(plan->state.decimals, forms.decimals);
     return true;
 }

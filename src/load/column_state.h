@@ -10,20 +10,20 @@
 
 #include "base/json.h"
 
-/* The two questions of a CSV column's style. */
+/* The two settings of a CsvLocale. */
 typedef enum {
-    AXIS_DECIMAL,
-    AXIS_ORDER,
-    AXIS_COUNT,
-} Axis;
+    SETTING_DECIMAL,
+    SETTING_DATE_ORDER,
+    SETTING_COUNT,
+} LocaleSetting;
 
-/* A set of answers to one of them. */
+/* A set of values for one of them. */
 typedef enum {
-    WAY_NONE = 0,
-    WAY_USUAL = 1, /* the point; month first */
-    WAY_OTHER = 2, /* the comma; day first */
-    WAY_BOTH = 3,
-} Ways;
+    CONVENTION_NONE = 0,
+    CONVENTION_USUAL = 1, /* the point; month first */
+    CONVENTION_OTHER = 2, /* the comma; day first */
+    CONVENTION_BOTH = 3,
+} Conventions;
 
 /* How many decimals the fractions in a CSV key were written with. */
 typedef struct {
@@ -35,12 +35,12 @@ typedef struct {
 typedef struct {
     char *field; /* the one that the column was made for; NULL if none has fed it */
     int nth;
-    bool provisional;         /* it has had no value, so its type is a guess */
-    Ways shown[AXIS_COUNT];   /* by values that could be read in one way only */
-    Ways guessed[AXIS_COUNT]; /* where none could */
-    uint32_t currency;        /* as in load/value/number.h */
+    bool provisional;                   /* it has had no value, so its type is a guess */
+    Conventions shown[SETTING_COUNT];   /* by values that could be read in one way only */
+    Conventions guessed[SETTING_COUNT]; /* where none could */
+    uint32_t currency;                  /* as in load/value/number.h */
     Decimals decimals;
-} ColumnMemory;
+} ColumnState;
 
-ColumnMemory memory_recall(const json_t *fields, const char *column);
-void memory_keep(json_t *fields, const char *column, const ColumnMemory *memory);
+ColumnState column_state_read(const json_t *fields, const char *column);
+void column_state_write(json_t *fields, const char *column, const ColumnState *state);

@@ -1,4 +1,4 @@
-/* A column's type is the first of these that applies:
+/* Chooses the type of each column. It is the first of these that applies:
  *
  *     1. its pin
  *     2. with no value: the type it has, or its input's, or a guess from its name
@@ -7,17 +7,17 @@
  *     5. what the values say: load/value/infer.h */
 #pragma once
 
+#include "load/fit_check.h"
 #include "load/loader.h"
-#include "load/trial.h"
 
 typedef struct {
-    Trial trial;
+    FitCheck fit_check;
     Session *session;
     const LoadSpec *spec;
     const Columns *inputs; /* whose types pass through */
     bool evolve;           /* the stored rows stay */
     Problems *warnings;
-} Deciding;
+} TypeResolver;
 
-/* Sets the draft's type, fit and conversion, and brings its memory up to date. */
-bool decide_type(Deciding *deciding, Draft *draft, GError **error);
+/* Sets the plan's type, fit and conversion, and brings its state up to date. */
+bool resolve_type(TypeResolver *resolver, ColumnPlan *plan, GError **error);

@@ -1,4 +1,6 @@
-#include "load/value/moment.h"
+#include "load/value/datetime.h"
+
+#include "load/value/text_cursor.h"
 
 enum {
     LONGEST_BYTES = 64,
@@ -7,29 +9,13 @@ enum {
     FAR_YEAR = 40,
 };
 
-typedef struct {
-    const char *at, *end;
-} Text;
-
 /* A number, or the name of a month. */
 typedef struct {
     int value;
     int digits; /* 0 for a name */
 } DatePart;
 
-static inline bool is_digit(const Text *text)
-{
-    return text->at < text->end && (unsigned char)(*text->at - '0') < 10;
-}
-
-static inline bool take(Text *text, char wanted)
-{
-    bool found = text->at < text->end && *text->at == wanted;
-    text->at += found;
-    return found;
-}
-
-static bool take_text(Text *text, const char *wanted)
+static bool take_text(TextCursor *text, const char *wanted)
 {
     size_t length = strlen(wanted);
     bool found = (size_t)(text->end - text->at) >= length && memcmp(text->at, wanted, length) == 0;
@@ -37,16 +23,7 @@ static bool take_text(Text *text, const char *wanted)
     return found;
 }
 
-/* Returns how many digits it read. */
-static inline int read_number(Text *text, int most_digits, int *value)
-{
-    int digits = 0;
-    for (*value = 0; digits < most_digits && is_digit(text); digits++)
-        *value = *value * 10 + (*text->at++ - '0');
-    return digits;
-}
-
-static Cell read_word(Text *text)
+static Cell read_word(TextCursor *text)
 {
     const char *start = text->at;
     while (text->at < text->end && (g_ascii_isalpha(*text->at) || (unsigned char)*text->at >= 0xC3 ||
@@ -55,9 +32,9 @@ static Cell read_word(Text *text)
     return (Cell){.text = start, .length = (uint32_t)(text->at - start)};
 }
 
-static bool take_word(Text *text, const char *wanted)
+static bool take_word(TextCursor *text, const char *wanted)
 {
-    Text ahead = *text;
+    TextCursor ahead = *text;
     Cell word = read_word(&ahead);
     if (!cell_is_any_case(&word, wanted))
         return false;
@@ -65,14 +42,14 @@ static bool take_word(Text *text, const char *wanted)
     return true;
 }
 
-static void skip_spaces(Text *text)
+static void skip_spaces(TextCursor *text)
 {
-    while (take(text, ' '))
+    while (text_take(text, ' '))
         continue;
     take_text(text, "\u202f"); /* stands before AM and PM in newer exports */
 }
 
-static inline bool set_date(Moment *moment, int year, int month, int day)
+static inline bool set_date(DateTime *datetime, int year, int month, int day)
 {
     static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     if (year < 1 || month < 1 || month > 12 || day < 1)
@@ -87,36 +64,37 @@ static inline bool set_date(Moment *moment, int year, int month, int day)
     };
     int years = year - (month <= 2);
     int day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-    moment->days = years * 365 + years / 4 - years / 100 + years / 400 + day_of_year - DAYS_BEFORE_1970;
+    datetime->days = years * 365 + years / 4 - years / 100 + years / 400 + day_of_year - DAYS_BEFORE_1970;
     return true;
 }
 
-static bool read_fraction(Text *text, Moment *moment)
+static bool read_fraction(TextCursor *text, DateTime *datetime)
 {
-    int digits = read_number(text, NANO_DIGITS, &moment->nanos);
+    int digits = text_read_digits(text, NANO_DIGITS, &datetime->nanos);
     for (int i = digits; i < NANO_DIGITS; i++)
-        moment->nanos *= 10;
-    for (; is_digit(text); text->at++)
-        moment->beyond_nanos |= *text->at != '0';
+        datetime->nanos *= 10;
+    for (; text_at_digit(text); text->at++)
+        datetime->beyond_nanos |= *text->at != '0';
     return digits > 0;
 }
 
-static bool read_offset(Text *text, Moment *moment)
+static bool read_offset(TextCursor *text, DateTime *datetime)
 {
-    bool west = take(text, '-');
-    if (!west && !take(text, '+'))
+    bool west = text_take(text, '-');
+    if (!west && !text_take(text, '+'))
         return true;
     int hours = 0, minutes = 0;
-    if (read_number(text, 2, &hours) != 2 || hours > 23)
+    if (text_read_digits(text, 2, &hours) != 2 || hours > 23)
         return false;
-    if ((take(text, ':') || is_digit(text)) && (read_number(text, 2, &minutes) != 2 || minutes > 59))
+    if ((text_take(text, ':') || text_at_digit(text)) &&
+        (text_read_digits(text, 2, &minutes) != 2 || minutes > 59))
         return false;
-    moment->has_offset = true;
-    moment->offset_s = (hours * 3600 + minutes * 60) * (west ? -1 : 1);
+    datetime->has_offset = true;
+    datetime->offset_s = (hours * 3600 + minutes * 60) * (west ? -1 : 1);
     return true;
 }
 
-static bool read_half_of_day(Text *text, int *hour)
+static bool read_half_of_day(TextCursor *text, int *hour)
 {
     skip_spaces(text);
     bool after_noon = take_word(text, "pm") || take_text(text, "p.m.");
@@ -129,34 +107,37 @@ static bool read_half_of_day(Text *text, int *hour)
 }
 
 /* Reads a time of day and its offset, which must end the text. */
-static bool read_time(Text *text, bool loose, Moment *moment)
+static bool read_time(TextCursor *text, bool from_csv, DateTime *datetime)
 {
     int hour = 0, minute = 0, second = 0;
-    if (read_number(text, 2, &hour) < (loose ? 1 : 2) || !take(text, ':') ||
-        read_number(text, 2, &minute) != 2)
+    if (text_read_digits(text, 2, &hour) < (from_csv ? 1 : 2) || !text_take(text, ':') ||
+        text_read_digits(text, 2, &minute) != 2)
         return false;
-    if (take(text, ':') && (read_number(text, 2, &second) != 2 ||
-                            ((take(text, '.') || take(text, ',')) && !read_fraction(text, moment))))
+    if (text_take(text, ':') &&
+        (text_read_digits(text, 2, &second) != 2 ||
+         ((text_take(text, '.') || text_take(text, ',')) && !read_fraction(text, datetime))))
         return false;
-    if (loose && !read_half_of_day(text, &hour))
+    if (from_csv && !read_half_of_day(text, &hour))
         return false;
-    moment->has_time = true;
-    moment->seconds = hour * 3600 + minute * 60 + second;
+    datetime->has_time = true;
+    datetime->seconds = hour * 3600 + minute * 60 + second;
 
-    bool zulu = take(text, 'Z') || take(text, 'z');
-    moment->has_offset = zulu || (loose && (take_word(text, "UTC") || take_word(text, "GMT")));
-    return (zulu || read_offset(text, moment)) && text->at == text->end && hour < 24 && minute < 60 &&
+    bool zulu = text_take(text, 'Z') || text_take(text, 'z');
+    datetime->has_offset = zulu || (from_csv && (take_word(text, "UTC") || take_word(text, "GMT")));
+    return (zulu || read_offset(text, datetime)) && text->at == text->end && hour < 24 && minute < 60 &&
            second < 60;
 }
 
-static inline bool read_iso(Text text, Moment *moment)
+static inline bool read_iso(TextCursor text, DateTime *datetime)
 {
     int year = 0, month = 0, day = 0;
-    if (read_number(&text, 4, &year) != 4 || !take(&text, '-') || read_number(&text, 2, &month) != 2 ||
-        !take(&text, '-') || read_number(&text, 2, &day) != 2 || !set_date(moment, year, month, day))
+    if (text_read_digits(&text, 4, &year) != 4 || !text_take(&text, '-') ||
+        text_read_digits(&text, 2, &month) != 2 || !text_take(&text, '-') ||
+        text_read_digits(&text, 2, &day) != 2 || !set_date(datetime, year, month, day))
         return false;
     return text.at == text.end ||
-           ((take(&text, 'T') || take(&text, ' ') || take(&text, 't')) && read_time(&text, false, moment));
+           ((text_take(&text, 'T') || text_take(&text, ' ') || text_take(&text, 't')) &&
+            read_time(&text, false, datetime));
 }
 
 /* Whether a word of three letters or more starts one of the names, each of which follows a space. */
@@ -199,71 +180,71 @@ static int month_named(const Cell *word)
     return found;
 }
 
-static void skip_weekday(Text *text)
+static void skip_weekday(TextCursor *text)
 {
-    Text ahead = *text;
+    TextCursor ahead = *text;
     Cell word = read_word(&ahead);
     if (!starts_a_name(&word, " monday tuesday wednesday thursday friday saturday sunday"))
         return;
-    take(&ahead, ',');
+    text_take(&ahead, ',');
     skip_spaces(&ahead);
     *text = ahead;
 }
 
-static bool read_part(Text *text, DatePart *part)
+static bool read_part(TextCursor *text, DatePart *part)
 {
-    part->digits = read_number(text, 4, &part->value);
+    part->digits = text_read_digits(text, 4, &part->value);
     if (part->digits > 0)
-        return part->digits != 3 && !is_digit(text);
+        return part->digits != 3 && !text_at_digit(text);
     Cell word = read_word(text);
     part->value = month_named(&word);
     return part->value > 0;
 }
 
 /* Skips what stands between two parts, and returns it if it is a single mark. */
-static char read_gap(Text *text)
+static char read_gap(TextCursor *text)
 {
     const char *start = text->at;
     if (take_text(text, "年") || take_text(text, "月"))
         return '-';
     if (!take_word(text, "st") && !take_word(text, "nd") && !take_word(text, "rd"))
         take_word(text, "th");
-    bool marked = take(text, '/') || take(text, '-') || take(text, '.');
+    bool marked = text_take(text, '/') || text_take(text, '-') || text_take(text, '.');
     char mark = marked && text->at == start + 1 ? *start : 0;
-    take(text, ',');
+    text_take(text, ',');
     skip_spaces(text);
     if (take_word(text, "de"))
         skip_spaces(text);
     return mark;
 }
 
-static bool set_written_date(Moment *moment, DatePart year, DatePart month, DatePart day)
+static bool set_written_date(DateTime *datetime, DatePart year, DatePart month, DatePart day)
 {
     if (year.digits == 2) {
-        moment->far_century = year.value >= FAR_YEAR && year.value < CENTURY_PIVOT;
+        datetime->far_century = year.value >= FAR_YEAR && year.value < CENTURY_PIVOT;
         year.value += year.value < CENTURY_PIVOT ? 2000 : 1900;
     } else if (year.digits != 4) {
         return false;
     }
     return month.digits <= 2 && day.digits >= 1 && day.digits <= 2 &&
-           set_date(moment, year.value, month.value, day.value);
+           set_date(datetime, year.value, month.value, day.value);
 }
 
-static bool set_numeric_date(Moment *moment, const DatePart parts[3], char mark, bool day_first)
+static bool set_numeric_date(DateTime *datetime, const DatePart parts[3], char mark, bool day_first)
 {
     if (parts[0].digits == 4)
-        return set_written_date(moment, parts[0], parts[1], parts[2]);
+        return set_written_date(datetime, parts[0], parts[1], parts[2]);
     bool like_a_version = mark == '.' && parts[2].digits < 4 && parts[0].digits + parts[1].digits < 4;
     if (like_a_version)
         return false;
-    Moment other = {0};
-    moment->by_order = true;
-    moment->slashed = mark == '/';
-    moment->year_first = set_written_date(&other, parts[0], parts[1], parts[2]);
-    return set_written_date(moment, parts[2], parts[day_first], parts[!day_first]);
+    DateTime other = {0};
+    datetime->by_order = true;
+    datetime->slashed = mark == '/';
+    datetime->year_first = set_written_date(&other, parts[0], parts[1], parts[2]);
+    return set_written_date(datetime, parts[2], parts[day_first], parts[!day_first]);
 }
 
-static bool read_written_date(Text *text, bool day_first, Moment *moment)
+static bool read_written_date(TextCursor *text, bool day_first, DateTime *datetime)
 {
     DatePart parts[3];
     if (!read_part(text, &parts[0]))
@@ -275,22 +256,22 @@ static bool read_written_date(Text *text, bool day_first, Moment *moment)
     if (!read_part(text, &parts[2]))
         return false;
     if (!take_text(text, "日") && second_mark == '.')
-        take(text, '.');
+        text_take(text, '.');
 
     if (parts[0].digits == 0)
-        return parts[1].digits > 0 && set_written_date(moment, parts[2], parts[0], parts[1]);
+        return parts[1].digits > 0 && set_written_date(datetime, parts[2], parts[0], parts[1]);
     if (parts[1].digits == 0)
-        return parts[0].digits == 4 ? set_written_date(moment, parts[0], parts[1], parts[2])
-                                    : set_written_date(moment, parts[2], parts[1], parts[0]);
-    return mark && mark == second_mark && set_numeric_date(moment, parts, mark, day_first);
+        return parts[0].digits == 4 ? set_written_date(datetime, parts[0], parts[1], parts[2])
+                                    : set_written_date(datetime, parts[2], parts[1], parts[0]);
+    return mark && mark == second_mark && set_numeric_date(datetime, parts, mark, day_first);
 }
 
 /* Spares most text the search among the names of months. */
-static bool could_be_written_date(Text text)
+static bool could_be_written_date(TextCursor text)
 {
     int digits = 0, runs = 0;
     for (bool after_digit = false; text.at < text.end; text.at++) {
-        bool digit = is_digit(&text);
+        bool digit = text_at_digit(&text);
         digits += digit;
         runs += digit && !after_digit;
         after_digit = digit;
@@ -298,40 +279,40 @@ static bool could_be_written_date(Text text)
     return digits >= 3 && runs >= 2;
 }
 
-static bool read_loosely(const Cell *cell, bool day_first, Moment *moment)
+static bool read_csv_cell(const Cell *cell, bool day_first, DateTime *datetime)
 {
     Cell bare = cell_trimmed(cell);
-    Text text = {bare.text, bare.text + bare.length};
-    *moment = (Moment){0};
+    TextCursor text = {bare.text, bare.text + bare.length};
+    *datetime = (DateTime){0};
     if (!could_be_written_date(text))
         return false;
     skip_weekday(&text);
-    if (!read_written_date(&text, day_first, moment))
+    if (!read_written_date(&text, day_first, datetime))
         return false;
     if (text.at == text.end)
         return true;
 
     const char *date_end = text.at;
-    if (!take(&text, 'T') && !take(&text, ':'))
-        take(&text, ',');
+    if (!text_take(&text, 'T') && !text_take(&text, ':'))
+        text_take(&text, ',');
     skip_spaces(&text);
     if (take_word(&text, "at"))
         skip_spaces(&text);
-    return text.at > date_end && read_time(&text, true, moment);
+    return text.at > date_end && read_time(&text, true, datetime);
 }
 
-bool moment_read(const Cell *cell, bool day_first, Moment *moment)
+bool datetime_read(const Cell *cell, bool day_first, DateTime *datetime)
 {
-    *moment = (Moment){0};
+    *datetime = (DateTime){0};
     return cell->length <= LONGEST_BYTES &&
-           (read_iso((Text){cell->text, cell->text + cell->length}, moment) ||
-            (cell->kind == CELL_LOOSE && read_loosely(cell, day_first, moment)));
+           (read_iso((TextCursor){cell->text, cell->text + cell->length}, datetime) ||
+            (cell->kind == CELL_CSV && read_csv_cell(cell, day_first, datetime)));
 }
 
-bool moment_fits_decimals(const Moment *moment, int decimals)
+bool datetime_fits_decimals(const DateTime *datetime, int decimals)
 {
     int unit = 1;
-    for (int i = decimals; i < NANO_DIGITS && moment->nanos; i++)
+    for (int i = decimals; i < NANO_DIGITS && datetime->nanos; i++)
         unit *= 10;
-    return !moment->beyond_nanos && moment->nanos % unit == 0;
+    return !datetime->beyond_nanos && datetime->nanos % unit == 0;
 }

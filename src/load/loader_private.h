@@ -1,8 +1,8 @@
-/* What a loader holds, for loader.c and relation.c. */
+/* The inside of a Loader, shared by loader.c and relation.c. */
 #pragma once
 
 #include "duck/columns.h"
-#include "load/read/part.h"
+#include "load/read/source_file.h"
 
 typedef struct {
     char delimiter; /* 0 unless it is CSV */
@@ -18,7 +18,7 @@ struct Loader {
 
     GHashTable *typed_fields; /* the names of those whose column has a pin or values */
 
-    GPtrArray *parts;
+    GPtrArray *files;
     int64_t rows;
     Problems *notes;
     Columns *file_columns; /* types that a format fixes, and that hold after `map` too */

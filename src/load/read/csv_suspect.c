@@ -1,4 +1,4 @@
-#include "load/read/csv_doubt.h"
+#include "load/read/csv_suspect.h"
 
 #include "load/value/number.h"
 
@@ -39,7 +39,7 @@ static bool starts_like_record(const char *line, const char *end, const CsvSplit
     if (!delimiter || delimiter == line || record->filled == 0)
         return false;
     Family family = family_of(
-        cell_traits(&(Cell){.text = line, .length = (uint32_t)(delimiter - line), .kind = CELL_LOOSE}));
+        cell_traits(&(Cell){.text = line, .length = (uint32_t)(delimiter - line), .kind = CELL_CSV}));
     return family != FAMILY_TEXT && family == family_of(cell_traits(&record->cells[0]));
 }
 
@@ -133,7 +133,7 @@ static int weigh_sum(const Number *number, Sum sum, bool labelled)
     return digits - 1 + per_term * (int)MIN(terms - 2, 2) + labelled;
 }
 
-/* The same for a cell, in whichever style its column allows. 0 unless both are numbers. */
+/* The same for a cell, in whichever locale its column allows. 0 unless both are numbers. */
 static int weigh_cell(const Cell *cell, const Profile *above, bool labelled)
 {
     int weights[2] = {0};
@@ -150,32 +150,32 @@ static int weigh_cell(const Cell *cell, const Profile *above, bool labelled)
 
 /* Sums speak for a total, and so do a label and gaps where the rows above have none. Other numbers speak
  * against it, but only so far, since they may be averages; and so does an id or a date at its start. */
-static bool adds_up(const CsvSplitter *record, const Part *part, bool labelled)
+static bool adds_up(const CsvSplitter *record, const SourceFile *file, bool labelled)
 {
     enum {
         ENOUGH = 2,
         MOST_AGAINST = 3,
     };
     int sums = 0, against = 0, gaps = 0;
-    FOR_EACH (const Field, field, part->fields)
-        gaps += field->profile.count == part->rows;
+    FOR_EACH (const Field, field, file->fields)
+        gaps += field->profile.count == file->rows;
     for (const Cell *cell = record->cells; cell < record->cells + record->filled; cell++) {
-        const Profile *above = &part_field(part, cell->field)->profile;
+        const Profile *above = &source_file_field(file, cell->field)->profile;
         int weight = weigh_cell(cell, above, labelled);
         sums += MAX(weight, 0);
         against += weight < 0;
-        gaps -= above->count == part->rows;
+        gaps -= above->count == file->rows;
     }
     Family first = family_of(cell_traits(record->cells));
-    if (!labelled && record->cells->field == 0 && (first == FAMILY_NUMBER || first == FAMILY_MOMENT))
+    if (!labelled && record->cells->field == 0 && (first == FAMILY_NUMBER || first == FAMILY_DATETIME))
         against += 2;
     return sums > 0 && sums + labelled + (gaps > 0) - MIN(against, MOST_AGAINST) >= ENOUGH;
 }
 
-const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, const Part *part)
+const char *csv_suspect_last_row(const CsvSplitter *record, int header_width, const SourceFile *file)
 {
     g_assert(record->cells && record->filled > 0);
-    const Profile *first = &part_field(part, 0)->profile;
+    const Profile *first = &source_file_field(file, 0)->profile;
     int texts = 0, numbers = 0;
     const Cell *label = NULL;
     for (const Cell *cell = record->cells; cell < record->cells + record->filled; cell++) {
@@ -186,12 +186,12 @@ const char *csv_doubt_last_row(const CsvSplitter *record, int header_width, cons
     }
     size_t word = label ? total_word_length(label) : 0;
     bool out_of_place = label && label->field == 0 && first->count > 0 && first->families[FAMILY_TEXT] == 0;
-    bool first_always_filled = part->rows > 1 && first->count == part->rows;
+    bool first_always_filled = file->rows > 1 && first->count == file->rows;
     if (label && word > 0 && (label->length <= word + 1 || out_of_place || (texts == 1 && numbers > 0)))
         return "a total";
     if (numbers == record->filled && record->cells[0].field > 0 && first_always_filled)
         return "a total";
-    if (adds_up(record, part, out_of_place || (label && hints_at_total(label))))
+    if (adds_up(record, file, out_of_place || (label && hints_at_total(label))))
         return "the sum of the rows above it";
     if (!label || record->filled > 1 || header_width < 2)
         return NULL;

@@ -1,6 +1,7 @@
-#include "load/value/spelling.h"
+#include "load/value/text_formats.h"
 
 #include "load/value/number.h"
+#include "load/value/text_cursor.h"
 
 enum {
     BIGINT_DIGITS = 18,
@@ -27,34 +28,24 @@ static const char *const WEEKDAYS[] = {"Monday", "Tuesday",  "Wednesday", "Thurs
                                        "Friday", "Saturday", "Sunday",    NULL};
 
 typedef struct {
-    const char *at, *end;
     int year, month, day;
-} DateText;
-
-static bool take_char(DateText *text, char wanted)
-{
-    bool found = text->at < text->end && *text->at == wanted;
-    text->at += found;
-    return found;
-}
+} CalendarDate;
 
 /* Negative when there are too few. */
-static int take_digits(DateText *text, int fewest, int most)
+static int take_digits(TextCursor *text, int fewest, int most)
 {
-    int value = 0, digits = 0;
-    for (; digits < most && text->at < text->end && g_ascii_isdigit(*text->at); digits++)
-        value = value * 10 + (*text->at++ - '0');
-    return digits >= fewest ? value : -1;
+    int value = 0;
+    return text_read_digits(text, most, &value) >= fewest ? value : -1;
 }
 
-static bool take_between(DateText *text, int lowest, int highest)
+static bool take_between(TextCursor *text, int lowest, int highest)
 {
     int value = take_digits(text, 1, 2);
     return value >= lowest && value <= highest;
 }
 
 /* Which of the names it was, from 1; 0 for none. Only so many letters of each are written. */
-static int take_name(DateText *text, Strings names, size_t letters)
+static int take_name(TextCursor *text, Strings names, size_t letters)
 {
     for (int i = 0; names[i]; i++) {
         size_t length = MIN(strlen(names[i]), letters);
@@ -67,21 +58,21 @@ static int take_name(DateText *text, Strings names, size_t letters)
     return 0;
 }
 
-static bool take_specifier(DateText *text, char specifier)
+static bool take_specifier(TextCursor *text, char specifier, CalendarDate *date)
 {
     switch (specifier) {
     case 'Y':
-        return (text->year = take_digits(text, 4, 4)) > 0;
+        return (date->year = take_digits(text, 4, 4)) > 0;
     case 'y':
-        return (text->year = 2000 + take_digits(text, 2, 2)) >= 2000;
+        return (date->year = 2000 + take_digits(text, 2, 2)) >= 2000;
     case 'm':
-        return (text->month = take_digits(text, 1, 2)) > 0;
+        return (date->month = take_digits(text, 1, 2)) > 0;
     case 'b':
-        return (text->month = take_name(text, MONTHS, SHORT_NAME_LETTERS)) > 0;
+        return (date->month = take_name(text, MONTHS, SHORT_NAME_LETTERS)) > 0;
     case 'B':
-        return (text->month = take_name(text, MONTHS, SIZE_MAX)) > 0;
+        return (date->month = take_name(text, MONTHS, SIZE_MAX)) > 0;
     case 'd':
-        return (text->day = take_digits(text, 1, 2)) > 0;
+        return (date->day = take_digits(text, 1, 2)) > 0;
     case 'a':
         return take_name(text, WEEKDAYS, SHORT_NAME_LETTERS);
     case 'A':
@@ -98,9 +89,9 @@ static bool take_specifier(DateText *text, char specifier)
     case 'p':
         return take_name(text, (const char *[]){"AM", "PM", NULL}, SIZE_MAX);
     case 'z':
-        if ((!take_char(text, '+') && !take_char(text, '-')) || take_digits(text, 2, 2) < 0)
+        if ((!text_take(text, '+') && !text_take(text, '-')) || take_digits(text, 2, 2) < 0)
             return false;
-        take_char(text, ':');
+        text_take(text, ':');
         return take_digits(text, 2, 2) >= 0;
     case 'Z':
         return take_name(text, (const char *[]){"UTC", "GMT", NULL}, SIZE_MAX);
@@ -109,18 +100,19 @@ static bool take_specifier(DateText *text, char specifier)
     }
 }
 
-static bool take_format(DateText *text, const char *format)
+static bool take_format(TextCursor *text, const char *format, CalendarDate *date)
 {
     for (; *format; format++)
-        if (!(*format == '%' ? take_specifier(text, *++format) : take_char(text, *format)))
+        if (!(*format == '%' ? take_specifier(text, *++format, date) : text_take(text, *format)))
             return false;
     return true;
 }
 
-static bool take_date(DateText *text, const char *format)
+static bool take_date(TextCursor *text, const char *format)
 {
-    return take_format(text, format) &&
-           g_date_valid_dmy((GDateDay)text->day, (GDateMonth)text->month, (GDateYear)text->year);
+    CalendarDate date = {0};
+    return take_format(text, format, &date) &&
+           g_date_valid_dmy((GDateDay)date.day, (GDateMonth)date.month, (GDateYear)date.year);
 }
 
 /* The formats that have not failed, of so many. */
@@ -129,35 +121,36 @@ static uint32_t remaining(uint32_t failed, size_t count)
     return ~failed & ((UINT32_C(1) << count) - 1);
 }
 
-static void add_clock(Spelling *spelling, DateText rest)
+static void add_clock(TextFormats *text_formats, TextCursor rest)
 {
-    for (uint32_t left = remaining(spelling->failed_clocks, G_N_ELEMENTS(CLOCKS)); left; left &= left - 1) {
+    for (uint32_t left = remaining(text_formats->failed_clocks, G_N_ELEMENTS(CLOCKS)); left;
+         left &= left - 1) {
         int i = __builtin_ctz(left);
-        DateText text = rest;
-        if (!take_format(&text, CLOCKS[i]) || text.at < text.end)
-            spelling->failed_clocks |= UINT32_C(1) << i;
+        TextCursor text = rest;
+        if (!take_format(&text, CLOCKS[i], &(CalendarDate){0}) || text.at < text.end)
+            text_formats->failed_clocks |= UINT32_C(1) << i;
     }
 }
 
-static void add_date(Spelling *spelling, const Cell *cell)
+static void add_date(TextFormats *text_formats, const Cell *cell)
 {
     /* No digit may follow a date, so all formats that fit end it at one place. */
-    DateText rest = {.at = cell->text, .end = cell->text + cell->length};
-    for (uint32_t left = remaining(spelling->failed_dates, G_N_ELEMENTS(DATES)); left; left &= left - 1) {
+    TextCursor rest = {.at = cell->text, .end = cell->text + cell->length};
+    for (uint32_t left = remaining(text_formats->failed_dates, G_N_ELEMENTS(DATES)); left; left &= left - 1) {
         int i = __builtin_ctz(left);
-        DateText text = {.at = cell->text, .end = rest.end};
-        if (take_date(&text, DATES[i]) && (text.at == text.end || !g_ascii_isdigit(*text.at)))
+        TextCursor text = {.at = cell->text, .end = rest.end};
+        if (take_date(&text, DATES[i]) && !text_at_digit(&text))
             rest.at = text.at;
         else
-            spelling->failed_dates |= UINT32_C(1) << i;
+            text_formats->failed_dates |= UINT32_C(1) << i;
     }
-    add_clock(spelling, rest);
-    spelling->no_dates = !remaining(spelling->failed_dates, G_N_ELEMENTS(DATES)) ||
-                         !remaining(spelling->failed_clocks, G_N_ELEMENTS(CLOCKS));
+    add_clock(text_formats, rest);
+    text_formats->no_dates = !remaining(text_formats->failed_dates, G_N_ELEMENTS(DATES)) ||
+                             !remaining(text_formats->failed_clocks, G_N_ELEMENTS(CLOCKS));
 }
 
 /* Only a plain number converts once it is stored as text. Its last zeros count: "12.50" is money. */
-static bool add_number(Spelling *spelling, const Cell *cell)
+static bool add_number(TextFormats *text_formats, const Cell *cell)
 {
     const char *end = cell->text + cell->length;
     const char *digits = cell->text + (cell->length > 0 && *cell->text == '-');
@@ -169,46 +162,46 @@ static bool add_number(Spelling *spelling, const Cell *cell)
             return false;
         point = at;
     }
-    spelling->whole_digits = MAX(spelling->whole_digits, (int)(point - digits));
-    spelling->decimals = MAX(spelling->decimals, (int)(end - point) - 1);
+    text_formats->whole_digits = MAX(text_formats->whole_digits, (int)(point - digits));
+    text_formats->decimals = MAX(text_formats->decimals, (int)(end - point) - 1);
     return point > digits && point + 1 != end && (*digits != '0' || point == digits + 1);
 }
 
-void spelling_add(Spelling *spelling, const Cell *cell)
+void text_formats_add(TextFormats *text_formats, const Cell *cell)
 {
-    spelling->no_numbers = spelling->no_numbers || !add_number(spelling, cell);
-    if (!spelling->no_dates)
-        add_date(spelling, cell);
+    text_formats->no_numbers = text_formats->no_numbers || !add_number(text_formats, cell);
+    if (!text_formats->no_dates)
+        add_date(text_formats, cell);
 }
 
-void spelling_merge(Spelling *spelling, const Spelling *more)
+void text_formats_merge(TextFormats *text_formats, const TextFormats *more)
 {
-    spelling->no_numbers |= more->no_numbers;
-    spelling->no_dates |= more->no_dates;
-    spelling->whole_digits = MAX(spelling->whole_digits, more->whole_digits);
-    spelling->decimals = MAX(spelling->decimals, more->decimals);
-    spelling->failed_dates |= more->failed_dates;
-    spelling->failed_clocks |= more->failed_clocks;
+    text_formats->no_numbers |= more->no_numbers;
+    text_formats->no_dates |= more->no_dates;
+    text_formats->whole_digits = MAX(text_formats->whole_digits, more->whole_digits);
+    text_formats->decimals = MAX(text_formats->decimals, more->decimals);
+    text_formats->failed_dates |= more->failed_dates;
+    text_formats->failed_clocks |= more->failed_clocks;
 }
 
-static char *number_pin(const Spelling *spelling)
+static char *number_pin(const TextFormats *text_formats)
 {
-    int digits = spelling->whole_digits + spelling->decimals;
+    int digits = text_formats->whole_digits + text_formats->decimals;
     if (digits > NUMBER_DECIMAL_DIGITS)
         return NULL;
-    if (spelling->decimals == 0)
+    if (text_formats->decimals == 0)
         return g_strdup(digits > BIGINT_DIGITS ? "\"HUGEINT\"" : "\"BIGINT\"");
     return g_strdup_printf("\"DECIMAL(%d,%d)\"",
                            digits > BIGINT_DIGITS ? NUMBER_DECIMAL_DIGITS : BIGINT_DIGITS,
-                           spelling->decimals);
+                           text_formats->decimals);
 }
 
-char *spelling_pin(const Spelling *spelling, int nth)
+char *text_formats_pin(const TextFormats *text_formats, int nth)
 {
-    if (!spelling->no_numbers)
-        return nth == 0 ? number_pin(spelling) : NULL;
-    uint32_t dates = remaining(spelling->failed_dates, G_N_ELEMENTS(DATES));
-    uint32_t clocks = remaining(spelling->failed_clocks, G_N_ELEMENTS(CLOCKS));
+    if (!text_formats->no_numbers)
+        return nth == 0 ? number_pin(text_formats) : NULL;
+    uint32_t dates = remaining(text_formats->failed_dates, G_N_ELEMENTS(DATES));
+    uint32_t clocks = remaining(text_formats->failed_clocks, G_N_ELEMENTS(CLOCKS));
     for (; nth > 0; nth--)
         dates &= dates - 1;
     if (!dates || !clocks)
