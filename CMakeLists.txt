@@ -27,7 +27,7 @@ pkg_check_modules(XXHASH REQUIRED libxxhash)
 include(cmake/duckdb.cmake)
 include(cmake/lib.cmake)
 
-file(GLOB_RECURSE EMBEDDED CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}" docs/*.md templates/*)
+file(GLOB_RECURSE EMBEDDED CONFIGURE_DEPENDS RELATIVE "${CMAKE_SOURCE_DIR}" docs/*.md templates/* runtime/*.sql)
 set(GENERATED "${CMAKE_BINARY_DIR}/generated")
 file(CONFIGURE OUTPUT "${GENERATED}/embedded.list" CONTENT "${EMBEDDED}")
 add_custom_command(

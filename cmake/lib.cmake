@@ -12,7 +12,7 @@ add_custom_command(
   VERBATIM)
 
 # A worker starts in half the time from one file with its bytecode as from the runtime's sources.
-file(GLOB_RECURSE RUNTIME CONFIGURE_DEPENDS runtime/*.ts)
+file(GLOB_RECURSE RUNTIME CONFIGURE_DEPENDS runtime/*.ts runtime/*.sql)
 add_custom_command(
   OUTPUT "${LIB}/runtime/main.js"
   COMMAND rm -rf "${LIB}/runtime"

@@ -1,16 +1,4 @@
-// Saved responses: .croft/responses/ASSET/responses.sqlite. src/run/host/responses.c clears old ones away.
-//
-//   id          when it was saved, in microseconds since 1970; odd in a preview, which may save beside a run
-//   request     SHA-256 of the request's method, URL, range and body. Nothing else of a request is stored
-//   nth         how many identical requests of the same row were answered before it
-//   owner       a hash of the row that asked, "" outside any, "*" if it is unknown; NULL once that row has committed
-//   previewed   1 while only a preview has had that row, 2 while only a rebuild that has not committed has; else 0
-//   keep_until  the end of its `reuse`, in microseconds; 0 without
-//   checksum    SHA-256 of the record with its secrets in place
-//   cuts        where secrets were cut out of the record, as JSON
-//   record      a line of JSON with the status, URL and headers, and then the body
-//
-// `batch_rows` has the rows of each batch, in order, for as long as the batch's first response is kept.
+// Saves and serves the responses of one asset, in the store that responses.sql describes.
 //
 // A response is served only if its checksum holds. A damaged file is replaced: that costs requests, not rows.
 import type { Database, SQLQueryBindings } from "bun:sqlite";
@@ -21,6 +9,7 @@ import { warn } from "../protocol.ts";
 import { cutSecrets, restoreSecrets } from "../secrets.ts";
 import { stop } from "../stop.ts";
 import { isSuccess, type Reply } from "./reply.ts";
+import statements from "./responses.sql" with { type: "text" };
 
 /** Which of a row's requests a response answers. */
 export interface Slot {
@@ -39,24 +28,7 @@ export interface BatchPlace {
   size: number;
 }
 
-const SCHEMA = `
-  PRAGMA busy_timeout = 10000;
-  PRAGMA auto_vacuum = FULL;
-  PRAGMA journal_mode = WAL;
-  PRAGMA synchronous = FULL;
-  BEGIN;
-  CREATE TABLE IF NOT EXISTS responses (
-    id INTEGER PRIMARY KEY, request TEXT NOT NULL, nth INTEGER NOT NULL, owner TEXT, previewed INTEGER NOT NULL,
-    keep_until INTEGER NOT NULL, checksum TEXT NOT NULL, cuts TEXT NOT NULL, record BLOB NOT NULL);
-  CREATE INDEX IF NOT EXISTS by_request ON responses (request);
-  CREATE INDEX IF NOT EXISTS by_owner ON responses (owner);
-  CREATE TABLE IF NOT EXISTS batch_rows (
-    id INTEGER, position INTEGER, size INTEGER NOT NULL, member TEXT NOT NULL, PRIMARY KEY (id, position)) WITHOUT ROWID;
-  CREATE INDEX IF NOT EXISTS by_member ON batch_rows (member);
-  CREATE TRIGGER IF NOT EXISTS forget_batch AFTER DELETE ON responses
-    BEGIN DELETE FROM batch_rows WHERE id = old.id; END;
-  COMMIT;`;
-
+const SCHEMA = statements.split(/^-- name: .*$/m)[1];
 const DISCARDED = "the saved responses were damaged, and have been discarded";
 const AMONG_IDS = "id IN (SELECT value FROM json_each(?))";
 

@@ -1,13 +1,22 @@
 #include "api/snapshot.h"
 
 #include "project/assets.h"
-#include "run/ingest/position.h"
-#include "run/ingest/state.h"
+#include "run/kinds.h"
 
-static ProjectSnapshot *project_snapshot_with(Project *project, States *(*read)(Warehouse *, GError **),
-                                              GError **error)
+static void snapshot_free(ProjectSnapshot *snapshot)
 {
-    g_autoptr(GPtrArray) assets = assets_load(project, error);
+    g_clear_pointer(&snapshot->facts.refusals, g_hash_table_unref);
+    g_clear_pointer(&snapshot->facts.changed_files, g_hash_table_unref);
+    g_hash_table_unref(snapshot->facts.states);
+    graph_free(snapshot->graph);
+    g_free(snapshot);
+}
+
+static ProjectSnapshot *snapshot_new(Operation *op, ProjectUse use, States *(*read)(Warehouse *, GError **),
+                                     GError **error)
+{
+    Project *project = operation_project(op, use, error);
+    g_autoptr(GPtrArray) assets = project ? assets_load(project, error) : NULL;
     States *states = assets ? read(project->warehouse, error) : NULL;
     if (!states)
         return NULL;
@@ -21,12 +30,12 @@ static ProjectSnapshot *project_snapshot_with(Project *project, States *(*read)(
     snapshot->graph = graph_new(assets);
     snapshot->facts =
         (Facts){.graph = snapshot->graph, .states = states, .timezone = project->config->timezone};
-    return snapshot;
+    return OPERATION_OWN(op, snapshot, snapshot_free);
 }
 
-ProjectSnapshot *project_snapshot_new(Project *project, GError **error)
+ProjectSnapshot *snapshot_to_read(Operation *op, GError **error)
 {
-    return project_snapshot_with(project, warehouse_peek, error);
+    return snapshot_new(op, PROJECT_TO_READ, warehouse_peek, error);
 }
 
 /* A run that will not wait for the write goes on with the states before it, to say which assets are busy. */
@@ -39,45 +48,35 @@ static States *states_unless_busy(Warehouse *warehouse, GError **error)
     return warehouse_peek(warehouse, error);
 }
 
-ProjectSnapshot *project_snapshot_to_write(Project *project, GError **error)
+ProjectSnapshot *snapshot_to_write(Operation *op, GError **error)
 {
-    return project_snapshot_with(project, states_unless_busy, error);
+    return snapshot_new(op, PROJECT_TO_WRITE, states_unless_busy, error);
 }
 
-void project_snapshot_files(ProjectSnapshot *snapshot, Project *project)
+void snapshot_find_changed_files(ProjectSnapshot *snapshot, Project *project)
 {
     Facts *facts = &snapshot->facts;
     g_assert(!facts->changed_files);
     facts->changed_files = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (const Asset, asset, snapshot->graph->assets)
         if (!asset_is_broken(asset) && asset->local_files &&
-            ingest_files_changed(project, asset, states_built(facts->states, asset->name)))
+            step_kind(asset->kind)->sources_changed(project, asset, states_built(facts->states, asset->name)))
             g_hash_table_add(facts->changed_files, asset->name);
 }
 
-void project_snapshot_refusals(ProjectSnapshot *snapshot)
+void snapshot_find_refusals(ProjectSnapshot *snapshot)
 {
     Facts *facts = &snapshot->facts;
     g_assert(!facts->refusals);
     facts->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_error_free);
     FOR_EACH (const Asset, asset, snapshot->graph->assets) {
         const TableState *state = states_built(facts->states, asset->name);
-        if (!state || asset_is_broken(asset) || asset->kind != ASSET_INGEST)
-            continue;
+        const StepKind *kind = step_kind(asset->kind);
         GError *refusal = NULL;
-        g_autoptr(IngestState) memory = ingest_state_for(asset, state, &refusal);
-        if (!memory) {
+        if (state && !asset_is_broken(asset) && kind->check_config &&
+            !kind->check_config(asset, state, &refusal)) {
             problem_attribute(refusal, asset->name, asset->file);
             g_hash_table_insert(facts->refusals, asset->name, refusal);
         }
     }
-}
-
-void project_snapshot_free(ProjectSnapshot *snapshot)
-{
-    g_clear_pointer(&snapshot->facts.refusals, g_hash_table_unref);
-    g_clear_pointer(&snapshot->facts.changed_files, g_hash_table_unref);
-    g_hash_table_unref(snapshot->facts.states);
-    graph_free(snapshot->graph);
-    g_free(snapshot);
 }

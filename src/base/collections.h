@@ -9,6 +9,9 @@
 typedef const char *const *Strings;
 #define STRINGS(strv) ((Strings)(strv))
 
+/* A list written out: WORDS("csv", "json"). */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Declares `Type *item` and sets it to each element of a GPtrArray, which holds no NULL. */
 #define FOR_EACH(Type, item, array)                                             \
     for (guint item##_index = 0, item##_once = 1; item##_once; item##_once = 0) \

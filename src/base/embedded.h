@@ -1,4 +1,5 @@
-/* The manual (the .md files of docs/) and everything under templates/, compiled into the program.
+/* The manual (the .md files of docs/) everything under templates/ and the runtime's SQL, compiled into the
+ * program.
  *
  * A file is named by its path in the checkout, such as "docs/sql.md". All of them are text. */
 #pragma once

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -41,11 +42,27 @@ bool file_write_all(int fd, const void *bytes, size_t length, const char *path, 
 {
     for (size_t done = 0; done < length;) {
         ssize_t written = write(fd, (const char *)bytes + done, length - done);
-        if (written < 0 && errno != EINTR)
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
             return fail_errno(error, "write", path);
         done += (size_t)MAX(written, 0);
     }
     return true;
+}
+
+bool stream_write(int fd, const void *bytes, size_t length, GError **error)
+{
+    if (file_write_all(fd, bytes, length, "standard output", error))
+        return true;
+    if (strstr((*error)->message, g_strerror(EPIPE)))
+        problem_fields(*error)->exit = EXIT_DONE;
+    return false;
+}
+
+bool reader_has_gone(const Problem *problem)
+{
+    return problem_fields(problem)->exit == EXIT_DONE;
 }
 
 bool file_copy_fd(int from, const char *to, GError **error)

@@ -19,6 +19,10 @@ char *file_identity(const char *path);
 bool file_write(const char *path, const char *contents, gssize length, int mode, GError **error);
 bool file_write_all(int fd, const void *bytes, size_t length, const char *path, GError **error);
 
+/* Writes to a pipe or a terminal. A reader that has gone is an error too, but one to end quietly on. */
+bool stream_write(int fd, const void *bytes, size_t length, GError **error);
+bool reader_has_gone(const Problem *problem);
+
 /* Copies into a new file, with the same permissions. Call file_move to make the copy durable. */
 bool file_copy(const char *from, const char *to, GError **error);
 bool file_copy_fd(int from, const char *to, GError **error);

@@ -13,7 +13,7 @@ bool wait_is_over(const Wait *wait, int64_t patience_us)
 bool wait_sleep(Wait *wait, int64_t sleep_us, const char *what, GError **error)
 {
     if (wait->policy->notice && !wait->noticed && wait_is_over(wait, G_USEC_PER_SEC)) {
-        wait->policy->notice(what);
+        wait->policy->notice(wait->policy->listener, what);
         wait->noticed = true;
     }
     g_usleep((gulong)sleep_us);

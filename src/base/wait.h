@@ -10,7 +10,8 @@ typedef struct {
 
     /* Hears, on the thread that waits, what a wait of over a second is for: "duckdb to close the database".
      * May be NULL. */
-    void (*notice)(const char *what);
+    void (*notice)(void *listener, const char *what);
+    void *listener;
 } WaitPolicy;
 
 typedef struct {

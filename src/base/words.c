@@ -16,3 +16,13 @@ char *count_of(int64_t count, const char *noun)
     g_autofree char *number = count_text(count);
     return g_strdup_printf("%s %s%s", number, noun, count == 1 ? "" : "s");
 }
+
+void text_item(GString *list, const char *separator, const char *format, ...)
+{
+    if (list->len)
+        g_string_append(list, separator);
+    va_list args;
+    va_start(args, format);
+    g_string_append_vprintf(list, format, args);
+    va_end(args);
+}

@@ -1,4 +1,4 @@
-/* Numbers as they stand in messages. */
+/* Numbers and lists as they stand in messages. */
 #pragma once
 
 #include "base/collections.h"
@@ -8,3 +8,6 @@ char *count_text(int64_t count);
 
 /* "1 row", "1,200 rows". */
 char *count_of(int64_t count, const char *noun);
+
+/* Appends one item of a list: `separator` goes before it unless the list is empty. */
+void text_item(GString *list, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -40,7 +40,6 @@ typedef struct {
  *     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true}),
  *     .options = OPTIONS({"runs", .help = "list past runs"},
  *                        {"format", "FORMAT", "how to draw it", WORD_CHOICE, WORDS("text", "mermaid")}), */
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define ARGUMENTS(...) ((const Argument[]){__VA_ARGS__, {0}})
 #define OPTIONS(...) ((const Option[]){__VA_ARGS__, {0}})
 

@@ -1,82 +1,59 @@
 #include "cli/invocation.h"
 
+#include "base/fault.h"
+#include "base/file.h"
 #include "cli/arguments.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-Invocation *invocation_new(void)
+static void on_opened(void *data, const Project *project)
 {
+    Invocation *call = data;
+    call->out->secrets = project->secrets;
+    call->timezone = project->config->timezone;
+}
+
+Invocation *invocation_new(bool json, const Cancel *cancel)
+{
+    g_autofree char *folder = g_get_current_dir();
     Invocation *call = g_new0(Invocation, 1);
-    call->started_us = g_get_monotonic_time();
-    call->data = json_object();
-    call->next = json_array();
-    call->problems = problems_new();
+    call->json = json;
     call->out = page_new(STDOUT_FILENO, NULL);
+    call->progress = progress_new(json, cancel, on_opened, call);
+    call->op = operation_new(folder, cancel, progress_observer(call->progress));
+    call->op->wants_data = json;
     return call;
 }
 
 void invocation_free(Invocation *call)
 {
-    if (call->stream.free_source)
-        call->stream.free_source(call->stream.source);
+    progress_free(call->progress);
+    page_free(call->out);
+    (CHECKED_BUILD ? operation_free : operation_abandon)(call->op);
     g_free(call->source);
     g_free(call->name);
-    g_strfreev(call->words);
+    g_free(call->line);
     g_strfreev(call->arguments);
     g_clear_pointer(&call->options, g_hash_table_unref);
-    json_decref(call->data);
-    json_decref(call->next);
-    json_decref(call->confirmation);
-    json_decref(call->grant);
-    g_ptr_array_unref(call->problems);
-    page_free(call->out);
-    g_clear_pointer(&call->project, project_close);
-    g_clear_pointer(&call->zone, g_time_zone_unref);
     g_free(call);
 }
 
-static bool parse_line(Invocation *call, Strings words, bool *help, GError **error)
+static bool parse(Invocation *call, Strings words, GError **error)
 {
-    GStrv copy = strings_copy(words);
-    g_strfreev(call->words);
-    call->words = copy;
-    if (!call->name)
-        call->name = g_strdup(call->words[0]);
-    call->command = command_require(call->words[0], error);
-
+    call->command = command_require(words[0], error);
     g_auto(Parsed) parsed = {0};
-    if (!call->command || !arguments_parse(call->command, STRINGS(call->words), &parsed, error))
+    if (!call->command || !arguments_parse(call->command, words, &parsed, error))
         return false;
-    g_strfreev(call->arguments);
-    g_clear_pointer(&call->options, g_hash_table_unref);
+    if (parsed.help)
+        return parse(call, WORDS("help", call->command->name), error);
     call->arguments = g_steal_pointer(&parsed.arguments);
     call->options = g_steal_pointer(&parsed.options);
-    *help = parsed.help;
     return true;
-}
-
-/* What the stores met is told by whichever command met it, and once. */
-static void hear_stores(Invocation *call)
-{
-    warehouse_take_problems(call->project->warehouse, call->problems);
-    FOR_EACH (const Problem, problem, call->problems)
-        if (problem_is(problem, PROBLEM_LEDGER_RESET))
-            return;
-    if (ledger_was_reset(call->project->ledger))
-        problems_add(call->problems, SEVERITY_WARNING, PROBLEM_LEDGER_RESET,
-                     ".croft/ledger.sqlite was damaged, and the history of runs starts anew");
 }
 
 bool invocation_run(Invocation *call, Strings words, GError **error)
 {
-    bool help = false;
-    bool done = parse_line(call, words, &help, error) &&
-                (!help || parse_line(call, WORDS("help", call->command->name), &help, error)) &&
-                call->command->run(call, error);
-    if (call->project)
-        hear_stores(call);
-    return done;
+    call->name = g_strdup(words[0]);
+    call->line = strings_join(words, " ");
+    return parse(call, words, error) && call->command->run(call, error);
 }
 
 static Strings option_values(const Invocation *call, const char *name)
@@ -109,60 +86,10 @@ int64_t invocation_count(const Invocation *call, const char *name, int64_t other
     return text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
-/* A step's thread says nothing: it has a live line, which a notice would tear. */
-static void tell_of_wait(const char *what)
-{
-    if (gettid() != getpid())
-        return;
-    g_autoptr(Page) page = page_new(STDERR_FILENO, NULL);
-    page_line(page, STYLE_FAINT, "Waiting for %s.", what);
-    page_flush(page);
-}
-
-Project *invocation_project_at(Invocation *call, const char *folder, ProjectUse use, GError **error)
-{
-    g_clear_pointer(&call->project, project_close);
-    call->project = project_open(
-        folder, use, &(WaitPolicy){call->cancel, false, isatty(STDERR_FILENO) ? tell_of_wait : NULL}, error);
-    if (call->project && !call->zone)
-        call->zone = g_time_zone_new_identifier(call->project->config->timezone);
-    call->out->secrets = call->project ? call->project->secrets : NULL;
-    return call->project;
-}
-
-Project *invocation_project(Invocation *call, ProjectUse use, GError **error)
-{
-    g_autofree char *folder = g_get_current_dir();
-    return call->project ? call->project : invocation_project_at(call, folder, use, error);
-}
-
-void invocation_set(Invocation *call, const char *name, json_t *value)
-{
-    json_object_set_new(call->data, name, value);
-}
-
-void invocation_next(Invocation *call, const char *reason, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *command = g_strdup_vprintf(format, args);
-    va_end(args);
-    json_array_append_new(
-        call->next, json_pack("{s:o, s:o}", "command", json_text(command), "reason", json_text(reason)));
-}
-
-bool invocation_put(Invocation *call, const char *bytes, size_t length, GError **error)
-{
-    if (stream_write(call->out->fd, bytes, length))
-        return true;
-    call->reader_gone = errno == EPIPE;
-    return fail_errno(error, "write", "standard output");
-}
-
 bool invocation_flush(Invocation *call, GError **error)
 {
     GString *text = call->out->text;
-    bool written = call->json || invocation_put(call, text->str, text->len, error);
+    bool written = call->json || stream_write(call->out->fd, text->str, text->len, error);
     g_string_truncate(text, 0);
     return written;
 }

@@ -37,13 +37,12 @@ static GStrv command_line(Strings arguments, bool *json)
 
 static int run(Strings arguments)
 {
-    g_autoptr(Invocation) call = invocation_new();
-    call->cancel = signals_install();
-    g_auto(GStrv) words = command_line(arguments, &call->json);
+    bool json = false;
+    g_auto(GStrv) words = command_line(arguments, &json);
+    g_autoptr(Invocation) call = invocation_new(json, signals_install());
     g_autoptr(GError) error = NULL;
-    if (!invocation_run(call, STRINGS(words), &error) && !call->reader_gone)
-        problems_take(call->problems, &error);
-    return (int)report_print(call);
+    invocation_run(call, STRINGS(words), &error);
+    return (int)report_print(call, &error);
 }
 
 int main(int argc, char **argv)

@@ -1,30 +1,11 @@
 #include "cli/report.h"
 
+#include "api/envelope.h"
+#include "base/file.h"
 #include "base/words.h"
-#include "cli/envelope.h"
 #include "cli/terminal/diagnostic.h"
 
 #include <unistd.h>
-
-/* Also for a command that never opened the project, or failed to. */
-static char *nearest_root(const Invocation *call)
-{
-    if (call->project)
-        return g_strdup(call->project->root);
-    g_autofree char *folder = g_get_current_dir();
-    g_autoptr(GError) error = NULL;
-    return config_find_root(folder, &error);
-}
-
-static char *nearest_timezone(const Invocation *call)
-{
-    if (call->project)
-        return g_strdup(call->project->config->timezone);
-    g_autofree char *root = nearest_root(call);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Config) config = root ? config_load(root, &error) : NULL;
-    return g_strdup(config ? config->timezone : "UTC");
-}
 
 static void draw_estimate(Page *page, const json_t *impact, const char *field, const char *noun)
 {
@@ -75,45 +56,52 @@ static void separate(Page *page)
 static void print_notes(const Invocation *call, bool after_text)
 {
     g_autoptr(Page) page = page_new(STDERR_FILENO, call->out->secrets);
-    if (call->problems->len) {
-        g_autofree char *root = nearest_root(call);
-        diagnostics_draw(page, call->problems, root, call->source);
+    if (call->op->problems->len) {
+        g_autofree char *root = operation_root(call->op);
+        diagnostics_draw(page, call->op->problems, root, call->source);
     }
-    if (call->confirmation) {
+    if (call->op->confirmation) {
         separate(page);
-        draw_confirmation(page, call->confirmation);
+        draw_confirmation(page, call->op->confirmation);
     }
-    if (json_array_size(call->next)) {
+    if (json_array_size(call->op->next)) {
         separate(page);
-        draw_next(page, call->next);
+        draw_next(page, call->op->next);
     }
     if (after_text && page->text->len)
         g_string_prepend_c(page->text, '\n');
     page_flush(page);
 }
 
-static ExitStatus exit_status(const Invocation *call)
+static bool print_envelope(const Invocation *call, GError **error)
 {
-    ExitStatus status = problems_exit(call->problems);
-    if (status == EXIT_DONE && call->confirmation)
-        return EXIT_PERSON;
-    return status == EXIT_DONE ? call->exit : status;
+    size_t data_end = 0;
+    g_autoptr(GString) text = envelope_text(call->op, call->name, &data_end);
+    int fd = call->out->fd;
+    if (!call->rows)
+        return stream_write(fd, text->str, text->len, error);
+    static const char field[] = ",\"rows\":";
+    g_string_insert(text, (gssize)data_end, field);
+    data_end += strlen(field);
+    return stream_write(fd, text->str, data_end, error) &&
+           output_buffer_send(call->rows, fd, call->op->cancel, error) &&
+           stream_write(fd, text->str + data_end, text->len - data_end, error);
 }
 
-static bool print_envelope(Invocation *call, GError **error)
+ExitStatus report_print(Invocation *call, GError **failure)
 {
-    g_autofree char *timezone = nearest_timezone(call);
-    return envelope_print(call, exit_status(call), timezone, error);
-}
+    progress_clear(call->progress);
+    if (*failure && reader_has_gone(*failure))
+        g_clear_error(failure);
+    operation_finish(call->op, failure);
 
-ExitStatus report_print(Invocation *call)
-{
     g_autoptr(GError) error = NULL;
     bool has_text = !call->json && call->out->text->len;
     bool printed = call->json ? print_envelope(call, &error) : invocation_flush(call, &error);
-    if (!printed && !call->reader_gone)
-        problems_take(call->problems, &error);
-    if (!call->json || (!printed && !call->reader_gone))
+    bool unprinted = !printed && !reader_has_gone(error);
+    if (unprinted)
+        problems_take(call->op->problems, &error);
+    if (!call->json || unprinted)
         print_notes(call, has_text);
-    return exit_status(call);
+    return operation_exit(call->op);
 }

@@ -3,5 +3,6 @@
 
 #include "cli/invocation.h"
 
-/* A reader that has gone changes nothing; any other failure to print turns success into EXIT_FAILED. */
-ExitStatus report_print(Invocation *call);
+/* Takes the command's error, if it has one. A reader that has gone changes nothing; any other failure to
+ * print turns success into EXIT_FAILED. */
+ExitStatus report_print(Invocation *call, GError **failure);

@@ -28,7 +28,7 @@ static bool defines_cte(const char *sql, const char *name)
     return g_regex_match_simple(pattern, sql, G_REGEX_CASELESS, 0);
 }
 
-static GStrv other_names(const Graph *graph, const Asset *asset)
+static GStrv names_but(const Graph *graph, const Asset *asset)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     FOR_EACH (const Asset, other, graph->assets)
@@ -51,7 +51,7 @@ static void link_node(Graph *graph, Node *node)
             g_ptr_array_add(node->needs, needed);
             continue;
         }
-        g_auto(GStrv) names = other_names(graph, asset);
+        g_auto(GStrv) names = names_but(graph, asset);
         Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
         problem_reword(problem, "no asset makes a table `%s`", table);
         if (asset->kind == ASSET_SQL && defines_cte(asset->sql->source, table))
@@ -148,19 +148,18 @@ const Node *graph_find(const Graph *graph, const char *name)
     return g_hash_table_lookup(graph->by_name, name);
 }
 
-static GStrv graph_names(const Graph *graph)
+void graph_mark_upstream(const Graph *graph, bool *marks)
 {
-    GStrv names = g_new0(char *, graph->nodes->len + 1);
-    FOR_EACH (const Node, node, graph->nodes)
-        names[node->index] = g_strdup(node->asset->name);
-    return names;
+    for (guint i = graph->nodes->len; i-- > 0;)
+        FOR_EACH (const Node, needed, ((const Node *)graph->nodes->pdata[i])->needs)
+            marks[needed->index] |= marks[i];
 }
 
 const Node *graph_require(const Graph *graph, const char *name, GError **error)
 {
     const Node *node = graph_find(graph, name);
     if (!node) {
-        g_auto(GStrv) names = graph_names(graph);
+        g_auto(GStrv) names = names_but(graph, NULL);
         fail(error, PROBLEM_USAGE_ERROR, "there is no asset `%s`", name);
         problem_hint(*error, "`croft status` lists the project's assets.");
         /* A shell completes the name of the file. */

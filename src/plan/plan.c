@@ -5,7 +5,7 @@
 /* Why an asset is in the plan. */
 typedef struct {
     bool included, named, upstream;
-    bool feeds_named, passed_over; /* in a preview */
+    bool passed_over; /* in a preview */
 } Inclusion;
 
 static bool mark_selector(const Graph *graph, const char *selector, Inclusion *marks, GError **error)
@@ -33,15 +33,16 @@ static void mark_downstream(const Graph *graph, Inclusion *marks)
 /* A preview carries a change from one named asset to the next, but never pays or fetches unasked. */
 static void mark_between(const Graph *graph, Inclusion *marks)
 {
-    for (guint i = graph->nodes->len; i-- > 0;) {
-        const Node *node = graph->nodes->pdata[i];
+    g_autofree bool *feeds_named = g_new0(bool, graph->nodes->len + 1);
+    FOR_EACH (const Node, node, graph->nodes)
         FOR_EACH (const Node, needed, node->needs)
-            marks[needed->index].feeds_named |= marks[i].named || marks[i].feeds_named;
-    }
+            feeds_named[needed->index] |= marks[node->index].named;
+    graph_mark_upstream(graph, feeds_named);
     FOR_EACH (const Node, node, graph->nodes) {
         Inclusion *mark = &marks[node->index];
         FOR_EACH (const Node, needed, node->needs) {
-            if (!mark->feeds_named || !marks[needed->index].included || node->asset->kind == ASSET_INGEST)
+            if (!feeds_named[node->index] || !marks[needed->index].included ||
+                node->asset->kind == ASSET_INGEST)
                 continue;
             mark->passed_over = node->asset->requests;
             mark->included |= !mark->passed_over;

@@ -150,11 +150,11 @@ Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *poli
     return g_steal_pointer(&project);
 }
 
-void project_close(Project *project)
+static void release(Project *project, void (*release_duck)(Duck *))
 {
     g_clear_pointer(&project->preview, warehouse_free);
     g_clear_pointer(&project->warehouse, warehouse_free);
-    g_clear_pointer(&project->duck, duck_free);
+    g_clear_pointer(&project->duck, release_duck);
     g_clear_pointer(&project->ledger, ledger_close);
     if (project->scratch) {
         g_autofree char *lock_path = g_strconcat(project->scratch, ".lock", NULL);
@@ -169,4 +169,14 @@ void project_close(Project *project)
     g_free(project->trash);
     g_free(project->root);
     g_free(project);
+}
+
+void project_close(Project *project)
+{
+    release(project, duck_free);
+}
+
+void project_abandon(Project *project)
+{
+    release(project, duck_abandon);
 }

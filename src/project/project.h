@@ -35,6 +35,9 @@ Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *poli
 void project_close(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
 
+/* project_close for a process that is about to end, which need not wait for DuckDB to free its memory. */
+void project_abandon(Project *project);
+
 /* Removes the scratch folders of commands that were killed. */
 void project_tidy_scratch(const Project *project);
 

@@ -24,6 +24,14 @@ const char *consent_granted_asset(const Consent *consent)
     return json_get_text(json_object_get(consent->grant, "impact"), "asset");
 }
 
+bool impact_gone(const char *asset, GError **error)
+{
+    fail(error, PROBLEM_CONFIRMATION_STALE, "what the token allowed for `%s` is no longer in question",
+         asset);
+    problem_attribute(*error, asset, NULL);
+    return problem_hint(*error, "`croft status` shows how it stands now.");
+}
+
 bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GError **error)
 {
     g_autoptr(json_t) json = impact_to_json(impact);
@@ -31,7 +39,7 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
     if (json_equal(granted, json))
         return true;
 
-    bool can_ask = consent->observer && consent->observer->ask;
+    bool can_ask = consent->observer->ask != NULL;
     if (can_ask && consent->observer->ask(consent->observer, impact))
         return true;
     if (!cancel_check(consent->cancel, error))
@@ -71,16 +79,14 @@ void consent_keep_first(Consent *consent, Problems *problems)
     }
 }
 
-json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Strings remaining,
-                      GError **error)
+json_t *consent_issue(const Consent *consent, Ledger *ledger, json_t *request, GError **error)
 {
     if (!consent->asked)
         return NULL;
     g_autofree char *token = g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
     json_int_t expires_us = g_get_real_time() + TOKEN_LIFE_US;
     g_autoptr(json_t) grant =
-        json_pack("{s:o, s:o, s:O, s:I}", "words", json_from_strings(words), "remaining",
-                  json_from_strings(remaining), "impact", consent->asked, "expiresUs", expires_us);
+        json_pack("{s:O, s:O, s:I}", "request", request, "impact", consent->asked, "expiresUs", expires_us);
     if (!ledger_put(ledger, NOTE_TOKENS, token, grant)) {
         fail(error, PROBLEM_IO_ERROR, "cannot save a confirmation token in .croft/ledger.sqlite");
         problem_hint(*error, "Check that you may write .croft/ and that the disk has room, then run again.");

@@ -1,11 +1,11 @@
 /* A person's yes. At a terminal it is asked for. Elsewhere the command stops with a token, which
- * `croft confirm` turns into a grant for the same command and impact: once, within 15 minutes. */
+ * `croft confirm` turns into a grant for the same request and impact: once, within 15 minutes. */
 #pragma once
 
 #include "run/observer.h"
 
 typedef struct {
-    RunObserver *observer;
+    Observer *observer;
     const Cancel *cancel;
     json_t *grant; /* what consent_redeem gave, or NULL */
     json_t *asked; /* the first impact that nobody could be asked about */
@@ -17,6 +17,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Consent, consent_clear)
 /* The asset that the grant is about; NULL without one. */
 const char *consent_granted_asset(const Consent *consent);
 
+/* Raises CONFIRMATION_STALE, for a token whose question did not come up again. Returns false. */
+bool impact_gone(const char *asset, GError **error);
+
 /* Fails with `code` unless there is a yes, or with CONFIRMATION_STALE if the grant was for another impact. */
 bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GError **error);
 
@@ -24,9 +27,8 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
 void consent_keep_first(Consent *consent, Problems *problems);
 
 /* Stores a token for what was asked, and returns {token, expiresUs, impact}; NULL without an error if nothing
- * was. `words` is the command, and `remaining` the assets that a run has yet to do. */
-json_t *consent_issue(const Consent *consent, Ledger *ledger, Strings words, Strings remaining,
-                      GError **error);
+ * was. `request` is what the token will carry out. */
+json_t *consent_issue(const Consent *consent, Ledger *ledger, json_t *request, GError **error);
 
-/* Uses a token up, and returns its grant: {words, remaining, impact}. */
+/* Uses a token up, and returns its grant: {request, impact}. */
 json_t *consent_redeem(Ledger *ledger, const char *token, GError **error);

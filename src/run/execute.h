@@ -1,4 +1,4 @@
-/* A step from its start to its end, on its own thread and under its asset's lock. */
+/* Executes a step, from its start to its end, on its own thread and under its asset's lock. */
 #pragma once
 
 #include "plan/plan.h"
@@ -7,6 +7,3 @@
 /* Judges the asset again, since another run may have built it meanwhile, and does what is left to do. The
  * step ends with a status, a reason and all of its problems. */
 void step_execute(Step *step, const Plan *plan, const PlanItem *item);
-
-/* Ends a step with an error, which it takes. */
-void step_fail(Step *step, GError **error);

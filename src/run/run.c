@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "run/execute.h"
+#include "run/kinds.h"
 
 enum {
     WAKE_US = 20 * 1000,
@@ -29,10 +30,10 @@ typedef struct {
 } Event;
 
 typedef struct {
-    RunShared shared; /* first, so that a step's question finds its way here */
+    RunContext context; /* first, so that a step's question finds its way here */
     const Plan *plan;
     Consent *consent;
-    RunResult *result;
+    Run *result;
     Facts facts; /* with the states that this run has written */
     json_t *failed_before;
 
@@ -43,12 +44,7 @@ typedef struct {
     GAsyncQueue *events;
 } Scheduler;
 
-bool step_succeeded(const Step *step)
-{
-    return step->status == STEP_OK || (step->idle && !problems_first_error(step->problems));
-}
-
-static bool agreed(RunShared *run, const Impact *impact, ProblemCode code, GError **error)
+static bool ask(RunContext *run, const Impact *impact, ProblemCode code, GError **error)
 {
     g_autoptr(GAsyncQueue) answered = g_async_queue_new();
     Event question = {.impact = impact, .code = code, .error = error, .answered = answered};
@@ -59,40 +55,42 @@ static bool agreed(RunShared *run, const Impact *impact, ProblemCode code, GErro
 
 static void record(Scheduler *scheduler, const Step *step)
 {
-    Project *project = scheduler->shared.project;
-    g_autoptr(json_t) json = step_to_json(step);
+    Project *project = scheduler->context.project;
+    g_autoptr(json_t) json = step_to_json(&step->result);
     g_autofree char *run_id = g_strdup_printf("%" G_GINT64_FORMAT, scheduler->result->id);
     json_t *problems = json_array();
-    FOR_EACH (const Problem, problem, step->problems)
+    FOR_EACH (const Problem, problem, step->result.problems)
         json_array_append_new(problems, problem_to_json(problem));
     json_object_set_new(json, "runId", json_string(run_id));
     json_object_set_new(json, "finishedUs", json_integer(g_get_real_time()));
     json_object_set_new(json, "problems", problems);
-    if (scheduler->shared.flags.preview)
+    bool durable = step->target->durable;
+    if (!durable)
         json_object_set_new(json, "preview", json_true());
     g_autoptr(json_t) redacted = secrets_redact_json(project->secrets, json);
-    ledger_run_step(project->ledger, scheduler->result->id, redacted, !scheduler->shared.flags.preview);
+    ledger_run_step(project->ledger, scheduler->result->id, redacted, durable);
 }
 
 static void end(Scheduler *scheduler, Task *task)
 {
-    const Step *step = task->step;
-    RunObserver *observer = scheduler->consent->observer;
+    Step *step = task->step;
+    Observer *observer = scheduler->consent->observer;
     task->ended = true;
-    if (step->status == STEP_SKIPPED && step_succeeded(step)) {
-        if (json_object_get(scheduler->failed_before, step->asset->name) && !scheduler->shared.flags.preview)
-            ledger_forget_failure(scheduler->shared.project->ledger, step->asset->name);
+    step->result.rows = step->state ? step->state->rows : 0;
+    if (step->result.status == STEP_SKIPPED && step_succeeded(&step->result)) {
+        if (json_object_get(scheduler->failed_before, step->asset->name) && step->target->durable)
+            ledger_forget_failure(scheduler->context.project->ledger, step->asset->name);
         return;
     }
     record(scheduler, step);
-    if (observer)
-        observer->finished(observer, step);
+    if (observer->finished)
+        observer->finished(observer, &step->result);
 }
 
 static void skip(Scheduler *scheduler, Task *task, char *reason)
 {
-    task->step->status = STEP_SKIPPED;
-    task->step->reason = reason;
+    task->step->result.status = STEP_SKIPPED;
+    task->step->result.reason = reason;
     end(scheduler, task);
 }
 
@@ -108,7 +106,7 @@ static gpointer work(gpointer data)
 static void set_holding(Scheduler *scheduler, bool holding)
 {
     if (holding != scheduler->holding)
-        (holding ? warehouse_hold : warehouse_release)(scheduler->shared.warehouse);
+        (holding ? warehouse_hold : warehouse_release)(scheduler->context.target->warehouse);
     scheduler->holding = holding;
 }
 
@@ -136,13 +134,13 @@ static void try_to_start(Scheduler *scheduler, Task *task)
     if (error) {
         step_fail(step, &error);
         end(scheduler, task);
-    } else if (!task->lock && scheduler->shared.flags.no_wait) {
+    } else if (!task->lock && scheduler->context.project->policy.no_wait) {
         refuse_to_wait(scheduler, task);
     } else if (task->lock) {
         scheduler->running_in_database += task->in_database;
         set_holding(scheduler, scheduler->holding || task->in_database);
-        step->status = STEP_RUNNING;
-        step->started_us = g_get_monotonic_time();
+        step->result.status = STEP_RUNNING;
+        step->result.started_us = g_get_monotonic_time();
         scheduler->running++;
         task->started = true;
         task->thread = g_thread_new("step", work, task);
@@ -157,36 +155,36 @@ static bool settle(Scheduler *scheduler, Task *task)
     const TableState *state = g_hash_table_lookup(scheduler->facts.states, asset->name);
     step->state = state ? state_ref(state) : state_new(asset->name);
     if (asset_is_broken(asset)) {
-        problems_copy(step->problems, asset->problems);
-        step->status = STEP_FAILED;
-        step->reason = g_strdup(problems_first_error(asset->problems)->message);
+        problems_copy(step->result.problems, asset->problems);
+        step->result.status = STEP_FAILED;
+        step->result.reason = g_strdup(problems_first_error(asset->problems)->message);
         end(scheduler, task);
         return true;
     }
-    if (scheduler->shared.flags.no_wait && project_is_building(step->project, asset->name)) {
+    if (scheduler->context.project->policy.no_wait && project_is_building(step->project, asset->name)) {
         refuse_to_wait(scheduler, task);
         return true;
     }
     FOR_EACH (const Node, needed, task->item->node->needs) {
         const Step *before = scheduler->tasks[needed->index].step;
-        if (before && !step_succeeded(before)) {
+        if (before && !step_succeeded(&before->result)) {
             skip(scheduler, task,
                  g_strdup_printf("needs %s, which %s", needed->asset->name,
-                                 before->status == STEP_FAILED ? "failed" : "was skipped"));
+                                 before->result.status == STEP_FAILED ? "failed" : "was skipped"));
             return true;
         }
-        if (before ? before->partial
-                   : strings_contain(scheduler->shared.flags.partial_stand_ins, needed->asset->name))
-            strings_add(&step->partial_needs, needed->asset->name);
+        if (before ? before->coverage.partial
+                   : strings_contain(step->target->partial_tables, needed->asset->name))
+            strings_add(&step->coverage.partial_needs, needed->asset->name);
     }
     FOR_EACH_STRING (input, asset->inputs)
-        step->partial |= strings_contain(STRINGS(step->partial_needs), input);
+        step->coverage.partial |= strings_contain(STRINGS(step->coverage.partial_needs), input);
     g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, task->item, &scheduler->facts);
-    task->in_database = asset->kind == ASSET_SQL || verdict->action == ACTION_CHECK;
+    task->in_database = step_kind(asset->kind)->in_database || verdict->action == ACTION_CHECK;
     if (verdict->action != ACTION_SKIP)
         return false;
-    problems_copy(step->problems, verdict->problems);
-    step->idle = true;
+    problems_copy(step->result.problems, verdict->problems);
+    step->result.idle = true;
     skip(scheduler, task, g_strdup("up to date"));
     return true;
 }
@@ -202,11 +200,11 @@ static bool needs_have_ended(const Scheduler *scheduler, const Node *node)
 /* Moves every step that can move. Returns whether any has yet to end. */
 static bool advance(Scheduler *scheduler)
 {
-    guint count = scheduler->shared.graph->nodes->len;
+    guint count = scheduler->context.graph->nodes->len;
     for (guint i = scheduler->first_open; i < count; i++) {
         Task *task = &scheduler->tasks[i];
         bool waiting = task->step && !task->ended && !task->started;
-        if (waiting && cancel_requested(scheduler->shared.project->cancel))
+        if (waiting && cancel_requested(scheduler->context.project->cancel))
             skip(scheduler, task, g_strdup("interrupted"));
         else if (waiting && needs_have_ended(scheduler, task->item->node) &&
                  (task->step->state || !settle(scheduler, task)))
@@ -229,7 +227,7 @@ static void handle(Scheduler *scheduler, const Event *event)
     }
     g_thread_join(task->thread);
     Step *step = task->step;
-    step->duration_ms = (g_get_monotonic_time() - step->started_us) / 1000;
+    step->result.duration_ms = (g_get_monotonic_time() - step->result.started_us) / 1000;
     scheduler->running_in_database -= task->in_database;
     scheduler->running--;
     states_put(scheduler->facts.states, step->state);
@@ -237,26 +235,26 @@ static void handle(Scheduler *scheduler, const Event *event)
     g_clear_pointer(&task->lock, lock_release);
 }
 
-static void tick(const Scheduler *scheduler, RunObserver *observer)
+static void tick(const Scheduler *scheduler, Observer *observer)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    for (guint i = scheduler->first_open; i < scheduler->shared.graph->nodes->len; i++) {
+    for (guint i = scheduler->first_open; i < scheduler->context.graph->nodes->len; i++) {
         const Task *task = &scheduler->tasks[i];
         if (!task->ended && (task->started || task->locked_out))
-            g_ptr_array_add(shown, task->step);
+            g_ptr_array_add(shown, &task->step->result);
     }
     observer->tick(observer, shown);
 }
 
 static void schedule(Scheduler *scheduler)
 {
-    RunObserver *observer = scheduler->consent->observer;
+    Observer *observer = scheduler->consent->observer;
     int64_t ticked_us = g_get_monotonic_time();
     while (advance(scheduler)) {
         g_autofree Event *event = g_async_queue_timeout_pop(scheduler->events, WAKE_US);
         if (event)
             handle(scheduler, event);
-        if (observer && g_get_monotonic_time() - ticked_us >= TICK_US) {
+        if (observer->tick && g_get_monotonic_time() - ticked_us >= TICK_US) {
             tick(scheduler, observer);
             ticked_us = g_get_monotonic_time();
         }
@@ -267,78 +265,81 @@ static void gather_problems(const Scheduler *scheduler)
 {
     Problems *problems = scheduler->result->problems;
     FOR_EACH (const Step, step, scheduler->result->steps) {
-        if (step->status == STEP_OK)
+        if (step->result.status == STEP_OK)
             problems_copy(problems, step->asset->problems);
-        problems_copy(problems, step->problems);
+        problems_copy(problems, step->result.problems);
     }
     consent_keep_first(scheduler->consent, problems);
     g_autoptr(GError) error = NULL;
     if (problems_exit(problems) != EXIT_INTERRUPTED &&
-        !cancel_check(scheduler->shared.project->cancel, &error))
+        !cancel_check(scheduler->context.project->cancel, &error))
         problems_take(problems, &error);
 }
 
-RunResult *run_plan(Project *project, const ProjectSnapshot *snapshot, const Plan *plan,
-                    const RunFlags *flags, Consent *consent, const char *command)
+Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Target *target,
+              const RunOptions *options, Consent *consent, const char *command)
 {
     int64_t started_us = g_get_monotonic_time();
     g_autofree char *redacted = secrets_redact(project->secrets, command);
-    RunResult *result = g_new(RunResult, 1);
-    *result = (RunResult){ledger_run_begin(project->ledger, redacted),
-                          g_ptr_array_new_with_free_func((GDestroyNotify)step_free), problems_new()};
+    Run *result = g_new(Run, 1);
+    *result = (Run){ledger_run_begin(project->ledger, redacted),
+                    g_ptr_array_new_with_free_func((GDestroyNotify)step_free), problems_new()};
 
-    g_autoptr(States) states = states_copy(snapshot->facts.states);
+    g_autoptr(States) states = states_copy(facts->states);
     g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
-    g_autofree Task *tasks = g_new0(Task, snapshot->graph->nodes->len + 1);
+    g_autofree Task *tasks = g_new0(Task, facts->graph->nodes->len + 1);
     g_autoptr(GAsyncQueue) events = g_async_queue_new();
     Scheduler scheduler = {
-        .shared = {.project = project,
-                   .graph = snapshot->graph,
-                   .warehouse = flags->preview ? project->preview : project->warehouse,
-                   .flags = *flags,
-                   .agreed = agreed},
+        .context = {.project = project,
+                    .graph = facts->graph,
+                    .target = target,
+                    .options = *options,
+                    .confirming = consent_granted_asset(consent),
+                    .ask = ask},
         .plan = plan,
         .consent = consent,
         .result = result,
-        .facts = {.graph = snapshot->graph, .states = states, .timezone = snapshot->facts.timezone},
+        .facts = {.graph = facts->graph, .states = states, .timezone = facts->timezone},
         .failed_before = failed_before,
         .tasks = tasks,
         .events = events,
     };
     FOR_EACH (const PlanItem, item, plan->items) {
-        Step *step = step_new(&scheduler.shared, item->node->asset, item->named);
+        Step *step = step_new(&scheduler.context, item->node->asset, item->named);
         tasks[item->node->index] = (Task){.item = item, .step = step};
         g_ptr_array_add(result->steps, step);
     }
 
     schedule(&scheduler);
     gather_problems(&scheduler);
-    FOR_EACH (Step, step, result->steps)
+    FOR_EACH (Step, step, result->steps) {
         step->run = NULL;
+        step->target = NULL;
+    }
     ledger_run_end(project->ledger, result->id, (g_get_monotonic_time() - started_us) / 1000,
                    problems_exit(result->problems));
     return result;
 }
 
-void run_result_free(RunResult *result)
+void run_free(Run *result)
 {
     g_ptr_array_unref(result->steps);
     g_ptr_array_unref(result->problems);
     g_free(result);
 }
 
-GStrv run_remaining(const RunResult *result, const Graph *graph)
+GStrv run_remaining(const Run *result, const Graph *graph)
 {
     g_autoptr(GHashTable) lost = g_hash_table_new(NULL, NULL);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     FOR_EACH (const Step, step, result->steps) {
         const Node *node = graph_find(graph, step->asset->name);
-        bool failed = step->status == STEP_FAILED;
+        bool failed = step->result.status == STEP_FAILED;
         FOR_EACH (const Node, needed, node->needs)
             failed |= g_hash_table_contains(lost, needed);
         if (failed)
             g_hash_table_add(lost, (gpointer)node);
-        else if (!step_succeeded(step))
+        else if (!step_succeeded(&step->result))
             g_strv_builder_add(names, step->asset->name);
     }
     return g_strv_builder_end(names);

@@ -6,24 +6,21 @@
  * - The warehouse is held only while a step that runs no asset code is going on. */
 #pragma once
 
-#include "api/snapshot.h"
 #include "plan/plan.h"
 #include "run/consent.h"
+#include "run/step.h"
 
 typedef struct {
     int64_t id;
     GPtrArray *steps; /* of Step: one for each item of the plan, in its order */
     Problems *problems;
-} RunResult;
+} Run;
 
-/* `command` is what the history shows. The result points into the snapshot, and must go before it. */
-RunResult *run_plan(Project *project, const ProjectSnapshot *snapshot, const Plan *plan,
-                    const RunFlags *flags, Consent *consent, const char *command);
-void run_result_free(RunResult *result);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, run_result_free)
-
-/* Whether the step left its table up to date. */
-bool step_succeeded(const Step *step);
+/* `command` is what the history shows. The result points into the graph, and must go before it. */
+Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Target *target,
+              const RunOptions *options, Consent *consent, const char *command);
+void run_free(Run *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* What a confirmation goes on with: the assets that were skipped, other than for a failure. */
-GStrv run_remaining(const RunResult *result, const Graph *graph);
+GStrv run_remaining(const Run *result, const Graph *graph);

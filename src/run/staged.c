@@ -19,7 +19,7 @@ static void drop_note(const Step *step)
 
 void staged_drop(const Step *step)
 {
-    if (step->run->flags.preview)
+    if (!step->target->durable)
         return;
     g_autofree char *folder = staged_path(step, "");
     drop_note(step);
@@ -50,8 +50,8 @@ static bool replace_files(const Step *step, Strings files, GError **error)
 
 bool staged_save(const Step *step, const char *basis, const json_t *note, Strings files, GError **error)
 {
-    if (step->run->flags.preview)
-        return true;
+    if (!step->target->durable)
+        return false;
     g_autoptr(json_t) record =
         json_pack("{s:s, s:I, s:O}", "basis", basis, "keptUs", (json_int_t)g_get_real_time(), "note", note);
     g_autofree char *text = json_print(record);
@@ -62,7 +62,7 @@ bool staged_save(const Step *step, const char *basis, const json_t *note, String
 
 json_t *staged_find(const Step *step, const char *basis, int64_t max_age_s)
 {
-    if (step->run->flags.preview)
+    if (!step->target->durable)
         return NULL;
     g_autofree char *path = staged_path(step, NOTE_FILE);
     g_autofree char *text = NULL;

@@ -1,17 +1,19 @@
 #include "run/step.h"
 
 #include "base/file.h"
+#include "run/consent.h"
 
 #include <fcntl.h>
 
-Step *step_new(RunShared *run, const Asset *asset, bool named)
+Step *step_new(RunContext *run, const Asset *asset, bool named)
 {
     Step *step = g_new0(Step, 1);
     step->run = run;
     step->project = run->project;
-    step->asset = asset;
+    step->target = run->target;
+    step->asset = step->result.asset = asset;
     step->named = named;
-    step->problems = problems_new();
+    step->result.problems = problems_new();
     step->log_fd = -1;
     return step;
 }
@@ -21,7 +23,6 @@ void step_tidy(Step *step)
     if (step->log_fd >= 0)
         close(step->log_fd);
     step->log_fd = -1;
-    g_clear_pointer(&step->worker, worker_free);
     if (step->scratch)
         path_remove(step->scratch);
     g_clear_pointer(&step->scratch, g_free);
@@ -31,39 +32,10 @@ void step_free(Step *step)
 {
     step_tidy(step);
     g_clear_pointer(&step->state, state_unref);
-    json_decref(step->inputs_read);
-    g_ptr_array_unref(step->problems);
-    g_strfreev(step->partial_needs);
-    g_free(step->reason);
+    g_ptr_array_unref(step->result.problems);
+    g_strfreev(step->coverage.partial_needs);
+    g_free(step->result.reason);
     g_free(step);
-}
-
-json_t *step_to_json(const Step *step)
-{
-    const char *status = step->status == STEP_OK ? "ok" : step->status == STEP_FAILED ? "failed" : "skipped";
-    const WriteCounts *counts = &step->counts;
-    const Metrics *metrics = &step->metrics;
-    json_t *json = json_pack("{s:o, s:s, s:o, s:{s:I, s:I, s:I, s:I, s:I, s:I}, s:I}",   //
-                             "asset", json_text(step->asset->name),                      //
-                             "status", status,                                           //
-                             "reason", json_text(step->reason),                          //
-                             "rows",                                                     //
-                             "in", (json_int_t)metrics->rows_in,                         //
-                             "added", (json_int_t)counts->added,                         //
-                             "updated", (json_int_t)counts->updated,                     //
-                             "unchanged", (json_int_t)counts->unchanged,                 //
-                             "deleted", (json_int_t)counts->deleted,                     //
-                             "total", (json_int_t)(step->state ? step->state->rows : 0), //
-                             "durationMs", (json_int_t)step->duration_ms);
-    if (step->asset->requests || metrics->requests || metrics->replayed) {
-        json_object_set_new(json, "requests", json_integer(metrics->requests));
-        json_object_set_new(json, "replayed", json_integer(metrics->replayed));
-    }
-    if (metrics->tokens_in || metrics->tokens_out)
-        json_object_set_new(json, "tokens",
-                            json_pack("{s:I, s:I}", "input", (json_int_t)metrics->tokens_in, "output",
-                                      (json_int_t)metrics->tokens_out));
-    return json;
 }
 
 /* A log that cannot be written does not stop the work. */
@@ -71,8 +43,7 @@ void step_open_log(Step *step)
 {
     g_autoptr(GError) dropped = NULL;
     g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_LOG, NULL);
-    AssetPath log = step->run->flags.preview ? ASSET_PATH_PREVIEW_LOG : ASSET_PATH_LOG;
-    g_autofree char *path = project_asset_path(step->project, log, step->asset->name);
+    g_autofree char *path = project_asset_path(step->project, step->target->log, step->asset->name);
     if (step->log_fd < 0 && folder_make(folder, &dropped))
         step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
 }
@@ -101,22 +72,14 @@ bool step_ask(Step *step, const Impact *impact, ProblemCode code, GError **error
 {
     Impact of_this_code = *impact;
     of_this_code.fingerprint = step->asset->fingerprint;
-    step->asked = true;
-    return step->run->agreed(step->run, &of_this_code, code, error);
-}
-
-bool impact_gone(const char *asset, GError **error)
-{
-    fail(error, PROBLEM_CONFIRMATION_STALE, "what the token allowed for `%s` is no longer in question",
-         asset);
-    problem_attribute(*error, asset, NULL);
-    return problem_hint(*error, "`croft status` shows how it stands now.");
+    step->result.asked = true;
+    return step->run->ask(step->run, &of_this_code, code, error);
 }
 
 bool step_check_token(const Step *step, GError **error)
 {
     const char *name = step->asset->name;
-    return step->asked || g_strcmp0(step->run->flags.confirming, name) != 0 || impact_gone(name, error);
+    return step->result.asked || g_strcmp0(step->run->confirming, name) != 0 || impact_gone(name, error);
 }
 
 bool step_fail_edited(const char *file, GError **error)
@@ -124,4 +87,28 @@ bool step_fail_edited(const char *file, GError **error)
     fail(error, PROBLEM_EDITED_SINCE_LAST_RUN, "%s was edited or moved after this run began", file);
     problem_fields(*error)->exit = EXIT_FAILED;
     return problem_hint(*error, "Run again.");
+}
+
+static bool is_waiting_for_someone(const Problem *problem)
+{
+    return problem_is(problem, PROBLEM_LARGE_REPROCESS) ||
+           problem_is(problem, PROBLEM_CONFIRMATION_REQUIRED) ||
+           problem_is(problem, PROBLEM_CONFIRMATION_STALE) || problem_is(problem, PROBLEM_ASSET_BUSY);
+}
+
+void step_fail(Step *step, GError **error)
+{
+    Problem *problem = problems_take(step->result.problems, error);
+    if (problem_fields(problem)->exit == EXIT_FAILED && !file_exists(step->project->scratch)) {
+        problem_recode(problem, PROBLEM_IO_ERROR);
+        problem_reword(problem, "the step's files in .croft/ were removed while it ran");
+        problem_hint(problem, "Run again, and leave .croft/ alone while a command runs.");
+    }
+    if (!problem_fields(problem)->effect && !step->result.committed)
+        problem_effect(problem, "%s",
+                       step->state && step->state->built ? "The table is as it was."
+                                                         : "No table was written.");
+    problem_attribute(problem, step->asset->name, step->asset->file);
+    step->result.status = is_waiting_for_someone(problem) ? STEP_SKIPPED : STEP_FAILED;
+    string_set(&step->result.reason, problem->message);
 }

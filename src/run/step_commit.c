@@ -4,24 +4,24 @@
 #include "store/checks.h"
 #include "store/trash.h"
 
-void step_read_inputs(Step *step, Session *session)
+json_t *step_read_inputs(Step *step, Session *session)
 {
-    json_decref(step->inputs_read);
-    step->inputs_read = json_object();
+    json_t *inputs = json_object();
     FOR_EACH_STRING (name, step->asset->inputs) {
         g_autoptr(TableState) input = session_state(session, name);
-        json_object_set_new(step->inputs_read, name, json_integer(input->version));
+        json_object_set_new(inputs, name, json_integer(input->version));
         if (input->tamper != TAMPER_NONE)
-            problem_hint(problems_add(step->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
+            problem_hint(problems_add(step->result.problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
                                       "another program %s the table `%s`, which `%s` reads as it is",
                                       tamper_verb(input->tamper), name, step->asset->name),
                          "`croft status` says what a run of `%s` will do about it.", name);
     }
+    return inputs;
 }
 
 bool step_trash(Step *step, Session *session, const char *reason, GError **error)
 {
-    return step->run->flags.preview ||
+    return !step->target->durable ||
            trash_put(step->project->trash, session, step->asset->name, reason, error);
 }
 
@@ -43,7 +43,7 @@ static bool require_same_table(const TableState *seen, const TableState *found, 
 Transaction *step_begin(Step *step, Session *session, GError **error)
 {
     g_autoptr(TableState) found = session_own_state(session, step->asset->name);
-    if (!step->run->flags.preview && !require_same_table(step->state, found, error))
+    if (!step->target->baseline && !require_same_table(step->state, found, error))
         return NULL;
     bool edited = found->tamper == TAMPER_ROWS && step->state->tamper != TAMPER_ROWS;
     bool discards = step->restart || (edited && !step->asset->incremental);
@@ -57,7 +57,7 @@ Transaction *step_begin(Step *step, Session *session, GError **error)
             problems_add(tx->warnings, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
                          "another program changed rows of the table `%s` while its step ran", found->name),
             discards ? "What it left is in the trash." : "They were checked, and kept as they are.");
-    if (step->run->flags.preview && !tx->state->built)
+    if (step->target->baseline && !tx->state->built)
         transaction_set_state(tx, state_copy(step->state));
     return g_steal_pointer(&tx);
 }
@@ -65,20 +65,20 @@ Transaction *step_begin(Step *step, Session *session, GError **error)
 static bool any_is_partial(const Step *step, Strings tables)
 {
     FOR_EACH_STRING (table, tables)
-        if (strings_contain(STRINGS(step->partial_needs), table) ||
-            (step->partial && g_str_equal(table, step->asset->name)))
+        if (strings_contain(STRINGS(step->coverage.partial_needs), table) ||
+            (step->coverage.partial && g_str_equal(table, step->asset->name)))
             return true;
     return false;
 }
 
-/* Whether a check could fail in this preview, and hold in a run. */
+/* Whether a check could fail for want of rows, and hold with all of them. */
 static bool is_inconclusive(const Step *step, const Check *check)
 {
     const Asset *asset = step->asset;
     bool row_by_row = asset->incremental && strings_count(STRINGS(asset->inputs)) == 1;
     return any_is_partial(step, STRINGS(check->tables)) ||
            (!row_by_row && any_is_partial(step, STRINGS(asset->inputs))) ||
-           (step->extends && step->partial && check_spans_rows(check));
+           (step->coverage.extends && step->coverage.partial && check_spans_rows(check));
 }
 
 bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
@@ -90,7 +90,7 @@ bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
         string_set(&tx->state->checks, "");
     write.key = STRINGS(step->asset->key);
     write.checks = step->asset->checks;
-    write.extends = step->extends;
+    write.extends = step->coverage.extends;
     g_autoptr(GPtrArray) inconclusive = g_ptr_array_new();
     FOR_EACH (Check, check, step->asset->checks)
         if (is_inconclusive(step, check))
@@ -109,11 +109,11 @@ bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
 /* Warnings speak of the whole table, so those of one commit outdate those of the last. */
 static void warn_anew(Step *step, Transaction *tx)
 {
-    for (guint i = step->problems->len; i-- > 0;)
-        if (problem_is(step->problems->pdata[i], PROBLEM_CHECK_FAILED))
-            g_ptr_array_remove_index(step->problems, i);
+    for (guint i = step->result.problems->len; i-- > 0;)
+        if (problem_is(step->result.problems->pdata[i], PROBLEM_CHECK_FAILED))
+            g_ptr_array_remove_index(step->result.problems, i);
     checks_warn(tx);
-    problems_copy(step->problems, tx->warnings);
+    problems_copy(step->result.problems, tx->warnings);
 }
 
 static void note_checked_tables(const Step *step, Transaction *tx)
@@ -134,31 +134,31 @@ static bool commit(Step *step, Transaction *tx, GError **error)
     state_unref(step->state);
     step->state = state_ref(tx->state);
     step->restart = step->restart_needs_consent = false;
-    step->committed = true;
-    step->counts.added += tx->counts.added;
-    step->counts.updated += tx->counts.updated;
-    step->counts.unchanged += tx->counts.unchanged;
-    step->counts.deleted += tx->counts.deleted;
+    step->result.committed = true;
+    step->result.counts.added += tx->counts.added;
+    step->result.counts.updated += tx->counts.updated;
+    step->result.counts.unchanged += tx->counts.unchanged;
+    step->result.counts.deleted += tx->counts.deleted;
     warn_anew(step, tx);
     return true;
 }
 
-bool step_commit(Step *step, Transaction *tx, GError **error)
+bool step_commit(Step *step, Transaction *tx, json_t *inputs, GError **error)
 {
     TableState *state = tx->state;
     string_set(&state->kind, asset_kind_name(step->asset->kind));
     string_set(&state->fingerprint, step->asset->fingerprint);
     string_set(&state->timezone, step->project->config->timezone);
     state->success_us = g_get_real_time();
-    state->unfinished |= step->partial; /* a later preview may read the table */
+    state->unfinished |= step->coverage.partial; /* a later run into this target may read the table */
     json_object_clear(state->inputs);
-    json_object_update(state->inputs, step->inputs_read);
+    json_object_update(state->inputs, inputs);
     return commit(step, tx, error);
 }
 
-bool step_run_check(Step *step, GError **error)
+bool step_check_stored_rows(Step *step, GError **error)
 {
-    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    g_autoptr(Session) session = session_open(step->target->warehouse, ACCESS_WRITE, error);
     g_autoptr(Transaction) tx = session ? step_begin(step, session, error) : NULL;
     if (!tx || !step_write(step, tx, (TableWrite){.more_to_come = step->state->unfinished}, error))
         return false;

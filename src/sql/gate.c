@@ -86,6 +86,12 @@ static bool check_path(GateWalk *walk, const json_t *node, const char *path)
 {
     if (walk->use != SQL_IN_QUERY)
         return refuse_file(walk, node, path);
+    int offset = tree_offset(node);
+    if (offset >= 0 && !g_path_is_absolute(path)) {
+        walk->select->paths =
+            walk->select->paths ? walk->select->paths : g_array_new(FALSE, FALSE, sizeof(int));
+        g_array_append_val(walk->select->paths, offset);
+    }
     return path_check_readable(walk->root, path, walk->error) || at(walk, node);
 }
 

@@ -18,6 +18,8 @@ typedef struct {
     GStrv tables;    /* that it reads: in lower case, without CTEs, each once, in order of first mention */
     GArray *offsets; /* of int: where each of them is first mentioned */
 
+    GArray *paths; /* of int: where each relative path of a file stands; NULL for none */
+
     /* The same for texts that differ only in comments, spacing, or the case of keywords and type names. */
     char *fingerprint;
 

@@ -1,5 +1,7 @@
 #include "sql/paths.h"
 
+#include "sql/token.h"
+
 #include <glob.h>
 #include <stdlib.h>
 
@@ -52,4 +54,33 @@ bool path_check_readable(const char *root, const char *path, GError **error)
     else if (strstr(path, "://"))
         problem_hint(*error, "Download it to files/, or load it with an ingest (`croft new file NAME`).");
     return false;
+}
+
+static bool starts_at_one_of(const GArray *offsets, ptrdiff_t offset)
+{
+    for (guint i = 0; offsets && i < offsets->len; i++)
+        if (g_array_index(offsets, int, i) == offset)
+            return true;
+    return false;
+}
+
+char *paths_anchor(const char *sql, const GArray *offsets, const char *root)
+{
+    GString *anchored = g_string_new(NULL);
+    const char *rest = sql;
+    FOR_EACH_TOKEN (token, sql) {
+        char quote = *token.start;
+        if ((quote != '\'' && quote != '"') || !starts_at_one_of(offsets, token.start - sql))
+            continue;
+        g_string_append_len(anchored, rest, token.start + 1 - rest);
+        rest = token.start + 1;
+        for (const char *at = root; *at; at++)
+            g_string_append_printf(anchored,
+                                   *at == quote         ? "%c%c"
+                                   : strchr("*?[", *at) ? "[%c]"
+                                                        : "%c",
+                                   *at, *at);
+        g_string_append_c(anchored, '/');
+    }
+    return g_string_free(g_string_append(anchored, rest), FALSE);
 }

@@ -200,6 +200,7 @@ Select *select_parse_condition(Db *db, const char *expression, GError **error)
 
 void select_free(Select *select)
 {
+    g_clear_pointer(&select->paths, g_array_unref);
     g_free(select->text);
     g_strfreev(select->tables);
     g_array_unref(select->offsets);

@@ -121,7 +121,7 @@ static void offer_for_command(Offer *offer, const Command *command, Strings befo
 static void complete_line(Invocation *call, const char *line)
 {
     Offer offer = {.call = call, .lead = "", .candidates = json_array()};
-    invocation_set(call, "candidates", offer.candidates);
+    operation_set(call->op, "candidates", offer.candidates);
 
     /* The mark makes a word of a last one that is still empty. Inside an open quote nothing is offered. */
     g_autofree char *marked = g_strconcat(line, "_", NULL);
@@ -155,7 +155,7 @@ static bool show_completion(Invocation *call, GError **error)
         return true;
     }
     g_autofree char *path = g_strconcat("templates/completion/croft.", call->arguments[0], NULL);
-    invocation_set(call, "script", json_text(embedded_text(path)));
+    operation_set(call->op, "script", json_text(embedded_text(path)));
     page_block(call->out, STYLE_PLAIN, 0, embedded_text(path));
     return true;
 }

@@ -1,14 +1,20 @@
-#include "cli/invocation.h"
-#include "run/consent.h"
+#include "api/confirm.h"
+#include "cli/commands/delete.h"
+#include "cli/commands/restore.h"
+#include "cli/commands/run.h"
 
 static bool confirm(Invocation *call, GError **error)
 {
-    Project *project = invocation_project(call, PROJECT_TO_WRITE, error);
-    call->grant = project ? consent_redeem(project->ledger, call->arguments[0], error) : NULL;
-    if (!call->grant)
+    const ConfirmResult *result = api_confirm(call->op, &(ConfirmRequest){call->arguments[0]}, error);
+    if (!result)
         return false;
-    g_auto(GStrv) words = json_get_strings(call->grant, "words");
-    return invocation_run(call, STRINGS(words), error);
+    if (result->run)
+        run_draw(call, result->run);
+    else if (result->deleted)
+        delete_draw(call, result->deleted);
+    else
+        restore_draw(call, result->restored);
+    return true;
 }
 
 const Command command_confirm = {

@@ -1,23 +1,14 @@
-#include "base/words.h"
-#include "cli/description.h"
-#include "cli/history.h"
+#include "api/describe.h"
+#include "base/units.h"
 #include "cli/invocation.h"
+#include "cli/terminal/grid.h"
+#include "cli/terminal/history.h"
 #include "cli/terminal/sample_table.h"
-#include "cli/terminal/units.h"
+#include "cli/terminal/status_style.h"
 
 enum {
     LABEL_COLUMNS = 12
 };
-
-static const AssetStatus *require_standing(const GPtrArray *statuses, const Graph *graph, const char *name,
-                                           GError **error)
-{
-    FOR_EACH (const AssetStatus, standing, statuses)
-        if (g_str_equal(standing->name, name))
-            return standing;
-    const Node *node = graph_require(graph, name, error);
-    return node ? statuses->pdata[node->index] : NULL;
-}
 
 static void draw_fact(Page *page, const char *label, const char *text)
 {
@@ -35,33 +26,33 @@ static void draw_list(Page *page, const char *label, const json_t *data, const c
     draw_fact(page, label, text);
 }
 
-static void draw_state(Page *page, const AssetStatus *standing, const char *timezone)
+static void draw_state(Page *page, const AssetStatus *status, const char *timezone)
 {
     page_add(page, STYLE_FAINT, "  %-*s", LABEL_COLUMNS - 2, "state");
-    page_add(page, asset_status_style(standing), "%s", asset_status_word(standing));
-    g_autofree char *why = asset_status_explain(standing);
+    page_add(page, status_style(status), "%s", asset_status_word(status));
+    g_autofree char *why = asset_status_explain(status);
     page_add(page, STYLE_PLAIN, "%s", *why ? ": " : "");
     page_wrap(page, STYLE_PLAIN, LABEL_COLUMNS, why);
-    if (!standing->state)
+    if (!status->table)
         return;
-    g_autofree char *rows = count_text(standing->state->rows);
-    g_autofree char *time = time_text(standing->state->success_us, timezone);
-    g_autofree char *ago = ago_text(standing->state->success_us);
+    g_autofree char *rows = count_text(status->table->rows);
+    g_autofree char *time = time_text(status->table->success_us, timezone);
+    g_autofree char *ago = ago_text(status->table->success_us);
     g_autofree char *built = g_strdup_printf("%s (%s)", time, ago);
     draw_fact(page, "rows", rows);
-    draw_fact(page, "built", standing->state->success_us ? built : NULL);
+    draw_fact(page, "built", status->table->success_us ? built : NULL);
 }
 
-static void draw_facts(Page *page, const AssetStatus *standing, const json_t *data, const char *timezone)
+static void draw_facts(Page *page, const AssetStatus *status, const json_t *data, const char *timezone)
 {
-    page_add(page, STYLE_STRONG, "%s", standing->name);
-    page_line(page, STYLE_FAINT, " (%s, %s)", standing->kind ? standing->kind : "table",
-              standing->node ? standing->node->asset->file : "no file");
+    page_add(page, STYLE_STRONG, "%s", status->name);
+    page_line(page, STYLE_FAINT, " (%s, %s)", status->kind ? status->kind : "table",
+              status->node ? status->node->asset->file : "no file");
     g_autofree char *description = g_strdup(json_get_text(data, "description"));
     for (char *rest = description ? g_strstrip(description) : NULL; rest;)
         page_wrap(page, STYLE_PLAIN, 0, g_strchomp(strsep(&rest, "\n")));
     page_newline(page);
-    draw_state(page, standing, timezone);
+    draw_state(page, status, timezone);
     draw_fact(page, "behaviour", json_get_text(data, "behavior"));
     draw_list(page, "key", data, "key", ", ");
     draw_list(page, "reads", data, "reads", ", ");
@@ -93,23 +84,21 @@ static void draw_columns(Page *page, const json_t *columns)
     grid_draw(grid);
 }
 
-static void draw_description(Invocation *call, const AssetStatus *standing)
+static void draw_description(Page *page, const DescribeResult *result, const char *timezone)
 {
-    Page *page = call->out;
-    const char *timezone = call->project->config->timezone;
-    draw_facts(page, standing, call->data, timezone);
+    const AssetStatus *status = result->status;
+    draw_facts(page, status, result->description, timezone);
 
-    const json_t *columns = json_object_get(call->data, "columns");
+    const json_t *columns = json_object_get(result->description, "columns");
     if (json_array_size(columns)) {
-        page_heading(page, standing->state ? "Columns" : "Columns, as last previewed");
+        page_heading(page, status->table ? "Columns" : "Columns, as last previewed");
         draw_columns(page, columns);
     }
-    g_autoptr(json_t) writes = description_writes(call->project, standing->name);
-    if (json_array_size(writes)) {
+    if (json_array_size(result->writes)) {
         page_heading(page, "Recent writes");
-        history_draw_steps(page, writes, 2, timezone);
+        history_draw_steps(page, result->writes, 2, timezone);
     }
-    const json_t *sample = json_object_get(call->data, "sample");
+    const json_t *sample = json_object_get(result->description, "sample");
     if (json_array_size(json_object_get(sample, "rows"))) {
         page_heading(page, "Sample rows");
         sample_print(page, sample);
@@ -118,23 +107,10 @@ static void draw_description(Invocation *call, const AssetStatus *standing)
 
 static bool describe(Invocation *call, GError **error)
 {
-    Project *project = invocation_project(call, PROJECT_TO_READ, error);
-    g_autoptr(ProjectSnapshot) snapshot = project ? project_snapshot_new(project, error) : NULL;
-    if (!snapshot)
-        return false;
-    g_autoptr(GPtrArray) statuses = asset_statuses_new(project, snapshot);
-    const AssetStatus *standing = require_standing(statuses, snapshot->graph, call->arguments[0], error);
-    if (!standing)
-        return false;
-
-    problems_copy(call->problems, standing->problems);
-    json_object_update_new(call->data, description_new(project, standing, call->problems));
-    draw_description(call, standing);
-    if (standing->status == ASSET_STATE_NEVER_RUN) {
-        invocation_next(call, "try it, and write nothing", "croft preview %s", standing->name);
-        invocation_next(call, "build it", "croft run %s", standing->name);
-    }
-    return true;
+    const DescribeResult *result = api_describe(call->op, &(DescribeRequest){call->arguments[0]}, error);
+    if (result)
+        draw_description(call->out, result, call->timezone);
+    return result != NULL;
 }
 
 const Command command_describe = {

@@ -15,7 +15,7 @@ static void add_heading(Grid *grid, const char *group)
 static bool list_pages(Invocation *call, GError **error)
 {
     json_t *topics = json_array();
-    invocation_set(call, "topics", topics);
+    operation_set(call->op, "topics", topics);
     g_autoptr(Grid) grid = grid_new(call->out, GRID_PLAIN, 0);
     grid_column(grid, NULL, NULL, ALIGN_WHOLE);
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
@@ -44,7 +44,7 @@ static bool list_pages(Invocation *call, GError **error)
 static void list_codes(Invocation *call)
 {
     g_auto(GStrv) codes = manual_codes();
-    invocation_set(call, "codes", json_from_strings(STRINGS(codes)));
+    operation_set(call->op, "codes", json_from_strings(STRINGS(codes)));
     page_newline(call->out);
     if (!invocation_flag(call, "list")) {
         page_wrap(
@@ -73,8 +73,8 @@ static bool show_docs(Invocation *call, GError **error)
     g_autofree char *text = manual_text(topic, error);
     if (!text)
         return false;
-    invocation_set(call, "topic", json_text(topic));
-    invocation_set(call, "text", json_text(text));
+    operation_set(call->op, "topic", json_text(topic));
+    operation_set(call->op, "text", json_text(text));
     markdown_draw(call->out, text);
     return true;
 }

@@ -1,4 +1,5 @@
-#include "cli/doctor/checkup.h"
+#include "api/doctor.h"
+#include "cli/invocation.h"
 #include "cli/terminal/grid.h"
 
 static void draw_checks(Page *page, const json_t *checks)
@@ -23,11 +24,7 @@ static void draw_checks(Page *page, const json_t *checks)
 static bool examine(Invocation *call, GError **error)
 {
     (void)error;
-    Checkup checkup = {call, json_array()};
-    invocation_set(call, "checks", checkup.checks);
-    checkup_install(&checkup);
-    checkup_project(&checkup);
-    draw_checks(call->out, checkup.checks);
+    draw_checks(call->out, api_doctor(call->op));
     return true;
 }
 

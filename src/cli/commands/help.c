@@ -101,7 +101,7 @@ static bool show_help(Invocation *call, GError **error)
 {
     if (invocation_flag(call, "man")) {
         g_autofree char *roff = manpage_text();
-        invocation_set(call, "text", json_text(roff));
+        operation_set(call->op, "text", json_text(roff));
         page_block(call->out, STYLE_PLAIN, 0, roff);
         return true;
     }
@@ -113,7 +113,7 @@ static bool show_help(Invocation *call, GError **error)
     for (const CommandEntry *entry = COMMANDS; entry->command; entry++)
         if (!only || only == entry->command)
             json_array_append_new(commands, command_to_json(entry->command));
-    invocation_set(call, "commands", commands);
+    operation_set(call->op, "commands", commands);
 
     if (!call->out->width)
         call->out->width = PLAIN_WIDTH;

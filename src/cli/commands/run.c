@@ -1,58 +1,35 @@
-#include "run/run.h"
-#include "base/words.h"
-#include "cli/asking.h"
-#include "cli/terminal/grid.h"
-#include "cli/terminal/units.h"
-#include "run/recover.h"
-#include "validate/row_types.h"
+#include "cli/commands/run.h"
 
-static void forecast(Invocation *call, const Plan *plan, const Facts *facts)
+#include "base/units.h"
+#include "cli/terminal/grid.h"
+
+static void draw_forecast(Page *page, const json_t *steps)
 {
-    g_autoptr(GPtrArray) verdicts = plan_forecast(plan, facts);
-    g_autoptr(Grid) grid = grid_new(call->out, GRID_PLAIN, 0);
-    grid_column(grid, "asset", NULL, ALIGN_LEFT);
-    grid_column(grid, "action", NULL, ALIGN_LEFT);
-    grid_column(grid, "why", NULL, ALIGN_LEFT);
-    json_t *steps = json_array();
-    for (guint i = 0; i < verdicts->len; i++) {
-        const Asset *asset = ((const PlanItem *)plan->items->pdata[i])->node->asset;
-        const Verdict *verdict = verdicts->pdata[i];
-        Action action = verdict->action;
-        g_autofree char *reason =
-            verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
-        json_array_append_new(steps, json_pack("{s:o, s:s, s:s}", "asset", json_text(asset->name), "action",
-                                               action_name(action), "reason", reason));
-        grid_cell(grid, STYLE_STRONG, "%s", asset->name);
-        grid_cell(grid, action == ACTION_SKIP ? STYLE_FAINT : STYLE_WARNING, "%s", action_name(action));
-        grid_cell(grid, STYLE_PLAIN, "%s", reason);
-        if (asset_is_broken(asset))
-            problems_copy(call->problems, asset->problems);
-        problems_copy(call->problems, verdict->problems);
+    g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
+    FOR_EACH_STRING (heading, WORDS("asset", "action", "why"))
+        grid_column(grid, heading, NULL, ALIGN_LEFT);
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        const char *action = json_get_text(step, "action");
+        grid_cell(grid, STYLE_STRONG, "%s", json_get_text(step, "asset"));
+        grid_cell(grid, g_str_equal(action, "skip") ? STYLE_FAINT : STYLE_WARNING, "%s", action);
+        grid_cell(grid, STYLE_PLAIN, "%s", json_get_text(step, "reason"));
     }
-    invocation_set(call, "steps", steps);
     grid_draw(grid);
 }
 
-static void summarize(Invocation *call, const RunResult *result)
+void run_draw(const Invocation *call, const RunResult *result)
 {
+    if (result->steps->len == 0) {
+        page_line(call->out, STYLE_PLAIN, "There is nothing in assets/ yet.");
+        return;
+    }
     int built = 0, failed = 0, skipped = 0, current = 0;
-    const Step *last_built = NULL;
-    FOR_EACH (const Step, step, result->steps) {
+    FOR_EACH (const StepResult, step, result->steps) {
         built += step->status == STEP_OK;
         failed += step->status == STEP_FAILED;
         *(step_succeeded(step) ? &current : &skipped) += step->status == STEP_SKIPPED;
-        last_built = step->status == STEP_OK ? step : last_built;
-        if (step->status == STEP_FAILED && step->asset->kind != ASSET_SQL && !asset_is_broken(step->asset))
-            invocation_next(call, "see what it printed", "croft logs %s", step->asset->name);
     }
-    if (result->steps->len == 0) {
-        page_line(call->out, STYLE_PLAIN, "There is nothing in assets/ yet.");
-        invocation_next(call, "see how to start one", "croft help new");
-        return;
-    }
-    if (last_built && !failed && !skipped)
-        invocation_next(call, "see what it holds", "croft describe %s", last_built->asset->name);
-
     const struct {
         int count;
         const char *words;
@@ -69,92 +46,35 @@ static void summarize(Invocation *call, const RunResult *result)
             separator = ", ";
         }
     }
-    g_autofree char *elapsed = elapsed_text((g_get_monotonic_time() - call->started_us) / 1000);
+    g_autofree char *elapsed = elapsed_text((g_get_monotonic_time() - call->op->started_us) / 1000);
     page_line(call->out, STYLE_FAINT, " (%s)", elapsed);
-}
-
-/* A step that is up to date never comes to look at its token. */
-static void refuse_idle_token(Invocation *call, const RunResult *result, const char *asset)
-{
-    g_autoptr(GError) stale = NULL;
-    FOR_EACH (const Step, step, result->steps)
-        if (g_strcmp0(step->asset->name, asset) == 0 && step_succeeded(step) && !step->asked)
-            impact_gone(asset, &stale);
-    if (stale)
-        problems_take(call->problems, &stale);
-}
-
-static void carry_out(Invocation *call, const ProjectSnapshot *snapshot, const Plan *plan, Asking *asking)
-{
-    RunFlags flags = {
-        .rebuild = plan->selection.rebuild,
-        .allow_shrink = plan->selection.allow_shrink,
-        .no_wait = invocation_flag(call, "no-wait"),
-        .fresh = invocation_flag(call, "fresh"),
-        .confirming = consent_granted_asset(&asking->consent),
-        .from = invocation_text(call, "from"),
-        .redo = invocation_text(call, "redo"),
-        .max_requests = invocation_count(call, "max-requests", -1),
-    };
-    g_autofree char *command = strings_join(STRINGS(call->words), " ");
-    g_autoptr(RunResult) result = run_plan(call->project, snapshot, plan, &flags, &asking->consent, command);
-    asking->remaining = run_remaining(result, snapshot->graph);
-    problems_copy(call->problems, result->problems);
-    refuse_idle_token(call, result, flags.confirming);
-
-    json_t *steps = json_array();
-    bool committed = false;
-    FOR_EACH (const Step, step, result->steps) {
-        committed |= step->committed;
-        if (call->json)
-            json_array_append_new(steps, step_to_json(step));
-    }
-    g_autoptr(GError) dropped = NULL;
-    if (committed)
-        row_types_install(call->project, &dropped);
-    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, result->id);
-    invocation_set(call, "runId", json_string(id));
-    invocation_set(call, "steps", steps);
-    summarize(call, result);
 }
 
 static bool run(Invocation *call, GError **error)
 {
-    bool dry = invocation_flag(call, "dry-run");
-    Project *project = invocation_project(call, dry ? PROJECT_TO_READ : PROJECT_TO_WRITE, error);
-    if (!project)
-        return false;
-    g_auto(Asking) asking = asking_begin(call);
-    invocation_set(call, "steps", json_array());
-    if (invocation_flag(call, "no-wait"))
-        project->policy.no_wait = true;
-    if (!dry && !recover_project(project, error))
-        return false;
-
-    g_auto(GStrv) remaining =
-        asking.consent.grant ? json_get_strings(asking.consent.grant, "remaining") : NULL;
-    Selection selection = {
+    RunRequest request = {
         .selectors = STRINGS(call->arguments),
         .upstream = invocation_flag(call, "upstream"),
         .only = invocation_flag(call, "only"),
-        .rebuild = invocation_flag(call, "rebuild"),
-        .redo = invocation_text(call, "redo") != NULL,
-        .from = invocation_text(call, "from") != NULL,
-        .allow_shrink = invocation_flag(call, "allow-shrink"),
-        .remaining = STRINGS(remaining),
+        .no_wait = invocation_flag(call, "no-wait"),
+        .options = {.rebuild = invocation_flag(call, "rebuild"),
+                    .allow_shrink = invocation_flag(call, "allow-shrink"),
+                    .fresh = invocation_flag(call, "fresh"),
+                    .from = invocation_text(call, "from"),
+                    .redo = invocation_text(call, "redo"),
+                    .max_requests = invocation_count(call, "max-requests", -1)},
+        .command = call->line,
     };
-    g_autoptr(ProjectSnapshot) snapshot =
-        dry ? project_snapshot_new(project, error) : project_snapshot_to_write(project, error);
-    if (snapshot && dry) {
-        project_snapshot_files(snapshot, project);
-        project_snapshot_refusals(snapshot);
+    if (invocation_flag(call, "dry-run")) {
+        const json_t *steps = api_dry_run(call->op, &request, error);
+        if (steps)
+            draw_forecast(call->out, steps);
+        return steps != NULL;
     }
-    g_autoptr(Plan) plan = snapshot ? plan_new(&snapshot->facts, &selection, error) : NULL;
-    if (plan && dry)
-        forecast(call, plan, &snapshot->facts);
-    else if (plan)
-        carry_out(call, snapshot, plan, &asking);
-    return plan != NULL;
+    const RunResult *result = api_run(call->op, &request, error);
+    if (result)
+        run_draw(call, result);
+    return result != NULL;
 }
 
 const Command command_run = {

@@ -1,11 +1,10 @@
+#include "api/version.h"
 #include "cli/invocation.h"
 
 static bool show_version(Invocation *call, GError **error)
 {
     (void)error;
-    invocation_set(call, "version", json_string(CROFT_VERSION));
-    invocation_set(call, "storeFormat", json_integer(STORE_FORMAT));
-    page_line(call->out, STYLE_PLAIN, "croft %s", CROFT_VERSION);
+    page_line(call->out, STYLE_PLAIN, "croft %s", api_version(call->op));
     return true;
 }
 

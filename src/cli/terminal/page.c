@@ -1,7 +1,7 @@
 #include "cli/terminal/page.h"
 
-#include <errno.h>
-#include <poll.h>
+#include "base/file.h"
+
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -159,23 +159,10 @@ void page_wrap(Page *page, Style style, int indent, const char *text)
     page_newline(page);
 }
 
-bool stream_write(int fd, const char *bytes, size_t length)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t written = write(fd, bytes + done, length - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
-}
-
 void page_flush(Page *page)
 {
-    stream_write(page->fd, page->text->str, page->text->len);
+    g_autoptr(GError) dropped = NULL;
+    stream_write(page->fd, page->text->str, page->text->len, &dropped);
     g_string_truncate(page->text, 0);
 }
 
@@ -227,14 +214,4 @@ size_t text_break(const char *text, int width)
         end = next;
     }
     return (size_t)(end - text);
-}
-
-void text_item(GString *list, const char *separator, const char *format, ...)
-{
-    if (list->len)
-        g_string_append(list, separator);
-    va_list args;
-    va_start(args, format);
-    g_string_append_vprintf(list, format, args);
-    va_end(args);
 }

@@ -2,6 +2,7 @@
  * (as \n, \t or \x1b), so that the only escape codes on a page are those of its styles. */
 #pragma once
 
+#include "base/words.h"
 #include "project/secrets.h"
 
 typedef enum {
@@ -48,9 +49,6 @@ void page_wrap(Page *page, Style style, int indent, const char *text);
 /* Writes a page for standard error and empties it. A failure has nowhere to be told. */
 void page_flush(Page *page);
 
-/* Writes all of the bytes, also to a stream that was handed over non-blocking. On failure errno tells why. */
-bool stream_write(int fd, const char *bytes, size_t length);
-
 /* Adds text that is clean already. */
 void page_put(Page *page, Style style, const char *clean);
 void page_pad(Page *page, int columns);
@@ -66,6 +64,3 @@ void text_clip(GString *text, int width);
 
 /* The bytes of clean text that go on a line of `width` columns: whole words, unless the first is too wide. */
 size_t text_break(const char *text, int width);
-
-/* Appends one item of a list: `separator` goes before it unless the list is empty. */
-void text_item(GString *list, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -4,9 +4,9 @@
  * - Erasing and drawing anew are one write, so nothing flickers. */
 #include "cli/terminal/progress.h"
 
+#include "base/units.h"
 #include "base/words.h"
 #include "cli/input.h"
-#include "cli/terminal/units.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -25,10 +25,12 @@ typedef struct {
 } Pace;
 
 struct Progress {
-    RunObserver observer;
+    Observer observer;
     const Secrets *secrets;
     const Cancel *cancel;
-    bool silent, live;
+    void (*opened)(void *data, const Project *project);
+    void *data;
+    bool silent, live, hides_changes;
     int live_lines;
     GHashTable *paces;   /* Step: its Pace */
     GHashTable *waiters; /* the Steps that have been said to wait */
@@ -68,7 +70,7 @@ static Page *begin_page(Progress *progress)
     return page;
 }
 
-static void draw_step_name(Page *page, Style style, const char *verb, const Step *step)
+static void draw_step_name(Page *page, Style style, const char *verb, const StepResult *step)
 {
     page_add(page, style, "%8s ", verb);
     page_add(page, STYLE_STRONG, "%s", step->asset->name);
@@ -76,7 +78,7 @@ static void draw_step_name(Page *page, Style style, const char *verb, const Step
 }
 
 /* Rows a second. The clock starts with the first row. */
-static double measure_rate(Progress *progress, const Step *step, int64_t rows, int64_t now_us)
+static double measure_rate(Progress *progress, const StepResult *step, int64_t rows, int64_t now_us)
 {
     Pace *pace = g_hash_table_lookup(progress->paces, step);
     if (!pace) {
@@ -117,7 +119,7 @@ static void add_pace(GString *list, int64_t rows, int64_t expected, double rate)
     }
 }
 
-static void draw_live_line(Progress *progress, Page *page, const Step *step, int64_t now_us)
+static void draw_live_line(Progress *progress, Page *page, const StepResult *step, int64_t now_us)
 {
     int64_t rows = step->metrics.rows_in;
     g_autoptr(GString) facts = g_string_new(NULL);
@@ -138,20 +140,20 @@ static void draw_live_line(Progress *progress, Page *page, const Step *step, int
     progress->live_lines++;
 }
 
-static void on_tick(RunObserver *observer, const GPtrArray *running)
+static void on_tick(Observer *observer, const GPtrArray *running)
 {
     Progress *progress = (Progress *)observer;
     if (progress->silent)
         return;
     g_autoptr(Page) page = begin_page(progress);
-    FOR_EACH (Step, step, running) {
+    FOR_EACH (StepResult, step, running) {
         if (step->status == STEP_WAITING && g_hash_table_add(progress->waiters, step)) {
             draw_step_name(page, STYLE_WARNING, "waiting", step);
             page_line(page, STYLE_PLAIN, "another run is building it");
         }
     }
     int64_t now_us = g_get_monotonic_time();
-    FOR_EACH (const Step, step, running) {
+    FOR_EACH (const StepResult, step, running) {
         bool lasting = step->status != STEP_WAITING && now_us - step->started_us >= QUIET_MS * 1000L;
         if (progress->live && lasting && progress->live_lines < MOST_LIVE_LINES)
             draw_live_line(progress, page, step, now_us);
@@ -159,14 +161,14 @@ static void on_tick(RunObserver *observer, const GPtrArray *running)
     page_flush(page);
 }
 
-static void draw_outcome(Page *page, const Step *step)
+static void draw_outcome(const Progress *progress, Page *page, const StepResult *step)
 {
     const Problem *error = problems_first_error(step->problems);
     g_autoptr(GString) facts = g_string_new(NULL);
     if (step->status == STEP_OK) {
         draw_step_name(page, STYLE_GOOD, "built", step);
-        g_autofree char *counts = step->run->flags.preview ? count_of(step->state->rows, "row")
-                                                           : counts_text(&step->counts, step->state->rows);
+        g_autofree char *counts =
+            progress->hides_changes ? count_of(step->rows, "row") : counts_text(&step->counts, step->rows);
         text_item(facts, ", ", "%s", counts);
     } else {
         ExitStatus status = error ? problem_fields(error)->exit : EXIT_FAILED;
@@ -180,7 +182,7 @@ static void draw_outcome(Page *page, const Step *step)
     page_line(page, STYLE_FAINT, "(%s)", elapsed);
 }
 
-static void on_finished(RunObserver *observer, const Step *step)
+static void on_finished(Observer *observer, const StepResult *step)
 {
     Progress *progress = (Progress *)observer;
     g_hash_table_remove(progress->paces, step);
@@ -191,12 +193,12 @@ static void on_finished(RunObserver *observer, const Step *step)
         draw_step_name(page, STYLE_FAINT, "skipped", step);
         page_line(page, STYLE_PLAIN, "%s", step->reason ? step->reason : "");
     } else {
-        draw_outcome(page, step);
+        draw_outcome(progress, page, step);
     }
     page_flush(page);
 }
 
-static bool on_ask(RunObserver *observer, const Impact *impact)
+static bool on_ask(Observer *observer, const Impact *impact)
 {
     g_autoptr(Page) page = begin_page((Progress *)observer);
     g_autofree char *summary = g_strconcat(impact->summary, ".", NULL);
@@ -217,34 +219,66 @@ static bool on_ask(RunObserver *observer, const Impact *impact)
     return strings_contain(WORDS("y", "yes"), answer);
 }
 
-Progress *progress_new(const Invocation *call)
+static void on_opened(Observer *observer, const Project *project)
+{
+    Progress *progress = (Progress *)observer;
+    progress->secrets = project->secrets;
+    progress->opened(progress->data, project);
+}
+
+/* A step's thread says nothing: it has a live line, which a notice would tear. */
+static void on_waiting(void *observer, const char *what)
+{
+    (void)observer;
+    if (gettid() != getpid())
+        return;
+    g_autoptr(Page) page = page_new(STDERR_FILENO, NULL);
+    page_line(page, STYLE_FAINT, "Waiting for %s.", what);
+    page_flush(page);
+}
+
+Progress *progress_new(bool json, const Cancel *cancel, void (*opened)(void *data, const Project *project),
+                       void *data)
 {
     bool terminal = isatty(STDERR_FILENO);
     Progress *progress = g_new0(Progress, 1);
     *progress = (Progress){
-        .observer = {.tick = on_tick, .finished = on_finished},
-        .secrets = call->out->secrets,
-        .cancel = call->cancel,
-        .silent = call->json && !terminal,
+        .observer = {.opened = on_opened,
+                     .waiting = terminal ? on_waiting : NULL,
+                     .tick = on_tick,
+                     .finished = on_finished},
+        .opened = opened,
+        .data = data,
+        .cancel = cancel,
+        .silent = json && !terminal,
         .live = terminal && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
         .paces = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .waiters = g_hash_table_new(NULL, NULL),
     };
-    if (terminal && !call->json && isatty(STDIN_FILENO))
+    if (terminal && !json && isatty(STDIN_FILENO))
         progress->observer.ask = on_ask;
     return progress;
 }
 
-void progress_free(Progress *progress)
+void progress_hide_changes(Progress *progress)
+{
+    progress->hides_changes = true;
+}
+
+void progress_clear(Progress *progress)
 {
     g_autoptr(Page) page = begin_page(progress);
     page_flush(page);
+}
+
+void progress_free(Progress *progress)
+{
     g_hash_table_unref(progress->paces);
     g_hash_table_unref(progress->waiters);
     g_free(progress);
 }
 
-RunObserver *progress_observer(Progress *progress)
+Observer *progress_observer(Progress *progress)
 {
     return &progress->observer;
 }

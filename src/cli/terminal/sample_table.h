@@ -4,7 +4,7 @@
 #include "cli/terminal/grid.h"
 #include "duck/columns.h"
 
-/* Draws what sample_take (run/query/sample.h) gave, with long values cut. */
+/* Draws what sample_take (api/query/sample.h) gave, with long values cut. */
 void sample_print(Page *page, const json_t *sample);
 
 /* An empty table for these columns, and its next cell: `text` is NULL for NULL, and may hold NUL bytes. */

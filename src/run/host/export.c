@@ -1,5 +1,6 @@
 #include "run/host/export.h"
 
+#include "duck/json_sql.h"
 #include "duck/type.h"
 #include "run/host/blocks.h"
 #include "store/state.h"
@@ -71,9 +72,6 @@ static json_t *form_of(const Type *type)
     return json_pack("{s:o}", "members", members);
 }
 
-/* SQL for the JSON text of `value`, never NULL. `depth` keeps the names of nested lambdas apart. */
-static char *json_sql(const Type *type, const char *value, int depth);
-
 static char *fill_in(const char *sql, const char *value)
 {
     g_auto(GStrv) pieces = g_strsplit(sql, "@", -1);
@@ -93,69 +91,6 @@ static char *scalar_sql(const Type *type, const char *value)
     const Encoding *encoding = encoding_of(type);
     g_autofree char *carried = fill_in(encoding->sql, value);
     return fill_in(as_json[encoding->carrier], carried);
-}
-
-static char *list_sql(const Type *type, const char *value, int depth)
-{
-    g_autofree char *item = g_strdup_printf("item%d", depth);
-    g_autofree char *text = json_sql(type->members->pdata[0], item, depth + 1);
-    return sql_format("'[' || array_to_string(list_transform(%s, lambda %s: %s), ',') || ']'", value, item,
-                      text);
-}
-
-/* A map becomes an object, whose field names are its keys as text. */
-static char *map_sql(const Type *type, const char *value, int depth)
-{
-    g_autofree char *item = g_strdup_printf("struct_extract(entry%d, 'value')", depth);
-    g_autofree char *text = json_sql(type->members->pdata[1], item, depth + 1);
-    return sql_format("'{' || array_to_string(list_transform(map_entries(%s), lambda entry%d: "
-                      "to_json(struct_extract(entry%d, 'key')::VARCHAR)::VARCHAR || ':' || %s), ',') || '}'",
-                      value, depth, depth, text);
-}
-
-static char *field_opening(const Type *member)
-{
-    g_autoptr(json_t) name = json_text(member->label);
-    g_autofree char *quoted = json_print(name);
-    return g_strconcat(quoted, ":", NULL);
-}
-
-/* A struct becomes an object, and a tuple an array. */
-static char *record_sql(const Type *type, const char *value, int depth)
-{
-    bool named = type->shape == TYPE_STRUCT;
-    g_autoptr(GString) fields = g_string_new(NULL);
-    FOR_EACH (const Type, member, type->members) {
-        g_autofree char *opening = named ? field_opening(member) : NULL;
-        g_autofree char *item = sql_format("struct_extract_at(%s, %d)", value, (int)member_index + 1);
-        g_autofree char *text = json_sql(member, item, depth);
-        sql_item(fields, ", ',', ", "%L, %s", opening, text);
-    }
-    return sql_format("if(%s IS NULL, NULL, concat(%L, %s, %L))", value, named ? "{" : "[", fields->str,
-                      named ? "}" : "]");
-}
-
-/* A union becomes an object with one field. */
-static char *union_sql(const Type *type, const char *value, int depth)
-{
-    g_autoptr(GString) cases = g_string_new(NULL);
-    FOR_EACH (const Type, member, type->members) {
-        g_autofree char *opening = field_opening(member);
-        g_autofree char *item = sql_format("union_extract(%s, %L)", value, member->label);
-        g_autofree char *text = json_sql(member, item, depth);
-        sql_item(cases, " ", "WHEN %L THEN %L || %s", member->label, opening, text);
-    }
-    return sql_format("'{' || CASE union_tag(%s)::VARCHAR %s END || '}'", value, cases->str);
-}
-
-static char *json_sql(const Type *type, const char *value, int depth)
-{
-    g_autofree char *text = type->shape == TYPE_SCALAR  ? scalar_sql(type, value)
-                            : type->shape == TYPE_LIST  ? list_sql(type, value, depth)
-                            : type->shape == TYPE_MAP   ? map_sql(type, value, depth)
-                            : type->shape == TYPE_UNION ? union_sql(type, value, depth)
-                                                        : record_sql(type, value, depth);
-    return sql_format("coalesce(%s, 'null')", text);
 }
 
 static int lambda_depth(const Type *type)
@@ -179,8 +114,9 @@ static json_t *add_cell(GString *cells, const Column *column, const char *alias,
         sql_item(cells, ", ", "to_json(%s)::VARCHAR", alias);
         return json_string("json");
     }
-    g_autofree char *cell =
-        type->shape == TYPE_SCALAR ? fill_in(encoding_of(type)->sql, alias) : json_sql(type, alias, 0);
+    g_autofree char *cell = type->shape == TYPE_SCALAR
+                                ? fill_in(encoding_of(type)->sql, alias)
+                                : json_sql(type, alias, &(JsonEncoding){.scalar = scalar_sql});
     sql_item(cells, ", ", "%s", cell);
     return type->shape == TYPE_SCALAR ? form_of(type) : json_pack("{s:o}", "parsed", form_of(type));
 }

@@ -64,16 +64,16 @@ static void stop(Host *host, Problem *reason)
 
 static void grant(Host *host, const json_t *question)
 {
-    RunShared *run = host->step->run;
-    if (atomic_fetch_add(&run->requests_granted, 1) < run->flags.max_requests) {
+    RunContext *run = host->step->run;
+    if (atomic_fetch_add(&run->requests_granted, 1) < run->options.max_requests) {
         worker_answer(host->worker, question, NULL);
         return;
     }
     atomic_fetch_sub(&run->requests_granted, 1);
-    g_autofree char *cap = count_of(run->flags.max_requests, "request");
+    g_autofree char *cap = count_of(run->options.max_requests, "request");
     g_autoptr(GError) spent = NULL;
     fail(&spent, PROBLEM_BUDGET_SPENT, "the run has reached its cap of %s", cap);
-    problem_detail(spent, "maxRequests", json_integer(run->flags.max_requests));
+    problem_detail(spent, "maxRequests", json_integer(run->options.max_requests));
     host_refuse(host, question, spent);
 }
 
@@ -103,8 +103,8 @@ static Problem *reported_problem(const Host *host, const json_t *message)
     const Asset *asset = host->step->asset;
     bool thrown = problem_is(problem, PROBLEM_ASSET_CODE_ERROR);
     if (thrown && !json_get_text(json, "hint") && !json_get_bool(json, "own"))
-        problem_hint(problem, "Correct the code; `croft logs %s` shows the stack and what it printed.",
-                     asset->name);
+        problem_hint(problem, "Correct the code; `croft logs %s%s` shows the stack and what it printed.",
+                     asset->name, host->step->target->logs_flag);
 
     /* An SDK's error, or one from a call in tail position, has no frame of the user's. */
     const char *function = asset->code->has_each ? "each" : asset->code->has_map ? "map" : "rows";
@@ -117,7 +117,7 @@ static void handle(Host *host, json_t *message)
 {
     const char *type = json_get_text(message, "type");
     if (g_str_equal(type, "usage")) {
-        count_usage(&host->step->metrics, message);
+        count_usage(&host->step->result.metrics, message);
     } else if (g_str_equal(type, "fault")) {
         pass_fault_point(host, message);
     } else if (g_str_equal(type, "warning")) {
@@ -131,7 +131,7 @@ static void handle(Host *host, json_t *message)
     } else if (g_str_equal(type, "progress")) {
         note_progress(host, json_get_int(message, "waitMs"));
         if (json_object_get(message, "rowsIn"))
-            host->step->metrics.rows_in = json_get_int(message, "rowsIn");
+            host->step->result.metrics.rows_in = json_get_int(message, "rowsIn");
     } else if (g_str_equal(type, "done")) {
         conclude(host, NULL);
     } else if (g_str_equal(type, "failed")) {
@@ -166,9 +166,9 @@ static Problem *crash_problem(const Host *host)
     const char *ending = worker_ending(host->worker);
     GError *crash = NULL;
     fail(&crash, PROBLEM_ASSET_CODE_ERROR, "the process that ran the code %s", ending);
-    problem_hint(crash, "%s`croft logs %s` shows what it printed.",
+    problem_hint(crash, "%s`croft logs %s%s` shows what it printed.",
                  g_str_has_suffix(ending, "SIGKILL") ? "The machine may have run out of memory. " : "",
-                 host->step->asset->name);
+                 host->step->asset->name, host->step->target->logs_flag);
     return crash;
 }
 
@@ -213,10 +213,10 @@ static bool check_sources(const Step *step, GError **error)
 static json_t *start_message(const Step *step, const json_t *job)
 {
     const Asset *asset = step->asset;
-    const RunFlags *flags = &step->run->flags;
+    const RunOptions *options = &step->run->options;
     bool transform = asset->kind == ASSET_TRANSFORM;
     Rate rate = asset->code->rate_limit;
-    json_t *limits = json_pack("{s:b}", "capped", transform && flags->max_requests >= 0);
+    json_t *limits = json_pack("{s:b}", "capped", transform && options->max_requests >= 0);
     if (rate.count > 0)
         json_object_set_new(
             limits, "rate",
@@ -225,28 +225,29 @@ static json_t *start_message(const Step *step, const json_t *job)
                      "type", "start",                                                             //
                      "job", asset_kind_name(asset->kind),                                         //
                      "file", json_text(asset->file),                                              //
-                     "preview", flags->preview,                                                   //
+                     "preview", !step->target->durable,                                           //
                      "secrets", secrets_to_json(step->project->secrets, STRINGS(asset->secrets)), //
                      "limits", limits,                                                            //
                      "replay", transform ? responses_prepare(step) : NULL,                        //
                      "step", json_deep_copy(job));
 }
 
-void host_warm_up(Step *step)
+Worker *host_warm_up(const Step *step)
 {
     g_autoptr(GError) met_again_by_host_start = NULL;
-    step->worker = worker_start(step->project->root, &met_again_by_host_start);
+    return worker_start(step->project->root, &met_again_by_host_start);
 }
 
-Host *host_start(Step *step, const json_t *job, GError **error)
+Host *host_start(Step *step, const json_t *job, Worker *warm, GError **error)
 {
-    bool asks_later = step->asset->kind == ASSET_INGEST && step->run->flags.allow_shrink;
+    g_autoptr(Worker) started = warm;
+    bool asks_later = step->asset->kind == ASSET_INGEST && step->run->options.allow_shrink;
     bool ready = cancel_check(step->project->cancel, error) &&
                  (asks_later || step_check_token(step, error)) && host_check_secrets(step, error) &&
                  check_sources(step, error);
     if (!ready)
         return NULL;
-    Worker *worker = step->worker ? g_steal_pointer(&step->worker) : worker_start(step->project->root, error);
+    Worker *worker = started ? g_steal_pointer(&started) : worker_start(step->project->root, error);
     if (!worker)
         return NULL;
     worker_send(worker, start_message(step, job));
@@ -315,7 +316,7 @@ void host_free(Host *host)
     g_mutex_unlock(&host->lock);
 
     g_thread_join(host->pump);
-    problems_copy(host->step->problems, host->warnings);
+    problems_copy(host->step->result.problems, host->warnings);
     g_ptr_array_unref(host->warnings);
     worker_free(host->worker);
     g_string_free(host->log.pending, TRUE);

@@ -20,18 +20,19 @@
 
 #include "run/host/responses.h"
 #include "run/step.h"
+#include "worker/worker.h"
 
 typedef struct Host Host;
 
 /* Fails with SECRET_MISSING. host_start checks this too; call it sooner to fail before asking a person. */
 bool host_check_secrets(const Step *step, GError **error);
 
-/* Starts Bun, for a step that has other work to do first. No asset code runs yet. */
-void host_warm_up(Step *step);
+/* Starts Bun, for a step that has other work to do first. No asset code runs yet. NULL if it fails. */
+Worker *host_warm_up(const Step *step);
 
 /* `job` is an object, borrowed, which reaches run() of runtime/ingest.ts or runtime/transform/transform.ts as
- * it is. Fails if the code is no longer what the run began with. */
-Host *host_start(Step *step, const json_t *job, GError **error);
+ * it is. Fails if the code is no longer what the run began with. Takes `warm`, which may be NULL. */
+Host *host_start(Step *step, const json_t *job, Worker *warm, GError **error);
 
 /* Waits for a message: an object with a "type", which is the host's until the next call. `*message` is NULL
  * once run() has returned. Fails with what the code threw, TIMEOUT, INTERRUPTED or BUDGET_SPENT. */

@@ -1,5 +1,6 @@
 #include "run/host/responses.h"
 
+#include "base/embedded.h"
 #include "base/fault.h"
 #include "base/file.h"
 #include "project/code_asset.h"
@@ -14,31 +15,25 @@ enum {
     BUSY_WAIT_MS = 2000,
 };
 
-/* ?1 is now, ?2 is the asset's `reuse` ago, and ?3 is UNCOMMITTED_DAYS ago. */
-#define NOT_REUSABLE "keep_until < ?1 AND id < ?2"
-static const char *const EXPIRE[] = {
-    "DELETE FROM responses WHERE id < ?3 AND " NOT_REUSABLE,
-    "UPDATE responses SET owner = NULL WHERE id < ?3 AND owner >= ''",
-    NULL,
-};
-#define RELEASE(which)                                                          \
-    {                                                                           \
-        "UPDATE responses SET owner = NULL WHERE owner >= '' AND " which,       \
-            "DELETE FROM responses WHERE owner IS NULL AND " NOT_REUSABLE, NULL \
-    }
-static const char *const AFTER_RUN[] = RELEASE("previewed = 0");
-static const char *const AFTER_REBUILD[] = RELEASE("previewed <> 1");
-
-/* Returns what sqlite3_step does. */
-static int execute(sqlite3 *db, const char *sql, int64_t reuse_ms)
+/* Runs a section of responses.sql, and returns the first value of its last statement; -1 if that fails. */
+static int64_t execute(sqlite3 *db, const char *section, int64_t reuse_ms, int64_t saved_since_us)
 {
+    g_autofree char *heading = g_strdup_printf("-- name: %s\n", section);
+    const char *sql = strstr(embedded_text("runtime/net/responses.sql"), heading) + strlen(heading);
     int64_t now_us = g_get_real_time();
-    int64_t times_us[] = {now_us, now_us - reuse_ms * 1000, now_us - UNCOMMITTED_DAYS * G_TIME_SPAN_DAY};
-    g_autoptr(sqlite3_stmt) statement = NULL;
-    sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
-    for (int i = 0; i < (int)G_N_ELEMENTS(times_us) && i < sqlite3_bind_parameter_count(statement); i++)
-        sqlite3_bind_int64(statement, i + 1, times_us[i]);
-    return statement ? sqlite3_step(statement) : SQLITE_ERROR;
+    int64_t value = -1;
+    for (const char *end = strstr(sql, ";\n\n"); sql[strspn(sql, "\n")] && (!end || sql < end);) {
+        g_autoptr(sqlite3_stmt) statement = NULL;
+        if (sqlite3_prepare_v2(db, sql, -1, &statement, &sql) != SQLITE_OK)
+            return -1;
+        sqlite3_bind_int64(statement, sqlite3_bind_parameter_index(statement, ":now"), now_us);
+        sqlite3_bind_int64(statement, sqlite3_bind_parameter_index(statement, ":reuse_since"),
+                           now_us - reuse_ms * 1000);
+        sqlite3_bind_int64(statement, sqlite3_bind_parameter_index(statement, ":saved_since"),
+                           saved_since_us);
+        value = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : -1;
+    }
+    return value;
 }
 
 /* NULL when the folder has no store. */
@@ -52,16 +47,15 @@ static sqlite3 *store_open(const char *folder)
     return g_steal_pointer(&db);
 }
 
-/* Runs the statements on a store, if there is one, and returns whether they leave it empty. */
-static bool clear(const char *folder, Strings statements, int64_t reuse_ms)
+/* Runs the section on a store, if there is one, and returns whether that leaves it empty. */
+static bool clear(const char *folder, const char *section, int64_t reuse_ms)
 {
     g_autoptr(sqlite3) db = store_open(folder);
     if (!db)
         return false;
     sqlite3_exec(db, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
-    FOR_EACH_STRING (sql, statements)
-        execute(db, sql, reuse_ms);
-    return execute(db, "SELECT 1 FROM responses", 0) == SQLITE_DONE;
+    execute(db, section, reuse_ms, g_get_real_time() - UNCOMMITTED_DAYS * G_TIME_SPAN_DAY);
+    return execute(db, "any", 0, 0) == 0;
 }
 
 /* The key of the input that each() takes in batches; NULL without `batch`. */
@@ -82,12 +76,12 @@ json_t *responses_prepare(const Step *step)
          * keeps what its `reuse` asked. */
         bool own = g_str_equal(name, asset->name);
         g_autofree char *folder = g_build_filename(stores, name, NULL);
-        if (clear(folder, EXPIRE, own ? asset->code->reuse_ms : 0) && own && !step->run->flags.preview)
+        if (clear(folder, "expire", own ? asset->code->reuse_ms : 0) && own && step->target->durable)
             path_remove(folder);
     }
     g_autofree char *folder = g_build_filename(stores, asset->name, NULL);
     return json_pack("{s:o, s:b, s:I, s:b, s:b, s:o*, s:b}", "folder", json_text(folder), "fresh",
-                     step->run->flags.fresh, "reuseMs", (json_int_t)asset->code->reuse_ms, "rebuilds",
+                     step->run->options.fresh, "reuseMs", (json_int_t)asset->code->reuse_ms, "rebuilds",
                      step->restart, "expected", asset->requests, "batchKey", batch_key(step), "faults",
                      CHECKED_BUILD);
 }
@@ -96,12 +90,8 @@ int64_t responses_count(const Step *step, int64_t since_us)
 {
     g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_RESPONSES, step->asset->name);
     g_autoptr(sqlite3) db = store_open(folder);
-    g_autoptr(sqlite3_stmt) count = NULL;
-    if (!db || sqlite3_prepare_v2(db, "SELECT count(*) FROM responses INDEXED BY by_owner WHERE id >= ?", -1,
-                                  &count, NULL) != SQLITE_OK)
-        return 0;
-    sqlite3_bind_int64(count, 1, since_us);
-    return sqlite3_step(count) == SQLITE_ROW ? sqlite3_column_int64(count, 0) : 0;
+    int64_t count = db ? execute(db, "count", 0, since_us) : 0;
+    return MAX(count, 0);
 }
 
 void responses_mention(const Step *step, Problem *problem)
@@ -109,13 +99,13 @@ void responses_mention(const Step *step, Problem *problem)
     if (problem_is(problem, PROBLEM_INTERRUPTED) && responses_count(step, 0) > 0)
         problem_hint(problem,
                      "Run again%s to go on: the answers that arrived are saved, and are not paid for again.",
-                     step->run->flags.fresh ? " without --fresh" : "");
+                     step->run->options.fresh ? " without --fresh" : "");
 }
 
-void host_release_responses(Step *step, bool rebuilt)
+void responses_release(Step *step, bool rebuilt)
 {
     g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_RESPONSES, step->asset->name);
-    if (!step->run->flags.preview &&
-        clear(folder, rebuilt ? AFTER_REBUILD : AFTER_RUN, step->asset->code->reuse_ms))
+    if (step->target->durable && clear(folder, rebuilt ? "release after a rebuild" : "release after a run",
+                                       step->asset->code->reuse_ms))
         path_remove(folder);
 }

@@ -1,5 +1,5 @@
 /* Counting saved responses, and clearing them away. The worker saves and serves them:
- * runtime/net/responses.ts describes the store. Nothing here fails, since a response that stays too long
+ * runtime/net/responses.sql describes the store. Nothing here fails, since a response that stays too long
  * costs only its space. */
 #pragma once
 
@@ -17,5 +17,5 @@ void responses_mention(const Step *step, Problem *problem);
 
 /* Call when a transform's step has committed all that it had to do, with no worker running: lets go of the
  * saved responses that its rows used, in this process or an earlier one. Those of a rebuild that never
- * committed stay, unless this step has `rebuilt` the table. Does nothing in a preview. */
-void host_release_responses(Step *step, bool rebuilt);
+ * committed stay, unless this step has `rebuilt` the table. Does nothing unless the target is durable. */
+void responses_release(Step *step, bool rebuilt);

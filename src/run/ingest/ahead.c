@@ -117,7 +117,7 @@ bool ahead_heal(Ingest *ingest, GError **error)
     CursorValue trusted = {0};
     if (!read_last_trusted(ingest, committed_us, &trusted, error))
         return false;
-    Problem *note = problems_add(ingest->step->problems,
+    Problem *note = problems_add(ingest->step->result.problems,
                                  moment_s > (double)ahead_limit_s() ? SEVERITY_WARNING : SEVERITY_INFO,
                                  PROBLEM_CURSOR_AHEAD, "the cursor `%s` had run ahead of the clock, to %s",
                                  ingest->code->cursor.field, saved->cursor.text);

@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "run/host/host.h"
 #include "run/staged.h"
+#include "run/typed_rows.h"
 
 enum {
     STAGED_S = 60 * 60,
@@ -22,8 +23,7 @@ static bool ask_to_rebuild(Step *step, GError **error)
 bool ingest_begin_fetch(Ingest *ingest, GError **error)
 {
     Step *step = ingest->step;
-    bool asks = step->restart_needs_consent && !step->run->flags.preview;
-    if (asks && !(host_check_secrets(step, error) && ask_to_rebuild(step, error)))
+    if (step->restart_needs_consent && !(host_check_secrets(step, error) && ask_to_rebuild(step, error)))
         return false;
     const char *scratch = step_scratch(step, error);
     if (scratch)
@@ -34,7 +34,7 @@ bool ingest_begin_fetch(Ingest *ingest, GError **error)
 TableWrite ingest_write_of(const Ingest *ingest, const Relation *relation, Transaction *tx)
 {
     TableWrite write = relation_write(relation, tx);
-    write.more_to_come = ingest->step->partial;
+    write.more_to_come = ingest->step->coverage.partial;
     return write;
 }
 
@@ -72,32 +72,29 @@ char *ingest_key_text_sql(const Ingest *ingest)
 static bool guard_replacement(const Ingest *ingest, Transaction *tx, GError **error)
 {
     int64_t before = ingest->stored_rows, after = tx->state->rows;
-    if (ingest->saved->mode != MODE_REPLACE || ingest->step->partial || after * 2 >= before)
+    if (ingest->saved->mode != MODE_REPLACE || ingest->step->coverage.partial || after * 2 >= before)
         return true;
     g_autofree char *from = count_of(before, "row");
     g_autofree char *to = count_text(after);
     fail(error, PROBLEM_SHRINK_GUARD, "%s would shrink from %s to %s", ingest->asset->name, from, to);
     problem_hint(*error, "Check the source. If the rows are really gone, use `croft run %s --allow-shrink`.",
                  ingest->asset->name);
-    if (!ingest->step->run->flags.preview)
+    if (ingest->step->target->durable)
         return ingest_shrink(*error, before - after);
     problem_effect(ingest_only_warn(tx->warnings, error), "A run that gets these rows stops here.");
     return true;
 }
 
-/* A preview writes a table of its own, but meets the live one's columns as a run would. */
 static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **error)
 {
-    bool previews_live = ingest->step->run->flags.preview && ingest->saved->known;
-    g_autoptr(TableState) state = state_copy(tx->state);
-    state->built |= previews_live;
     LoadSpec spec = {
         .shape = ingest->saved->known ? SHAPE_EVOLVE : SHAPE_AFRESH,
         .key = STRINGS(ingest->asset->key),
         .raw = ingest->code->cursor.field,
         .presence = ingest->code->keeps_missing,
     };
-    g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, state, &spec, error);
+    g_autoptr(Relation) relation = step_type_rows(
+        tx, ingest->loader, ingest->step->target->baseline && ingest->saved->known, &spec, error);
     FOR_EACH_STRING (column, relation ? spec.key : NULL)
         if (!relation_require(relation, column, PROBLEM_KEY_NULL, error))
             return NULL;
@@ -107,7 +104,7 @@ static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **
 static bool try_commit(Ingest *ingest, IngestWriter *write, const void *data, bool agreed, GError **error)
 {
     Step *step = ingest->step;
-    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    g_autoptr(Session) session = session_open(step->target->warehouse, ACCESS_WRITE, error);
     if (!session || (agreed && !step_trash(step, session, "shrink", error)))
         return false;
     g_autoptr(Relation) relation = NULL;
@@ -122,7 +119,7 @@ static bool try_commit(Ingest *ingest, IngestWriter *write, const void *data, bo
     }
     json_decref(tx->state->source);
     tx->state->source = ingest_state_to_json(ingest->saved);
-    return step_commit(step, tx, error);
+    return step_commit(step, tx, NULL, error);
 }
 
 static bool ask_to_shrink(Step *step, const Problem *guard, GError **error)
@@ -139,7 +136,7 @@ static bool ask_to_shrink(Step *step, const Problem *guard, GError **error)
 
 bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError **error)
 {
-    ingest->step->metrics.rows_in = loader_rows(ingest->loader);
+    ingest->step->result.metrics.rows_in = loader_rows(ingest->loader);
     if (try_commit(ingest, write, data, false, error))
         return true;
     if (!ingest->allow_shrink || !problem_is(*error, PROBLEM_SHRINK_GUARD))
@@ -161,7 +158,7 @@ static char *staged_basis(const Ingest *ingest, bool for_answer)
 
 static bool confirms_shrink(const Ingest *ingest)
 {
-    return ingest->step->run->flags.confirming && ingest->allow_shrink && !ingest->step->restart;
+    return ingest->step->run->confirming && ingest->allow_shrink && !ingest->step->restart;
 }
 
 json_t *ingest_find_staged(Ingest *ingest)
@@ -170,7 +167,7 @@ json_t *ingest_find_staged(Ingest *ingest)
     json_t *note = staged_find(ingest->step, basis, STAGED_S);
     ingest->uses_staged = note != NULL;
     if (note)
-        string_set(&ingest->step->reason, "loaded what the last run had fetched");
+        string_set(&ingest->step->result.reason, "loaded what the last run had fetched");
     return note;
 }
 
@@ -187,9 +184,10 @@ void ingest_settle_staged(Ingest *ingest, const json_t *note, Strings files, Pro
     bool saved = ingest->uses_staged && confirms_shrink(ingest) == for_answer;
     g_autofree char *basis = staged_basis(ingest, for_answer);
     g_autoptr(GError) unsaved = NULL;
-    if (!saved && !staged_save(ingest->step, basis, note, files, &unsaved))
+    saved = saved || staged_save(ingest->step, basis, note, files, &unsaved);
+    if (unsaved)
         step_log(ingest->step, "what was fetched could not be kept: %s", unsaved->message);
-    else if (exit == EXIT_BUSY && !ingest->step->run->flags.preview)
+    else if (saved && exit == EXIT_BUSY)
         problem_effect(failure,
                        "Nothing was written. What was fetched is kept for an hour, for the next run.");
 }

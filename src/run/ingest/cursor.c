@@ -140,8 +140,8 @@ static bool move_cursor(Ingest *ingest, Transaction *tx, const CursorOrder *orde
     if (!leaves_gap(order, &fetch->since, &gap, error))
         return false;
     if (gap) {
-        g_free(ingest->step->reason);
-        ingest->step->reason =
+        g_free(ingest->step->result.reason);
+        ingest->step->result.reason =
             g_strdup_printf("fetched since %s; the cursor stays at %s, so that no row is missed",
                             fetch->since.text, cursor->text);
         return true;

@@ -42,7 +42,7 @@ static bool download(Ingest *ingest, const GPtrArray *urls, bool again, GError *
         json_array_append_new(requests, request_of(ingest, file, again));
     }
     g_autoptr(json_t) job = json_pack("{s:s, s:o}", "kind", "download", "requests", requests);
-    g_autoptr(Host) host = host_start(ingest->step, job, error);
+    g_autoptr(Host) host = host_start(ingest->step, job, NULL, error);
     guint index = 0;
     for (const json_t *message; host && host_next(host, &message, error);) {
         if (!message)

@@ -17,20 +17,20 @@ static bool reads_all_again(const Ingest *ingest)
     return ingest->saved->mode == MODE_REPLACE && (!ingest->builds_on_rows || is_edited(ingest));
 }
 
-/* The rows that a preview may still take; 0 for any number. */
+/* The rows that the target still takes; 0 for any number. */
 static int64_t rows_left(const Ingest *ingest)
 {
-    const RunFlags *flags = &ingest->step->run->flags;
-    return flags->preview ? flags->preview_rows - loader_rows(ingest->loader) : 0;
+    int64_t limit = ingest->step->target->row_limit;
+    return limit >= 0 ? limit - loader_rows(ingest->loader) : 0;
 }
 
 /* The next file to read, or one with no path. */
 static Source next_source(Ingest *ingest, const FilePlan *plan, guint index)
 {
     Step *step = ingest->step;
-    step->metrics.rows_in = loader_rows(ingest->loader);
-    bool full = step->run->flags.preview && rows_left(ingest) <= 0;
-    step->partial |= loader_is_partial(ingest->loader) || (full && index < plan->reads->len);
+    step->result.metrics.rows_in = loader_rows(ingest->loader);
+    bool full = step->target->row_limit >= 0 && rows_left(ingest) <= 0;
+    step->coverage.partial |= loader_is_partial(ingest->loader) || (full && index < plan->reads->len);
     if (full || index == plan->reads->len)
         return (Source){0};
     const DataFile *file = plan->reads->pdata[index];
@@ -82,7 +82,7 @@ static bool hand_over(Ingest *ingest, const FilePlan *plan, guint index, json_t 
 static bool read_mapped(Ingest *ingest, const FilePlan *plan, GError **error)
 {
     g_autoptr(json_t) job = json_pack("{s:s}", "kind", "map");
-    g_autoptr(Host) host = host_start(ingest->step, job, error);
+    g_autoptr(Host) host = host_start(ingest->step, job, NULL, error);
     guint index = 0;
     for (const json_t *message; host && host_next(host, &message, error);) {
         if (!message)
@@ -105,10 +105,10 @@ static void explain(const Ingest *ingest, const DataFiles *files, const FilePlan
     const DataFile *first = plan->reads->pdata[0];
     g_autofree char *read = count_text(plan->reads->len);
     g_autofree char *all = count_of(files->len, "file");
-    g_free(step->reason);
-    step->reason = plan->reads->len == 1           ? g_strdup_printf("read %s", first->label)
-                   : plan->reads->len < files->len ? g_strdup_printf("read %s of %s", read, all)
-                                                   : g_strdup_printf("read %s", all);
+    g_free(step->result.reason);
+    step->result.reason = plan->reads->len == 1           ? g_strdup_printf("read %s", first->label)
+                          : plan->reads->len < files->len ? g_strdup_printf("read %s of %s", read, all)
+                                                          : g_strdup_printf("read %s", all);
 }
 
 /* Adding `write: "merge"` is an edit too, but it changes nothing in how a file is read. */
@@ -120,8 +120,9 @@ static void warn_of_edit(const Ingest *ingest, int64_t unread)
         !g_strcmp0(state->fingerprint, ingest->asset->fingerprint))
         return;
     g_autofree char *files = count_of(unread, "unchanged file");
-    Problem *warning = problems_add(ingest->step->problems, SEVERITY_WARNING, PROBLEM_EDITED_SINCE_LAST_RUN,
-                                    "%s was edited, and does not read %s again", ingest->asset->name, files);
+    Problem *warning =
+        problems_add(ingest->step->result.problems, SEVERITY_WARNING, PROBLEM_EDITED_SINCE_LAST_RUN,
+                     "%s was edited, and does not read %s again", ingest->asset->name, files);
     problem_hint(
         warning,
         "The edit applies to new and changed files. To apply it to all, use `croft run %s --rebuild`.",
@@ -132,13 +133,13 @@ static void warn_of_edit(const Ingest *ingest, int64_t unread)
 static void warn_of_no_files(const Ingest *ingest)
 {
     g_autofree char *entries = strings_join(STRINGS(ingest->code->files), ", ");
-    Problem *warning = problems_add(ingest->step->problems, SEVERITY_WARNING, PROBLEM_FILE_NOT_FOUND,
+    Problem *warning = problems_add(ingest->step->result.problems, SEVERITY_WARNING, PROBLEM_FILE_NOT_FOUND,
                                     "no file matches %s any more", entries);
     problem_effect(warning, "The rows that were loaded stay.");
     problem_hint(warning, "If you cleared the files out, nothing needs doing.");
 }
 
-/* Whether a file that was loaded before has changed. A preview cannot tell which live rows go with it. */
+/* Whether a file that was loaded before has changed. Which of a baseline's rows go with it is not known. */
 static bool may_delete(const Ingest *ingest, const FilePlan *plan)
 {
     FOR_EACH_STRING (label, plan->outdated)
@@ -152,16 +153,16 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
     Step *step = ingest->step;
     g_autoptr(FilePlan) plan = file_plan_new(files, ingest->saved, ingest->asset, again);
     if (ingest->builds_on_rows && !plan->outdated[0] && !is_edited(ingest)) {
-        step->idle = true;
-        string_set(&step->reason, "no file is new or changed");
+        step->result.idle = true;
+        string_set(&step->result.reason, "no file is new or changed");
         return true;
     }
     if (!ingest->loader && !ingest_begin_fetch(ingest, error))
         return false;
     explain(ingest, files, plan);
     warn_of_edit(ingest, files->len - plan->reads->len);
-    step->extends = step->run->flags.preview && !plan->whole;
-    step->partial |= step->extends && may_delete(ingest, plan);
+    step->coverage.extends = step->target->baseline && !plan->whole;
+    step->coverage.partial |= step->coverage.extends && may_delete(ingest, plan);
     file_plan_remember(plan, ingest->saved);
     bool maps = ingest->code->has_map && plan->reads->len;
     return (maps ? read_mapped(ingest, plan, error) : read_plain(ingest, plan, error)) &&

@@ -29,9 +29,8 @@ static char *files_text(GHashTable *files)
     return g_strdup_printf("%s loaded%s %s", counted, count > FILES_NAMED ? ", ending with" : ":", last);
 }
 
-char *ingest_position_text(const TableState *state)
+static char *position_text(const IngestState *saved)
 {
-    g_autoptr(IngestState) saved = ingest_state_new(state);
     if (saved->rewind.text)
         return g_strdup_printf("%s is at %s; pages shifted, so the next run looks back to %s",
                                saved->cursor_field, saved->cursor.text, saved->rewind.text);
@@ -53,12 +52,21 @@ static json_t *cursor_json(const CursorValue *cursor)
     return json_text(cursor->text);
 }
 
-json_t *ingest_position_json(const TableState *state)
+void ingest_describe_position(const TableState *state, json_t *description)
 {
     g_autoptr(IngestState) saved = ingest_state_new(state);
     g_auto(GStrv) labels = sorted_keys(saved->files);
     json_t *cursor = saved->cursor_field ? json_pack("{s:s, s:o}", "field", saved->cursor_field, "value",
                                                      cursor_json(&saved->cursor))
                                          : NULL;
-    return json_pack("{s:o?, s:o}", "cursor", cursor, "files", json_from_strings(STRINGS(labels)));
+    g_autofree char *text = position_text(saved);
+    json_object_update_new(description,
+                           json_pack("{s:o, s:o?, s:o}", "position", json_from_strings(WORDS(text)), "cursor",
+                                     cursor, "files", json_from_strings(STRINGS(labels))));
+}
+
+bool ingest_check_config(const Asset *asset, const TableState *state, GError **error)
+{
+    g_autoptr(IngestState) saved = ingest_state_for(asset, state, error);
+    return saved != NULL;
 }

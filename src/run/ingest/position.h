@@ -9,9 +9,9 @@
  * hashed. */
 bool ingest_files_changed(Project *project, const Asset *asset, const TableState *state);
 
-/* The cursor or the loaded files in words, such as "updated_at is at 2026-01-01T12:00:00Z" or "3 files
- * loaded: a.csv, b.csv, c.csv". NULL when the table has neither. */
-char *ingest_position_text(const TableState *state);
+/* Sets `cursor` ({field, value} or null), `files`, and `position`, which has them in words: "updated_at is at
+ * 2026-01-01T12:00:00Z", "3 files loaded: a.csv, b.csv, c.csv". */
+void ingest_describe_position(const TableState *state, json_t *description);
 
-/* The same for programs: {cursor: {field, value} | null, files: [name]}. */
-json_t *ingest_position_json(const TableState *state);
+/* Fails with INGEST_CONFIG_CHANGED. */
+bool ingest_check_config(const Asset *asset, const TableState *state, GError **error);

@@ -17,19 +17,19 @@ static bool take_part(Ingest *ingest, Source *part, const json_t *message, GErro
     part->start = part->end;
     part->end = json_get_int(message, "bytes");
     part->rows_before = loader_rows(ingest->loader);
-    ingest->step->partial |= json_get_bool(message, "cut");
+    ingest->step->coverage.partial |= json_get_bool(message, "cut");
     return part->end == part->start || loader_add(ingest->loader, part, error);
 }
 
 static bool run_code(Ingest *ingest, const char *spool, const CursorValue *since, GError **error)
 {
     Step *step = ingest->step;
-    const RunFlags *flags = &step->run->flags;
-    g_autoptr(json_t) job = json_pack("{s:s, s:s, s:s*, s:b, s:o*}", "kind", "rows", "spool", spool, "since",
-                                      since->text, "quoted", since->quoted, "limit",
-                                      flags->preview ? json_integer(flags->preview_rows) : NULL);
+    int64_t limit = step->target->row_limit;
+    g_autoptr(json_t) job =
+        json_pack("{s:s, s:s, s:s*, s:b, s:o*}", "kind", "rows", "spool", spool, "since", since->text,
+                  "quoted", since->quoted, "limit", limit >= 0 ? json_integer(limit) : NULL);
     g_autoptr(OwnTable) table = own_table_new(ingest);
-    g_autoptr(Host) host = host_start(step, job, error);
+    g_autoptr(Host) host = host_start(step, job, NULL, error);
     Source part = {.path = spool, .format = FORMAT_SPOOL, .ranged = true};
     for (const json_t *message; host && host_next(host, &message, error);) {
         if (!message)
@@ -74,9 +74,10 @@ static bool write_rows(Ingest *ingest, Transaction *tx, const Relation *relation
 }
 
 /* A staged fetch whose note does not tell began after the table's last commit. */
-static int64_t start_of(const Ingest *ingest, const json_t *kept)
+static int64_t start_of(const Ingest *ingest, const json_t *staged)
 {
-    return kept ? MAX(json_get_int(kept, "startedUs"), ingest->step->state->success_us) : g_get_real_time();
+    return staged ? MAX(json_get_int(staged, "startedUs"), ingest->step->state->success_us)
+                  : g_get_real_time();
 }
 
 bool ingest_rows(Ingest *ingest, GError **error)
@@ -86,21 +87,22 @@ bool ingest_rows(Ingest *ingest, GError **error)
     if (!ahead_heal(ingest, error) || !cursor_since(ingest, &since, error) ||
         !ingest_begin_fetch(ingest, error))
         return false;
-    step->extends = step->run->flags.preview && ingest->saved->known && ingest->saved->mode != MODE_REPLACE;
+    step->coverage.extends =
+        step->target->baseline && ingest->saved->known && ingest->saved->mode != MODE_REPLACE;
     if (since.text) {
         bool looks_back = ingest->saved->rewind.text && !ingest->from;
-        g_free(step->reason);
-        step->reason = g_strdup_printf("fetched since %s%s", since.text,
-                                       looks_back ? ", as pages shifted during the last fetch" : "");
+        g_free(step->result.reason);
+        step->result.reason = g_strdup_printf("fetched since %s%s", since.text,
+                                              looks_back ? ", as pages shifted during the last fetch" : "");
     }
 
-    g_autoptr(json_t) kept = ingest_find_staged(ingest);
-    Fetch fetch = {since, start_of(ingest, kept)};
+    g_autoptr(json_t) staged = ingest_find_staged(ingest);
+    Fetch fetch = {since, start_of(ingest, staged)};
     g_autofree char *spool =
-        kept ? staged_path(step, SPOOL_FILE) : g_build_filename(step->scratch, SPOOL_FILE, NULL);
-    bool done = (kept ? loader_add(ingest->loader, &(Source){.path = spool, .format = FORMAT_SPOOL}, error)
-                      : run_code(ingest, spool, &since, error));
-    if (!done && !kept)
+        staged ? staged_path(step, SPOOL_FILE) : g_build_filename(step->scratch, SPOOL_FILE, NULL);
+    bool done = (staged ? loader_add(ingest->loader, &(Source){.path = spool, .format = FORMAT_SPOOL}, error)
+                        : run_code(ingest, spool, &since, error));
+    if (!done && !staged)
         return false;
     done = done && ingest_commit(ingest, write_rows, &fetch, error);
     g_autoptr(json_t) note = json_pack("{s:I}", "startedUs", (json_int_t)fetch.started_us);

@@ -1,4 +1,5 @@
-/* An ingest's step. All of a fetch is staged first, with no session open, and then committed in one write. */
+#include "run/ingest/step.h"
+
 #include "run/ingest/files.h"
 #include "run/ingest/rows.h"
 
@@ -20,18 +21,19 @@ static bool check_from(const Ingest *ingest, GError **error)
     return true;
 }
 
-/* A preview's state has no rows, so its guards look at the live table, unless it starts that over. */
-static bool meet_live_table(Ingest *ingest, GError **error)
+/* Beside a baseline the state has no rows, so the guards look at the baseline's table, unless the step starts
+ * that over. */
+static bool meet_baseline(Ingest *ingest, GError **error)
 {
     Step *step = ingest->step;
-    g_autoptr(States) states = warehouse_states(step->project->warehouse, error);
+    g_autoptr(States) states = warehouse_states(step->target->baseline, error);
     const TableState *live = states ? states_built(states, ingest->asset->name) : NULL;
     if (!live || !json_object_size(step->state->source))
         return states != NULL;
     ingest->stored_rows = ingest->saved->known ? live->rows : 0;
     g_autoptr(IngestState) unchanged = ingest_state_for(ingest->asset, live, error);
     if (!unchanged)
-        problem_effect(ingest_only_warn(step->problems, error),
+        problem_effect(ingest_only_warn(step->result.problems, error),
                        "A run stops here. The preview shows what --rebuild would load.");
     return true;
 }
@@ -43,23 +45,23 @@ static bool mends_own_table(const Step *step)
            g_strcmp0(step->state->kind, asset_kind_name(ASSET_INGEST)) == 0;
 }
 
-bool step_run_ingest(Step *step, GError **error)
+bool ingest_step_run(Step *step, GError **error)
 {
     g_autoptr(IngestState) saved = ingest_state_for(step->asset, step->state, error);
     if (!saved)
         return false;
-    const RunFlags *flags = &step->run->flags;
+    const RunOptions *options = &step->run->options;
     Ingest ingest = {
         .step = step,
         .asset = step->asset,
         .code = step->asset->code,
         .saved = saved,
-        .from = step->named ? flags->from : NULL,
+        .from = step->named ? options->from : NULL,
         .stored_rows = (saved->known && !step->restart) || mends_own_table(step) ? step->state->rows : 0,
-        .allow_shrink = step->named && flags->allow_shrink,
-        .builds_on_rows = saved->known && !step->restart && !flags->preview,
+        .allow_shrink = step->named && options->allow_shrink,
+        .builds_on_rows = saved->known && !step->restart && !step->target->baseline,
     };
-    bool done = check_from(&ingest, error) && (!flags->preview || meet_live_table(&ingest, error)) &&
+    bool done = check_from(&ingest, error) && (!step->target->baseline || meet_baseline(&ingest, error)) &&
                 (ingest.code->files[0] ? ingest_files(&ingest, error) : ingest_rows(&ingest, error));
     g_clear_pointer(&ingest.loader, loader_free);
     if (!done && step->state->built && !problem_fields(*error)->effect)

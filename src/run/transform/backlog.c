@@ -74,8 +74,6 @@ static bool is_about_the_machine(const Problem *problem)
 static void stage_oldest(Backlog *backlog)
 {
     Step *step = backlog->snapshot->step;
-    if (step->run->flags.preview)
-        return;
     g_autoptr(GError) error = NULL;
     backlog->staged = transform_stage(backlog->snapshot, backlog->chunks->pdata[0], &error);
     if (error)

@@ -4,6 +4,7 @@
 #include "run/transform/edits.h"
 #include "run/transform/lineage.h"
 #include "run/transform/queue.h"
+#include "run/typed_rows.h"
 
 /* A key that no row has is most likely misspelt, which the loader can say better than a failed check. */
 static bool require_key(const Relation *relation, Strings key, GError **error)
@@ -24,28 +25,25 @@ static Relation *type_rows(const InputSnapshot *snapshot, Loader *loader, Transa
         .inputs = snapshot->columns,
         .input_tables = STRINGS(step->asset->inputs),
     };
-    /* A preview meets the live table's columns as a run would. */
-    g_autoptr(TableState) state = state_copy(tx->state);
-    state->built |= step->extends;
-    g_autoptr(Relation) relation = loader_relation(loader, tx->session, state, &spec, error);
+    g_autoptr(Relation) relation = step_type_rows(tx, loader, step->coverage.extends, &spec, error);
     return relation && require_key(relation, spec.key, error) ? g_steal_pointer(&relation) : NULL;
 }
 
 bool transform_commit_whole(InputSnapshot *snapshot, Loader *loader, GError **error)
 {
     Step *step = snapshot->step;
-    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    g_autoptr(Session) session = session_open(step->target->warehouse, ACCESS_WRITE, error);
     g_autoptr(Transaction) tx = session ? step_begin(step, session, error) : NULL;
     g_autoptr(Relation) relation = tx ? type_rows(snapshot, loader, tx, error) : NULL;
     if (!relation)
         return false;
     TableWrite write = relation_write(relation, tx);
     write.scope = SCOPE_ALL;
-    write.more_to_come = step->partial;
+    write.more_to_come = step->coverage.partial;
     json_object_clear(tx->state->positions);
     tx->state->unfinished = false;
     tx->state->failed_rows = 0;
-    return step_write(step, tx, write, error) && step_commit(step, tx, error);
+    return step_write(step, tx, write, error) && step_commit(step, tx, snapshot->versions, error);
 }
 
 /* Whether no input row is left waiting once this chunk has committed. */
@@ -56,7 +54,7 @@ static bool catches_up(const InputSnapshot *snapshot, const Chunk *chunk)
         if ((progress->read || rows->certain) && progress->done < rows->count)
             return false;
     }
-    return chunk->last && !snapshot->step->partial;
+    return chunk->last && !snapshot->step->coverage.partial;
 }
 
 static bool has_check_across_rows(const Asset *asset)
@@ -72,7 +70,7 @@ static bool has_check_across_rows(const Asset *asset)
 static bool prunes(const Step *step, bool more_to_come)
 {
     const Asset *asset = step->asset;
-    return asset->code->prune && (!more_to_come || (!step->committed && has_check_across_rows(asset)));
+    return asset->code->prune && (!more_to_come || (!step->result.committed && has_check_across_rows(asset)));
 }
 
 static bool write_rows(InputSnapshot *snapshot, Transaction *tx, const Relation *relation, const Chunk *chunk,
@@ -81,12 +79,13 @@ static bool write_rows(InputSnapshot *snapshot, Transaction *tx, const Relation 
     Step *step = snapshot->step;
     TableWrite write = relation_write(relation, tx);
     write.more_to_come = tx->state->unfinished;
-    write.likely_new = step->counts.added > 0 && step->counts.updated + step->counts.unchanged == 0;
+    write.likely_new =
+        step->result.counts.added > 0 && step->result.counts.updated + step->result.counts.unchanged == 0;
 
-    /* A preview in which no code had to run still shows the table's columns. */
+    /* Beside a baseline, a step in which no code had to run still shows the table's columns. */
     if (!chunk->spool && !tx->state->built) {
         write = (TableWrite){.columns = step->state->columns,
-                             .more_to_come = write.more_to_come || !step->extends};
+                             .more_to_come = write.more_to_come || !step->coverage.extends};
         return step_write(step, tx, write, error);
     }
     if (!step->asset->code->has_each)
@@ -107,7 +106,7 @@ static bool write_position(InputSnapshot *snapshot, Transaction *tx, guint input
         !queue_failures(tx, position, failures, error))
         return false;
     bool edited = g_strcmp0(tx->state->fingerprint, step->asset->fingerprint) != 0;
-    if (!step->run->flags.preview && !edits_update(tx, rows, chunk, progress, edited, position, error))
+    if (step->target->durable && !edits_update(tx, rows, chunk, progress, edited, position, error))
         return false;
     if (progress->read && progress->taken > 0)
         string_set(&position->unread_by, NULL);
@@ -130,7 +129,7 @@ static void note_commit(InputSnapshot *snapshot, const Chunk *chunk, const json_
         return;
     json_decref(snapshot->failures);
     snapshot->failures = secrets_redact_json(step->project->secrets, failures);
-    if (!step->run->flags.preview)
+    if (step->target->durable)
         ledger_put(step->project->ledger, NOTE_FAILED_ROWS, step->asset->name,
                    json_array_size(failures) > 0 ? snapshot->failures : NULL);
 }
@@ -138,7 +137,7 @@ static void note_commit(InputSnapshot *snapshot, const Chunk *chunk, const json_
 static bool commit_loaded(InputSnapshot *snapshot, Loader *loader, const Chunk *chunk, GError **error)
 {
     Step *step = snapshot->step;
-    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_WRITE, error);
+    g_autoptr(Session) session = session_open(step->target->warehouse, ACCESS_WRITE, error);
     g_autoptr(Transaction) tx = session ? step_begin(step, session, error) : NULL;
     g_autoptr(Relation) relation = tx ? type_rows(snapshot, loader, tx, error) : NULL;
     if (!relation)
@@ -157,7 +156,7 @@ static bool commit_loaded(InputSnapshot *snapshot, Loader *loader, const Chunk *
     for (guint i = 0; i < snapshot->new_rows->len; i++)
         if (!write_position(snapshot, tx, i, chunk, failures, error))
             return false;
-    if (!step_commit(step, tx, error))
+    if (!step_commit(step, tx, snapshot->versions, error))
         return false;
     note_commit(snapshot, chunk, failures_may_change ? failures : NULL);
     return true;

@@ -31,7 +31,7 @@ static int64_t reusable_answers(const Step *step, int64_t since_us)
 static void note_reuse(const Step *step, int64_t input_rows, json_t *usage)
 {
     g_autoptr(json_t) earlier = ledger_get(step->project->ledger, NOTE_USAGE, step->asset->name);
-    int64_t started_us = g_get_real_time() - (g_get_monotonic_time() - step->started_us);
+    int64_t started_us = g_get_real_time() - (g_get_monotonic_time() - step->result.started_us);
     int64_t since_us = is_of_this_code(earlier, step) ? json_get_int(earlier, "since") : started_us;
     int64_t kept = reusable_answers(step, 0);
     double per_row = MIN(figure(usage, "requestsPerRow"), (double)kept / (double)input_rows);
@@ -42,7 +42,7 @@ static void note_reuse(const Step *step, int64_t input_rows, json_t *usage)
 /* A replayed request would have been sent for a row that had no saved answer, but it tells of no tokens. */
 void transform_note_usage(const Step *step, int64_t input_rows)
 {
-    const Metrics *metrics = &step->metrics;
+    const Metrics *metrics = &step->result.metrics;
     double sent = (double)metrics->requests;
     if (input_rows <= 0 || metrics->requests == 0)
         return;
@@ -61,7 +61,7 @@ static void estimate(const Step *step, int64_t input_rows, Impact *impact)
 {
     g_autoptr(json_t) usage = ledger_get(step->project->ledger, NOTE_USAGE, step->asset->name);
     bool reuses =
-        step->asset->code->reuse_ms > 0 && !step->run->flags.fresh && figure(usage, "answersPerRow") > 0;
+        step->asset->code->reuse_ms > 0 && !step->run->options.fresh && figure(usage, "answersPerRow") > 0;
     double requests = figure(usage, reuses ? "answersPerRow" : "requestsPerRow") * (double)input_rows;
     if (reuses && step->restart && is_of_this_code(usage, step))
         requests = fmax(0, requests - (double)reusable_answers(step, json_get_int(usage, "since")));
@@ -81,7 +81,7 @@ static void append_cost(GString *summary, const Step *step, int64_t input_rows, 
     }
     g_autofree char *requests = count_of(impact->estimated_requests, "request");
     g_autofree char *tokens = count_of(impact->estimated_tokens, "token");
-    int64_t kept = step->run->flags.fresh ? 0 : reusable_answers(step, 0);
+    int64_t kept = step->run->options.fresh ? 0 : reusable_answers(step, 0);
     g_autofree char *answers = count_of(kept, "answer");
     if (impact->estimated_requests > 0)
         g_string_append_printf(summary, ": expect %s %s", kept > 0 ? "up to about" : "about", requests);
@@ -97,7 +97,7 @@ bool transform_seek_consent(Step *step, int64_t input_rows, GError **error)
     const Asset *asset = step->asset;
     bool large = asset->incremental && asset->requests && input_rows > asset->code->confirm_above;
     bool rebuilds = step->restart_needs_consent;
-    if (step->run->flags.preview || (!large && !rebuilds))
+    if (!large && !rebuilds)
         return true;
 
     Impact impact = {
@@ -107,7 +107,7 @@ bool transform_seek_consent(Step *step, int64_t input_rows, GError **error)
     };
     g_autoptr(GString) summary = g_string_new(NULL);
     g_autofree char *stored = count_of(step->state->rows, "row");
-    if (rebuilds && !asset->incremental && !step->run->flags.rebuild)
+    if (rebuilds && !asset->incremental && !step->run->options.rebuild)
         g_string_printf(
             summary, "%s is no longer incremental: its %s go to the trash, and this run and every later one ",
             asset->name, stored);

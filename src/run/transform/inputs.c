@@ -3,7 +3,6 @@
 #include "project/code_asset.h"
 #include "run/host/export.h"
 #include "run/transform/key_table.h"
-#include "run/transform/preview.h"
 #include "sql/select.h"
 
 /* Slices double in size, and so come to end where DuckDB's row groups do, each of which one thread reads. */
@@ -29,7 +28,7 @@ static bool note_inputs(InputSnapshot *snapshot, Session *session, GError **erro
         FOR_EACH (const Column, column, input->columns)
             columns_add(snapshot->columns, column->name, column->type);
     }
-    step_read_inputs(snapshot->step, session);
+    snapshot->versions = step_read_inputs(snapshot->step, session);
     return true;
 }
 
@@ -59,7 +58,7 @@ static Position *start_of(const InputSnapshot *snapshot, const char *input)
 {
     const Step *step = snapshot->step;
     Position *start = position_decode(json_object_get(step->state->positions, input));
-    if (step->run->flags.preview)
+    if (step->target->baseline) /* which has the queue */
         start->queued = start->failed = 0;
     if (start->slot > 0)
         return start;
@@ -136,7 +135,7 @@ static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Selec
                           GError **error)
 {
     Step *step = snapshot->step;
-    int64_t limit = transform_row_limit(step);
+    int64_t limit = target_input_limit(step->target, step->asset);
     FOR_EACH_STRING (name, step->asset->inputs) {
         const TableState *input = states_built(snapshot->inputs, name);
         bool certain = strings_contain(STRINGS(step->asset->code->new_rows_inputs), name);
@@ -147,7 +146,7 @@ static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Selec
             continue;
         g_autofree char *table =
             sql_format("%I.main.\"#%d\"", snapshot->catalog, (int)snapshot->new_rows->len);
-        g_autofree char *source = transform_stamped_input(step, session, input, error);
+        g_autofree char *source = target_input(step->target, session, input, error);
         NewRowsQuery query = {
             .owner = step->asset->name,
             .source = source,
@@ -162,7 +161,7 @@ static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Selec
             return false;
         rows->certain = certain;
         g_ptr_array_add(snapshot->new_rows, rows);
-        if (limit >= 0 && snapshot_expects(snapshot, rows))
+        if (limit >= 0 && inputs_expected(snapshot, rows))
             limit -= rows->count;
     }
     return true;
@@ -171,10 +170,10 @@ static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Selec
 static bool copy_inputs(InputSnapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
-    g_autoptr(Session) session = session_open(step->run->warehouse, ACCESS_READ, error);
+    g_autoptr(Session) session = session_open(step->target->warehouse, ACCESS_READ, error);
     if (!session)
         return false;
-    const char *condition = step->named && step->asset->incremental ? step->run->flags.redo : NULL;
+    const char *condition = step->named && step->asset->incremental ? step->run->options.redo : NULL;
     g_autoptr(Select) redo = condition ? select_parse_condition(session->db, condition, error) : NULL;
     g_auto(GStrv) redone = redo ? inputs_to_redo(step, session, redo, error) : NULL;
     if (condition && !redone)
@@ -185,7 +184,7 @@ static bool copy_inputs(InputSnapshot *snapshot, GError **error)
            session_thaw(session, error);
 }
 
-InputSnapshot *snapshot_take(Step *step, GError **error)
+InputSnapshot *inputs_take(Step *step, GError **error)
 {
     const char *scratch = step_scratch(step, error);
     Db *db = scratch ? db_connect(step->project->duck, error) : NULL;
@@ -206,12 +205,12 @@ InputSnapshot *snapshot_take(Step *step, GError **error)
     if (!db_run(db, error, "ATTACH ':memory:' AS %I; USE %I", snapshot->catalog, snapshot->catalog) ||
         !copy_inputs(snapshot, error))
         return NULL;
-    snapshot->limit = snapshot->new_rows->len == 0 ? transform_row_limit(step) : -1;
-    code_queries_limit(snapshot->queries, snapshot->limit, &step->partial);
+    snapshot->limit = snapshot->new_rows->len == 0 ? target_input_limit(step->target, step->asset) : -1;
+    code_queries_limit(snapshot->queries, snapshot->limit, &step->coverage.partial);
     return g_steal_pointer(&snapshot);
 }
 
-void snapshot_free(InputSnapshot *snapshot)
+void inputs_free(InputSnapshot *snapshot)
 {
     g_autoptr(GError) ignored = NULL; /* the copies would only stay until the process ends */
     db_run(snapshot->db, &ignored, "USE memory; DETACH DATABASE IF EXISTS %I", snapshot->catalog);
@@ -223,19 +222,20 @@ void snapshot_free(InputSnapshot *snapshot)
     g_ptr_array_unref(snapshot->new_rows);
     code_queries_free(snapshot->queries);
     json_decref(snapshot->failures);
+    json_decref(snapshot->versions);
     g_free(snapshot);
 }
 
-bool snapshot_expects(const InputSnapshot *snapshot, const NewRows *rows)
+bool inputs_expected(const InputSnapshot *snapshot, const NewRows *rows)
 {
     return rows->certain || g_strcmp0(rows->start->unread_by, snapshot->step->asset->fingerprint) != 0;
 }
 
-int64_t snapshot_rows(const InputSnapshot *snapshot)
+int64_t inputs_row_count(const InputSnapshot *snapshot)
 {
     int64_t count = 0;
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
-        count += snapshot_expects(snapshot, rows) ? rows->count : 0;
+        count += inputs_expected(snapshot, rows) ? rows->count : 0;
     if (snapshot->new_rows->len > 0)
         return count;
     FOR_EACH_STRING (input, snapshot->copied) {
@@ -250,7 +250,7 @@ static bool ensure_whole(InputSnapshot *snapshot, const char *input, GError **er
 {
     if (strings_contain(STRINGS(snapshot->copied), input))
         return true;
-    g_autoptr(Session) session = session_open(snapshot->step->run->warehouse, ACCESS_READ, error);
+    g_autoptr(Session) session = session_open(snapshot->step->target->warehouse, ACCESS_READ, error);
     if (!session || !session_freeze(session, error))
         return false;
     g_autoptr(TableState) now = session_state(session, input);
@@ -268,7 +268,7 @@ static json_t *export_input(InputSnapshot *snapshot, const TableState *input, Ex
     export.columns = input->columns;
     export.stamped = true;
     export.path = path;
-    return export_rows(snapshot->db, &export, &snapshot->step->partial, error);
+    return export_rows(snapshot->db, &export, &snapshot->step->coverage.partial, error);
 }
 
 static json_t *answer_rows(InputSnapshot *snapshot, const TableState *input, GError **error)
@@ -292,7 +292,7 @@ static json_t *answer_slice(InputSnapshot *snapshot, const NewRows *rows, int64_
     json_t *slice = export_input(snapshot, rows->input, (Export){.select = select, .limit = -1}, kind, error);
     if (slice && end < rows->count)
         json_object_set_new(slice, "next", json_integer(end));
-    snapshot->step->partial |= rows->cut;
+    snapshot->step->coverage.partial |= rows->cut;
     return slice;
 }
 
@@ -323,7 +323,7 @@ static json_t *answer_query(InputSnapshot *snapshot, const json_t *request, GErr
     return tables ? code_query_answer(snapshot->queries, snapshot->db, request, error) : NULL;
 }
 
-json_t *snapshot_answer(InputSnapshot *snapshot, const json_t *request, GError **error)
+json_t *inputs_answer(InputSnapshot *snapshot, const json_t *request, GError **error)
 {
     const char *name = json_get_text(request, "input");
     if (!name)

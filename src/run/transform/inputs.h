@@ -5,13 +5,16 @@
 #include "run/host/code_query.h"
 #include "run/step.h"
 #include "run/transform/new_rows.h"
+#include "worker/worker.h"
 
 typedef struct {
     Step *step;
     Db *db;        /* on which plain names find the copies of whole inputs */
     char *catalog; /* the database's name */
 
+    Worker **worker; /* one that was started meanwhile, for the code to take */
     States *inputs;
+    json_t *versions;    /* theirs, for step_commit */
     Columns *columns;    /* of all inputs, the first input's first */
     GStrv copied;        /* the inputs that are there whole */
     GPtrArray *new_rows; /* of NewRows: one for each input that the code may read with newRows() */
@@ -23,17 +26,16 @@ typedef struct {
     json_t *failures;
 } InputSnapshot;
 
-/* Also has the step note the inputs' versions. */
-InputSnapshot *snapshot_take(Step *step, GError **error);
-void snapshot_free(InputSnapshot *snapshot);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputSnapshot, snapshot_free)
+InputSnapshot *inputs_take(Step *step, GError **error);
+void inputs_free(InputSnapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputSnapshot, inputs_free)
 
 /* The answer to the worker's {type: "rows", input}, {type: "newRows", input, first} or {type: "query", …}.
  * New rows come in slices: the answer's `next`, if it has one, is the `first` of the slice that follows. */
-json_t *snapshot_answer(InputSnapshot *snapshot, const json_t *request, GError **error);
+json_t *inputs_answer(InputSnapshot *snapshot, const json_t *request, GError **error);
 
 /* Whether the code is expected to process these rows, and not only to look them up. */
-bool snapshot_expects(const InputSnapshot *snapshot, const NewRows *rows);
+bool inputs_expected(const InputSnapshot *snapshot, const NewRows *rows);
 
 /* How many input rows the code is expected to process. */
-int64_t snapshot_rows(const InputSnapshot *snapshot);
+int64_t inputs_row_count(const InputSnapshot *snapshot);

@@ -82,7 +82,7 @@ static void append_count(GString *words, int64_t count, const char *what)
         g_string_append_printf(words, "; %s %s", rows, what);
 }
 
-GStrv transform_positions_in_words(const TableState *state)
+void transform_describe_position(const TableState *state, json_t *description)
 {
     g_autoptr(GHashTable) phrases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *input = NULL;
@@ -98,5 +98,6 @@ GStrv transform_positions_in_words(const TableState *state)
         append_count(words, position->failed, "failed");
         g_hash_table_add(phrases, g_string_free(words, FALSE));
     }
-    return sorted_keys(phrases);
+    g_auto(GStrv) sorted = sorted_keys(phrases);
+    json_object_set_new(description, "position", json_from_strings(STRINGS(sorted)));
 }

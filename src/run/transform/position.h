@@ -43,6 +43,6 @@ void position_pass_stamp(Position *position, int64_t stamp_us);
 /* A key's values as they stand in messages: "doc 3, part 1". */
 char *key_in_words(const Columns *key, Strings values);
 
-/* One phrase for each input that has a position, by input name: "tickets: up to id 41 of the rows loaded at
- * 2026-03-01T07:30:00.123456Z; 3 rows to do again". Empty when there is none. */
-GStrv transform_positions_in_words(const TableState *state);
+/* Sets `position` to a phrase for each input that has one: "tickets: up to id 41 of the rows loaded at
+ * 2026-03-01T07:30:00.123456Z; 3 rows to do again". */
+void transform_describe_position(const TableState *state, json_t *description);

@@ -97,6 +97,8 @@ static bool copy_output(const Chunk *chunk, const char *path, GError **error)
 
 bool transform_stage(const InputSnapshot *snapshot, const Chunk *chunk, GError **error)
 {
+    if (!snapshot->step->target->durable)
+        return false;
     g_autofree char *path = g_build_filename(snapshot->step->scratch, SPOOL_NAME, NULL);
     g_autoptr(json_t) digests = copy_output(chunk, path, error) ? digests_of(snapshot, chunk, error) : NULL;
     if (!digests)
@@ -118,7 +120,7 @@ Chunk *transform_find_staged(const InputSnapshot *snapshot, const char *spool)
         chunk_from_json(json_object_get(note, "chunk"), snapshot->new_rows->len, spool, 0);
     g_autoptr(GError) unreadable = NULL;
     g_autoptr(json_t) digests = digests_of(snapshot, chunk, &unreadable);
-    if (!step->run->flags.fresh && file_exists(spool) &&
+    if (!step->run->options.fresh && file_exists(spool) &&
         json_equal(digests, json_object_get(note, "digests")))
         return g_steal_pointer(&chunk);
     staged_drop(step);

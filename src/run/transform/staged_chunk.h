@@ -6,7 +6,7 @@
 
 #include "run/transform/inputs.h"
 
-/* Keeps the chunk that follows the last commit. */
+/* Keeps the chunk that follows the last commit, as staged_save does. */
 bool transform_stage(const InputSnapshot *snapshot, const Chunk *chunk, GError **error);
 
 /* The staged chunk, whose output is in `spool`, if it still holds; otherwise NULL, and it is dropped. */

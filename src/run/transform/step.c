@@ -1,6 +1,5 @@
-/* A transform's step. It copies its inputs, and lets go of the warehouse; the code then runs in a worker
- * (runtime/transform/transform.ts), which asks for rows and reports chunks of output. A whole-table transform
- * commits once the code has ended, and an incremental one as the chunks come. */
+#include "run/transform/step.h"
+
 #include "base/words.h"
 #include "project/code_asset.h"
 #include "run/host/host.h"
@@ -33,8 +32,8 @@ static void code_free(Code *code)
 {
     Step *step = code->snapshot->step;
     code_stop(code);
-    step->metrics.rows_in = MAX(step->metrics.rows_in, code->rows_in);
-    transform_note_usage(step, step->metrics.rows_in);
+    step->result.metrics.rows_in = MAX(step->result.metrics.rows_in, code->rows_in);
+    transform_note_usage(step, step->result.metrics.rows_in);
     json_decref(code->culprit);
     g_free(code->spool);
     g_free(code);
@@ -68,7 +67,7 @@ static bool keeps_a_core_busy(const InputSnapshot *snapshot)
 {
     const Asset *asset = snapshot->step->asset;
     return asset->incremental && !asset->requests && !snapshot->copied[0] &&
-           snapshot_rows(snapshot) > ROW_GROUP_ROWS;
+           inputs_row_count(snapshot) > ROW_GROUP_ROWS;
 }
 
 static Code *code_start(InputSnapshot *snapshot, GError **error)
@@ -77,9 +76,9 @@ static Code *code_start(InputSnapshot *snapshot, GError **error)
     g_autoptr(Code) code = g_new(Code, 1);
     *code = (Code){.snapshot = snapshot, .spool = g_build_filename(step->scratch, "output", NULL)};
     g_autoptr(json_t) job = job_of(snapshot, code->spool);
-    step->metrics.expected = snapshot_rows(snapshot);
+    step->result.metrics.expected = inputs_row_count(snapshot);
     code->has_core = keeps_a_core_busy(snapshot) && db_lend_core(snapshot->db);
-    code->host = host_start(step, job, error);
+    code->host = host_start(step, job, g_steal_pointer(snapshot->worker), error);
     return code->host ? g_steal_pointer(&code) : NULL;
 }
 
@@ -99,7 +98,7 @@ static Chunk *code_receive(Code *code, const json_t *message)
         return chunk;
     }
     g_autoptr(GError) refusal = NULL;
-    json_t *answer = snapshot_answer(code->snapshot, message, &refusal);
+    json_t *answer = inputs_answer(code->snapshot, message, &refusal);
     if (answer)
         host_answer(code->host, message, answer);
     else
@@ -116,8 +115,7 @@ static bool commit_or_stage(const Code *code, Loader *loader, GError **error)
     output->spool = code->spool;
     output->end = code->spooled;
     g_autoptr(GError) unstaged = NULL; /* it is then computed again */
-    if (problem_fields(*error)->exit == EXIT_BUSY && !code->snapshot->step->run->flags.preview &&
-        transform_stage(code->snapshot, output, &unstaged))
+    if (problem_fields(*error)->exit == EXIT_BUSY && transform_stage(code->snapshot, output, &unstaged))
         problem_effect(*error, "The table is as it was. The output is kept, and the next run commits it.");
     return false;
 }
@@ -273,7 +271,7 @@ static bool has_redo(const InputSnapshot *snapshot)
 /* Whether the table goes on from rows that earlier runs made. */
 static bool continues(const Step *step)
 {
-    return json_object_size(step->state->positions) > 0 && (step->state->built || step->run->flags.preview);
+    return json_object_size(step->state->positions) > 0 && (step->state->built || step->target->baseline);
 }
 
 static bool catch_up(Backlog *backlog, const Chunk *staged, GError **error)
@@ -292,7 +290,7 @@ static bool catch_up(Backlog *backlog, const Chunk *staged, GError **error)
 
 static void tell_what_is_saved(const Backlog *backlog, Problem *problem)
 {
-    if (backlog->snapshot->step->run->flags.preview)
+    if (!backlog->snapshot->step->target->durable)
         return;
     g_autofree char *rows = count_of(backlog->saved, "row");
     g_autofree char *saved = backlog->saved == 0
@@ -315,10 +313,10 @@ static void tell_what_is_saved(const Backlog *backlog, Problem *problem)
  * work that was to be fresh from the answers that `reuse` has. */
 static void tell_how_to_go_on(const Step *step, Problem *problem)
 {
-    const RunFlags *flags = &step->run->flags;
+    const RunOptions *options = &step->run->options;
     bool rebuild = step->restart_needs_consent;
-    bool fresh = flags->fresh && step->asset->code->reuse_ms > 0;
-    if (flags->preview || (!rebuild && !fresh))
+    bool fresh = options->fresh && step->asset->code->reuse_ms > 0;
+    if (!step->target->durable || (!rebuild && !fresh))
         return;
     bool stopped = problem_is(problem, PROBLEM_INTERRUPTED) || problem_is(problem, PROBLEM_BUDGET_SPENT);
     bool saved = problem_is(problem, PROBLEM_INTERRUPTED) && responses_count(step, 0) > 0;
@@ -333,10 +331,10 @@ static void warn_of_failed_rows(Step *step, const json_t *failures)
 {
     g_autofree char *rows = count_of(step->state->failed_rows, "input row");
     const json_t *first = json_array_get(failures, 0);
-    Problem *warning =
-        problems_add(step->problems, SEVERITY_WARNING, PROBLEM_ROWS_FAILED, "the code threw on %s; on %s: %s",
-                     rows, json_get_text(first, "key"), json_get_text(first, "message"));
-    if (!step->run->flags.preview)
+    Problem *warning = problems_add(step->result.problems, SEVERITY_WARNING, PROBLEM_ROWS_FAILED,
+                                    "the code threw on %s; on %s: %s", rows, json_get_text(first, "key"),
+                                    json_get_text(first, "message"));
+    if (step->target->durable)
         problem_hint(warning, "`croft logs %s --failed` lists them, and `croft run %s` tries them again.",
                      step->asset->name, step->asset->name);
     problem_detail(warning, "rows", json_integer(step->state->failed_rows));
@@ -361,22 +359,22 @@ static bool run_incremental(InputSnapshot *snapshot, GError **error)
     Step *step = snapshot->step;
     if (!check_stored_key(step, error))
         return false;
-    step->extends = step->run->flags.preview && continues(step);
-    /* A preview has no lineage, and so cannot tell which live rows each() would delete. */
-    step->partial |= step->extends && step->asset->code->has_each;
+    step->coverage.extends = step->target->baseline && continues(step);
+    /* The lineage is the baseline's, so which of its rows each() would delete is not known. */
+    step->coverage.partial |= step->coverage.extends && step->asset->code->has_each;
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
-        step->partial |= rows->cut && snapshot_expects(snapshot, rows);
+        step->coverage.partial |= rows->cut && inputs_expected(snapshot, rows);
 
     g_autofree char *staged_spool = transform_staged_spool(step);
     g_autoptr(Chunk) staged = transform_find_staged(snapshot, staged_spool);
     int64_t staged_rows = staged ? staged->rows_in : 0;
-    int64_t waiting = snapshot_rows(snapshot) - staged_rows;
+    int64_t waiting = inputs_row_count(snapshot) - staged_rows;
     if ((waiting > 0 && !host_check_secrets(step, error)) || !transform_seek_consent(step, waiting, error))
         return false;
 
     g_autoptr(Backlog) backlog = backlog_new(snapshot);
     bool ended_well = catch_up(backlog, staged, error);
-    step->metrics.rows_in += staged_rows;
+    step->result.metrics.rows_in += staged_rows;
     if (!ended_well) {
         tell_what_is_saved(backlog, *error);
         responses_mention(step, *error);
@@ -387,18 +385,19 @@ static bool run_incremental(InputSnapshot *snapshot, GError **error)
     return ended_well;
 }
 
-bool step_run_transform(Step *step, GError **error)
+bool transform_step_run(Step *step, GError **error)
 {
-    host_warm_up(step);
-    g_autoptr(InputSnapshot) snapshot = snapshot_take(step, error);
+    g_autoptr(Worker) worker = host_warm_up(step);
+    g_autoptr(InputSnapshot) snapshot = inputs_take(step, error);
     if (!snapshot)
         return false;
+    snapshot->worker = &worker;
     bool rebuilds = step->restart;
     bool ended_well = step->asset->incremental
                           ? run_incremental(snapshot, error)
-                          : transform_seek_consent(step, snapshot_rows(snapshot), error) &&
+                          : transform_seek_consent(step, inputs_row_count(snapshot), error) &&
                                 run_whole_table(snapshot, error);
     if (ended_well && !step->state->unfinished)
-        host_release_responses(step, rebuilds);
+        responses_release(step, rebuilds);
     return ended_well;
 }

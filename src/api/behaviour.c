@@ -1,0 +1,79 @@
+#include "api/behaviour.h"
+
+#include "base/words.h"
+#include "project/code_asset.h"
+
+#define say(text, ...) text_item(text, " ", __VA_ARGS__)
+
+static void say_replaces(GString *text, const char *key)
+{
+    say(text,
+        "The result replaces the table's contents; rows are matched by %s, and only those that differ are "
+        "written.",
+        *key ? key : "all of their values");
+}
+
+static void say_file_ingest(GString *text, const Asset *asset, const char *key)
+{
+    g_autofree char *files = strings_join(STRINGS(asset->code->files), ", ");
+    say(text, "Loads %s%s.", files, asset->code->has_map ? " through its map()" : "");
+    if (asset->incremental && asset->code->write == WRITE_MERGE)
+        say(text, "The rows of new and changed files are merged by %s, and none is deleted.", key);
+    else
+        say(text, "A new file's rows are added, a changed file's are replaced, and a vanished file's %s.",
+            asset->incremental ? "stay" : "are deleted");
+}
+
+static void say_code_ingest(GString *text, const Asset *asset, const char *key)
+{
+    const CursorOption *cursor = &asset->code->cursor;
+    g_autofree char *lookback = cursor->lookback_ms > 0 ? duration_spell(cursor->lookback_ms) : NULL;
+    if (cursor->field)
+        say(text, "Each run fetches from the largest %s saved%s%s.", cursor->field, lookback ? ", less " : "",
+            lookback ? lookback : "");
+    else
+        say(text, "Each run fetches all that its code gives.");
+
+    if (!asset->incremental)
+        say_replaces(text, key);
+    else if (asset->code->write == WRITE_APPEND || !*key)
+        say(text, "The rows are appended.");
+    else
+        say(text, "The rows are merged by %s, and none is deleted.", key);
+}
+
+static void say_incremental_transform(GString *text, const Asset *asset, const char *key)
+{
+    const CodeDefinition *code = asset->code;
+    say(text, "Its code gets each new or changed input row once, and the output is merged by %s.", key);
+    say(text, "An edit to the code applies to new rows only.");
+    if (code->has_each && code->concurrency > 1)
+        say(text, "%d calls of each() run at once.", (int)code->concurrency);
+    if (code->prune)
+        say(text, "The output of a deleted input row is deleted.");
+    g_autofree char *rows = count_of(code->confirm_above, "row");
+    if (asset->requests)
+        say(text, "It makes requests, so a run over more than %s asks first.", rows);
+}
+
+char *behaviour_text(const Asset *asset)
+{
+    GString *text = g_string_new(NULL);
+    g_autofree char *key = strings_join(STRINGS(asset->key), ", ");
+    if (asset->kind == ASSET_INGEST && asset->code->files[0]) {
+        say_file_ingest(text, asset, key);
+    } else if (asset->kind == ASSET_INGEST) {
+        say_code_ingest(text, asset, key);
+    } else if (asset->incremental) {
+        say_incremental_transform(text, asset, key);
+    } else {
+        say(text, "Computed whole when an input or its %s changes.",
+            asset->kind == ASSET_SQL ? "SQL" : "code");
+        say_replaces(text, key);
+        if (asset->requests)
+            say(text, "It makes its requests again each time.");
+    }
+    if (asset->kind == ASSET_INGEST && asset->code->keeps_missing)
+        say(text, "A field that a row lacks keeps its stored value, and a null clears it.");
+    return g_string_free(text, FALSE);
+}

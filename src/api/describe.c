@@ -1,0 +1,160 @@
+#include "api/describe.h"
+
+#include "api/behaviour.h"
+#include "api/history.h"
+#include "api/query/sample.h"
+#include "duck/quote.h"
+#include "run/kinds.h"
+
+enum {
+    SAMPLE_ROWS = 5,
+    RECENT_STEPS = 5,
+    SEARCHED_VALUES = 100000,
+    MOST_JSON_KEYS = 200,
+};
+
+/* The keys of objects, and as "[*].name" those of objects in an array, so that each reads as a JSON path. */
+static json_t *find_json_keys(Db *db, const char *table, const char *column, GError **error)
+{
+    g_autoptr(Rows) rows = db_query(
+        db, error,
+        "WITH seen AS ("
+        "    SELECT unnest(json_keys(v) || list_transform(flatten(json_keys(v, '$[*]')),"
+        "                                                 lambda k: '[*].' || k)) AS name"
+        "    FROM (SELECT %I AS v FROM %s WHERE %I IS NOT NULL LIMIT %d))"
+        "SELECT left(name, 200) FROM (SELECT name FROM seen GROUP BY name ORDER BY count(*) DESC, name LIMIT %d)"
+        "ORDER BY name",
+        column, table, column, SEARCHED_VALUES, MOST_JSON_KEYS);
+    if (!rows)
+        return NULL;
+    json_t *keys = json_array();
+    while (rows_next(rows)) {
+        g_autofree char *name = rows_text(rows, 0);
+        json_array_append_new(keys, json_text(name));
+    }
+    return keys;
+}
+
+/* The columns come from the table itself, which another program may have altered. */
+static bool add_contents(json_t *description, Project *project, const AssetStatus *status, GError **error)
+{
+    project->policy.no_wait = true;
+    g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
+    if (!session)
+        return false;
+    g_autofree char *table = session_table(session, status->name);
+    g_autofree char *select = sql_format("SELECT * FROM %s", table);
+    g_autoptr(Columns) columns = db_describe(session->db, select, error);
+    if (!columns)
+        return false;
+
+    json_t *listed = columns_to_json(columns);
+    json_object_set_new(description, "columns", listed);
+    for (guint i = 0; i < columns->len; i++) {
+        const Column *column = columns->pdata[i];
+        if (!g_str_equal(column->type, "JSON"))
+            continue;
+        json_t *keys = find_json_keys(session->db, table, column->name, error);
+        if (!keys)
+            return false;
+        json_object_set_new(json_array_get(listed, i), "jsonKeys", keys);
+    }
+    json_t *sample = sample_take(session->db, select, SAMPLE_ROWS, project->secrets, error);
+    return sample && json_object_set_new(description, "sample", sample) == 0;
+}
+
+static json_t *known_columns(Project *project, const AssetStatus *status)
+{
+    if (status->table)
+        return columns_to_json(status->table->columns);
+    g_autoptr(json_t) note = ledger_get(project->ledger, NOTE_PREVIEWED, status->name);
+    json_t *columns = json_object_get(note, "columns");
+    return columns ? json_incref(columns) : json_array();
+}
+
+static json_t *checks_to_json(const Asset *asset)
+{
+    json_t *checks = json_array();
+    if (!asset)
+        return checks;
+    FOR_EACH (const Check, check, asset->checks)
+        json_array_append_new(
+            checks, json_pack("{s:o, s:b}", "rule", json_text(check->text), "blocking", check->blocking));
+    return checks;
+}
+
+static json_t *writes_to_json(const json_t *steps, const char *timezone)
+{
+    json_t *writes = json_array();
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        json_array_append_new(writes, history_to_json(json_array_get(steps, i), timezone));
+    return writes;
+}
+
+static json_t *describe(Project *project, const AssetStatus *status, const json_t *writes, Problems *problems)
+{
+    const Asset *asset = status->node ? status->node->asset : NULL;
+    const TableState *state = status->table;
+    bool sound = asset && !asset_is_broken(asset);
+    g_autofree char *behaviour = sound ? behaviour_text(asset) : NULL;
+
+    json_t *json = asset_status_to_json(status, project->config->timezone);
+    asset_status_add_edges(status, json);
+    json_object_set_new(json, "description", json_text(asset ? asset->description : NULL));
+    json_object_set_new(json, "behavior", json_text(behaviour));
+    json_object_set_new(json, "key",
+                        json_from_strings(STRINGS(sound   ? asset->key
+                                                  : state ? state->key
+                                                          : NULL)));
+    json_object_set_new(json, "columns", known_columns(project, status));
+    json_object_set_new(json, "checks", checks_to_json(asset));
+    json_object_set_new(json, "secrets", json_from_strings(asset ? STRINGS(asset->secrets) : NULL));
+    json_object_set_new(json, "position", json_array());
+    const StepKind *kind = state ? step_kind_of(state) : NULL;
+    if (kind && kind->describe_position)
+        kind->describe_position(state, json);
+    json_object_set_new(json, "recentWrites", writes_to_json(writes, project->config->timezone));
+    json_object_set_new(json, "sample", json_null());
+
+    g_autoptr(GError) error = NULL;
+    if (state && state->tamper != TAMPER_DROPPED && !add_contents(json, project, status, &error)) {
+        problem_effect(error, "Sample rows and the keys in JSON columns are left out.");
+        if (problem_fields(error)->exit == EXIT_BUSY)
+            problem_hint(error, "Describe it again when the database is free.");
+        if (!problem_is(error, PROBLEM_INTERRUPTED))
+            problem_fields(error)->severity = SEVERITY_WARNING;
+        problems_take(problems, &error);
+    }
+    return json;
+}
+
+static const AssetStatus *require_status(const GPtrArray *statuses, const Graph *graph, const char *name,
+                                         GError **error)
+{
+    FOR_EACH (const AssetStatus, status, statuses)
+        if (g_str_equal(status->name, name))
+            return status;
+    const Node *node = graph_require(graph, name, error);
+    return node ? statuses->pdata[node->index] : NULL;
+}
+
+const DescribeResult *api_describe(Operation *op, const DescribeRequest *request, GError **error)
+{
+    ProjectSnapshot *snapshot = snapshot_to_read(op, error);
+    const AssetStatus *status =
+        snapshot ? require_status(asset_statuses_new(op, snapshot), snapshot->graph, request->asset, error)
+                 : NULL;
+    if (!status)
+        return NULL;
+    problems_copy(op->problems, status->problems);
+    json_t *writes =
+        OPERATION_OWN(op, ledger_steps(op->project->ledger, status->name, RECENT_STEPS), json_decref);
+    json_object_update_new(op->data, describe(op->project, status, writes, op->problems));
+    if (status->state == ASSET_STATE_NEVER_RUN) {
+        operation_next(op, "try it, and write nothing", "croft preview %s", status->name);
+        operation_next(op, "build it", "croft run %s", status->name);
+    }
+    DescribeResult *result = OPERATION_RESULT(op, DescribeResult);
+    *result = (DescribeResult){status, op->data, writes};
+    return result;
+}

@@ -1,0 +1,15 @@
+/* `graph`: the assets, what each reads, and its state. */
+#pragma once
+
+#include "api/asset_status.h"
+
+typedef struct {
+    bool mermaid;
+} GraphRequest;
+
+typedef struct {
+    GPtrArray *assets;   /* as asset_statuses_new gives them */
+    const char *mermaid; /* a flowchart, if it was asked for */
+} GraphResult;
+
+const GraphResult *api_graph(Operation *op, const GraphRequest *request, GError **error);

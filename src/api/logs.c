@@ -1,0 +1,205 @@
+#include "api/logs.h"
+
+#include "api/history.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "project/assets.h"
+
+#include <sys/stat.h>
+
+enum {
+    SHOWN_RUNS = 20,
+    SEARCHED_RUNS = 1000,
+};
+
+/* An asset whose file is gone still has its past. */
+static bool require_known(Project *project, const GPtrArray *assets, const char *name, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    FOR_EACH (const Asset, asset, assets)
+        g_strv_builder_add(builder, asset->name);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    if (strings_contain(STRINGS(names), name))
+        return true;
+    g_autoptr(json_t) runs = ledger_runs(project->ledger, name, 1);
+    if (json_array_size(runs))
+        return true;
+    fail(error, PROBLEM_USAGE_ERROR, "there is no asset `%s`", name);
+    problem_hint(*error, "`croft status` lists the project's assets.");
+    return problem_suggest(*error, name, STRINGS(names));
+}
+
+static bool has_failure(const json_t *run, const char *asset)
+{
+    const json_t *steps = json_object_get(run, "steps");
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        if (g_strcmp0(json_get_text(step, "status"), "failed") == 0 &&
+            (!asset || g_strcmp0(json_get_text(step, "asset"), asset) == 0))
+            return true;
+    }
+    return false;
+}
+
+static json_t *steps_of(const json_t *runs, const char *asset)
+{
+    json_t *found = json_array();
+    for (size_t r = 0; r < json_array_size(runs); r++) {
+        const json_t *steps = json_object_get(json_array_get(runs, r), "steps");
+        for (size_t i = 0; i < json_array_size(steps); i++)
+            if (g_strcmp0(json_get_text(json_array_get(steps, i), "asset"), asset) == 0)
+                json_array_append(found, json_array_get(steps, i));
+    }
+    return found;
+}
+
+static void list_runs(Operation *op, const LogsRequest *request, LogsResult *result)
+{
+    size_t limit = request->limit < 0 ? SHOWN_RUNS
+                   : request->limit   ? (size_t)MIN(request->limit, G_MAXINT)
+                                      : G_MAXINT;
+    g_autoptr(json_t) all =
+        ledger_runs(op->project->ledger, request->asset, request->failed ? SEARCHED_RUNS : (int)limit);
+    json_t *runs = OPERATION_OWN(op, json_array(), json_decref);
+    json_t *listed = json_array();
+    for (size_t i = 0; i < json_array_size(all) && json_array_size(runs) < limit; i++) {
+        json_t *run = json_array_get(all, i);
+        if (request->failed && !has_failure(run, request->asset))
+            continue;
+        json_array_append(runs, run);
+        json_array_append_new(listed, history_to_json(run, op->project->config->timezone));
+    }
+    operation_set(op, "runs", listed);
+    result->runs = runs;
+    result->steps = request->asset ? OPERATION_OWN(op, steps_of(runs, request->asset), json_decref) : NULL;
+}
+
+static void add_line(json_t *lines, char *taken)
+{
+    g_autofree char *line = taken;
+    json_array_append_new(lines, json_text(line));
+}
+
+static void add_failed_step(json_t *lines, const json_t *step, const char *timezone)
+{
+    g_autoptr(GError) error = history_step_error(step);
+    g_autofree char *time = time_text(json_get_int(step, "finishedUs"), timezone);
+    if (error)
+        add_line(lines, g_strdup_printf("%s: the step at %s failed with %s: %s", json_get_text(step, "asset"),
+                                        time, problem_code(error), error->message));
+}
+
+static void add_failed_rows(Project *project, const char *asset, json_t *lines, json_t *rows)
+{
+    g_autoptr(json_t) noted = ledger_get(project->ledger, NOTE_FAILED_ROWS, asset);
+    for (size_t i = 0; i < json_array_size(noted); i++) {
+        json_t *row = json_array_get(noted, i);
+        const json_t *key = json_object_get(row, "key");
+        g_autofree char *key_text = json_is_string(key) ? g_strdup(json_string_value(key)) : json_print(key);
+        add_line(lines, g_strdup_printf("%s: row %s failed with %s: %s", asset, key_text,
+                                        json_get_text(row, "code"), json_get_text(row, "message")));
+        json_object_set_new(row, "asset", json_text(asset));
+        json_array_append(rows, row);
+    }
+}
+
+static void list_failures(Operation *op, const GPtrArray *assets, const char *only, json_t *lines)
+{
+    g_autoptr(json_t) failures = ledger_failures(op->project->ledger);
+    json_t *rows = json_array();
+    FOR_EACH (const Asset, asset, assets) {
+        if (only && !g_str_equal(only, asset->name))
+            continue;
+        add_failed_rows(op->project, asset->name, lines, rows);
+        add_failed_step(lines, json_object_get(failures, asset->name), op->project->config->timezone);
+    }
+    operation_set(op, "failedRows", rows);
+}
+
+/* By the logs themselves, since the ledger learns of a step only when it ends. */
+static char *latest_asset(Project *project, const GPtrArray *assets, AssetPath log)
+{
+    const char *latest = NULL;
+    int64_t latest_ns = 0;
+    FOR_EACH (const Asset, asset, assets) {
+        g_autofree char *path = project_asset_path(project, log, asset->name);
+        struct stat info;
+        int64_t time_ns =
+            stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : 0;
+        if (time_ns > latest_ns) {
+            latest = asset->name;
+            latest_ns = time_ns;
+        }
+    }
+    return g_strdup(latest);
+}
+
+/* The log has one line of the error. The ledger has its place, hint and samples. */
+static void repeat_failure(Operation *op, const char *asset)
+{
+    g_autoptr(json_t) failures = ledger_failures(op->project->ledger);
+    g_autoptr(GError) error = history_step_error(json_object_get(failures, asset));
+    if (error && !project_is_building(op->project, asset))
+        problem_fields(problems_take(op->problems, &error))->severity = SEVERITY_WARNING;
+}
+
+static bool has_log(Project *project, const GPtrArray *assets, const char *named)
+{
+    g_autofree char *path = named ? project_asset_path(project, ASSET_PATH_LOG, named) : NULL;
+    g_autofree char *latest = named ? NULL : latest_asset(project, assets, ASSET_PATH_LOG);
+    return named ? file_exists(path) : latest != NULL;
+}
+
+static bool read_log(Project *project, AssetPath log, const char *asset, json_t *lines, GError **error)
+{
+    g_autofree char *path = project_asset_path(project, log, asset);
+    g_autofree char *bytes = NULL;
+    gsize length = 0;
+    if (file_exists(path) && !g_file_get_contents(path, &bytes, &length, error))
+        return fail_as(error, PROBLEM_IO_ERROR);
+    g_autofree char *text = g_utf8_make_valid(bytes ? bytes : "", (gssize)length);
+    for (char *rest = text; rest && *rest;)
+        json_array_append_new(lines, json_string(strsep(&rest, "\n")));
+    return true;
+}
+
+static bool read_last_log(Operation *op, const LogsRequest *request, const GPtrArray *assets, json_t *lines,
+                          LogsResult *result, GError **error)
+{
+    bool preview = request->preview || !has_log(op->project, assets, request->asset);
+    AssetPath log = preview ? ASSET_PATH_PREVIEW_LOG : ASSET_PATH_LOG;
+    const char *asset = result->asset =
+        request->asset ? request->asset : OPERATION_OWN(op, latest_asset(op->project, assets, log), g_free);
+    if (asset && !read_log(op->project, log, asset, lines, error))
+        return false;
+    operation_set(op, "asset", json_text(asset));
+    if (asset && !request->preview)
+        repeat_failure(op, asset);
+    return true;
+}
+
+const LogsResult *api_logs(Operation *op, const LogsRequest *request, GError **error)
+{
+    Project *project = operation_project(op, PROJECT_TO_READ, error);
+    g_autoptr(GPtrArray) assets = project ? assets_load(project, error) : NULL;
+    if (!assets || (request->asset && !require_known(project, assets, request->asset, error)))
+        return NULL;
+    LogsResult *result = OPERATION_RESULT(op, LogsResult);
+    if (request->runs) {
+        list_runs(op, request, result);
+        return result;
+    }
+
+    g_autoptr(json_t) lines = json_array();
+    if (request->failed)
+        list_failures(op, assets, request->asset, lines);
+    else if (!read_last_log(op, request, assets, lines, result, error))
+        return NULL;
+    size_t count = json_array_size(lines);
+    json_t *last = json_array();
+    for (size_t i = request->limit > 0 ? count - MIN(count, (size_t)request->limit) : 0; i < count; i++)
+        json_array_append(last, json_array_get(lines, i));
+    operation_set(op, "lines", last);
+    result->lines = last;
+    return result;
+}

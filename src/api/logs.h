@@ -1,0 +1,19 @@
+/* `logs`: what an asset's last step printed, what has failed, or past runs. It never waits. */
+#pragma once
+
+#include "api/operation.h"
+
+typedef struct {
+    const char *asset; /* NULL for all, or for the log that was written last */
+    bool runs, failed, preview;
+    int64_t limit; /* the last so many lines or runs; 0 for all, negative for the default */
+} LogsRequest;
+
+typedef struct {
+    const json_t *runs;  /* with `runs`: as the ledger has them */
+    const json_t *steps; /* with an asset as well: its step in each */
+    const json_t *lines; /* otherwise */
+    const char *asset;   /* whose log they are; may be NULL */
+} LogsResult;
+
+const LogsResult *api_logs(Operation *op, const LogsRequest *request, GError **error);

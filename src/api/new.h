@@ -1,0 +1,21 @@
+/* `new`: starts an asset from a template. */
+#pragma once
+
+#include "api/operation.h"
+
+extern const char *const NEW_TEMPLATES[];
+
+typedef struct {
+    const char *template; /* one of NEW_TEMPLATES */
+    const char *name;
+    const char *pagination; /* of an API; may be NULL */
+} NewRequest;
+
+typedef struct {
+    const char *file;
+    const char *reads;     /* an asset or a data file; may be NULL */
+    bool data_is_missing;  /* that file is not there yet */
+    bool has_placeholders; /* for an API's address and fields */
+} NewResult;
+
+const NewResult *api_new(Operation *op, const NewRequest *request, GError **error);

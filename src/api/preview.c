@@ -1,0 +1,105 @@
+#include "api/preview.h"
+
+#include "api/preview/stand_ins.h"
+#include "run/run.h"
+#include "validate/row_types.h"
+
+enum {
+    DEFAULT_ROWS = 1000
+};
+
+static bool compare_all(Project *project, const Run *run, GPtrArray *diffs, GError **error)
+{
+    g_autoptr(Session) session = session_open(project->preview, ACCESS_READ, error);
+    g_autoptr(States) live = session ? warehouse_states(project->warehouse, error) : NULL;
+    if (!live)
+        return false;
+    FOR_EACH (const Step, step, run->steps) {
+        PreviewDiff *diff = preview_diff_new(step);
+        g_ptr_array_add(diffs, diff);
+        if (!preview_diff_compare(diff, step, session, live, error))
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_gaps(Problems *problems, const Plan *plan, const Graph *graph)
+{
+    FOR_EACH_STRING (name, plan->passed_over) {
+        Problem *warning = problems_add(
+            problems, SEVERITY_WARNING, PROBLEM_NOT_PREVIEWED,
+            "`%s` lies between the previewed assets, but makes requests and was not named", name);
+        problem_effect(warning, "Its readers saw the table as it is, without the changes above it.");
+        problem_attribute(warning, name, graph_find(graph, name)->asset->file);
+    }
+}
+
+static void report(Operation *op, const PreviewRequest *request, const Run *run, PreviewResult *result)
+{
+    const char *last = NULL;
+    FOR_EACH (const PreviewDiff, diff, result->diffs) {
+        const Step *step = run->steps->pdata[diff_index];
+        json_array_append_new(json_object_get(op->data, "assets"), preview_diff_to_json(diff));
+        last = step_succeeded(diff->step) && diff->step->committed ? step->asset->name : last;
+        result->needs_rebuild |=
+            request->rebuild && step->named && step->asset->incremental && diff->live_rows > 0;
+    }
+    if (!last || problems_first_error(op->problems)) {
+        result->needs_rebuild = false;
+        return;
+    }
+    g_autofree char *names = strings_join(request->selectors, " ");
+    operation_next(op, "look at the result", "croft query --preview \"FROM %s\"", last);
+    if (!result->needs_rebuild && !strpbrk(names, GLOB_SIGNS))
+        operation_next(op, "make it real", "croft run %s", names);
+}
+
+static const Run *build(Operation *op, const PreviewRequest *request, ProjectSnapshot *snapshot,
+                        GError **error)
+{
+    Project *project = op->project;
+    g_autoptr(States) earlier = stand_ins_find(project);
+    g_auto(GStrv) partial = stand_ins_admit(project, snapshot, earlier);
+    Selection selection = {.selectors = request->selectors, .rebuild = request->rebuild, .preview = true};
+    g_autoptr(Plan) plan = plan_new(&snapshot->facts, &selection, error);
+    if (!plan || !stand_ins_drop_others(project, snapshot, plan, earlier, error))
+        return NULL;
+
+    Target target =
+        target_preview(project, request->rows < 0 ? DEFAULT_ROWS : request->rows, STRINGS(partial));
+    RunOptions options = {.rebuild = request->rebuild, .fresh = request->fresh, .max_requests = -1};
+    Run *run = run_plan(project, &snapshot->facts, plan, &target, &options, &op->consent, request->command);
+    problems_copy(op->problems, run->problems);
+    warn_of_gaps(op->problems, plan, snapshot->graph);
+    return OPERATION_OWN(op, run, run_free);
+}
+
+const PreviewResult *api_preview(Operation *op, const PreviewRequest *request, GError **error)
+{
+    ProjectSnapshot *snapshot = snapshot_to_write(op, error);
+    operation_set(op, "assets", json_array());
+    if (!snapshot)
+        return NULL;
+    if (request->rows == 0) {
+        fail(error, PROBLEM_USAGE_ERROR, "--rows 0 would preview nothing");
+        problem_hint(*error, "Give the most rows that the code should get, as in --rows 20.");
+        return NULL;
+    }
+    g_autofree char *lock_path = project_state_path(op->project, "locks/previewing");
+    g_autoptr(Lock) lock = lock_wait(lock_path, &op->project->policy, "another preview to finish", error);
+    const Run *run = lock ? build(op, request, snapshot, error) : NULL;
+    if (!run)
+        return NULL;
+
+    PreviewResult *result = OPERATION_RESULT(op, PreviewResult);
+    result->diffs = OPERATION_OWN(op, g_ptr_array_new_with_free_func((GDestroyNotify)preview_diff_free),
+                                  g_ptr_array_unref);
+    /* What the steps have to say is worth more than a comparison that failed. */
+    g_autoptr(GError) uncompared = NULL;
+    if (!compare_all(op->project, run, result->diffs, &uncompared))
+        problems_take(op->problems, &uncompared);
+    g_autoptr(GError) dropped = NULL;
+    row_types_install(op->project, &dropped);
+    report(op, request, run, result);
+    return result;
+}

@@ -1,0 +1,179 @@
+#include "api/query.h"
+
+#include "api/query/explain.h"
+#include "api/query/output_file.h"
+#include "api/query/parameters.h"
+#include "base/file.h"
+#include "project/assets.h"
+#include "sql/paths.h"
+#include "sql/select.h"
+#include "store/session.h"
+
+#include <stdlib.h>
+
+enum {
+    SHOWN_ROWS = 50,
+    COUNT_PATIENCE_US = 2 * G_USEC_PER_SEC, /* on top of the time that the shown rows took */
+};
+
+typedef struct {
+    Operation *op;
+    const QueryRequest *request;
+    QueryResult *result;
+    GPtrArray *assets;
+    Warehouse *warehouse;
+    RowWriter *writer; /* NULL for Parquet */
+    RowWriter file_writer;
+    const char *output; /* absolute */
+    const char *made;   /* in the scratch folder */
+} QueryJob;
+
+static bool choose_file_format(QueryJob *job, GError **error)
+{
+    const char *name = job->request->output;
+    const char *format = job->request->format;
+    const char *dot = strrchr(name, '.');
+    g_autofree char *ending = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    const char *kind = g_str_equal(ending, "jsonl") ? "ndjson" : ending;
+    if (!strings_contain(WORDS("csv", "ndjson", "parquet"), kind)) {
+        fail(error, PROBLEM_USAGE_ERROR, "the ending of %s names no format that croft writes", name);
+        return problem_hint(*error, "End the name in .csv, .ndjson or .parquet.");
+    }
+    if (format && !g_str_equal(format, kind)) {
+        fail(error, PROBLEM_USAGE_ERROR, "--format %s does not agree with --output %s", format, name);
+        return problem_hint(*error, "Leave out --format: the file's ending chooses it.");
+    }
+    job->file_writer = g_str_equal(kind, "csv") ? CSV_WRITER : NDJSON_WRITER;
+    job->file_writer.raw = job->request->writer->raw;
+    job->writer = g_str_equal(kind, "parquet") ? NULL : &job->file_writer;
+    return true;
+}
+
+static bool prepare(QueryJob *job, GError **error)
+{
+    Operation *op = job->op;
+    const QueryRequest *request = job->request;
+    Project *project = operation_project(op, PROJECT_TO_READ, error);
+    job->assets = project ? OPERATION_OWN(op, assets_load(project, error), g_ptr_array_unref) : NULL;
+    if (!job->assets)
+        return false;
+
+    job->warehouse = request->preview ? project->preview : project->warehouse;
+    if (request->preview && !file_exists(warehouse_settings(job->warehouse)->path)) {
+        fail(error, PROBLEM_USAGE_ERROR, "there is no preview to query");
+        return problem_hint(*error, "Make one with `croft preview ASSET`, or leave out --preview.");
+    }
+    job->made = OPERATION_OWN(op, g_build_filename(project->scratch, "result", NULL), g_free);
+    job->result->rows = OPERATION_OWN(
+        op, output_buffer_new(job->made, request->output ? -1 : request->reader_fd), output_buffer_free);
+    if (request->output)
+        job->output = OPERATION_OWN(
+            op, output_file_resolve(request->output, op->folder, project, job->assets, error), g_free);
+    return !*error;
+}
+
+static bool write_rows(QueryJob *job, const Query *query, const Columns *columns, GError **error)
+{
+    QueryResult *result = job->result;
+    if (!job->writer) {
+        bool written = query_write_parquet(query, columns, job->made, &result->written, error);
+        result->more = query->limit && result->written == query->limit;
+        return written;
+    }
+    bool written = rows_write(query, columns, job->writer, result->rows, &result->more, error);
+    result->written = job->writer->written;
+    return written && (!job->output || output_buffer_save(result->rows, error));
+}
+
+/* The rows that were asked for are at hand, so a count that fails or drags on only leaves the total open. */
+static bool count_rows(QueryJob *job, const Query *query, int64_t spent_us, GError **error)
+{
+    QueryResult *result = job->result;
+    int64_t count = 0;
+    g_autoptr(GError) ignored = NULL;
+    result->total_known =
+        !result->more ||
+        (job->request->counted && query_count(query, COUNT_PATIENCE_US + spent_us, &count, &ignored));
+    result->total = MAX(count, result->written + (result->more && job->writer));
+    return cancel_check(job->op->cancel, error);
+}
+
+static void note_live_tables(Problems *problems, Session *session, Strings tables)
+{
+    FOR_EACH_STRING (table, tables) {
+        g_autoptr(TableState) previewed = session_own_state(session, table);
+        g_autoptr(TableState) seen = session_state(session, table);
+        if (previewed->built || !seen->built)
+            continue;
+        Problem *note = problems_add(problems, SEVERITY_INFO, PROBLEM_NOT_PREVIEWED,
+                                     "the last preview made no table `%s`, so the live one was read", table);
+        problem_hint(note, "To see its edits, `croft preview %s` must succeed first.", table);
+    }
+}
+
+/* DuckDB's sandbox judges a relative path from the working directory. */
+static char *text_to_run(const QueryJob *job, Db *db, const Select *select)
+{
+    const char *root = job->op->project->root;
+    g_autofree char *here = realpath(".", NULL);
+    g_autofree char *text =
+        g_strcmp0(here, root) == 0 ? g_strdup(select->text) : paths_anchor(select->text, select->paths, root);
+    return parameters_cast_numbers(db, text, job->request->params);
+}
+
+static bool execute(QueryJob *job, GError **error)
+{
+    Operation *op = job->op;
+    const QueryRequest *request = job->request;
+    Project *project = op->project;
+    g_autoptr(Db) parser = db_connect(project->duck, error);
+    g_autoptr(Select) select =
+        parser ? select_parse(parser, request->sql, SQL_IN_QUERY, project->root, error) : NULL;
+    g_autoptr(Session) session = select ? session_open(job->warehouse, ACCESS_READ, error) : NULL;
+    if (!session)
+        return false;
+    note_live_tables(op->problems, session, STRINGS(select->tables));
+
+    const char *text = OPERATION_OWN(op, text_to_run(job, session->db, select), g_free);
+    if (!g_str_equal(text, select->text))
+        job->result->sql = text;
+    g_autoptr(json_t) params = json_from_strings(request->params);
+    int64_t limit = request->limit >= 0 ? request->limit : request->shown ? SHOWN_ROWS : 0;
+    Query query = {session->db, text, params, limit, request->shown ? project->secrets : NULL};
+    int64_t started_us = g_get_monotonic_time();
+    g_autoptr(Columns) columns = query_columns(&query, error);
+    if (!columns)
+        return false;
+    secrets_spare_columns(project->secrets, columns);
+    if (!write_rows(job, &query, columns, error) ||
+        !count_rows(job, &query, g_get_monotonic_time() - started_us, error))
+        return false;
+    operation_set(op, "columns", columns_to_json(columns));
+    return true;
+}
+
+bool api_query(Operation *op, const QueryRequest *request, QueryResult *result, GError **error)
+{
+    *result = (QueryResult){.sql = request->sql};
+    QueryJob job = {.op = op, .request = request, .result = result, .writer = request->writer};
+    if ((request->output && !choose_file_format(&job, error)) || !prepare(&job, error))
+        return false;
+    if (!execute(&job, error)) {
+        query_explain(
+            &(QueryContext){result->sql, strings_count(request->params) > 0, job.assets, job.warehouse},
+            *error);
+        return false;
+    }
+    operation_set(op, "rowCount", json_integer(result->total));
+    operation_set(op, "truncatedRows", json_integer(result->total - result->written));
+    operation_set(op, "countsExact", json_boolean(result->total_known));
+    if (!job.output)
+        return true;
+    result->rows = NULL;
+    result->replaced = file_exists(job.output);
+    if (!output_file_place(job.made, job.output, error))
+        return false;
+    operation_set(op, "rows", json_array());
+    operation_set(op, "output", json_text(job.output));
+    return true;
+}

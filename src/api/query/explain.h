@@ -1,0 +1,14 @@
+/* Turns DuckDB's words for a failed query into the project's, with a hint and a place. */
+#pragma once
+
+#include "project/asset.h"
+#include "store/warehouse.h"
+
+typedef struct {
+    const char *sql;
+    bool has_params;
+    const GPtrArray *assets;
+    Warehouse *warehouse;
+} QueryContext;
+
+void query_explain(const QueryContext *query, Problem *problem);

@@ -1,0 +1,28 @@
+/* `run`: fetch the ingests and update what is stale, or say what that would do. */
+#pragma once
+
+#include "api/operation.h"
+#include "run/step.h"
+
+typedef struct {
+    Strings selectors; /* names and globs; none means every asset */
+    bool upstream, only, no_wait;
+    RunOptions options;
+    const char *command; /* as the history is to show it */
+    Strings remaining;   /* when a confirmed run goes on: the only assets left to do. Otherwise NULL */
+} RunRequest;
+
+typedef struct {
+    int64_t id;
+    GPtrArray *steps; /* of StepResult, in the order of the graph */
+} RunResult;
+
+/* A step that fails is in the result, and its problem among the operation's. */
+const RunResult *api_run(Operation *op, const RunRequest *request, GError **error);
+
+/* Returns [{asset, action, reason}]. Changes nothing, and waits for nobody. */
+const json_t *api_dry_run(Operation *op, const RunRequest *request, GError **error);
+
+/* As a token stores it. What is read back lives as long as the operation and `json`. */
+json_t *run_request_to_json(const RunRequest *request);
+RunRequest run_request_from_json(Operation *op, const json_t *json);

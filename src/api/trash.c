@@ -1,0 +1,208 @@
+#include "api/trash.h"
+
+#include "api/recover.h"
+#include "api/snapshot.h"
+#include "base/duration.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "base/words.h"
+#include "store/tables.h"
+#include "store/trash.h"
+#include "validate/row_types.h"
+
+/* Asks, and returns a session in which the table's present version is safe in the trash. `successor` is the
+ * version that is to be restored, or NULL for a delete. */
+static Session *clear_for(Project *project, const TableState *state, const TrashEntry *successor,
+                          Consent *consent, GError **error)
+{
+    const char *action = successor ? "restore" : "delete";
+    g_autofree char *rows = count_of(state->rows, "row");
+    g_autofree char *other_rows = count_of(successor ? successor->state->rows : 0, "row");
+    g_autofree char *doing =
+        successor ? g_strdup_printf("restoring a version of %s over", other_rows) : g_strdup("deleting");
+    g_autofree char *summary =
+        g_strdup_printf("%s `%s` moves its %s to the trash, for 30 days", doing, state->name, rows);
+    Impact impact = {.asset = state->name, .action = action, .rows = state->rows, .summary = summary};
+    bool agreed = state_has_table(state)
+                      ? consent_obtain(consent, &impact, PROBLEM_CONFIRMATION_REQUIRED, error)
+                      : !consent->grant || impact_gone(state->name, error);
+    if (!agreed) {
+        problem_attribute(*error, state->name, NULL);
+        return NULL;
+    }
+    g_autoptr(Session) session = session_open(project->warehouse, ACCESS_WRITE, error);
+    return session && trash_put(project->trash, session, state->name, action, error)
+               ? g_steal_pointer(&session)
+               : NULL;
+}
+
+/* What was noted about the table's last version is not true of its next. */
+static void forget_notes(Project *project, const char *name)
+{
+    g_autofree char *staged = project_asset_path(project, ASSET_PATH_STAGED, name);
+    path_remove(staged);
+    ledger_put(project->ledger, NOTE_FAILED_ROWS, name, NULL);
+    ledger_forget_failure(project->ledger, name);
+}
+
+static bool require_table(States *states, const char *name, const Consent *consent, GError **error)
+{
+    if (states_built(states, name))
+        return true;
+    if (consent->grant)
+        return impact_gone(name, error);
+    g_auto(GStrv) known = sorted_keys(states);
+    g_auto(GStrv) built = NULL;
+    FOR_EACH_STRING (other, known)
+        if (states_built(states, other))
+            strings_add(&built, other);
+    fail(error, PROBLEM_USAGE_ERROR, "croft has built no table `%s`", name);
+    problem_hint(*error, "`croft status` lists the tables.");
+    return problem_suggest(*error, name, STRINGS(built));
+}
+
+static bool delete_table(Project *project, const char *name, Consent *consent, int64_t *rows, GError **error)
+{
+    g_autoptr(States) before = warehouse_states(project->warehouse, error);
+    g_autoptr(Lock) lock = before && require_table(before, name, consent, error)
+                               ? project_wait_for_asset(project, name, error)
+                               : NULL;
+    g_autoptr(States) states = lock ? warehouse_states(project->warehouse, error) : NULL;
+    if (!states || !require_table(states, name, consent, error))
+        return false;
+    const TableState *state = states_built(states, name);
+    g_autoptr(Session) session = clear_for(project, state, NULL, consent, error);
+    if (!session || !table_drop(session, name, error))
+        return false;
+    *rows = state->rows;
+    forget_notes(project, name);
+    row_types_remove(project, name);
+    return true;
+}
+
+static bool restore_table(Project *project, const TrashEntry *entry, Consent *consent, WriteCounts *counts,
+                          GError **error)
+{
+    const char *name = entry->state->name;
+    g_autoptr(Lock) lock = project_wait_for_asset(project, name, error);
+    g_autoptr(States) states = lock ? warehouse_states(project->warehouse, error) : NULL;
+    if (!states)
+        return false;
+    const TableState *stored = g_hash_table_lookup(states, name);
+    g_autoptr(TableState) state = stored ? state_ref(stored) : state_new(name);
+    g_autoptr(Session) session = clear_for(project, state, entry, consent, error);
+    if (!session || !trash_restore(entry, session, counts, error))
+        return false;
+    forget_notes(project, name);
+    g_autoptr(GError) dropped = NULL;
+    row_types_write(project, name, entry->state->columns, STRINGS(entry->state->key), &dropped);
+    return true;
+}
+
+const DeleteResult *api_delete(Operation *op, const DeleteRequest *request, GError **error)
+{
+    Project *project = operation_project(op, PROJECT_TO_WRITE, error);
+    ProjectSnapshot *snapshot =
+        project && recover_project(project, error) ? snapshot_to_write(op, error) : NULL;
+    DeleteResult *result = OPERATION_RESULT(op, DeleteResult);
+    op->request = json_pack("{s:s, s:o}", "operation", "delete", "asset", json_text(request->asset));
+    if (!snapshot || !delete_table(project, request->asset, &op->consent, &result->rows, error))
+        return NULL;
+    const Node *node = graph_find(snapshot->graph, request->asset);
+    result->asset = request->asset;
+    result->file = node ? node->asset->file : NULL;
+    operation_set(op, "asset", json_text(request->asset));
+    operation_set(op, "rows", json_integer(result->rows));
+    return result;
+}
+
+static json_t *entry_to_json(const TrashEntry *entry, const char *timezone)
+{
+    return json_pack("{s:o, s:o, s:I, s:s}", "asset", json_text(entry->state->name), "trashedAt",
+                     time_to_json(entry->trashed_us, timezone), "rows", (json_int_t)entry->state->rows,
+                     "reason", entry->reason);
+}
+
+const json_t *api_list_trash(Operation *op, GError **error)
+{
+    Project *project = operation_project(op, PROJECT_TO_READ, error);
+    if (!project)
+        return NULL;
+    g_autoptr(GPtrArray) entries = trash_list(project->trash, NULL);
+    json_t *list = json_array();
+    FOR_EACH (const TrashEntry, entry, entries)
+        json_array_append_new(list, entry_to_json(entry, project->config->timezone));
+    operation_set(op, "trash", list);
+    return list;
+}
+
+/* The last moment that `text` stands for: a day, a minute, a second or a millisecond ends there. */
+static bool parse_moment(const char *text, const char *timezone, int64_t *moment_us, GError **error)
+{
+    int64_t ago_ms = 0;
+    if (*text == '-' && duration_parse(text + 1, &ago_ms)) {
+        *moment_us = g_get_real_time() - ago_ms * G_TIME_SPAN_MILLISECOND;
+        return true;
+    }
+    static const char last[] = "0000-00-00T23:59:59.999999";
+    size_t date = strlen("0000-00-00");
+    size_t length = strlen(text) > date ? date + 1 + strspn(text + date + 1, "0123456789:.") : strlen(text);
+    g_autofree char *whole =
+        g_strdup_printf("%.*s%s%s", (int)length, text, last + MIN(length, strlen(last)), text + length);
+    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(timezone);
+    g_autoptr(GDateTime) time = length >= date ? g_date_time_new_from_iso8601(whole, zone) : NULL;
+    if (!time) {
+        fail(error, PROBLEM_USAGE_ERROR, "--at takes a date or a time, and `%s` is neither", text);
+        return problem_hint(
+            *error,
+            "Copy a time from the list that `croft restore` prints, or give one like 2026-03-01T09:30 or -1h.");
+    }
+    *moment_us = g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
+    return true;
+}
+
+static const TrashEntry *choose(const RestoreRequest *request, const GPtrArray *entries, const char *timezone,
+                                GError **error)
+{
+    const char *name = request->asset;
+    const char *at = request->at;
+    int64_t moment_us = G_MAXINT64;
+    if (at && !parse_moment(at, timezone, &moment_us, error))
+        return NULL;
+    g_auto(GStrv) names = NULL;
+    FOR_EACH (const TrashEntry, entry, entries) {
+        if (g_str_equal(entry->state->name, name) && entry->trashed_us <= moment_us)
+            return entry;
+        strings_add(&names, entry->state->name);
+    }
+    if (strings_contain(STRINGS(names), name))
+        fail(error, PROBLEM_NOT_IN_TRASH, "every version of `%s` in the trash went there after %s", name, at);
+    else
+        fail(error, PROBLEM_NOT_IN_TRASH, "the trash has no table `%s`", name);
+    problem_suggest(*error, name, STRINGS(names));
+    return NULL;
+}
+
+const RestoreResult *api_restore(Operation *op, const RestoreRequest *request, GError **error)
+{
+    Project *project = operation_project(op, PROJECT_TO_WRITE, error);
+    if (!project || !recover_project(project, error))
+        return NULL;
+    g_autoptr(GPtrArray) entries = trash_list(project->trash, NULL);
+    const TrashEntry *entry = choose(request, entries, project->config->timezone, error);
+    if (!entry)
+        return NULL;
+
+    g_autoptr(json_t) chosen = entry_to_json(entry, project->config->timezone);
+    /* A token is for this version, whatever goes to the trash before it is used. */
+    op->request = json_pack("{s:s, s:o, s:O}", "operation", "restore", "asset", json_text(request->asset),
+                            "at", json_object_get(chosen, "trashedAt"));
+    RestoreResult *result = OPERATION_RESULT(op, RestoreResult);
+    *result =
+        (RestoreResult){.asset = request->asset, .trashed_us = entry->trashed_us, .rows = entry->state->rows};
+    if (!restore_table(project, entry, &op->consent, &result->counts, error))
+        return NULL;
+    json_object_update(op->data, chosen);
+    operation_next(op, "see what is stale now", "croft status");
+    return result;
+}

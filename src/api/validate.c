@@ -1,0 +1,80 @@
+#include "api/validate.h"
+
+#include "api/snapshot.h"
+#include "validate/type_check.h"
+
+static json_t *asset_to_json(const Validation *validation, const Asset *asset)
+{
+    const Columns *columns = g_hash_table_lookup(validation->columns, asset->name);
+    return json_pack("{s:o, s:o, s:s, s:o, s:o}",                         //
+                     "name", json_text(asset->name),                      //
+                     "file", json_text(asset->file),                      //
+                     "kind", asset_kind_name(asset->kind),                //
+                     "inputs", json_from_strings(STRINGS(asset->inputs)), //
+                     "outputColumns", columns ? columns_to_json(columns) : json_null());
+}
+
+static void set_data(Operation *op, const Validation *validation)
+{
+    json_t *order = json_array();
+    json_t *assets = json_array();
+    FOR_EACH (const Node, node, validation->nodes) {
+        const Columns *columns = g_hash_table_lookup(validation->columns, node->asset->name);
+        if (columns)
+            secrets_spare_columns(op->project->secrets, columns);
+        json_array_append_new(order, json_text(node->asset->name));
+        json_array_append_new(assets, asset_to_json(validation, node->asset));
+    }
+    operation_set(op, "order", order);
+    operation_set(op, "assets", assets);
+}
+
+static void suggest_next(Operation *op, const Validation *validation, Strings assets)
+{
+    g_autofree char *names = strings_join(assets, " ");
+    if (problems_first_error(validation->problems))
+        return;
+    if (!validation->nodes->len)
+        operation_next(op, "write a first asset", "croft new file NAME");
+    else if (*names)
+        operation_next(op, "see what would change", "croft preview %s", names);
+    else
+        operation_next(op, "see what a run would do", "croft run --dry-run");
+}
+
+static void add_refusals(Validation *validation, ProjectSnapshot *snapshot)
+{
+    snapshot_find_refusals(snapshot);
+    FOR_EACH (const Node, node, validation->nodes) {
+        const Problem *refusal = g_hash_table_lookup(snapshot->facts.refusals, node->asset->name);
+        if (refusal)
+            g_ptr_array_add(validation->problems, g_error_copy(refusal));
+    }
+}
+
+static bool check_types(Validation *validation, const Project *project, bool compile, GError **error)
+{
+    if (compile)
+        return validation_write_types(validation, project, error) && type_check(validation, project, error);
+    /* Here they only serve an editor, and a folder that cannot be written is no fault of the project. */
+    g_autoptr(GError) ignored = NULL;
+    validation_write_types(validation, project, &ignored);
+    return true;
+}
+
+const Validation *api_validate(Operation *op, const ValidateRequest *request, GError **error)
+{
+    ProjectSnapshot *snapshot = snapshot_to_read(op, error);
+    Validation *validation =
+        snapshot ? validation_new(op->project, &snapshot->facts, request->assets, error) : NULL;
+    if (!OPERATION_OWN(op, validation, validation_free))
+        return NULL;
+    add_refusals(validation, snapshot);
+    bool finished = check_types(validation, op->project, request->types, error);
+    problems_copy(op->problems, validation->problems);
+    set_data(op, validation);
+    if (!finished)
+        return NULL;
+    suggest_next(op, validation, request->assets);
+    return validation;
+}

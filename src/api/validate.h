@@ -1,0 +1,12 @@
+/* `validate`: every problem that shows without touching data. */
+#pragma once
+
+#include "api/operation.h"
+#include "validate/validation.h"
+
+typedef struct {
+    Strings assets; /* none means all */
+    bool types;     /* also run the TypeScript compiler */
+} ValidateRequest;
+
+const Validation *api_validate(Operation *op, const ValidateRequest *request, GError **error);

@@ -1,0 +1,16 @@
+/* A query's rows as a table. It must see its rows to align them, so a long result is drawn as several. */
+#pragma once
+
+#include "api/query/row_writer.h"
+#include "cli/terminal/grid.h"
+
+typedef struct {
+    RowWriter writer;
+    Page *page;
+    Grid *grid;
+    size_t cells, bytes; /* in the grid */
+    bool cut;            /* it was too wide for the window */
+} RowTable;
+
+/* It draws on `page`, and leaves that empty. */
+RowTable row_table_new(Page *page);

@@ -1,0 +1,29 @@
+#include "run/kinds.h"
+
+#include "run/ingest/position.h"
+#include "run/ingest/step.h"
+#include "run/sql/step.h"
+#include "run/transform/position.h"
+#include "run/transform/step.h"
+
+static const StepKind KINDS[] = {
+    [ASSET_INGEST] = {.run = ingest_step_run,
+                      .check_config = ingest_check_config,
+                      .sources_changed = ingest_files_changed,
+                      .describe_position = ingest_describe_position},
+    [ASSET_SQL] = {.run = sql_step_run, .in_database = true},
+    [ASSET_TRANSFORM] = {.run = transform_step_run, .describe_position = transform_describe_position},
+};
+
+const StepKind *step_kind(AssetKind kind)
+{
+    return &KINDS[kind];
+}
+
+const StepKind *step_kind_of(const TableState *state)
+{
+    for (AssetKind kind = 0; kind < G_N_ELEMENTS(KINDS); kind++)
+        if (g_strcmp0(state->kind, asset_kind_name(kind)) == 0)
+            return &KINDS[kind];
+    return NULL;
+}
