@@ -1,4 +1,4 @@
-# The front door: each target installs what it lacks, and CMake does the building. See docs/install.md.
+# The front door: each target installs what it lacks, and CMake does the building. See docs/reference/install.md.
 PREFIX ?= /usr/local
 DUCKDB ?=
 WERROR ?= OFF
@@ -71,7 +71,7 @@ bench: all
 
 lint: checked
 	@scripts/need lint
-	scripts/check-layers
+	scripts/check-layers build-checked
 	shellcheck .ci/run $(wildcard scripts/*)
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	node_modules/.bin/biome ci --error-on-warnings

@@ -1,4 +1,4 @@
-// main.ts [--scale FRACTION] [--trials N] [CASE...]: prints the table of docs/performance.md.
+// main.ts [--scale FRACTION] [--trials N] [CASE...]: prints the table of docs/reference/performance.md.
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { CASES, type Case, type Trial } from "./cases.ts";

@@ -261,3 +261,18 @@ test("a preview reads what a run would, up to its rows", async () => {
   ]);
   expect((await project.run()).counts("growing")).toEqual([2, 0, 0]);
 });
+
+test("a download that comes again unchanged leaves its new validators for the next run", async () => {
+  const project = new Project();
+  let etag = '"first"';
+  const api = mockApi(({ headers }) =>
+    headers["if-none-match"] === etag
+      ? new Response(null, { status: 304 })
+      : new Response("id\n1\n", { headers: { etag } }),
+  );
+  project.ingest("remote", `file: "${api.url}/a.csv"`);
+  await project.run();
+  etag = '"second"';
+  for (let run = 0; run < 3; run++) await project.run();
+  expect(api.requests.map(({ headers }) => headers["if-none-match"])).toEqual([undefined, '"first"', etag, etag]);
+});

@@ -167,6 +167,14 @@ test("a rule that reads the clock is applied to rows that did not change", async
   (await project.run(["young", "--rebuild"], 3)).problem("CHECK_FAILED");
 });
 
+test("rows that a merge leaves alone are not judged by the clock again", async () => {
+  const project = new Project();
+  const rows = "rows: ({ since = 0 }) => [{ id: since + 1 }]";
+  project.ingest("feed", `key: "id", incremental: "id", checks: ["_loaded_at >= now()"], ${rows}`);
+  await project.run();
+  expect((await project.run()).counts("feed")).toEqual([1, 0, 0]);
+});
+
 test("turning prune on starts a step", async () => {
   const project = new Project();
   project.transform("copy", 'inputs: ["items"], key: "id", incremental: true, each: ({ id }) => ({ id })');
@@ -177,6 +185,7 @@ test("turning prune on starts a step", async () => {
   project.edit("assets/copy.ts", "each:", "prune: true, each:");
   expect((await project.run()).counts("copy")).toEqual([0, 0, 2]);
   expect((await project.run()).built).toEqual([]);
+  expect((await project.croft(["status"])).codes).toEqual([]);
 });
 
 test("status tells of an edit until no row of the earlier code is left", async () => {

@@ -42,6 +42,7 @@ test("a secret that is part of a name, a status or a code alters none of them", 
   const status = await project.croft(["status", "--check"], 1);
   expect(status.data.assets).toMatchObject([{ asset: "shop_orders", status: "failed" }]);
 
+  expect((await project.croft(["query", "SELECT shop_i FROM shop_orders"], 2)).problems[0].hint).toContain("`shop_id`");
   const { data } = await project.croft(["describe", "shop_orders"]);
   expect(data.columns[0].name).toBe("shop_id");
   expect(data.sample.rows[0]).toMatchObject({ shop_id: 1, note: "the [redacted]_orders table" });

@@ -22,6 +22,8 @@ interface Description extends Partial<Pick<Outline, "kind" | "lines">> {
   /** Why the file did not load. What follows is then missing. */
   problem?: ProblemJson;
   options?: unknown;
+  /** With `prune`: the fingerprint that the code would have without it. */
+  unpruned?: string;
   /** The fingerprint. */
   code?: string;
   requests?: Sighting;
@@ -70,6 +72,7 @@ async function examine(file: string, code: Bundle): Promise<Description> {
     kind: definition.kind,
     options,
     code: fingerprint(code.tokens, options),
+    unpruned: options.prune ? fingerprint(code.tokens, options, "prune") : undefined,
     ...(await findRequests(code)),
     uses: findUses(code),
     sources: Object.fromEntries(code.sources.map((path) => [projectPath(path), hashOf(path)])),

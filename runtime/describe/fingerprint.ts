@@ -4,7 +4,7 @@ import { optionObjects } from "./options.ts";
 import { isWord, itemsOf, propertyOf, type Span, skip, split, type Token } from "./syntax.ts";
 
 /** Options that decide nothing about what a row holds. */
-const ASIDE = new Set([
+const ASIDE = [
   "description",
   "checks",
   "warnings",
@@ -15,7 +15,7 @@ const ASIDE = new Set([
   "rateLimit",
   "maxFailures",
   "reuse",
-]);
+];
 
 interface Declaration extends Span {
   name: string;
@@ -44,7 +44,7 @@ function isReference(tokens: Token[], at: number): boolean {
 }
 
 /** Marks the options that are set aside, and then the declarations that only those needed. */
-function asideTokens(tokens: Token[], declared: Declaration[]): boolean[] {
+function asideTokens(tokens: Token[], declared: Declaration[], names: string[]): boolean[] {
   const aside = tokens.map(() => false);
   const references = new Map<string, number>();
   for (const [at, { text }] of tokens.entries())
@@ -53,7 +53,7 @@ function asideTokens(tokens: Token[], declared: Declaration[]): boolean[] {
   const byName = new Map(declared.map((declaration) => [declaration.name, declaration]));
   const spans = optionObjects(tokens)
     .flatMap((at) => itemsOf(tokens, at))
-    .filter((item) => ASIDE.has(propertyOf(tokens, item).name));
+    .filter((item) => names.includes(propertyOf(tokens, item).name));
   for (const { from, to } of spans) {
     for (let at = from; at < to; at++) {
       const { text } = tokens[at];
@@ -69,9 +69,9 @@ function asideTokens(tokens: Token[], declared: Declaration[]): boolean[] {
 }
 
 /** The bundle without the options that are set aside. The punctuation that they would leave behind is gone too. */
-function essentialTokens(tokens: Token[]): string[] {
+function essentialTokens(tokens: Token[], names: string[]): string[] {
   const declared = declarations(tokens);
-  const aside = asideTokens(tokens, declared);
+  const aside = asideTokens(tokens, declared, names);
   const items = [...optionObjects(tokens).flatMap((at) => itemsOf(tokens, at)), ...declared];
   const ends = new Set<number>();
   for (const { from, to } of items) {
@@ -88,7 +88,8 @@ function essentialTokens(tokens: Token[]): string[] {
 }
 
 /** `options` are the values that the code came to, which the environment may have had a part in. */
-export function fingerprint(tokens: Token[], options: Record<string, unknown>): string {
-  const decisive = Object.entries(options).filter(([name]) => !ASIDE.has(name));
-  return Bun.SHA256.hash(JSON.stringify([essentialTokens(tokens), decisive]), "hex").slice(0, 32);
+export function fingerprint(tokens: Token[], options: Record<string, unknown>, ...without: string[]): string {
+  const aside = [...ASIDE, ...without];
+  const decisive = Object.entries(options).filter(([name]) => !aside.includes(name));
+  return Bun.SHA256.hash(JSON.stringify([essentialTokens(tokens, aside), decisive]), "hex").slice(0, 32);
 }

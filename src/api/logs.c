@@ -184,6 +184,10 @@ const LogsResult *api_logs(Operation *op, const LogsRequest *request, GError **e
     g_autoptr(GPtrArray) assets = project ? assets_load(project, error) : NULL;
     if (!assets || (request->asset && !require_known(project, assets, request->asset, error)))
         return NULL;
+    g_autoptr(GError) unknown = NULL;
+    g_autoptr(States) states = warehouse_peek(project->warehouse, &unknown);
+    if (states)
+        project_spare_names(project, states);
     LogsResult *result = OPERATION_RESULT(op, LogsResult);
     if (request->runs) {
         list_runs(op, request, result);

@@ -132,6 +132,8 @@ static bool execute(QueryJob *job, GError **error)
     g_autoptr(Session) session = select ? session_open(job->warehouse, ACCESS_READ, error) : NULL;
     if (!session)
         return false;
+    g_autoptr(States) states = warehouse_states(job->warehouse, error);
+    project_spare_names(project, states);
     note_live_tables(op->problems, session, STRINGS(select->tables));
 
     const char *text = OPERATION_OWN(op, text_to_run(job, session->db, select), g_free);

@@ -20,12 +20,7 @@ static ProjectSnapshot *snapshot_new(Operation *op, ProjectUse use, States *(*re
     States *states = assets ? read(project->warehouse, error) : NULL;
     if (!states)
         return NULL;
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, states);
-    for (const TableState *state; g_hash_table_iter_next(&iter, NULL, (gpointer *)&state);) {
-        secrets_spare_name(project->secrets, state->name);
-        secrets_spare_columns(project->secrets, state->columns);
-    }
+    project_spare_names(project, states);
     ProjectSnapshot *snapshot = g_new(ProjectSnapshot, 1);
     snapshot->graph = graph_new(assets);
     snapshot->facts =

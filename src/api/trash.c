@@ -2,10 +2,10 @@
 
 #include "api/recover.h"
 #include "api/snapshot.h"
-#include "base/duration.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "load/time_argument.h"
 #include "store/tables.h"
 #include "store/trash.h"
 #include "validate/row_types.h"
@@ -136,42 +136,22 @@ const json_t *api_list_trash(Operation *op, GError **error)
     return list;
 }
 
-/* The last moment that `text` stands for: a day, a minute, a second or a millisecond ends there. */
-static bool parse_moment(const char *text, const char *timezone, int64_t *moment_us, GError **error)
-{
-    int64_t ago_ms = 0;
-    if (*text == '-' && duration_parse(text + 1, &ago_ms)) {
-        *moment_us = g_get_real_time() - ago_ms * G_TIME_SPAN_MILLISECOND;
-        return true;
-    }
-    static const char last[] = "0000-00-00T23:59:59.999999";
-    size_t date = strlen("0000-00-00");
-    size_t length = strlen(text) > date ? date + 1 + strspn(text + date + 1, "0123456789:.") : strlen(text);
-    g_autofree char *whole =
-        g_strdup_printf("%.*s%s%s", (int)length, text, last + MIN(length, strlen(last)), text + length);
-    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(timezone);
-    g_autoptr(GDateTime) time = length >= date ? g_date_time_new_from_iso8601(whole, zone) : NULL;
-    if (!time) {
-        fail(error, PROBLEM_USAGE_ERROR, "--at takes a date or a time, and `%s` is neither", text);
-        return problem_hint(
-            *error,
-            "Copy a time from the list that `croft restore` prints, or give one like 2026-03-01T09:30 or -1h.");
-    }
-    *moment_us = g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
-    return true;
-}
-
 static const TrashEntry *choose(const RestoreRequest *request, const GPtrArray *entries, const char *timezone,
                                 GError **error)
 {
     const char *name = request->asset;
     const char *at = request->at;
-    int64_t moment_us = G_MAXINT64;
-    if (at && !parse_moment(at, timezone, &moment_us, error))
+    TimeRange range = {.last_us = G_MAXINT64};
+    if (at && !time_argument_parse(at, timezone, &range)) {
+        fail(error, PROBLEM_USAGE_ERROR, "--at takes a date or a time, and `%s` is neither", at);
+        problem_hint(
+            *error,
+            "Copy a time from the list that `croft restore` prints, or give one like 2026-03-01T09:30 or -1h.");
         return NULL;
+    }
     g_auto(GStrv) names = NULL;
     FOR_EACH (const TrashEntry, entry, entries) {
-        if (g_str_equal(entry->state->name, name) && entry->trashed_us <= moment_us)
+        if (g_str_equal(entry->state->name, name) && entry->trashed_us <= range.last_us)
             return entry;
         strings_add(&names, entry->state->name);
     }

@@ -1,7 +1,7 @@
 /* The manual (the .md files of docs/) everything under templates/ and the runtime's SQL, compiled into the
  * program.
  *
- * A file is named by its path in the checkout, such as "docs/sql.md". All of them are text. */
+ * A file is named by its path in the checkout, such as "docs/reference/sql.md". All of them are text. */
 #pragma once
 
 #include <glib.h>

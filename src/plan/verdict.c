@@ -175,7 +175,11 @@ static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset,
     } else if (work_of(asset) != ACTION_UPDATE) {
         verdict_demand_work(verdict, asset, asset->kind == ASSET_SQL ? "SQL changed" : "code changed");
     } else {
-        warn_of_edit(verdict->problems, asset, "since it last ran");
+        bool edited = code_was_edited(asset, state->fingerprint);
+        if (edited)
+            warn_of_edit(verdict->problems, asset, "since it last ran");
+        if (asset->code->prune)
+            verdict_demand_work(verdict, asset, edited ? "prune may be new" : "prune was turned on");
     }
 }
 
@@ -189,8 +193,6 @@ static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asse
     if (work_of(asset) == ACTION_REBUILD && is_free(asset) &&
         g_strcmp0(state->timezone, facts->timezone) != 0)
         verdict_demand_work(verdict, asset, "time zone changed");
-    if (state->unpruned && asset->kind == ASSET_TRANSFORM && asset->code->prune)
-        verdict_demand_work(verdict, asset, "prune was turned on");
     if (state->unfinished)
         verdict_demand_work(verdict, asset, "rows are waiting");
 }

@@ -149,7 +149,7 @@ static json_t *make_entry(Loading *loading, const PendingAsset *pending, GError 
 {
     if (pending->description == json_object_get(pending->cached, "description"))
         return json_incref(pending->cached);
-    bool keep = pending->is_sql || code_description_can_be_kept(pending->description);
+    bool keep = pending->is_sql || code_description_is_cacheable(pending->description);
     g_autoptr(json_t) entry =
         json_pack("{s:s*, s:O*}", "hash", pending->hash, "description", keep ? pending->description : NULL);
     return add_checks(loading, pending, entry, error) ? g_steal_pointer(&entry) : NULL;

@@ -26,6 +26,7 @@ static void code_definition_free(CodeDefinition *code)
     g_strfreev(code->whole_inputs);
     json_decref(code->lines);
     json_decref(code->sources);
+    g_free(code->unpruned_fingerprint);
     g_free(code);
 }
 
@@ -337,6 +338,7 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
     };
     const char *code = json_get_text(description, "code");
     string_set(&asset->fingerprint, code ? code : "");
+    asset->code->unpruned_fingerprint = g_strdup(json_get_text(description, "unpruned"));
     asset->requests = json_object_get(description, "requests") != NULL;
 
     Options options = {asset, json_object_get(description, "options"), asset->code->lines};
@@ -354,4 +356,9 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
     FOR_EACH (Problem, problem, asset->problems)
         problem_attribute(problem, name, file);
     return asset;
+}
+
+bool code_was_edited(const Asset *asset, const char *fingerprint)
+{
+    return !strings_contain(WORDS(asset->fingerprint, asset->code->unpruned_fingerprint), fingerprint);
 }

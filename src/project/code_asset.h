@@ -48,6 +48,7 @@ struct CodeDefinition {
     int64_t confirm_above;
     int64_t reuse_ms; /* 0 when not stated */
     bool prune;
+    char *unpruned_fingerprint; /* with `prune`: the one that the code would have without it */
 
     /* The inputs that the code names in a call of newRows(); with each(), the first input. When it also
      * passes a name that is computed, or hands the function on, any input may be read that way. */
@@ -68,7 +69,7 @@ json_t *code_describe(const char *root, const Secrets *secrets, Strings files, c
                       GError **error);
 
 /* False when the file did not load, or its top-level code looks at the clock, the environment or the disk. */
-bool code_description_can_be_kept(const json_t *description);
+bool code_description_is_cacheable(const json_t *description);
 
 /* Whether a cached description still holds: its sources, and croft's runtime, are unchanged. Starts no Bun.
  */
@@ -85,3 +86,7 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
 
 /* The line on which the file states an option, such as "key" or "csv.skip"; 0 when unknown. */
 int code_option_line(const Asset *asset, const char *option);
+
+/* Whether the code may make other rows than that with this fingerprint did. Adding `prune` is no such edit.
+ */
+bool code_was_edited(const Asset *asset, const char *fingerprint);

@@ -94,7 +94,7 @@ json_t *code_describe(const char *root, const Secrets *secrets, Strings files, c
     return g_steal_pointer(&descriptions);
 }
 
-bool code_description_can_be_kept(const json_t *description)
+bool code_description_is_cacheable(const json_t *description)
 {
     return json_get_bool(description, "lasting");
 }
@@ -123,7 +123,7 @@ const char *code_edited_source(json_t *sources, const char *root)
 bool code_description_is_current(const json_t *description, const char *root)
 {
     g_autofree char *stamp = runtime_stamp();
-    return code_description_can_be_kept(description) &&
+    return code_description_is_cacheable(description) &&
            g_strcmp0(json_get_text(description, "runtime"), stamp) == 0 &&
            !code_edited_source(json_object_get(description, "sources"), root);
 }

@@ -67,6 +67,16 @@ static bool open_scratch(Project *project, GError **error)
     return project->scratch || fail_as(error, PROBLEM_IO_ERROR);
 }
 
+void project_spare_names(Project *project, States *states)
+{
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, states);
+    for (const TableState *state; g_hash_table_iter_next(&iter, NULL, (gpointer *)&state);) {
+        secrets_spare_name(project->secrets, state->name);
+        secrets_spare_columns(project->secrets, state->columns);
+    }
+}
+
 void project_tidy_scratch(const Project *project)
 {
     g_autofree char *folder = project_state_path(project, "scratch");

@@ -38,10 +38,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
 /* project_close for a process that is about to end, which need not wait for DuckDB to free its memory. */
 void project_abandon(Project *project);
 
+/* secrets_spare_name for these tables and their columns. Call it once the assets have loaded. */
+void project_spare_names(Project *project, States *states);
+
 /* Removes the scratch folders of commands that were killed. */
 void project_tidy_scratch(const Project *project);
 
-/* The absolute path of something in .croft/, whose layout is in docs/format.md. */
+/* The absolute path of something in .croft/, whose layout is in docs/reference/format.md. */
 char *project_state_path(const Project *project, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* What .croft/ has for each asset, beside its trash and its row type. */

@@ -38,8 +38,10 @@ static char *offenders(const Transaction *tx, const Check *check, const CheckOpt
     }
     g_autofree char *broken =
         check->kind == CHECK_NOT_NULL ? any_null(columns) : sql_format("NOT (%s)", check->expression);
-    /* A check that reads tables or the clock can turn false for a row that did not change. */
-    bool all = !some || (options->fresh && (check_spans_rows(check) || check->is_volatile));
+    /* A check that reads tables or the clock can turn false for a row that did not change. But rows
+     * that a merge leaves alone may age: a check of their freshness is about their arrival. */
+    bool all =
+        !some || (options->fresh && (check_spans_rows(check) || (check->is_volatile && options->replaces)));
     return sql_format("%s WHERE %s AND (%s)", table, all ? "true" : some, broken);
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     const GPtrArray *checks; /* may be NULL */
     GPtrArray *inconclusive; /* as in TableWrite */
     bool key_unproven;       /* the key is checked too */
+    bool replaces;           /* the write stands for the whole table */
     bool more_to_come;       /* min_rows and the warnings are left out */
 
     /* A condition for the rows that this write stamped, when all others are known to pass; else NULL. */

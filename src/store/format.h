@@ -1,4 +1,5 @@
-/* The schema _croft: format 1, as docs/format.md describes it. `catalog` names an attached database. */
+/* The schema _croft: format 1, as docs/reference/format.md describes it. `catalog` names an attached
+ * database. */
 #pragma once
 
 #include "duck/db.h"

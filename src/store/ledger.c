@@ -15,8 +15,8 @@ enum {
     SCHEMA_VERSION = 1
 };
 
-static const char *const NOTE_KINDS[] = {"mirror", "definitions", "tokens",   "files",
-                                         "usage",  "failed_rows", "previewed"};
+static const char *const NOTE_KINDS[] = {"mirror", "definitions", "tokens",    "files",
+                                         "usage",  "failed_rows", "previewed", "validators"};
 
 static const char SCHEMA[] =
     "BEGIN IMMEDIATE;"
@@ -233,7 +233,7 @@ json_t *ledger_steps(Ledger *ledger, const char *asset, int limit)
     execute(
         ledger, texts,
         "SELECT step FROM steps JOIN runs ON runs.id = run WHERE asset = ?1 AND command NOT LIKE 'preview %'"
-        " ORDER BY steps.id DESC LIMIT ?2",
+        " AND step ->> 'preview' IS NULL AND step ->> 'status' <> 'skipped' ORDER BY steps.id DESC LIMIT ?2",
         "si", asset, (int64_t)limit);
     return parse_each(texts);
 }

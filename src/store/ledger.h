@@ -23,6 +23,7 @@ typedef enum {
     NOTE_USAGE,       /* by asset: requests and tokens per row in its last preview or run */
     NOTE_FAILED_ROWS, /* by asset: [{key, code, message}] */
     NOTE_PREVIEWED,   /* by asset: {fingerprint, columns} of its last preview */
+    NOTE_VALIDATORS,  /* by asset: {label: {hash, etag, modified}} of its last downloads */
 } NoteKind;
 
 /* A new reference, or NULL. */
@@ -40,7 +41,7 @@ void ledger_run_end(Ledger *ledger, int64_t run_id, int64_t duration_ms, int exi
 
 /* Arrays, newest first. With an asset, only the runs that have a step of it. */
 json_t *ledger_runs(Ledger *ledger, const char *asset, int limit);
-json_t *ledger_steps(Ledger *ledger, const char *asset, int limit); /* without those of previews */
+json_t *ledger_steps(Ledger *ledger, const char *asset, int limit); /* neither skipped nor a preview's */
 
 /* {asset: its last step}, for each asset whose last step failed. */
 json_t *ledger_failures(Ledger *ledger);

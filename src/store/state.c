@@ -24,11 +24,11 @@ static json_t *without_nothings(json_t *object)
     return object;
 }
 
-/* This is the stored shape: docs/format.md describes it, and fields may only be added. */
+/* This is the stored shape: docs/reference/format.md describes it, and fields may only be added. */
 json_t *state_to_json(const TableState *state)
 {
     json_t *json = json_pack("{s:I, s:I, s:b, s:o, s:o, s:I, s:I, s:s*, s:s*, s:s*, s:s*, s:s*,"
-                             " s:O, s:I, s:b, s:I, s:O, s:O, s:O, s:O, s:b}",
+                             " s:O, s:I, s:b, s:I, s:O, s:O, s:O, s:O}",
                              "version", (json_int_t)state->version,         //
                              "stampUs", (json_int_t)state->stamp_us,        //
                              "built", state->built,                         //
@@ -48,8 +48,7 @@ json_t *state_to_json(const TableState *state)
                              "fields", state->fields,                       //
                              "source", state->source,                       //
                              "positions", state->positions,                 //
-                             "checked", state->checked,                     //
-                             "unpruned", state->unpruned);
+                             "checked", state->checked);
     return without_nothings(json);
 }
 
@@ -71,7 +70,6 @@ TableState *state_from_json(const char *name, const json_t *json)
         .fingerprint = g_strdup(json_get_text(json, "fingerprint")),
         .timezone = g_strdup(json_get_text(json, "timezone")),
         .checked = object_at(json, "checked"),
-        .unpruned = json_get_bool(json, "unpruned"),
         .inputs = object_at(json, "inputs"),
         .success_us = json_get_int(json, "successUs"),
         .unfinished = json_get_bool(json, "unfinished"),
@@ -130,7 +128,6 @@ void state_take_origin(TableState *state, const TableState *from)
     string_set(&state->timezone, from->timezone);
     state->success_us = from->success_us;
     state->unfinished = from->unfinished;
-    state->unpruned = from->unpruned;
     state->failed_rows = from->failed_rows;
     copy_object(&state->inputs, from->inputs);
     copy_object(&state->fields, from->fields);

@@ -40,7 +40,6 @@ typedef struct {
     json_t *inputs; /* {input: the version of it that was read} */
     int64_t success_us;
     bool unfinished;     /* input rows are waiting, though no input changed */
-    bool unpruned;       /* each() wrote it without `prune` */
     int64_t failed_rows; /* input rows on which the code threw */
 
     /* Objects that the store keeps for the folders above it, and does not look into. Never NULL. */

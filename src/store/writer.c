@@ -256,6 +256,7 @@ static bool enforce_checks(Writer *writer, GError **error)
         .inconclusive = writer->write->inconclusive,
         .key_unproven = writer->key_unproven,
         .more_to_come = writer->write->more_to_come,
+        .replaces = writer->diff.whole,
         .fresh = others_pass ? writer->fresh : NULL,
         .only = only,
     };

@@ -55,9 +55,8 @@ static bool preview(Invocation *call, GError **error)
         if (step_succeeded(diff->step) && diff->step->committed)
             draw(call->out, diff);
     if (result->needs_rebuild)
-        page_wrap(
-            call->out, STYLE_PLAIN, 0,
-            "A plain run keeps the rows that are there. Only --rebuild makes this real, and it asks first.");
+        page_wrap(call->out, STYLE_PLAIN, 0,
+                  "A plain run keeps the rows that are there. To make this real, use --redo or --rebuild.");
     return true;
 }
 

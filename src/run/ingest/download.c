@@ -10,18 +10,29 @@ static char *download_name(const DataFile *file)
     return g_strdup_printf("download-%d", file->url);
 }
 
+/* A server may send the same bytes with other validators. Nothing commits then, so the ledger has the latest.
+ */
 static json_t *request_of(const Ingest *ingest, const DataFile *file, bool again)
 {
+    json_t *request = json_pack("{s:i, s:s}", "entry", file->url, "path", file->path);
     const FileVersion *loaded = again ? NULL : g_hash_table_lookup(ingest->saved->files, file->label);
-    return json_pack("{s:i, s:s, s:s*, s:s*}", "entry", file->url, "path", file->path, "etag",
-                     loaded ? loaded->etag : NULL, "modified", loaded ? loaded->modified : NULL);
+    if (!loaded)
+        return request;
+    g_autoptr(json_t) note = ledger_get(ingest->step->project->ledger, NOTE_VALIDATORS, ingest->asset->name);
+    g_autoptr(json_t) stored = file_version_to_json(loaded);
+    json_t *latest = json_object_get(note, file->label);
+    json_object_update(request,
+                       g_strcmp0(json_get_text(latest, "hash"), loaded->hash) == 0 ? latest : stored);
+    return request;
 }
 
-static bool take_download(const Ingest *ingest, DataFile *file, const json_t *message, GError **error)
+static bool take_download(const Ingest *ingest, DataFile *file, const json_t *request, const json_t *message,
+                          GError **error)
 {
     const FileVersion *loaded = g_hash_table_lookup(ingest->saved->files, file->label);
     if (json_get_bool(message, "unchanged") && loaded) {
-        file->version = file_version_new(loaded->hash, loaded->etag, loaded->modified);
+        file->version = file_version_new(loaded->hash, json_get_text(request, "etag"),
+                                         json_get_text(request, "modified"));
         g_clear_pointer(&file->path, g_free);
         return true;
     }
@@ -47,8 +58,9 @@ static bool download(Ingest *ingest, const GPtrArray *urls, bool again, GError *
     for (const json_t *message; host && host_next(host, &message, error);) {
         if (!message)
             return true;
-        if (!take_download(ingest, urls->pdata[index++], message, error))
+        if (!take_download(ingest, urls->pdata[index], json_array_get(requests, index), message, error))
             return false;
+        index++;
     }
     return false;
 }
@@ -89,6 +101,8 @@ void downloads_settle(Ingest *ingest, const DataFiles *files, Problem *failure)
         if (file->url >= 0 && file->path)
             g_strv_builder_add(paths, file->path);
     }
+    if (!failure)
+        ledger_put(ingest->step->project->ledger, NOTE_VALIDATORS, ingest->asset->name, note);
     g_auto(GStrv) downloaded = g_strv_builder_end(paths);
     ingest_settle_staged(ingest, note, STRINGS(downloaded), failure);
 }

@@ -105,7 +105,7 @@ static bool write_position(InputSnapshot *snapshot, Transaction *tx, guint input
     if (!position || !queue_update(tx, rows, chunk, progress, step->project->secrets, position, error) ||
         !queue_failures(tx, position, failures, error))
         return false;
-    bool edited = g_strcmp0(tx->state->fingerprint, step->asset->fingerprint) != 0;
+    bool edited = code_was_edited(step->asset, tx->state->fingerprint);
     if (step->target->durable && !edits_update(tx, rows, chunk, progress, edited, position, error))
         return false;
     if (progress->read && progress->taken > 0)
@@ -149,7 +149,6 @@ static bool commit_loaded(InputSnapshot *snapshot, Loader *loader, const Chunk *
         step->restart || !tx->state->built || tx->state->failed_rows > 0 || chunk->failed->len > 0;
     g_autoptr(json_t) failures = json_array();
     tx->state->unfinished = !catches_up(snapshot, chunk);
-    tx->state->unpruned = step->asset->code->has_each && !step->asset->code->prune;
     tx->state->failed_rows = 0;
     if (!write_rows(snapshot, tx, relation, chunk, error))
         return false;

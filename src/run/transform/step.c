@@ -33,7 +33,8 @@ static void code_free(Code *code)
     Step *step = code->snapshot->step;
     code_stop(code);
     step->result.metrics.rows_in = MAX(step->result.metrics.rows_in, code->rows_in);
-    transform_note_usage(step, step->result.metrics.rows_in);
+    if (!cancel_requested(step->project->cancel)) /* then the rows lag behind their requests */
+        transform_note_usage(step, step->result.metrics.rows_in);
     json_decref(code->culprit);
     g_free(code->spool);
     g_free(code);
