@@ -8,7 +8,7 @@ ColumnPlan *column_plan_new(const char *name)
 {
     ColumnPlan *plan = g_new(ColumnPlan, 1);
     *plan = (ColumnPlan){.name = g_strdup(name),
-                         .fields = g_array_new(FALSE, FALSE, sizeof(MappedField)),
+                         .fields = g_ptr_array_new_with_free_func(g_free),
                          .format_warnings = problems_new()};
     return plan;
 }
@@ -16,7 +16,7 @@ ColumnPlan *column_plan_new(const char *name)
 void column_plan_free(ColumnPlan *plan)
 {
     profile_clear(&plan->profile);
-    g_array_unref(plan->fields);
+    g_ptr_array_unref(plan->fields);
     g_ptr_array_unref(plan->format_warnings);
     g_free(plan->name);
     g_free(plan->stored);

@@ -17,7 +17,7 @@ typedef struct {
     char *stored; /* its type in the table; NULL when it is new */
     const Pin *pin;
     ColumnState state;
-    GArray *fields; /* of MappedField: at most one for each file, in order */
+    GPtrArray *fields; /* of MappedField: at most one for each file, in order */
 
     Profile profile;           /* merged, of the fields that are not Parquet */
     int64_t values;            /* of all the fields */
@@ -31,11 +31,6 @@ typedef struct {
 
 ColumnPlan *column_plan_new(const char *name);
 void column_plan_free(ColumnPlan *plan);
-
-static inline MappedField *column_plan_field(const ColumnPlan *plan, guint index)
-{
-    return &g_array_index(plan->fields, MappedField, index);
-}
 
 /* The format of its pin; may be NULL. */
 static inline const char *column_plan_format(const ColumnPlan *plan)

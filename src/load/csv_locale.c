@@ -111,12 +111,12 @@ static void warn_of_earlier_guess(ColumnPlan *plan, const MappedField *mapped, L
 static void note_what_values_show(ColumnPlan *plan, LocaleSetting setting)
 {
     ColumnState *state = &plan->state;
-    for (guint i = 0; i < plan->fields->len; i++) {
-        Conventions convention = conventions_needed(column_plan_field(plan, i)->field->profile.any, setting);
+    FOR_EACH (const MappedField, mapped, plan->fields) {
+        Conventions convention = conventions_needed(mapped->field->profile.any, setting);
         if (!is_single(convention))
             continue;
         if (state->guessed[setting] & opposite(convention))
-            warn_of_earlier_guess(plan, column_plan_field(plan, i), setting, convention);
+            warn_of_earlier_guess(plan, mapped, setting, convention);
         state->guessed[setting] = CONVENTION_NONE;
         state->shown[setting] |= convention;
     }
@@ -149,8 +149,7 @@ static void resolve_setting(ColumnPlan *plan, LocaleSetting setting, Conventions
     else
         note_what_values_show(plan, setting);
     Conventions warned = CONVENTION_NONE;
-    for (guint i = 0; i < plan->fields->len; i++) {
-        MappedField *mapped = column_plan_field(plan, i);
+    FOR_EACH (MappedField, mapped, plan->fields) {
         bool other =
             (given ? given : convention_of_field(plan, mapped, setting, &warned)) == CONVENTION_OTHER;
         *(setting == SETTING_DECIMAL ? &mapped->locale.decimal_comma : &mapped->locale.day_first) = other;
@@ -199,8 +198,7 @@ void csv_locale_resolve(ColumnPlan *plan, const GPtrArray *files, const CsvOptio
     for (LocaleSetting setting = 0; setting < SETTING_COUNT; setting++)
         resolve_setting(plan, setting, convention_given(options, setting));
     plan->decimal_comma = options->decimal == ',';
-    for (guint i = 0; i < plan->fields->len; i++) {
-        const MappedField *mapped = column_plan_field(plan, i);
+    FOR_EACH (const MappedField, mapped, plan->fields) {
         plan->decimal_comma |= mapped->locale.decimal_comma;
         plan->values += mapped->field->profile.count;
         if (!mapped->field->type)

@@ -42,7 +42,7 @@ static bool check_parquet(const FitCheck *fit_check, const ColumnPlan *plan, con
         may_enter ? cast_changes_sql(&cast, value) : sql_format("%s IS NOT NULL", value);
     if (!changes || g_str_equal(from, type))
         return true;
-    g_autofree char *source = parquet_sql(mapped->file);
+    g_autofree char *source = parquet_sql(&mapped->file, 1, "");
     g_autofree char *select = sql_format("SELECT %s::VARCHAR, %d, n + %D, 0 FROM %s WHERE %s", value,
                                          mapped->file->number, mapped->file->first_row - 1, source, changes);
     return find_with_sql(fit_check, select, g_str_equal(from, "VARCHAR"), bad, error);
@@ -98,11 +98,10 @@ bool fit_check_arriving(FitCheck *fit_check, ColumnPlan *plan, const char *type,
     bool same_currency =
         !profile->currency || !plan->state.currency || profile->currency == plan->state.currency;
     bool proven = fit == FIT_PINNED || (same_currency && profile_proves_fit(profile, storage, fit));
-    for (guint i = 0; i < plan->fields->len && !bad->excerpt; i++) {
-        const MappedField *mapped = column_plan_field(plan, i);
+    FOR_EACH (const MappedField, mapped, plan->fields) {
         FieldTarget target = {plan, .storage = storage,
                               .conversion = column_plan_conversion(plan, mapped, fit, fit_check->zone)};
-        if (mapped->field->profile.count > 0 &&
+        if (!bad->excerpt && mapped->field->profile.count > 0 &&
             !(mapped->field->type ? check_parquet(fit_check, plan, mapped, type, fit, bad, error)
                                   : proven || check_cells(mapped, target, bad, error)))
             return false;

@@ -127,16 +127,16 @@ bool key_type_resolve(ColumnPlan *plan, Strings key, bool has_stored_values, Pro
     if (plan->pin || g_str_equal(plan->type, "VARCHAR") || !is_key_of_fractions(plan, key))
         return true;
     g_auto(KeyForms) forms = {0};
-    for (guint i = 0; i < plan->fields->len; i++)
-        if (!read_forms(column_plan_field(plan, i), &forms, error))
+    FOR_EACH (const MappedField, mapped, plan->fields)
+        if (!read_forms(mapped, &forms, error))
             return false;
 
     /* pandas writes whole numbers as 1.0 whenever a column has had a gap, so files may differ in that. An
      * exponent is a spreadsheet's rounding, which BIGINT would pass off as exact. */
     bool whole = profile_all(&plan->profile, FITS_BIGINT) && !forms.has_exponent;
     bool uneven = !whole && forms.decimals.most_padded > forms.decimals.fewest;
-    for (guint i = 0; whole && forms.uneven_file && !uneven && i < plan->fields->len; i++)
-        if (!find_two_spellings(column_plan_field(plan, i), &uneven, error))
+    FOR_EACH (const MappedField, mapped, plan->fields)
+        if (whole && forms.uneven_file && !find_two_spellings(mapped, &uneven, error))
             return false;
     if (!has_stored_values && (uneven || whole))
         string_set(&plan->type, uneven ? "VARCHAR" : "BIGINT");

@@ -28,13 +28,14 @@ static void index_field(Mapping *mapping, ColumnPlan *plan)
 
 static bool is_free_in(const ColumnPlan *plan, const SourceFile *file)
 {
-    return plan->fields->len == 0 || column_plan_field(plan, plan->fields->len - 1)->file != file;
+    const MappedField *last = plan->fields->len ? plan->fields->pdata[plan->fields->len - 1] : NULL;
+    return !last || last->file != file;
 }
 
 static ColumnPlan *map_field(Mapping *mapping, ColumnPlan *plan, const SourceFile *file, const Field *field)
 {
     MappedField mapped = {.file = file, .field = field};
-    g_array_append_val(plan->fields, mapped);
+    g_ptr_array_add(plan->fields, g_memdup2(&mapped, sizeof mapped));
     if (!plan->state.field) {
         plan->state.field = g_strdup(field->name);
         plan->state.nth = field->nth;

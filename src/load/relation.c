@@ -195,9 +195,10 @@ static const SourceFile *file_with_nulls(const Relation *relation, const ColumnP
 {
     guint next_field = 0;
     FOR_EACH (const SourceFile, file, source_scan_files(relation->scan)) {
-        bool has_field = next_field < plan->fields->len && column_plan_field(plan, next_field)->file == file;
-        *field = has_field ? column_plan_field(plan, next_field++)->field : NULL;
-        if (file->rows > (has_field ? (*field)->profile.count : 0))
+        const MappedField *mapped = next_field < plan->fields->len ? plan->fields->pdata[next_field] : NULL;
+        *field = mapped && mapped->file == file ? mapped->field : NULL;
+        next_field += *field != NULL;
+        if (file->rows > (*field ? (*field)->profile.count : 0))
             return file;
     }
     g_assert_not_reached();

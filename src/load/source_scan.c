@@ -159,8 +159,7 @@ static void add_targets(SourceScan *scan, const ColumnPlan *plan)
 {
     guint column = scan->table.storages->len;
     add_column(scan, column_plan_format(plan) ? "VARCHAR" : plan->type);
-    for (guint i = 0; i < plan->fields->len; i++) {
-        const MappedField *mapped = column_plan_field(plan, i);
+    FOR_EACH (const MappedField, mapped, plan->fields) {
         FieldTarget *targets = scan->targets->pdata[mapped->file->number];
         targets[mapped->field->index] =
             (FieldTarget){plan, column, scan->table.storages->pdata[column],
@@ -308,7 +307,7 @@ static char *parquet_select(const SourceScan *scan, const SourceFile *const *fil
     }
     if (scan->presence)
         append_presence(sql, scan, fields);
-    g_autofree char *source = parquet_series_sql(files, count);
+    g_autofree char *source = parquet_sql(files, count, "");
     g_autofree char *label = label_sql(files, count, "file");
     sql_append(sql, "%s AS %I, file + %d AS %s, n + %D AS %s, %s::VARCHAR AS %s FROM %s", label, FILE_COLUMN,
                file->number, SOURCE_SQL, file->first_row - 1, ROW_SQL, raw, RAW_SQL, source);

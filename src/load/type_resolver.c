@@ -31,11 +31,9 @@ static GStrv input_types(const TypeResolver *resolver, const ColumnPlan *plan)
 
 static void add_parquet_types(const ColumnPlan *plan, GStrv *types)
 {
-    for (guint i = 0; i < plan->fields->len; i++) {
-        const Field *field = column_plan_field(plan, i)->field;
-        if (field->type && (field->profile.count > 0 || plan->values == 0))
-            strings_add(types, parquet_column_type(field->type));
-    }
+    FOR_EACH (const MappedField, mapped, plan->fields)
+        if (mapped->field->type && (mapped->field->profile.count > 0 || plan->values == 0))
+            strings_add(types, parquet_column_type(mapped->field->type));
 }
 
 /* What the arriving values would be on their own, and for several files' types what could hold them all. */

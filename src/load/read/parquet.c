@@ -43,7 +43,7 @@ static bool count_values(SourceFile *file, Db *db, GError **error)
     g_autoptr(GString) counts = g_string_new(NULL);
     for (guint i = 0; i < file->fields->len; i++)
         sql_item(counts, ", ", "count(f%d), max(hash(f%d)) > 0", (int)i, (int)i);
-    g_autofree char *source = parquet_sql(file);
+    g_autofree char *source = parquet_sql((const SourceFile *[]){file}, 1, "");
     g_autoptr(Rows) rows = db_query(db, error, "SELECT %s FROM %s", counts->str, source);
     if (!rows || !rows_next(rows))
         return false;
@@ -139,6 +139,6 @@ bool parquet_to_ndjson(const SourceFile *file, Db *db, const char *path, GError 
         g_autofree char *value = json_value_sql(field);
         sql_item(values, ", ", "%s AS f%d", value, field->index);
     }
-    g_autofree char *source = parquet_sql(file);
+    g_autofree char *source = parquet_sql((const SourceFile *[]){file}, 1, "");
     return db_run(db, error, "COPY (SELECT %s FROM %s) TO %L (FORMAT json)", values->str, source, path);
 }

@@ -85,7 +85,7 @@ bool parquet_check_schema(const SourceFile *file, const ParquetFooter *footer, P
 static bool find_row(const SourceFile *file, const char *options, Db *db, const char *value,
                      const char *condition, int64_t *row, GError **error)
 {
-    g_autofree char *source = parquet_sql_with(file, options);
+    g_autofree char *source = parquet_sql(&file, 1, options);
     return db_count(db, row, error, "SELECT min(n) FROM (SELECT n, %s AS value FROM %s) WHERE %s", value,
                     source, condition);
 }

@@ -13,7 +13,7 @@ char *parquet_reading_sql(const SourceFile *const *files, guint count, const cha
     return sql_format("read_parquet([%s], hive_partitioning = false%s)", paths->str, options);
 }
 
-static char *series_sql(const SourceFile *const *files, guint count, const char *options)
+char *parquet_sql(const SourceFile *const *files, guint count, const char *options)
 {
     g_autoptr(GString) names = g_string_new("file");
     for (guint i = 0; i < files[0]->fields->len; i++)
@@ -22,21 +22,6 @@ static char *series_sql(const SourceFile *const *files, guint count, const char 
     g_autofree char *limit = files[0]->partial ? sql_format("LIMIT %D", files[0]->rows) : g_strdup("");
     return sql_format("(SELECT *, row_number() OVER () AS n FROM (SELECT %s::BIGINT, * FROM %s %s) AS p(%s))",
                       count > 1 ? FILE_INDEX : "0", reading, limit, names->str);
-}
-
-char *parquet_series_sql(const SourceFile *const *files, guint count)
-{
-    return series_sql(files, count, "");
-}
-
-char *parquet_sql_with(const SourceFile *file, const char *options)
-{
-    return series_sql(&file, 1, options);
-}
-
-char *parquet_sql(const SourceFile *file)
-{
-    return parquet_sql_with(file, "");
 }
 
 bool parquet_can_follow(const SourceFile *file, const SourceFile *next)
