@@ -42,6 +42,8 @@ test("a page that fails its checksum is damage, and an encoding that DuckDB lack
   ]);
   const flipped = Buffer.from(sound);
   flipped[sound.indexOf(int64(123456789))] ^= 1;
+  const partly = parquetFile([{ name: "a", values: [1, 123456789].map(int64), firstChecksum: false }]);
+  partly[partly.indexOf(int64(123456789))] ^= 1;
   const BIT_PACKED = 4;
   return expectFiles(new Project(), "parquet", {
     sound: {
@@ -52,6 +54,7 @@ test("a page that fails its checksum is damage, and an encoding that DuckDB lack
       ],
     },
     flipped: { file: flipped, ...unreadable, says: ["`b`", "checksum"] },
+    partly: { file: partly, ...unreadable, says: ["checksum"] },
     encoded: {
       file: parquetFile([{ name: "a", values: [int64(1)], encoding: BIT_PACKED }]),
       ...unreadable,

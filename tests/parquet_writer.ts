@@ -21,24 +21,24 @@ export const int64 = (n) => Buffer.from(new BigInt64Array([BigInt(n)]).buffer);
 export const int96 = (julianDay, nanos) =>
   Buffer.concat([int64(nanos), Buffer.from(new Int32Array([julianDay]).buffer)]);
 
-function page(value, encoding) {
+function page(value, encoding, checksum) {
   const header = struct({
     1: i32(0),
     2: i32(value.length),
     3: i32(value.length),
-    4: i32(Bun.hash.crc32(value) | 0),
+    ...(checksum && { 4: i32(Bun.hash.crc32(value) | 0) }),
     5: struct({ 1: i32(1), 2: i32(encoding), 3: i32(3), 4: i32(3) }),
   });
   return [...header.slice(1), ...value];
 }
 
-/** Each column is {name, values, type?, encoding?}. `within` is the name of a struct that holds them all. */
+/** Each column is {name, values, type?, encoding?, firstChecksum?}. `within` is the name of a struct that holds them all. */
 export function parquetFile(columns, within) {
   const bytes = [...Buffer.from("PAR1")];
   const rows = columns[0].values.length;
-  const chunks = columns.map(({ name, values, type = PHYSICAL.INT64, encoding = 0 }) => {
+  const chunks = columns.map(({ name, values, type = PHYSICAL.INT64, encoding = 0, firstChecksum = true }) => {
     const start = bytes.length;
-    bytes.push(...values.flatMap((value) => page(value, encoding)));
+    bytes.push(...values.flatMap((value, i) => page(value, encoding, firstChecksum || i > 0)));
     const size = i64(bytes.length - start);
     const path = list((within ? [within, name] : [name]).map(text));
     const metadata = { 1: i32(type), 2: list([i32(encoding)]), 3: path, 4: i32(0), 5: i64(rows), 6: size, 7: size };

@@ -196,7 +196,7 @@ ParquetFooter *parquet_footer_read(const uint8_t *file, size_t size)
 int64_t parquet_find_damage(const uint8_t *file, const ParquetChunk *chunk)
 {
     Thrift thrift = {.at = file + chunk->start, .end = file + chunk->start + chunk->length};
-    while (thrift.at < thrift.end) {
+    for (int pages = 0, unchecked = 0; thrift.at < thrift.end; pages++) {
         int64_t page = thrift.at - file, length = 0;
         uint32_t checksum = 0; /* which some writers give in place of none */
         for (ThriftField field = {0}; thrift_next_field(&thrift, &field);) {
@@ -209,7 +209,8 @@ int64_t parquet_find_damage(const uint8_t *file, const ParquetChunk *chunk)
         }
         if (thrift.broken || length < 0 || length > thrift.end - thrift.at)
             break;
-        if (checksum == 0 && page == chunk->start)
+        unchecked += checksum == 0;
+        if (pages == 1 && unchecked == 2)
             break;
         if (checksum != 0 && crc32_z(0, thrift.at, (size_t)length) != checksum)
             return page;

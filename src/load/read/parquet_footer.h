@@ -31,6 +31,6 @@ void parquet_footer_empty(ParquetFooter *footer);
 void parquet_footer_free(ParquetFooter *footer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ParquetFooter, parquet_footer_free)
 
-/* The offset of the first page that does not match its checksum; negative when there is none. If the chunk's
- * first page has no checksum, no more is read. */
+/* The offset of the first page that does not match its checksum; negative when there is none. A dictionary
+ * page may lack one where the others do not; if the chunk's first two pages have none, no more is read. */
 int64_t parquet_find_damage(const uint8_t *file, const ParquetChunk *chunk);
