@@ -75,8 +75,8 @@ static void take_value(CursorValue *value, const Rows *rows)
 /* A source that stamps its rows as it sends them would be fetched from one place for good, unnoticed. */
 static void explain_standstill(const Ingest *ingest, const CursorOrder *order)
 {
-    g_autofree char *reason = ingest->step->reason;
-    ingest->step->reason =
+    g_autofree char *reason = ingest->step->result.reason;
+    ingest->step->result.reason =
         g_strdup_printf("%s; the cursor stays, as every new `%s` is later than the start of the fetch",
                         reason, order->column->name);
 }
