@@ -106,9 +106,9 @@ export interface AssetOptions {
   description?: string;
   /** The columns that identify a row. */
   key?: string | readonly string[];
-  /** Rules that block a write: `croft docs checks`. */
+  /** Checks that block a write: `croft docs checks`. */
   checks?: readonly string[];
-  /** Rules that only report. */
+  /** Checks that only report. */
   warnings?: readonly string[];
   columns?: Record<string, Pin>;
   /** The names that secret() may read, from .env or the environment. */

@@ -142,8 +142,8 @@ const FLUSH_LENGTH = 256 << 10;
 /** A spool file being written. */
 export class Spool {
   rows = 0;
-  private held: string[] = [];
-  private heldLength = 0;
+  private buffered: string[] = [];
+  private bufferedLength = 0;
   private readonly file: GrowingFile;
 
   constructor(path: string) {
@@ -152,10 +152,10 @@ export class Spool {
 
   /** Adds `count` lines from encodeRow. */
   append(lines: string, count = 1): void {
-    this.held.push(lines);
-    this.heldLength += lines.length;
+    this.buffered.push(lines);
+    this.bufferedLength += lines.length;
     this.rows += count;
-    if (this.heldLength >= FLUSH_LENGTH) this.flush();
+    if (this.bufferedLength >= FLUSH_LENGTH) this.flush();
   }
 
   /** Adds a row, or an array of rows: all of them, or none if one is refused. Returns their lines. */
@@ -169,9 +169,9 @@ export class Spool {
 
   /** Puts all rows so far in the file, and returns its size in bytes. */
   flush(): number {
-    this.file.append(Buffer.from(this.held.join("")));
-    this.held = [];
-    this.heldLength = 0;
+    this.file.append(Buffer.from(this.buffered.join("")));
+    this.buffered = [];
+    this.bufferedLength = 0;
     return this.file.size;
   }
 

@@ -1,6 +1,8 @@
-// The fault sweep: a command dies, or meets a full disk, at its Nth fault point (src/base/fault.h). A seeded
-// sample runs with the other tests, and every point with CROFT_SWEEP=all.
+// The fault sweep: a command dies, or meets a full disk, at its Nth fault point (src/base/fault.h). A sample
+// runs with the other tests, and every point with CROFT_SWEEP=all. The sample is another for each commit, and
+// CROFT_SWEEP_SEED repeats one.
 import { expect, test } from "bun:test";
+import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { CHECKOUT, chance, mockApi, Project, useHarness } from "./harness.ts";
@@ -13,6 +15,11 @@ const binary = resolve(process.env.CROFT_CHECKED ?? `${CHECKOUT}/build-checked/b
 const ALL = process.env.CROFT_SWEEP === "all";
 const SAMPLED = 2;
 const HOURS_MS = 4 * 3_600_000;
+
+/** The commit's short hash. A tree without git has one seed. */
+const commit = () => spawnSync("git", ["rev-parse", "--short=8", "HEAD"], { cwd: CHECKOUT, encoding: "utf8" }).stdout;
+const SEED = process.env.CROFT_SWEEP_SEED || commit()?.trim() || "0";
+if (!ALL) console.log(`The sweep's sample is that of CROFT_SWEEP_SEED=${SEED}`);
 
 /** One asset of each kind. Steps run one at a time, so that fault points keep their order. */
 function world() {
@@ -44,7 +51,7 @@ function world() {
     each: ({ id, text }) => text.split(" ").map((word, n) => ({ id, n, word }))`,
   );
   project.transform(
-    "tally",
+    "word_count",
     'inputs: ["words"], async *rows({ query }) { yield await query("SELECT count(*) AS n FROM words"); }',
   );
   const change = () => {
@@ -55,7 +62,7 @@ function world() {
   return { project, api, remote, change };
 }
 
-/** {table: its rows}, once `status` has been held to them. */
+/** {table: its rows}, once `status` has been compared with them. */
 async function tablesOf(project) {
   const status = await project.croft(["status"]);
   expect(status.codes).not.toContain("OUT_OF_BAND_CHANGE");
@@ -154,13 +161,13 @@ test.each(Object.keys(SCENARIOS))(
     expect(clean.done.exit, clean.done.stdout).toBe(0);
 
     const faults = clean.points.flatMap((_, i) => ["kill", "io"].map((mode) => ({ mode, number: i + 1 })));
-    const random = chance(name.length);
+    const random = chance(Bun.hash(`${SEED} ${name}`));
     for (const { mode, number } of ALL ? faults : Array.from({ length: SAMPLED }, () => random.pick(faults))) {
       const { points, done, after, settled, bought, trashed } = await attempt(`${mode}:${number}`);
       // A file's hash is noted only once it is some seconds old, so a run may have one point more or fewer.
       const point = points[number - 1];
       if (!point) continue;
-      const where = `${mode} at point ${number} (${point})\n${done.stdout}${done.stderr}`;
+      const where = `${mode} at point ${number} (${point}), seed ${SEED}\n${done.stdout}${done.stderr}`;
       expect(mode === "kill" ? [137] : [0, 1], where).toContain(done.exit);
       if (done.exit === 1) expect(done.stdout, where).toMatch(/DISK_FULL|is the disk full/);
 

@@ -1,5 +1,5 @@
 // Watches top-level code while assets are described. A file that looks at the clock, the environment or the disk
-// may define something else next time, so its description is not kept. Requests and exits are refused.
+// may define something else next time, so its description is not cached. Requests and exits are refused.
 import { framesOf, isUserFile, Problem } from "../problem.ts";
 import { isSecret } from "../secrets.ts";
 

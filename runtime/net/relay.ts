@@ -26,7 +26,7 @@ export class Relay {
   private readonly upstream = new AbortController();
   private readonly opening = Promise.withResolvers<[Head, ReadableStream<Uint8Array>]>();
   private output: ReadableStreamDefaultController<Uint8Array> | undefined;
-  private held: Uint8Array[] = [];
+  private buffered: Uint8Array[] = [];
   private holding = false;
   private tail = "";
   private timer: Timer | undefined;
@@ -54,13 +54,13 @@ export class Relay {
       };
       this.opening.resolve([head, new ReadableStream({ start, cancel: () => this.leave() })]);
       this.started = true;
-      for (const chunk of this.held.splice(0)) this.push(chunk);
+      for (const chunk of this.buffered.splice(0)) this.push(chunk);
     });
   }
 
   push(chunk: Uint8Array): void {
     if (this.started && !this.holding) this.watchForClosing(chunk);
-    if (!this.started || this.holding) this.held.push(chunk);
+    if (!this.started || this.holding) this.buffered.push(chunk);
     else this.output?.enqueue(chunk.slice()); // the code may write to its copy
   }
 
@@ -90,7 +90,7 @@ export class Relay {
 
   private release(): void {
     this.holding = false;
-    for (const chunk of this.held.splice(0)) this.output?.enqueue(chunk.slice());
+    for (const chunk of this.buffered.splice(0)) this.output?.enqueue(chunk.slice());
   }
 
   private leave(): void {

@@ -29,9 +29,9 @@ export class Throttle {
 
   /** Settles when a request may be sent. Throws croft's reason if it may not, or that of `signal`. */
   admit(url: string, signal?: AbortSignal | null): Promise<void> {
-    const turn = this.queue.then(() => this.takeTurn(url, signal));
-    this.queue = turn.catch(() => {});
-    return turn;
+    const admitted = this.queue.then(() => this.acquire(url, signal));
+    this.queue = admitted.catch(() => {});
+    return admitted;
   }
 
   /** Settles when a request would leave at once. Undefined while nothing could hold one back. */
@@ -86,7 +86,7 @@ export class Throttle {
     }
   }
 
-  private async takeTurn(url: string, signal?: AbortSignal | null): Promise<void> {
+  private async acquire(url: string, signal?: AbortSignal | null): Promise<void> {
     await this.wait(signal);
     signal?.throwIfAborted();
     if (this.closed.size > 0) this.stopIfClosed(url);

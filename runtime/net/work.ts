@@ -135,10 +135,10 @@ function responsesAtFault(replay: Replay, suspects: Work[], thrown: unknown): nu
   const reply = unreadable.get(thrown as object);
   const badId = reply && replay.ids.get(reply);
   const status = failedStatus(thrown);
-  const culprits = suspects.filter((work) => (badId ? work.holds(badId) : status !== undefined && work.hasFailure));
+  const atFault = suspects.filter((work) => (badId ? work.holds(badId) : status !== undefined && work.hasFailure));
   const turnedDown = status !== undefined && status >= 400 && status < 500;
   return suspects.flatMap((work) =>
-    culprits.length === 0 || (culprits.includes(work) && !work.pooled)
+    atFault.length === 0 || (atFault.includes(work) && !work.pooled)
       ? work.disownSuspect()
       : work.disown(({ id, replayed }) => id === badId || (turnedDown && replayed)),
   );

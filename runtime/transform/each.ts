@@ -19,7 +19,7 @@ import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
 import { type Batch, Batches } from "./batches.ts";
 import { Chunks, type Failure, type Report, type Reporter } from "./chunks.ts";
-import { blame, Inputs, isMistake, type TransformJob } from "./job.ts";
+import { Inputs, isMistake, reportFailedRow, type TransformJob } from "./job.ts";
 
 /** At the cap: how long calls have to end once the last answer has come, and how often they are looked at. */
 const LAST_CALLS_MS = 1000;
@@ -171,7 +171,7 @@ class Calls implements Reporter {
         progress(this.settled);
       }
     } catch (thrown) {
-      if (!this.#fatal) blame(this.#input, this.#recording);
+      if (!this.#fatal) reportFailedRow(this.#input, this.#recording);
       this.#fatal ??= { thrown };
     }
     this.#inFlight--;

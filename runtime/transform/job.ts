@@ -29,7 +29,7 @@ const MISTAKES = ["SECRET_MISSING", "UNDECLARED_INPUT", "UNKNOWN_INPUT_COLUMN"];
 export const isMistake = (thrown: unknown): boolean => thrown instanceof Problem && MISTAKES.includes(thrown.code);
 
 /** Tells croft at which new row the code was when it failed, so that the problem can name its key. */
-export const blame = (input: string, row: number): void => send({ type: "culprit", input, row });
+export const reportFailedRow = (input: string, row: number): void => send({ type: "failedRow", input, row });
 
 export class Inputs {
   readonly #exports = new Map<string, Promise<Exported>>();

@@ -9,7 +9,7 @@ import { outputsOf } from "../rows.ts";
 import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
 import { Chunks, type Report, type Reporter } from "./chunks.ts";
-import { blame, Inputs, isMistake, type TransformJob } from "./job.ts";
+import { Inputs, isMistake, reportFailedRow, type TransformJob } from "./job.ts";
 import { Passes } from "./loop_reach.ts";
 
 class Loop implements Reporter {
@@ -121,7 +121,8 @@ class Loop implements Reporter {
       if (stopReason()) return;
       if (inCode && !isMistake(thrown))
         rowsThrew((input, ordinal, late) => this.#suspects(input, ordinal, late), thrown);
-      if (this.#passes.of(this.#currentInput)?.exhausted === false) blame(this.#currentInput, this.#currentOrdinal);
+      if (this.#passes.of(this.#currentInput)?.exhausted === false)
+        reportFailedRow(this.#currentInput, this.#currentOrdinal);
       throw thrown;
     }
   }

@@ -74,8 +74,8 @@ static void judge(AssetStatus *status, const ProjectSnapshot *snapshot, const js
     status->step_failed = status->failure && !bar;
 }
 
-static AssetStatus *asset_standing(Project *project, const ProjectSnapshot *snapshot, const Node *node,
-                                   const json_t *failures)
+static AssetStatus *status_of_asset(Project *project, const ProjectSnapshot *snapshot, const Node *node,
+                                    const json_t *failures)
 {
     AssetStatus *status = asset_status_new(snapshot, node->asset->name);
     status->node = node;
@@ -88,7 +88,7 @@ static AssetStatus *asset_standing(Project *project, const ProjectSnapshot *snap
     return status;
 }
 
-static AssetStatus *orphan_standing(const ProjectSnapshot *snapshot, const char *name)
+static AssetStatus *status_of_orphan(const ProjectSnapshot *snapshot, const char *name)
 {
     AssetStatus *status = asset_status_new(snapshot, name);
     status->kind = status->table->kind;
@@ -111,10 +111,10 @@ GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot)
     g_autoptr(json_t) failures = ledger_failures(project->ledger);
     GPtrArray *statuses = g_ptr_array_new_with_free_func(asset_status_free);
     FOR_EACH (const Node, node, snapshot->graph->nodes)
-        g_ptr_array_add(statuses, asset_standing(project, snapshot, node, failures));
+        g_ptr_array_add(statuses, status_of_asset(project, snapshot, node, failures));
     g_auto(GStrv) orphans = facts_orphans(&snapshot->facts);
     FOR_EACH_STRING (name, orphans)
-        g_ptr_array_add(statuses, orphan_standing(snapshot, name));
+        g_ptr_array_add(statuses, status_of_orphan(snapshot, name));
     return OPERATION_OWN(op, statuses, g_ptr_array_unref);
 }
 

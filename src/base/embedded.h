@@ -1,4 +1,4 @@
-/* The manual (the .md files of docs/) everything under templates/ and the runtime's SQL, compiled into the
+/* The manual (the .md files of docs/), everything under templates/ and the runtime's SQL, compiled into the
  * program.
  *
  * A file is named by its path in the checkout, such as "docs/reference/sql.md". All of them are text. */

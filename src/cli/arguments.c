@@ -88,7 +88,7 @@ static bool looks_like_option(const char *word)
            !strchr(word, '\n');
 }
 
-/* What no spelling check finds: `--format csv` for --csv, and `--output FILE` for -o. NULL for nothing. */
+/* What no spelling rule finds: `--format csv` for --csv, and `--output FILE` for -o. NULL for nothing. */
 static char *option_meant(const Command *command, const char *name)
 {
     const char *bare = name + strspn(name, "-");

@@ -1,4 +1,4 @@
-/* A command's words, held against its description. */
+/* Parses a command's arguments by its description. */
 #pragma once
 
 #include "cli/command.h"

@@ -13,7 +13,7 @@ const Option COMMON_OPTIONS[] = {
     {0},
 };
 
-/* What users of other tools reach for, which no spelling check would find. */
+/* What users of other tools reach for, which no spelling rule would find. */
 static const struct {
     const char *typed, *meant;
 } SYNONYMS[] = {

@@ -3,7 +3,7 @@
 #include "duck/api.h"
 #include "duck/quote.h"
 
-#define FUNCTION_NAME "_croft_tally"
+#define FUNCTION_NAME "_croft_count_row"
 
 /* SQL names a counter by a number and not by its address, since anyone's SQL can call the function. */
 typedef struct {

@@ -6,28 +6,29 @@ static const struct {
     const char *name;
     Storage storage;
 } SCALARS[] = {
-    {"BIGINT", {HELD_INTEGER, .bytes = 8, .id = DUCKDB_TYPE_BIGINT}},
-    {"VARCHAR", {HELD_VARCHAR, .id = DUCKDB_TYPE_VARCHAR}},
-    {"DOUBLE", {HELD_DOUBLE, .id = DUCKDB_TYPE_DOUBLE}},
-    {"BOOLEAN", {HELD_BOOLEAN, .bytes = 1, .id = DUCKDB_TYPE_BOOLEAN}},
-    {"JSON", {HELD_JSON, .id = DUCKDB_TYPE_VARCHAR}},
-    {"DATE", {HELD_DATE, .bytes = 4, .id = DUCKDB_TYPE_DATE}},
-    {"TIMESTAMP", {HELD_TIMESTAMP, .bytes = 8, .scale = 6, .id = DUCKDB_TYPE_TIMESTAMP}},
-    {"TIMESTAMP WITH TIME ZONE", {HELD_TIMESTAMPTZ, .bytes = 8, .scale = 6, .id = DUCKDB_TYPE_TIMESTAMP_TZ}},
-    {"TIMESTAMP_S", {HELD_TIMESTAMP, .bytes = 8, .scale = 0, .id = DUCKDB_TYPE_TIMESTAMP_S}},
-    {"TIMESTAMP_MS", {HELD_TIMESTAMP, .bytes = 8, .scale = 3, .id = DUCKDB_TYPE_TIMESTAMP_MS}},
-    {"TIMESTAMP_NS", {HELD_TIMESTAMP, .bytes = 8, .scale = 9, .id = DUCKDB_TYPE_TIMESTAMP_NS}},
-    {"DECIMAL", {HELD_DECIMAL, .id = DUCKDB_TYPE_DECIMAL}},
-    {"FLOAT", {HELD_FLOAT, .id = DUCKDB_TYPE_FLOAT}},
-    {"BLOB", {HELD_BLOB, .id = DUCKDB_TYPE_BLOB}},
-    {"TINYINT", {HELD_INTEGER, .bytes = 1, .id = DUCKDB_TYPE_TINYINT}},
-    {"SMALLINT", {HELD_INTEGER, .bytes = 2, .id = DUCKDB_TYPE_SMALLINT}},
-    {"INTEGER", {HELD_INTEGER, .bytes = 4, .id = DUCKDB_TYPE_INTEGER}},
-    {"HUGEINT", {HELD_INTEGER, .bytes = 16, .id = DUCKDB_TYPE_HUGEINT}},
-    {"UTINYINT", {HELD_INTEGER, .bytes = 1, .is_unsigned = true, .id = DUCKDB_TYPE_UTINYINT}},
-    {"USMALLINT", {HELD_INTEGER, .bytes = 2, .is_unsigned = true, .id = DUCKDB_TYPE_USMALLINT}},
-    {"UINTEGER", {HELD_INTEGER, .bytes = 4, .is_unsigned = true, .id = DUCKDB_TYPE_UINTEGER}},
-    {"UBIGINT", {HELD_INTEGER, .bytes = 8, .is_unsigned = true, .id = DUCKDB_TYPE_UBIGINT}},
+    {"BIGINT", {STORAGE_INTEGER, .bytes = 8, .id = DUCKDB_TYPE_BIGINT}},
+    {"VARCHAR", {STORAGE_VARCHAR, .id = DUCKDB_TYPE_VARCHAR}},
+    {"DOUBLE", {STORAGE_DOUBLE, .id = DUCKDB_TYPE_DOUBLE}},
+    {"BOOLEAN", {STORAGE_BOOLEAN, .bytes = 1, .id = DUCKDB_TYPE_BOOLEAN}},
+    {"JSON", {STORAGE_JSON, .id = DUCKDB_TYPE_VARCHAR}},
+    {"DATE", {STORAGE_DATE, .bytes = 4, .id = DUCKDB_TYPE_DATE}},
+    {"TIMESTAMP", {STORAGE_TIMESTAMP, .bytes = 8, .scale = 6, .id = DUCKDB_TYPE_TIMESTAMP}},
+    {"TIMESTAMP WITH TIME ZONE",
+     {STORAGE_TIMESTAMPTZ, .bytes = 8, .scale = 6, .id = DUCKDB_TYPE_TIMESTAMP_TZ}},
+    {"TIMESTAMP_S", {STORAGE_TIMESTAMP, .bytes = 8, .scale = 0, .id = DUCKDB_TYPE_TIMESTAMP_S}},
+    {"TIMESTAMP_MS", {STORAGE_TIMESTAMP, .bytes = 8, .scale = 3, .id = DUCKDB_TYPE_TIMESTAMP_MS}},
+    {"TIMESTAMP_NS", {STORAGE_TIMESTAMP, .bytes = 8, .scale = 9, .id = DUCKDB_TYPE_TIMESTAMP_NS}},
+    {"DECIMAL", {STORAGE_DECIMAL, .id = DUCKDB_TYPE_DECIMAL}},
+    {"FLOAT", {STORAGE_FLOAT, .id = DUCKDB_TYPE_FLOAT}},
+    {"BLOB", {STORAGE_BLOB, .id = DUCKDB_TYPE_BLOB}},
+    {"TINYINT", {STORAGE_INTEGER, .bytes = 1, .id = DUCKDB_TYPE_TINYINT}},
+    {"SMALLINT", {STORAGE_INTEGER, .bytes = 2, .id = DUCKDB_TYPE_SMALLINT}},
+    {"INTEGER", {STORAGE_INTEGER, .bytes = 4, .id = DUCKDB_TYPE_INTEGER}},
+    {"HUGEINT", {STORAGE_INTEGER, .bytes = 16, .id = DUCKDB_TYPE_HUGEINT}},
+    {"UTINYINT", {STORAGE_INTEGER, .bytes = 1, .is_unsigned = true, .id = DUCKDB_TYPE_UTINYINT}},
+    {"USMALLINT", {STORAGE_INTEGER, .bytes = 2, .is_unsigned = true, .id = DUCKDB_TYPE_USMALLINT}},
+    {"UINTEGER", {STORAGE_INTEGER, .bytes = 4, .is_unsigned = true, .id = DUCKDB_TYPE_UINTEGER}},
+    {"UBIGINT", {STORAGE_INTEGER, .bytes = 8, .is_unsigned = true, .id = DUCKDB_TYPE_UBIGINT}},
 };
 
 static Storage *storage_new(Storage storage)
@@ -49,7 +50,7 @@ static Storage scalar_storage(const Type *type)
         if (g_strcmp0(type->name, SCALARS[i].name) != 0)
             continue;
         Storage storage = SCALARS[i].storage;
-        if (storage.held == HELD_DECIMAL) {
+        if (storage.kind == STORAGE_DECIMAL) {
             storage.precision = type->precision;
             storage.scale = type->scale;
             storage.bytes = type->precision <= 4    ? 2
@@ -59,7 +60,7 @@ static Storage scalar_storage(const Type *type)
         }
         return storage;
     }
-    return (Storage){HELD_SPELLED, .spelled = true, .id = DUCKDB_TYPE_VARCHAR};
+    return (Storage){STORAGE_TEXT_TO_CAST, .spelled = true, .id = DUCKDB_TYPE_VARCHAR};
 }
 
 static void add_member(Storage *storage, Storage *member)
@@ -73,8 +74,8 @@ static Storage *storage_from(const Type *type)
     if (type->shape != TYPE_LIST && type->shape != TYPE_MAP && type->shape != TYPE_STRUCT)
         return storage_new(scalar_storage(type));
 
-    Held held = type->shape != TYPE_LIST ? HELD_STRUCT : type->size ? HELD_ARRAY : HELD_LIST;
-    Storage *storage = storage_new((Storage){held, .size = type->size});
+    StorageKind kind = type->shape != TYPE_LIST ? STORAGE_STRUCT : type->size ? STORAGE_ARRAY : STORAGE_LIST;
+    Storage *storage = storage_new((Storage){kind, .size = type->size});
     FOR_EACH (const Type, member_type, type->members) {
         Storage *member = storage_from(member_type);
         member->label = g_strdup(member_type->label);
@@ -82,7 +83,7 @@ static Storage *storage_from(const Type *type)
     }
     if (type->shape != TYPE_MAP)
         return storage;
-    Storage *map = storage_new((Storage){.held = HELD_MAP});
+    Storage *map = storage_new((Storage){.kind = STORAGE_MAP});
     add_member(map, storage);
     return map;
 }
@@ -96,7 +97,7 @@ Storage *storage_of(const char *type)
 static duckdb_logical_type nested_type(const Storage *storage)
 {
     const GPtrArray *members =
-        storage->held == HELD_MAP ? storage_member(storage, 0)->members : storage->members;
+        storage->kind == STORAGE_MAP ? storage_member(storage, 0)->members : storage->members;
     g_autofree duckdb_logical_type *types = g_new0(duckdb_logical_type, members->len + 2);
     g_autofree const char **labels = g_new(const char *, members->len);
     FOR_EACH (const Storage, member, members) {
@@ -104,10 +105,10 @@ static duckdb_logical_type nested_type(const Storage *storage)
         labels[member_index] = member->label;
     }
     duckdb_logical_type type =
-        storage->held == HELD_LIST    ? duckdb.create_list_type(types[0])
-        : storage->held == HELD_ARRAY ? duckdb.create_array_type(types[0], (idx_t)storage->size)
-        : storage->held == HELD_MAP   ? duckdb.create_map_type(types[0], types[1])
-                                      : duckdb.create_struct_type(types, labels, members->len);
+        storage->kind == STORAGE_LIST    ? duckdb.create_list_type(types[0])
+        : storage->kind == STORAGE_ARRAY ? duckdb.create_array_type(types[0], (idx_t)storage->size)
+        : storage->kind == STORAGE_MAP   ? duckdb.create_map_type(types[0], types[1])
+                                         : duckdb.create_struct_type(types, labels, members->len);
     for (guint i = 0; i < members->len; i++)
         duckdb.destroy_logical_type(&types[i]);
     return type;
@@ -117,24 +118,24 @@ void *storage_logical_type(const Storage *storage)
 {
     if (storage->members->len > 0)
         return nested_type(storage);
-    if (storage->held == HELD_DECIMAL)
+    if (storage->kind == STORAGE_DECIMAL)
         return duckdb.create_decimal_type((uint8_t)storage->precision, (uint8_t)storage->scale);
     duckdb_logical_type type = duckdb.create_logical_type((duckdb_type)storage->id);
-    if (storage->held == HELD_JSON)
+    if (storage->kind == STORAGE_JSON)
         duckdb.logical_type_set_alias(type, "JSON");
     return type;
 }
 
 static bool is_list(const Storage *storage)
 {
-    return storage->held == HELD_LIST || storage->held == HELD_MAP;
+    return storage->kind == STORAGE_LIST || storage->kind == STORAGE_MAP;
 }
 
 /* Takes the vector's buffers anew, since DuckDB moves them to grow, and makes the new rows NULL. */
 static void vector_grow(Vector *vector, size_t rows)
 {
     const Storage *storage = vector->storage;
-    bool has_values = storage->held != HELD_STRUCT && storage->held != HELD_ARRAY;
+    bool has_values = storage->kind != STORAGE_STRUCT && storage->kind != STORAGE_ARRAY;
     duckdb.vector_ensure_validity_writable(vector->handle);
     vector->validity = duckdb.vector_get_validity(vector->handle);
     vector->values = has_values ? duckdb.vector_get_data(vector->handle) : NULL;
@@ -152,9 +153,10 @@ static void vector_attach(Vector *vector, const Storage *storage, duckdb_vector 
     *vector = (Vector){.storage = storage, .handle = handle, .members = g_new(Vector, storage->members->len)};
     FOR_EACH (const Storage, member, storage->members)
         vector_attach(&vector->members[member_index], member,
-                      is_list(storage)              ? duckdb.list_vector_get_child(handle)
-                      : storage->held == HELD_ARRAY ? duckdb.array_vector_get_child(handle)
-                                                    : duckdb.struct_vector_get_child(handle, member_index));
+                      is_list(storage) ? duckdb.list_vector_get_child(handle)
+                      : storage->kind == STORAGE_ARRAY
+                          ? duckdb.array_vector_get_child(handle)
+                          : duckdb.struct_vector_get_child(handle, member_index));
 }
 
 void vector_init(Vector *vector, const Storage *storage, void *handle, size_t rows)

@@ -4,34 +4,34 @@
 #include "duck/type.h"
 
 typedef enum {
-    HELD_BOOLEAN,
-    HELD_INTEGER,
-    HELD_DECIMAL,
-    HELD_FLOAT,
-    HELD_DOUBLE,
-    HELD_DATE,        /* days since 1970 */
-    HELD_TIMESTAMP,   /* units of 10^-scale seconds since 1970 */
-    HELD_TIMESTAMPTZ, /* the same, in UTC */
-    HELD_VARCHAR,
-    HELD_JSON,
-    HELD_BLOB,
-    HELD_LIST,
-    HELD_ARRAY,
-    HELD_MAP, /* a list of structs with a key and a value */
-    HELD_STRUCT,
-    HELD_SPELLED, /* any other type: a VARCHAR, for SQL to cast */
-} Held;
+    STORAGE_BOOLEAN,
+    STORAGE_INTEGER,
+    STORAGE_DECIMAL,
+    STORAGE_FLOAT,
+    STORAGE_DOUBLE,
+    STORAGE_DATE,        /* days since 1970 */
+    STORAGE_TIMESTAMP,   /* units of 10^-scale seconds since 1970 */
+    STORAGE_TIMESTAMPTZ, /* the same, in UTC */
+    STORAGE_VARCHAR,
+    STORAGE_JSON,
+    STORAGE_BLOB,
+    STORAGE_LIST,
+    STORAGE_ARRAY,
+    STORAGE_MAP, /* a list of structs with a key and a value */
+    STORAGE_STRUCT,
+    STORAGE_TEXT_TO_CAST, /* any other type: a VARCHAR, for SQL to cast */
+} StorageKind;
 
 /* How a vector holds the values of a type. */
 typedef struct {
-    Held held;
+    StorageKind kind;
     int bytes; /* of a value that is a whole number underneath */
     bool is_unsigned;
     int precision, scale;
     int size;           /* of an array */
     char *label;        /* as a member of a struct */
     GPtrArray *members; /* of Storage */
-    bool spelled;       /* it or a member at any depth is HELD_SPELLED */
+    bool spelled;       /* it or a member at any depth is STORAGE_TEXT_TO_CAST */
     int id;             /* DuckDB's */
 } Storage;
 
@@ -89,7 +89,7 @@ static inline void vector_set_whole(Vector *vector, size_t row, __int128 value)
 static inline void vector_set_real(Vector *vector, size_t row, double value)
 {
     vector_set_valid(vector, row);
-    if (vector->storage->held == HELD_FLOAT)
+    if (vector->storage->kind == STORAGE_FLOAT)
         ((float *)vector->values)[row] = (float)value;
     else
         ((double *)vector->values)[row] = value;

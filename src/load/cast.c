@@ -20,7 +20,8 @@ typedef struct {
 
 static bool is_fraction(const Storage *storage)
 {
-    return storage->held == HELD_DECIMAL || storage->held == HELD_FLOAT || storage->held == HELD_DOUBLE;
+    return storage->kind == STORAGE_DECIMAL || storage->kind == STORAGE_FLOAT ||
+           storage->kind == STORAGE_DOUBLE;
 }
 
 static bool is_nested(const Storage *storage)
@@ -30,7 +31,7 @@ static bool is_nested(const Storage *storage)
 
 static bool is_datetime(const Storage *storage)
 {
-    return storage->held >= HELD_DATE && storage->held <= HELD_TIMESTAMPTZ;
+    return storage->kind >= STORAGE_DATE && storage->kind <= STORAGE_TIMESTAMPTZ;
 }
 
 /* A JSON scalar goes on as its text, and so does whatever a format is to read. */
@@ -40,7 +41,7 @@ static ResolvedCast resolve(const Cast *cast, const char *value)
     if (is_datetime(resolved.from) || g_str_equal(cast->from, cast->to))
         resolved.cast.format = NULL;
     bool unwraps =
-        resolved.from->held == HELD_JSON && resolved.to->held != HELD_JSON && !is_nested(resolved.to);
+        resolved.from->kind == STORAGE_JSON && resolved.to->kind != STORAGE_JSON && !is_nested(resolved.to);
     resolved.value = unwraps                ? sql_format("(%s ->> '$')", value)
                      : resolved.cast.format ? sql_format("CAST(%s AS VARCHAR)", value)
                                             : g_strdup(value);
@@ -63,8 +64,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResolvedCast, resolved_clear)
 static bool goes_by_digits(const ResolvedCast *resolved)
 {
     return is_fraction(resolved->from) && is_fraction(resolved->to) &&
-           resolved->from->held != resolved->to->held &&
-           (resolved->from->held == HELD_DECIMAL || resolved->to->held == HELD_DECIMAL);
+           resolved->from->kind != resolved->to->kind &&
+           (resolved->from->kind == STORAGE_DECIMAL || resolved->to->kind == STORAGE_DECIMAL);
 }
 
 static char *resolved_sql(const ResolvedCast *resolved)
@@ -74,13 +75,13 @@ static char *resolved_sql(const ResolvedCast *resolved)
         return sql_format("CAST(strptime(%s, %L) AS %s)", resolved->value, cast->format, cast->to);
     if (g_str_equal(cast->from, cast->to) && !resolved->to->spelled)
         return g_strdup(resolved->value);
-    if (resolved->to->held == HELD_JSON && resolved->from->held != HELD_VARCHAR)
+    if (resolved->to->kind == STORAGE_JSON && resolved->from->kind != STORAGE_VARCHAR)
         return sql_format("to_json(%s)", resolved->value);
-    if (resolved->to->held == HELD_VARCHAR && is_nested(resolved->from))
+    if (resolved->to->kind == STORAGE_VARCHAR && is_nested(resolved->from))
         return sql_format("CAST(to_json(%s) AS VARCHAR)", resolved->value);
-    if (resolved->to->held == HELD_BLOB && resolved->from->held == HELD_VARCHAR)
+    if (resolved->to->kind == STORAGE_BLOB && resolved->from->kind == STORAGE_VARCHAR)
         return sql_format("encode(%s)", resolved->value);
-    if (is_nested(resolved->to) && resolved->from->held == HELD_VARCHAR)
+    if (is_nested(resolved->to) && resolved->from->kind == STORAGE_VARCHAR)
         return sql_format("CAST(CAST(%s AS JSON) AS %s)", resolved->value, cast->to);
     return sql_format("CAST(%s%s AS %s)", resolved->value, goes_by_digits(resolved) ? "::VARCHAR" : "",
                       cast->to);
@@ -107,12 +108,12 @@ static char *same_digits_sql(const char *value, const char *result)
 
 static const char *pattern_of(const ResolvedCast *resolved)
 {
-    switch (resolved->to->held) {
-    case HELD_DATE:
+    switch (resolved->to->kind) {
+    case STORAGE_DATE:
         return DATE_PATTERN "([T ]00:00(:00(\\.0+)?)?Z?)?";
-    case HELD_TIMESTAMP:
+    case STORAGE_TIMESTAMP:
         return resolved->to->scale < 6 ? NULL : DATE_PATTERN "([T ]" TIME_PATTERN ")?";
-    case HELD_TIMESTAMPTZ:
+    case STORAGE_TIMESTAMPTZ:
         return DATE_PATTERN "([T ]" TIME_PATTERN OFFSET_PATTERN "?)?";
     default:
         break;
@@ -125,27 +126,27 @@ static const char *pattern_of(const ResolvedCast *resolved)
 }
 
 /* A condition under which text, once cast, still says the same. */
-static char *text_kept_sql(const ResolvedCast *resolved, const char *result)
+static char *text_lossless_sql(const ResolvedCast *resolved, const char *result)
 {
-    Held held = resolved->to->held;
+    StorageKind kind = resolved->to->kind;
     const char *pattern = pattern_of(resolved);
     if (pattern)
         return sql_format("regexp_full_match(%s, %L)", resolved->value, pattern);
-    if (held == HELD_INTEGER || is_fraction(resolved->to)) {
+    if (kind == STORAGE_INTEGER || is_fraction(resolved->to)) {
         g_autofree char *same = same_digits_sql(resolved->value, result);
         return sql_format("regexp_full_match(%s, %L) AND %s", resolved->value,
                           resolved->cast.decimal_comma ? WHOLE_PATTERN : NUMBER_PATTERN, same);
     }
     bool any_spelling = resolved->cast.lenient &&
                         strings_contain((const char *[]){"UUID", "INTERVAL", NULL}, resolved->cast.to);
-    if (any_spelling || held == HELD_BOOLEAN || held == HELD_JSON || held == HELD_BLOB)
+    if (any_spelling || kind == STORAGE_BOOLEAN || kind == STORAGE_JSON || kind == STORAGE_BLOB)
         return g_strdup("true");
     return sql_format("CAST(%s AS VARCHAR) = %s", result, resolved->value);
 }
 
 /* A condition under which the instant shows the time that was written: not one that its zone's clocks
  * skipped. A day still has a start. */
-static char *clock_kept_sql(const ResolvedCast *resolved, const char *result, const char *parsed)
+static char *clock_lossless_sql(const ResolvedCast *resolved, const char *result, const char *parsed)
 {
     const char *format = resolved->cast.format;
     if (strstr(format, "%Z")) {
@@ -154,19 +155,19 @@ static char *clock_kept_sql(const ResolvedCast *resolved, const char *result, co
         return sql_format("timezone(%s, %s) = timezone('UTC', strptime(replace(%s, %s, 'UTC'), %L))", zone,
                           result, resolved->value, zone, format);
     }
-    bool local = resolved->to->held == HELD_TIMESTAMPTZ && !strstr(format, "%z") &&
+    bool local = resolved->to->kind == STORAGE_TIMESTAMPTZ && !strstr(format, "%z") &&
                  g_regex_match_simple("%-?[HIcTX]", format, 0, 0);
     return local ? sql_format("CAST(%s AS TIMESTAMP) = %s", result, parsed) : g_strdup("true");
 }
 
 /* strptime takes 24 for a year of four digits, and the words "epoch" and "infinity" for a day in 1900. */
-static char *format_kept_sql(const ResolvedCast *resolved, const char *result)
+static char *format_lossless_sql(const ResolvedCast *resolved, const char *result)
 {
     const char *value = resolved->value;
     if (!is_datetime(resolved->to))
         return sql_format("regexp_matches(%s, '\\d')", value);
     g_autofree char *parsed = sql_format("strptime(%s, %L)", value, resolved->cast.format);
-    g_autofree char *clock = clock_kept_sql(resolved, result, parsed);
+    g_autofree char *clock = clock_lossless_sql(resolved, result, parsed);
     return sql_format("%s = %s AND %s AND CASE WHEN year(%s) > 1900 THEN true"
                       "  WHEN year(%s) >= 1000 THEN regexp_matches(%s, '\\d')"
                       "  ELSE contains(%s, lpad(greatest(year(%s), 1)::VARCHAR, 4, '0')) END",
@@ -175,28 +176,28 @@ static char *format_kept_sql(const ResolvedCast *resolved, const char *result)
 
 static bool is_embedding(const Storage *storage)
 {
-    return storage->held == HELD_ARRAY && storage_member(storage, 0)->held == HELD_FLOAT;
+    return storage->kind == STORAGE_ARRAY && storage_member(storage, 0)->kind == STORAGE_FLOAT;
 }
 
-static char *kept_sql(const ResolvedCast *resolved, const char *result)
+static char *lossless_sql(const ResolvedCast *resolved, const char *result)
 {
     const Cast *cast = &resolved->cast;
-    bool from_text = resolved->from->held == HELD_VARCHAR || resolved->from->held == HELD_JSON;
+    bool from_text = resolved->from->kind == STORAGE_VARCHAR || resolved->from->kind == STORAGE_JSON;
     if (cast->format)
-        return format_kept_sql(resolved, result);
+        return format_lossless_sql(resolved, result);
     if (g_str_equal(cast->from, cast->to) || is_embedding(resolved->to))
         return g_strdup("true");
     if (from_text && is_nested(resolved->to))
         return sql_format("json_contains(to_json(%s), %s) AND json_contains(%s, to_json(%s))", result,
                           resolved->value, resolved->value, result);
     if (from_text)
-        return text_kept_sql(resolved, result);
-    if (resolved->from->held == HELD_TIMESTAMPTZ && resolved->to->held == HELD_TIMESTAMP)
+        return text_lossless_sql(resolved, result);
+    if (resolved->from->kind == STORAGE_TIMESTAMPTZ && resolved->to->kind == STORAGE_TIMESTAMP)
         return g_strdup("false");
     if (goes_by_digits(resolved))
         return same_digits_sql(resolved->value, result);
     g_autofree char *back = sql_format("CAST(%s AS %s) = %s", result, cast->from, resolved->value);
-    if (resolved->from->held != HELD_DOUBLE || resolved->to->held != HELD_FLOAT)
+    if (resolved->from->kind != STORAGE_DOUBLE || resolved->to->kind != STORAGE_FLOAT)
         return g_steal_pointer(&back);
     g_autofree char *same = same_digits_sql(resolved->value, result);
     return sql_format("(%s OR %s)", back, same);
@@ -206,12 +207,12 @@ char *cast_changes_sql(const Cast *cast, const char *value)
 {
     g_auto(ResolvedCast) resolved = resolve(cast, value);
     bool same_type = g_str_equal(resolved.cast.from, resolved.cast.to);
-    bool holds_all = resolved.to->held == HELD_VARCHAR ||
-                     (resolved.to->held == HELD_JSON && resolved.from->held != HELD_VARCHAR);
+    bool holds_all = resolved.to->kind == STORAGE_VARCHAR ||
+                     (resolved.to->kind == STORAGE_JSON && resolved.from->kind != STORAGE_VARCHAR);
     if (holds_all || (same_type && !resolved.to->spelled))
         return NULL;
     g_autofree char *result = resolved_sql(&resolved);
-    g_autofree char *kept = kept_sql(&resolved, result);
+    g_autofree char *lossless = lossless_sql(&resolved, result);
     return sql_format("%s IS NOT NULL AND TRY(%s IS NOT NULL AND %s) IS NOT TRUE", resolved.value, result,
-                      kept);
+                      lossless);
 }

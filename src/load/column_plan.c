@@ -126,11 +126,11 @@ static const char *pin_hint(const Storage *storage, const ColumnPlan *plan, cons
 {
     if (!bad->file)
         return "Pin a type that holds it, or load the table anew with --rebuild.";
-    if (storage->held >= HELD_DATE && storage->held <= HELD_TIMESTAMPTZ && !plan->pin->format)
+    if (storage->kind >= STORAGE_DATE && storage->kind <= STORAGE_TIMESTAMPTZ && !plan->pin->format)
         return "Clean the value, pin a type that holds it, or give its format: { type: \"DATE\", format: \"%d.%m.%Y\" }.";
     if (plan->pin->format && strstr(plan->pin->format, "%Z"))
         return "Clean the value. A zone such as BST or CST is ambiguous: replace it with its offset, and use %z.";
-    if (storage->held == HELD_ARRAY)
+    if (storage->kind == STORAGE_ARRAY)
         return "Give every row an array of that length, or null; or pin the length that the arrays have.";
     if (bad->file->delimiter)
         return "Clean the value with `map`, list it in `csv.nulls`, or pin a type that holds it.";
@@ -146,7 +146,7 @@ bool fail_pin(GError **error, const ColumnPlan *plan, const BadValue *bad)
         fail(error, PROBLEM_TYPE_PIN_VIOLATION,
              "`%s` is pinned as %s in the format %s, which does not fit %s", plan->name, type,
              plan->pin->format, value);
-    else if (storage->held == HELD_ARRAY)
+    else if (storage->kind == STORAGE_ARRAY)
         fail(error, PROBLEM_TYPE_PIN_VIOLATION,
              "`%s` is pinned as %s, an array of exactly %d values, which cannot hold %s", plan->name, type,
              storage->size, value);

@@ -109,7 +109,8 @@ bool fit_check_arriving(FitCheck *fit_check, ColumnPlan *plan, const char *type,
     bool formatted = column_plan_format(plan);
     if (bad->excerpt || profile->count == 0 || (!storage->spelled && !formatted))
         return true;
-    return check_casting(fit_check, plan, type, formatted || storage->held == HELD_SPELLED, fit, bad, error);
+    return check_casting(fit_check, plan, type, formatted || storage->kind == STORAGE_TEXT_TO_CAST, fit, bad,
+                         error);
 }
 
 bool fit_check_stored(const FitCheck *fit_check, const ColumnPlan *plan, const char *type, BadValue *bad,

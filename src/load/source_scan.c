@@ -252,7 +252,7 @@ static char *cells_select(const SourceScan *scan, bool labelled)
     GString *sql = g_string_new("SELECT ");
     FOR_EACH (const ColumnPlan, plan, scan->plans) {
         const Storage *storage = scan->table.storages->pdata[COLUMN_FIRST + plan_index];
-        bool as_text = storage->held == HELD_SPELLED || column_plan_format(plan);
+        bool as_text = storage->kind == STORAGE_TEXT_TO_CAST || column_plan_format(plan);
         g_autofree char *column = g_strdup_printf("c%u", COLUMN_FIRST + plan_index);
         g_autofree char *value = cast_sql(
             &(Cast){as_text ? "VARCHAR" : plan->type, plan->type, .format = column_plan_format(plan)},

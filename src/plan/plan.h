@@ -33,7 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 bool plan_includes(const Plan *plan, const char *name);
 
-/* The asset's own verdict, with what the command line adds. A run asks when the item's turn has come. */
+/* The asset's own verdict, with what the command line adds. A run asks just before the item's step starts. */
 Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts);
 
 /* A Verdict for each item ahead of time, taking it that each step before it changes its table. */

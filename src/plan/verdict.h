@@ -47,7 +47,7 @@ void warn_of_outdated_rows(Problems *problems, const Asset *asset, const TableSt
 /* Whether another kind of asset made the table, so that this one cannot go on from it. */
 bool kind_changed(const Asset *asset, const TableState *state);
 
-/* Whether the table has yet to be held to the asset's key and checks. */
+/* Whether the table has yet to be checked against the asset's key and checks. */
 bool checks_changed(const Asset *asset, const TableState *state);
 
 /* "fetch", "rebuild", "update" or "skip"; a check counts as an update. */

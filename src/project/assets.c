@@ -1,6 +1,6 @@
 /* What DuckDB and Bun have said of each file is cached in the ledger, in one note:
  *
- *     {croft: the build that wrote it, files: {path: {hash, description, rulesHash, checks, ruleProblems}}}
+ *     {croft: the build that wrote it, files: {path: {hash, description, rulesHash, rules, ruleProblems}}}
  *
  * Invariants:
  * - An Asset is always made from such an entry, cached or new, so the two cannot differ.

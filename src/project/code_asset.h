@@ -62,7 +62,7 @@ struct CodeDefinition {
     json_t *sources; /* {file: its SHA-256}, as they were described */
 };
 
-/* Loads the files, which are relative to `root`, with one start of Bun as a check. Returns an array with a
+/* Loads the files, which are relative to `root`, with one start of Bun as a rule. Returns an array with a
  * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
  * for Ctrl-C, and for a Bun that cannot start. One that can be cached has read no secret. */
 json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const Cancel *cancel,

@@ -56,7 +56,7 @@ typedef enum {
     ASSET_PATH_COUNT,
 } AssetPath;
 
-/* The absolute path of an asset's belonging; with `asset` NULL, of the folder that has those of all. */
+/* The absolute path of one of these; with `asset` NULL, of the folder that has it for every asset. */
 char *project_asset_path(const Project *project, AssetPath which, const char *asset);
 
 /* The lock that is held while an asset is built: NULL without an error when another run has it. */

@@ -1,4 +1,4 @@
-/* A description is {description, key, keyLine, checks: [{text, blocking, line}], inputs: {table: [line,
+/* A description is {description, key, keyLine, rules: [{text, blocking, line}], inputs: {table: [line,
  * column]}, fingerprint, aggregates, problems}. What is empty is left out, since every command reads them
  * all. */
 #include "project/sql_asset.h"

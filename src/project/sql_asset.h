@@ -1,4 +1,4 @@
-/* An SQL asset's own part. Parsing its source gives a description, which is JSON and can be kept; the Asset
+/* An SQL asset's own part. Parsing its source gives a description, which is JSON and can be cached; the Asset
  * is made from the source and the description, without DuckDB. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Kept work: files that a step staged but could not commit, in .croft/staged/NAME/, so that the next step of
+/* Staged work: files that a step made but could not commit, in .croft/kept/NAME/, so that the next step of
  * the asset need not fetch or compute them again.
  *
  * Invariants:

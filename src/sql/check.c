@@ -58,7 +58,7 @@ static bool parse_form(Check *check, GError **error)
     bool counts = check->kind == CHECK_MIN_ROWS;
     if (!arguments || (counts && !read_count(STRINGS(arguments), &check->min_rows))) {
         fail(error, PROBLEM_CHECK_INVALID, "`%s` is not of the form %s", check->text, EXAMPLES[check->kind]);
-        return problem_hint(*error, "%s takes %s, and stands alone: write each rule by itself.",
+        return problem_hint(*error, "%s takes %s, and stands alone: write each check by itself.",
                             FORMS[check->kind],
                             counts ? "one whole number" : "names of columns, not expressions or text");
     }
@@ -73,7 +73,7 @@ static bool parse_form(Check *check, GError **error)
 
 static bool refuse(const Check *check, Problem *problem)
 {
-    problem_reword(problem, "the rule `%s` is invalid: %s", check->text, problem->message);
+    problem_reword(problem, "the check `%s` is invalid: %s", check->text, problem->message);
     g_autofree char *hint = g_strdup(problem_fields(problem)->hint);
     bool has_own_hint = !g_str_has_prefix(hint, "Correct the SQL");
     problem_recode(problem, PROBLEM_CHECK_INVALID);
@@ -94,7 +94,7 @@ static bool hint_at_form(const Check *check, Problem *problem)
 static bool parse_expression(Check *check, Db *db, GError **error)
 {
     if (token_first(check->text).kind == TOKEN_END)
-        return fail(error, PROBLEM_CHECK_INVALID, "the rule is empty");
+        return fail(error, PROBLEM_CHECK_INVALID, "the check is empty");
     g_autoptr(Select) select = select_parse_condition(db, check->text, error);
     if (problem_is(*error, PROBLEM_SQL_SYNTAX) || problem_is(*error, PROBLEM_QUOTE_IDENTIFIER))
         return refuse(check, *error) || hint_at_form(check, *error);
@@ -131,9 +131,9 @@ static bool explain_expression(const Check *check, Problem *problem)
     Token first = token_first(check->text);
     bool all_quoted = first.kind == TOKEN_NAME && token_first(first.end).kind == TOKEN_END;
     if (all_quoted && strpbrk(check->text, "<>=("))
-        problem_hint(problem, "Write the rule without quotes around it.");
+        problem_hint(problem, "Write the check without quotes around it.");
     if (problem_is(problem, PROBLEM_UNKNOWN_COLUMN))
-        return problem_reword(problem, "the rule `%s` names `%s`, and there is no such column", check->text,
+        return problem_reword(problem, "the check `%s` names `%s`, and there is no such column", check->text,
                               name);
 
     if (strstr(problem->message, "cannot contain aggregates") ||
@@ -159,13 +159,13 @@ static bool bind_expression(const Check *check, Db *db, const char *relation, GE
     const char *type = ((const Column *)result->pdata[0])->type;
     if (g_str_equal(type, "BOOLEAN") || g_str_equal(type, "\"NULL\""))
         return true;
-    fail(error, PROBLEM_CHECK_INVALID, "the rule `%s` gives %s, not true or false", check->text, type);
+    fail(error, PROBLEM_CHECK_INVALID, "the check `%s` gives %s, not true or false", check->text, type);
     return problem_hint(*error, "Compare it with something, as in `amount > 0`, or use not_null(column).");
 }
 
 bool check_bind(const Check *check, Db *db, const char *relation, const Columns *columns, GError **error)
 {
-    g_autofree char *subject = g_strdup_printf("the rule `%s`", check->text);
+    g_autofree char *subject = g_strdup_printf("the check `%s`", check->text);
     bool bound = check->kind == CHECK_EXPRESSION
                      ? bind_expression(check, db, relation, error)
                      : columns_require(columns, STRINGS(check->columns), subject, error);

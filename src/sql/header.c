@@ -142,7 +142,7 @@ static const struct {
     {"^/\\*(?s:.*\\n)?[ \\t*]*(key|check|warn):", false,
      "The header is made of `--` comments: `-- key: id`."},
     {"^--\\s*(AND|OR)\\s", true,
-     "A rule ends with its line. Join the two lines, or give each its own `check:`."},
+     "A check ends with its line. Join the two lines, or give each its own `check:`."},
 };
 
 static void warn_of_near_miss(Header *header, const char *comment, Place place)

@@ -13,7 +13,7 @@ typedef struct {
     char *description; /* NULL when there is none */
     GStrv key;
     int key_line;
-    GPtrArray *checks;  /* of HeaderRule, in the file's order */
+    GPtrArray *checks;  /* of HeaderCheck, in the file's order */
     Problems *problems; /* with lines and columns, but no file */
 } Header;
 

@@ -77,10 +77,10 @@ static bool bind_check(const Transaction *tx, const Check *check, GError **error
 static bool fail_to_apply(const Check *check, GError **error)
 {
     problem_fields(*error)->line = check->line;
-    return problem_reword(*error, "the rule `%s` cannot be applied: %s", check->text, (*error)->message);
+    return problem_reword(*error, "the check `%s` cannot be applied: %s", check->text, (*error)->message);
 }
 
-/* Sets `failure` to {check, line, count, samples} if the check does not hold. */
+/* Sets `failure` to {rule, line, count, samples} if the check does not hold. */
 static bool judge(const Transaction *tx, const Check *check, const CheckOptions *options, json_t **failure,
                   GError **error)
 {
@@ -210,11 +210,11 @@ void checks_warn(Transaction *tx)
         Problem *warning = problems_take(tx->warnings, &error);
         problem_fields(warning)->severity = SEVERITY_WARNING;
         if (problem_is(warning, PROBLEM_CHECK_FAILED))
-            problem_hint(warning, "Correct the data or the code, or change the rule.");
+            problem_hint(warning, "Correct the data or the code, or change the check.");
         problem_effect(
             warning, "%s",
             check->blocking
                 ? "The preview has only a part of what this check depends on, so it may hold in a run."
-                : "The rows were written: this rule only warns.");
+                : "The rows were written: this check only warns.");
     }
 }

@@ -1,4 +1,4 @@
-/* Holding a table to its checks, inside the transaction that wrote it. */
+/* Running a table's checks, inside the transaction that wrote it. */
 #pragma once
 
 #include "sql/check.h"
@@ -19,7 +19,7 @@ typedef struct {
 } CheckOptions;
 
 /* Fails with one CHECK_FAILED for all blocking checks that do not hold, and leaves the others in
- * tx->advisory. Its details are {failures: [{check, count, samples: [text]}]}. */
+ * tx->advisory. Its details are {failures: [{rule, count, samples: [text]}]}. */
 bool checks_enforce(Transaction *tx, const CheckOptions *options, GError **error);
 
 /* Adds to tx->warnings for each advisory check that does not hold, or cannot be applied. Call it after the

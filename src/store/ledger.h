@@ -13,7 +13,7 @@ void ledger_close(Ledger *ledger);
 /* Whether the file was found damaged, and replaced. */
 bool ledger_was_reset(const Ledger *ledger);
 
-/* Notes are JSON values, each on a shelf under a name. Those from NOTE_FILES on are named by asset, and
+/* Notes are JSON values, each with a kind and a name. Those from NOTE_FILES on are named by asset, and
  * follow a rename. */
 typedef enum {
     NOTE_STATE_CACHE, /* the warehouse's states */

@@ -29,7 +29,7 @@ typedef struct {
     int64_t rows;
     int64_t digest;  /* the sum of its rows' hashes, by which edits from outside are noticed */
     char *engine;    /* the DuckDB version whose hash that is */
-    char *checks;    /* a fingerprint of the key and checks that the whole table has been held to */
+    char *checks;    /* a fingerprint of the key and checks that the whole table has passed */
     json_t *checked; /* {table: its version}: the other tables that those checks read, as they were then */
     Tamper tamper;
 

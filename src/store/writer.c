@@ -227,7 +227,7 @@ static bool write_rows(Writer *writer, GError **error)
 }
 
 /* Stored rows that break a new check may be replaced by the writes to come. Until the last of those, the
- * checks apply only to the rows that are given, and the table does not count as held to them. */
+ * checks apply only to the rows that are given, and the table does not count as having passed them. */
 static bool enforce_checks(Writer *writer, GError **error)
 {
     TableState *state = writer->tx->state;

@@ -61,7 +61,7 @@ static GArray *find_uses(const char *select, Strings values)
     return uses;
 }
 
-/* With `probed`, that use is the only parameter left, since DuckDB infers no type once any is in doubt. */
+/* With `probed`, that use is the only parameter left, since DuckDB infers no type once any is ambiguous. */
 static char *spell(const char *select, const GArray *uses, const Use *probed)
 {
     GString *sql = g_string_new(NULL);

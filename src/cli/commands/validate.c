@@ -53,7 +53,7 @@ const Command command_validate = {
     .name = "validate",
     .summary = "find every problem that shows without touching data",
     .about =
-        "Checks headers, options, rules and secrets, and binds each SQL asset against the columns that its "
+        "Looks at headers, options, checks and secrets, and binds each SQL asset against the columns that its "
         "inputs' code gives now, so a column renamed upstream is reported before anything is built. With "
         "names, it checks those assets and what they need, and lists their columns. It reads no rows, makes "
         "no request, and never waits for a run.",

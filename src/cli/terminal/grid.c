@@ -125,18 +125,18 @@ static bool fit(Grid *grid)
     return too_wide;
 }
 
-static void draw_check(const Grid *grid, const char *left, const char *joint, const char *right)
+static void draw_border(const Grid *grid, const char *left, const char *joint, const char *right)
 {
     if (grid->look != GRID_BOXED)
         return;
-    g_autoptr(GString) check = g_string_new(left);
+    g_autoptr(GString) border = g_string_new(left);
     for (guint i = 0; i < grid->shown; i++) {
         for (int n = column_at(grid, i)->width + 2; n > 0; n--)
-            g_string_append(check, "─");
-        g_string_append(check, i + 1 < grid->shown ? joint : right);
+            g_string_append(border, "─");
+        g_string_append(border, i + 1 < grid->shown ? joint : right);
     }
     page_pad(grid->page, grid->indent);
-    page_put(grid->page, STYLE_FAINT, check->str);
+    page_put(grid->page, STYLE_FAINT, border->str);
     page_newline(grid->page);
 }
 
@@ -222,14 +222,14 @@ bool grid_draw(Grid *grid)
     g_assert(count > 0 && grid->cells->len % count == 0);
     bool cut = fit(grid);
 
-    draw_check(grid, "┌", "┬", "┐");
+    draw_border(grid, "┌", "┬", "┐");
     bool headings = draw_head(grid, false);
     bool notes = draw_head(grid, true);
     if ((headings || notes) && grid->cells->len)
-        draw_check(grid, "├", "┼", "┤");
+        draw_border(grid, "├", "┼", "┤");
     for (guint at = 0; at < grid->cells->len; at += count)
         draw_row(grid, &g_array_index(grid->cells, GridCell, at));
-    draw_check(grid, "└", "┴", "┘");
+    draw_border(grid, "└", "┴", "┘");
     if (grid->shown < count)
         name_hidden_columns(grid);
     return cut;

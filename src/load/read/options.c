@@ -140,8 +140,8 @@ static bool parse_format(const json_t *value, Format *format, GError **error)
 static bool check_pin_format(const Pin *pin, const json_t *value, const char *option, GError **error)
 {
     g_autoptr(Storage) storage = storage_of(pin->type);
-    bool timed =
-        (storage->held >= HELD_DATE && storage->held <= HELD_TIMESTAMPTZ) || g_str_equal(pin->type, "TIME");
+    bool timed = (storage->kind >= STORAGE_DATE && storage->kind <= STORAGE_TIMESTAMPTZ) ||
+                 g_str_equal(pin->type, "TIME");
     if (!timed) {
         fail(error, PROBLEM_ASSET_INVALID, "`%s` has a format, which only dates and times take", option);
         problem_hint(*error, "Remove the format; `csv.decimal` says how numbers are written.");
@@ -150,7 +150,7 @@ static bool check_pin_format(const Pin *pin, const json_t *value, const char *op
     static const char valid[] = "^[^%]*(%(-[dmHIMSjy]|[aAbBcdfgGhHIjmMnpSuUVwWxXyYzZT%])[^%]*)+$";
     if (!pin->format || !g_regex_match_simple(valid, pin->format, 0, 0))
         return refuse(error, option, "a format such as \"%d.%m.%Y\"", value);
-    if (storage->held != HELD_TIMESTAMPTZ && g_regex_match_simple("%[zZ]", pin->format, 0, 0)) {
+    if (storage->kind != STORAGE_TIMESTAMPTZ && g_regex_match_simple("%[zZ]", pin->format, 0, 0)) {
         fail(error, PROBLEM_ASSET_INVALID, "the format of `%s` reads an offset, which a %s would drop",
              option, pin->type);
         problem_hint(*error, "Pin the column as TIMESTAMPTZ.");

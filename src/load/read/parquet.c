@@ -115,17 +115,17 @@ static char *json_value_sql(const Field *field)
 {
     g_autoptr(Storage) storage = storage_of(field->type);
     int i = field->index;
-    switch (storage->held) {
-    case HELD_DECIMAL:
+    switch (storage->kind) {
+    case STORAGE_DECIMAL:
         return sql_format(storage->precision > NUMBER_SAFE_DIGITS ? "f%d::VARCHAR" : "f%d", i);
-    case HELD_TIMESTAMP:
+    case STORAGE_TIMESTAMP:
         return sql_format("replace(f%d::VARCHAR, ' ', 'T')", i);
-    case HELD_TIMESTAMPTZ:
+    case STORAGE_TIMESTAMPTZ:
         return sql_format(
             "if(isfinite(f%d), strftime(make_timestamp(epoch_us(f%d)), '%%Y-%%m-%%dT%%H:%%M:%%S.%%fZ'),"
             " f%d::VARCHAR)",
             i, i, i);
-    case HELD_BLOB:
+    case STORAGE_BLOB:
         return sql_format("base64(f%d)", i);
     default:
         return sql_format("f%d", i);

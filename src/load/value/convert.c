@@ -68,7 +68,7 @@ static inline bool read_number(const Cell *cell, const Conversion *conversion, c
 {
     bool pinned = conversion->fit == FIT_PINNED;
     if (cell->kind == CELL_STRING) {
-        bool as_decimal = storage->held == HELD_DECIMAL &&
+        bool as_decimal = storage->kind == STORAGE_DECIMAL &&
                           (conversion->fit == FIT_STORED || storage->precision > NUMBER_SAFE_DIGITS);
         if (!pinned && !as_decimal)
             return conversion->stand_ins && number_read(cell, '.', number) &&
@@ -97,7 +97,7 @@ static inline bool store_exact_number(const Cell *cell, const Conversion *conver
     if (!read_number(cell, conversion, storage, &number) ||
         !number_to_integer(&number, storage->scale, &value))
         return false;
-    bool fits = storage->held == HELD_DECIMAL
+    bool fits = storage->kind == STORAGE_DECIMAL
                     ? number_whole_digits(&number) <= storage->precision - storage->scale
                     : in_range(value, storage);
     return fits && put_whole(slot, value);
@@ -109,9 +109,9 @@ static inline bool store_real(const Cell *cell, const Conversion *conversion, Ve
     if (!read_number(cell, conversion, slot.storage, &number))
         return false;
     double value = number_to_double(&number);
-    bool fits = slot.storage->held == HELD_DOUBLE ? number_fits_double(&number)
-                : conversion->embedding           ? isfinite((float)value) || number.class >= NUMBER_INFINITE
-                                                  : number_fits_float(&number);
+    bool fits = slot.storage->kind == STORAGE_DOUBLE ? number_fits_double(&number)
+                : conversion->embedding ? isfinite((float)value) || number.class >= NUMBER_INFINITE
+                                        : number_fits_float(&number);
     if (fits && slot.vector)
         vector_set_real(slot.vector, slot.row, value);
     return fits;
@@ -120,7 +120,7 @@ static inline bool store_real(const Cell *cell, const Conversion *conversion, Ve
 /* DuckDB's own dates before and after all others, as asset code gets them. */
 static bool store_endless(const Cell *cell, VectorSlot slot)
 {
-    int64_t end = slot.storage->held == HELD_DATE ? INT32_MAX : INT64_MAX;
+    int64_t end = slot.storage->kind == STORAGE_DATE ? INT32_MAX : INT64_MAX;
     return (cell_is(cell, "infinity") && put_whole(slot, end)) ||
            (cell_is(cell, "-infinity") && put_whole(slot, -end));
 }
@@ -142,7 +142,7 @@ static bool store_timestamp(DateTime *datetime, const Conversion *conversion, Ve
     int decimals = slot.storage->scale;
     if (!datetime_fits_decimals(datetime, decimals) || (!datetime->has_time && conversion->fit == FIT_SAME))
         return false;
-    bool zoned = slot.storage->held == HELD_TIMESTAMPTZ;
+    bool zoned = slot.storage->kind == STORAGE_TIMESTAMPTZ;
     if (datetime->has_offset != zoned && (!zoned || (datetime->has_time && conversion->fit != FIT_PINNED) ||
                                           !find_offset(conversion->zone, datetime)))
         return false;
@@ -159,7 +159,7 @@ static inline bool store_datetime(const Cell *cell, const Conversion *conversion
         return false;
     if (!datetime_read(cell, conversion->locale.day_first, &datetime))
         return cell->kind == CELL_STRING && store_endless(cell, slot);
-    if (slot.storage->held != HELD_DATE)
+    if (slot.storage->kind != STORAGE_DATE)
         return store_timestamp(&datetime, conversion, slot);
     bool midnight = datetime.seconds == 0 && datetime_fits_decimals(&datetime, 0) && datetime.offset_s == 0;
     return (!datetime.has_time || (midnight && conversion->fit == FIT_PINNED)) &&
@@ -238,9 +238,9 @@ static GArray *members_of(const char *text)
 static bool store_items(const GArray *items, const Conversion *conversion, VectorSlot slot)
 {
     size_t start = slot.row * items->len;
-    if (slot.storage->held == HELD_ARRAY && items->len != (guint)slot.storage->size)
+    if (slot.storage->kind == STORAGE_ARRAY && items->len != (guint)slot.storage->size)
         return false;
-    if (slot.storage->held == HELD_LIST && slot.vector)
+    if (slot.storage->kind == STORAGE_LIST && slot.vector)
         start = vector_set_list(slot.vector, slot.row, items->len);
     for (guint i = 0; i < items->len; i++)
         if (!store_member(g_array_index(items, Cell, i), conversion, member_slot(slot, 0, start + i)))
@@ -299,14 +299,14 @@ static bool store_fields(const GArray *members, const Conversion *conversion, Ve
 
 static bool store_nested(const Cell *cell, const Conversion *conversion, VectorSlot slot)
 {
-    Held held = slot.storage->held;
-    bool object = held == HELD_MAP || held == HELD_STRUCT;
+    StorageKind kind = slot.storage->kind;
+    bool object = kind == STORAGE_MAP || kind == STORAGE_STRUCT;
     if (cell->kind != CELL_NESTED || cell->text[0] != (object ? '{' : '['))
         return false;
     Conversion inner = *conversion;
     inner.fit = conversion->fit == FIT_PINNED ? FIT_PINNED : FIT_SAME;
     inner.stand_ins = true;
-    inner.embedding = held == HELD_ARRAY;
+    inner.embedding = kind == STORAGE_ARRAY;
 
     g_autofree char *text = padded(cell);
     g_autoptr(GArray) members = members_of(text);
@@ -315,34 +315,34 @@ static bool store_nested(const Cell *cell, const Conversion *conversion, VectorS
     if (!object)
         return store_items(members, &inner, slot);
     return names_differ(members) &&
-           (held == HELD_MAP ? store_entries(members, &inner, slot) : store_fields(members, &inner, slot));
+           (kind == STORAGE_MAP ? store_entries(members, &inner, slot) : store_fields(members, &inner, slot));
 }
 
 bool cell_store(const Cell *cell, const Conversion *conversion, const Storage *storage, Vector *vector,
                 size_t row)
 {
     VectorSlot slot = {storage, vector, row};
-    switch (storage->held) {
-    case HELD_VARCHAR:
+    switch (storage->kind) {
+    case STORAGE_VARCHAR:
         return (conversion->fit != FIT_SAME || is_text(cell)) && put_bytes(slot, cell->text, cell->length);
-    case HELD_SPELLED:
+    case STORAGE_TEXT_TO_CAST:
         return cell->kind != CELL_NESTED && cell->kind != CELL_BYTES &&
                put_bytes(slot, cell->text, cell->length);
-    case HELD_BOOLEAN:
+    case STORAGE_BOOLEAN:
         return store_boolean(cell, conversion, slot);
-    case HELD_INTEGER:
-    case HELD_DECIMAL:
+    case STORAGE_INTEGER:
+    case STORAGE_DECIMAL:
         return store_exact_number(cell, conversion, slot);
-    case HELD_FLOAT:
-    case HELD_DOUBLE:
+    case STORAGE_FLOAT:
+    case STORAGE_DOUBLE:
         return store_real(cell, conversion, slot);
-    case HELD_DATE:
-    case HELD_TIMESTAMP:
-    case HELD_TIMESTAMPTZ:
+    case STORAGE_DATE:
+    case STORAGE_TIMESTAMP:
+    case STORAGE_TIMESTAMPTZ:
         return store_datetime(cell, conversion, slot);
-    case HELD_BLOB:
+    case STORAGE_BLOB:
         return store_blob(cell, conversion, slot);
-    case HELD_JSON:
+    case STORAGE_JSON:
         return cell->kind == CELL_CSV ? store_parsed(cell, conversion, slot) : store_json(cell, slot);
     default:
         return cell->kind == CELL_CSV ? store_parsed(cell, conversion, slot)
@@ -355,9 +355,9 @@ static bool proves_number(const Profile *profile, const Storage *storage)
     int digits = profile->whole_digits[0];
     if (!profile_all(profile, IS_NUMBER) || profile->any & HAS_OTHER_CURRENCY)
         return false;
-    if (storage->held == HELD_DOUBLE)
+    if (storage->kind == STORAGE_DOUBLE)
         return profile_all(profile, FITS_DOUBLE);
-    if (storage->held == HELD_DECIMAL)
+    if (storage->kind == STORAGE_DECIMAL)
         return !(profile->any & IS_NOT_FINITE) && profile->scale[0] <= storage->scale &&
                digits <= storage->precision - storage->scale;
     if (storage->is_unsigned || !profile_all(profile, storage->bytes > 8 ? FITS_HUGEINT : FITS_BIGINT))
@@ -369,24 +369,24 @@ bool profile_proves_fit(const Profile *profile, const Storage *storage, Fit fit)
 {
     bool datetimes = profile_all(profile, IS_DATETIME) && !(profile->any & HAS_NANOS);
     bool times = fit != FIT_SAME || profile_all(profile, HAS_TIME);
-    switch (storage->held) {
-    case HELD_VARCHAR:
+    switch (storage->kind) {
+    case STORAGE_VARCHAR:
         return fit != FIT_SAME || profile_all(profile, IS_STRING);
-    case HELD_JSON:
+    case STORAGE_JSON:
         return !(profile->any & IS_CSV);
-    case HELD_BLOB:
+    case STORAGE_BLOB:
         return profile_all(profile, IS_BYTES);
-    case HELD_BOOLEAN:
+    case STORAGE_BOOLEAN:
         return profile_all(profile, IS_BOOLEAN);
-    case HELD_INTEGER:
-    case HELD_DECIMAL:
-    case HELD_DOUBLE:
+    case STORAGE_INTEGER:
+    case STORAGE_DECIMAL:
+    case STORAGE_DOUBLE:
         return proves_number(profile, storage);
-    case HELD_DATE:
+    case STORAGE_DATE:
         return datetimes && !(profile->any & HAS_TIME);
-    case HELD_TIMESTAMP:
+    case STORAGE_TIMESTAMP:
         return datetimes && times && !(profile->any & HAS_OFFSET) && storage->scale == 6;
-    case HELD_TIMESTAMPTZ:
+    case STORAGE_TIMESTAMPTZ:
         return datetimes && times && !(profile->any & HAS_LOCAL_TIME);
     default:
         return false;

@@ -112,25 +112,25 @@ bool named_like_date(const char *column)
 
 static bool is_number(const Storage *storage)
 {
-    return storage->held >= HELD_INTEGER && storage->held <= HELD_DOUBLE;
+    return storage->kind >= STORAGE_INTEGER && storage->kind <= STORAGE_DOUBLE;
 }
 
 bool type_may_widen(const char *from, const char *to)
 {
     g_autoptr(Storage) old = storage_of(from);
     g_autoptr(Storage) wider = storage_of(to);
-    switch (wider->held) {
-    case HELD_INTEGER:
-        return old->held == HELD_INTEGER &&
+    switch (wider->kind) {
+    case STORAGE_INTEGER:
+        return old->kind == STORAGE_INTEGER &&
                (wider->bytes > old->bytes || (old->is_unsigned && wider->bytes >= 8));
-    case HELD_DECIMAL:
-        return old->held == HELD_INTEGER || old->held == HELD_DECIMAL;
-    case HELD_DOUBLE:
+    case STORAGE_DECIMAL:
+        return old->kind == STORAGE_INTEGER || old->kind == STORAGE_DECIMAL;
+    case STORAGE_DOUBLE:
         return is_number(old);
-    case HELD_TIMESTAMP:
-        return old->held == HELD_DATE || (old->held == HELD_TIMESTAMP && wider->scale > old->scale);
-    case HELD_TIMESTAMPTZ:
-        return old->held == HELD_DATE;
+    case STORAGE_TIMESTAMP:
+        return old->kind == STORAGE_DATE || (old->kind == STORAGE_TIMESTAMP && wider->scale > old->scale);
+    case STORAGE_TIMESTAMPTZ:
+        return old->kind == STORAGE_DATE;
     default:
         return false;
     }
@@ -140,10 +140,12 @@ bool type_may_enter(const char *from, const char *to)
 {
     g_autoptr(Storage) value = storage_of(from);
     g_autoptr(Storage) column = storage_of(to);
-    if (value->held == HELD_DOUBLE && column->held == HELD_FLOAT)
+    if (value->kind == STORAGE_DOUBLE && column->kind == STORAGE_FLOAT)
         return false;
-    return g_str_equal(from, to) || column->held == HELD_VARCHAR || (is_number(value) && is_number(column)) ||
-           (column->held == HELD_JSON && value->members->len > 0) ||
-           (column->held == HELD_ARRAY && value->held == HELD_LIST) ||
-           (column->held == HELD_TIMESTAMP && value->held == HELD_TIMESTAMP) || type_may_widen(from, to);
+    return g_str_equal(from, to) || column->kind == STORAGE_VARCHAR ||
+           (is_number(value) && is_number(column)) ||
+           (column->kind == STORAGE_JSON && value->members->len > 0) ||
+           (column->kind == STORAGE_ARRAY && value->kind == STORAGE_LIST) ||
+           (column->kind == STORAGE_TIMESTAMP && value->kind == STORAGE_TIMESTAMP) ||
+           type_may_widen(from, to);
 }

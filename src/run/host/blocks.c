@@ -21,19 +21,19 @@ enum {
 
 /* One column of the block in hand. */
 typedef struct {
-    Carrier carrier;
+    WireType wire_type;
     double *numbers;
     uint8_t *tags;
     GString *text;
-} Strip;
+} ColumnBuffer;
 
-static void strip_free(gpointer data)
+static void column_buffer_free(gpointer data)
 {
-    Strip *strip = data;
-    g_free(strip->numbers);
-    g_free(strip->tags);
-    g_string_free(strip->text, TRUE);
-    g_free(strip);
+    ColumnBuffer *buffer = data;
+    g_free(buffer->numbers);
+    g_free(buffer->tags);
+    g_string_free(buffer->text, TRUE);
+    g_free(buffer);
 }
 
 /* A character has one first byte, and takes two units if it has four bytes. */
@@ -45,40 +45,40 @@ static size_t utf16_length(const char *text, size_t bytes)
     return units;
 }
 
-static size_t put_text(Strip *strip, size_t row, const char *text, size_t bytes)
+static size_t put_text(ColumnBuffer *buffer, size_t row, const char *text, size_t bytes)
 {
-    strip->tags[row] = TAG_TEXT;
-    strip->numbers[row] = (double)utf16_length(text, bytes);
-    g_string_append_len(strip->text, text, (gssize)bytes);
+    buffer->tags[row] = TAG_TEXT;
+    buffer->numbers[row] = (double)utf16_length(text, bytes);
+    g_string_append_len(buffer->text, text, (gssize)bytes);
     return bytes;
 }
 
-static size_t put_number(Strip *strip, size_t row, uint8_t tag, double number)
+static size_t put_number(ColumnBuffer *buffer, size_t row, uint8_t tag, double number)
 {
-    strip->tags[row] = tag;
-    strip->numbers[row] = number;
+    buffer->tags[row] = tag;
+    buffer->numbers[row] = number;
     return 0;
 }
 
 /* Returns the bytes of text that it added. */
-static size_t put_cell(Strip *strip, size_t row, const Rows *rows, int column)
+static size_t put_cell(ColumnBuffer *buffer, size_t row, const Rows *rows, int column)
 {
     if (rows_is_null(rows, column))
-        return put_number(strip, row, TAG_NULL, 0);
-    if (strip->carrier == CARRY_DOUBLE)
-        return put_number(strip, row, TAG_NUMBER, rows_real(rows, column));
-    if (strip->carrier == CARRY_TEXT) {
+        return put_number(buffer, row, TAG_NULL, 0);
+    if (buffer->wire_type == WIRE_DOUBLE)
+        return put_number(buffer, row, TAG_NUMBER, rows_real(rows, column));
+    if (buffer->wire_type == WIRE_TEXT) {
         size_t bytes = 0;
         const char *text = rows_bytes(rows, column, &bytes);
-        return put_text(strip, row, text, bytes);
+        return put_text(buffer, row, text, bytes);
     }
     int64_t integer = rows_int(rows, column);
-    if (strip->carrier == CARRY_BOOLEAN)
-        return put_number(strip, row, integer ? TAG_TRUE : TAG_FALSE, 0);
+    if (buffer->wire_type == WIRE_BOOLEAN)
+        return put_number(buffer, row, integer ? TAG_TRUE : TAG_FALSE, 0);
     if (integer >= -EXACT_INTEGER && integer <= EXACT_INTEGER)
-        return put_number(strip, row, TAG_NUMBER, (double)integer);
+        return put_number(buffer, row, TAG_NUMBER, (double)integer);
     g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, integer);
-    return put_text(strip, row, digits, strlen(digits));
+    return put_text(buffer, row, digits, strlen(digits));
 }
 
 static void append_padded(GString *block, const void *bytes, size_t length)
@@ -88,47 +88,48 @@ static void append_padded(GString *block, const void *bytes, size_t length)
     g_string_append_len(block, padding, (gssize)(-length % sizeof padding));
 }
 
-/* Empties the strips into `block`. */
-static void pack(GString *block, const GPtrArray *strips, size_t rows)
+/* Empties the buffers into `block`. */
+static void pack(GString *block, const GPtrArray *buffers, size_t rows)
 {
-    double head[] = {0, (double)rows, strips->len};
+    double head[] = {0, (double)rows, buffers->len};
     append_padded(g_string_truncate(block, 0), head, sizeof head);
-    FOR_EACH (Strip, strip, strips) {
-        append_padded(block, &(double){(double)strip->text->len}, sizeof(double));
-        append_padded(block, strip->numbers, rows * sizeof(double));
-        append_padded(block, strip->tags, rows);
-        append_padded(block, strip->text->str, strip->text->len);
-        g_string_truncate(strip->text, 0);
+    FOR_EACH (ColumnBuffer, buffer, buffers) {
+        append_padded(block, &(double){(double)buffer->text->len}, sizeof(double));
+        append_padded(block, buffer->numbers, rows * sizeof(double));
+        append_padded(block, buffer->tags, rows);
+        append_padded(block, buffer->text->str, buffer->text->len);
+        g_string_truncate(buffer->text, 0);
     }
     head[0] = (double)block->len;
     memcpy(block->str, head, sizeof head);
 }
 
-static size_t fill(const GPtrArray *strips, Rows *rows, size_t most_rows)
+static size_t fill(const GPtrArray *buffers, Rows *rows, size_t most_rows)
 {
     size_t row = 0;
     for (size_t bytes = 0; row < most_rows && bytes < BLOCK_TEXT_BYTES && rows_next(rows); row++)
-        FOR_EACH (Strip, strip, strips)
-            bytes += put_cell(strip, row, rows, (int)strip_index);
+        FOR_EACH (ColumnBuffer, buffer, buffers)
+            bytes += put_cell(buffer, row, rows, (int)buffer_index);
     return row;
 }
 
-bool blocks_write(Rows *rows, const Carrier *carriers, const char *path, int64_t *count, GError **error)
+bool blocks_write(Rows *rows, const WireType *wire_types, const char *path, int64_t *count, GError **error)
 {
     g_auto(Fd) file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (file < 0)
         return fail_errno(error, "write", path);
     int width = rows_width(rows);
     size_t most_rows = MAX(BLOCK_CELLS / (size_t)width, 1);
-    g_autoptr(GPtrArray) strips = g_ptr_array_new_with_free_func(strip_free);
+    g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(column_buffer_free);
     for (int i = 0; i < width; i++) {
-        Strip strip = {carriers[i], g_new(double, most_rows), g_malloc(most_rows), g_string_new(NULL)};
-        g_ptr_array_add(strips, g_memdup2(&strip, sizeof strip));
+        ColumnBuffer buffer = {wire_types[i], g_new(double, most_rows), g_malloc(most_rows),
+                               g_string_new(NULL)};
+        g_ptr_array_add(buffers, g_memdup2(&buffer, sizeof buffer));
     }
 
     g_autoptr(GString) block = g_string_new(NULL);
-    for (size_t filled; (filled = fill(strips, rows, most_rows)) > 0; *count += (int64_t)filled) {
-        pack(block, strips, filled);
+    for (size_t filled; (filled = fill(buffers, rows, most_rows)) > 0; *count += (int64_t)filled) {
+        pack(block, buffers, filled);
         if (!file_write_all(file, block->str, block->len, path, error))
             return false;
     }

@@ -13,11 +13,11 @@
 
 /* A column's type in the result: BOOLEAN, BIGINT, DOUBLE or VARCHAR. */
 typedef enum {
-    CARRY_BOOLEAN,
-    CARRY_INTEGER, /* as text if it is beyond ±2^53 */
-    CARRY_DOUBLE,
-    CARRY_TEXT,
-} Carrier;
+    WIRE_BOOLEAN,
+    WIRE_INTEGER, /* as text if it is beyond ±2^53 */
+    WIRE_DOUBLE,
+    WIRE_TEXT,
+} WireType;
 
 /* Writes all of the rows to a new file, and counts them. */
-bool blocks_write(Rows *rows, const Carrier *carriers, const char *path, int64_t *count, GError **error);
+bool blocks_write(Rows *rows, const WireType *wire_types, const char *path, int64_t *count, GError **error);

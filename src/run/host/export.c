@@ -14,42 +14,42 @@ enum {
 typedef struct {
     const char *type;
     const char *form;
-    Carrier carrier;
+    WireType wire_type;
     const char *sql;
 } Encoding;
 
 #define ISO(time, fraction) "coalesce(strftime(" time ", '%Y-%m-%dT%H:%M:%S." fraction "'), @::VARCHAR)"
 
 static const Encoding encodings[] = {
-    {"BOOLEAN", "plain", CARRY_BOOLEAN, "@"},
-    {"TINYINT", "plain", CARRY_INTEGER, "@::BIGINT"},
-    {"SMALLINT", "plain", CARRY_INTEGER, "@::BIGINT"},
-    {"INTEGER", "plain", CARRY_INTEGER, "@::BIGINT"},
-    {"UTINYINT", "plain", CARRY_INTEGER, "@::BIGINT"},
-    {"USMALLINT", "plain", CARRY_INTEGER, "@::BIGINT"},
-    {"UINTEGER", "plain", CARRY_INTEGER, "@::BIGINT"},
-    {"BIGINT", "integer", CARRY_INTEGER, "@"},
-    {"UBIGINT", "integer", CARRY_TEXT, "@::VARCHAR"},
-    {"HUGEINT", "bigint", CARRY_TEXT, "@::VARCHAR"},
-    {"UHUGEINT", "bigint", CARRY_TEXT, "@::VARCHAR"},
-    {"BIGNUM", "bigint", CARRY_TEXT, "@::VARCHAR"},
-    {"FLOAT", "float", CARRY_DOUBLE, "@::DOUBLE"},
-    {"DOUBLE", "float", CARRY_DOUBLE, "@"},
-    {"DECIMAL", "plain", CARRY_TEXT, "regexp_replace(@::VARCHAR, '^(-?)[.]', '\\10.')"},
-    {"TIMESTAMP", "plain", CARRY_TEXT, ISO("@", "%f")},
-    {"TIMESTAMP_S", "plain", CARRY_TEXT, ISO("@::TIMESTAMP", "%f")},
-    {"TIMESTAMP_MS", "plain", CARRY_TEXT, ISO("@::TIMESTAMP", "%f")},
-    {"TIMESTAMP_NS", "plain", CARRY_TEXT, ISO("@", "%n")},
-    {"TIMESTAMP WITH TIME ZONE", "plain", CARRY_TEXT, ISO("make_timestamp(epoch_us(@))", "%fZ")},
-    {"BLOB", "bytes", CARRY_TEXT, "base64(@)"},
-    {"JSON", "json", CARRY_TEXT, "@::VARCHAR"},
-    {"VARIANT", "json", CARRY_TEXT, "@::JSON::VARCHAR"},
+    {"BOOLEAN", "plain", WIRE_BOOLEAN, "@"},
+    {"TINYINT", "plain", WIRE_INTEGER, "@::BIGINT"},
+    {"SMALLINT", "plain", WIRE_INTEGER, "@::BIGINT"},
+    {"INTEGER", "plain", WIRE_INTEGER, "@::BIGINT"},
+    {"UTINYINT", "plain", WIRE_INTEGER, "@::BIGINT"},
+    {"USMALLINT", "plain", WIRE_INTEGER, "@::BIGINT"},
+    {"UINTEGER", "plain", WIRE_INTEGER, "@::BIGINT"},
+    {"BIGINT", "integer", WIRE_INTEGER, "@"},
+    {"UBIGINT", "integer", WIRE_TEXT, "@::VARCHAR"},
+    {"HUGEINT", "bigint", WIRE_TEXT, "@::VARCHAR"},
+    {"UHUGEINT", "bigint", WIRE_TEXT, "@::VARCHAR"},
+    {"BIGNUM", "bigint", WIRE_TEXT, "@::VARCHAR"},
+    {"FLOAT", "float", WIRE_DOUBLE, "@::DOUBLE"},
+    {"DOUBLE", "float", WIRE_DOUBLE, "@"},
+    {"DECIMAL", "plain", WIRE_TEXT, "regexp_replace(@::VARCHAR, '^(-?)[.]', '\\10.')"},
+    {"TIMESTAMP", "plain", WIRE_TEXT, ISO("@", "%f")},
+    {"TIMESTAMP_S", "plain", WIRE_TEXT, ISO("@::TIMESTAMP", "%f")},
+    {"TIMESTAMP_MS", "plain", WIRE_TEXT, ISO("@::TIMESTAMP", "%f")},
+    {"TIMESTAMP_NS", "plain", WIRE_TEXT, ISO("@", "%n")},
+    {"TIMESTAMP WITH TIME ZONE", "plain", WIRE_TEXT, ISO("make_timestamp(epoch_us(@))", "%fZ")},
+    {"BLOB", "bytes", WIRE_TEXT, "base64(@)"},
+    {"JSON", "json", WIRE_TEXT, "@::VARCHAR"},
+    {"VARIANT", "json", WIRE_TEXT, "@::JSON::VARCHAR"},
 };
 
 static const Encoding *encoding_of(const Type *scalar)
 {
-    static const Encoding narrow_decimal = {"DECIMAL", "plain", CARRY_DOUBLE, "@::DOUBLE"};
-    static const Encoding any_other = {NULL, "plain", CARRY_TEXT, "@::VARCHAR"};
+    static const Encoding narrow_decimal = {"DECIMAL", "plain", WIRE_DOUBLE, "@::DOUBLE"};
+    static const Encoding any_other = {NULL, "plain", WIRE_TEXT, "@::VARCHAR"};
     if (g_str_equal(scalar->name, "DECIMAL") && scalar->precision <= DIGITS_OF_A_DOUBLE)
         return &narrow_decimal;
     for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++)
@@ -83,14 +83,14 @@ static char *fill_in(const char *sql, const char *value)
 static char *scalar_sql(const Type *type, const char *value)
 {
     static const char *const as_json[] = {
-        [CARRY_BOOLEAN] = "@::VARCHAR",
-        [CARRY_INTEGER] = "if(@ // 9007199254740993 = 0, @::VARCHAR, '\"' || @ || '\"')",
-        [CARRY_DOUBLE] = "if(isfinite(@), @::VARCHAR, '\"' || @ || '\"')",
-        [CARRY_TEXT] = "to_json(@)::VARCHAR",
+        [WIRE_BOOLEAN] = "@::VARCHAR",
+        [WIRE_INTEGER] = "if(@ // 9007199254740993 = 0, @::VARCHAR, '\"' || @ || '\"')",
+        [WIRE_DOUBLE] = "if(isfinite(@), @::VARCHAR, '\"' || @ || '\"')",
+        [WIRE_TEXT] = "to_json(@)::VARCHAR",
     };
     const Encoding *encoding = encoding_of(type);
-    g_autofree char *carried = fill_in(encoding->sql, value);
-    return fill_in(as_json[encoding->carrier], carried);
+    g_autofree char *encoded = fill_in(encoding->sql, value);
+    return fill_in(as_json[encoding->wire_type], encoded);
 }
 
 static int lambda_depth(const Type *type)
@@ -106,10 +106,10 @@ static int lambda_depth(const Type *type)
 /* Appends what travels for the column to `cells`, and returns its form. A nested value travels as JSON text.
  * DuckDB needs twice the time and memory to bind each further lambda inside another, so it makes its own JSON
  * of lists that are nested deeply. */
-static json_t *add_cell(GString *cells, const Column *column, const char *alias, Carrier *carrier)
+static json_t *add_cell(GString *cells, const Column *column, const char *alias, WireType *wire_type)
 {
     g_autoptr(Type) type = type_parse(column->type);
-    *carrier = type->shape == TYPE_SCALAR ? encoding_of(type)->carrier : CARRY_TEXT;
+    *wire_type = type->shape == TYPE_SCALAR ? encoding_of(type)->wire_type : WIRE_TEXT;
     if (lambda_depth(type) > DEEPEST_LAMBDA) {
         sql_item(cells, ", ", "to_json(%s)::VARCHAR", alias);
         return json_string("json");
@@ -134,18 +134,18 @@ json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
     g_autoptr(json_t) columns = json_array();
     g_autoptr(GString) aliases = g_string_new(NULL);
     g_autoptr(GString) cells = g_string_new(NULL);
-    g_autofree Carrier *carriers = g_new(Carrier, export->columns->len + 1);
+    g_autofree WireType *wire_types = g_new(WireType, export->columns->len + 1);
     FOR_EACH (const Column, column, export->columns) {
         g_autofree char *alias = g_strdup_printf("cell%u", column_index);
         sql_item(aliases, ", ", "%s", alias);
-        json_t *form = add_cell(cells, column, alias, &carriers[column_index]);
+        json_t *form = add_cell(cells, column, alias, &wire_types[column_index]);
         json_array_append_new(columns,
                               json_pack("{s:o, s:o}", "name", json_text(column->name), "form", form));
     }
     if (export->stamped) {
         sql_item(aliases, ", ", "stamp");
         sql_item(cells, ", ", "epoch_us(stamp)");
-        carriers[export->columns->len] = CARRY_INTEGER;
+        wire_types[export->columns->len] = WIRE_INTEGER;
         json_array_append_new(columns, json_pack("{s:s, s:s}", "name", STAMP_COLUMN, "form", "stamp"));
     }
 
@@ -156,7 +156,7 @@ json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
                                          export->select, limit, aliases->str);
     g_autoptr(Rows) rows = stream(db, select, export->arguments, error);
     int64_t count = 0;
-    if (!rows || !blocks_write(rows, carriers, export->path, &count, error))
+    if (!rows || !blocks_write(rows, wire_types, export->path, &count, error))
         return NULL;
     if (limited && count > export->limit) {
         count = export->limit;

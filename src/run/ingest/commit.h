@@ -47,9 +47,9 @@ bool ingest_shrink(Problem *problem, int64_t rows);
 /* Turns the error into a warning among `problems`, and returns that. */
 Problem *ingest_only_warn(Problems *problems, GError **error);
 
-/* A fetch that is done but could not be committed, for want of a person's answer or of the database, is kept.
- * This gives the note of one that the step can use in place of fetching, or NULL. */
+/* A fetch that is done but could not be committed, for want of a person's answer or of the database, is
+ * staged. This gives the note of one that the step can use in place of fetching, or NULL. */
 json_t *ingest_find_staged(Ingest *ingest);
 
-/* Keeps the files, or drops what was kept, as the commit's outcome asks. `failure` may be NULL. */
+/* Stages the files, or drops what was staged, as the commit's outcome asks. `failure` may be NULL. */
 void ingest_settle_staged(Ingest *ingest, const json_t *note, Strings files, Problem *failure);

@@ -16,8 +16,8 @@ typedef struct {
     char *spool;
     int64_t spooled; /* bytes that its chunks have covered */
     int64_t rows_in;
-    bool has_core;   /* which DuckDB has lent it */
-    json_t *culprit; /* {input, row}: the new row that the code threw on */
+    bool has_core;      /* which DuckDB has lent it */
+    json_t *failed_row; /* {input, row}: the new row that the code threw on */
 } Code;
 
 static void code_stop(Code *code)
@@ -35,7 +35,7 @@ static void code_free(Code *code)
     step->result.metrics.rows_in = MAX(step->result.metrics.rows_in, code->rows_in);
     if (!cancel_requested(step->project->cancel)) /* then the rows lag behind their requests */
         transform_note_usage(step, step->result.metrics.rows_in);
-    json_decref(code->culprit);
+    json_decref(code->failed_row);
     g_free(code->spool);
     g_free(code);
 }
@@ -87,9 +87,9 @@ static Code *code_start(InputSnapshot *snapshot, GError **error)
 static Chunk *code_receive(Code *code, const json_t *message)
 {
     const char *type = json_get_text(message, "type");
-    if (g_strcmp0(type, "culprit") == 0) {
-        json_decref(code->culprit);
-        code->culprit = json_deep_copy(message);
+    if (g_strcmp0(type, "failedRow") == 0) {
+        json_decref(code->failed_row);
+        code->failed_row = json_deep_copy(message);
         return NULL;
     }
     if (g_strcmp0(type, "chunk") == 0) {
@@ -184,13 +184,13 @@ static bool commit_before_failing(Backlog *backlog, GError **error)
     return false;
 }
 
-static void name_culprit(const Code *code, Problem *problem)
+static void name_failed_row(const Code *code, Problem *problem)
 {
     FOR_EACH (const NewRows, rows, code->snapshot->new_rows) {
-        if (g_strcmp0(rows->input->name, json_get_text(code->culprit, "input")) != 0)
+        if (g_strcmp0(rows->input->name, json_get_text(code->failed_row, "input")) != 0)
             continue;
         g_autofree char *key =
-            new_rows_key_in_words(rows, code->snapshot->db, json_get_int(code->culprit, "row"));
+            new_rows_key_in_words(rows, code->snapshot->db, json_get_int(code->failed_row, "row"));
         g_autofree char *hint = g_strdup(problem_fields(problem)->hint);
         if (!key)
             return;
@@ -220,8 +220,8 @@ static bool run_in_chunks(Backlog *backlog, GError **error)
             return false;
     }
     code_stop(code);
-    if (code->culprit)
-        name_culprit(code, *error);
+    if (code->failed_row)
+        name_failed_row(code, *error);
     return commit_before_failing(backlog, error);
 }
 
