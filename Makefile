@@ -41,12 +41,14 @@ demo: all
 	@scripts/demo
 
 test: all checked
+	@scripts/need test
 	@scripts/fetch duckdb-oldest
 	@CROFT="$(OPTIMISED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 
 # The sweep and the unit tests always use the checked build, and `make install` never does.
 test-checked: TESTS ?= $(filter-out %/sweep.test.ts %/unit.test.ts %/install.test.ts,$(wildcard tests/*.test.ts))
 test-checked: all checked
+	@scripts/need test
 	@scripts/fetch duckdb-oldest
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 

@@ -95,6 +95,18 @@ const settled = (command: string): Case["trials"] =>
     for (;;) yield { croft: await project.croft(command), floorSeconds: await project.duckdb("SELECT 1") };
   };
 
+/** The same where a schedule leads to every SQL asset. The first `run --due` after a run reads the assets. */
+const scheduled = (...command: string[]): Case["trials"] =>
+  async function* (project, size) {
+    writeTree(project, size);
+    project.sql("t0", "SELECT id, route, weight FROM parcels");
+    await writeCsv(project, 1000);
+    project.code("ingest", "parcels", 'file: "files/parcels.csv", schedule: "yearly", maxAge: "1 day"');
+    await project.build(`t${size - 1}`, { added: 1000 });
+    await project.croft("run", "--due");
+    for (;;) yield { croft: await project.croft(...command), floorSeconds: await project.duckdb("SELECT 1") };
+  };
+
 const graph: Case["trials"] = async function* (project, size) {
   const statements = writeTree(project, size);
   for (;;) {
@@ -233,6 +245,13 @@ export const CASES: Case[] = [
   { name: "noop", size: 200, work: "`run` with nothing to do, N SQL assets and 2 of code", trials: settled("run") },
   { name: "status", size: 200, work: "`status` of that project", trials: settled("status") },
   { name: "validate", size: 200, work: "`validate` of that project", trials: settled("validate") },
+  {
+    name: "tick",
+    size: 200,
+    work: "`run --due` with nothing due, N SQL assets behind a schedule",
+    trials: scheduled("run", "--due"),
+  },
+  { name: "watch", size: 200, work: "`status` of that project", trials: scheduled("status") },
   { name: "graph", size: 200, work: "first build of N keyed SQL assets", trials: graph },
   { name: "diff", size: 3_000_000, work: "an SQL asset of N rows, 1% of them changed", trials: diff },
   { name: "csv", size: 1_000_000, work: "a CSV file of N rows", trials: csv() },

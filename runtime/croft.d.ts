@@ -117,9 +117,18 @@ export interface AssetOptions {
   timeout?: Duration;
   /** Requests sent, retries included: "20/s", "500/min". */
   rateLimit?: string;
+  /** How often a schedule tries again after a failure that may pass. Default 2. */
+  retries?: number;
+  /** How long the table may go without a changed row before it is overdue. */
+  maxAge?: Duration;
 }
 
-export interface CodeIngest extends AssetOptions {
+export interface IngestOptions extends AssetOptions {
+  /** When it is fetched by itself, as cron or in words: "every 15 minutes", "weekdays at 9am". */
+  schedule?: string;
+}
+
+export interface CodeIngest extends IngestOptions {
   rows(context: IngestContext): RowSource;
   /** The field whose largest value is kept as the cursor. */
   incremental?: false | string | { field: string; unit?: "s" | "ms"; lookback?: Duration };
@@ -144,7 +153,7 @@ export interface CsvOptions {
   nulls?: readonly string[];
 }
 
-export interface FileIngest extends AssetOptions {
+export interface FileIngest extends IngestOptions {
   /** A path, glob or URL, or a list of them. */
   file: string | readonly string[];
   /** Default: from the file's ending. */

@@ -1,4 +1,6 @@
-// The worker's entry. Croft's first message names the job: to describe assets, or to run one's code for a step.
+// The worker's entry. Croft's first message names the job: to describe assets, to run one's code for a step, or to
+// deliver an alert.
+import type { AlertJob } from "./alert.ts";
 import type { DescribeJob } from "./describe/describe.ts";
 import { listen, serve } from "./protocol.ts";
 import { runStep, type StepJob } from "./step.ts";
@@ -6,8 +8,9 @@ import { runStep, type StepJob } from "./step.ts";
 // The user's own frame lies under those of an SDK.
 Error.stackTraceLimit = 50;
 
-listen<DescribeJob | StepJob>("start", async (start) => {
+listen<AlertJob | DescribeJob | StepJob>("start", async (start) => {
   if (start.job === "describe") await (await import("./describe/describe.ts")).describeAll(start);
+  else if (start.job === "alert") await (await import("./alert.ts")).deliverAlert(start);
   else await runStep(start);
 });
 

@@ -91,6 +91,19 @@ export function adviceOnCertificate(thrown: unknown): string | undefined {
 export const isUnanswered = (thrown: unknown): boolean =>
   thrown instanceof Error && /^API(Connection|Error$)/.test(thrown.constructor.name);
 
+const NETWORK_CODES =
+  /^(Connection(Refused|Closed)|FailedToOpenSocket|E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|(HOST|NET)UNREACH))$|CONNECTION_(CLOSED|TIMEOUT|REFUSED)$/;
+
+/** Whether the network or a busy server is to blame, by what fetch, an SDK or a database's client says. */
+function isTransient(thrown: unknown, depth = 0): boolean {
+  if (!(thrown instanceof Error) || adviceOnCertificate(thrown)) return false;
+  const { status, code } = thrown as { status?: unknown; code?: unknown };
+  if (typeof status === "number" && status >= 400) return status === 408 || status === 429 || status >= 500;
+  if (thrown instanceof Problem) return thrown.fields.details?.transient === true;
+  if (thrown.name === "TimeoutError" || isUnanswered(thrown) || NETWORK_CODES.test(String(code))) return true;
+  return depth < 5 && isTransient(thrown.cause, depth + 1);
+}
+
 /** How SDKs say that they found no key in the environment. */
 const LACKS_KEY = /(missing|could not resolve).*api.?key|api.?key.*missing/i;
 const KEY_ADVICE =
@@ -128,7 +141,8 @@ export function toProblem(thrown: unknown): ProblemJson {
   const place = thrown instanceof Error ? placeIn(thrown.stack) : {};
   if (thrown instanceof Problem) return { code: thrown.code, message: thrown.message, ...place, ...thrown.fields };
   const message = describeThrown(thrown);
-  return { code: "ASSET_CODE_ERROR", message, hint: adviceOnThrown(thrown, message), ...place };
+  const details = isTransient(thrown) ? { transient: true } : undefined;
+  return { code: "ASSET_CODE_ERROR", message, hint: adviceOnThrown(thrown, message), details, ...place };
 }
 
 /** A failed write of croft's own, as DISK_FULL or IO_ERROR. */

@@ -8,6 +8,7 @@ import { resolve } from "node:path";
 import { CHECKOUT, chance, mockApi, Project, useHarness } from "./harness.ts";
 import { openElsewhere } from "./other_program.ts";
 import { confirmed } from "./paid_project.ts";
+import { at, fakeCrontab, fetching, refusal, ScheduledProject } from "./scheduled_project.ts";
 
 useHarness();
 
@@ -77,6 +78,21 @@ async function tablesOf(project) {
   return tables;
 }
 
+/** The faults to try at these points: all, or a sample. */
+function faultsAt(points, name) {
+  const faults = points.flatMap((_, i) => ["kill", "io"].map((mode) => ({ mode, number: i + 1 })));
+  const random = chance(Bun.hash(`${SEED} ${name}`));
+  return ALL ? faults : Array.from({ length: SAMPLED }, () => random.pick(faults));
+}
+
+/** Runs a command of the checked build with a fault, or with none. */
+async function withFault(project, args, fault, env = {}) {
+  const log = new Project(null);
+  const faults = { CROFT_FAULT_LOG: log.path("points"), ...(fault && { CROFT_FAULT: fault }) };
+  const done = await project.plain([...args, "--json"], { binary, env: { ...env, ...faults } });
+  return { done, points: log.read("points").trim().split("\n") };
+}
+
 const asking = (args) => async (project) => ["confirm", (await project.croft(args, 5)).token];
 
 // `undone` says that the command may not have happened at all, which a plain run then does not make up for.
@@ -139,12 +155,10 @@ test.each(Object.keys(SCENARIOS))(
     /** Runs the command in a copy of the prepared project, and then a plain run. */
     async function attempt(fault) {
       const project = new Project(null);
-      const log = new Project(null);
-      const env = { CROFT_FAULT_LOG: log.path("points"), ...(fault && { CROFT_FAULT: fault }) };
       cpSync(stage.project.root, project.root, { recursive: true });
       await project.croft(["status"]);
       stage.api.requests.length = 0;
-      const done = await project.plain([...(await scenario.command(project)), "--json"], { binary, env });
+      const { done, points } = await withFault(project, await scenario.command(project), fault);
       const after = await tablesOf(project);
       const recovery = await project.run(scenario.recovery ?? [], 0, { binary });
       expect(recovery.codes.filter((code) => code !== "READER_LEFT_BEHIND")).toEqual([]);
@@ -152,7 +166,6 @@ test.each(Object.keys(SCENARIOS))(
       expect(readdirSync(project.root).filter((file) => /\.(croft-draft|wal)$/.test(file))).toEqual([]);
       const bought = stage.api.requests.filter(({ path }) => path === "/label").map(({ body }) => body.text);
       const trashed = (await project.croft(["restore"])).data.trash.length;
-      const points = log.read("points").trim().split("\n");
       return { points, done, after, settled: await tablesOf(project), bought, trashed };
     }
 
@@ -160,9 +173,7 @@ test.each(Object.keys(SCENARIOS))(
     const clean = await attempt();
     expect(clean.done.exit, clean.done.stdout).toBe(0);
 
-    const faults = clean.points.flatMap((_, i) => ["kill", "io"].map((mode) => ({ mode, number: i + 1 })));
-    const random = chance(Bun.hash(`${SEED} ${name}`));
-    for (const { mode, number } of ALL ? faults : Array.from({ length: SAMPLED }, () => random.pick(faults))) {
+    for (const { mode, number } of faultsAt(clean.points, name)) {
       const { points, done, after, settled, bought, trashed } = await attempt(`${mode}:${number}`);
       // A file's hash is noted only once it is some seconds old, so a run may have one point more or fewer.
       const point = points[number - 1];
@@ -185,3 +196,48 @@ test.each(Object.keys(SCENARIOS))(
   },
   HOURS_MS,
 );
+
+test(
+  "after any fault in a scheduled run, later ones make up for it and the alert is not lost",
+  async () => {
+    const stage = await ScheduledProject.ran();
+    stage.ingest("denied", `schedule: "hourly", ${fetching(`${stage.api.url}/denied`)}`);
+    stage.write("croft.json", JSON.stringify({ notify: { webhook: "$ALERTS" }, concurrency: 1 }));
+    await stage.run([], 0, at("10:06"));
+    stage.answer = ({ path }) => (path === "/denied" ? refusal(401)() : [{ id: 1 }, { id: 2 }]);
+
+    async function attempt(fault) {
+      const project = new Project(null);
+      cpSync(stage.root, project.root, { recursive: true });
+      await project.croft(["status"], 0, { binary });
+      stage.hook.requests.length = 0;
+      const { done, points } = await withFault(project, ["run", "--due"], fault, at("11:00").env);
+      const where = `${fault} of ${points}, seed ${SEED}\n${done.stdout}${done.stderr}`;
+      // A full disk is no failure that may pass, and so waits for the next firing.
+      await project.run(["--due"], null, { binary, ...at(fault?.startsWith("io") ? "12:00" : "11:01") });
+      expect(await project.value("FROM totals"), where).toBe(2);
+      const told = stage.hook.requests.filter(({ body }) => body.text.includes("denied is failing"));
+      expect(new Set(told.map(({ headers }) => headers["idempotency-key"])).size, where).toBe(1);
+      return points;
+    }
+    for (const { mode, number } of faultsAt(await attempt(), "due")) await attempt(`${mode}:${number}`);
+  },
+  HOURS_MS,
+);
+
+test("after any fault in `schedule on` or `off`, the crontab is whole and `off` clears it", async () => {
+  const crontab = fakeCrontab();
+  const project = new Project();
+  const others = "0 3 * * * backup\n";
+  crontab.write("table", others);
+  async function attempt(action, fault) {
+    if (action === "off") await project.croft(["schedule", "on"], 0, { env: crontab.env });
+    const { points } = await withFault(project, ["schedule", action], fault, crontab.env);
+    expect(crontab.read("table"), fault).toMatch(/^0 3 \* \* \* backup\n(.* # croft \w+\n)?$/);
+    expect((await project.croft(["schedule", "off"], 0, { env: crontab.env })).data.state).toBe("off");
+    expect(crontab.read("table"), fault).toBe(others);
+    return points;
+  }
+  for (const action of ["on", "off"])
+    for (const { mode, number } of faultsAt(await attempt(action), action)) await attempt(action, `${mode}:${number}`);
+});

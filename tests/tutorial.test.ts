@@ -4,6 +4,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { CHECKOUT, CROFT, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
+import { fakeCrontab } from "./scheduled_project.ts";
 
 useHarness();
 
@@ -42,7 +43,7 @@ function openShell(project, env) {
       HOME: process.env.HOME,
       TZ: "UTC",
       G_SLICE: "always-malloc",
-      PATH: `${dirname(CROFT)}:${process.env.PATH}`,
+      PATH: `${dirname(CROFT)}:${fakeCrontab().env.PATH}`,
     },
     stdin: "pipe",
     stdout: "pipe",

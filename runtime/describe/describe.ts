@@ -1,13 +1,13 @@
 // Describes assets: loads each file, runs none of its functions, and tells croft what it defines.
 // It judges no option; src/project/code_asset.c does.
 import { readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { EXPORTS, loadDefinition } from "../definition.ts";
 import { Problem, type ProblemJson, projectPath, toProblem } from "../problem.ts";
 import { ask, send } from "../protocol.ts";
 import { redact, type SecretForms, setSecrets } from "../secrets.ts";
 import { type Bundle, bundle } from "./bundle.ts";
-import { fingerprint } from "./fingerprint.ts";
+import { definitionOf, fingerprint } from "./fingerprint.ts";
 import { findDatabase, findRequests, findUses, type Sighting, sight, type Use } from "./inspect.ts";
 import { type Outline, optionsToJson, outline } from "./options.ts";
 import { hasLookedOutside, watchTopLevel } from "./watch.ts";
@@ -15,10 +15,15 @@ import { hasLookedOutside, watchTopLevel } from "./watch.ts";
 export interface DescribeJob {
   job: "describe";
   files: string[];
+  /** If given, only these are loaded: by asset, the definition that it must have, or true for any. */
+  loadable?: Record<string, string | true>;
 }
 
 /** The ledger keeps these. */
-interface Description extends Partial<Pick<Outline, "kind" | "lines">> {
+interface Description extends Partial<Pick<Outline, "kind" | "lines" | "stated">> {
+  definition?: string;
+  /** It is not among the loadable, and so what follows is missing. */
+  unloaded?: true;
   /** Why the file did not load. What follows is then missing. */
   problem?: ProblemJson;
   options?: unknown;
@@ -99,7 +104,7 @@ function explain(thrown: unknown, code: Bundle | undefined): ProblemJson {
   };
 }
 
-async function describe(file: string): Promise<Description> {
+async function describe(file: string, loadable: DescribeJob["loadable"]): Promise<Description> {
   let known: Description = {};
   let code: Bundle | undefined;
   try {
@@ -108,16 +113,19 @@ async function describe(file: string): Promise<Description> {
     // Top-level code may make an SDK's client, or put a token in a URL.
     setSecrets(secrets.length ? await ask<SecretForms>({ type: "secrets", secrets }) : {});
     code = await bundle(resolve(file), false);
-    return { ...known, ...(await examine(file, code)) };
+    known.definition = definitionOf(code.tokens);
+    if (loadable && ![true, known.definition].includes(loadable[basename(file, ".ts")]))
+      return { ...known, unloaded: true };
+    return { ...known, stated: undefined, ...(await examine(file, code)) };
   } catch (thrown) {
     return { ...known, problem: explain(thrown, code) };
   }
 }
 
-export async function describeAll({ files }: DescribeJob): Promise<void> {
+export async function describeAll({ files, loadable }: DescribeJob): Promise<void> {
   // What one file leaves running must not spoil the next.
   process.on("uncaughtException", () => {});
   process.on("unhandledRejection", () => {});
   watchTopLevel();
-  for (const file of files) send({ type: "description", description: await describe(file) });
+  for (const file of files) send({ type: "description", description: await describe(file, loadable) });
 }

@@ -15,6 +15,9 @@ const ASIDE = [
   "rateLimit",
   "maxFailures",
   "reuse",
+  "schedule",
+  "retries",
+  "maxAge",
 ];
 
 interface Declaration extends Span {
@@ -93,3 +96,7 @@ export function fingerprint(tokens: Token[], options: Record<string, unknown>, .
   const decisive = Object.entries(options).filter(([name]) => !aside.includes(name));
   return Bun.SHA256.hash(JSON.stringify([essentialTokens(tokens, aside), decisive]), "hex").slice(0, 32);
 }
+
+/** The identity of all that the code says, options included. It is known without running any of it. */
+export const definitionOf = (tokens: Token[]): string =>
+  Bun.SHA256.hash(JSON.stringify(essentialTokens(tokens, ["description"])), "hex").slice(0, 32);

@@ -42,6 +42,8 @@ export interface Outline {
   lines: Record<string, number>;
   /** The names that `secrets` lists in so many words. */
   secrets: string[];
+  /** These options, as far as they are literals. */
+  stated: { schedule?: string; inputs: string[] };
 }
 
 export function outline(source: string): Outline {
@@ -49,9 +51,11 @@ export function outline(source: string): Outline {
   const lineOf = lineFinder(source);
   const lines: Record<string, number> = Object.create(null);
   const secrets: string[] = [];
+  const stated: Outline["stated"] = { inputs: [] };
 
   function note(path: string[], keyAt: number, valueAt: number): void {
     lines[path.join(".")] = lineOf(tokens[keyAt].offset);
+    if (path.join() === "schedule" && tokens[valueAt]) stated.schedule = literal(tokens[valueAt]);
     const opener = path.length < DEEPEST_OPTION ? tokens[valueAt]?.text : "";
     if (opener !== "{" && opener !== "[") return;
     for (const [index, item] of itemsOf(tokens, valueAt).entries()) {
@@ -60,6 +64,7 @@ export function outline(source: string): Outline {
       else if (name === "...") return;
       else note([...path, String(index)], at, at);
       if (path.join() === "secrets" && literal(tokens[at])) secrets.push(name);
+      if (path.join() === "inputs" && literal(tokens[at])) stated.inputs.push(name);
     }
   }
 
@@ -69,7 +74,7 @@ export function outline(source: string): Outline {
   if (start !== undefined) note([], start, start);
   else if (exported >= 0) note([], exported, -1);
   const ingests = tokens.some(({ text }, i) => text === "ingest" && tokens[i + 1]?.text === "(");
-  return { kind: ingests ? "ingest" : "transform", lines, secrets };
+  return { kind: ingests ? "ingest" : "transform", lines, secrets, stated };
 }
 
 /** Options as JSON. What JSON cannot say is {$other: "a function"}, for croft to judge. */

@@ -61,7 +61,8 @@ export async function withRetries({ method, url, retries, accepts }: Policy, att
     const [what, hint] = explain(outcome);
     const message = `${method} ${shownUrl(url)} ${what}`;
     if (delayMs === undefined) {
-      const details = { method, url: shownUrl(url), status, tries };
+      const outage = { transient: true, retryAfterMs: outcome instanceof Error ? undefined : askedWaitMs(outcome) };
+      const details = { method, url: shownUrl(url), status, tries, ...(mayPass(outcome, tries) && outage) };
       const problem = new Problem("HTTP_ERROR", tries > 1 ? `${message} (${tries} tries)` : message, { hint, details });
       throw Object.assign(problem, { status });
     }

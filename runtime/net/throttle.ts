@@ -69,7 +69,7 @@ export class Throttle {
     const waitMs = until - performance.now();
     if (waitMs <= 0) return;
     const message = `${host} answered ${status}, and takes no more requests for now`;
-    const details = { status, retryAfterMs: Math.ceil(waitMs) };
+    const details = { status, transient: true, retryAfterMs: Math.ceil(waitMs) };
     stop(new Problem("HTTP_ERROR", message, { hint: adviceOnLongWait(waitMs), details }));
   }
 

@@ -1,6 +1,7 @@
 #include "api/asset_status.h"
 
 #include "api/history.h"
+#include "base/clock.h"
 #include "base/units.h"
 #include "base/words.h"
 
@@ -19,6 +20,7 @@ static void asset_status_free(void *data)
     AssetStatus *status = data;
     g_free(status->name);
     g_strfreev(status->stale_reasons);
+    g_strfreev(status->blocked_by);
     g_clear_error(&status->failure);
     g_ptr_array_unref(status->problems);
     g_free(status);
@@ -74,13 +76,44 @@ static void judge(AssetStatus *status, const ProjectSnapshot *snapshot, const js
     status->step_failed = status->failure && !bar;
 }
 
-static AssetStatus *status_of_asset(Project *project, const ProjectSnapshot *snapshot, const Node *node,
-                                    const json_t *failures)
+/* With schedules off, code that has yet to be run is nothing to warn of. */
+static void judge_schedule(AssetStatus *status, ScheduleState schedules)
 {
-    AssetStatus *status = asset_status_new(snapshot, node->asset->name);
-    status->node = node;
-    status->kind = asset_kind_name(node->asset->kind);
+    const AgendaEntry *entry = status->entry;
+    /* A step that was killed is in no history. */
+    if (!status->failure && agenda_entry_is_failing(entry) &&
+        problem_is(entry->problem, PROBLEM_INTERRUPTED)) {
+        status->failure = g_error_copy(entry->problem);
+        status->step_failed = true;
+    }
+    if (entry->held && schedules != SCHEDULES_OFF)
+        agenda_entry_warn_held(entry, status->problems);
+    if (asset_status_question(status))
+        add_as_warning(status, asset_status_question(status));
+    if (entry->overdue)
+        add_as_warning(status, entry->overdue);
+}
+
+static void find_blockers(AssetStatus *status, const GPtrArray *upstream)
+{
+    FOR_EACH (const Node, node, status->node->needs) {
+        const AssetStatus *needed = upstream->pdata[node->index];
+        FOR_EACH_STRING (name, needed->blocked_by)
+            strings_add(&status->blocked_by, name);
+        if (needed->failure || needed->entry->held || asset_status_question(needed))
+            strings_add(&status->blocked_by, needed->name);
+    }
+}
+
+static AssetStatus *status_of_asset(Project *project, const ProjectSnapshot *snapshot,
+                                    const AgendaEntry *entry, const json_t *failures, ScheduleState schedules)
+{
+    AssetStatus *status = asset_status_new(snapshot, entry->node->asset->name);
+    status->node = entry->node;
+    status->entry = entry;
+    status->kind = asset_kind_name(entry->node->asset->kind);
     judge(status, snapshot, json_object_get(failures, status->name));
+    judge_schedule(status, schedules);
     status->state = project_is_building(project, status->name) ? ASSET_STATE_RUNNING
                     : status->failure                          ? ASSET_STATE_FAILED
                     : status->table                            ? ASSET_STATE_OK
@@ -110,8 +143,15 @@ GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot)
     snapshot_find_changed_files(snapshot, project);
     g_autoptr(json_t) failures = ledger_failures(project->ledger);
     GPtrArray *statuses = g_ptr_array_new_with_free_func(asset_status_free);
-    FOR_EACH (const Node, node, snapshot->graph->nodes)
-        g_ptr_array_add(statuses, status_of_asset(project, snapshot, node, failures));
+    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(project->root);
+    int64_t now_us = clock_now_us();
+    const Agenda *agenda = agenda_read(op, &snapshot->facts, setting, now_us, NULL);
+    FOR_EACH (const AgendaEntry, entry, agenda->entries) {
+        AssetStatus *status =
+            status_of_asset(project, snapshot, entry, failures, schedule_switch_state(setting, now_us));
+        find_blockers(status, statuses);
+        g_ptr_array_add(statuses, status);
+    }
     g_auto(GStrv) orphans = facts_orphans(&snapshot->facts);
     FOR_EACH_STRING (name, orphans)
         g_ptr_array_add(statuses, status_of_orphan(snapshot, name));
@@ -128,15 +168,32 @@ int64_t asset_status_failed_rows(const AssetStatus *status)
     return status->table && status->node ? status->table->failed_rows : 0;
 }
 
+bool asset_status_is_overdue(const AssetStatus *status)
+{
+    return status->entry && status->entry->overdue;
+}
+
+int64_t asset_status_next_us(const AssetStatus *status)
+{
+    return status->entry ? status->entry->next_us : 0;
+}
+
+const Problem *asset_status_question(const AssetStatus *status)
+{
+    return status->entry ? agenda_entry_question(status->entry) : NULL;
+}
+
 bool asset_status_is_healthy(const AssetStatus *status)
 {
-    return !status->failure && !asset_status_is_stale(status) && !asset_status_failed_rows(status);
+    return !status->failure && !asset_status_is_stale(status) && !asset_status_failed_rows(status) &&
+           !asset_status_is_overdue(status) && !asset_status_question(status);
 }
 
 const char *asset_status_word(const AssetStatus *status)
 {
-    return status->state == ASSET_STATE_OK && asset_status_is_stale(status) ? "stale"
-                                                                            : STATES[status->state].word;
+    if (status->state != ASSET_STATE_OK)
+        return STATES[status->state].word;
+    return asset_status_is_stale(status) ? "stale" : asset_status_is_overdue(status) ? "overdue" : "ok";
 }
 
 char *asset_status_explain(const AssetStatus *status)
@@ -150,23 +207,37 @@ char *asset_status_explain(const AssetStatus *status)
     g_autofree char *failed = count_of(asset_status_failed_rows(status), "failed row");
     if (asset_status_failed_rows(status))
         strings_add(&phrases, failed);
+    if (status->entry && status->entry->held)
+        strings_add(&phrases, "held");
+    if (asset_status_question(status))
+        strings_add(&phrases, "waits for a person");
+    g_autofree char *blockers = strings_join(STRINGS(status->blocked_by), ", ");
+    g_autofree char *blocked = g_strconcat("blocked by ", blockers, NULL);
+    if (status->blocked_by)
+        strings_add(&phrases, blocked);
     return strings_join(STRINGS(phrases), "; ");
 }
 
 json_t *asset_status_to_json(const AssetStatus *status, const char *timezone)
 {
     const TableState *state = status->table;
-    return json_pack("{s:o, s:o, s:s, s:o?, s:b, s:o, s:o, s:I, s:o, s:o?}",                 //
-                     "asset", json_text(status->name),                                       //
-                     "kind", json_text(status->kind),                                        //
-                     "status", STATES[status->state].name,                                   //
-                     "rows", state ? json_integer(state->rows) : NULL,                       //
-                     "stale", asset_status_is_stale(status),                                 //
-                     "staleReasons", json_from_strings(STRINGS(status->stale_reasons)),      //
-                     "lastSuccessAt", time_to_json(state ? state->success_us : 0, timezone), //
-                     "failedRows", (json_int_t)asset_status_failed_rows(status),             //
-                     "file", json_text(status->node ? status->node->asset->file : NULL),     //
-                     "failure", status->failure ? problem_to_json(status->failure) : NULL);
+    const Problem *question = asset_status_question(status);
+    return json_pack("{s:o, s:o, s:s, s:o?, s:b, s:o, s:o, s:I, s:o, s:o?, s:b, s:b, s:o, s:o?, s:o}", //
+                     "asset", json_text(status->name),                                                 //
+                     "kind", json_text(status->kind),                                                  //
+                     "status", STATES[status->state].name,                                             //
+                     "rows", state ? json_integer(state->rows) : NULL,                                 //
+                     "stale", asset_status_is_stale(status),                                           //
+                     "staleReasons", json_from_strings(STRINGS(status->stale_reasons)),                //
+                     "lastSuccessAt", time_to_json(state ? state->success_us : 0, timezone),           //
+                     "failedRows", (json_int_t)asset_status_failed_rows(status),                       //
+                     "file", json_text(status->node ? status->node->asset->file : NULL),               //
+                     "failure", status->failure ? problem_to_json(status->failure) : NULL,             //
+                     "overdue", asset_status_is_overdue(status),                                       //
+                     "held", status->entry && status->entry->held,                                     //
+                     "blockedBy", json_from_strings(STRINGS(status->blocked_by)),                      //
+                     "waitingFor", question ? problem_to_json(question) : NULL,                        //
+                     "nextFiringAt", time_to_json(asset_status_next_us(status), timezone));
 }
 
 static GStrv node_names(const GPtrArray *nodes)

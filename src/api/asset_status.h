@@ -2,7 +2,7 @@
  * `describe` all show this, and none of it waits for a run. */
 #pragma once
 
-#include "api/snapshot.h"
+#include "api/agenda.h"
 
 typedef enum {
     ASSET_STATE_OK,
@@ -19,10 +19,12 @@ typedef struct {
     const Node *node;        /* NULL for a table whose asset is gone */
     const TableState *table; /* NULL unless it is built */
     AssetState state;
-    GStrv stale_reasons; /* its own: an input that is stale does not make it so */
-    Problem *failure;    /* what is wrong with its file, or ended its last step; else NULL */
-    bool step_failed;    /* the failure is that of a step, and so has a log */
-    Problems *problems;  /* none is an error, for they do not fail a command that only looks */
+    GStrv stale_reasons;      /* its own: an input that is stale does not make it so */
+    Problem *failure;         /* what is wrong with its file, or ended its last step; else NULL */
+    bool step_failed;         /* the failure is that of a step, and so has a log */
+    const AgendaEntry *entry; /* NULL for a table whose asset is gone */
+    GStrv blocked_by;   /* the assets upstream that are failed or held, or wait for a person; NULL for none */
+    Problems *problems; /* none is an error, for they do not fail a command that only looks */
 } AssetStatus;
 
 /* Of AssetStatus: the assets in graph order, so that a node's index finds its own, and then the orphans. The
@@ -30,10 +32,17 @@ typedef struct {
 GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot);
 
 bool asset_status_is_stale(const AssetStatus *status);
+bool asset_status_is_overdue(const AssetStatus *status);
 bool asset_status_is_healthy(const AssetStatus *status);
 int64_t asset_status_failed_rows(const AssetStatus *status);
 
-/* One word for a person, in which "stale" takes the place of "ok". */
+/* Its next firing; 0 without a schedule. */
+int64_t asset_status_next_us(const AssetStatus *status);
+
+/* The problem that waits for a person, or NULL. */
+const Problem *asset_status_question(const AssetStatus *status);
+
+/* One word for a person, in which "stale" or "overdue" takes the place of "ok". */
 const char *asset_status_word(const AssetStatus *status);
 
 /* Why it is not simply up to date; empty when it is. A failure that is among its problems is only named. */

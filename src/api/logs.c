@@ -1,6 +1,7 @@
 #include "api/logs.h"
 
 #include "api/history.h"
+#include "api/log_tail.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "project/assets.h"
@@ -9,7 +10,7 @@
 
 enum {
     SHOWN_RUNS = 20,
-    SEARCHED_RUNS = 1000,
+    FOLLOW_POLL_US = 50 * 1000,
 };
 
 /* An asset whose file is gone still has its past. */
@@ -29,18 +30,6 @@ static bool require_known(Project *project, const GPtrArray *assets, const char 
     return problem_suggest(*error, name, STRINGS(names));
 }
 
-static bool has_failure(const json_t *run, const char *asset)
-{
-    const json_t *steps = json_object_get(run, "steps");
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
-        if (g_strcmp0(json_get_text(step, "status"), "failed") == 0 &&
-            (!asset || g_strcmp0(json_get_text(step, "asset"), asset) == 0))
-            return true;
-    }
-    return false;
-}
-
 static json_t *steps_of(const json_t *runs, const char *asset)
 {
     json_t *found = json_array();
@@ -55,20 +44,16 @@ static json_t *steps_of(const json_t *runs, const char *asset)
 
 static void list_runs(Operation *op, const LogsRequest *request, LogsResult *result)
 {
-    size_t limit = request->limit < 0 ? SHOWN_RUNS
-                   : request->limit   ? (size_t)MIN(request->limit, G_MAXINT)
-                                      : G_MAXINT;
-    g_autoptr(json_t) all =
-        ledger_runs(op->project->ledger, request->asset, request->failed ? SEARCHED_RUNS : (int)limit);
-    json_t *runs = OPERATION_OWN(op, json_array(), json_decref);
+    int limit = request->limit < 0 ? SHOWN_RUNS
+                : request->limit   ? (int)MIN(request->limit, G_MAXINT)
+                                   : G_MAXINT;
+    json_t *runs = OPERATION_OWN(
+        op, (request->failed ? ledger_failed_runs : ledger_runs)(op->project->ledger, request->asset, limit),
+        json_decref);
     json_t *listed = json_array();
-    for (size_t i = 0; i < json_array_size(all) && json_array_size(runs) < limit; i++) {
-        json_t *run = json_array_get(all, i);
-        if (request->failed && !has_failure(run, request->asset))
-            continue;
-        json_array_append(runs, run);
-        json_array_append_new(listed, history_to_json(run, op->project->config->timezone));
-    }
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        json_array_append_new(listed,
+                              history_to_json(json_array_get(runs, i), op->project->config->timezone));
     operation_set(op, "runs", listed);
     result->runs = runs;
     result->steps = request->asset ? OPERATION_OWN(op, steps_of(runs, request->asset), json_decref) : NULL;
@@ -150,27 +135,58 @@ static bool has_log(Project *project, const GPtrArray *assets, const char *named
     return named ? file_exists(path) : latest != NULL;
 }
 
-static bool read_log(Project *project, AssetPath log, const char *asset, json_t *lines, GError **error)
+static const char *running_asset(const Project *project, const GPtrArray *assets)
+{
+    FOR_EACH (const Asset, asset, assets)
+        if (project_is_building(project, asset->name))
+            return asset->name;
+    return NULL;
+}
+
+static void keep_last(json_t *lines, int64_t limit)
+{
+    g_autoptr(json_t) all = json_copy(lines);
+    size_t count = json_array_size(all);
+    json_array_clear(lines);
+    for (size_t i = limit > 0 ? count - MIN(count, (size_t)limit) : 0; i < count; i++)
+        json_array_append(lines, json_array_get(all, i));
+}
+
+/* The lock is looked at first, so that what a step writes just before it ends is not missed. */
+static bool read_log(Project *project, AssetPath log, const char *asset, const LogsRequest *request,
+                     json_t *lines, GError **error)
 {
     g_autofree char *path = project_asset_path(project, log, asset);
-    g_autofree char *bytes = NULL;
-    gsize length = 0;
-    if (file_exists(path) && !g_file_get_contents(path, &bytes, &length, error))
-        return fail_as(error, PROBLEM_IO_ERROR);
-    g_autofree char *text = g_utf8_make_valid(bytes ? bytes : "", (gssize)length);
-    for (char *rest = text; rest && *rest;)
-        json_array_append_new(lines, json_string(strsep(&rest, "\n")));
-    return true;
+    g_autoptr(LogTail) tail = log_tail_new(path);
+    for (bool first = true;; first = false) {
+        bool goes_on = request->follow && project_is_building(project, asset);
+        if (!log_tail_read(tail, !goes_on, lines, error))
+            return false;
+        if (first)
+            keep_last(lines, request->limit);
+        if (request->follow && request->show &&
+            (!request->show(request->listener, lines, error) || json_array_clear(lines)))
+            return false;
+        if (!goes_on)
+            return true;
+        g_usleep(FOLLOW_POLL_US);
+        if (!cancel_check(project->cancel, error))
+            return false;
+    }
 }
 
 static bool read_last_log(Operation *op, const LogsRequest *request, const GPtrArray *assets, json_t *lines,
                           LogsResult *result, GError **error)
 {
-    bool preview = request->preview || !has_log(op->project, assets, request->asset);
+    const char *named =
+        request->asset || !request->follow ? request->asset : running_asset(op->project, assets);
+    named = OPERATION_OWN(op, g_strdup(named), g_free);
+    bool starting = request->follow && named && project_is_building(op->project, named);
+    bool preview = request->preview || !(starting || has_log(op->project, assets, named));
     AssetPath log = preview ? ASSET_PATH_PREVIEW_LOG : ASSET_PATH_LOG;
     const char *asset = result->asset =
-        request->asset ? request->asset : OPERATION_OWN(op, latest_asset(op->project, assets, log), g_free);
-    if (asset && !read_log(op->project, log, asset, lines, error))
+        named ? named : OPERATION_OWN(op, latest_asset(op->project, assets, log), g_free);
+    if (asset && !read_log(op->project, log, asset, request, lines, error))
         return false;
     operation_set(op, "asset", json_text(asset));
     if (asset && !request->preview)
@@ -180,6 +196,11 @@ static bool read_last_log(Operation *op, const LogsRequest *request, const GPtrA
 
 const LogsResult *api_logs(Operation *op, const LogsRequest *request, GError **error)
 {
+    if (request->follow && (request->runs || request->failed)) {
+        fail(error, PROBLEM_USAGE_ERROR,
+             "--follow shows a step's log, and goes with neither --runs nor --failed");
+        return NULL;
+    }
     Project *project = operation_project(op, PROJECT_TO_READ, error);
     g_autoptr(GPtrArray) assets = project ? assets_load(project, error) : NULL;
     if (!assets || (request->asset && !require_known(project, assets, request->asset, error)))
@@ -195,15 +216,13 @@ const LogsResult *api_logs(Operation *op, const LogsRequest *request, GError **e
     }
 
     g_autoptr(json_t) lines = json_array();
-    if (request->failed)
+    if (request->failed) {
         list_failures(op, assets, request->asset, lines);
-    else if (!read_last_log(op, request, assets, lines, result, error))
+        keep_last(lines, request->limit);
+    } else if (!read_last_log(op, request, assets, lines, result, error)) {
         return NULL;
-    size_t count = json_array_size(lines);
-    json_t *last = json_array();
-    for (size_t i = request->limit > 0 ? count - MIN(count, (size_t)request->limit) : 0; i < count; i++)
-        json_array_append(last, json_array_get(lines, i));
-    operation_set(op, "lines", last);
-    result->lines = last;
+    }
+    operation_set(op, "lines", json_incref(lines));
+    result->lines = lines;
     return result;
 }

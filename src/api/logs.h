@@ -1,4 +1,4 @@
-/* `logs`: what an asset's last step printed, what has failed, or past runs. It never waits. */
+/* `logs`: what an asset's last step printed, what has failed, or past runs. It waits only to follow. */
 #pragma once
 
 #include "api/operation.h"
@@ -7,6 +7,12 @@ typedef struct {
     const char *asset; /* NULL for all, or for the log that was written last */
     bool runs, failed, preview;
     int64_t limit; /* the last so many lines or runs; 0 for all, negative for the default */
+
+    /* Reads the log on until its step ends. `show`, if given, then gets the lines as they come, and the
+     * result has none. */
+    bool follow;
+    bool (*show)(void *listener, const json_t *lines, GError **error);
+    void *listener;
 } LogsRequest;
 
 typedef struct {

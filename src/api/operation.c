@@ -1,4 +1,5 @@
 #include "api/operation.h"
+#include "base/clock.h"
 #include "base/units.h"
 
 typedef struct {
@@ -57,6 +58,8 @@ Project *operation_project(Operation *op, ProjectUse use, GError **error)
 {
     if (op->project)
         return op->project;
+    if (!clock_check(error))
+        return NULL;
     Observer *observer = op->consent.observer;
     WaitPolicy policy = {.cancel = op->cancel, .notice = observer->waiting, .listener = observer};
     op->project = project_open(op->folder, use, &policy, error);

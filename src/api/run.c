@@ -68,6 +68,27 @@ static json_t *begin(Operation *op, const RunRequest *request, ProjectUse use, G
     return steps;
 }
 
+json_t *forecast_step_to_json(const Asset *asset, Action action, const char *reason)
+{
+    return json_pack("{s:o, s:s, s:s}", "asset", json_text(asset->name), "action", action_name(action),
+                     "reason", reason);
+}
+
+void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *plan)
+{
+    g_autoptr(GPtrArray) verdicts = plan_forecast(plan, &snapshot->facts);
+    FOR_EACH (const Verdict, verdict, verdicts) {
+        const Asset *asset = ((const PlanItem *)plan->items->pdata[verdict_index])->node->asset;
+        g_autofree char *reason =
+            verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
+        json_array_append_new(json_object_get(op->data, "steps"),
+                              forecast_step_to_json(asset, verdict->action, reason));
+        if (asset_is_broken(asset))
+            problems_copy(op->problems, asset->problems);
+        problems_copy(op->problems, verdict->problems);
+    }
+}
+
 const json_t *api_dry_run(Operation *op, const RunRequest *request, GError **error)
 {
     json_t *steps = begin(op, request, PROJECT_TO_READ, error);
@@ -79,18 +100,7 @@ const json_t *api_dry_run(Operation *op, const RunRequest *request, GError **err
     g_autoptr(Plan) plan = make_plan(snapshot, request, error);
     if (!plan)
         return NULL;
-
-    g_autoptr(GPtrArray) verdicts = plan_forecast(plan, &snapshot->facts);
-    FOR_EACH (const Verdict, verdict, verdicts) {
-        const Asset *asset = ((const PlanItem *)plan->items->pdata[verdict_index])->node->asset;
-        g_autofree char *reason =
-            verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
-        json_array_append_new(steps, json_pack("{s:o, s:s, s:s}", "asset", json_text(asset->name), "action",
-                                               action_name(verdict->action), "reason", reason));
-        if (asset_is_broken(asset))
-            problems_copy(op->problems, asset->problems);
-        problems_copy(op->problems, verdict->problems);
-    }
+    run_forecast(op, snapshot, plan);
     return steps;
 }
 
@@ -125,7 +135,7 @@ static void refuse_idle_token(Operation *op, const GPtrArray *steps)
 static const RunResult *report(Operation *op, const Run *run, json_t *steps)
 {
     RunResult *result = OPERATION_RESULT(op, RunResult);
-    *result = (RunResult){run->id, OPERATION_OWN(op, g_ptr_array_new(), g_ptr_array_unref)};
+    *result = (RunResult){run->id, .steps = OPERATION_OWN(op, g_ptr_array_new(), g_ptr_array_unref)};
     bool committed = false;
     FOR_EACH (Step, step, run->steps) {
         g_ptr_array_add(result->steps, &step->result);
@@ -136,21 +146,16 @@ static const RunResult *report(Operation *op, const Run *run, json_t *steps)
     g_autoptr(GError) dropped = NULL;
     if (committed)
         row_types_install(op->project, &dropped);
-    operation_set(op, "runId", json_sprintf("%" G_GINT64_FORMAT, run->id));
+    operation_set(op, "runId", run->id ? json_sprintf("%" G_GINT64_FORMAT, run->id) : json_null());
     problems_copy(op->problems, run->problems);
     refuse_idle_token(op, result->steps);
     suggest_next(op, result->steps);
     return result;
 }
 
-const RunResult *api_run(Operation *op, const RunRequest *request, GError **error)
+const RunResult *run_carry_out(Operation *op, const RunRequest *request, const ProjectSnapshot *snapshot,
+                               const Plan *plan)
 {
-    json_t *steps = begin(op, request, PROJECT_TO_WRITE, error);
-    ProjectSnapshot *snapshot =
-        steps && recover_project(op->project, error) ? snapshot_to_write(op, error) : NULL;
-    g_autoptr(Plan) plan = snapshot ? make_plan(snapshot, request, error) : NULL;
-    if (!plan)
-        return NULL;
     Target target = target_live(op->project);
     Run *run = run_plan(op->project, &snapshot->facts, plan, &target, &request->options, &op->consent,
                         request->command);
@@ -162,5 +167,14 @@ const RunResult *api_run(Operation *op, const RunRequest *request, GError **erro
         rest.remaining = STRINGS(remaining);
         op->request = run_request_to_json(&rest);
     }
-    return report(op, run, steps);
+    return report(op, run, json_object_get(op->data, "steps"));
+}
+
+const RunResult *api_run(Operation *op, const RunRequest *request, GError **error)
+{
+    json_t *steps = begin(op, request, PROJECT_TO_WRITE, error);
+    ProjectSnapshot *snapshot =
+        steps && recover_project(op->project, error) ? snapshot_to_write(op, error) : NULL;
+    g_autoptr(Plan) plan = snapshot ? make_plan(snapshot, request, error) : NULL;
+    return plan ? run_carry_out(op, request, snapshot, plan) : NULL;
 }

@@ -1,7 +1,8 @@
 /* `run`: fetch the ingests and update what is stale, or say what that would do. */
 #pragma once
 
-#include "api/operation.h"
+#include "api/snapshot.h"
+#include "plan/plan.h"
 #include "run/step.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     int64_t id;
     GPtrArray *steps; /* of StepResult, in the order of the graph */
+    bool paused;      /* for `--due`: the schedules are */
 } RunResult;
 
 /* A step that fails is in the result, and its problem among the operation's. */
@@ -26,3 +28,10 @@ const json_t *api_dry_run(Operation *op, const RunRequest *request, GError **err
 /* As a token stores it. What is read back lives as long as the operation and `json`. */
 json_t *run_request_to_json(const RunRequest *request);
 RunRequest run_request_from_json(Operation *op, const json_t *json);
+
+/* The second halves of api_run and api_dry_run, for an operation that has made its own plan and has set
+ * `steps` to an empty list. */
+const RunResult *run_carry_out(Operation *op, const RunRequest *request, const ProjectSnapshot *snapshot,
+                               const Plan *plan);
+void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *plan);
+json_t *forecast_step_to_json(const Asset *asset, Action action, const char *reason);

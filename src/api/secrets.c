@@ -12,21 +12,25 @@ enum {
     PRIVATE_MODE = 0600
 };
 
-static GStrv declared_names(const GPtrArray *assets)
+static GStrv declared_names(const Config *config, const GPtrArray *assets)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (const Asset, asset, assets)
         FOR_EACH_STRING (name, asset->secrets)
             g_hash_table_add(names, (gpointer)name);
+    if (config_webhook_secret(config))
+        g_hash_table_add(names, (gpointer)config_webhook_secret(config));
     return sorted_keys(names);
 }
 
-static GStrv declarers(const GPtrArray *assets, const char *secret)
+static GStrv declarers(const Config *config, const GPtrArray *assets, const char *secret)
 {
     GStrv names = strings_copy(NULL);
     FOR_EACH (const Asset, asset, assets)
         if (strings_contain(STRINGS(asset->secrets), secret))
             strings_add(&names, asset->name);
+    if (g_strcmp0(config_webhook_secret(config), secret) == 0)
+        strings_add(&names, "croft.json");
     return names;
 }
 
@@ -57,11 +61,11 @@ const json_t *api_list_secrets(Operation *op, GError **error)
     g_autoptr(GPtrArray) assets = project ? assets_load(project, error) : NULL;
     if (!assets)
         return NULL;
-    g_auto(GStrv) names = declared_names(assets);
+    g_auto(GStrv) names = declared_names(project->config, assets);
     json_t *entries = json_array();
     FOR_EACH_STRING (name, names) {
         const char *source = source_of(project->secrets, name);
-        g_auto(GStrv) users = declarers(assets, name);
+        g_auto(GStrv) users = declarers(project->config, assets, name);
         json_array_append_new(entries, json_pack("{s:o, s:s, s:s?, s:o}", "name", json_text(name), "status",
                                                  source ? "set" : "missing", "source", source, "declaredBy",
                                                  json_from_strings(STRINGS(users))));
@@ -113,7 +117,7 @@ const SetSecretResult *api_set_secret(Operation *op, const SetSecretRequest *req
     if (!value || !store(project, name, value, error))
         return NULL;
 
-    Strings declared = OPERATION_OWN(op, declared_names(assets), g_strfreev);
+    Strings declared = OPERATION_OWN(op, declared_names(project->config, assets), g_strfreev);
     SetSecretResult *result = OPERATION_RESULT(op, SetSecretResult);
     *result = (SetSecretResult){strings_contain(declared, name),
                                 secrets_in_environment(project->secrets, name), suggest(name, declared)};

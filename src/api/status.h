@@ -10,6 +10,7 @@ typedef struct {
 typedef struct {
     GPtrArray *assets; /* as asset_statuses_new gives them */
     bool healthy;
+    ScheduleState schedules;
 } StatusResult;
 
 const StatusResult *api_status(Operation *op, const StatusRequest *request, GError **error);

@@ -1,17 +1,38 @@
 #include "api/validate.h"
 
+#include "api/agenda.h"
 #include "api/snapshot.h"
+#include "base/clock.h"
+#include "base/units.h"
 #include "validate/type_check.h"
 
-static json_t *asset_to_json(const Validation *validation, const Asset *asset)
+void validate_next_firings(Operation *op, const Schedule *schedule, int64_t firings_us[SHOWN_FIRINGS])
+{
+    for (int i = 0; i < SHOWN_FIRINGS; i++)
+        firings_us[i] =
+            cron_next_us(&schedule->cron, operation_zone(op), i ? firings_us[i - 1] : clock_now_us());
+}
+
+static json_t *schedule_to_json(Operation *op, const Schedule *schedule)
+{
+    int64_t firings_us[SHOWN_FIRINGS];
+    validate_next_firings(op, schedule, firings_us);
+    json_t *next = json_array();
+    for (int i = 0; i < SHOWN_FIRINGS; i++)
+        json_array_append_new(next, time_to_json(firings_us[i], op->project->config->timezone));
+    return json_pack("{s:s, s:s, s:o}", "text", schedule->text, "cron", schedule->fields, "next", next);
+}
+
+static json_t *asset_to_json(Operation *op, const Validation *validation, const Asset *asset)
 {
     const Columns *columns = g_hash_table_lookup(validation->columns, asset->name);
-    return json_pack("{s:o, s:o, s:s, s:o, s:o}",                         //
-                     "name", json_text(asset->name),                      //
-                     "file", json_text(asset->file),                      //
-                     "kind", asset_kind_name(asset->kind),                //
-                     "inputs", json_from_strings(STRINGS(asset->inputs)), //
-                     "outputColumns", columns ? columns_to_json(columns) : json_null());
+    return json_pack("{s:o, s:o, s:s, s:o, s:o, s:o*}",                                 //
+                     "name", json_text(asset->name),                                    //
+                     "file", json_text(asset->file),                                    //
+                     "kind", asset_kind_name(asset->kind),                              //
+                     "inputs", json_from_strings(STRINGS(asset->inputs)),               //
+                     "outputColumns", columns ? columns_to_json(columns) : json_null(), //
+                     "schedule", asset->schedule ? schedule_to_json(op, asset->schedule) : NULL);
 }
 
 static void set_data(Operation *op, const Validation *validation)
@@ -23,7 +44,7 @@ static void set_data(Operation *op, const Validation *validation)
         if (columns)
             secrets_spare_columns(op->project->secrets, columns);
         json_array_append_new(order, json_text(node->asset->name));
-        json_array_append_new(assets, asset_to_json(validation, node->asset));
+        json_array_append_new(assets, asset_to_json(op, validation, node->asset));
     }
     operation_set(op, "order", order);
     operation_set(op, "assets", assets);

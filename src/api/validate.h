@@ -10,3 +10,9 @@ typedef struct {
 } ValidateRequest;
 
 const Validation *api_validate(Operation *op, const ValidateRequest *request, GError **error);
+
+enum {
+    SHOWN_FIRINGS = 3
+};
+
+void validate_next_firings(Operation *op, const Schedule *schedule, int64_t firings_us[SHOWN_FIRINGS]);

@@ -44,6 +44,12 @@ char *time_text(int64_t time_us, const char *timezone)
     return g_date_time_format(time, "%F %T");
 }
 
+char *firing_text(int64_t time_us, const char *timezone)
+{
+    g_autoptr(GDateTime) time = local_time(time_us, timezone);
+    return g_date_time_format(time, "%a %F %R");
+}
+
 char *ago_text(int64_t time_us)
 {
     int64_t seconds = (g_get_real_time() - time_us) / G_USEC_PER_SEC;

@@ -12,6 +12,9 @@ char *size_text(int64_t bytes);
 /* "2026-03-01 08:30:00", from microseconds since 1970. */
 char *time_text(int64_t time_us, const char *timezone);
 
+/* "Mon 2026-03-02 08:30". */
+char *firing_text(int64_t time_us, const char *timezone);
+
 /* "just now", "5 minutes ago", "3 days ago". */
 char *ago_text(int64_t time_us);
 

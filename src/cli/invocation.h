@@ -17,6 +17,7 @@ struct Invocation {
     GStrv arguments;     /* those that are not options; valid UTF-8, like every value */
     GHashTable *options; /* name: GStrv of its values */
     bool json;
+    bool quiet; /* `next` is left out */
 
     Operation *op;
     Progress *progress;   /* its observer */

@@ -64,7 +64,7 @@ static void print_notes(const Invocation *call, bool after_text)
         separate(page);
         draw_confirmation(page, call->op->confirmation);
     }
-    if (json_array_size(call->op->next)) {
+    if (json_array_size(call->op->next) && !call->quiet) {
         separate(page);
         draw_next(page, call->op->next);
     }

@@ -129,9 +129,13 @@ Graph *graph_new(GPtrArray *assets)
     FOR_EACH (Node, node, unplaced)
         if (node->index == UNSEEN)
             place_after_needs(graph, node);
-    FOR_EACH (Node, node, graph->nodes)
-        FOR_EACH (Node, needed, node->needs)
+    FOR_EACH (Node, node, graph->nodes) {
+        node->scheduled = node->asset->schedule != NULL;
+        FOR_EACH (Node, needed, node->needs) {
             g_ptr_array_add(needed->readers, node);
+            node->scheduled |= needed->scheduled;
+        }
+    }
     return graph;
 }
 

@@ -8,6 +8,7 @@ typedef struct Node {
     guint index;        /* its place in the order */
     GPtrArray *needs;   /* of Node: its inputs, and the tables that its checks read */
     GPtrArray *readers; /* of Node: those that need it */
+    bool scheduled;     /* it has a schedule, or needs an asset that has, at any depth */
 } Node;
 
 typedef struct {

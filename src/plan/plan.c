@@ -115,6 +115,11 @@ static bool require_sense(const Plan *plan, GError **error)
                                      require_taker(plan, is_ingest, "--allow-shrink", "an ingest", error)));
 }
 
+Plan *plan_new_empty(void)
+{
+    return g_memdup2(&(Plan){.items = g_ptr_array_new_with_free_func(g_free)}, sizeof(Plan));
+}
+
 Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
 {
     const Graph *graph = facts->graph;
@@ -129,8 +134,8 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
         mark_downstream(graph, marks);
     mark_upstream(facts, selection->upstream, marks);
 
-    g_autoptr(Plan) plan = g_new(Plan, 1);
-    *plan = (Plan){*selection, g_ptr_array_new_with_free_func(g_free), NULL};
+    g_autoptr(Plan) plan = plan_new_empty();
+    plan->selection = *selection;
     FOR_EACH (const Node, node, graph->nodes) {
         const Asset *asset = node->asset;
         Inclusion mark = marks[node->index];
@@ -141,8 +146,9 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
             continue;
         /* With no selector, the flags for ingests mean all that they fit. */
         bool implied = bare && (selection->from ? takes_from(asset) : is_ingest(asset));
+        bool fetch = is_ingest(asset) && (bare || mark.named || mark.upstream);
         PlanItem item = {node, mark.named || implied,
-                         is_ingest(asset) && (bare || mark.named || mark.upstream)};
+                         .fetch = fetch ? "ingests are fetched on every run" : NULL};
         g_ptr_array_add(plan->items, g_memdup2(&item, sizeof item));
     }
     return require_sense(plan, error) ? g_steal_pointer(&plan) : NULL;
@@ -181,8 +187,7 @@ Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts
         verdict_demand_work(verdict, asset, "failed rows are tried again");
     }
     if (verdict->action < ACTION_FETCH && (item->fetch || selection->preview))
-        verdict_demand_work(verdict, asset,
-                            selection->preview ? "preview" : "ingests are fetched on every run");
+        verdict_demand_work(verdict, asset, selection->preview ? "preview" : item->fetch);
     return verdict;
 }
 

@@ -5,6 +5,9 @@
 
 #define GLOB_SIGNS "*?["
 
+/* Why an unattended run skips an asset. */
+#define TAKEN_REASON "another run has taken it on"
+
 /* What the command line asks for. */
 typedef struct {
     Strings selectors; /* names and globs; none means every asset */
@@ -17,7 +20,14 @@ typedef struct {
 typedef struct {
     const Node *node;
     bool named;
-    bool fetch; /* an ingest that is fetched even if nothing says that it is stale */
+    const char *fetch; /* why an ingest is fetched even if nothing says that it is stale; else NULL */
+
+    /* For `run --due`. */
+    struct {
+        bool retry;
+        int64_t last_started_us; /* these two are of its last attempt, as the plan found it */
+        int last_tries;
+    } due;
 } PlanItem;
 
 typedef struct {
@@ -28,6 +38,7 @@ typedef struct {
 
 /* Fails with USAGE_ERROR on a selector that matches nothing, or a flag that fits no selected asset. */
 Plan *plan_new(const Facts *facts, const Selection *selection, GError **error);
+Plan *plan_new_empty(void);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 

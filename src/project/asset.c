@@ -6,6 +6,7 @@ Asset *asset_new(const char *name, const char *file, AssetKind kind)
     asset->name = g_strdup(name);
     asset->file = g_strdup(file);
     asset->kind = kind;
+    asset->retries = DEFAULT_RETRIES;
     asset->problems = problems_new();
     asset->key = strings_copy(NULL);
     asset->checks = g_ptr_array_new_with_free_func((GDestroyNotify)check_free);
@@ -27,6 +28,8 @@ void asset_free(Asset *asset)
     g_strfreev(asset->secrets);
     g_hash_table_unref(asset->read_at);
     g_free(asset->fingerprint);
+    g_free(asset->definition);
+    g_clear_pointer(&asset->schedule, schedule_free);
     if (asset->free_definition)
         asset->free_definition(asset->sql ? (gpointer)asset->sql : (gpointer)asset->code);
     g_free(asset);

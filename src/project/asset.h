@@ -2,6 +2,7 @@
 #pragma once
 
 #include "duck/columns.h"
+#include "project/schedule.h"
 #include "sql/check.h"
 #include "sql/place.h"
 
@@ -10,6 +11,10 @@ typedef enum {
     ASSET_SQL,
     ASSET_TRANSFORM,
 } AssetKind;
+
+enum {
+    DEFAULT_RETRIES = 2
+};
 
 typedef struct SqlDefinition SqlDefinition;   /* project/sql_asset.h */
 typedef struct CodeDefinition CodeDefinition; /* project/code_asset.h */
@@ -36,6 +41,16 @@ typedef struct {
     /* Of the code that makes its rows. Comments, formatting, the file's name, the description and the checks
      * are not part of it. */
     char *fingerprint;
+
+    /* The same with its checks and options: what a person must have run before a schedule may. NULL if its
+     * file does not parse. */
+    char *definition;
+    bool unloaded; /* see Project.loadable. Only its kind, and a schedule and inputs that are literals, are
+                      known */
+
+    Schedule *schedule; /* may be NULL */
+    int64_t max_age_ms; /* 0 when not stated */
+    int retries;
 
     bool incremental; /* a run adds to the table, where it would otherwise replace the contents */
     bool requests;    /* its code makes requests, and so may cost money */

@@ -14,6 +14,7 @@
 #include "project/discovery.h"
 #include "project/source.h"
 #include "project/sql_asset.h"
+#include "store/writer.h"
 
 #define NOTE "all"
 
@@ -95,11 +96,12 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     /* What is new or edited is about to be built or bound, which cannot be said of code that is never cached.
      */
     const PendingAsset *first = all_pending->pdata[0];
-    if (!first->cached || json_object_get(first->cached, "description"))
+    if (!project->loadable && (!first->cached || json_object_get(first->cached, "description")))
         duck_warm_up(project->duck);
     g_autoptr(json_t) descriptions =
         sql ? sql_describe(loading->db, STRINGS(texts->pdata), error)
-            : code_describe(project->root, project->secrets, STRINGS(texts->pdata), project->cancel, error);
+            : code_describe(project->root, project->secrets, STRINGS(texts->pdata), project->loadable,
+                            project->cancel, error);
     FOR_EACH (PendingAsset, pending, all_pending)
         pending->description = json_incref(json_array_get(descriptions, pending_index));
     return descriptions != NULL;
@@ -155,6 +157,12 @@ static json_t *make_entry(Loading *loading, const PendingAsset *pending, GError 
     return add_checks(loading, pending, entry, error) ? g_steal_pointer(&entry) : NULL;
 }
 
+static char *sql_definition(const Asset *asset)
+{
+    g_autofree char *checks = checks_fingerprint(STRINGS(asset->key), asset->checks);
+    return g_strdup_printf("%s %s", asset->fingerprint, checks);
+}
+
 static Asset *make_asset(const PendingAsset *pending, const json_t *entry)
 {
     const AssetFile *found = pending->found;
@@ -169,6 +177,8 @@ static Asset *make_asset(const PendingAsset *pending, const json_t *entry)
             asset_note_read(asset, table, (Place){.line = check->line});
     }
     asset_add_problems(asset, json_object_get(entry, "ruleProblems"));
+    if (pending->is_sql && !asset_is_broken(asset))
+        asset->definition = sql_definition(asset);
     return asset;
 }
 
@@ -206,7 +216,7 @@ static void check_input_keys(Asset *asset, const GPtrArray *assets)
     if (asset->kind != ASSET_TRANSFORM || !asset->incremental || !asset->code)
         return;
     FOR_EACH (const Asset, input, assets) {
-        if (input->key[0] || asset_is_broken(input) ||
+        if (input->key[0] || asset_is_broken(input) || input->unloaded ||
             !strings_contain(STRINGS(asset->code->new_rows_inputs), input->name))
             continue;
         Problem *problem =

@@ -9,10 +9,12 @@ enum {
     DEFAULT_CONFIRM_ABOVE = 1000,
     MOST_CONCURRENCY = 1024,
     LARGEST_BATCH = 100000,
+    MOST_RETRIES = 100,
 };
 
-#define SHARED_OPTIONS \
-    "description", "key", "checks", "warnings", "columns", "secrets", "timeout", "rateLimit"
+#define SHARED_OPTIONS                                                                                   \
+    "description", "key", "checks", "warnings", "columns", "secrets", "timeout", "rateLimit", "retries", \
+        "maxAge"
 #define FILE_OPTIONS "format", "csv", "map"
 #define EACH_OPTIONS "batch", "concurrency", "maxFailures", "prune"
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -104,6 +106,8 @@ static void read_shared(const Options *options)
     read_secrets(options);
     read_load_options(options);
     asset->code->timeout_ms = option_duration_ms(options, "timeout", 1, DEFAULT_TIMEOUT_MS);
+    asset->retries = (int)option_count(options, "retries", 0, MOST_RETRIES, DEFAULT_RETRIES);
+    asset->max_age_ms = option_duration_ms(options, "maxAge", 1, 0);
 
     const json_t *rate = option_get(options, "rateLimit");
     if (rate && !(json_is_string(rate) && rate_parse(json_string_value(rate), &asset->code->rate_limit)))
@@ -207,10 +211,23 @@ static void read_missing(const Options *options)
             "Add `incremental` or `write: \"merge\"`, or remove `missing`.");
 }
 
+static void read_schedule(const Options *options)
+{
+    Asset *asset = options->asset;
+    g_autofree char *text = option_text(options, "schedule");
+    GError *error = NULL;
+    asset->schedule = text ? schedule_parse(text, &error) : NULL;
+    if (!error)
+        return;
+    problem_at(error, asset->file, code_option_line(asset, "schedule"), 0);
+    problems_take(asset->problems, &error);
+}
+
 static void read_ingest(const Options *options)
 {
-    option_check_keys(options, "",
-                      LIST("rows", "file", "incremental", "write", "missing", SHARED_OPTIONS, FILE_OPTIONS));
+    option_check_keys(
+        options, "",
+        LIST("rows", "file", "incremental", "write", "missing", "schedule", SHARED_OPTIONS, FILE_OPTIONS));
     read_shared(options);
     bool from_files = choose_form(options, "file", LIST(FILE_OPTIONS));
     if (from_files)
@@ -221,6 +238,7 @@ static void read_ingest(const Options *options)
     options->asset->code->write = (WriteOption)(WRITE_REPLACE + write);
     check_write(options, from_files);
     read_missing(options);
+    read_schedule(options);
 }
 
 static void read_inputs(const Options *options)
@@ -322,6 +340,17 @@ static void warn_of_requests(Asset *asset, const json_t *description)
                     json_array_get(clients, i));
 }
 
+/* Of a file that was not loaded, or did not load: the options that its text shows. */
+static void read_stated(Asset *asset, const json_t *stated)
+{
+    const char *schedule = json_get_text(stated, "schedule");
+    g_autoptr(GError) unjudged = NULL;
+    if (schedule && asset->kind == ASSET_INGEST)
+        asset->schedule = schedule_parse(schedule, &unjudged);
+    if (asset->unloaded)
+        list_replace(&asset->inputs, json_get_strings(stated, "inputs"));
+}
+
 Asset *code_asset_new(const char *name, const char *file, const json_t *description)
 {
     bool ingest = g_strcmp0(json_get_text(description, "kind"), "ingest") == 0;
@@ -340,12 +369,17 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
     string_set(&asset->fingerprint, code ? code : "");
     asset->code->unpruned_fingerprint = g_strdup(json_get_text(description, "unpruned"));
     asset->requests = json_object_get(description, "requests") != NULL;
+    asset->definition = g_strdup(json_get_text(description, "definition"));
+    asset->unloaded = json_get_bool(description, "unloaded");
 
     Options options = {asset, json_object_get(description, "options"), asset->code->lines};
     if (json_object_get(description, "problem")) {
         Problem *problem = worker_problem(json_object_get(description, "problem"));
         problem_fields(problem)->exit = EXIT_INVALID;
         g_ptr_array_add(asset->problems, problem);
+        read_stated(asset, json_object_get(description, "stated"));
+    } else if (asset->unloaded) {
+        read_stated(asset, json_object_get(description, "stated"));
     } else if (ingest) {
         read_ingest(&options);
     } else {

@@ -64,9 +64,10 @@ struct CodeDefinition {
 
 /* Loads the files, which are relative to `root`, with one start of Bun as a rule. Returns an array with a
  * description for each. A file that hangs, throws, exits or does not parse spoils only its own; `error` is
- * for Ctrl-C, and for a Bun that cannot start. One that can be cached has read no secret. */
-json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const Cancel *cancel,
-                      GError **error);
+ * for Ctrl-C, and for a Bun that cannot start. One that can be cached has read no secret. `loadable` is
+ * as in Project. */
+json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const json_t *loadable,
+                      const Cancel *cancel, GError **error);
 
 /* False when the file did not load, or its top-level code looks at the clock, the environment or the disk. */
 bool code_description_is_cacheable(const json_t *description);

@@ -21,6 +21,7 @@ typedef struct {
     const char *root;
     const Secrets *secrets;
     Strings files;
+    const json_t *loadable;
     json_t *descriptions; /* of the first so many files */
     char *stamp;
     const Cancel *cancel;
@@ -59,8 +60,8 @@ static bool describe_some(Batch *batch, GError **error)
     if (!worker)
         return false;
     Strings first = files_left(batch);
-    worker_send(worker, json_pack("{s:s, s:s, s:o}", "type", "start", "job", "describe", "files",
-                                  json_from_strings(first)));
+    worker_send(worker, json_pack("{s:s, s:s, s:o, s:O*}", "type", "start", "job", "describe", "files",
+                                  json_from_strings(first), "loadable", batch->loadable));
 
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GTimer) timer = g_timer_new();
@@ -82,12 +83,12 @@ static bool describe_some(Batch *batch, GError **error)
     return true;
 }
 
-json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const Cancel *cancel,
-                      GError **error)
+json_t *code_describe(const char *root, const Secrets *secrets, Strings files, const json_t *loadable,
+                      const Cancel *cancel, GError **error)
 {
     g_autoptr(json_t) descriptions = json_array();
     g_autofree char *stamp = runtime_stamp();
-    Batch batch = {root, secrets, files, descriptions, stamp, cancel};
+    Batch batch = {root, secrets, files, loadable, descriptions, stamp, cancel};
     while (files && *files_left(&batch))
         if (!describe_some(&batch, error))
             return NULL;

@@ -1,5 +1,6 @@
 #include "project/config.h"
 
+#include "project/secrets_file.h"
 #include "project/source.h"
 #include "project/zones.h"
 #include "sql/place.h"
@@ -13,7 +14,8 @@ enum {
     MOST_THREADS = 1024
 };
 
-static const char *const KEYS[] = {"database", "timezone", "memoryLimit", "threads", "concurrency", NULL};
+static const char *const KEYS[] = {"database",    "timezone", "memoryLimit", "threads",
+                                   "concurrency", "notify",   NULL};
 
 char *config_find_root(const char *folder, GError **error)
 {
@@ -101,6 +103,47 @@ static bool read_count(int *count, const char *key, const json_t *value, GError 
     return refuse(error, key, value, wanted);
 }
 
+const char *config_webhook_secret(const Config *config)
+{
+    return config->webhook && *config->webhook == '$' ? config->webhook + 1 : NULL;
+}
+
+/* A wrong one is not quoted, since it may be nearly right. */
+static bool read_webhook(Config *config, const json_t *value, GError **error)
+{
+    const char *text = json_string_value(value);
+    if (text && (*text == '$' ? secret_name_is_valid(text + 1)
+                              : g_regex_match_simple("^https?://\\S+\\z", text, 0, 0))) {
+        string_set(&config->webhook, text);
+        return true;
+    }
+    fail(error, PROBLEM_CONFIG_INVALID,
+         "`notify.webhook` must be an http(s) URL, or $ and the name of a secret");
+    return problem_hint(*error, "Write \"$ALERTS\", and save the URL with `croft secrets set ALERTS`.");
+}
+
+static bool read_notify(Config *config, const json_t *notify, GError **error)
+{
+    if (!json_is_object(notify))
+        return fail(error, PROBLEM_CONFIG_INVALID,
+                    "`notify` must be an object, such as {\"webhook\": \"$ALERTS\"}");
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)notify, key, value) {
+        if (!strings_contain(WORDS("webhook", "desktop"), key)) {
+            fail(error, PROBLEM_CONFIG_INVALID, "`notify` does not take `%s`", key);
+            problem_hint(*error, "Its keys are webhook and desktop.");
+            return problem_suggest(*error, key, WORDS("webhook", "desktop"));
+        }
+    }
+    const json_t *desktop = json_object_get(notify, "desktop");
+    const json_t *webhook = json_object_get(notify, "webhook");
+    config->desktop = json_is_true(desktop);
+    return (!desktop || json_is_boolean(desktop) ||
+            refuse(error, "notify.desktop", desktop, "true or false")) &&
+           (!webhook || read_webhook(config, webhook, error));
+}
+
 static bool read_key(Config *config, const char *root, const char *key, const json_t *value, GError **error)
 {
     if (g_str_equal(key, "database"))
@@ -113,6 +156,8 @@ static bool read_key(Config *config, const char *root, const char *key, const js
         return read_count(&config->threads, key, value, error);
     if (g_str_equal(key, "concurrency"))
         return read_count(&config->concurrency, key, value, error);
+    if (g_str_equal(key, "notify"))
+        return read_notify(config, value, error);
     g_autofree char *known = strings_join(KEYS, ", ");
     fail(error, PROBLEM_CONFIG_INVALID, CONFIG_FILE " does not take `%s`", key);
     problem_hint(*error, "Its keys are %s.", known);
@@ -176,5 +221,6 @@ void config_free(Config *config)
     g_free(config->database);
     g_free(config->timezone);
     g_free(config->memory_limit);
+    g_free(config->webhook);
     g_free(config);
 }

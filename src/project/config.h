@@ -9,6 +9,8 @@ typedef struct {
     char *memory_limit; /* NULL when not set */
     int threads;        /* 0 when not set */
     int concurrency;    /* steps at once; 8 when not set */
+    char *webhook;      /* of `notify`: a URL or "$NAME"; NULL when not set */
+    bool desktop;
 } Config;
 
 /* The nearest folder at or above `folder` that holds croft.json, without links; else PROJECT_NOT_FOUND. */
@@ -18,3 +20,6 @@ char *config_find_root(const char *folder, GError **error);
 Config *config_load(const char *root, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* The NAME of a webhook that is written $NAME; else NULL. */
+const char *config_webhook_secret(const Config *config);

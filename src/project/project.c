@@ -156,6 +156,7 @@ Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *poli
     project->secrets = project->config ? secrets_load(project->root, error) : NULL;
     if (!project->secrets || !open_scratch(project, error))
         return NULL;
+    secrets_declare(project->secrets, WORDS(config_webhook_secret(project->config)));
     open_stores(project, use);
     return g_steal_pointer(&project);
 }

@@ -22,6 +22,10 @@ typedef struct {
     char *scratch;
     Lock *scratch_lock;
 
+    /* For an unattended run, which loads no other code: {asset: its definition, or true for any}. Else NULL.
+     */
+    const json_t *loadable;
+
     Ledger *ledger;
     Duck *duck;
     Warehouse *warehouse;

@@ -63,6 +63,12 @@ static const char *file_value(const Secrets *secrets, const char *name)
     return entry && entry->value && *entry->value ? entry->value : NULL;
 }
 
+bool secrets_in_file(const Secrets *secrets, const char *name)
+{
+    const char *value = file_value(secrets, name);
+    return value && *value;
+}
+
 bool secrets_in_environment(const Secrets *secrets, const char *name)
 {
     (void)secrets;

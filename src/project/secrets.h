@@ -18,6 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 /* The value, or NULL when it is not set or empty. */
 const char *secrets_get(const Secrets *secrets, const char *name);
 bool secrets_in_environment(const Secrets *secrets, const char *name);
+bool secrets_in_file(const Secrets *secrets, const char *name);
 
 /* Fails with SECRET_MISSING unless the name has a value, and says what .env holds in its place. */
 bool secrets_require(const Secrets *secrets, const char *name, GError **error);

@@ -1,6 +1,6 @@
-/* A description is {description, key, keyLine, rules: [{text, blocking, line}], inputs: {table: [line,
- * column]}, fingerprint, aggregates, problems}. What is empty is left out, since every command reads them
- * all. */
+/* A description is {description, key, keyLine, maxAgeMs, rules: [{text, blocking, line}], inputs: {table:
+ * [line, column]}, fingerprint, aggregates, problems}. What is empty is left out, since every command reads
+ * them all. */
 #include "project/sql_asset.h"
 
 #include "sql/header.h"
@@ -24,6 +24,8 @@ static void describe_header(json_t *description, const Header *header)
 {
     if (header->description)
         json_object_set_new(description, "description", json_text(header->description));
+    if (header->max_age_ms)
+        json_object_set_new(description, "maxAgeMs", json_integer(header->max_age_ms));
     if (header->key_line) {
         json_object_set_new(description, "key", json_from_strings(STRINGS(header->key)));
         json_object_set_new(description, "keyLine", json_integer(header->key_line));
@@ -103,6 +105,7 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
     asset->fingerprint = g_strdup(json_get_text(description, "fingerprint"));
     g_strfreev(asset->key);
     asset->key = json_get_strings(description, "key");
+    asset->max_age_ms = json_get_int(description, "maxAgeMs");
     asset->free_definition = sql_definition_free;
     asset->sql = g_new(SqlDefinition, 1);
     *asset->sql = (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),

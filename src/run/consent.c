@@ -39,7 +39,7 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
     if (json_equal(granted, json))
         return true;
 
-    bool can_ask = consent->observer->ask != NULL;
+    bool can_ask = !consent->unattended && consent->observer->ask != NULL;
     if (can_ask && consent->observer->ask(consent->observer, impact))
         return true;
     if (!cancel_check(consent->cancel, error))
@@ -55,6 +55,8 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
     }
     if (can_ask)
         problem_hint(*error, "The answer was no. Run the command again when it is yes.");
+    else if (consent->unattended)
+        problem_hint(*error, "A schedule cannot agree to this. `croft run %s` asks again.", impact->asset);
     else if (!consent->asked)
         consent->asked = json_incref(json);
     problem_detail(*error, "impact", json_incref(json));

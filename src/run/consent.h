@@ -7,8 +7,9 @@
 typedef struct {
     Observer *observer;
     const Cancel *cancel;
-    json_t *grant; /* what consent_redeem gave, or NULL */
-    json_t *asked; /* the first impact that nobody could be asked about */
+    bool unattended; /* nobody is asked, and no token is issued */
+    json_t *grant;   /* what consent_redeem gave, or NULL */
+    json_t *asked;   /* the first impact that nobody could be asked about */
 } Consent;
 
 void consent_clear(Consent *consent);

@@ -1,8 +1,10 @@
 #include "run/run.h"
 
 #include "base/cancel.h"
+#include "base/clock.h"
 #include "run/execute.h"
 #include "run/kinds.h"
+#include "run/step_attempt.h"
 
 enum {
     WAKE_US = 20 * 1000,
@@ -14,6 +16,7 @@ typedef struct {
     GThread *thread;
     Step *step;
     Lock *lock;
+    int64_t clock_us; /* when its turn came, as schedules count */
     bool started;
     bool in_database; /* all of its work is DuckDB's */
     bool locked_out;  /* another run is building its asset */
@@ -77,6 +80,9 @@ static void end(Scheduler *scheduler, Task *task)
     Observer *observer = scheduler->consent->observer;
     task->ended = true;
     step->result.rows = step->state ? step->state->rows : 0;
+    if (task->started || step->result.idle ||
+        (step->run->options.unattended && step->result.status == STEP_FAILED))
+        step_note_attempt(step, task->item, task->clock_us);
     if (step->result.status == STEP_SKIPPED && step_succeeded(&step->result)) {
         if (json_object_get(scheduler->failed_before, step->asset->name) && step->target->durable)
             ledger_forget_failure(scheduler->context.project->ledger, step->asset->name);
@@ -110,8 +116,17 @@ static void set_holding(Scheduler *scheduler, bool holding)
     scheduler->holding = holding;
 }
 
+static bool may_wait(const Scheduler *scheduler)
+{
+    return !scheduler->context.project->policy.no_wait && !scheduler->context.options.unattended;
+}
+
 static void refuse_to_wait(Scheduler *scheduler, Task *task)
 {
+    if (scheduler->context.options.unattended) {
+        skip(scheduler, task, g_strdup(TAKEN_REASON));
+        return;
+    }
     g_autoptr(GError) error = NULL;
     fail(&error, PROBLEM_ASSET_BUSY, "another croft command is building `%s`", task->step->asset->name);
     step_fail(task->step, &error);
@@ -130,11 +145,14 @@ static void try_to_start(Scheduler *scheduler, Task *task)
         return;
     g_autoptr(GError) error = NULL;
     task->lock = project_try_asset(step->project, step->asset->name, &error);
+    task->clock_us = clock_now_us();
+    if (task->lock && step->run->options.unattended && !step_claim_attempt(step, task->item, &error))
+        g_clear_pointer(&task->lock, lock_release);
     task->locked_out = !task->lock;
     if (error) {
         step_fail(step, &error);
         end(scheduler, task);
-    } else if (!task->lock && scheduler->context.project->policy.no_wait) {
+    } else if (!task->lock && !may_wait(scheduler)) {
         refuse_to_wait(scheduler, task);
     } else if (task->lock) {
         scheduler->running_in_database += task->in_database;
@@ -154,6 +172,7 @@ static bool settle(Scheduler *scheduler, Task *task)
     const Asset *asset = step->asset;
     const TableState *state = g_hash_table_lookup(scheduler->facts.states, asset->name);
     step->state = state ? state_ref(state) : state_new(asset->name);
+    task->clock_us = clock_now_us();
     if (asset_is_broken(asset)) {
         problems_copy(step->result.problems, asset->problems);
         step->result.status = STEP_FAILED;
@@ -161,7 +180,7 @@ static bool settle(Scheduler *scheduler, Task *task)
         end(scheduler, task);
         return true;
     }
-    if (scheduler->context.project->policy.no_wait && project_is_building(step->project, asset->name)) {
+    if (!may_wait(scheduler) && project_is_building(step->project, asset->name)) {
         refuse_to_wait(scheduler, task);
         return true;
     }
@@ -276,6 +295,21 @@ static void gather_problems(const Scheduler *scheduler)
         problems_take(problems, &error);
 }
 
+static void close_history(const Scheduler *scheduler, int64_t duration_ms)
+{
+    Run *run = scheduler->result;
+    Ledger *ledger = scheduler->context.project->ledger;
+    bool worth_keeping = !scheduler->context.options.unattended;
+    FOR_EACH (const Step, step, run->steps)
+        worth_keeping |= step->result.status != STEP_SKIPPED || step->result.asked;
+    if (worth_keeping) {
+        ledger_run_end(ledger, run->id, duration_ms, problems_exit(run->problems));
+    } else {
+        ledger_run_forget(ledger, run->id);
+        run->id = 0;
+    }
+}
+
 Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Target *target,
               const RunOptions *options, Consent *consent, const char *command)
 {
@@ -316,8 +350,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
         step->run = NULL;
         step->target = NULL;
     }
-    ledger_run_end(project->ledger, result->id, (g_get_monotonic_time() - started_us) / 1000,
-                   problems_exit(result->problems));
+    close_history(&scheduler, (g_get_monotonic_time() - started_us) / 1000);
     return result;
 }
 

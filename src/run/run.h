@@ -11,7 +11,7 @@
 #include "run/step.h"
 
 typedef struct {
-    int64_t id;
+    int64_t id;       /* 0 for an unattended run that came to do nothing */
     GPtrArray *steps; /* of Step: one for each item of the plan, in its order */
     Problems *problems;
 } Run;

@@ -44,8 +44,11 @@ void step_open_log(Step *step)
     g_autoptr(GError) dropped = NULL;
     g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_LOG, NULL);
     g_autofree char *path = project_asset_path(step->project, step->target->log, step->asset->name);
-    if (step->log_fd < 0 && folder_make(folder, &dropped))
-        step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (step->log_fd >= 0 || !folder_make(folder, &dropped))
+        return;
+    /* A new file, by which `logs --follow` tells it from the last step's. */
+    unlink(path);
+    step->log_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
 }
 
 void step_log(Step *step, const char *format, ...)

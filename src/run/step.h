@@ -13,6 +13,7 @@ typedef struct {
     bool rebuild;
     bool allow_shrink;
     bool fresh;
+    bool unattended;      /* `--due`: it passes over what another run is building */
     const char *from;     /* as typed; NULL when not given */
     const char *redo;     /* as typed; NULL when not given */
     int64_t max_requests; /* negative for no cap */

@@ -1,5 +1,6 @@
 #include "sql/header.h"
 
+#include "base/duration.h"
 #include "sql/place.h"
 #include "sql/token.h"
 
@@ -9,7 +10,7 @@ enum {
     MOST_KEY_COLUMNS = 100
 };
 
-static const char *const NAMES[] = {"description", "key", "check", "warn", NULL};
+static const char *const NAMES[] = {"description", "key", "check", "warn", "maxAge", NULL};
 
 /* A comment of the form `-- name: value`. */
 typedef struct {
@@ -110,6 +111,17 @@ static void take_check(Header *header, const Entry *entry)
     g_ptr_array_add(header->checks, check);
 }
 
+static void take_max_age(Header *header, const Entry *entry)
+{
+    bool repeated = header->max_age_ms > 0;
+    if (!repeated && duration_parse(entry->value, &header->max_age_ms) && header->max_age_ms > 0)
+        return;
+    Problem *problem = problems_add(header->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID, "%s",
+                                    repeated ? "the header has a second `maxAge` line"
+                                             : "`maxAge` must be a length of time above zero");
+    problem_hint(placed(problem, entry), "Write it once, as a number and a unit: `-- maxAge: 2 hours`.");
+}
+
 static void refuse_name(Header *header, const Entry *entry)
 {
     g_autofree char *name = token_text(entry->name);
@@ -117,7 +129,7 @@ static void refuse_name(Header *header, const Entry *entry)
                                     "the header does not take `%s`", name);
     problem_hint(
         placed(problem, entry),
-        "It takes description, key, check and warn. If this is a plain comment, leave out the colon.");
+        "It takes description, key, check, warn and maxAge. If this is a plain comment, leave out the colon.");
     problem_suggest(problem, name, NAMES);
 }
 
@@ -169,6 +181,8 @@ static void take_entry(Header *header, const Entry *entry, GString *description)
         take_key(header, entry);
     else if (token_is(entry->name, "check warn"))
         take_check(header, entry);
+    else if (token_is(entry->name, "maxAge"))
+        take_max_age(header, entry);
     else
         refuse_name(header, entry);
 }
@@ -214,7 +228,7 @@ Header *header_parse(const char *source)
             take_entry(header, &entry, description);
         else if (!sql_line && place.line <= MOST_LINES_SEARCHED)
             warn_of_near_miss(header, comment, place);
-        else if (is_entry && place.line > sql_line && token_is(entry.name, "key check warn"))
+        else if (is_entry && place.line > sql_line && token_is(entry.name, "key check warn maxAge"))
             warn_of_late_entry(header, &entry);
     }
     header->description = description->len ? g_strdup(description->str) : NULL;

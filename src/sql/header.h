@@ -13,6 +13,7 @@ typedef struct {
     char *description; /* NULL when there is none */
     GStrv key;
     int key_line;
+    int64_t max_age_ms; /* 0 when there is none */
     GPtrArray *checks;  /* of HeaderCheck, in the file's order */
     Problems *problems; /* with lines and columns, but no file */
 } Header;

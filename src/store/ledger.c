@@ -11,12 +11,12 @@
 #define IN_MEMORY ":memory:"
 enum {
     BUSY_TIMEOUT_MS = 3000,
-    KEPT_RUNS = 1000,
+    KEPT_DAYS = 90,
     SCHEMA_VERSION = 1
 };
 
-static const char *const NOTE_KINDS[] = {"mirror", "definitions", "tokens",    "files",
-                                         "usage",  "failed_rows", "previewed", "validators"};
+static const char *const NOTE_KINDS[] = {"mirror", "definitions", "tokens",    "scheduler",  "files",
+                                         "usage",  "failed_rows", "previewed", "validators", "attempts"};
 
 static const char SCHEMA[] =
     "BEGIN IMMEDIATE;"
@@ -146,14 +146,29 @@ static json_t *parse_each(GPtrArray *texts)
     return array;
 }
 
+static json_t *parse_note(const char *text, const char *stored_hash)
+{
+    g_autofree char *hash = hash_text(text);
+    return g_str_equal(hash, stored_hash) ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
+}
+
 json_t *ledger_get(Ledger *ledger, NoteKind kind, const char *name)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     execute(ledger, texts, "SELECT value, hash FROM notes WHERE shelf = ? AND name = ?", "ss",
             NOTE_KINDS[kind], name);
-    g_autofree char *hash = texts->len ? hash_text(texts->pdata[0]) : NULL;
-    bool whole = hash && g_str_equal(hash, texts->pdata[1]);
-    return whole ? json_loads(texts->pdata[0], JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
+    return texts->len ? parse_note(texts->pdata[0], texts->pdata[1]) : NULL;
+}
+
+json_t *ledger_get_all(Ledger *ledger, NoteKind kind)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    execute(ledger, texts, "SELECT name, value, hash FROM notes WHERE shelf = ? ORDER BY name", "s",
+            NOTE_KINDS[kind]);
+    json_t *notes = json_object();
+    for (guint i = 0; i + 2 < texts->len; i += 3)
+        json_object_set_new(notes, texts->pdata[i], parse_note(texts->pdata[i + 1], texts->pdata[i + 2]));
+    return notes;
 }
 
 bool ledger_put(Ledger *ledger, NoteKind kind, const char *name, const json_t *value)
@@ -206,13 +221,23 @@ void ledger_run_end(Ledger *ledger, int64_t run_id, int64_t duration_ms, int exi
 {
     execute(ledger, NULL, "UPDATE runs SET duration_ms = ?, exit = ? WHERE id = ?", "iii", duration_ms,
             (int64_t)exit, run_id);
-    if (run_id % (KEPT_RUNS / 10) == 0) {
-        execute(ledger, NULL, "DELETE FROM steps WHERE run <= ?", "i", run_id - KEPT_RUNS);
-        execute(ledger, NULL, "DELETE FROM runs WHERE id <= ?", "i", run_id - KEPT_RUNS);
-    }
+    /* Ids rise with time, so only the runs that are to go are looked at. */
+#define OLDEST_KEPT "(SELECT id FROM runs WHERE started_us >= ? ORDER BY id LIMIT 1)"
+    int64_t oldest_us = g_get_real_time() - KEPT_DAYS * G_TIME_SPAN_DAY;
+    execute(ledger, NULL, "DELETE FROM steps WHERE run < " OLDEST_KEPT, "i", oldest_us);
+    execute(ledger, NULL, "DELETE FROM runs WHERE id < " OLDEST_KEPT, "i", oldest_us);
+    /* It is no part of SCHEMA, so that a ledger without it can still be opened by one who may only read it.
+     */
+    execute(ledger, NULL, "CREATE INDEX IF NOT EXISTS steps_by_asset ON steps (asset, run)", "");
 }
 
-json_t *ledger_runs(Ledger *ledger, const char *asset, int limit)
+void ledger_run_forget(Ledger *ledger, int64_t run_id)
+{
+    execute(ledger, NULL, "DELETE FROM steps WHERE run = ?", "i", run_id);
+    execute(ledger, NULL, "DELETE FROM runs WHERE id = ?", "i", run_id);
+}
+
+static json_t *find_runs(Ledger *ledger, const char *asset, bool failed, int limit)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     /* Patching an empty object leaves out the fields that are null. */
@@ -221,10 +246,21 @@ json_t *ledger_runs(Ledger *ledger, const char *asset, int limit)
         "SELECT json_patch('{}', json_object("
         "    'runId', CAST(id AS TEXT), 'command', command, 'startedUs', started_us, 'durationMs', duration_ms,"
         "    'exit', exit, 'steps', json((SELECT json_group_array(json(step)) FROM steps WHERE run = runs.id))))"
-        " FROM runs WHERE ?1 IS NULL OR id IN (SELECT run FROM steps WHERE asset = ?1)"
+        " FROM runs WHERE ?1 IS NULL AND NOT ?3 OR EXISTS (SELECT 1 FROM steps WHERE run = runs.id"
+        "    AND (?1 IS NULL OR asset = ?1) AND (NOT ?3 OR step ->> 'status' = 'failed'))"
         " ORDER BY id DESC LIMIT ?2",
-        "si", asset, (int64_t)limit);
+        "sii", asset, (int64_t)limit, (int64_t)failed);
     return parse_each(texts);
+}
+
+json_t *ledger_runs(Ledger *ledger, const char *asset, int limit)
+{
+    return find_runs(ledger, asset, false, limit);
+}
+
+json_t *ledger_failed_runs(Ledger *ledger, const char *asset, int limit)
+{
+    return find_runs(ledger, asset, true, limit);
 }
 
 json_t *ledger_steps(Ledger *ledger, const char *asset, int limit)
@@ -233,7 +269,7 @@ json_t *ledger_steps(Ledger *ledger, const char *asset, int limit)
     execute(
         ledger, texts,
         "SELECT step FROM steps JOIN runs ON runs.id = run WHERE asset = ?1 AND command NOT LIKE 'preview %'"
-        " AND step ->> 'preview' IS NULL AND step ->> 'status' <> 'skipped' ORDER BY steps.id DESC LIMIT ?2",
+        " AND step ->> 'preview' IS NULL AND step ->> 'status' <> 'skipped' ORDER BY run DESC LIMIT ?2",
         "si", asset, (int64_t)limit);
     return parse_each(texts);
 }

@@ -65,7 +65,7 @@ static char *probe_runtime(const char *folder, GError **error)
     Secrets *secrets = file_write(path, source, -1, 0600, error) ? secrets_load(folder, error) : NULL;
     if (!secrets)
         return NULL;
-    g_autoptr(json_t) descriptions = code_describe(folder, secrets, WORDS("probe.ts"), NULL, error);
+    g_autoptr(json_t) descriptions = code_describe(folder, secrets, WORDS("probe.ts"), NULL, NULL, error);
     secrets_free(secrets);
     if (!descriptions)
         return NULL;

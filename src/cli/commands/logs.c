@@ -14,14 +14,25 @@ static void draw_runs(const Invocation *call, const LogsRequest *request, const 
         history_draw_runs(call->out, result->runs, call->timezone);
 }
 
+static void add_lines(Page *page, const json_t *lines)
+{
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        const char *line = json_string_value(json_array_get(lines, i));
+        page_block(page, STYLE_PLAIN, 0, *line ? line : "\n");
+    }
+}
+
+static bool show_at_once(void *call, const json_t *lines, GError **error)
+{
+    add_lines(((Invocation *)call)->out, lines);
+    return invocation_flush(call, error);
+}
+
 static void draw_lines(const Invocation *call, const LogsRequest *request, const LogsResult *result)
 {
     if (result->asset && !request->asset && call->out->terminal)
         page_line(call->out, STYLE_STRONG, "The log of %s", result->asset);
-    for (size_t i = 0; i < json_array_size(result->lines); i++) {
-        const char *line = json_string_value(json_array_get(result->lines, i));
-        page_block(call->out, STYLE_PLAIN, 0, *line ? line : "\n");
-    }
+    add_lines(call->out, result->lines);
     if (!json_array_size(result->lines) && !call->json) {
         g_autoptr(Page) aside = page_new(STDERR_FILENO, NULL);
         page_line(aside, STYLE_FAINT, "%s",
@@ -39,9 +50,12 @@ static bool show_logs(Invocation *call, GError **error)
         .failed = invocation_flag(call, "failed"),
         .preview = invocation_flag(call, "preview"),
         .limit = invocation_count(call, "limit", -1),
+        .follow = invocation_flag(call, "follow"),
+        .show = call->json ? NULL : show_at_once,
+        .listener = call,
     };
     const LogsResult *result = api_logs(call->op, &request, error);
-    if (result)
+    if (result && !(request.follow && result->asset))
         (request.runs ? draw_runs : draw_lines)(call, &request, result);
     return result != NULL;
 }
@@ -49,11 +63,12 @@ static bool show_logs(Invocation *call, GError **error)
 const Command command_logs = {
     .name = "logs",
     .summary = "show what an asset's last step printed, or list past runs",
-    .about = "Without an asset it shows the step that wrote to its log last. It never waits, so it also "
-             "shows a running step's log so far.",
+    .about = "Without an asset it shows the step that wrote to its log last. Of a running step it shows "
+             "the log so far, and waits for more only with --follow.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true}),
     .options =
         OPTIONS({"runs", .help = "list past runs, newest first"},
+                {"follow", .help = "go on showing a running step's log until the step ends"},
                 {"preview", .help = "show the log of the last preview, not of the last run"},
                 {"failed", .help = "show only failures: rows and steps or, with --runs, runs"},
                 {"limit", "N", "show the last N lines or runs, 0 for all (default: all lines, 20 runs)",

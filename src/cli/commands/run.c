@@ -1,5 +1,6 @@
 #include "cli/commands/run.h"
 
+#include "api/due.h"
 #include "base/units.h"
 #include "cli/terminal/grid.h"
 
@@ -65,16 +66,26 @@ static bool run(Invocation *call, GError **error)
                     .max_requests = invocation_count(call, "max-requests", -1)},
         .command = call->line,
     };
+    bool due = invocation_flag(call, "due");
     if (invocation_flag(call, "dry-run")) {
-        const json_t *steps = api_dry_run(call->op, &request, error);
-        if (steps)
+        const json_t *steps = (due ? api_dry_run_due : api_dry_run)(call->op, &request, error);
+        if (steps && due && !json_array_size(steps))
+            page_line(call->out, STYLE_PLAIN, "Nothing is due.");
+        else if (steps)
             draw_forecast(call->out, steps);
         return steps != NULL;
     }
-    const RunResult *result = api_run(call->op, &request, error);
-    if (result)
+    call->quiet = invocation_flag(call, "quiet");
+    if (call->quiet)
+        progress_silence(call->progress);
+    const RunResult *result = (due ? api_run_due : api_run)(call->op, &request, error);
+    if (!result || call->quiet)
+        return result != NULL;
+    if (due && !result->steps->len)
+        page_line(call->out, STYLE_PLAIN, "%s", result->paused ? "Schedules are paused." : "Nothing is due.");
+    else
         run_draw(call, result);
-    return result != NULL;
+    return true;
 }
 
 const Command command_run = {
@@ -87,6 +98,7 @@ const Command command_run = {
     .options = OPTIONS(
         {"upstream", .help = "refresh the inputs of the named assets first"},
         {"only", .help = "leave out the assets that read the named ones"},
+        {"due", .help = "run what the schedules call for, and never ask"},
         {"dry-run", .help = "show what would run and why, and change nothing"},
         {"rebuild", .help = "start the named assets over; asks before rows go to the trash"},
         {"redo", "CONDITION", .help = "process the input rows that match again, in place"},
@@ -94,6 +106,7 @@ const Command command_run = {
         {"allow-shrink", .help = "ask, instead of failing, when an ingest would lose most of its rows"},
         {"max-requests", "N", "stop the transforms after N requests", .kind = WORD_COUNT},
         {"fresh", .help = "send every request, and replay no saved response"},
+        {"quiet", .help = "print problems only"},
         {"no-wait", .help = "exit 4 instead of waiting for another run or program"}),
     .examples =
         WORDS("croft run", "croft run 'orders_*' --upstream", "croft run labels --redo \"state = 'open'\""),

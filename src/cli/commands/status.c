@@ -4,7 +4,8 @@
 #include "cli/terminal/grid.h"
 #include "cli/terminal/status_style.h"
 
-static void add_row(Grid *grid, const AssetStatus *status)
+/* `timezone` is NULL when there is no column for the next firing. */
+static void add_row(Grid *grid, const AssetStatus *status, const char *timezone)
 {
     const TableState *state = status->table;
     g_autofree char *rows = state ? count_text(state->rows) : NULL;
@@ -15,21 +16,33 @@ static void add_row(Grid *grid, const AssetStatus *status)
     grid_cell(grid, status_style(status), "%s", asset_status_word(status));
     grid_cell(grid, STYLE_PLAIN, "%s", rows ? rows : "");
     grid_cell(grid, STYLE_PLAIN, "%s", ago ? ago : "");
+    g_autofree char *next =
+        timezone && asset_status_next_us(status) ? firing_text(asset_status_next_us(status), timezone) : NULL;
+    if (timezone)
+        grid_cell(grid, STYLE_PLAIN, "%s", next ? next : "");
     grid_cell(grid, STYLE_PLAIN, "%s", why);
 }
 
-static void draw_table(Page *page, const GPtrArray *statuses, bool healthy)
+static void draw_table(Page *page, const StatusResult *result, const char *timezone)
 {
+    bool scheduled = false;
+    FOR_EACH (const AssetStatus, status, result->assets)
+        scheduled |= asset_status_next_us(status) != 0;
     g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
     grid_column(grid, "asset", NULL, ALIGN_WHOLE);
     grid_column(grid, "kind", NULL, ALIGN_LEFT);
     grid_column(grid, "state", NULL, ALIGN_LEFT);
     grid_column(grid, "rows", NULL, ALIGN_RIGHT);
     grid_column(grid, "last built", NULL, ALIGN_LEFT);
-    grid_column(grid, healthy ? NULL : "why", NULL, ALIGN_WRAP);
-    FOR_EACH (const AssetStatus, status, statuses)
-        add_row(grid, status);
+    if (scheduled)
+        grid_column(grid, "next firing", NULL, ALIGN_WHOLE);
+    grid_column(grid, result->healthy ? NULL : "why", NULL, ALIGN_WRAP);
+    FOR_EACH (const AssetStatus, status, result->assets)
+        add_row(grid, status, scheduled ? timezone : NULL);
     grid_draw(grid);
+    if (scheduled && result->schedules != SCHEDULES_ON)
+        page_line(page, STYLE_FAINT, "Schedules are %s; `croft schedule on` starts them.",
+                  schedule_state_name(result->schedules));
 }
 
 static bool show_status(Invocation *call, GError **error)
@@ -37,7 +50,7 @@ static bool show_status(Invocation *call, GError **error)
     const StatusResult *result =
         api_status(call->op, &(StatusRequest){invocation_flag(call, "check")}, error);
     if (result && result->assets->len)
-        draw_table(call->out, result->assets, result->healthy);
+        draw_table(call->out, result, call->timezone);
     else if (result)
         page_line(call->out, STYLE_PLAIN, "There are no assets in assets/ yet.");
     return result != NULL;
@@ -48,7 +61,8 @@ const Command command_status = {
     .summary = "show each asset's rows and last run, and what is stale and why",
     .about = "It never waits for a run. An asset is stale when its own code or inputs have changed; its "
              "readers turn stale only if a run then changes its rows.",
-    .options = OPTIONS({"check", .help = "exit 1 if an asset is failed or stale, or has failed rows"}),
+    .options =
+        OPTIONS({"check", .help = "exit 1 if an asset is failed, stale or overdue, or has failed rows"}),
     .surplus_hint = "It shows every asset. For one, use `croft describe ASSET`.",
     .examples = WORDS("croft status", "croft status --check --json"),
     .run = show_status,

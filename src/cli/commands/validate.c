@@ -1,4 +1,5 @@
 #include "api/validate.h"
+#include "base/units.h"
 #include "cli/invocation.h"
 #include "cli/terminal/grid.h"
 
@@ -18,6 +19,24 @@ static void show_columns(Page *page, const Validation *validation)
         }
         grid_draw(grid);
         page_newline(page);
+    }
+}
+
+static void show_schedules(const Invocation *call, const Validation *validation)
+{
+    FOR_EACH (const Node, node, validation->nodes) {
+        const Schedule *schedule = node->asset->schedule;
+        if (!schedule)
+            continue;
+        int64_t firings_us[SHOWN_FIRINGS];
+        validate_next_firings(call->op, schedule, firings_us);
+        page_add(call->out, STYLE_STRONG, "%s", node->asset->name);
+        page_add(call->out, STYLE_PLAIN, " is fetched at");
+        for (int i = 0; i < SHOWN_FIRINGS; i++) {
+            g_autofree char *time = firing_text(firings_us[i], call->timezone);
+            page_add(call->out, STYLE_PLAIN, " %s,", time);
+        }
+        page_line(call->out, STYLE_PLAIN, " …");
     }
 }
 
@@ -45,6 +64,7 @@ static bool validate(Invocation *call, GError **error)
         return false;
     if (strings_count(request.assets))
         show_columns(call->out, validation);
+    show_schedules(call, validation);
     show_summary(call->out, validation);
     return true;
 }

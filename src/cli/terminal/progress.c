@@ -265,6 +265,12 @@ void progress_hide_changes(Progress *progress)
     progress->hides_changes = true;
 }
 
+void progress_silence(Progress *progress)
+{
+    progress->silent = true;
+    progress->observer.waiting = NULL;
+}
+
 void progress_clear(Progress *progress)
 {
     g_autoptr(Page) page = begin_page(progress);

@@ -14,6 +14,9 @@ Progress *progress_new(bool json, const Cancel *cancel, void (*opened)(void *dat
 /* For steps whose counts of changes mean nothing, since they start with no table. */
 void progress_hide_changes(Progress *progress);
 
+/* From now on it shows nothing but questions. */
+void progress_silence(Progress *progress);
+
 void progress_free(Progress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 

@@ -1,0 +1,271 @@
+#include "schedule/agenda.h"
+
+#include "base/duration.h"
+#include "base/units.h"
+
+#define MISSED_AFTER_US (10 * G_TIME_SPAN_MINUTE)
+
+/* A step that lies further ahead than this was timed by a wrong clock, and must not stall the schedule. */
+#define CLOCK_SLACK_US G_TIME_SPAN_DAY
+
+typedef struct {
+    const AgendaFacts *given;
+    Agenda *agenda;
+} Judge;
+
+static void entry_free(gpointer data)
+{
+    AgendaEntry *entry = data;
+    attempt_free(entry->attempt);
+    g_clear_error(&entry->overdue);
+    g_free(entry);
+}
+
+static const AgendaEntry *entry_of(const Agenda *agenda, const Node *node)
+{
+    return agenda->entries->pdata[node->index];
+}
+
+/* Every comparison with the clock goes through here, and so the agenda knows how long it holds. */
+static bool has_come(const Judge *judge, int64_t time_us)
+{
+    if (time_us > judge->given->now_us)
+        judge->agenda->next_event_us = MIN(judge->agenda->next_event_us, time_us);
+    return time_us <= judge->given->now_us;
+}
+
+/* 0 for a time that cannot be believed. */
+static int64_t believed_us(const Judge *judge, int64_t time_us)
+{
+    return time_us > judge->given->now_us + CLOCK_SLACK_US ? 0 : time_us;
+}
+
+static int64_t firing_after_us(const Judge *judge, const AgendaEntry *entry, int64_t time_us)
+{
+    return cron_next_us(&entry->node->asset->schedule->cron, judge->given->zone, time_us);
+}
+
+static bool is_stale(const Judge *judge, const AgendaEntry *entry)
+{
+    g_autoptr(Verdict) verdict = verdict_new(judge->given->facts, entry->node->asset);
+    return verdict->action != ACTION_SKIP;
+}
+
+/* A problem is over once the table has been written in some other way, or nothing is left to run. */
+static const Problem *lasting_problem(const Judge *judge, const AgendaEntry *entry)
+{
+    const Problem *problem = entry->attempt->problem;
+    if (!problem || (entry->node->asset->kind != ASSET_INGEST && !is_stale(judge, entry)))
+        return NULL;
+    bool written_since = entry->table && entry->table->success_us != entry->attempt->built_us;
+    return written_since && !problem_is(problem, PROBLEM_INTERRUPTED) ? NULL : problem;
+}
+
+/* Whether its file no longer shows what it follows. */
+static bool is_adrift(const AgendaEntry *entry)
+{
+    const Asset *asset = entry->node->asset;
+    return !entry->node->scheduled && entry->attempt->scheduled &&
+           (asset->unloaded || asset_is_broken(asset));
+}
+
+static bool bars_readers(const AgendaEntry *entry)
+{
+    if (entry->turn == TURN_RUN)
+        return false;
+    if (!entry->table || entry->table->tamper == TAMPER_DROPPED)
+        return true;
+    return entry->scheduled && (entry->held || entry->running || entry->problem || entry->blocker);
+}
+
+/* Returns whether something that it needs is about to run. */
+static bool look_upstream(const Judge *judge, AgendaEntry *entry)
+{
+    bool follows = false;
+    FOR_EACH (const Node, node, entry->node->needs) {
+        const AgendaEntry *needed = entry_of(judge->agenda, node);
+        int64_t ended_us = needed->attempt->unattended ? believed_us(judge, needed->attempt->ended_us) : 0;
+        entry->fed_us = MAX(entry->fed_us, MAX(needed->fed_us, ended_us));
+        entry->in_flux |= needed->in_flux;
+        follows |= needed->turn == TURN_RUN;
+        if (!entry->blocker && bars_readers(needed))
+            entry->blocker = node;
+    }
+    return follows;
+}
+
+/* A reader that a run did not get to, because it was killed or something stood in the way, is still due. */
+static bool is_due(const Judge *judge, AgendaEntry *entry, bool follows)
+{
+    const Attempt *attempt = entry->attempt;
+    int64_t started_us = believed_us(judge, attempt->started_us);
+    if (entry->node->asset->schedule) {
+        entry->next_us = firing_after_us(judge, entry, judge->given->now_us);
+        entry->fired = !started_us || has_come(judge, firing_after_us(judge, entry, started_us));
+    }
+    entry->retry = !entry->fired && !entry->running && entry->problem && attempt->retry_us &&
+                   has_come(judge, attempt->retry_us);
+    return entry->fired || entry->retry || follows ||
+           (entry->fed_us > started_us && is_stale(judge, entry)) ||
+           (is_adrift(entry) && (entry->held || !entry->problem));
+}
+
+static Problem *overdue_new(AgendaEntry *entry, char *message)
+{
+    g_autofree char *text = message;
+    const Asset *asset = entry->node->asset;
+    fail(&entry->overdue, PROBLEM_OVERDUE, "%s", text);
+    problem_fields(entry->overdue)->severity = SEVERITY_WARNING;
+    problem_attribute(entry->overdue, asset->name, asset->file);
+    return entry->overdue;
+}
+
+static void judge_age(const Judge *judge, AgendaEntry *entry)
+{
+    const Asset *asset = entry->node->asset;
+    int64_t changed_us = entry->attempt->changed_us;
+    if (!entry->table || !asset->max_age_ms || !has_come(judge, changed_us + asset->max_age_ms * 1000 + 1))
+        return;
+    g_autofree char *since = time_text(changed_us, judge->given->facts->timezone);
+    g_autofree char *age = duration_spell(asset->max_age_ms);
+    Problem *problem =
+        overdue_new(entry, g_strdup_printf("no row of `%s` has changed since %s, and its maxAge is %s",
+                                           asset->name, since, age));
+    problem_hint(
+        problem,
+        "See whether the source has gone quiet, and what `croft status` says of the assets above it. "
+        "If such a pause is normal, raise `maxAge`.");
+}
+
+/* The first firing that it has not followed; 0 if there is none. One that came while it ran does not count.
+ */
+static int64_t first_missed_us(const Judge *judge, const AgendaEntry *entry)
+{
+    const AgendaFacts *given = judge->given;
+    if (schedule_switch_state(given->setting, given->now_us) != SCHEDULES_ON || entry->running)
+        return 0;
+    int64_t since_us = schedule_switch_on_since_us(given->setting, given->now_us);
+    int64_t ended_us = believed_us(judge, entry->attempt->ended_us);
+    if (entry->node->asset->schedule && ended_us)
+        return firing_after_us(judge, entry, MAX(ended_us, since_us));
+    return entry->held && entry->attempt->held_us ? MAX(entry->attempt->held_us, since_us) : 0;
+}
+
+static void judge_firings(const Judge *judge, AgendaEntry *entry)
+{
+    int64_t missed_us = entry->overdue ? 0 : first_missed_us(judge, entry);
+    if (!missed_us || !has_come(judge, missed_us + MISSED_AFTER_US))
+        return;
+    const char *name = entry->node->asset->name;
+    g_autofree char *time = time_text(missed_us, judge->given->facts->timezone);
+    Problem *problem = overdue_new(entry, g_strdup_printf("`%s` was due at %s, and has not run%s", name, time,
+                                                          entry->held ? " because it is held" : ""));
+    if (entry->held)
+        problem_hint(problem, "A person must run new or edited code once: `croft run %s`.", name);
+    else
+        problem_hint(problem, "`croft status` shows whether schedules are being run, and what it waits for.");
+}
+
+static AgendaEntry *entry_new(const Judge *judge, const Node *node)
+{
+    const AgendaFacts *given = judge->given;
+    const Asset *asset = node->asset;
+    AgendaEntry *entry = g_new0(AgendaEntry, 1);
+    entry->node = node;
+    entry->table = states_built(given->facts->states, asset->name);
+    entry->attempt = attempt_from_json(json_object_get(given->attempts, asset->name), entry->table);
+    entry->scheduled = node->scheduled || is_adrift(entry);
+    entry->running = given->running[node->index];
+    if (entry->scheduled) {
+        entry->held = !attempt_approves(entry->attempt, asset, entry->table);
+        entry->problem = lasting_problem(judge, entry);
+        if (is_due(judge, entry, look_upstream(judge, entry)))
+            entry->turn = entry->running   ? TURN_TAKEN
+                          : entry->held    ? TURN_HELD
+                          : entry->blocker ? TURN_BLOCKED
+                                           : TURN_RUN;
+    }
+    entry->in_flux |= entry->running || entry->turn == TURN_RUN;
+    judge_age(judge, entry);
+    judge_firings(judge, entry);
+    return entry;
+}
+
+Agenda *agenda_new(const AgendaFacts *given)
+{
+    Agenda *agenda = g_new(Agenda, 1);
+    *agenda = (Agenda){g_ptr_array_new_with_free_func(entry_free), G_MAXINT64};
+    FOR_EACH (const Node, node, given->facts->graph->nodes)
+        g_ptr_array_add(agenda->entries, entry_new(&(Judge){given, agenda}, node));
+    return agenda;
+}
+
+void agenda_free(Agenda *agenda)
+{
+    g_ptr_array_unref(agenda->entries);
+    g_free(agenda);
+}
+
+Plan *agenda_plan(const Agenda *agenda)
+{
+    Plan *plan = plan_new_empty();
+    FOR_EACH (const AgendaEntry, entry, agenda->entries) {
+        bool fetch = entry->node->asset->kind == ASSET_INGEST && (entry->fired || entry->retry);
+        PlanItem item = {
+            .node = entry->node,
+            .fetch = !fetch         ? NULL
+                     : entry->fired ? "its schedule fired"
+                                    : "tried again",
+            .due = {entry->retry, entry->attempt->started_us, entry->attempt->tries},
+        };
+        if (entry->turn == TURN_RUN)
+            g_ptr_array_add(plan->items, g_memdup2(&item, sizeof item));
+    }
+    return plan;
+}
+
+bool agenda_entry_is_failing(const AgendaEntry *entry)
+{
+    const Attempt *attempt = entry->attempt;
+    bool killed_for_good = problem_is(entry->problem, PROBLEM_INTERRUPTED) &&
+                           attempt->failures > MAX(entry->node->asset->retries, DEFAULT_RETRIES);
+    return entry->problem && !entry->running && !attempt_needs_person(attempt) &&
+           (attempt->failing || killed_for_good);
+}
+
+const Problem *agenda_entry_question(const AgendaEntry *entry)
+{
+    return attempt_needs_person(entry->attempt) ? entry->problem : NULL;
+}
+
+void agenda_entry_warn_held(const AgendaEntry *entry, Problems *problems)
+{
+    const Asset *asset = entry->node->asset;
+    Problem *problem =
+        problems_add(problems, SEVERITY_WARNING, PROBLEM_SCHEDULE_HELD, "`%s` is held: %s", asset->name,
+                     asset_is_broken(asset)                       ? "its file has errors"
+                     : entry->table || entry->attempt->definition ? "it was edited since a person last ran it"
+                                                                  : "no person has run it yet");
+    problem_effect(problem, "Schedules pass over it, and over what reads it.");
+    if (asset_is_broken(asset))
+        problem_hint(problem, "Mend what `croft validate %s` shows, then `croft run %s`.", asset->name,
+                     asset->name);
+    else
+        problem_hint(problem, "Run it once yourself: `croft run %s`, or `croft preview %s`.", asset->name,
+                     asset->name);
+    problem_attribute(problem, asset->name, asset->file);
+}
+
+char *agenda_skip_reason(const Agenda *agenda, const AgendaEntry *entry)
+{
+    if (entry->turn != TURN_BLOCKED)
+        return g_strdup(entry->turn == TURN_HELD ? "held until a person has run it" : TAKEN_REASON);
+    const AgendaEntry *needed = entry_of(agenda, entry->blocker);
+    return g_strdup_printf("needs %s, which %s", entry->blocker->asset->name,
+                           needed->running                 ? "is running"
+                           : needed->held                  ? "is held"
+                           : agenda_entry_question(needed) ? "waits for a person"
+                           : needed->problem               ? "failed"
+                           : needed->blocker               ? "cannot run"
+                                                           : "is not built");
+}
