@@ -10,14 +10,15 @@ enum {
     RETRY_GROWTH = 4
 };
 
-/* Takes in writes that left no record: a restore, a killed run, an earlier release of croft. */
+/* Takes in writes that left no record: a restore, a killed run, an earlier release of croft. The
+ * record may also be newer than the state, if a run ended between the reading of the two. */
 static void follow_table(Attempt *attempt, const TableState *table)
 {
     if (!attempt->started_us)
         attempt->started_us = attempt->ended_us = table->success_us;
-    if (!attempt->changed_us || attempt->stamp_us != table->stamp_us)
+    if (!attempt->changed_us || table->stamp_us > attempt->stamp_us)
         attempt->changed_us = table->stamp_us ? table->stamp_us : table->success_us;
-    attempt->stamp_us = table->stamp_us;
+    attempt->stamp_us = MAX(attempt->stamp_us, table->stamp_us);
 }
 
 Attempt *attempt_from_json(const json_t *json, const TableState *table)
@@ -95,7 +96,7 @@ void attempt_free(Attempt *attempt)
 
 bool attempt_defers_to_table(const Attempt *attempt, const TableState *table)
 {
-    return table && (!attempt->definition || (table->success_us != attempt->built_us &&
+    return table && (!attempt->definition || (table->success_us > attempt->built_us &&
                                               g_strcmp0(table->fingerprint, attempt->fingerprint) != 0));
 }
 
@@ -168,7 +169,7 @@ static void note_outcome(Attempt *attempt, const Problem *problem, int retries)
     attempt->problem = problem ? g_error_copy(problem) : NULL;
     bool again = problem && may_pass(problem) && attempt->tries <= retries;
     attempt->retry_us = again ? attempt->ended_us + retry_delay_us(problem, attempt->tries) : 0;
-    if (!problem) {
+    if (!problem || attempt_needs_person(attempt)) {
         attempt->tries = attempt->failures = 0;
         attempt->failing = false;
     }

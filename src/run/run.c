@@ -38,7 +38,7 @@ typedef struct {
     Consent *consent;
     Run *result;
     Facts facts; /* with the states that this run has written */
-    json_t *failed_before;
+    json_t *failed_before, *attempts;
 
     Task *tasks; /* by node index; without a step for an asset that is not in the plan */
     guint first_open;
@@ -82,7 +82,7 @@ static void end(Scheduler *scheduler, Task *task)
     step->result.rows = step->state ? step->state->rows : 0;
     if (task->started || step->result.idle ||
         (step->run->options.unattended && step->result.status == STEP_FAILED))
-        step_note_attempt(step, task->item, task->clock_us);
+        step_note_attempt(step, task->item, scheduler->attempts, task->clock_us);
     if (step->result.status == STEP_SKIPPED && step_succeeded(&step->result)) {
         if (json_object_get(scheduler->failed_before, step->asset->name) && step->target->durable)
             ledger_forget_failure(scheduler->context.project->ledger, step->asset->name);
@@ -321,6 +321,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
 
     g_autoptr(States) states = states_copy(facts->states);
     g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
+    g_autoptr(json_t) attempts = ledger_get_all(project->ledger, NOTE_ATTEMPTS);
     g_autofree Task *tasks = g_new0(Task, facts->graph->nodes->len + 1);
     g_autoptr(GAsyncQueue) events = g_async_queue_new();
     Scheduler scheduler = {
@@ -335,6 +336,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
         .result = result,
         .facts = {.graph = facts->graph, .states = states, .timezone = facts->timezone},
         .failed_before = failed_before,
+        .attempts = attempts,
         .tasks = tasks,
         .events = events,
     };

@@ -27,33 +27,43 @@ bool step_claim_attempt(const Step *step, const PlanItem *item, GError **error)
     return problem_hint(*error, "Check that you may write .croft/, and that the disk has room.");
 }
 
-/* Returns whether there is anything to save, which a run of many assets that are up to date would feel. */
-static bool note_manual(Attempt *attempt, const Step *step, const PlanItem *item, int64_t started_us)
+static void note_manual(Attempt *attempt, const Step *step, const PlanItem *item, int64_t started_us)
 {
-    const Asset *asset = step->asset;
-    bool interrupted = problem_is(problems_first_error(step->result.problems), PROBLEM_INTERRUPTED);
-    bool approves = !interrupted && (g_strcmp0(attempt->definition, asset->definition) != 0 ||
-                                     attempt->scheduled != item->node->scheduled || attempt->held_us);
-    bool tried = step->target->durable && (!step->result.idle || item->fetch || attempt->problem);
-    if (approves || (tried && !interrupted))
-        attempt_approve(attempt, asset, item->node->scheduled);
-    if (tried)
+    if (!problem_is(problems_first_error(step->result.problems), PROBLEM_INTERRUPTED))
+        attempt_approve(attempt, step->asset, item->node->scheduled);
+    if (step->target->durable && (!step->result.idle || item->fetch || attempt->problem))
         attempt_end_manual(attempt, &step->result, built_table(step), started_us);
-    return approves || tried;
 }
 
-void step_note_attempt(const Step *step, const PlanItem *item, int64_t started_us)
+static void note_unattended(Attempt *attempt, const Step *step, int64_t started_us)
 {
-    g_autoptr(Attempt) attempt = attempt_load(step->project->ledger, step->asset->name, built_table(step));
-    if (step->run->options.unattended) {
-        if (attempt_defers_to_table(attempt, built_table(step)))
-            attempt_approve(attempt, step->asset, true);
-        attempt->started_us = started_us;
-        attempt->unattended = attempt->scheduled = true;
-        attempt->held_us = 0;
-        attempt_end_unattended(attempt, &step->result, built_table(step));
-    } else if (!note_manual(attempt, step, item, started_us)) {
+    if (attempt_defers_to_table(attempt, built_table(step)))
+        attempt_approve(attempt, step->asset, true);
+    attempt->started_us = started_us;
+    attempt->unattended = attempt->scheduled = true;
+    attempt->held_us = 0;
+    attempt_end_unattended(attempt, &step->result, built_table(step));
+}
+
+/* This spares a run of many assets that are up to date a visit to the ledger for each. */
+static bool changes_nothing(const Step *step, const PlanItem *item, const json_t *note)
+{
+    if (step->run->options.unattended || !step->result.idle || item->fetch)
+        return false;
+    g_autoptr(Attempt) known = attempt_from_json(note, NULL);
+    return g_strcmp0(known->definition, step->asset->definition) == 0 &&
+           known->scheduled == item->node->scheduled && !known->held_us && !known->problem;
+}
+
+void step_note_attempt(const Step *step, const PlanItem *item, const json_t *notes, int64_t started_us)
+{
+    const char *name = step->asset->name;
+    if (changes_nothing(step, item, json_object_get(notes, name)))
         return;
-    }
-    attempt_save(attempt, step->project, step->asset->name);
+    g_autoptr(Attempt) attempt = attempt_load(step->project->ledger, name, built_table(step));
+    if (step->run->options.unattended)
+        note_unattended(attempt, step, started_us);
+    else
+        note_manual(attempt, step, item, started_us);
+    attempt_save(attempt, step->project, name);
 }

@@ -8,5 +8,6 @@
  * another run has tried the asset since the plan was made. */
 bool step_claim_attempt(const Step *step, const PlanItem *item, GError **error);
 
-/* Call it once a step that was carried out, or found up to date, has ended. */
-void step_note_attempt(const Step *step, const PlanItem *item, int64_t started_us);
+/* Call it once a step that was carried out, or found up to date, has ended. `notes` are all the attempts as
+ * the run found them. */
+void step_note_attempt(const Step *step, const PlanItem *item, const json_t *notes, int64_t started_us);

@@ -57,7 +57,7 @@ static const Problem *lasting_problem(const Judge *judge, const AgendaEntry *ent
     const Problem *problem = entry->attempt->problem;
     if (!problem || (entry->node->asset->kind != ASSET_INGEST && !is_stale(judge, entry)))
         return NULL;
-    bool written_since = entry->table && entry->table->success_us != entry->attempt->built_us;
+    bool written_since = entry->table && entry->table->success_us > entry->attempt->built_us;
     return written_since && !problem_is(problem, PROBLEM_INTERRUPTED) ? NULL : problem;
 }
 
@@ -163,7 +163,9 @@ static void judge_firings(const Judge *judge, AgendaEntry *entry)
     if (entry->held)
         problem_hint(problem, "A person must run new or edited code once: `croft run %s`.", name);
     else
-        problem_hint(problem, "`croft status` shows whether schedules are being run, and what it waits for.");
+        problem_hint(problem,
+                     "`croft schedule` shows whether schedules are being run. `croft run %s` fetches it now.",
+                     name);
 }
 
 static AgendaEntry *entry_new(const Judge *judge, const Node *node)
