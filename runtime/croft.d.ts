@@ -106,6 +106,8 @@ export interface AssetOptions {
   description?: string;
   /** The columns that identify a row. */
   key?: string | readonly string[];
+  /** Keeps every version of each row, in the table `NAME_history`. Needs a `key`. */
+  history?: boolean;
   /** Checks that block a write: `croft docs checks`. */
   checks?: readonly string[];
   /** Checks that only report. */

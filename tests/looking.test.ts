@@ -183,7 +183,7 @@ test("logs shows what was printed, what failed and past runs, and no secret", as
   project.items(3, "('x' || id)::INTEGER");
   await project.run([], 1);
   const last = await project.croft(["logs", "items"]);
-  expect(last.data.lines).toEqual([expect.stringContaining("QUERY_FAILED")]);
+  expect(last.data.lines).toEqual([expect.stringContaining("whole"), expect.stringContaining("QUERY_FAILED")]);
   expect(last.problem("QUERY_FAILED")).toMatchObject({ severity: "warning", file: "assets/items.sql" });
   const { runs } = (await project.croft(["logs", "--runs"])).data;
   expect(runs.map((run) => run.exit)).toEqual([1, 0]);

@@ -306,5 +306,6 @@ test("memory and the file do not grow with the tables that a run updates", async
   const built = lstatSync(project.path("warehouse.duckdb")).size;
   project.items(100, "id + 1");
   expect((await project.run()).built).toHaveLength(221);
-  expect(lstatSync(project.path("warehouse.duckdb")).size).toBeLessThan(built * 1.5);
+  // Each table has a block, and now another for its change log.
+  expect(lstatSync(project.path("warehouse.duckdb")).size).toBeLessThan(built * 2.5);
 });

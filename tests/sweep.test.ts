@@ -24,7 +24,7 @@ if (!ALL) console.log(`The sweep's sample is that of CROFT_SWEEP_SEED=${SEED}`);
 
 /** One asset of each kind. Steps run one at a time, so that fault points keep their order. */
 function world() {
-  const project = new Project({ concurrency: 1 });
+  const project = new Project({ concurrency: 1, incrementalSql: "always" });
   const remote = { edition: "a", events: [1, 2].map((id) => ({ id, at: id })) };
   const api = mockApi(({ path, query, body }) =>
     path === "/events"
@@ -33,13 +33,14 @@ function world() {
   );
   project.write("files/1.csv", "id,text\n1,red fox\n2,old grey owl\n");
   project.ingest("notes", 'file: "files/*.csv", key: "id", incremental: true');
+  project.sql("versions", "SELECT id, count(*) AS n, count(_valid_to) AS ended FROM texts_history GROUP BY id");
   // An append shows at once if the cursor and the rows part ways.
   project.ingest(
     "events",
     `incremental: "at", write: "append",
     async *rows({ http, since }) { yield (await http.get("${api.url}/events", { query: { since } })).json(); }`,
   );
-  project.sql("texts", "-- key: id\nSELECT id, text FROM notes");
+  project.sql("texts", "-- key: id\n-- history: true\nSELECT id, text FROM notes");
   project.transform(
     "labels",
     `inputs: ["texts"], key: "id", incremental: true, async *rows({ newRows, http }) {
@@ -141,6 +142,33 @@ const SCENARIOS = {
     },
     command: asking(["restore", "labels"]),
     undone: true,
+  },
+  "an undo": {
+    async prepare({ project, change, remote }) {
+      await project.run();
+      change();
+      await project.run();
+      project.write("files/1.csv", "id,text\n1,red fox\n2,old grey owl\n");
+      project.remove("files/2.csv");
+      remote.events.pop();
+    },
+    command: asking(["undo", "2"]),
+    undone: true,
+  },
+  "a delete of rows": {
+    prepare: ({ project }) => project.run(),
+    command: asking(["delete", "notes", "--where", "id = 2"]),
+    undone: true,
+  },
+  "a change too large for the log": {
+    async prepare({ project }) {
+      const lines = (value) => Array.from({ length: 10_001 }, (_, id) => `${id},${value}\n`).join("");
+      project.write("files/many/rows.csv", `id,v\n${lines(1)}`);
+      project.ingest("many", 'file: "files/many/rows.csv", key: "id"');
+      await project.run();
+      project.write("files/many/rows.csv", `id,v\n${lines(2)}`);
+    },
+    command: () => ["run", "many"],
   },
   "a rename": { prepare: ({ project }) => project.run(), command: () => ["rename", "labels", "tags"], undone: true },
 };

@@ -6,6 +6,7 @@ import { isWord, itemsOf, propertyOf, type Span, skip, split, type Token } from 
 /** Options that decide nothing about what a row holds. */
 const ASIDE = [
   "description",
+  "history",
   "checks",
   "warnings",
   "secrets",

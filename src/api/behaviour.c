@@ -67,8 +67,9 @@ char *behaviour_text(const Asset *asset)
     } else if (asset->incremental) {
         say_incremental_transform(text, asset, key);
     } else {
-        say(text, "Computed whole when an input or its %s changes.",
-            asset->kind == ASSET_SQL ? "SQL" : "code");
+        say(text, "%s",
+            asset->kind == ASSET_SQL ? "Brought up to date when an input or its SQL changes."
+                                     : "Computed whole when an input or its code changes.");
         say_replaces(text, key);
         if (asset->requests)
             say(text, "It makes its requests again each time.");

@@ -47,7 +47,9 @@ const ConfirmResult *api_confirm(Operation *op, const ConfirmRequest *request, G
         RunRequest run = run_request_from_json(op, stored);
         result->run = api_run(op, &run, error);
     } else if (g_strcmp0(operation, "delete") == 0) {
-        result->deleted = api_delete(op, &(DeleteRequest){asset}, error);
+        result->deleted = api_delete(op, &(DeleteRequest){asset, json_get_text(stored, "where")}, error);
+    } else if (g_strcmp0(operation, "undo") == 0) {
+        result->undone = api_undo(op, &(UndoRequest){json_get_text(stored, "run")}, error);
     } else if (g_strcmp0(operation, "restore") == 0) {
         result->restored = api_restore(op, &(RestoreRequest){asset, json_get_text(stored, "at")}, error);
     } else {

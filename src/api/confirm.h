@@ -3,6 +3,7 @@
 
 #include "api/run.h"
 #include "api/trash.h"
+#include "api/undo.h"
 
 typedef struct {
     const char *token;
@@ -13,6 +14,7 @@ typedef struct {
     const RunResult *run;
     const DeleteResult *deleted;
     const RestoreResult *restored;
+    const UndoResult *undone;
 } ConfirmResult;
 
 const ConfirmResult *api_confirm(Operation *op, const ConfirmRequest *request, GError **error);

@@ -5,6 +5,7 @@
 #include "api/query/sample.h"
 #include "duck/quote.h"
 #include "run/kinds.h"
+#include "store/history.h"
 
 enum {
     SAMPLE_ROWS = 5,
@@ -91,7 +92,19 @@ static json_t *writes_to_json(const json_t *steps, const char *timezone)
     return writes;
 }
 
-static json_t *describe(Project *project, const AssetStatus *status, const json_t *writes, Problems *problems)
+static void add_updates(json_t *description, Project *project, const Asset *asset, States *states)
+{
+    const StepKind *kind = asset ? step_kind(asset->kind) : NULL;
+    g_autoptr(GError) left_out = NULL;
+    if (kind && kind->describe_updates)
+        json_object_set_new(description, "incremental",
+                            kind->describe_updates(project, asset, states, &left_out));
+    if (asset && asset->history)
+        json_object_set_new(description, "history", json_pack("s+", asset->name, HISTORY_SUFFIX));
+}
+
+static json_t *describe(Project *project, States *states, const AssetStatus *status, const json_t *writes,
+                        Problems *problems)
 {
     const Asset *asset = status->node ? status->node->asset : NULL;
     const TableState *state = status->table;
@@ -113,6 +126,7 @@ static json_t *describe(Project *project, const AssetStatus *status, const json_
     const StepKind *kind = state ? step_kind_of(state) : NULL;
     if (kind && kind->describe_position)
         kind->describe_position(state, json);
+    add_updates(json, project, asset, states);
     json_object_set_new(json, "recentWrites", writes_to_json(writes, project->config->timezone));
     json_object_set_new(json, "sample", json_null());
 
@@ -149,7 +163,8 @@ const DescribeResult *api_describe(Operation *op, const DescribeRequest *request
     problems_copy(op->problems, status->problems);
     json_t *writes =
         OPERATION_OWN(op, ledger_steps(op->project->ledger, status->name, RECENT_STEPS), json_decref);
-    json_object_update_new(op->data, describe(op->project, status, writes, op->problems));
+    json_object_update_new(op->data,
+                           describe(op->project, snapshot->facts.states, status, writes, op->problems));
     if (status->state == ASSET_STATE_NEVER_RUN) {
         operation_next(op, "try it, and write nothing", "croft preview %s", status->name);
         operation_next(op, "build it", "croft run %s", status->name);

@@ -2,7 +2,8 @@
 
 #include "base/file.h"
 #include "project/discovery.h"
-#include "store/tables.h"
+#include "store/history.h"
+#include "store/rename.h"
 #include "store/trash.h"
 #include "validate/row_types.h"
 
@@ -58,9 +59,10 @@ static GPtrArray *lock_all(Project *project, const char *old_name, const char *n
     g_hash_table_add(names, (gpointer)old_name);
     g_hash_table_add(names, (gpointer)new_name);
     g_auto(GStrv) tables = sorted_keys(states);
+    g_autofree char *history = history_name(old_name);
     FOR_EACH_STRING (name, tables) {
         const TableState *state = g_hash_table_lookup(states, name);
-        if (json_object_get(state->inputs, old_name))
+        if (json_object_get(state->inputs, old_name) || json_object_get(state->inputs, history))
             g_hash_table_add(names, state->name);
     }
 
@@ -161,7 +163,11 @@ bool asset_move(Project *project, const ProjectSnapshot *snapshot, const char *o
     const Node *new = graph_find(snapshot->graph, new_name);
     if (!old && !states_built(snapshot->facts.states, old_name))
         return graph_require(snapshot->graph, old_name, error);
-    if (!asset_name_check(new_name, error) || !require_free(snapshot, old_name, new_name, error))
+    g_autofree char *old_history = history_name(old_name);
+    g_autofree char *new_history = history_name(new_name);
+    if (!asset_name_check(new_name, error) || !require_free(snapshot, old_name, new_name, error) ||
+        (state_is_history(states_built(snapshot->facts.states, old_history)) &&
+         !require_free(snapshot, old_history, new_history, error)))
         return false;
 
     /* A table whose asset has no file has none to move. */

@@ -14,7 +14,7 @@ static void tidy_trash(const Project *project)
         if (lock)
             path_remove(temp);
     }
-    trash_clear_out(project->trash);
+    trash_clear_out(project->trash, project->config->keep_changes_us);
 }
 
 bool recover_project(Project *project, GError **error)

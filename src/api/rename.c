@@ -3,6 +3,7 @@
 #include "api/move.h"
 #include "api/recover.h"
 #include "project/source.h"
+#include "store/history.h"
 
 static bool reads(const Asset *asset, const char *table)
 {
@@ -50,10 +51,13 @@ const RenameResult *api_rename(Operation *op, const RenameRequest *request, GErr
         return NULL;
 
     json_t *references = json_array();
+    g_autofree char *history = history_name(request->from);
+    bool has_history = state_is_history(states_built(snapshot->facts.states, history));
     FOR_EACH (const Asset, asset, snapshot->graph->assets)
-        if (reads(asset, request->from))
-            add_references(references, project->root, asset->name,
-                           g_str_equal(asset->name, request->from) ? file : asset->file, request->from);
+        FOR_EACH_STRING (table, WORDS(request->from, has_history ? history : NULL))
+            if (reads(asset, table))
+                add_references(references, project->root, asset->name,
+                               g_str_equal(asset->name, request->from) ? file : asset->file, table);
     operation_set(op, "from", json_text(request->from));
     operation_set(op, "to", json_text(request->to));
     operation_set(op, "file", json_text(file));

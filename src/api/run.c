@@ -2,6 +2,7 @@
 
 #include "api/recover.h"
 #include "api/snapshot.h"
+#include "run/kinds.h"
 #include "run/run.h"
 #include "validate/row_types.h"
 
@@ -68,6 +69,14 @@ static json_t *begin(Operation *op, const RunRequest *request, ProjectUse use, G
     return steps;
 }
 
+static void add_updates(json_t *step, Project *project, const Asset *asset, States *states)
+{
+    const StepKind *kind = step_kind(asset->kind);
+    g_autoptr(GError) left_out = NULL;
+    if (kind->describe_updates && states_built(states, asset->name))
+        json_object_set_new(step, "incremental", kind->describe_updates(project, asset, states, &left_out));
+}
+
 json_t *forecast_step_to_json(const Asset *asset, Action action, const char *reason)
 {
     return json_pack("{s:o, s:s, s:s}", "asset", json_text(asset->name), "action", action_name(action),
@@ -81,8 +90,10 @@ void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *pl
         const Asset *asset = ((const PlanItem *)plan->items->pdata[verdict_index])->node->asset;
         g_autofree char *reason =
             verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
-        json_array_append_new(json_object_get(op->data, "steps"),
-                              forecast_step_to_json(asset, verdict->action, reason));
+        json_t *step = forecast_step_to_json(asset, verdict->action, reason);
+        if (verdict->action == ACTION_REBUILD && !verdict->restart && !strstr(reason, "--rebuild"))
+            add_updates(step, op->project, asset, snapshot->facts.states);
+        json_array_append_new(json_object_get(op->data, "steps"), step);
         if (asset_is_broken(asset))
             problems_copy(op->problems, asset->problems);
         problems_copy(op->problems, verdict->problems);
@@ -104,6 +115,22 @@ const json_t *api_dry_run(Operation *op, const RunRequest *request, GError **err
     return steps;
 }
 
+/* Of the tables that had rows before and are not computed from others, the one that lost or changed the most.
+ */
+static const StepResult *most_altered(const GPtrArray *steps)
+{
+    const StepResult *most = NULL;
+    FOR_EACH (const StepResult, step, steps) {
+        const WriteCounts *counts = &step->counts;
+        int64_t altered = counts->updated + counts->deleted;
+        bool grew = counts->added > 0 && counts->added < step->rows;
+        if ((altered || grew) && !asset_is_derived(step->asset) &&
+            (!most || altered > most->counts.updated + most->counts.deleted))
+            most = step;
+    }
+    return most;
+}
+
 static void suggest_next(Operation *op, const GPtrArray *steps)
 {
     const StepResult *last_built = NULL;
@@ -118,6 +145,10 @@ static void suggest_next(Operation *op, const GPtrArray *steps)
         operation_next(op, "see how to start one", "croft help new");
     else if (last_built && all_well)
         operation_next(op, "see what it holds", "croft describe %s", last_built->asset->name);
+    const StepResult *altered = most_altered(steps);
+    if (altered)
+        operation_next(op, "see what changed, and how to take it back", "croft changes %s",
+                       altered->asset->name);
 }
 
 /* A step that is up to date never comes to look at its token. */

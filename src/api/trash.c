@@ -1,14 +1,12 @@
 #include "api/trash.h"
 
+#include "api/delete_rows.h"
+#include "api/edit.h"
 #include "api/recover.h"
-#include "api/snapshot.h"
-#include "base/file.h"
 #include "base/units.h"
 #include "base/words.h"
 #include "load/time_argument.h"
-#include "store/tables.h"
-#include "store/trash.h"
-#include "validate/row_types.h"
+#include "store/revert.h"
 
 /* Asks, and returns a session in which the table's present version is safe in the trash. `successor` is the
  * version that is to be restored, or NULL for a delete. */
@@ -36,53 +34,45 @@ static Session *clear_for(Project *project, const TableState *state, const Trash
                : NULL;
 }
 
-/* What was noted about the table's last version is not true of its next. */
-static void forget_notes(Project *project, const char *name)
+static bool delete_table(Operation *op, const char *name, int64_t *rows, GError **error)
 {
-    g_autofree char *staged = project_asset_path(project, ASSET_PATH_STAGED, name);
-    path_remove(staged);
-    ledger_put(project->ledger, NOTE_FAILED_ROWS, name, NULL);
-    ledger_forget_failure(project->ledger, name);
-}
-
-static bool require_table(States *states, const char *name, const Consent *consent, GError **error)
-{
-    if (states_built(states, name))
-        return true;
-    if (consent->grant)
-        return impact_gone(name, error);
-    g_auto(GStrv) known = sorted_keys(states);
-    g_auto(GStrv) built = NULL;
-    FOR_EACH_STRING (other, known)
-        if (states_built(states, other))
-            strings_add(&built, other);
-    fail(error, PROBLEM_USAGE_ERROR, "croft has built no table `%s`", name);
-    problem_hint(*error, "`croft status` lists the tables.");
-    return problem_suggest(*error, name, STRINGS(built));
-}
-
-static bool delete_table(Project *project, const char *name, Consent *consent, int64_t *rows, GError **error)
-{
-    g_autoptr(States) before = warehouse_states(project->warehouse, error);
-    g_autoptr(Lock) lock = before && require_table(before, name, consent, error)
-                               ? project_wait_for_asset(project, name, error)
-                               : NULL;
+    Project *project = op->project;
+    g_autoptr(Lock) lock = project_wait_for_asset(project, name, error);
     g_autoptr(States) states = lock ? warehouse_states(project->warehouse, error) : NULL;
-    if (!states || !require_table(states, name, consent, error))
+    const TableState *state = states ? edit_require_table(op, states, name, error) : NULL;
+    g_autoptr(Session) session = state ? clear_for(project, state, NULL, &op->consent, error) : NULL;
+    g_autoptr(Transaction) tx = session ? transaction_begin(session, name, error) : NULL;
+    if (!tx)
         return false;
-    const TableState *state = states_built(states, name);
-    g_autoptr(Session) session = clear_for(project, state, NULL, consent, error);
-    if (!session || !table_drop(session, name, error))
+    Recording recording = edit_begin(op, "delete %s", name);
+    record_begin(tx, &recording);
+    if (!edit_end(op, &recording, revert_to_nothing(tx, error) && record_commit(tx, &recording, error)))
         return false;
     *rows = state->rows;
-    forget_notes(project, name);
-    row_types_remove(project, name);
+    edit_forget_notes(project, tx->state);
     return true;
 }
 
-static bool restore_table(Project *project, const TrashEntry *entry, Consent *consent, WriteCounts *counts,
-                          GError **error)
+static bool copy_in(Operation *op, Session *session, const TrashEntry *entry, WriteCounts *counts,
+                    GError **error)
 {
+    g_autoptr(TableVersion) version = trash_open(entry, session->db, error);
+    g_autoptr(Transaction) tx = version ? transaction_begin(session, entry->state->name, error) : NULL;
+    if (!tx)
+        return false;
+    Recording recording = edit_begin(op, "restore %s", entry->state->name);
+    record_begin(tx, &recording);
+    if (!edit_end(op, &recording,
+                  revert_to_trashed(tx, entry, version, error) && record_commit(tx, &recording, error)))
+        return false;
+    *counts = tx->counts;
+    edit_forget_notes(op->project, tx->state);
+    return true;
+}
+
+static bool restore_table(Operation *op, const TrashEntry *entry, WriteCounts *counts, GError **error)
+{
+    Project *project = op->project;
     const char *name = entry->state->name;
     g_autoptr(Lock) lock = project_wait_for_asset(project, name, error);
     g_autoptr(States) states = lock ? warehouse_states(project->warehouse, error) : NULL;
@@ -90,27 +80,32 @@ static bool restore_table(Project *project, const TrashEntry *entry, Consent *co
         return false;
     const TableState *stored = g_hash_table_lookup(states, name);
     g_autoptr(TableState) state = stored ? state_ref(stored) : state_new(name);
-    g_autoptr(Session) session = clear_for(project, state, entry, consent, error);
-    if (!session || !trash_restore(entry, session, counts, error))
+    g_autoptr(Session) session = clear_for(project, state, entry, &op->consent, error);
+    if (!session)
         return false;
-    forget_notes(project, name);
-    g_autoptr(GError) dropped = NULL;
-    row_types_write(project, name, entry->state->columns, STRINGS(entry->state->key), &dropped);
-    return true;
+    bool restored = copy_in(op, session, entry, counts, error);
+    trash_close(entry, session->db, *error);
+    return restored;
 }
 
 const DeleteResult *api_delete(Operation *op, const DeleteRequest *request, GError **error)
 {
-    Project *project = operation_project(op, PROJECT_TO_WRITE, error);
-    ProjectSnapshot *snapshot =
-        project && recover_project(project, error) ? snapshot_to_write(op, error) : NULL;
-    DeleteResult *result = OPERATION_RESULT(op, DeleteResult);
-    op->request = json_pack("{s:s, s:o}", "operation", "delete", "asset", json_text(request->asset));
-    if (!snapshot || !delete_table(project, request->asset, &op->consent, &result->rows, error))
+    ProjectSnapshot *snapshot = edit_snapshot(op, error);
+    op->request = json_pack("{s:s, s:o, s:o}", "operation", "delete", "asset", json_text(request->asset),
+                            "where", json_text(request->where));
+    if (!snapshot || !edit_require_table(op, snapshot->facts.states, request->asset, error))
         return NULL;
     const Node *node = graph_find(snapshot->graph, request->asset);
-    result->asset = request->asset;
-    result->file = node ? node->asset->file : NULL;
+    const Asset *asset = node ? node->asset : NULL;
+    DeleteResult *result = OPERATION_RESULT(op, DeleteResult);
+    *result = (DeleteResult){.asset = request->asset,
+                             .file = asset ? asset->file : NULL,
+                             .only_rows = request->where,
+                             .may_return = asset && !asset->incremental};
+    if (request->where ? !delete_rows(op, request->asset, asset, request->where, &result->rows, error)
+                       : !delete_table(op, request->asset, &result->rows, error))
+        return NULL;
+    result->run = json_get_text(op->data, "runId");
     operation_set(op, "asset", json_text(request->asset));
     operation_set(op, "rows", json_integer(result->rows));
     return result;
@@ -180,7 +175,7 @@ const RestoreResult *api_restore(Operation *op, const RestoreRequest *request, G
     RestoreResult *result = OPERATION_RESULT(op, RestoreResult);
     *result =
         (RestoreResult){.asset = request->asset, .trashed_us = entry->trashed_us, .rows = entry->state->rows};
-    if (!restore_table(project, entry, &op->consent, &result->counts, error))
+    if (!restore_table(op, entry, &result->counts, error))
         return NULL;
     json_object_update(op->data, chosen);
     operation_next(op, "see what is stale now", "croft status");

@@ -6,12 +6,16 @@
 
 typedef struct {
     const char *asset;
+    const char *where; /* a condition, as typed: only those rows go. May be NULL */
 } DeleteRequest;
 
 typedef struct {
     const char *asset;
     int64_t rows;
     const char *file; /* the asset's, which stays; NULL if it has none */
+    const char *run;  /* its number as a run; NULL if nothing was deleted */
+    bool only_rows;
+    bool may_return; /* the asset loads its whole source each time */
 } DeleteResult;
 
 const DeleteResult *api_delete(Operation *op, const DeleteRequest *request, GError **error);

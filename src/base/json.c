@@ -47,3 +47,65 @@ char *json_print(const json_t *json)
 {
     return json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
 }
+
+static bool is_empty(const json_t *value)
+{
+    return json_is_false(value) || (json_is_integer(value) && json_integer_value(value) == 0) ||
+           (json_is_object(value) && json_object_size(value) == 0) ||
+           (json_is_array(value) && json_array_size(value) == 0);
+}
+
+json_t *json_drop_empty(json_t *object)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (object, next, name, value)
+        if (is_empty(value))
+            json_object_del(object, name);
+    return object;
+}
+
+bool json_rename(json_t *object, const char *old_name, const char *new_name)
+{
+    bool dropped = json_object_del(object, new_name) == 0;
+    json_t *entry = json_object_get(object, old_name);
+    if (entry) {
+        json_object_set(object, new_name, entry);
+        json_object_del(object, old_name);
+    }
+    return dropped || entry;
+}
+
+json_t *json_diff(json_t *from, json_t *to)
+{
+    json_t *patch = json_object();
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (from, name, value)
+        if (!json_object_get(to, name))
+            json_object_set_new(patch, name, json_null());
+    json_object_foreach (to, name, value) {
+        json_t *old = json_object_get(from, name);
+        if (!json_equal(old, value))
+            json_object_set_new(patch, name,
+                                json_is_object(old) && json_is_object(value) ? json_diff(old, value)
+                                                                             : json_deep_copy(value));
+    }
+    return patch;
+}
+
+void json_apply(json_t *object, json_t *patch)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (patch, name, value) {
+        json_t *old = json_object_get(object, name);
+        if (json_is_null(value))
+            json_object_del(object, name);
+        else if (json_is_object(old) && json_is_object(value))
+            json_apply(old, value);
+        else
+            json_object_set_new(object, name, json_deep_copy(value));
+    }
+}

@@ -19,3 +19,13 @@ GStrv json_get_strings(const json_t *object, const char *name);
 
 /* Compact text, to be freed with g_free. */
 char *json_print(const json_t *json);
+
+/* Removes the fields that the accessors above would give for missing ones, and returns the object. */
+json_t *json_drop_empty(json_t *object);
+
+/* Gives a field another name, in place of any that has it. Returns whether that changed anything. */
+bool json_rename(json_t *object, const char *old_name, const char *new_name);
+
+/* The merge patch (RFC 7386) that makes the object `to` of the object `from`, and its use. */
+json_t *json_diff(json_t *from, json_t *to);
+void json_apply(json_t *object, json_t *patch);

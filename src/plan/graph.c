@@ -1,6 +1,7 @@
 #include "plan/graph.h"
 
 #include "project/sql_asset.h"
+#include "store/history.h"
 
 static void node_free(gpointer data)
 {
@@ -37,6 +38,34 @@ static GStrv names_but(const Graph *graph, const Asset *asset)
     return g_strv_builder_end(names);
 }
 
+/* The asset whose history would have this name. */
+static const Node *find_keeper(const Graph *graph, const char *table)
+{
+    if (!g_str_has_suffix(table, HISTORY_SUFFIX))
+        return NULL;
+    g_autofree char *name = g_strndup(table, strlen(table) - strlen(HISTORY_SUFFIX));
+    return graph_find(graph, name);
+}
+
+/* A file that does not load may well ask for a history, and its readers wait for it. */
+const Node *graph_find_maker(const Graph *graph, const char *table)
+{
+    const Node *node = graph_find(graph, table);
+    const Node *keeper = node ? NULL : find_keeper(graph, table);
+    return keeper && (keeper->asset->history || asset_is_broken(keeper->asset)) ? keeper : node;
+}
+
+static void refuse_name_of_history(const Graph *graph, const Node *node)
+{
+    const char *name = node->asset->name;
+    const Node *keeper = find_keeper(graph, name);
+    if (!keeper || !keeper->asset->history)
+        return;
+    Problem *problem = add_problem(node, PROBLEM_NAME_CONFLICT, name);
+    problem_reword(problem, "`%s` is the name of the history that `%s` keeps", name, keeper->asset->name);
+    problem_hint(problem, "Rename this asset, or take `history` out of %s.", keeper->asset->file);
+}
+
 static void link_node(Graph *graph, Node *node)
 {
     const Asset *asset = node->asset;
@@ -46,15 +75,19 @@ static void link_node(Graph *graph, Node *node)
         strings_add(&tables, table);
 
     FOR_EACH_STRING (table, tables) {
-        Node *needed = g_hash_table_lookup(graph->by_name, table);
+        Node *needed = (Node *)graph_find_maker(graph, table);
         if (needed) {
-            g_ptr_array_add(node->needs, needed);
+            if (!g_ptr_array_find(node->needs, needed, NULL))
+                g_ptr_array_add(node->needs, needed);
             continue;
         }
         g_auto(GStrv) names = names_but(graph, asset);
         Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
         problem_reword(problem, "no asset makes a table `%s`", table);
-        if (asset->kind == ASSET_SQL && defines_cte(asset->sql->source, table))
+        const Node *keeper = find_keeper(graph, table);
+        if (keeper)
+            problem_hint(problem, "To have it, give `%s` a key and `history: true`.", keeper->asset->name);
+        else if (asset->kind == ASSET_SQL && defines_cte(asset->sql->source, table))
             problem_hint(problem, "A CTE sees only those before it; to read itself it needs WITH RECURSIVE.");
         else
             problem_suggest(problem, table, STRINGS(names));
@@ -124,8 +157,10 @@ Graph *graph_new(GPtrArray *assets)
         g_hash_table_insert(graph->by_name, asset->name, node);
         g_ptr_array_add(unplaced, node);
     }
-    FOR_EACH (Node, node, unplaced)
+    FOR_EACH (Node, node, unplaced) {
+        refuse_name_of_history(graph, node);
         link_node(graph, node);
+    }
     FOR_EACH (Node, node, unplaced)
         if (node->index == UNSEEN)
             place_after_needs(graph, node);

@@ -25,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
 
 const Node *graph_find(const Graph *graph, const char *name);
 
+/* The asset that makes a table: its own, or its history. */
+const Node *graph_find_maker(const Graph *graph, const char *table);
+
 /* `marks` has one for each node, by its index. Sets those of all that a marked node needs, at any depth. */
 void graph_mark_upstream(const Graph *graph, bool *marks);
 

@@ -53,7 +53,7 @@ static void mark_between(const Graph *graph, Inclusion *marks)
 static bool is_usable(const Facts *facts, const Node *node)
 {
     const TableState *state = states_built(facts->states, node->asset->name);
-    return state && state->tamper != TAMPER_DROPPED;
+    return state && state->tamper != TAMPER_DROPPED && (state->history || !node->asset->history);
 }
 
 static void mark_upstream(const Facts *facts, bool refresh, Inclusion *marks)

@@ -2,6 +2,7 @@
 
 #include "project/code_asset.h"
 #include "store/audit.h"
+#include "store/history.h"
 #include "store/writer.h"
 
 /* The action that makes this asset's rows. */
@@ -221,6 +222,21 @@ static void judge_checked_tables(Verdict *verdict, const Facts *facts, const Ass
     }
 }
 
+/* Any write brings the history up to date, also one that only checks the rows. */
+static void judge_history(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
+{
+    if (!asset->history && !state->history)
+        return;
+    g_autofree char *name = history_name(asset->name);
+    const TableState *history = states_built(facts->states, name);
+    if (asset->history && state->history && history && history->tamper == TAMPER_NONE &&
+        json_get_int(history->inputs, asset->name) == state->version)
+        return;
+    verdict->recheck = true;
+    verdict_because(verdict, ACTION_CHECK,
+                    asset->history ? "its history is to be kept" : "history was turned off");
+}
+
 Verdict *verdict_new(const Facts *facts, const Asset *asset)
 {
     Verdict *verdict = g_new(Verdict, 1);
@@ -245,6 +261,7 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
             verdict_because(verdict, ACTION_CHECK, "checks changed");
         else
             judge_checked_tables(verdict, facts, asset, state);
+        judge_history(verdict, facts, asset, state);
     }
     FOR_EACH (Problem, problem, verdict->problems)
         problem_attribute(problem, asset->name, asset->file);
@@ -274,7 +291,7 @@ GStrv facts_orphans(const Facts *facts)
     g_autoptr(GStrvBuilder) orphans = g_strv_builder_new();
     FOR_EACH_STRING (name, names) {
         const TableState *state = states_built(facts->states, name);
-        if (state && state_has_table(state) && !graph_find(facts->graph, name))
+        if (state && state_has_table(state) && !graph_find_maker(facts->graph, name))
             g_strv_builder_add(orphans, name);
     }
     return g_strv_builder_end(orphans);

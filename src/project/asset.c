@@ -68,3 +68,20 @@ void asset_add_problems(Asset *asset, const json_t *problems)
     for (size_t i = 0; i < json_array_size(problems); i++)
         g_ptr_array_add(asset->problems, problem_from_json(json_array_get(problems, i)));
 }
+
+bool asset_is_derived(const Asset *asset)
+{
+    return asset->kind != ASSET_INGEST && !asset->incremental && !asset->requests;
+}
+
+void asset_keep_history(Asset *asset, int line)
+{
+    asset->history = true;
+    if (asset->key[0])
+        return;
+    Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID,
+                                    "`history` needs a key, to tell which row a version is of");
+    problem_hint(problem, "Give the asset a `key`.");
+    problem_at(problem, asset->file, line, 0);
+    problem_attribute(problem, asset->name, asset->file);
+}

@@ -54,6 +54,7 @@ typedef struct {
 
     bool incremental; /* a run adds to the table, where it would otherwise replace the contents */
     bool requests;    /* its code makes requests, and so may cost money */
+    bool history;     /* it keeps every version of its rows in NAME_history */
     bool local_files; /* an ingest that reads nothing but local files */
 
     SqlDefinition *sql;   /* for ASSET_SQL */
@@ -72,6 +73,12 @@ void asset_note_read(Asset *asset, const char *table, Place place);
 const char *asset_kind_name(AssetKind kind);
 /* The other tables that its checks read; NULL for none. */
 GStrv asset_checked_tables(const Asset *asset);
+
+/* For `history: true` on that line of its file, once it has its key. */
+void asset_keep_history(Asset *asset, int line);
+
+/* Whether its table follows from its code and inputs alone, and costs nothing to compute again. */
+bool asset_is_derived(const Asset *asset);
 
 bool asset_is_broken(const Asset *asset);
 

@@ -14,7 +14,7 @@ enum {
 
 #define SHARED_OPTIONS                                                                                   \
     "description", "key", "checks", "warnings", "columns", "secrets", "timeout", "rateLimit", "retries", \
-        "maxAge"
+        "maxAge", "history"
 #define FILE_OPTIONS "format", "csv", "map"
 #define EACH_OPTIONS "batch", "concurrency", "maxFailures", "prune"
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -101,6 +101,8 @@ static void read_shared(const Options *options)
     Asset *asset = options->asset;
     asset->description = option_text(options, "description");
     read_key(options);
+    if (option_flag(options, "history"))
+        asset_keep_history(asset, option_line(options->lines, "history"));
     g_strfreev(option_list(options, "checks", false));
     g_strfreev(option_list(options, "warnings", false));
     read_secrets(options);

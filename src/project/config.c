@@ -1,5 +1,6 @@
 #include "project/config.h"
 
+#include "base/duration.h"
 #include "project/secrets_file.h"
 #include "project/source.h"
 #include "project/zones.h"
@@ -14,8 +15,8 @@ enum {
     MOST_THREADS = 1024
 };
 
-static const char *const KEYS[] = {"database",    "timezone", "memoryLimit", "threads",
-                                   "concurrency", "notify",   NULL};
+static const char *const KEYS[] = {"database", "timezone",       "memoryLimit", "threads", "concurrency",
+                                   "notify",   "incrementalSql", "keepChanges", NULL};
 
 char *config_find_root(const char *folder, GError **error)
 {
@@ -144,6 +145,23 @@ static bool read_notify(Config *config, const json_t *notify, GError **error)
            (!webhook || read_webhook(config, webhook, error));
 }
 
+static bool read_incremental_sql(Config *config, const json_t *value, GError **error)
+{
+    int index = json_is_string(value)
+                    ? strings_index(WORDS("auto", "always", "never"), json_string_value(value))
+                    : -1;
+    config->incremental_sql = MAX(index, 0);
+    return index >= 0 || refuse(error, "incrementalSql", value, "\"auto\", \"always\" or \"never\"");
+}
+
+static bool read_keep_changes(Config *config, const json_t *value, GError **error)
+{
+    int64_t ms = 0;
+    bool parsed = json_is_string(value) && duration_parse(json_string_value(value), &ms);
+    config->keep_changes_us = ms * 1000;
+    return parsed || refuse(error, "keepChanges", value, "a length of time, such as \"7 days\"");
+}
+
 static bool read_key(Config *config, const char *root, const char *key, const json_t *value, GError **error)
 {
     if (g_str_equal(key, "database"))
@@ -158,6 +176,10 @@ static bool read_key(Config *config, const char *root, const char *key, const js
         return read_count(&config->concurrency, key, value, error);
     if (g_str_equal(key, "notify"))
         return read_notify(config, value, error);
+    if (g_str_equal(key, "incrementalSql"))
+        return read_incremental_sql(config, value, error);
+    if (g_str_equal(key, "keepChanges"))
+        return read_keep_changes(config, value, error);
     g_autofree char *known = strings_join(KEYS, ", ");
     fail(error, PROBLEM_CONFIG_INVALID, CONFIG_FILE " does not take `%s`", key);
     problem_hint(*error, "Its keys are %s.", known);
@@ -208,6 +230,7 @@ Config *config_load(const char *root, GError **error)
     g_autoptr(Config) config = g_new0(Config, 1);
     config->database = g_strdup("warehouse.duckdb");
     config->timezone = g_strdup("UTC");
+    config->keep_changes_us = 7 * G_TIME_SPAN_DAY;
     config->concurrency = DEFAULT_CONCURRENCY;
     if (read_config(config, root, error))
         return g_steal_pointer(&config);

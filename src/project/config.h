@@ -3,6 +3,12 @@
 
 #include "base/problem.h"
 
+typedef enum {
+    INCREMENTAL_AUTO,
+    INCREMENTAL_ALWAYS,
+    INCREMENTAL_NEVER,
+} IncrementalSql;
+
 typedef struct {
     char *database; /* as written: relative to the root, or absolute */
     char *timezone;
@@ -11,6 +17,8 @@ typedef struct {
     int concurrency;    /* steps at once; 8 when not set */
     char *webhook;      /* of `notify`: a URL or "$NAME"; NULL when not set */
     bool desktop;
+    IncrementalSql incremental_sql;
+    int64_t keep_changes_us;
 } Config;
 
 /* The nearest folder at or above `folder` that holds croft.json, without links; else PROJECT_NOT_FOUND. */

@@ -30,6 +30,8 @@ static void describe_header(json_t *description, const Header *header)
         json_object_set_new(description, "key", json_from_strings(STRINGS(header->key)));
         json_object_set_new(description, "keyLine", json_integer(header->key_line));
     }
+    if (header->history_line)
+        json_object_set_new(description, "historyLine", json_integer(header->history_line));
     FOR_EACH (const HeaderCheck, check, header->checks)
         append(description, "rules",
                json_pack("{s:s, s:b, s:i}", "text", check->text, "blocking", check->blocking, "line",
@@ -120,6 +122,8 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
                                 (int)json_integer_value(json_array_get(place, 1))});
     }
     asset_add_problems(asset, json_object_get(description, "problems"));
+    if (json_get_int(description, "historyLine"))
+        asset_keep_history(asset, (int)json_get_int(description, "historyLine"));
     return asset;
 }
 

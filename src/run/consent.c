@@ -12,11 +12,13 @@ void consent_clear(Consent *consent)
 
 static json_t *impact_to_json(const Impact *impact)
 {
-    return json_pack(
+    json_t *json = json_pack(
         "{s:s, s:s, s:I, s:s*, s:o*, s:o*}", "asset", impact->asset, "action", impact->action, "rows",
         (json_int_t)impact->rows, "fingerprint", impact->fingerprint, "estimatedRequests",
         impact->estimated_requests ? json_integer(impact->estimated_requests) : NULL, "estimatedTokens",
         impact->estimated_tokens ? json_integer(impact->estimated_tokens) : NULL);
+    json_object_update(json, impact->details);
+    return json;
 }
 
 const char *consent_granted_asset(const Consent *consent)

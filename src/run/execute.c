@@ -41,7 +41,9 @@ static void publish_columns(const Step *step)
 {
     const TableState *state = step->state;
     g_autoptr(GError) dropped = NULL;
-    row_types_write(step->project, state->name, state->columns, STRINGS(state->key), &dropped);
+    if (row_types_write(step->project, state->name, state->columns, STRINGS(state->key), &dropped) &&
+        step->history)
+        row_types_write(step->project, step->history->name, step->history->columns, NULL, &dropped);
     if (step->asset->kind == ASSET_SQL)
         return;
     g_autoptr(json_t) tried = !step->target->durable

@@ -2,8 +2,10 @@
 
 #include "run/ingest/position.h"
 #include "run/ingest/step.h"
+#include "run/sql/changes.h"
 #include "run/sql/step.h"
 #include "run/transform/position.h"
+#include "run/transform/seen.h"
 #include "run/transform/step.h"
 
 static const StepKind KINDS[] = {
@@ -11,8 +13,10 @@ static const StepKind KINDS[] = {
                       .check_config = ingest_check_config,
                       .sources_changed = ingest_files_changed,
                       .describe_position = ingest_describe_position},
-    [ASSET_SQL] = {.run = sql_step_run, .in_database = true},
-    [ASSET_TRANSFORM] = {.run = transform_step_run, .describe_position = transform_describe_position},
+    [ASSET_SQL] = {.run = sql_step_run, .in_database = true, .describe_updates = sql_describe_updates},
+    [ASSET_TRANSFORM] = {.run = transform_step_run,
+                         .describe_position = transform_describe_position,
+                         .count_repeats = seen_count_repeats},
 };
 
 const StepKind *step_kind(AssetKind kind)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/step.h"
+#include "store/version.h"
 
 typedef struct {
     /* Makes the asset's rows, or returns false with the error that ends the step. */
@@ -19,6 +20,16 @@ typedef struct {
 
     /* Adds to the JSON of `describe` how far the table has got: `position`, as phrases, and any more. */
     void (*describe_position)(const TableState *state, json_t *description);
+
+    /* These two use DuckDB, and may be NULL too. */
+
+    /* How a change to its inputs reaches the table: {possible, reason}. */
+    json_t *(*describe_updates)(Project *project, const Asset *asset, States *states, GError **error);
+
+    /* How many rows of an input paid code would process a second time, were its table and that input to
+     * become these versions. */
+    bool (*count_repeats)(Session *session, const TableState *state, const TableVersion *then,
+                          const TableVersion *input, int64_t *count, GError **error);
 } StepKind;
 
 const StepKind *step_kind(AssetKind kind);

@@ -7,12 +7,13 @@
 /* What a person is asked to agree to. */
 typedef struct {
     const char *asset;
-    const char *action; /* "reprocess", "rebuild", "shrink", "delete" or "restore" */
+    const char *action; /* "reprocess", "rebuild", "shrink", "delete", "restore" or "undo" */
     int64_t rows;
     int64_t estimated_requests; /* 0 when there is no estimate */
     int64_t estimated_tokens;
     const char *summary;     /* all of it as a message: "rebuilding labels moves its 4 rows to the trash" */
     const char *fingerprint; /* of the code that would run; step_ask fills it in */
+    json_t *details;         /* further fields for its JSON; may be NULL */
 } Impact;
 
 typedef struct Observer Observer;

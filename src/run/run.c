@@ -250,6 +250,8 @@ static void handle(Scheduler *scheduler, const Event *event)
     scheduler->running_in_database -= task->in_database;
     scheduler->running--;
     states_put(scheduler->facts.states, step->state);
+    if (step->history)
+        states_put(scheduler->facts.states, step->history);
     end(scheduler, task);
     g_clear_pointer(&task->lock, lock_release);
 }
@@ -328,6 +330,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
         .context = {.project = project,
                     .graph = facts->graph,
                     .target = target,
+                    .id = {result->id, g_get_real_time()},
                     .options = *options,
                     .confirming = consent_granted_asset(consent),
                     .ask = ask},

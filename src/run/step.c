@@ -30,6 +30,7 @@ void step_tidy(Step *step)
 
 void step_free(Step *step)
 {
+    g_clear_pointer(&step->history, state_unref);
     step_tidy(step);
     g_clear_pointer(&step->state, state_unref);
     g_ptr_array_unref(step->result.problems);

@@ -6,6 +6,7 @@
 #include "plan/verdict.h"
 #include "run/observer.h"
 #include "run/target.h"
+#include "store/record.h"
 #include "store/writer.h"
 
 /* What a run was asked to do differently. */
@@ -24,6 +25,7 @@ typedef struct RunContext {
     Project *project;
     const Graph *graph;
     const Target *target;
+    RunId id;
     RunOptions options;
     const char *confirming;           /* the asset whose token the run carries out, or NULL */
     _Atomic int64_t requests_granted; /* against options.max_requests */
@@ -42,6 +44,8 @@ typedef struct {
     /* The table's last committed state; never NULL. While `restart` is set, it is what state_restarted makes
      * of that: `built`, `rows` and `columns` still tell of the table that is to go. */
     TableState *state;
+
+    TableState *history; /* that of NAME_history, once a commit has written it; otherwise NULL */
 
     /* The next commit starts the table over, having sent it to the trash. Cleared by that commit. */
     bool restart;

@@ -2,6 +2,7 @@
 #include "run/step.h"
 #include "store/audit.h"
 #include "store/checks.h"
+#include "store/history.h"
 #include "store/trash.h"
 
 json_t *step_read_inputs(Step *step, Session *session)
@@ -40,6 +41,12 @@ static bool require_same_table(const TableState *seen, const TableState *found, 
     return problem_hint(*error, "`croft status` says what the next run will do about it.");
 }
 
+static Recording recording_of(const Step *step)
+{
+    return (Recording){step->run->id, step->project->config->keep_changes_us,
+                       asset_is_derived(step->asset) ? NULL : step->project->trash};
+}
+
 Transaction *step_begin(Step *step, Session *session, GError **error)
 {
     g_autoptr(TableState) found = session_own_state(session, step->asset->name);
@@ -50,6 +57,9 @@ Transaction *step_begin(Step *step, Session *session, GError **error)
     if (discards && !step_trash(step, session, "rebuild", error))
         return NULL;
     g_autoptr(Transaction) tx = transaction_begin(session, step->asset->name, error);
+    Recording recording = recording_of(step);
+    if (tx && step->target->durable)
+        record_begin(tx, &recording);
     if (!tx || (step->restart && !transaction_restart(tx, error)))
         return NULL;
     if (edited)
@@ -126,13 +136,33 @@ static void note_checked_tables(const Step *step, Transaction *tx)
     }
 }
 
+/* Beside a baseline that has a history already, readers get that one. */
+static bool commit_trial(Step *step, Transaction *tx, GError **error)
+{
+    if (!step->asset->history)
+        return transaction_commit(tx, error);
+    g_autofree char *name = history_name(step->asset->name);
+    g_autoptr(TableState) live = session_base_state(tx->session, name);
+    g_autoptr(Transaction) history = transaction_join(tx, name);
+    return (live->built || (history_follow(history, tx, error) && transaction_commit(history, error))) &&
+           transaction_commit(tx, error);
+}
+
 static bool commit(Step *step, Transaction *tx, GError **error)
 {
     note_checked_tables(step, tx);
-    if (!step_check_token(step, error) || !transaction_commit(tx, error))
+    tx->state->history = step->asset->history;
+    Recording recording = recording_of(step);
+    if (!step_check_token(step, error) ||
+        !(step->target->durable ? record_commit(tx, &recording, error) : commit_trial(step, tx, error)))
         return false;
     state_unref(step->state);
     step->state = state_ref(tx->state);
+    if (step->asset->history) {
+        g_autofree char *name = history_name(step->asset->name);
+        g_clear_pointer(&step->history, state_unref);
+        step->history = session_state(tx->session, name);
+    }
     step->restart = step->restart_needs_consent = false;
     step->result.committed = true;
     step->result.counts.added += tx->counts.added;

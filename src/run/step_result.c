@@ -24,6 +24,8 @@ json_t *step_to_json(const StepResult *result)
                              "deleted", (json_int_t)counts->deleted,                   //
                              "total", (json_int_t)result->rows,                        //
                              "durationMs", (json_int_t)result->duration_ms);
+    if (result->computed && result->status == STEP_OK)
+        json_object_set_new(json, "computed", json_string(result->computed));
     if (result->asset->requests || metrics->requests || metrics->replayed) {
         json_object_set_new(json, "requests", json_integer(metrics->requests));
         json_object_set_new(json, "replayed", json_integer(metrics->replayed));

@@ -28,9 +28,10 @@ typedef struct {
     int64_t started_us; /* monotonic */
 
     char *reason;
-    bool idle;      /* it found nothing to do, and counts as skipped */
-    bool asked;     /* for a person's consent */
-    bool committed; /* at least once */
+    bool idle;            /* it found nothing to do, and counts as skipped */
+    bool asked;           /* for a person's consent */
+    bool committed;       /* at least once */
+    const char *computed; /* how a SQL asset was: "changes" or "whole"; otherwise NULL */
     WriteCounts counts;
     int64_t rows; /* in its table, at the end */
     int64_t duration_ms;

@@ -10,7 +10,7 @@ enum {
     MOST_KEY_COLUMNS = 100
 };
 
-static const char *const NAMES[] = {"description", "key", "check", "warn", "maxAge", NULL};
+static const char *const NAMES[] = {"description", "key", "check", "warn", "maxAge", "history", NULL};
 
 /* A comment of the form `-- name: value`. */
 typedef struct {
@@ -122,6 +122,17 @@ static void take_max_age(Header *header, const Entry *entry)
     problem_hint(placed(problem, entry), "Write it once, as a number and a unit: `-- maxAge: 2 hours`.");
 }
 
+static void take_history(Header *header, const Entry *entry)
+{
+    bool on = g_ascii_strcasecmp(entry->value, "true") == 0;
+    header->history_line = on ? entry->place.line : 0;
+    if (!on && g_ascii_strcasecmp(entry->value, "false") != 0)
+        problem_hint(placed(problems_add(header->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID,
+                                         "`history` must be true or false"),
+                            entry),
+                     "Write `-- history: true`. If this is a plain comment, leave out the colon.");
+}
+
 static void refuse_name(Header *header, const Entry *entry)
 {
     g_autofree char *name = token_text(entry->name);
@@ -129,7 +140,7 @@ static void refuse_name(Header *header, const Entry *entry)
                                     "the header does not take `%s`", name);
     problem_hint(
         placed(problem, entry),
-        "It takes description, key, check, warn and maxAge. If this is a plain comment, leave out the colon.");
+        "It takes description, key, check, warn, maxAge and history. If this is a plain comment, leave out the colon.");
     problem_suggest(problem, name, NAMES);
 }
 
@@ -183,6 +194,8 @@ static void take_entry(Header *header, const Entry *entry, GString *description)
         take_check(header, entry);
     else if (token_is(entry->name, "maxAge"))
         take_max_age(header, entry);
+    else if (token_is(entry->name, "history"))
+        take_history(header, entry);
     else
         refuse_name(header, entry);
 }

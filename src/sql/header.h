@@ -14,6 +14,7 @@ typedef struct {
     GStrv key;
     int key_line;
     int64_t max_age_ms; /* 0 when there is none */
+    int history_line;   /* 0 unless it keeps a history */
     GPtrArray *checks;  /* of HeaderCheck, in the file's order */
     Problems *problems; /* with lines and columns, but no file */
 } Header;

@@ -50,6 +50,35 @@ bool tree_is(const json_t *node, const char *field, const char *value)
     return g_strcmp0(json_get_text(node, field), value) == 0;
 }
 
+size_t tree_count(const json_t *node, const char *field)
+{
+    return json_array_size(json_object_get(node, field));
+}
+
+const json_t *tree_child(const json_t *node, const char *field)
+{
+    const json_t *child = json_object_get(node, field);
+    return json_is_object(child) ? child : NULL;
+}
+
+const char *tree_name(const json_t *node, const char *field)
+{
+    const char *name = json_get_text(node, field);
+    return name && *name ? name : NULL;
+}
+
+void tree_walk(const json_t *node, bool (*visit)(const json_t *node, void *data), void *data)
+{
+    for (size_t i = 0; i < json_array_size(node); i++)
+        tree_walk(json_array_get(node, i), visit, data);
+    if (!json_is_object(node) || !visit(node, data))
+        return;
+    const char *name;
+    json_t *child;
+    json_object_foreach ((json_t *)node, name, child)
+        tree_walk(child, visit, data);
+}
+
 json_t *tree_argument(const json_t *call, size_t n)
 {
     return json_object_get(json_array_get(json_object_get(call, "arguments"), n), "expression");

@@ -18,6 +18,24 @@ int tree_offset(const json_t *node);
 
 bool tree_is(const json_t *node, const char *field, const char *value);
 
+/* Declares `const json_t *item` and sets it to each element of the array in a node's field. */
+#define FOR_EACH_CHILD(item, node, field)                                                               \
+    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                        \
+        for (const json_t *item; ((item) = json_array_get(json_object_get(node, field), item##_index)); \
+             item##_index++)
+
+/* How many elements that array has. */
+size_t tree_count(const json_t *node, const char *field);
+
+/* A field that holds a node; NULL if it holds none. */
+const json_t *tree_child(const json_t *node, const char *field);
+
+/* A field that holds a name; NULL if it is empty. */
+const char *tree_name(const json_t *node, const char *field);
+
+/* Calls `visit` for each object under `node`, and for those under that one if it returns true. */
+void tree_walk(const json_t *node, bool (*visit)(const json_t *node, void *data), void *data);
+
 /* The expression that is the nth argument of a call, or NULL. */
 json_t *tree_argument(const json_t *call, size_t n);
 

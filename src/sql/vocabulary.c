@@ -41,17 +41,31 @@ bool function_is_aggregate(const char *name)
                   "array_agg avg bit_and bit_or bit_xor bitstring_agg bool_and bool_or combine_aggr corr "
                   "count count_if count_star countif covar_pop covar_samp decimal_average entropy favg "
                   "first fsum geomean geometric_mean group_concat histogram histogram_exact kahan_sum "
+                  "json_group_array json_group_object json_group_structure "
                   "kurtosis kurtosis_pop last list listagg lttb mad max max_by mean median min min_by mode "
                   "product quantile quantile_cont quantile_disc reservoir_quantile sem skewness stddev "
                   "stddev_pop stddev_samp string_agg sum sum_no_overflow sumkahan var_pop var_samp "
-                  "variance variant_group_object wavg weighted_avg");
+                  "variance variant_group_array variant_group_object wavg weighted_avg");
 }
 
 bool function_is_volatile(const char *name, size_t argument_count)
 {
     return (listed(name, "age") && argument_count == 1) || word_is_clock(name) ||
-           listed(name, "ago current_localtime current_localtimestamp gen_random_uuid get_current_time "
-                        "get_current_timestamp now random today transaction_timestamp uuid uuidv4 uuidv7");
+           listed(name,
+                  "ago current_connection_id current_localtime current_localtimestamp current_query "
+                  "current_query_id current_transaction_id gen_random_uuid get_current_time "
+                  "get_current_timestamp now pg_conf_load_time pg_postmaster_start_time random stats today "
+                  "transaction_timestamp txid_current uuid uuidv4 uuidv7 vector_type");
+}
+
+bool function_gives_rows(const char *name)
+{
+    return listed(name, "generate_subscripts regexp_split_to_table unlist unnest");
+}
+
+bool function_reads_names(const char *name)
+{
+    return listed(name, "alias grouping grouping_id row struct_insert struct_pack struct_update union_value");
 }
 
 bool function_has_effects(const char *name)

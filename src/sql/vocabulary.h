@@ -17,6 +17,12 @@ bool function_is_aggregate(const char *name);
 /* Whether the same arguments can give another value tomorrow. */
 bool function_is_volatile(const char *name, size_t argument_count);
 
+/* Whether one call in a select list can make several rows. */
+bool function_gives_rows(const char *name);
+
+/* Whether its result depends on what its arguments are called. */
+bool function_reads_names(const char *name);
+
 /* Whether it changes something, or plans SQL that it is given as text. */
 bool function_has_effects(const char *name);
 

@@ -74,7 +74,7 @@ bool database_create(Db *db, const char *catalog, const char *path, Problems *wa
     bool made = folder_make(folder, error) && set_stray_log_aside(path, warnings, error) &&
                 fault_point("create", error) &&
                 db_run(db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", temp, catalog) &&
-                format_create(db, catalog, error);
+                format_create(db, catalog, false, error);
     if (database_detach(db, catalog, made, error) && file_move(temp, path, error))
         return true;
     database_remove(temp);

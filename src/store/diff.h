@@ -11,10 +11,12 @@ typedef struct {
     Strings key;
     const char *scope; /* NULL when no stored row goes unless its key comes again */
     bool whole;        /* the scope is the whole table */
+    bool confined;     /* as in TableWrite */
     Strings absent;
     const char *label;
     Tolerance tolerance;
     const char *stamp; /* SQL for this write's _loaded_at */
+    int64_t stamp_us;
 
     WriteCounts counts;
     int64_t relabelled;

@@ -5,6 +5,7 @@
 
 #include "duck/row_counter.h"
 #include "store/audit.h"
+#include "store/change_log.h"
 #include "store/keys.h"
 #include "store/left_join.h"
 
@@ -22,6 +23,12 @@ enum {
 static const Columns *columns_of(const Diff *diff)
 {
     return diff->tx->state->columns;
+}
+
+/* Whether one join meets every stored row in the scope. */
+static bool meets_all(const Diff *diff)
+{
+    return diff->whole || diff->confined;
 }
 
 static bool is_key(const Diff *diff, const Column *column)
@@ -69,10 +76,13 @@ static char *pairs_sql(const Diff *diff)
         sql_append(arrays, ", %I := \"#old\".%I::%s", column->name, column->name, column->type);
     }
     g_autofree char *incoming = sql_format("(SELECT *, true AS " STAMP_COLUMN " FROM %s)", diff->incoming);
-    if (diff->whole || !lists->len) {
+    if (meets_all(diff) || !lists->len) {
         g_autofree char *matched = same_key(diff->key, "_new", "_old");
-        return sql_format("%s AS _new %s JOIN %s AS _old ON %s", incoming, diff->whole ? "FULL" : "LEFT",
-                          diff->tx->table, matched);
+        g_autofree char *stored = diff->confined
+                                      ? sql_format("(FROM %s WHERE %s)", diff->tx->table, diff->scope)
+                                      : g_strdup(diff->tx->table);
+        return sql_format("%s AS _new %s JOIN %s AS _old ON %s", incoming, meets_all(diff) ? "FULL" : "LEFT",
+                          stored, matched);
     }
     g_autofree char *matched = same_key(diff->key, "\"#new\"", "\"#old\"");
     return sql_format("(SELECT \"#new\" AS _new, struct_update(\"#old\"%s) AS _old FROM %s AS \"#new\""
@@ -142,19 +152,39 @@ static bool count_changes(Diff *diff, int64_t counted, bool *bad_key, GError **e
     return true;
 }
 
+static bool relabel(Diff *diff, const char *matched, GError **error)
+{
+    Transaction *tx = diff->tx;
+    g_autofree char *rows = sql_format("FROM %s AS _old SEMI JOIN _changes ON %s AND _changes." FATE " = %d",
+                                       tx->table, matched, RELABELLED);
+    int64_t logged = 0;
+    return (!change_log_admits(tx, diff->relabelled) ||
+            change_log_add(tx, (LogEntry){NULL, EVENT_RELABELLED, diff->stamp_us}, rows, &logged, error)) &&
+           db_run(tx->db, error,
+                  "UPDATE %s AS _old SET %I = _changes.%I FROM _changes WHERE %s AND _changes." FATE " = %d",
+                  tx->table, diff->label, diff->label, matched, RELABELLED);
+}
+
+static bool remove_rows(Diff *diff, int64_t count, GError **error)
+{
+    Transaction *tx = diff->tx;
+    g_autofree char *matched = same_key(diff->key, "_old", "_going");
+    bool logs = change_log_admits(tx, count);
+    g_autofree char *removal =
+        sql_format("DELETE FROM %s AS _old WHERE EXISTS (FROM _changes AS _going WHERE %s AND _going." FATE
+                   " IN (%d, %d)) %s",
+                   tx->table, matched, UPDATED, DELETED, logs ? "RETURNING *" : "");
+    return logs ? change_log_add(tx, (LogEntry){NULL, EVENT_REMOVED, diff->stamp_us}, removal, &count, error)
+                : db_run(tx->db, error, "%s", removal);
+}
+
 static bool apply_changes(Diff *diff, GError **error)
 {
     Db *db = diff->tx->db;
     const char *table = diff->tx->table;
     g_autofree char *matched = same_key(diff->key, "_old", "_changes");
-    if (diff->relabelled &&
-        !db_run(db, error,
-                "UPDATE %s AS _old SET %I = _changes.%I FROM _changes WHERE %s AND _changes." FATE " = %d",
-                table, diff->label, diff->label, matched, RELABELLED))
-        return false;
-    if (diff->counts.updated + diff->counts.deleted > 0 &&
-        !db_run(db, error, "DELETE FROM %s AS _old USING _changes WHERE %s AND _changes." FATE " IN (%d, %d)",
-                table, matched, UPDATED, DELETED))
+    int64_t going = diff->counts.updated + diff->counts.deleted;
+    if ((diff->relabelled && !relabel(diff, matched, error)) || (going && !remove_rows(diff, going, error)))
         return false;
     return diff->counts.added + diff->counts.updated == 0 ||
            db_run(db, error,
@@ -167,7 +197,7 @@ bool diff_by_key(Diff *diff, bool *bad_key, GError **error)
 {
     g_autoptr(RowCounter) unchanged = row_counter_new(diff->tx->db);
     return find_changes(diff, unchanged, error) &&
-           (diff->whole || !diff->scope || find_missing_in_scope(diff, error)) &&
+           (meets_all(diff) || !diff->scope || find_missing_in_scope(diff, error)) &&
            count_changes(diff, row_counter_count(unchanged), bad_key, error) &&
            (*bad_key || apply_changes(diff, error)) && db_run(diff->tx->db, error, "DROP TABLE _changes");
 }
@@ -177,6 +207,7 @@ bool diff_force(Diff *diff, GError **error)
     g_autofree char *name = sql_format("%I", diff->tx->state->name);
     g_autofree char *matched = same_key(diff->key, name, "_new");
     diff->digest_lost = true;
+    diff->tx->logged = false;
     return db_count(diff->tx->db, &diff->counts.deleted, error,
                     "DELETE FROM %s WHERE (%s) OR EXISTS (FROM %s AS _new WHERE %s)", diff->tx->table,
                     diff->scope ? diff->scope : "false", diff->incoming, matched) &&

@@ -2,6 +2,9 @@
  * each row whose counts differ, with the surplus of incoming over stored copies in its _loaded_at. */
 #include "store/diff.h"
 
+#include "store/audit.h"
+#include "store/change_log.h"
+
 #define SURPLUS STAMP_COLUMN
 
 bool diff_append(Diff *diff, GError **error)
@@ -17,6 +20,24 @@ static bool find_changes(Diff *diff, GError **error)
     g_autofree char *surplus =
         multiset_surplus(diff->tx->state->columns, diff->incoming, stored, diff->tolerance);
     return db_run(diff->tx->db, error, "CREATE TEMP TABLE _changes AS %s", surplus);
+}
+
+/* Of the `copies` rows in _copies, which have all left the table, puts back those that are to stay. */
+static bool settle_copies(Diff *diff, int64_t copies, GError **error)
+{
+    Transaction *tx = diff->tx;
+    bool all_go = copies == diff->counts.deleted;
+    const char *rows = "SELECT * EXCLUDE (\"#of\") FROM _copies";
+    const char *stays =
+        "row_number() OVER (PARTITION BY \"#of\".id ORDER BY " STAMP_COLUMN " DESC) > \"#of\".excess";
+    g_autofree char *going = all_go ? g_strdup(rows) : sql_format("%s QUALIFY NOT %s", rows, stays);
+    g_autofree char *digest = digest_term(tx->state->columns, "");
+    int64_t logged = 0;
+    return db_count(tx->db, &diff->removed_digest, error, "SELECT sum(%s)::BIGINT FROM (%s)", digest,
+                    going) &&
+           (!change_log_admits(tx, diff->counts.deleted) ||
+            change_log_add(tx, (LogEntry){NULL, EVENT_REMOVED, diff->stamp_us}, going, &logged, error)) &&
+           (all_go || db_run(tx->db, error, "INSERT INTO %s %s QUALIFY %s", tx->table, rows, stays));
 }
 
 /* Copies of a row differ only in their stamps, and a column called rowid would hide DuckDB's own. So every
@@ -39,7 +60,6 @@ static bool delete_surplus(Diff *diff, GError **error)
             sql_append(matched, " AND %s IS NOT DISTINCT FROM _surplus.\"#%d\"", stored_forms[i], number);
         }
     }
-    diff->digest_lost = true;
 
     /* A statement for each step, since DuckDB spills a join or a window well, but not both at once. */
     Db *db = diff->tx->db;
@@ -53,13 +73,7 @@ static bool delete_surplus(Diff *diff, GError **error)
                name, table, diff->scope, matched->str) &&
            db_run(db, error, "DELETE FROM %s USING _surplus WHERE (%s) %s", table, diff->scope,
                   matched->str) &&
-           (copies == diff->counts.deleted ||
-            db_run(db, error,
-                   "INSERT INTO %s SELECT * EXCLUDE (\"#of\") FROM _copies"
-                   " QUALIFY row_number() OVER (PARTITION BY \"#of\".id ORDER BY " STAMP_COLUMN
-                   " DESC) > \"#of\".excess",
-                   table)) &&
-           db_run(db, error, "DROP TABLE _copies; DROP TABLE _surplus");
+           settle_copies(diff, copies, error) && db_run(db, error, "DROP TABLE _copies; DROP TABLE _surplus");
 }
 
 static bool insert_surplus(Diff *diff, GError **error)

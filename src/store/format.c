@@ -41,15 +41,19 @@ bool format_check(Db *db, const char *catalog, const char *path, bool *present, 
     return true;
 }
 
-bool format_create(Db *db, const char *catalog, GError **error)
+bool format_create(Db *db, const char *catalog, bool present, GError **error)
 {
+    g_autofree char *writes =
+        sql_format("CREATE TABLE %I._croft.writes (name VARCHAR, began_us BIGINT, record VARCHAR)", catalog);
+    if (present)
+        return db_has_table(db, catalog, "_croft", "writes") || db_run(db, error, "%s", writes);
     if (db_run(db, error,
                "BEGIN;"
                "CREATE SCHEMA %I._croft;"
                "CREATE TABLE %I._croft.meta AS SELECT %L AS product, %d AS format;"
                "CREATE TABLE %I._croft.tables (name VARCHAR, state VARCHAR);"
-               "COMMIT",
-               catalog, catalog, PRODUCT, STORE_FORMAT, catalog))
+               "%s; COMMIT",
+               catalog, catalog, PRODUCT, STORE_FORMAT, catalog, writes))
         return true;
     db_rollback(db);
     return false;

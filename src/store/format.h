@@ -15,7 +15,9 @@ enum {
 /* Sets `present` if the database has the schema. One of a later format, or another tool's, is
  * DB_NEWER_FORMAT. */
 bool format_check(Db *db, const char *catalog, const char *path, bool *present, GError **error);
-bool format_create(Db *db, const char *catalog, GError **error);
+
+/* Makes the schema or, if it is `present`, what an earlier release's lacks. */
+bool format_create(Db *db, const char *catalog, bool present, GError **error);
 
 States *format_read_states(Db *db, const char *catalog, GError **error);
 

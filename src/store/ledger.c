@@ -274,6 +274,20 @@ json_t *ledger_steps(Ledger *ledger, const char *asset, int limit)
     return parse_each(texts);
 }
 
+GStrv ledger_run_writes(Ledger *ledger, int64_t run_id)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    execute(
+        ledger, texts,
+        "SELECT (SELECT json_group_array(asset) FROM steps WHERE run = runs.id AND step ->> 'preview' IS NULL"
+        "        AND (step ->> '$.rows.added') + (step ->> '$.rows.updated') + (step ->> '$.rows.deleted') > 0"
+        "        AND command NOT LIKE 'preview %') FROM runs WHERE id = ?",
+        "i", run_id);
+    g_autoptr(json_t) run =
+        texts->len ? json_pack("{s:o}", "assets", json_loads(texts->pdata[0], 0, NULL)) : NULL;
+    return run ? json_get_strings(run, "assets") : NULL;
+}
+
 json_t *ledger_failures(Ledger *ledger)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);

@@ -50,6 +50,9 @@ json_t *ledger_runs(Ledger *ledger, const char *asset, int limit);
 json_t *ledger_failed_runs(Ledger *ledger, const char *asset, int limit); /* in which such a step failed */
 json_t *ledger_steps(Ledger *ledger, const char *asset, int limit); /* neither skipped nor a preview's */
 
+/* The assets whose rows a run changed; NULL if there is no such run. */
+GStrv ledger_run_writes(Ledger *ledger, int64_t run_id);
+
 /* {asset: its last step}, for each asset whose last step failed. */
 json_t *ledger_failures(Ledger *ledger);
 void ledger_forget_failure(Ledger *ledger, const char *asset);

@@ -6,29 +6,36 @@ static json_t *object_at(const json_t *json, const char *name)
     return json_is_object(value) ? json_incref(value) : json_object();
 }
 
-static bool is_nothing(const json_t *value)
+static json_t *log_to_json(const LogState *log)
 {
-    return json_is_false(value) || (json_is_integer(value) && json_integer_value(value) == 0) ||
-           (json_is_object(value) && json_object_size(value) == 0) ||
-           (json_is_array(value) && json_array_size(value) == 0);
+    return json_drop_empty(json_pack("{s:I, s:I, s:I, s:I, s:I, s:o, s:O*}",          //
+                                     "since", (json_int_t)log->since,                 //
+                                     "sinceUs", (json_int_t)log->since_us,            //
+                                     "reshaped", (json_int_t)log->reshaped,           //
+                                     "size", (json_int_t)log->size,                   //
+                                     "oldestUs", (json_int_t)log->oldest_us,          //
+                                     "parts", json_from_strings(STRINGS(log->parts)), //
+                                     "latest", log->latest));
 }
 
-static json_t *without_nothings(json_t *object)
+static LogState log_from_json(const json_t *json)
 {
-    const char *name = NULL;
-    json_t *value = NULL;
-    void *next = NULL;
-    json_object_foreach_safe (object, next, name, value)
-        if (is_nothing(value))
-            json_object_del(object, name);
-    return object;
+    return (LogState){
+        .since = json_get_int(json, "since"),
+        .since_us = json_get_int(json, "sinceUs"),
+        .reshaped = json_get_int(json, "reshaped"),
+        .size = json_get_int(json, "size"),
+        .oldest_us = json_get_int(json, "oldestUs"),
+        .parts = json_get_strings(json, "parts"),
+        .latest = json_incref(json_object_get(json, "latest")),
+    };
 }
 
 /* This is the stored shape: docs/reference/format.md describes it, and fields may only be added. */
 json_t *state_to_json(const TableState *state)
 {
     json_t *json = json_pack("{s:I, s:I, s:b, s:o, s:o, s:I, s:I, s:s*, s:s*, s:s*, s:s*, s:s*,"
-                             " s:O, s:I, s:b, s:I, s:O, s:O, s:O, s:O}",
+                             " s:O, s:I, s:b, s:I, s:O, s:O, s:O, s:O, s:O, s:b, s:o}",
                              "version", (json_int_t)state->version,         //
                              "stampUs", (json_int_t)state->stamp_us,        //
                              "built", state->built,                         //
@@ -48,8 +55,11 @@ json_t *state_to_json(const TableState *state)
                              "fields", state->fields,                       //
                              "source", state->source,                       //
                              "positions", state->positions,                 //
-                             "checked", state->checked);
-    return without_nothings(json);
+                             "checked", state->checked,                     //
+                             "inputStamps", state->input_stamps,            //
+                             "history", state->history,                     //
+                             "log", log_to_json(&state->log));
+    return json_drop_empty(json);
 }
 
 TableState *state_from_json(const char *name, const json_t *json)
@@ -71,6 +81,9 @@ TableState *state_from_json(const char *name, const json_t *json)
         .timezone = g_strdup(json_get_text(json, "timezone")),
         .checked = object_at(json, "checked"),
         .inputs = object_at(json, "inputs"),
+        .input_stamps = object_at(json, "inputStamps"),
+        .history = json_get_bool(json, "history"),
+        .log = log_from_json(json_object_get(json, "log")),
         .success_us = json_get_int(json, "successUs"),
         .unfinished = json_get_bool(json, "unfinished"),
         .failed_rows = json_get_int(json, "failedRows"),
@@ -86,19 +99,32 @@ TableState *state_new(const char *name)
     return state_from_json(name, NULL);
 }
 
-TableState *state_copy(const TableState *state)
+static TableState *copy_with(const TableState *state, bool log)
 {
     g_autoptr(json_t) shallow = state_to_json(state);
+    if (!log)
+        json_object_del(shallow, "log");
     g_autoptr(json_t) deep = json_deep_copy(shallow);
     TableState *copy = state_from_json(state->name, deep);
     copy->tamper = state->tamper;
     return copy;
 }
 
+TableState *state_copy(const TableState *state)
+{
+    return copy_with(state, true);
+}
+
+TableState *state_without_log(const TableState *state)
+{
+    return copy_with(state, false);
+}
+
 TableState *state_restarted(const TableState *state)
 {
     TableState *copy = state_copy(state);
     json_object_clear(copy->inputs);
+    json_object_clear(copy->input_stamps);
     json_object_clear(copy->fields);
     json_object_clear(copy->source);
     json_object_clear(copy->positions);
@@ -130,26 +156,17 @@ void state_take_origin(TableState *state, const TableState *from)
     state->unfinished = from->unfinished;
     state->failed_rows = from->failed_rows;
     copy_object(&state->inputs, from->inputs);
+    json_object_clear(state->input_stamps);
     copy_object(&state->fields, from->fields);
     copy_object(&state->source, from->source);
     copy_object(&state->positions, from->positions);
 }
 
-static bool rename_entry(json_t *object, const char *old_name, const char *new_name)
-{
-    bool dropped = json_object_del(object, new_name) == 0;
-    json_t *entry = json_object_get(object, old_name);
-    if (entry) {
-        json_object_set(object, new_name, entry);
-        json_object_del(object, old_name);
-    }
-    return dropped || entry;
-}
-
 bool state_rename_input(TableState *state, const char *old_name, const char *new_name)
 {
-    bool read = rename_entry(state->inputs, old_name, new_name);
-    bool followed = rename_entry(state->positions, old_name, new_name);
+    bool read = json_rename(state->inputs, old_name, new_name);
+    bool followed = json_rename(state->positions, old_name, new_name);
+    json_rename(state->input_stamps, old_name, new_name);
     return read || followed;
 }
 
@@ -176,6 +193,9 @@ static void state_clear(gpointer data)
     g_free(state->timezone);
     json_decref(state->checked);
     json_decref(state->inputs);
+    json_decref(state->input_stamps);
+    json_decref(state->log.latest);
+    g_strfreev(state->log.parts);
     json_decref(state->fields);
     json_decref(state->source);
     json_decref(state->positions);

@@ -15,12 +15,23 @@ typedef enum {
     TAMPER_FOREIGN, /* a table that croft did not make */
 } Tamper;
 
+/* How far back a table's change log reaches: see store/change_log.h. */
+typedef struct {
+    int64_t since;     /* it has all that was removed after this version; 0 when there is no log */
+    int64_t since_us;  /* and all that the writes which began from this time on did to side tables */
+    int64_t reshaped;  /* the last version at which columns changed, or rows did that kept their stamps */
+    int64_t size;      /* in rows, with one for each write */
+    int64_t oldest_us; /* when the oldest write in _croft.writes began; 0 if none is there */
+    GStrv parts;       /* its side tables */
+    json_t *latest;    /* the record of the last write (store/writes.h), or NULL */
+} LogState;
+
 typedef struct {
     char *name;
 
     /* These two only rise, and outlive the table. */
     int64_t version;  /* counts the writes that changed something */
-    int64_t stamp_us; /* the latest _loaded_at */
+    int64_t stamp_us; /* of the last write that added, changed or removed a row */
 
     /* The table. */
     bool built;       /* false before the first write and after a delete */
@@ -32,12 +43,15 @@ typedef struct {
     char *checks;    /* a fingerprint of the key and checks that the whole table has passed */
     json_t *checked; /* {table: its version}: the other tables that those checks read, as they were then */
     Tamper tamper;
+    LogState log;
+    bool history; /* its writes go on to NAME_history */
 
     /* What made it. */
     char *kind; /* "ingest", "sql" or "transform" */
     char *fingerprint;
     char *timezone;
-    json_t *inputs; /* {input: the version of it that was read} */
+    json_t *inputs;       /* {input: the version of it that was read} */
+    json_t *input_stamps; /* {input: its stamp at that version}, where that is known */
     int64_t success_us;
     bool unfinished;     /* input rows are waiting, though no input changed */
     int64_t failed_rows; /* input rows on which the code threw */
@@ -57,6 +71,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableState, state_unref)
 
 /* A copy that has forgotten its fields, source, positions and inputs: where a rebuild starts. */
 TableState *state_restarted(const TableState *state);
+
+/* A copy for a table that has the same rows, and no change log. */
+TableState *state_without_log(const TableState *state);
 
 /* What is left when the table goes: the next version, and the stamp. */
 TableState *state_unbuilt(const TableState *state);

@@ -2,13 +2,15 @@
 
 #include "base/fault.h"
 #include "base/file.h"
-#include "store/side_table.h"
-#include "store/writer.h"
+#include "store/change_log.h"
 
 #define KEPT_US (30 * G_TIME_SPAN_DAY)
+#define DAMAGED_HINT \
+    "If the copy in the trash is damaged, take another: `croft restore` lists the versions, and --at chooses one."
 #define UNFINISHED ".part"
 enum {
-    KEPT_VERSIONS = 5
+    KEPT_VERSIONS = 5,
+    KEPT_CHANGES = 3,
 };
 
 static void entry_free(gpointer data)
@@ -64,14 +66,29 @@ GPtrArray *trash_list(const char *folder, const char *table)
     return entries;
 }
 
-void trash_clear_out(const char *folder)
+const TrashEntry *trash_find(const GPtrArray *entries, const char *table, int64_t trashed_us)
+{
+    FOR_EACH (const TrashEntry, entry, entries)
+        if (entry->trashed_us == trashed_us && g_str_equal(entry->state->name, table))
+            return entry;
+    return NULL;
+}
+
+static bool is_for_change(const char *reason)
+{
+    return g_str_equal(reason, TRASH_FOR_CHANGE);
+}
+
+void trash_clear_out(const char *folder, int64_t keep_changes_us)
 {
     g_auto(GStrv) tables = folder_list(folder);
     FOR_EACH_STRING (table, tables) {
         g_autoptr(GPtrArray) entries = trash_list(folder, table);
-        for (guint i = KEPT_VERSIONS; i < entries->len; i++) {
-            const TrashEntry *entry = entries->pdata[i];
-            if (g_get_real_time() - entry->trashed_us > KEPT_US)
+        int changes = 0, others = 0;
+        FOR_EACH (const TrashEntry, entry, entries) {
+            int64_t age_us = g_get_real_time() - entry->trashed_us;
+            if (is_for_change(entry->reason) ? ++changes > KEPT_CHANGES || age_us > keep_changes_us
+                                             : ++others > KEPT_VERSIONS && age_us > KEPT_US)
                 path_remove(entry->path);
         }
     }
@@ -88,123 +105,102 @@ static char *catalog_for(const char *table)
     return g_strconcat("_trash_", table, NULL);
 }
 
-static bool copy_out(Session *session, const char *table, const char *catalog, GError **error)
+static bool copy_out(Db *db, const TableVersion *version, const char *catalog, GError **error)
 {
-    g_autofree char *live = sql_format("%I.main.%I", session->catalog, table);
-    g_auto(GStrv) parts = side_table_parts(session, table, error);
-    if (!parts || !db_run(session->db, error, "CREATE TABLE %I.main.rows AS FROM %s; CREATE SCHEMA %I.parts",
-                          catalog, live, catalog))
+    if (!db_run(db, error, "CREATE TABLE %I.main.rows AS FROM %s; CREATE SCHEMA %I.parts", catalog,
+                version->rows, catalog))
         return false;
-    FOR_EACH_STRING (part, parts) {
-        g_autofree char *side_table = side_table_sql(session, table, part);
-        if (!db_run(session->db, error, "CREATE TABLE %I.parts.%I AS FROM %s", catalog, part, side_table))
+    g_auto(GStrv) parts = sorted_keys(version->parts);
+    FOR_EACH_STRING (part, parts)
+        if (!db_run(db, error, "CREATE TABLE %I.parts.%I AS %s", catalog, part,
+                    g_hash_table_lookup(version->parts, part)))
             return false;
-    }
     return true;
 }
 
-/* The state of an altered or foreign table does not tell its contents. */
-static bool is_same_version(const TableState *a, const TableState *b)
+static bool is_same_state(const TableState *a, const TableState *b)
 {
     g_autoptr(json_t) a_json = state_to_json(a);
     g_autoptr(json_t) b_json = state_to_json(b);
-    return a->tamper <= TAMPER_ROWS && json_equal(a_json, b_json);
+    return json_equal(a_json, b_json);
 }
 
-bool trash_put(const char *folder, Session *session, const char *table, const char *reason, GError **error)
+bool trash_put_version(const char *folder, Db *db, const TableVersion *version, const char *reason,
+                       int64_t *trashed_us, GError **error)
 {
-    g_autoptr(TableState) state = session_own_state(session, table);
+    const char *table = version->state->name;
     g_autoptr(GPtrArray) entries = trash_list(folder, table);
     const TrashEntry *newest = entries->len ? entries->pdata[0] : NULL;
-    if (!state_has_table(state) || (newest && is_same_version(state, newest->state)))
+    /* The state of an altered or foreign table does not tell its contents, but a write to one has just put
+     * it here. */
+    bool serves = newest && (is_for_change(reason) ||
+                             (!is_for_change(newest->reason) && version->state->tamper <= TAMPER_ROWS));
+    if (serves && is_same_state(version->state, newest->state)) {
+        *trashed_us = newest->trashed_us;
         return true;
+    }
 
     /* Versions are told apart by the millisecond. */
-    int64_t now_us = MAX(g_get_real_time(), newest ? newest->trashed_us + 1000 : 0);
-    g_autofree char *version = g_strdup_printf("%s/%s/%" G_GINT64_FORMAT, folder, table, now_us);
+    *trashed_us = MAX(g_get_real_time(), newest ? newest->trashed_us + 1000 : 0);
+    g_autofree char *path = g_strdup_printf("%s/%s/%" G_GINT64_FORMAT, folder, table, *trashed_us);
     g_autofree char *temp = trash_temp_path(folder, table);
     g_autofree char *file = g_build_filename(temp, "table.duckdb", NULL);
     g_autofree char *catalog = catalog_for(table);
     path_remove(temp);
-    bool copied =
-        folder_make(temp, error) &&
-        db_run(session->db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", file, catalog) &&
-        fault_point("trash.copy", error) && copy_out(session, table, catalog, error);
-    if (!database_detach(session->db, catalog, copied, error) || !entry_save(temp, reason, state, error) ||
-        !file_move(temp, version, error)) {
+    bool copied = folder_make(temp, error) &&
+                  db_run(db, error, "ATTACH %L AS %I (TYPE duckdb, " STORAGE_OPTION ")", file, catalog) &&
+                  fault_point("trash.copy", error) && copy_out(db, version, catalog, error);
+    if (!database_detach(db, catalog, copied, error) || !entry_save(temp, reason, version->state, error) ||
+        !file_move(temp, path, error)) {
         path_remove(temp);
         return problem_effect(*error, "The table is as it was.");
     }
     return true;
 }
 
-static bool copy_parts_in(Transaction *tx, const char *catalog, GError **error)
+bool trash_put(const char *folder, Session *session, const char *table, const char *reason, GError **error)
 {
+    g_autoptr(TableState) state = session_own_state(session, table);
+    if (!state_has_table(state))
+        return true;
+    g_autoptr(TableVersion) version = version_current(session, state, error);
+    int64_t trashed_us = 0;
+    return version && trash_put_version(folder, session->db, version, reason, &trashed_us, error);
+}
+
+static char *catalog_of(const TrashEntry *entry)
+{
+    return g_strdup_printf("_trashed_%" G_GINT64_FORMAT "_%s", entry->trashed_us, entry->state->name);
+}
+
+TableVersion *trash_open(const TrashEntry *entry, Db *db, GError **error)
+{
+    g_autofree char *file = g_build_filename(entry->path, "table.duckdb", NULL);
+    g_autofree char *catalog = catalog_of(entry);
+    if (!db_run(db, error, "ATTACH %L AS %I (TYPE duckdb, READ_ONLY)", file, catalog)) {
+        problem_hint(*error, DAMAGED_HINT);
+        return NULL;
+    }
+    g_autoptr(TableVersion) version = version_new(entry->state, sql_format("%I.main.rows", catalog));
     g_autoptr(Rows) parts = db_query(
-        tx->db, error,
+        db, error,
         "SELECT table_name FROM duckdb_tables() WHERE database_name = %L AND schema_name = 'parts'", catalog);
     while (parts && rows_next(parts)) {
         g_autofree char *part = rows_text(parts, 0);
-        g_autofree char *side_table = side_table_sql(tx->session, tx->state->name, part);
-        if (!db_run(tx->db, error, "CREATE TABLE %s AS FROM %I.parts.%I", side_table, catalog, part))
-            return false;
+        if (!part_is_log(part))
+            g_hash_table_insert(version->parts, g_strdup(part),
+                                sql_format("FROM %I.parts.%I", catalog, part));
     }
-    return parts != NULL;
+    return parts ? g_steal_pointer(&version) : NULL;
 }
 
-/* Versions start anew in a database that took another's place, so one number can stand for two contents. An
- * input that was written after the entry was made is not the one that was read. */
-static void invalidate_later_inputs(Transaction *tx, const TrashEntry *entry)
+void trash_close(const TrashEntry *entry, Db *db, Problem *failure)
 {
-    const char *name = NULL;
-    json_t *version = NULL;
-    json_object_foreach (tx->state->inputs, name, version) {
-        g_autoptr(TableState) input = session_state(tx->session, name);
-        if (input->stamp_us > entry->trashed_us)
-            json_integer_set(version, 0);
-    }
-}
-
-static bool copy_in(const TrashEntry *entry, Session *session, const char *catalog, WriteCounts *counts,
-                    GError **error)
-{
-    g_autofree char *rows = sql_format("%I.main.rows", catalog);
-    g_autofree char *select = sql_format("SELECT COLUMNS(c -> c <> '" STAMP_COLUMN "') FROM %s", rows);
-    /* A table that another program altered or made has other columns than its state says. */
-    g_autoptr(Columns) columns = entry->state->built && !entry->state->columns->len
-                                     ? columns_new()
-                                     : db_describe(session->db, select, error);
-    g_autoptr(Transaction) tx = columns ? transaction_begin(session, entry->state->name, error) : NULL;
-    if (!tx)
-        return false;
-    bool as_recorded = columns_equal(columns, entry->state->columns);
-    TableWrite write = {.source = rows,
-                        .columns = columns,
-                        .key = as_recorded ? STRINGS(entry->state->key) : NULL,
-                        .scope = SCOPE_ALL};
-    if (!transaction_restart(tx, error) || !table_write(tx, &write, error) ||
-        !copy_parts_in(tx, catalog, error))
-        return false;
-    state_take_origin(tx->state, entry->state);
-    invalidate_later_inputs(tx, entry);
-    if (as_recorded)
-        string_set(&tx->state->checks, entry->state->checks);
-    json_object_clear(tx->state->checked); /* which leaves it to the times of the writes */
-    *counts = tx->counts;
-    return transaction_commit(tx, error);
-}
-
-bool trash_restore(const TrashEntry *entry, Session *session, WriteCounts *counts, GError **error)
-{
-    g_autofree char *file = g_build_filename(entry->path, "table.duckdb", NULL);
-    g_autofree char *catalog = catalog_for(entry->state->name);
-    bool attached = db_run(session->db, error, "ATTACH %L AS %I (TYPE duckdb, READ_ONLY)", file, catalog);
-    bool restored = attached && copy_in(entry, session, catalog, counts, error);
-    if (!attached || problem_is(*error, PROBLEM_DB_UNREADABLE))
-        problem_hint(
-            *error,
-            "If the copy in the trash is damaged, take another: `croft restore` lists the versions, and --at chooses one.");
-    return database_detach(session->db, catalog, restored, error);
+    if (problem_is(failure, PROBLEM_DB_UNREADABLE))
+        problem_hint(failure, DAMAGED_HINT);
+    g_autofree char *catalog = catalog_of(entry);
+    g_autoptr(GError) nothing_to_lose = NULL;
+    database_detach(db, catalog, false, &nothing_to_lose);
 }
 
 bool trash_rename(const char *folder, const char *old_name, const char *new_name, GError **error)

@@ -138,7 +138,7 @@ static bool try_attach(Warehouse *warehouse, Access access, Wait *wait, GError *
         (!exists && !database_create(db, catalog, path, warehouse->problems, error)) ||
         (!known && !read_states(warehouse, &has_schema, error)) ||
         !database_attach(db, catalog, path, access, error) ||
-        (!has_schema && writes && !format_create(db, catalog, error)))
+        (writes && !format_create(db, catalog, has_schema, error)))
         return false;
 
     /* The cache also vouches for the schema. It is saved now for `status` to go by during the write. */

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "store/audit.h"
+#include "store/change_log.h"
 #include "store/checks.h"
 #include "store/diff.h"
 #include "store/keys.h"
@@ -62,6 +63,7 @@ static bool start_empty(Writer *writer, const Columns *columns, GError **error)
 {
     writer->discarded += writer->tx->state->rows;
     writer->reshaped = true;
+    writer->tx->logged = false;
     return shape_create(writer->tx, columns, error);
 }
 
@@ -94,8 +96,10 @@ static bool reshape(Writer *writer, GError **error)
     if (!usable || !(same || write->evolve || shapes_match(columns, state->columns)))
         return start_empty(writer, columns, error);
     writer->reshaped = !same || state->tamper != TAMPER_NONE;
-    return (same || shape_evolve(writer->tx, columns, write->conversions, error)) &&
-           verify_stored_key(writer, columns, error);
+    if (!same && !(change_log_reshape(writer->tx, NULL, state->columns, columns, write->conversions, error) &&
+                   shape_evolve(writer->tx, columns, write->conversions, error)))
+        return false;
+    return verify_stored_key(writer, columns, error);
 }
 
 /* The source with exactly the table's columns; with `winners`, only the first row of each key. */
@@ -165,6 +169,16 @@ static bool merge_by_key(Writer *writer, GError **error)
     return !bad_key || diff_force(&writer->diff, error);
 }
 
+/* Counts the rows from before this write that have the key of one of its own. */
+static bool count_older_twins(Writer *writer, int64_t *count, GError **error)
+{
+    const char *table = writer->tx->table;
+    return db_count(writer->tx->db, count, error,
+                    "SELECT count(*) FROM (FROM %s WHERE " STAMP_COLUMN " IS DISTINCT FROM %s)"
+                    " SEMI JOIN (FROM %s WHERE %s) USING (%N)",
+                    table, writer->stamp, table, writer->fresh, writer->diff.key);
+}
+
 /* Appending costs half as much as the join, and the keys alone then show whether it was right. If not, the
  * rows go again. */
 static bool append_if_new(Writer *writer, bool *appended, GError **error)
@@ -175,9 +189,7 @@ static bool append_if_new(Writer *writer, bool *appended, GError **error)
     int64_t known = 0;
     if (!diff_append(diff, error) ||
         !keys_are_unique(tx->db, fresh, diff->counts.added, tx->state->columns, diff->key, appended, error) ||
-        !db_count(tx->db, &known, error,
-                  "SELECT count(*) FROM (FROM %s WHERE (%s) IS NOT TRUE) SEMI JOIN %s USING (%N)", tx->table,
-                  writer->fresh, fresh, diff->key))
+        !count_older_twins(writer, &known, error))
         return false;
     *appended &= known == 0;
     if (*appended)
@@ -188,9 +200,16 @@ static bool append_if_new(Writer *writer, bool *appended, GError **error)
 
 static bool write_by_key(Writer *writer, GError **error)
 {
+    const TableWrite *write = writer->write;
     bool appended = false;
-    return (!writer->write->likely_new || writer->write->scope || append_if_new(writer, &appended, error)) &&
-           (appended || merge_by_key(writer, error));
+    int64_t twins = 0;
+    if ((write->likely_new && !write->scope && !append_if_new(writer, &appended, error)) ||
+        (!appended && !merge_by_key(writer, error)) ||
+        (write->confined && !write->scope_by_key && writer->diff.counts.added > 0 &&
+         !count_older_twins(writer, &twins, error)))
+        return false;
+    writer->key_unproven |= twins > 0;
+    return true;
 }
 
 static bool advance_digest(Writer *writer, GError **error)
@@ -256,7 +275,7 @@ static bool enforce_checks(Writer *writer, GError **error)
         .inconclusive = writer->write->inconclusive,
         .key_unproven = writer->key_unproven,
         .more_to_come = writer->write->more_to_come,
-        .replaces = writer->diff.whole,
+        .replaces = writer->diff.whole || writer->write->stands_for_all,
         .fresh = others_pass ? writer->fresh : NULL,
         .only = only,
     };
@@ -269,21 +288,24 @@ static void advance(const Writer *writer)
     const WriteCounts *counts = &writer->diff.counts;
     tx->counts.added += counts->added;
     tx->counts.updated += counts->updated;
-    tx->counts.unchanged += counts->unchanged;
+    tx->counts.unchanged +=
+        writer->write->stands_for_all ? tx->state->rows - counts->added - counts->updated : counts->unchanged;
     tx->counts.deleted += counts->deleted + writer->discarded;
 
-    bool stamped = counts->added + counts->updated > 0;
-    if (stamped)
+    bool touched = counts->added + counts->updated + counts->deleted + writer->discarded > 0;
+    if (touched)
         tx->state->stamp_us = writer->stamp_us;
-    if (stamped || counts->deleted || writer->diff.relabelled || writer->reshaped)
+    if (touched || writer->diff.relabelled || writer->reshaped)
         tx->state->version++;
+    if (writer->reshaped && tx->logged)
+        tx->state->log.reshaped = tx->state->version;
     tx->state->tamper = TAMPER_NONE;
 }
 
 bool table_write(Transaction *tx, const TableWrite *write, GError **error)
 {
-    g_auto(Writer)
-        writer = {.tx = tx, .write = write, .stamp_us = MAX(g_get_real_time(), tx->state->stamp_us + 1)};
+    int64_t earliest_us = MAX(tx->began_us, tx->state->stamp_us + 1);
+    g_auto(Writer) writer = {.tx = tx, .write = write, .stamp_us = MAX(g_get_real_time(), earliest_us)};
     writer.stamp = sql_format("make_timestamptz(%D)", writer.stamp_us);
     writer.fresh = sql_format(STAMP_COLUMN " = %s", writer.stamp);
     writer.diff = (Diff){
@@ -291,10 +313,12 @@ bool table_write(Transaction *tx, const TableWrite *write, GError **error)
         .key = write->key,
         .scope = write->scope,
         .whole = write->source && g_strcmp0(write->scope, SCOPE_ALL) == 0,
+        .confined = write->confined,
         .absent = write->absent,
         .label = write->label,
         .tolerance = {.float_tolerance = write->float_tolerance, .json_unordered = write->json_unordered},
         .stamp = writer.stamp,
+        .stamp_us = writer.stamp_us,
     };
     if (!reshape(&writer, error) || !write_rows(&writer, error) || !enforce_checks(&writer, error))
         return false;

@@ -11,6 +11,7 @@
  * - Rows are compared exactly: NULL equals only NULL, NaN equals NaN, text byte by byte.
  * - A stored key is unique and never NULL.
  * - A changed row's stamp is later than every stamp that the table ever had.
+ * - What it removes goes to the change log, while the transaction keeps one.
  * - The version rises if and only if a reader could see a difference. */
 #pragma once
 
@@ -42,6 +43,11 @@ typedef struct {
      */
     const char *scope;
 
+    /* The source has only rows that meet the scope's condition, so a key of it that is stored outside the
+     * scope is a repeated one. With `scope_by_key` the condition reads only the key, and there can be none.
+     */
+    bool confined, scope_by_key;
+
     /* ORDER BY terms over the source: of the rows with one key, the first is kept. NULL makes a repeated key
      * a failed check. */
     const char *precedence;
@@ -58,6 +64,7 @@ typedef struct {
     bool json_unordered;  /* the order of keys in JSON is no change */
 
     const GPtrArray *checks; /* of Check; may be NULL */
+    bool stands_for_all;     /* the rows outside the scope count as given too, and as unchanged */
     bool more_to_come;       /* min_rows, warnings, and new checks on stored rows wait for the last write */
 
     /* In an overlay. */

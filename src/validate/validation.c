@@ -8,6 +8,7 @@
 #include "project/sql_asset.h"
 #include "sql/explain.h"
 #include "sql/select.h"
+#include "store/history.h"
 #include "validate/row_types.h"
 
 typedef enum {
@@ -19,9 +20,8 @@ typedef enum {
 /* One asset's part in the pass. */
 typedef struct {
     Concern concern;
-    bool has_table; /* an empty one stands for it */
-    bool outdated;  /* its code has been edited since its columns were seen */
-    bool rowless;   /* its code has given no row, so any column may yet come */
+    bool outdated; /* its code has been edited since its columns were seen */
+    bool rowless;  /* its code has given no row, so any column may yet come */
     Problems *problems;
 } Finding;
 
@@ -31,6 +31,7 @@ typedef struct {
     Validation *validation;
     Finding *findings; /* by Node.index */
     Db *db;            /* NULL until it is needed */
+    GHashTable *made;  /* the tables for which an empty one stands there */
 } Pass;
 
 static void pass_clear(Pass *pass)
@@ -38,6 +39,7 @@ static void pass_clear(Pass *pass)
     for (guint i = 0; i < pass->facts->graph->nodes->len; i++)
         g_clear_pointer(&pass->findings[i].problems, g_ptr_array_unref);
     g_free(pass->findings);
+    g_hash_table_unref(pass->made);
     g_clear_pointer(&pass->db, db_close);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
@@ -107,7 +109,7 @@ static bool are_known(Pass *pass, const Node *node, Strings tables)
 {
     bool known = true;
     FOR_EACH_STRING (table, tables) {
-        const Node *input = graph_find(pass->facts->graph, table);
+        const Node *input = graph_find_maker(pass->facts->graph, table);
         if (columns_of(pass, table))
             continue;
         known = false;
@@ -116,7 +118,8 @@ static bool are_known(Pass *pass, const Node *node, Strings tables)
         Problem *note =
             problems_add(pass->findings[node->index].problems, SEVERITY_INFO, PROBLEM_INPUT_NOT_BUILT,
                          "the columns of `%s` are not known yet, so SQL that reads it is not checked", table);
-        problem_hint(note, "Use `croft preview %s` or `croft run %s`, then validate again.", table, table);
+        problem_hint(note, "Use `croft preview %s` or `croft run %s`, then validate again.",
+                     input->asset->name, input->asset->name);
         const Place *place = g_hash_table_lookup(node->asset->read_at, table);
         if (place)
             problem_at(note, NULL, place->line, place->column);
@@ -129,14 +132,13 @@ static bool make_tables(Pass *pass, Strings tables, GError **error)
     if (!pass->db && !(pass->db = db_connect(pass->project->duck, error)))
         return false;
     FOR_EACH_STRING (table, tables) {
-        Finding *finding = &pass->findings[graph_find(pass->facts->graph, table)->index];
-        if (finding->has_table)
+        if (g_hash_table_contains(pass->made, table))
             continue;
         g_autofree char *definition = columns_definition(columns_of(pass, table));
         if (!db_run(pass->db, error, "CREATE TEMP TABLE %I (%s, %I TIMESTAMPTZ)", table, definition,
                     STAMP_COLUMN))
             return false;
-        finding->has_table = true;
+        g_hash_table_add(pass->made, (char *)table);
     }
     return cancel_check(pass->project->cancel, error);
 }
@@ -147,7 +149,7 @@ static void hint_if_outdated(const Pass *pass, Problem *problem, Strings tables)
     if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) && !problem_is(problem, PROBLEM_SQL_INVALID))
         return;
     FOR_EACH_STRING (table, tables) {
-        const Node *node = graph_find(pass->facts->graph, table);
+        const Node *node = graph_find_maker(pass->facts->graph, table);
         if (!pass->findings[node->index].outdated)
             continue;
         problem_hint(problem,
@@ -183,7 +185,8 @@ static bool bind_select(Pass *pass, const Node *node, GError **error)
     g_autoptr(GError) fault = NULL;
     g_autoptr(BoundSelect) bound = sql_asset_bind_select(asset, pass->db, &fault);
     if (bound)
-        g_hash_table_insert(pass->validation->columns, asset->name, g_ptr_array_ref(bound->columns));
+        g_hash_table_insert(pass->validation->columns, g_strdup(asset->name),
+                            g_ptr_array_ref(bound->columns));
     else
         take_select_faults(pass, node, &fault);
     return true;
@@ -196,8 +199,25 @@ static bool find_columns(Pass *pass, const Node *node, GError **error)
         return bind_select(pass, node, error);
     Columns *columns = code_columns(pass, asset, &pass->findings[node->index]);
     if (columns)
-        g_hash_table_insert(pass->validation->columns, asset->name, columns);
+        g_hash_table_insert(pass->validation->columns, g_strdup(asset->name), columns);
     return true;
+}
+
+/* A history keeps the columns that its table has lost. */
+static void add_history_columns(Pass *pass, const Asset *asset)
+{
+    const Columns *own = columns_of(pass, asset->name);
+    if (!asset->history || !own)
+        return;
+    char *name = history_name(asset->name);
+    const TableState *stored = states_built(pass->facts->states, name);
+    Columns *columns = history_columns(own);
+    if (stored) {
+        FOR_EACH (const Column, column, stored->columns)
+            if (!columns_find(columns, column->name))
+                columns_add(columns, column->name, column->type);
+    }
+    g_hash_table_insert(pass->validation->columns, name, columns);
 }
 
 /* Edited code often gives a new column and its check together, so there the fault is only a warning. */
@@ -232,9 +252,8 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
     FOR_EACH (const Check, check, asset->checks) {
         if (!are_known(pass, node, STRINGS(check->tables)))
             continue;
-        if (check->kind == CHECK_EXPRESSION &&
-            (!make_tables(pass, (const char *[]){asset->name, NULL}, error) ||
-             !make_tables(pass, STRINGS(check->tables), error)))
+        if (check->kind == CHECK_EXPRESSION && (!make_tables(pass, WORDS(asset->name), error) ||
+                                                !make_tables(pass, STRINGS(check->tables), error)))
             return false;
         if (!check_bind(check, pass->db, relation, stored, &fault))
             take_own_fault(pass, node, &fault);
@@ -289,9 +308,11 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
     validation->graph = facts->graph;
     validation->nodes = g_ptr_array_new();
     validation->columns =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     validation->problems = problems_new();
-    g_auto(Pass) pass = {project, facts, validation, g_new0(Finding, nodes->len), NULL};
+    g_auto(Pass) pass = {project,    facts,
+                         validation, g_new0(Finding, nodes->len),
+                         NULL,       g_hash_table_new(g_str_hash, g_str_equal)};
     if (!mark_concerns(&pass, names, error))
         return NULL;
 
@@ -302,6 +323,7 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
         finding->problems = problems_new();
         if (!find_columns(&pass, node, error) || !bind_key_and_checks(&pass, node, error))
             return NULL;
+        add_history_columns(&pass, node->asset);
         report(&pass, node);
     }
     return cancel_check(project->cancel, error) ? g_steal_pointer(&validation) : NULL;
@@ -325,6 +347,10 @@ bool validation_write_types(const Validation *validation, const Project *project
             read_by_code |= reader->asset->kind == ASSET_TRANSFORM;
         if (read_by_code && columns && !asset_is_broken(asset) &&
             !row_types_write(project, asset->name, columns, STRINGS(asset->key), error))
+            return false;
+        g_autofree char *history = asset->history ? history_name(asset->name) : NULL;
+        const Columns *versions = history ? g_hash_table_lookup(validation->columns, history) : NULL;
+        if (read_by_code && versions && !row_types_write(project, history, versions, NULL, error))
             return false;
     }
     return row_types_install(project, error);

@@ -1,7 +1,7 @@
 #include "api/preview/stand_ins.h"
 
 #include "run/kinds.h"
-#include "store/tables.h"
+#include "store/revert.h"
 
 States *stand_ins_find(Project *project)
 {
@@ -49,6 +49,12 @@ GStrv stand_ins_admit(Project *project, ProjectSnapshot *snapshot, States *earli
     return partial;
 }
 
+static bool drop(Session *session, const char *table, GError **error)
+{
+    g_autoptr(Transaction) tx = transaction_begin(session, table, error);
+    return tx && revert_to_nothing(tx, error) && transaction_commit(tx, error);
+}
+
 bool stand_ins_drop_others(Project *project, const ProjectSnapshot *snapshot, const Plan *plan,
                            States *earlier, GError **error)
 {
@@ -60,7 +66,7 @@ bool stand_ins_drop_others(Project *project, const ProjectSnapshot *snapshot, co
         if (stands_in || !state_has_table(state))
             continue;
         if ((!session && !(session = session_open(project->preview, ACCESS_WRITE, error))) ||
-            !table_drop(session, name, error))
+            !drop(session, name, error))
             return false;
     }
     return true;

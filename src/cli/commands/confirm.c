@@ -2,6 +2,7 @@
 #include "cli/commands/delete.h"
 #include "cli/commands/restore.h"
 #include "cli/commands/run.h"
+#include "cli/commands/undo.h"
 
 static bool confirm(Invocation *call, GError **error)
 {
@@ -12,6 +13,8 @@ static bool confirm(Invocation *call, GError **error)
         run_draw(call, result->run);
     else if (result->deleted)
         delete_draw(call, result->deleted);
+    else if (result->undone)
+        undo_draw(call, result->undone);
     else
         restore_draw(call, result->restored);
     return true;

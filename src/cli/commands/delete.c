@@ -2,8 +2,25 @@
 
 #include "base/words.h"
 
+static void draw_rows(Page *page, const DeleteResult *result)
+{
+    g_autofree char *count = count_of(result->rows, "row");
+    if (!result->run) {
+        page_line(page, STYLE_PLAIN, "No row of `%s` matches, so nothing was deleted.", result->asset);
+        return;
+    }
+    page_line(page, STYLE_PLAIN, "Deleted %s of `%s`; `croft undo %s` brings %s back.", count, result->asset,
+              result->run, result->rows == 1 ? "it" : "them");
+    if (result->may_return)
+        page_line(page, STYLE_PLAIN, "Rows that the source still has come again when it is next loaded.");
+}
+
 void delete_draw(const Invocation *call, const DeleteResult *result)
 {
+    if (result->only_rows) {
+        draw_rows(call->out, result);
+        return;
+    }
     g_autofree char *count = count_of(result->rows, "row");
     page_line(call->out, STYLE_PLAIN, "Moved `%s` (%s) to the trash; `croft restore %s` brings it back.",
               result->asset, count, result->asset);
@@ -14,7 +31,8 @@ void delete_draw(const Invocation *call, const DeleteResult *result)
 
 static bool delete_table(Invocation *call, GError **error)
 {
-    const DeleteResult *result = api_delete(call->op, &(DeleteRequest){call->arguments[0]}, error);
+    const DeleteResult *result =
+        api_delete(call->op, &(DeleteRequest){call->arguments[0], invocation_text(call, "where")}, error);
     if (result)
         delete_draw(call, result);
     return result != NULL;
@@ -22,10 +40,13 @@ static bool delete_table(Invocation *call, GError **error)
 
 const Command command_delete = {
     .name = "delete",
-    .summary = "move a table to the trash",
+    .summary = "move a table to the trash, or delete some of its rows",
     .about =
         "It asks first. The table goes with its cursor or position, and is kept for 30 days. The asset's file is "
         "left for you to remove.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET}),
+    .options = OPTIONS({"where", "CONDITION",
+                        .help = "delete only the rows that match, of an ingest or an incremental transform"}),
+    .examples = WORDS("croft delete orders --where \"customer = 17\""),
     .run = delete_table,
 };

@@ -54,6 +54,8 @@ static void draw_facts(Page *page, const AssetStatus *status, const json_t *data
     page_newline(page);
     draw_state(page, status, timezone);
     draw_fact(page, "behaviour", json_get_text(data, "behavior"));
+    draw_fact(page, "updates", json_get_text(json_object_get(data, "incremental"), "reason"));
+    draw_fact(page, "history", json_get_text(data, "history"));
     draw_list(page, "key", data, "key", ", ");
     draw_list(page, "reads", data, "reads", ", ");
     draw_list(page, "read by", data, "readBy", ", ");

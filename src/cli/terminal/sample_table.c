@@ -65,17 +65,24 @@ static char *shortest_json(const json_t *value)
     return json_equal(back, value) ? g_steal_pointer(&brief) : json_print(value);
 }
 
-static void json_cell(Grid *grid, const json_t *value)
+/* NULL for null. */
+static char *cell_text(const json_t *value)
 {
-    g_autofree char *json = json_is_string(value) || json_is_null(value) ? NULL : shortest_json(value);
+    if (!value || json_is_null(value))
+        return NULL;
     g_autofree char *text = json_is_string(value)
                                 ? value_spelt(json_string_value(value), json_string_length(value))
-                                : g_steal_pointer(&json);
-    if (text && g_utf8_strlen(text, -1) > SAMPLE_CHARACTERS)
-        grid_cell(grid, STYLE_PLAIN, "%.*s…",
-                  (int)(g_utf8_offset_to_pointer(text, SAMPLE_CHARACTERS - 1) - text), text);
-    else
-        values_grid_cell(grid, text, text ? strlen(text) : 0);
+                                : shortest_json(value);
+    if (g_utf8_strlen(text, -1) <= SAMPLE_CHARACTERS)
+        return g_steal_pointer(&text);
+    return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(text, SAMPLE_CHARACTERS - 1) - text),
+                           text);
+}
+
+static void json_cell(Grid *grid, const json_t *value)
+{
+    g_autofree char *text = cell_text(value);
+    values_grid_cell(grid, text, text ? strlen(text) : 0);
 }
 
 void sample_print(Page *page, const json_t *sample)
@@ -86,5 +93,31 @@ void sample_print(Page *page, const json_t *sample)
     for (size_t i = 0; i < json_array_size(rows); i++)
         FOR_EACH (const Column, column, columns)
             json_cell(grid, json_object_get(json_array_get(rows, i), column->name));
+    grid_draw(grid);
+}
+
+static void change_cell(Grid *grid, const json_t *before, const json_t *after)
+{
+    g_autofree char *old = cell_text(before);
+    g_autofree char *new = cell_text(after);
+    if (json_equal(before, after) || (!old && !new))
+        json_cell(grid, after);
+    else
+        grid_cell(grid, STYLE_WARNING, "%s → %s", old ? old : "NULL", new ? new : "NULL");
+}
+
+void sample_print_changes(Page *page, const json_t *before, const json_t *after, Strings names)
+{
+    g_autoptr(Columns) all = columns_from_json(json_object_get(after, "columns"));
+    g_autoptr(Columns) columns = columns_new();
+    FOR_EACH_STRING (name, names)
+        if (columns_find(all, name))
+            columns_add(columns, columns_find(all, name)->name, columns_find(all, name)->type);
+    g_autoptr(Grid) grid = values_grid_new(page, columns);
+    const json_t *old = json_object_get(before, "rows"), *new = json_object_get(after, "rows");
+    for (size_t i = 0; i < json_array_size(new); i++)
+        FOR_EACH (const Column, column, columns)
+            change_cell(grid, json_object_get(json_array_get(old, i), column->name),
+                        json_object_get(json_array_get(new, i), column->name));
     grid_draw(grid);
 }

@@ -8,6 +8,7 @@
 #include "run/ingest/merge.h"
 #include "run/ingest/repeats.h"
 #include "run/ingest/shadow.h"
+#include "store/side_write.h"
 
 #define OUTDATED "_file IN (FROM _outdated)"
 #define ARRIVING "(FROM _offered WHERE " ROW_SQL " >= 0)"
@@ -134,9 +135,9 @@ static bool offer_stored(const FileWrite *files, GError **error)
     return db_run(db, error,
                   "CREATE OR REPLACE TEMP TABLE _given AS"
                   "  SELECT %N, _file AS \"#file\" FROM %s WHERE " OUTDATED
-                  "  UNION ALL SELECT %N, _file FROM %s WHERE " OUTDATED ";"
-                  "DELETE FROM %s WHERE " OUTDATED,
-                  key, table, key, files->shadow, files->shadow) &&
+                  "  UNION ALL SELECT %N, _file FROM %s WHERE " OUTDATED,
+                  key, table, key, files->shadow) &&
+           side_delete(files->tx, SHADOW_PART, error, "WHERE " OUTDATED) &&
            db_run(db, error,
                   "INSERT INTO _offered SELECT %N, -1 FROM %s AS _stored SEMI JOIN _offered USING (%N)"
                   " ANTI JOIN (FROM %s WHERE " DROPPED_SQL ") AS _unheld USING (%N) WHERE NOT " OUTDATED,
@@ -145,28 +146,28 @@ static bool offer_stored(const FileWrite *files, GError **error)
                   "INSERT INTO _offered SELECT %N, -1 FROM %s AS _waiting"
                   " SEMI JOIN (FROM %s WHERE " OUTDATED ") AS _stored USING (%N)",
                   files->columns, files->shadow, table, key) &&
-           db_run(db, error,
-                  "DELETE FROM %s AS _waiting USING _offered"
-                  " WHERE %s AND (_waiting._file = _offered._file OR _waiting." DROPPED_SQL ")",
-                  files->shadow, same_key->str);
+           side_delete(files->tx, SHADOW_PART, error,
+                       "AS _waiting WHERE EXISTS (FROM _offered"
+                       " WHERE %s AND (_waiting._file = _offered._file OR _waiting." DROPPED_SQL "))",
+                       same_key->str);
 }
 
 static bool shadow_losers(const FileWrite *files, int64_t *losers, GError **error)
 {
-    return db_count(
-        files->tx->db, losers, error,
-        "INSERT INTO %s SELECT %N, false FROM (FROM %s) AS _candidates ANTI JOIN %s AS _winners USING (%N)"
-        " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
-        files->shadow, files->columns, files->write.source, files->tx->table, files->in_file, files->in_file);
+    return side_insert(files->tx, SHADOW_PART, losers, error,
+                       "SELECT %N, false AS " DROPPED_SQL
+                       " FROM (FROM %s) AS _candidates ANTI JOIN %s AS _winners USING (%N)"
+                       " QUALIFY row_number() OVER (PARTITION BY %N ORDER BY " ROW_SQL " DESC) = 1",
+                       files->columns, files->write.source, files->tx->table, files->in_file, files->in_file);
 }
 
 static bool mark_dropped(const FileWrite *files, GError **error)
 {
     return files->ingest->saved->mode != MODE_FILES_MERGE ||
-           db_run(files->tx->db, error,
-                  "INSERT INTO %s BY NAME SELECT %N, true AS " DROPPED_SQL
-                  " FROM %s AS _stored ANTI JOIN _offered USING (%N) WHERE " OUTDATED,
-                  files->shadow, files->in_file, files->tx->table, files->key);
+           side_insert(files->tx, SHADOW_PART, NULL, error,
+                       "SELECT %N, true AS " DROPPED_SQL
+                       " FROM %s AS _stored ANTI JOIN _offered USING (%N) WHERE " OUTDATED,
+                       files->in_file, files->tx->table, files->key);
 }
 
 /* Nothing in the folder would show why these rows did not arrive. */
@@ -201,7 +202,7 @@ static bool write_keyed_whole(const FileWrite *files, GError **error)
 {
     Transaction *tx = files->tx;
     const Relation *relation = files->relation;
-    if (!shadow_drop(tx, error) || !step_write(files->ingest->step, tx, files->write, error))
+    if (!side_clear(tx, SHADOW_PART, error) || !step_write(files->ingest->step, tx, files->write, error))
         return false;
     int64_t losers = 0;
     if (files->plan->reads->len > 1 && tx->state->rows < relation->rows &&

@@ -1,18 +1,11 @@
 #include "run/ingest/shadow.h"
 
+#include "store/change_log.h"
 #include "store/side_table.h"
-
-#define PART "shadow"
 
 char *shadow_name(Transaction *tx)
 {
-    return side_table_sql(tx->session, tx->state->name, PART);
-}
-
-bool shadow_drop(Transaction *tx, GError **error)
-{
-    g_autofree char *shadow = shadow_name(tx);
-    return db_run(tx->db, error, "DROP TABLE IF EXISTS %s", shadow);
+    return side_table_sql(tx->session, tx->state->name, SHADOW_PART);
 }
 
 static char *conversion_of(const Relation *relation, const Column *column)
@@ -62,7 +55,8 @@ static bool reshape(Transaction *tx, const char *shadow, const Relation *relatio
             return false;
         sql_item(values, ", ", "(%s)::%s AS %I", value, column->type, column->name);
     }
-    return db_run(tx->db, error, "CREATE OR REPLACE TABLE %s AS SELECT %s, " DROPPED_SQL " FROM %s", shadow,
+    return change_log_reshape(tx, SHADOW_PART, stored, relation->columns, relation->conversions, error) &&
+           db_run(tx->db, error, "CREATE OR REPLACE TABLE %s AS SELECT %s, " DROPPED_SQL " FROM %s", shadow,
                   values->str, shadow);
 }
 

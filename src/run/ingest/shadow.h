@@ -10,10 +10,10 @@
 
 #include "load/loader.h"
 
+#define SHADOW_PART "shadow"
 #define DROPPED_SQL "\"#dropped\""
 
 char *shadow_name(Transaction *tx);
 
 /* Makes the side table, or gives it the relation's columns. */
 bool shadow_shape(Transaction *tx, const Relation *relation, GError **error);
-bool shadow_drop(Transaction *tx, GError **error);

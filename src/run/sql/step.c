@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "project/sql_asset.h"
+#include "run/sql/changes.h"
 
 /* An SQL asset's own table can always be made again, so only another program's is asked about. */
 static bool ask_to_displace(Step *step, GError **error)
@@ -16,6 +17,52 @@ static bool ask_to_displace(Step *step, GError **error)
     return step_ask(step, &impact, PROBLEM_CONFIRMATION_REQUIRED, error);
 }
 
+/* Returns the transaction, ready to commit. Without `partial` it writes the whole SELECT. */
+static Transaction *write_select(Step *step, Session *session, const BoundSelect *select,
+                                 const PartialSelect *partial, GError **error)
+{
+    TableWrite write = {
+        .source = partial ? partial->source : select->source,
+        .columns = select->columns,
+        .scope = partial ? partial->scope : SCOPE_ALL,
+        .confined = partial != NULL,
+        .scope_by_key = partial && partial->scope_by_key,
+        .stands_for_all = partial != NULL,
+        .float_tolerance = step->asset->sql->aggregates,
+        .more_to_come = step->coverage.partial,
+    };
+    g_autoptr(Transaction) tx = step_begin(step, session, error);
+    step->result.computed = partial ? "changes" : "whole";
+    return tx && step_write(step, tx, write, error) ? g_steal_pointer(&tx) : NULL;
+}
+
+/* A part can fail where the whole does not, on a group that lacks its other rows. And what is wrong with the
+ * whole is best told of the whole. */
+static Transaction *write_least(Step *step, Session *session, const BoundSelect *select, GError **error)
+{
+    g_autoptr(PartialSelect) partial = partial_select_new(step, session, select, error);
+    Transaction *tx = partial ? write_select(step, session, select, partial, error) : NULL;
+    if (tx || problem_is(*error, PROBLEM_INTERRUPTED))
+        return tx;
+    if (*error)
+        step_log(step, "computed whole: the changed part failed: %s", (*error)->message);
+    g_clear_error(error);
+    tx = write_select(step, session, select, NULL, error);
+    if (!tx)
+        sql_asset_locate(step->asset, session->db, *error);
+    return tx;
+}
+
+static void note_input_stamps(const Step *step, Transaction *tx)
+{
+    json_object_clear(tx->state->input_stamps);
+    FOR_EACH_STRING (name, step->asset->inputs) {
+        g_autoptr(TableState) input = session_state(tx->session, name);
+        if (input->tamper == TAMPER_NONE)
+            json_object_set_new(tx->state->input_stamps, name, json_integer(input->stamp_us));
+    }
+}
+
 bool sql_step_run(Step *step, GError **error)
 {
     g_autoptr(Session) session =
@@ -25,22 +72,10 @@ bool sql_step_run(Step *step, GError **error)
     /* No input changes meanwhile: this run is done with them, and any other waits for the warehouse. */
     g_autoptr(json_t) inputs = step_read_inputs(step, session);
     g_autoptr(BoundSelect) select = sql_asset_bind(step->asset, session->db, error);
-    g_autoptr(Transaction) tx = select ? step_begin(step, session, error) : NULL;
+    g_autoptr(Transaction) tx = select ? write_least(step, session, select, error) : NULL;
     if (!tx)
         return false;
-
-    TableWrite write = {
-        .source = select->source,
-        .columns = select->columns,
-        .scope = SCOPE_ALL,
-        .float_tolerance = step->asset->sql->aggregates,
-        .more_to_come = step->coverage.partial,
-    };
-    if (!step_write(step, tx, write, error)) {
-        g_clear_pointer(&tx, transaction_free);
-        sql_asset_locate(step->asset, session->db, *error);
-        return false;
-    }
+    note_input_stamps(step, tx);
     step->result.metrics.rows_in = tx->state->rows;
     return step_commit(step, tx, inputs, error);
 }

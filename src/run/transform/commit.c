@@ -4,6 +4,7 @@
 #include "run/transform/edits.h"
 #include "run/transform/lineage.h"
 #include "run/transform/queue.h"
+#include "run/transform/seen.h"
 #include "run/typed_rows.h"
 
 /* A key that no row has is most likely misspelt, which the loader can say better than a failed check. */
@@ -102,7 +103,11 @@ static bool write_position(InputSnapshot *snapshot, Transaction *tx, guint input
     const NewRows *rows = snapshot->new_rows->pdata[input];
     const InputProgress *progress = chunk_progress(chunk, input);
     g_autoptr(Position) position = new_rows_position(rows, tx->db, progress->done, error);
-    if (!position || !queue_update(tx, rows, chunk, progress, step->project->secrets, position, error) ||
+    bool remembers = step->asset->requests && step->target->durable;
+    if (!position ||
+        (remembers &&
+         !seen_update(tx, rows, chunk, progress, prunes(step, tx->state->unfinished), position, error)) ||
+        !queue_update(tx, rows, chunk, progress, step->project->secrets, position, error) ||
         !queue_failures(tx, position, failures, error))
         return false;
     bool edited = code_was_edited(step->asset, tx->state->fingerprint);

@@ -3,6 +3,7 @@
 #include "duck/quote.h"
 #include "run/transform/key_table.h"
 #include "store/side_table.h"
+#include "store/side_write.h"
 
 static bool record_redone(Transaction *tx, const NewRows *rows, const Chunk *chunk,
                           const InputProgress *progress, Position *position, GError **error)
@@ -16,10 +17,10 @@ static bool record_redone(Transaction *tx, const NewRows *rows, const Chunk *chu
     g_autofree char *open = row_numbers_sql(chunk->open);
     g_autofree char *failed = row_numbers_sql(chunk->failed);
     int64_t added = 0;
-    if (!table || !db_count(tx->db, &added, error,
-                            "INSERT INTO %s BY NAME SELECT %s FROM %s ANTI JOIN %s USING (%s)"
-                            " WHERE stamp_us <= %D AND n NOT IN (SELECT unnest(%s || %s))",
-                            table, key, reached, table, key, position->edited_us, open, failed))
+    if (!table || !side_insert(tx, part, &added, error,
+                               "SELECT %s FROM %s ANTI JOIN %s USING (%s)"
+                               " WHERE stamp_us <= %D AND n NOT IN (SELECT unnest(%s || %s))",
+                               key, reached, table, key, position->edited_us, open, failed))
         return false;
     position->redone += added;
     return true;
@@ -44,7 +45,7 @@ static bool forget_if_none_left(Transaction *tx, const NewRows *rows, Position *
     if (left > 0)
         return true;
     position->edited_us = position->redone = 0;
-    return db_run(tx->db, error, "DROP TABLE IF EXISTS %s", table);
+    return side_clear(tx, part, error);
 }
 
 bool edits_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, const InputProgress *progress,

@@ -1,6 +1,8 @@
 #include "run/transform/key_table.h"
 
+#include "store/change_log.h"
 #include "store/side_table.h"
+#include "store/side_write.h"
 
 Columns *key_columns(const Columns *columns, Strings key)
 {
@@ -55,25 +57,32 @@ Columns *key_table_columns(Transaction *tx, const char *part, GError **error)
     return side_table_exists(tx->session, tx->state->name, part) ? db_describe(tx->db, select, error) : NULL;
 }
 
-static bool convert(Db *db, const char *table, const Columns *stored, const Columns *wanted, GError **error)
+static bool convert(Transaction *tx, const char *part, const Columns *stored, const Columns *wanted,
+                    GError **error)
 {
+    g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
     g_autoptr(GString) casts = g_string_new(NULL);
     FOR_EACH (const Column, column, wanted)
         if (!g_str_equal(columns_find(stored, column->name)->type, column->type))
             sql_item(casts, ", ", "TRY_CAST(%I AS %s) AS %I", column->name, column->type, column->name);
-    return casts->len == 0 || db_run(db, error, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (%s) FROM %s",
-                                     table, casts->str, table);
+    return casts->len == 0 ||
+           (change_log_reshape(tx, part, stored, wanted, NULL, error) &&
+            db_run(tx->db, error, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (%s) FROM %s", table,
+                   casts->str, table));
 }
 
 char *key_table_prepare(Transaction *tx, const char *part, const Columns *columns, bool empty, GError **error)
 {
     g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
-    g_autoptr(Columns) stored = empty ? NULL : key_table_columns(tx, part, error);
+    g_autoptr(Columns) stored =
+        !empty || side_clear(tx, part, error) ? key_table_columns(tx, part, error) : NULL;
     if (*error)
         return NULL;
+    if (stored && same_names(stored, columns))
+        return convert(tx, part, stored, columns, error) ? g_steal_pointer(&table) : NULL;
+    tx->logged &= !stored;
     g_autofree char *definition = columns_definition(columns);
-    bool ready = stored && same_names(stored, columns)
-                     ? convert(tx->db, table, stored, columns, error)
-                     : db_run(tx->db, error, "CREATE OR REPLACE TABLE %s (%s)", table, definition);
-    return ready ? g_steal_pointer(&table) : NULL;
+    return db_run(tx->db, error, "CREATE OR REPLACE TABLE %s (%s)", table, definition)
+               ? g_steal_pointer(&table)
+               : NULL;
 }

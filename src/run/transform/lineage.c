@@ -2,9 +2,11 @@
 
 #include "run/transform/key_table.h"
 #include "store/side_table.h"
+#include "store/side_write.h"
 
 typedef struct {
-    Db *db;
+    Transaction *tx;
+    const char *part;
     const NewRows *rows;
     const Chunk *chunk;
     const Columns *output_key;
@@ -41,18 +43,19 @@ static bool follow_input_key(Transaction *tx, const NewRows *rows, const char *p
     g_autofree char *table = side_table_sql(tx->session, tx->state->name, part);
     g_autofree char *source = session_table(tx->session, input->name);
     g_autofree char *key = side_select(INPUT_SIDE, rows->key);
+    tx->logged = false;
     return db_run(
         tx->db, error,
         "CREATE OR REPLACE TABLE %s AS SELECT %s, %s FROM %s AS _pairs LEFT JOIN %s AS _input ON %s", table,
         key, outputs->str, table, source, match->str);
 }
 
-static char *prepare(Transaction *tx, const NewRows *rows, const Columns *output_key, GError **error)
+static char *prepare(Transaction *tx, const NewRows *rows, const char *part, const Columns *output_key,
+                     GError **error)
 {
     g_autoptr(Columns) columns = columns_new();
     side_add(columns, INPUT_SIDE, rows->key);
     side_add(columns, OUTPUT_SIDE, output_key);
-    g_autofree char *part = new_rows_part(rows->start, "lineage");
     if (rows->rekeyed && !follow_input_key(tx, rows, part, error))
         return NULL;
     return key_table_prepare(tx, part, columns, false, error);
@@ -81,10 +84,10 @@ static bool forget_pairs(const Lineage *lineage, const char *live, int64_t *coun
     const Column *first = lineage->rows->key->pdata[0];
     g_autofree char *first_name = g_strconcat(INPUT_SIDE, first->name, NULL);
     g_autofree char *keyless = live ? sql_format(" OR %I IS NULL", first_name) : g_strdup("");
-    return db_count(lineage->db, count, error, "CREATE TEMP TABLE _forgotten AS %s", pairs->str) &&
+    return db_count(lineage->tx->db, count, error, "CREATE TEMP TABLE _forgotten AS %s", pairs->str) &&
            (*count == 0 ||
-            db_run(lineage->db, error, "DELETE FROM %s WHERE (%s) IN (SELECT %s FROM _forgotten)%s",
-                   lineage->table, lineage->in, lineage->in, keyless));
+            side_delete(lineage->tx, lineage->part, error, "WHERE (%s) IN (SELECT %s FROM _forgotten)%s",
+                        lineage->in, lineage->in, keyless));
 }
 
 static bool record_pairs(const Lineage *lineage, GError **error)
@@ -95,18 +98,18 @@ static bool record_pairs(const Lineage *lineage, GError **error)
     g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_progress(chunk, 0)->done);
     g_autofree char *origins = row_numbers_sql(chunk->origins);
     g_autofree char *output_key = side_select(OUTPUT_SIDE, lineage->output_key);
-    return db_run(lineage->db, error,
-                  "INSERT INTO %s BY NAME SELECT %s, %s"
-                  " FROM (SELECT " ROW_SQL " AS output, %s FROM _outputs)"
-                  " JOIN (SELECT unnest(range(%D)) AS output, unnest(%s) AS n) USING (output)"
-                  " JOIN %s USING (n)",
-                  lineage->table, lineage->in, lineage->out, output_key, chunk->rows, origins, reached);
+    return side_insert(lineage->tx, lineage->part, NULL, error,
+                       "SELECT %s, %s"
+                       " FROM (SELECT " ROW_SQL " AS output, %s FROM _outputs)"
+                       " JOIN (SELECT unnest(range(%D)) AS output, unnest(%s) AS n) USING (output)"
+                       " JOIN %s USING (n)",
+                       lineage->in, lineage->out, output_key, chunk->rows, origins, reached);
 }
 
 /* Into _orphans: the keys of the output rows that have lost their last pair. */
 static bool find_orphans(const Lineage *lineage, int64_t *count, GError **error)
 {
-    return db_count(lineage->db, count, error,
+    return db_count(lineage->tx->db, count, error,
                     "CREATE TEMP TABLE _orphans AS SELECT %s FROM _forgotten ANTI JOIN %s USING (%s)",
                     lineage->out, lineage->table, lineage->out);
 }
@@ -117,11 +120,12 @@ bool lineage_write(Step *step, Transaction *tx, TableWrite write, const NewRows 
     g_autoptr(Columns) output_key = key_columns(write.columns, STRINGS(step->asset->key));
     if (!output_key)
         return step_write(step, tx, write, error); /* which says what is missing */
-    g_autofree char *table = prepare(tx, rows, output_key, error);
+    g_autofree char *part = new_rows_part(rows->start, "lineage");
+    g_autofree char *table = prepare(tx, rows, part, output_key, error);
     g_autofree char *in = side_names(INPUT_SIDE, rows->key);
     g_autofree char *out = side_names(OUTPUT_SIDE, output_key);
     g_autofree char *live = prune ? new_rows_live_keys(rows, tx->session, 0) : NULL;
-    Lineage lineage = {tx->db, rows, chunk, output_key, table, in, out};
+    Lineage lineage = {tx, part, rows, chunk, output_key, table, in, out};
 
     int64_t forgotten = 0;
     int64_t orphans = 0;

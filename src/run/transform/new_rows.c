@@ -101,9 +101,35 @@ static char *keys_relation(const NewRows *rows)
                       rows->table);
 }
 
-static bool copy(NewRows *rows, Db *db, const NewRowsQuery *query, const char *queue, GError **error)
+char *row_hash_sql(const Columns *columns, bool copy)
 {
+    g_autoptr(GString) fields = g_string_new(NULL);
+    FOR_EACH (const Column, column, columns) {
+        g_autofree char *value = copy ? sql_format("c%d", (int)column_index) : sql_format("%I", column->name);
+        if (!g_str_equal(column->name, FILE_COLUMN))
+            sql_item(fields, ", ", "%L || md5(%s::VARCHAR)", column->name, value);
+    }
+    return sql_format("md5_number(array_to_string(list_sort([%s]), ','))", fields->str);
+}
+
+/* A condition for the rows that the code has not processed as they are now. */
+static char *unseen_condition(const NewRows *rows, Session *session, const char *owner)
+{
+    if (!rows->start->remembers)
+        return g_strdup("true");
+    g_autofree char *part = new_rows_part(rows->start, SEEN_KIND);
+    g_autofree char *seen = side_table_name(owner, part);
+    g_autofree char *hash = row_hash_sql(rows->input->columns, false);
+    const char *catalog = session->base ? warehouse_settings(session->base)->catalog : session->catalog;
+    return sql_format("%s NOT IN (SELECT hash FROM %I._croft.%I)", hash, catalog, seen);
+}
+
+static bool copy(NewRows *rows, Session *session, const NewRowsQuery *query, const char *queue,
+                 GError **error)
+{
+    Db *db = session->db;
     g_autofree char *key = key_list(rows);
+    g_autofree char *unseen = unseen_condition(rows, session, query->owner);
     g_autofree char *ahead = ahead_condition(rows, key);
     g_autoptr(GString) again = g_string_new(NULL);
     if (queue && (query->retry || rows->start->queued > rows->start->failed))
@@ -115,9 +141,10 @@ static bool copy(NewRows *rows, Db *db, const NewRowsQuery *query, const char *q
     bool limited = query->limit >= 0 && query->limit < rows->input->rows;
     g_autofree char *limit = limited ? sql_format("LIMIT %D", query->limit + 1) : g_strdup("");
     if (!db_count(db, &rows->count, error,
-                  "CREATE TABLE %s AS SELECT %s, (%s) AS \"#ahead\" FROM %s AS %I WHERE (%s)%s"
+                  "CREATE TABLE %s AS SELECT %s, (%s) AS \"#ahead\" FROM %s AS %I WHERE (%s AND %s)%s"
                   " ORDER BY " STAMP_COLUMN ", %s %s",
-                  rows->table, cells, ahead, query->source, rows->input->name, ahead, again->str, key, limit))
+                  rows->table, cells, ahead, query->source, rows->input->name, ahead, unseen, again->str, key,
+                  limit))
         return false;
     rows->cut = limited && rows->count > query->limit;
     rows->count -= rows->cut;
@@ -139,7 +166,7 @@ NewRows *new_rows_take(Session *session, const TableState *input, Position *star
     g_assert(rows->key);
     rows->keys = keys_relation(rows);
     g_autofree char *queue = find_queue(session, query->owner, start);
-    if (!adopt_key(rows, session->db, &queue, error) || !copy(rows, session->db, query, queue, error))
+    if (!adopt_key(rows, session->db, &queue, error) || !copy(rows, session, query, queue, error))
         return NULL;
     rows->queued = start->queued;
     rows->to_queue = query->redo && rows->behind > 0;
@@ -195,6 +222,7 @@ Position *new_rows_position(const NewRows *rows, Db *db, int64_t done, GError **
 {
     g_autoptr(Position) position = position_copy(rows->start);
     position->queued = position->failed = 0;
+    position->remembers = false;
     if (done >= rows->count && !rows->cut)
         position_pass_stamp(position, rows->input->stamp_us);
     else if (done > rows->behind && !pass_row(position, rows, db, done - 1, error))

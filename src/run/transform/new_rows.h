@@ -67,6 +67,12 @@ bool new_rows_renumber(NewRows *rows, Db *db, Position *start, GError **error);
 /* The name of one of this input's side tables: "queue" gives "queue1". */
 char *new_rows_part(const Position *position, const char *kind);
 
+#define SEEN_KIND "seen"
+
+/* SQL for a hash of a row's values, of the input itself or of its `copy`. The order of the columns is no part
+ * of it, nor is _file, nor a column that is NULL. */
+char *row_hash_sql(const Columns *columns, bool copy);
+
 /* The input's keys as the warehouse has them, as a relation; NULL if the input has changed since the copy.
  * Unless `until_us` is 0, it has only the rows with a stamp up to that. */
 char *new_rows_live_keys(const NewRows *rows, Session *session, int64_t until_us);

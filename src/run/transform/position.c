@@ -15,19 +15,21 @@ Position *position_decode(const json_t *json)
         .unread_by = g_strdup(json_get_text(json, "unreadBy")),
         .edited_us = json_get_int(json, "editedUs"),
         .redone = json_get_int(json, "redone"),
+        .remembers = json_get_bool(json, "remembers"),
     };
     return position;
 }
 
 json_t *position_encode(const Position *position)
 {
-    return json_pack("{s:i, s:I, s:o, s:o*, s:I, s:I, s:s*, s:o*, s:o*}", "slot", position->slot, "stampUs",
-                     (json_int_t)position->stamp_us, "key", columns_to_json(position->key), "after",
-                     position->after ? json_from_strings(STRINGS(position->after)) : NULL, "queued",
+    return json_pack("{s:i, s:I, s:o, s:o*, s:I, s:I, s:s*, s:o*, s:o*, s:o*}", "slot", position->slot,
+                     "stampUs", (json_int_t)position->stamp_us, "key", columns_to_json(position->key),
+                     "after", position->after ? json_from_strings(STRINGS(position->after)) : NULL, "queued",
                      (json_int_t)position->queued, "failed", (json_int_t)position->failed, "unreadBy",
                      position->unread_by, "editedUs",
                      position->edited_us ? json_integer(position->edited_us) : NULL, "redone",
-                     position->redone ? json_integer(position->redone) : NULL);
+                     position->redone ? json_integer(position->redone) : NULL, "remembers",
+                     position->remembers ? json_true() : NULL);
 }
 
 Position *position_copy(const Position *position)

@@ -4,7 +4,8 @@
  *
  * TableState.positions holds, by input name:
  *
- *     {slot, stampUs, key: [{name, type}], after?: [text], queued, failed, unreadBy?, editedUs?, redone?} */
+ *     {slot, stampUs, key: [{name, type}], after?: [text], queued, failed, unreadBy?, editedUs?, redone?,
+ *      remembers?} */
 #pragma once
 
 #include "store/state.h"
@@ -28,6 +29,8 @@ typedef struct {
      * run/transform/edits.h. 0 when there is no such row. */
     int64_t edited_us;
     int64_t redone;
+
+    bool remembers; /* what the rows behind it held: see run/transform/seen.h */
 } Position;
 
 /* From one entry of TableState.positions; NULL gives the position before the first row. */

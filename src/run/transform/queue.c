@@ -2,39 +2,40 @@
 
 #include "run/transform/key_table.h"
 #include "store/side_table.h"
+#include "store/side_write.h"
 
 enum {
     LISTED_FAILURES = 1000
 };
 
 typedef struct {
-    Db *db;
+    Transaction *tx;
     const NewRows *rows;
+    const char *part;
     const char *table;
     const char *key;
 } Queue;
 
-static char *prepare(Transaction *tx, const NewRows *rows, GError **error)
+static char *prepare(Transaction *tx, const NewRows *rows, const char *part, GError **error)
 {
     g_autoptr(Columns) columns = columns_new();
     side_add(columns, INPUT_SIDE, rows->key);
     columns_add(columns, "stamp_us", "BIGINT");
     columns_add(columns, "failure", "VARCHAR");
-    g_autofree char *part = new_rows_part(rows->start, "queue");
     return key_table_prepare(tx, part, columns, rows->queued == 0, error);
 }
 
 static bool remove_rows(const Queue *queue, const char *rows, GError **error)
 {
-    return db_run(queue->db, error, "DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s)", queue->table,
-                  queue->key, queue->key, rows);
+    return side_delete(queue->tx, queue->part, error, "WHERE (%s) IN (SELECT %s FROM %s)", queue->key,
+                       queue->key, rows);
 }
 
 /* `numbered` is a SELECT of `n` and, for rows that failed, `failure`. */
 static bool add_rows(const Queue *queue, const char *numbered, GError **error)
 {
-    return db_run(queue->db, error, "INSERT INTO %s BY NAME SELECT * EXCLUDE n FROM %s JOIN (%s) USING (n)",
-                  queue->table, queue->rows->keys, numbered);
+    return side_insert(queue->tx, queue->part, NULL, error, "SELECT * EXCLUDE n FROM %s JOIN (%s) USING (n)",
+                       queue->rows->keys, numbered);
 }
 
 static bool add_behind(const Queue *queue, GError **error)
@@ -72,14 +73,14 @@ static bool remove_vanished(const Queue *queue, Session *session, GError **error
     g_autofree char *live = new_rows_live_keys(queue->rows, session, 0);
     g_autofree char *vanished =
         live ? sql_format("(FROM %s ANTI JOIN %s USING (%s))", queue->table, live, queue->key) : NULL;
-    return db_run(queue->db, error, "DELETE FROM %s WHERE failure IS NULL", queue->table) &&
+    return side_delete(queue->tx, queue->part, error, "WHERE failure IS NULL") &&
            (!vanished || remove_rows(queue, vanished, error));
 }
 
 static bool count(const Queue *queue, Position *position, GError **error)
 {
     g_autoptr(Rows) counts =
-        db_query(queue->db, error, "SELECT count(*), count(failure) FROM %s", queue->table);
+        db_query(queue->tx->db, error, "SELECT count(*), count(failure) FROM %s", queue->table);
     if (counts && rows_next(counts)) {
         position->queued = rows_int(counts, 0);
         position->failed = rows_int(counts, 1);
@@ -93,11 +94,12 @@ bool queue_update(Transaction *tx, const NewRows *rows, const Chunk *chunk, cons
     bool was_empty = rows->queued == 0 && !rows->to_queue;
     if (was_empty && chunk->open->len == 0 && chunk->failed->len == 0)
         return true;
-    g_autofree char *table = prepare(tx, rows, error);
+    g_autofree char *part = new_rows_part(rows->start, "queue");
+    g_autofree char *table = prepare(tx, rows, part, error);
     g_autofree char *key = side_names(INPUT_SIDE, rows->key);
     g_autofree char *reached = new_rows_unsettled(rows, progress->done);
     bool all_settled = progress->read && progress->done == rows->count && chunk->last && !rows->cut;
-    Queue queue = {tx->db, rows, table, key};
+    Queue queue = {tx, rows, part, table, key};
     return table && (!rows->to_queue || add_behind(&queue, error)) &&
            (was_empty || remove_rows(&queue, reached, error)) &&
            (!all_settled || remove_vanished(&queue, tx->session, error)) && add_open(&queue, chunk, error) &&

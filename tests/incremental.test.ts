@@ -1,0 +1,210 @@
+// SQL assets that are computed from the changes to their inputs. incremental_property.test.ts has random ones.
+import { expect, test } from "bun:test";
+import { Project, useHarness } from "./harness.ts";
+import { changeElsewhere } from "./other_program.ts";
+import { confirmed } from "./paid_project.ts";
+
+useHarness();
+
+const always = () => new Project({ incrementalSql: "always" });
+const computed = (run, names) => names.map((name) => run.step(name).computed);
+
+// [key, SELECT] over orders(id, customer, day, amount, tags, embedding) and customers(id, name, tier).
+const SHAPES = {
+  starred: ["id", "SELECT * EXCLUDE (tags) RENAME (amount AS price) FROM orders WHERE amount > 1"],
+  unnested: ["id, tag", "WITH t AS (SELECT unnest(tags) AS tag, id FROM orders) FROM t"],
+  beside: ["", "SELECT o.id, tag FROM orders o, unnest(o.tags) AS t(tag)"],
+  renamed: ["id", "SELECT o.id, c.name FROM orders o, customers c WHERE c.id = o.customer"],
+  both_ways: ["id", "SELECT id, o.amount, c.tier FROM orders o FULL JOIN customers c USING (id)"],
+  previous: ["id", "SELECT a.id, b.amount FROM orders a LEFT JOIN orders b ON b.id = a.id - 1"],
+  as_of: [
+    "id",
+    "SELECT a.id, b.id AS earlier FROM orders a ASOF LEFT JOIN orders b ON a.customer = b.customer AND a.id > b.id",
+  ],
+  spent: [
+    "id",
+    "SELECT id, total FROM customers LEFT JOIN (SELECT customer AS id, sum(amount) AS total FROM orders GROUP BY 1) USING (id)",
+  ],
+  buyers: ["id", "SELECT id, name FROM customers WHERE id IN (SELECT customer FROM orders WHERE amount > 4)"],
+  counted: ["id", "SELECT id, (SELECT count(*) FROM orders o WHERE o.customer = c.id) AS n FROM customers c"],
+  monthly: [
+    "tier, month",
+    "SELECT tier, strftime(day, '%Y-%m') AS month, list(o.id ORDER BY o.id) AS ids FROM orders o JOIN customers c ON c.id = customer GROUP BY ALL",
+  ],
+  latest: [
+    "customer",
+    "SELECT customer::INT AS customer, id FROM orders WHERE customer > 0 QUALIFY row_number() OVER (PARTITION BY customer ORDER BY id DESC) = 1",
+  ],
+  nth: ["id", "SELECT id, row_number() OVER w AS nth FROM orders WINDOW w AS (PARTITION BY customer ORDER BY id)"],
+  padded: ["id", "SELECT -1 AS id, 'nobody' AS name UNION ALL SELECT id, name FROM customers"],
+  stamped: ["id", "SELECT id, _loaded_at AS since FROM orders"],
+  chained: ["nth", "SELECT nth, count(*) AS n FROM nth GROUP BY nth"],
+};
+
+test("each shape is computed from changes to both inputs, and only the rows that differ get new stamps", async () => {
+  const project = always();
+  const load = (round) => {
+    project.sql(
+      "orders",
+      `-- key: id
+      SELECT id, nullif((id + if(id % 7 = ${round}, 1, 0)) % 5, 0) AS customer, DATE '2026-01-01' + (id * 9)::INT AS day,
+        if(id = 3, ${round}, id % 6) AS amount, ['a', 'b'][:1 + (id + if(id = 4, ${round}, 0)) % 2] AS tags,
+        [id, 1]::FLOAT[2] AS embedding
+      FROM range(${20 + round}) AS r(id) WHERE id <> ${10 + round}`,
+    );
+    project.sql(
+      "customers",
+      `-- key: id
+      SELECT id, 'n' || if(id = 2, ${round}, 0) AS name, if(id = ${round}, 'x', 'y') AS tier FROM range(1, ${4 + round}) AS r(id)`,
+    );
+    return project.run();
+  };
+  for (const [name, [key, select]] of Object.entries(SHAPES))
+    project.sql(name, `${key && `-- key: ${key}\n`}${select}`);
+  await load(0);
+  for (const round of [1, 2]) {
+    const [[before]] = await project.rows("SELECT max(_loaded_at) FROM chained");
+    const run = await load(round);
+    const found = await project.rows(
+      Object.entries(SHAPES)
+        .map(([name, [, select]]) => {
+          const rows = (from) =>
+            `(SELECT list_sort(list(r::VARCHAR)) FROM (SELECT COLUMNS(c -> c <> '_loaded_at') FROM ${from}) AS r)`;
+          return `SELECT '${name}', ${rows(name)} = ${rows(`(${select})`)}, (SELECT count(*) FROM ${name} WHERE _loaded_at > greatest('${before}'::TIMESTAMPTZ, (SELECT max(_loaded_at) FROM orders)) OR _loaded_at > (SELECT max(_loaded_at) FROM customers)), (SELECT count(*) FROM ${name})`;
+        })
+        .join(" UNION ALL "),
+    );
+    for (const [name, equal, stamped, total] of found) {
+      const { rows, computed } = run.step(name);
+      expect({ name, equal, computed, stamped, total }).toEqual({
+        name,
+        equal: true,
+        computed: "changes",
+        stamped: rows.added + rows.updated,
+        total: rows.added + rows.updated + rows.unchanged,
+      });
+    }
+  }
+});
+
+test("describe and a dry run say what keeps an asset from being computed from changes", async () => {
+  const project = always();
+  const cases = {
+    top: ["SELECT id FROM items ORDER BY v LIMIT 3", "it has a LIMIT"],
+    total: ["SELECT sum(v) AS v FROM items", "a total over all rows"],
+    shares: ["SELECT id, v / (SELECT sum(v) FROM items) AS share FROM items", "a total over all rows"],
+    rolled: ["SELECT v, count(*) AS n FROM items GROUP BY ROLLUP (v)", "ROLLUP"],
+    ranked: ["SELECT id, rank() OVER (ORDER BY v) AS place FROM items", "no PARTITION BY"],
+    folded: ["SELECT min(id) AS id, v::VARCHAR COLLATE nocase AS v FROM items GROUP BY ALL", "a collation"],
+    dated: ["SELECT id, current_date AS today FROM items", "current_date can give another value"],
+    gathered: ["SELECT json_group_array(v) AS vs FROM (FROM items ORDER BY id)", "a total over all rows"],
+    hidden: ["SELECT count(*) AS n FROM items GROUP BY v", "one that it groups by"],
+    via_cte: ["WITH w AS (FROM items) SELECT id FROM w WHERE id NOT IN (SELECT v FROM w)", "NOT IN"],
+    walked: ["WITH RECURSIVE r AS (SELECT id FROM items UNION SELECT id // 2 FROM r) FROM r", "recursive"],
+  };
+  project.items(5);
+  project.sql("limits", "SELECT 1 AS least");
+  project.sql("partly", "SELECT id FROM items WHERE v >= (SELECT max(least) FROM limits)");
+  for (const [name, [select]] of Object.entries(cases)) project.sql(name, select);
+  await project.run();
+  project.items(6);
+  const plan = await project.run(["--dry-run"]);
+  const run = await project.run();
+  for (const [name, [, words]] of Object.entries(cases)) {
+    expect(plan.step(name).incremental, name).toEqual({ possible: false, reason: expect.stringContaining(words) });
+    expect(run.step(name).computed, name).toBe("whole");
+  }
+  expect(run.step("partly").computed).toBe("changes");
+  expect((await project.plain(["describe", "partly"])).stdout.replaceAll(/\s+/g, " ")).toContain(
+    "found by id; all are when limits changes, because it has a total over all rows",
+  );
+  project.sql("limits", "SELECT 4 AS least");
+  expect((await project.run()).step("partly")).toMatchObject({ computed: "whole", rows: { total: 2 } });
+});
+
+test("a key that is stored outside the scope, a failed check and a failing cast come out as from the whole", async () => {
+  const project = always();
+  project.items(10);
+  project.sql("by_value", "-- key: n\n-- check: n < 100\nSELECT id, max(v) AS n FROM items GROUP BY id");
+  project.sql(
+    "numbers",
+    "SELECT (CASE WHEN v = 7 THEN 'x' ELSE v::VARCHAR END)::INT AS n FROM items i JOIN (SELECT unnest([1, 2, 3]) AS k) ON k = v",
+  );
+  await project.run();
+  for (const [value, check] of [
+    [5, "unique(n)"],
+    [100, "n < 100"],
+  ]) {
+    project.items(11, `if(id = 10, ${value}, id)`);
+    expect((await project.run([], 3)).problem("CHECK_FAILED").message).toContain(check);
+  }
+  project.items(11, "if(id = 10, 50, if(id = 7, 60, id))");
+  const run = await project.run();
+  expect(run.step("by_value")).toMatchObject({ computed: "changes", rows: { added: 2, deleted: 1, total: 11 } });
+  expect(run.step("numbers")).toMatchObject({ computed: "whole", rows: { unchanged: 3 } });
+});
+
+test("auto computes small inputs, large changes and wide scopes whole", async () => {
+  const project = new Project();
+  const names = ["doubled", "halves", "few"];
+  project.items(200_000);
+  project.sql("small", "SELECT 1 AS id");
+  project.sql("doubled", "-- key: id\nSELECT id, 2 * v AS v FROM items");
+  project.sql("halves", "SELECT id % 2 AS half FROM items");
+  project.sql("few", "FROM small");
+  await project.run();
+  project.items(200_001);
+  project.sql("small", "SELECT 2 AS id");
+  expect(computed(await project.run(), names)).toEqual(["changes", "whole", "whole"]);
+  project.items(200_001, "if(id < 20000, -id, id)");
+  expect(computed(await project.run(), ["doubled"])).toEqual(["whole"]);
+  expect(project.read(".croft/logs/doubled.log")).toContain("computed whole: too much of an input changed");
+
+  project.write("croft.json", JSON.stringify({ incrementalSql: "never" }));
+  project.items(200_002, "if(id < 20000, -id, id)");
+  expect(computed(await project.run(), ["doubled"])).toEqual(["whole"]);
+  project.write("croft.json", JSON.stringify({ incrementalSql: true }));
+  expect((await project.run([], 2)).problem("CONFIG_INVALID").message).toContain('"always" or "never"');
+});
+
+test("a gap in the log means whole, once: a new column, a restore, an edit from outside, a croft without a log", async () => {
+  const project = always();
+  let rows = [1, 2, 3].map((id) => ({ id, v: id }));
+  const expectRound = async (how, change) => {
+    rows = rows.map((row) => (row.id === 1 ? { ...row, v: row.v + 10 } : row));
+    project.records("s", rows);
+    await project.run(["s", "--only"]);
+    await change?.();
+    const run = await project.run(["sums"]);
+    expect(run.step("sums").computed, `${change}`).toBe(how);
+    expect(await project.rows("SELECT v, n FROM sums ORDER BY v")).toEqual(
+      await project.rows("SELECT v, count(*) FROM s GROUP BY v ORDER BY v"),
+    );
+  };
+  project.records("s", rows);
+  project.sql("sums", "SELECT v, count(*) AS n FROM s GROUP BY v");
+  await project.run();
+  const gaps = [
+    async () => {
+      rows[1].note = "new";
+      project.records("s", rows);
+      await project.run(["s", "--only"]);
+    },
+    async () => {
+      await confirmed(project, ["delete", "s"]);
+      await project.croft(["restore", "s"]);
+    },
+    () => changeElsewhere(project, "DELETE FROM s WHERE id = 3"),
+    // What the first release leaves after a write: no row in the log, and none of its fields in the state.
+    () =>
+      changeElsewhere(
+        project,
+        `DELETE FROM _croft."s:changes"; UPDATE _croft.tables SET state = json_merge_patch(state, '{"log": null}') WHERE name = 's'`,
+      ),
+  ];
+  for (const gap of gaps) {
+    await expectRound("whole", gap);
+    await project.run();
+    await expectRound("changes");
+  }
+});
