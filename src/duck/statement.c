@@ -31,12 +31,13 @@ static Rows *rows_begin(Db *db)
     return rows;
 }
 
+/* Dropping a stream waits for its running tasks, so until then it can still be interrupted. */
 void rows_free(Rows *rows)
 {
-    atomic_store(&rows->db->busy_since_us, 0);
     duckdb.destroy_data_chunk(&rows->chunk);
     duckdb.destroy_result(&rows->result);
     duckdb.destroy_prepare(&rows->statement);
+    atomic_store(&rows->db->busy_since_us, 0);
     g_free(rows->vectors);
     g_free(rows);
 }
