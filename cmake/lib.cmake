@@ -23,4 +23,19 @@ add_custom_command(
   COMMENT "Bundling the runtime"
   VERBATIM)
 
-add_custom_target(lib ALL DEPENDS "${LIB}/typescript/tsc" "${LIB}/runtime/main.js")
+# The npm package for apps, in both kinds of module.
+set(PACKAGE "${LIB}/package")
+configure_file(package/package.json.in "${PACKAGE}/package.json" @ONLY)
+file(GLOB PACKAGE_SOURCES CONFIGURE_DEPENDS package/*)
+add_custom_command(
+  OUTPUT "${PACKAGE}/read.js"
+  COMMAND cp package/read.d.ts package/README.md LICENSE "${PACKAGE}"
+  COMMAND cp package/read.d.ts "${PACKAGE}/read.d.cts"
+  COMMAND "${BUN}" build package/main.ts --target=node --format=cjs "--outfile=${PACKAGE}/read.cjs" > /dev/null
+  COMMAND "${BUN}" build package/main.ts --target=node "--outfile=${PACKAGE}/read.js" > /dev/null
+  DEPENDS ${PACKAGE_SOURCES} "${BUN}"
+  WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
+  COMMENT "Bundling the npm package"
+  VERBATIM)
+
+add_custom_target(lib ALL DEPENDS "${LIB}/typescript/tsc" "${LIB}/runtime/main.js" "${PACKAGE}/read.js")

@@ -272,11 +272,13 @@ test("a long SQL step keeps no one from looking, and Ctrl-C stops it", async () 
   await until(() => project.exists(".croft/logs/endless.log"));
   for (const args of [["status"], ["validate"], ["run", "--dry-run"]]) await project.croft(args);
   (await project.run(["--no-wait"], 4)).problem("ASSET_BUSY");
-  const query = onTerminal(project, ["query", "FROM brief"]);
-  await query.shows(/Waiting for another croft command/);
+  expect(await project.value("FROM brief")).toBe(1);
+  project.sql("later", "SELECT 2 AS n");
+  const waiting = onTerminal(project, ["run", "later"]);
+  await waiting.shows(/Waiting for another croft command/);
   run.kill("SIGINT");
-  expect([(await run.done).exit, await query.exited]).toEqual([130, 0]);
-  expect(query.text.match(/Waiting/g)).toHaveLength(1);
+  expect([(await run.done).exit, await waiting.exited]).toEqual([130, 0]);
+  expect(waiting.text.match(/Waiting/g)).toHaveLength(1);
 });
 
 test("a database that is cut short is called that", async () => {

@@ -5,7 +5,7 @@ import { expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { CHECKOUT, chance, mockApi, Project, useHarness } from "./harness.ts";
+import { CHECKOUT, chance, mockApi, Project, until, useHarness } from "./harness.ts";
 import { openElsewhere } from "./other_program.ts";
 import { confirmed } from "./paid_project.ts";
 import { at, fakeCrontab, fetching, refusal, ScheduledProject } from "./scheduled_project.ts";
@@ -91,7 +91,7 @@ async function withFault(project, args, fault, env = {}) {
   const log = new Project(null);
   const faults = { CROFT_FAULT_LOG: log.path("points"), ...(fault && { CROFT_FAULT: fault }) };
   const done = await project.plain([...args, "--json"], { binary, env: { ...env, ...faults } });
-  return { done, points: log.read("points").trim().split("\n") };
+  return { done, points: log.exists("points") ? log.read("points").trim().split("\n") : [] };
 }
 
 const asking = (args) => async (project) => ["confirm", (await project.croft(args, 5)).token];
@@ -221,6 +221,42 @@ test.each(Object.keys(SCENARIOS))(
       expect(new Set(bought).size, where).toBeLessThanOrEqual(clean.bought.length);
     }
     if (ALL) console.log(`${name}: ${clean.points.length} fault points, each as a kill and as a full disk`);
+  },
+  HOURS_MS,
+);
+
+test(
+  "after any fault in a run or a query that makes a replica, readers see whole tables",
+  async () => {
+    const project = new Project({ readCopy: true, concurrency: 1 });
+    let count = 1;
+    project.items(count);
+    await project.run();
+    const copyHas = async (...counts) => {
+      const whole = `SELECT if(count(*) IN (${counts}) AND max(v) + 1 = count(*), 1, error('torn')) FROM items`;
+      await (await openElsewhere({ path: () => project.path("warehouse.read.duckdb") }, "read_only", whole)).close();
+    };
+    async function update(fault) {
+      project.items(++count);
+      const { done, points } = await withFault(project, ["run"], fault);
+      if (fault?.startsWith("io") && points[Number(fault.slice(3)) - 1]?.startsWith("replica"))
+        expect(done.exit, done.stdout).toBe(0);
+      await copyHas(count - 1, count);
+      await project.run([], 0, { binary });
+      await copyHas(count);
+      return points;
+    }
+    for (const { mode, number } of faultsAt(await update(), "read copy")) await update(`${mode}:${number}`);
+
+    project.sql("slow", "SELECT sleep_ms(600000)::INTEGER AS n FROM items");
+    project.start(["run"]);
+    await until(() => project.exists("warehouse.duckdb") && project.exists(".croft/logs/slow.log"));
+    await until(async () => (await withFault(project, ["query", "FROM items"])).points.includes("replica.header"));
+    for (const number of ALL ? [1, 2, 3] : [2]) {
+      project.remove(".croft/replicas");
+      expect((await withFault(project, ["query", "FROM items"], `kill:${number}`)).done.exit).toBe(137);
+      expect(await project.value("SELECT count(*) FROM items")).toBe(count);
+    }
   },
   HOURS_MS,
 );

@@ -32,7 +32,8 @@ static void release(Operation *op, void (*release_project)(Project *))
         owned->release(owned->value);
     }
     g_array_unref(op->owned);
-    g_clear_pointer(&op->project, release_project);
+    if (!op->borrowed)
+        g_clear_pointer(&op->project, release_project);
     g_clear_pointer(&op->zone, g_time_zone_unref);
     consent_clear(&op->consent);
     json_decref(op->request);
@@ -122,6 +123,8 @@ ExitStatus operation_finish(Operation *op, GError **error)
 {
     if (op->project) {
         issue_token(op);
+        if (op->project->use == PROJECT_TO_WRITE)
+            project_update_replicas(op->project, op->problems);
         take_store_problems(op);
     }
     if (*error)

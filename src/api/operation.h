@@ -28,6 +28,7 @@ typedef struct {
     Consent consent;
     json_t *request;  /* what a token would carry out; NULL unless the operation may ask */
     Project *project; /* NULL until it is open */
+    bool borrowed;    /* the project outlives the operation */
     GTimeZone *zone;  /* held, because GLib reads a zone from disk anew whenever nobody holds it */
     GArray *owned;
     int64_t started_us;

@@ -139,9 +139,8 @@ static bool execute(QueryJob *job, GError **error)
     const char *text = OPERATION_OWN(op, text_to_run(job, session->db, select), g_free);
     if (!g_str_equal(text, select->text))
         job->result->sql = text;
-    g_autoptr(json_t) params = json_from_strings(request->params);
     int64_t limit = request->limit >= 0 ? request->limit : request->shown ? SHOWN_ROWS : 0;
-    Query query = {session->db, text, params, limit, request->shown ? project->secrets : NULL};
+    Query query = {session->db, text, request->params, limit, request->shown ? project->secrets : NULL};
     int64_t started_us = g_get_monotonic_time();
     g_autoptr(Columns) columns = query_columns(&query, error);
     if (!columns)
@@ -158,12 +157,13 @@ bool api_query(Operation *op, const QueryRequest *request, QueryResult *result, 
 {
     *result = (QueryResult){.sql = request->sql};
     QueryJob job = {.op = op, .request = request, .result = result, .writer = request->writer};
-    if ((request->output && !choose_file_format(&job, error)) || !prepare(&job, error))
+    if (!parameters_check(request->params, error) || (request->output && !choose_file_format(&job, error)) ||
+        !prepare(&job, error))
         return false;
     if (!execute(&job, error)) {
-        query_explain(
-            &(QueryContext){result->sql, strings_count(request->params) > 0, job.assets, job.warehouse},
-            *error);
+        query_explain(&(QueryContext){result->sql, json_array_size(request->params) > 0, job.assets,
+                                      .warehouse = job.warehouse},
+                      *error);
         return false;
     }
     operation_set(op, "rowCount", json_integer(result->total));

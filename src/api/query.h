@@ -7,9 +7,9 @@
 
 typedef struct {
     const char *sql;
-    Strings params;
-    bool preview;  /* read the last preview's tables in place of the live ones */
-    int64_t limit; /* 0 for all rows; negative for 50 of rows that are shown, and otherwise all */
+    const json_t *params; /* an array of scalars, for $1, $2 and so on; may be NULL */
+    bool preview;         /* read the last preview's tables in place of the live ones */
+    int64_t limit;        /* 0 for all rows; negative for 50 of rows that are shown, and otherwise all */
 
     /* Where the rows go: into a file, in the form that its ending names, or else through `writer`. */
     const char *output;

@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 
 enum {
     OPEN_FOLDERS = 16,
@@ -23,11 +22,14 @@ bool file_exists(const char *path)
 char *file_identity(const char *path)
 {
     struct stat info;
-    if (stat(path, &info) != 0)
-        return NULL;
-    return g_strdup_printf("%ju:%jd:%jd.%09ld:%jd.%09ld", (uintmax_t)info.st_ino, (intmax_t)info.st_size,
-                           (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec, (intmax_t)info.st_ctim.tv_sec,
-                           info.st_ctim.tv_nsec);
+    return stat(path, &info) == 0 ? file_identity_of(&info) : NULL;
+}
+
+char *file_identity_of(const struct stat *info)
+{
+    return g_strdup_printf("%ju:%jd:%jd.%09ld:%jd.%09ld", (uintmax_t)info->st_ino, (intmax_t)info->st_size,
+                           (intmax_t)info->st_mtim.tv_sec, info->st_mtim.tv_nsec,
+                           (intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
 }
 
 bool file_write(const char *path, const char *contents, gssize length, int mode, GError **error)
@@ -84,7 +86,7 @@ bool file_copy(const char *from, const char *to, GError **error)
     return source < 0 ? fail_errno(error, "read", from) : file_copy_fd(source, to, error);
 }
 
-static bool flush(const char *path, GError **error)
+bool file_flush(const char *path, GError **error)
 {
     g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
     return (fd >= 0 && fsync(fd) == 0) || fail_errno(error, "save", path);
@@ -93,8 +95,8 @@ static bool flush(const char *path, GError **error)
 bool file_move(const char *from, const char *to, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(to);
-    return flush(from, error) && fault_point("file.move", error) &&
-           (rename(from, to) == 0 || fail_errno(error, "create", to)) && flush(folder, error);
+    return file_flush(from, error) && fault_point("file.move", error) &&
+           (rename(from, to) == 0 || fail_errno(error, "create", to)) && file_flush(folder, error);
 }
 
 bool folder_make(const char *path, GError **error)

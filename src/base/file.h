@@ -3,6 +3,7 @@
 
 #include "base/problem.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* `g_auto(Fd) fd = open(…)` closes at the end of the scope. */
@@ -14,6 +15,7 @@ bool file_exists(const char *path);
 /* Inode, size and both change times as one string, which any write alters; NULL when there is no such file.
  */
 char *file_identity(const char *path);
+char *file_identity_of(const struct stat *info);
 
 /* Replaces the file's contents at once and durably. A length of -1 means a string. */
 bool file_write(const char *path, const char *contents, gssize length, int mode, GError **error);
@@ -26,6 +28,8 @@ bool reader_has_gone(const Problem *problem);
 /* Copies into a new file, with the same permissions. Call file_move to make the copy durable. */
 bool file_copy(const char *from, const char *to, GError **error);
 bool file_copy_fd(int from, const char *to, GError **error);
+
+bool file_flush(const char *path, GError **error);
 
 /* Flushes a file or folder, renames it over `to`, and flushes the rename. */
 bool file_move(const char *from, const char *to, GError **error);

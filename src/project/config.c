@@ -15,8 +15,9 @@ enum {
     MOST_THREADS = 1024
 };
 
-static const char *const KEYS[] = {"database", "timezone",       "memoryLimit", "threads", "concurrency",
-                                   "notify",   "incrementalSql", "keepChanges", NULL};
+static const char *const KEYS[] = {"database", "timezone",       "memoryLimit", "threads",  "concurrency",
+                                   "notify",   "incrementalSql", "keepChanges", "readCopy", "serve",
+                                   NULL};
 
 char *config_find_root(const char *folder, GError **error)
 {
@@ -180,6 +181,12 @@ static bool read_key(Config *config, const char *root, const char *key, const js
         return read_incremental_sql(config, value, error);
     if (g_str_equal(key, "keepChanges"))
         return read_keep_changes(config, value, error);
+    if (g_str_equal(key, "readCopy")) {
+        config->read_copy = json_is_true(value);
+        return json_is_boolean(value) || refuse(error, key, value, "true or false");
+    }
+    if (g_str_equal(key, "serve"))
+        return serve_config_read(&config->serve, value, error);
     g_autofree char *known = strings_join(KEYS, ", ");
     fail(error, PROBLEM_CONFIG_INVALID, CONFIG_FILE " does not take `%s`", key);
     problem_hint(*error, "Its keys are %s.", known);
@@ -232,6 +239,7 @@ Config *config_load(const char *root, GError **error)
     config->timezone = g_strdup("UTC");
     config->keep_changes_us = 7 * G_TIME_SPAN_DAY;
     config->concurrency = DEFAULT_CONCURRENCY;
+    serve_config_init(&config->serve);
     if (read_config(config, root, error))
         return g_steal_pointer(&config);
     problem_attribute(*error, NULL, CONFIG_FILE);
@@ -241,6 +249,7 @@ Config *config_load(const char *root, GError **error)
 
 void config_free(Config *config)
 {
+    serve_config_clear(&config->serve);
     g_free(config->database);
     g_free(config->timezone);
     g_free(config->memory_limit);

@@ -1,7 +1,7 @@
 /* croft.json. */
 #pragma once
 
-#include "base/problem.h"
+#include "project/serve_config.h"
 
 typedef enum {
     INCREMENTAL_AUTO,
@@ -19,6 +19,8 @@ typedef struct {
     bool desktop;
     IncrementalSql incremental_sql;
     int64_t keep_changes_us;
+    bool read_copy;
+    ServeConfig serve;
 } Config;
 
 /* The nearest folder at or above `folder` that holds croft.json, without links; else PROJECT_NOT_FOUND. */

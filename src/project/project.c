@@ -1,6 +1,8 @@
 #include "project/project.h"
 
 #include "base/file.h"
+#include "store/replica/pool.h"
+#include "store/replica/read_copy.h"
 
 #include <stdlib.h>
 
@@ -104,13 +106,34 @@ static char *database_path(const Project *project)
     return target ? g_canonicalize_filename(target, folder) : g_steal_pointer(&path);
 }
 
-static Duck *new_duck(const Project *project, ProjectUse use, const char *preview)
+void project_update_replicas(Project *project, Problems *warnings)
+{
+    const Primary *primary = warehouse_primary(project->warehouse);
+    g_autofree char *database = g_canonicalize_filename(project->config->database, project->root);
+    g_autofree char *path = read_copy_path(database);
+    g_autoptr(GError) error = NULL;
+    if (!project->config->read_copy) {
+        read_copy_abandon(primary, path);
+    } else if (!read_copy_update(primary, path, &project->policy, &error)) {
+        problem_fields(error)->severity = SEVERITY_WARNING;
+        problem_effect(error, "The read copy may be behind the tables, until the next run.");
+        problems_take(warnings, &error);
+    }
+    replica_pool_tidy(primary);
+}
+
+static Duck *new_duck(const Project *project, const char *preview, const char *replicas)
 {
     g_autofree char *files = g_build_filename(project->root, "files", NULL);
     g_autofree char *staged = project_asset_path(project, ASSET_PATH_STAGED, NULL);
     g_autofree char *spill = g_build_filename(project->scratch, "spill", NULL);
     g_autofree char *temp = g_strconcat(project->database, TEMP_SUFFIX, NULL);
     g_autofree char *preview_temp = g_strconcat(preview, TEMP_SUFFIX, NULL);
+    Strings folders[] = {
+        [PROJECT_TO_READ] = WORDS(project->scratch, replicas, files),
+        [PROJECT_TO_WRITE] = WORDS(project->scratch, files, project->trash, staged),
+        [PROJECT_TO_SERVE] = WORDS(project->scratch, replicas),
+    };
     return duck_new(&(DuckSettings){
         .timezone = project->config->timezone,
         .memory_limit = project->config->memory_limit,
@@ -118,14 +141,17 @@ static Duck *new_duck(const Project *project, ProjectUse use, const char *previe
         .root = project->root,
         .spill_folder = spill,
         .cancel = project->cancel,
-        .folders = (const char *[]){files, project->scratch, use == PROJECT_TO_WRITE ? project->trash : NULL,
-                                    staged, NULL},
+        .folders = folders[project->use],
         .databases = (const char *[]){project->database, temp, preview, preview_temp, NULL},
     });
 }
 
-static void open_stores(Project *project, ProjectUse use)
+static void open_stores(Project *project)
 {
+    static const ReadMode read_modes[] = {[PROJECT_TO_READ] = READ_UNLOCKED,
+                                          [PROJECT_TO_WRITE] = READ_LOCKED,
+                                          [PROJECT_TO_SERVE] = READ_REPLICATED};
+    g_autofree char *replicas = project_state_path(project, "replicas");
     g_autofree char *ledger = project_state_path(project, "ledger.sqlite");
     g_autofree char *lock = project_state_path(project, "locks/warehouse");
     g_autofree char *preview = project_state_path(project, "preview.duckdb");
@@ -133,9 +159,15 @@ static void open_stores(Project *project, ProjectUse use)
     project->database = database_path(project);
     project->trash = project_state_path(project, "trash");
     project->ledger = ledger_open(ledger);
-    project->duck = new_duck(project, use, preview);
-    WarehouseSettings settings = {"warehouse",   project->database,         lock,
-                                  project->duck, .ledger = project->ledger, .policy = &project->policy};
+    project->duck = new_duck(project, preview, replicas);
+    WarehouseSettings settings = {"warehouse",
+                                  project->database,
+                                  lock,
+                                  project->duck,
+                                  .ledger = project->ledger,
+                                  .policy = &project->policy,
+                                  .replica_folder = replicas,
+                                  .read_mode = read_modes[project->use]};
     project->warehouse = warehouse_new(&settings);
     settings = (WarehouseSettings){"preview",
                                    preview,
@@ -149,6 +181,7 @@ static void open_stores(Project *project, ProjectUse use)
 Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *policy, GError **error)
 {
     g_autoptr(Project) project = g_new0(Project, 1);
+    project->use = use;
     project->policy = *policy;
     project->cancel = policy->cancel;
     project->root = config_find_root(folder, error);
@@ -157,7 +190,7 @@ Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *poli
     if (!project->secrets || !open_scratch(project, error))
         return NULL;
     secrets_declare(project->secrets, WORDS(config_webhook_secret(project->config)));
-    open_stores(project, use);
+    open_stores(project);
     return g_steal_pointer(&project);
 }
 

@@ -9,9 +9,11 @@
 typedef enum {
     PROJECT_TO_READ,  /* SQL reaches the databases, files/ and the scratch folder */
     PROJECT_TO_WRITE, /* and the trash and staged work too */
+    PROJECT_TO_SERVE, /* not files/; a session may stay open, since it reads a replica */
 } ProjectUse;
 
 typedef struct {
+    ProjectUse use;
     char *root;
     char *database; /* the warehouse's absolute path */
     char *trash;    /* the trash's folder */
@@ -44,6 +46,10 @@ void project_abandon(Project *project);
 
 /* secrets_spare_name for these tables and their columns. Call it once the assets have loaded. */
 void project_spare_names(Project *project, States *states);
+
+/* For the end of an operation that may have written: brings the read copy up to date, or warns, and removes
+ * the replicas that nobody needs. */
+void project_update_replicas(Project *project, Problems *warnings);
 
 /* Removes the scratch folders of commands that were killed. */
 void project_tidy_scratch(const Project *project);

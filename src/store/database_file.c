@@ -4,14 +4,14 @@
 #include "base/file.h"
 #include "store/format.h"
 
-static char *log_path(const char *path)
+char *database_log_path(const char *path)
 {
     return g_strconcat(path, ".wal", NULL);
 }
 
 bool database_has_log(const char *path)
 {
-    g_autofree char *log = log_path(path);
+    g_autofree char *log = database_log_path(path);
     return file_exists(log);
 }
 
@@ -20,9 +20,22 @@ char *database_identity(const char *path)
     return database_has_log(path) ? NULL : file_identity(path);
 }
 
+static int64_t modified_us(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000 : 0;
+}
+
+int64_t database_written_us(const char *path)
+{
+    g_autofree char *log = database_log_path(path);
+    int64_t file_us = modified_us(path), log_us = modified_us(log);
+    return MAX(file_us, log_us);
+}
+
 void database_remove(const char *path)
 {
-    g_autofree char *log = log_path(path);
+    g_autofree char *log = database_log_path(path);
     path_remove(log);
     path_remove(path);
 }
@@ -53,7 +66,7 @@ static bool set_stray_log_aside(const char *path, Problems *warnings, GError **e
 {
     if (!database_has_log(path))
         return true;
-    g_autofree char *log = log_path(path);
+    g_autofree char *log = database_log_path(path);
     g_autofree char *aside = g_strdup_printf("%s.%" G_GINT64_FORMAT, log, g_get_real_time());
     if (!file_move(log, aside, error))
         return false;

@@ -12,11 +12,15 @@ typedef enum {
     ACCESS_WRITE,
 } Access;
 
+char *database_log_path(const char *path);
 bool database_has_log(const char *path);
 
 /* The identity of a database that is at rest. NULL when it is missing, or has a log beside it: a commit that
  * was followed by a kill changes only the log. */
 char *database_identity(const char *path);
+
+/* When it or its log was last written to; 0 when it is missing. */
+int64_t database_written_us(const char *path);
 
 /* Makes a file with croft's schema, which is never seen half made. `catalog` is a name that is not in use. */
 bool database_create(Db *db, const char *catalog, const char *path, Problems *warnings, GError **error);

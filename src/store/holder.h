@@ -7,6 +7,7 @@
 typedef struct {
     int pid; /* 0 when nobody stands in the way */
     bool writes;
+    bool is_query; /* one of croft's own, which reads the file without the warehouse lock */
 } Holder;
 
 /* Who would keep this process from opening the file for writing, or for reading. */
@@ -18,6 +19,9 @@ char *holder_describe(Holder holder);
 /* Waits a bounded time for the holders to go. A reader that stays is given in `left`. So is a writer, with
  * DB_HELD_BY_OTHER_PROGRAM; if `left` names that writer already, it is not waited for again. */
 bool holder_wait(const char *path, bool for_writing, Wait *wait, Holder *left, GError **error);
+
+/* Waits, however long, until no query holds the file. */
+bool holder_outwait_queries(const char *path, Wait *wait, GError **error);
 
 /* Puts a copy in the file's place. Those who read it go on reading the old one, whole. */
 bool holder_leave_behind(const char *path, GError **error);

@@ -6,11 +6,14 @@
 #include "store/format.h"
 #include "store/holder.h"
 #include "store/lock.h"
+#include "store/replica/block_map.h"
+#include "store/replica/pool.h"
 #include "store/state_cache.h"
 
 enum {
     BRIEF_WAIT_US = 2 * G_USEC_PER_SEC, /* for another croft's commit, even under no_wait */
     ATTACH_ATTEMPTS = 20,
+    REPLICA_LAG_US = 250 * 1000, /* a run of many small commits would have every query attach anew */
 
     /* Until a checkpoint, each table that was written holds a block of memory that cannot be spilled, and its
      * old block in the file cannot be used again. A checkpoint's cost grows with the number of tables. */
@@ -20,6 +23,7 @@ enum {
 
 struct Warehouse {
     WarehouseSettings settings;
+    Primary primary;
     GMutex commit_mutex; /* makes a commit and its new states one event. Taken before `mutex` */
     GMutex mutex;        /* guards all that follows */
     GCond session_ended;
@@ -28,7 +32,11 @@ struct Warehouse {
     Problems *problems;
 
     Db *db;
-    Lock *lock; /* held exactly while the file is attached */
+    bool attached;
+    Lock *lock;          /* NULL for a read that has given it up */
+    Lock *tracking;      /* of a write, for the block map */
+    ReplicaPin *replica; /* if that is what is attached */
+    int64_t written_us;  /* as of the attach */
     Access access;
     int commits;      /* since it was attached */
     StateCache cache; /* while attached, its states are the truth. A commit replaces them whole */
@@ -46,6 +54,9 @@ Warehouse *warehouse_new(const WarehouseSettings *settings)
     warehouse->settings = *settings;
     warehouse->settings.path = g_strdup(settings->path);
     warehouse->settings.lock_path = g_strdup(settings->lock_path);
+    warehouse->settings.replica_folder = g_strdup(settings->replica_folder);
+    warehouse->primary = (Primary){warehouse->settings.path, warehouse->settings.lock_path,
+                                   warehouse->settings.replica_folder};
     warehouse->cache = (StateCache){.path = warehouse->settings.path, .ledger = settings->ledger};
     warehouse->problems = problems_new();
     g_mutex_init(&warehouse->mutex);
@@ -56,7 +67,7 @@ Warehouse *warehouse_new(const WarehouseSettings *settings)
 
 void warehouse_free(Warehouse *warehouse)
 {
-    g_assert(!warehouse->lock);
+    g_assert(!warehouse->attached);
     g_clear_pointer(&warehouse->db, db_close);
     state_cache_replace(&warehouse->cache, NULL);
     g_ptr_array_unref(warehouse->problems);
@@ -66,12 +77,18 @@ void warehouse_free(Warehouse *warehouse)
     g_cond_clear(&warehouse->session_ended);
     g_free((char *)warehouse->settings.path);
     g_free((char *)warehouse->settings.lock_path);
+    g_free((char *)warehouse->settings.replica_folder);
     g_free(warehouse);
 }
 
 const WarehouseSettings *warehouse_settings(const Warehouse *warehouse)
 {
     return &warehouse->settings;
+}
+
+const Primary *warehouse_primary(const Warehouse *warehouse)
+{
+    return &warehouse->primary;
 }
 
 static Lock *take_lock(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
@@ -86,10 +103,16 @@ static Lock *take_lock(Warehouse *warehouse, Access access, const WaitPolicy *po
     return lock;
 }
 
-static bool leave_reader_behind(Warehouse *warehouse, GError **error)
+static bool leave_reader_behind(Warehouse *warehouse, Wait *wait, GError **error)
 {
-    if (!holder_leave_behind(warehouse->settings.path, error))
-        return false;
+    const char *path = warehouse->settings.path;
+    bool left = holder_leave_behind(path, error);
+    if (warehouse->holder.is_query && problem_is(*error, PROBLEM_DISK_FULL) && !wait->policy->no_wait) {
+        g_clear_error(error);
+        return holder_outwait_queries(path, wait, error);
+    }
+    if (!left || warehouse->holder.is_query)
+        return left;
     g_autofree char *who = holder_describe(warehouse->holder);
     if (!warehouse->warned_of_reader)
         problem_effect(
@@ -100,6 +123,18 @@ static bool leave_reader_behind(Warehouse *warehouse, GError **error)
     return true;
 }
 
+/* Attaches a file read-only, and checks its format. */
+static States *attach_for_states(Warehouse *warehouse, const char *path, bool *has_schema, GError **error)
+{
+    Db *db = warehouse->db;
+    const char *catalog = warehouse->settings.catalog;
+    g_autofree char *name = g_path_get_basename(warehouse->settings.path);
+    if (!database_attach(db, catalog, path, ACCESS_READ, error) ||
+        !format_check(db, catalog, name, has_schema, error))
+        return NULL;
+    return *has_schema ? format_read_states(db, catalog, error) : states_new();
+}
+
 /* A file that croft has not seen in this state is opened read-only, since it may have to be refused
  * untouched.
  */
@@ -107,11 +142,7 @@ static bool read_states(Warehouse *warehouse, bool *has_schema, GError **error)
 {
     Db *db = warehouse->db;
     const char *catalog = warehouse->settings.catalog;
-    g_autofree char *name = g_path_get_basename(warehouse->settings.path);
-    if (!database_attach(db, catalog, warehouse->settings.path, ACCESS_READ, error) ||
-        !format_check(db, catalog, name, has_schema, error))
-        return false;
-    g_autoptr(States) states = *has_schema ? format_read_states(db, catalog, error) : states_new();
+    g_autoptr(States) states = attach_for_states(warehouse, warehouse->settings.path, has_schema, error);
     if (!states || !audit_tables(db, catalog, states, error))
         return false;
     state_cache_replace(&warehouse->cache, g_steal_pointer(&states));
@@ -134,10 +165,12 @@ static bool try_attach(Warehouse *warehouse, Access access, Wait *wait, GError *
     if (warehouse->uncacheable)
         return db_run(db, error, "ATTACH ':memory:' AS %I", catalog);
 
-    if ((warehouse->holder.pid && !leave_reader_behind(warehouse, error)) ||
+    if ((warehouse->holder.pid && !leave_reader_behind(warehouse, wait, error)) ||
         (!exists && !database_create(db, catalog, path, warehouse->problems, error)) ||
-        (!known && !read_states(warehouse, &has_schema, error)) ||
-        !database_attach(db, catalog, path, access, error) ||
+        (!known && !read_states(warehouse, &has_schema, error)))
+        return false;
+    warehouse->tracking = writes ? block_map_begin_write(&warehouse->primary) : NULL;
+    if (!database_attach(db, catalog, path, access, error) ||
         (writes && !format_create(db, catalog, has_schema, error)))
         return false;
 
@@ -148,10 +181,8 @@ static bool try_attach(Warehouse *warehouse, Access access, Wait *wait, GError *
     return true;
 }
 
-static bool attach(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
+static bool attach_file(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
 {
-    if (!warehouse->db && !(warehouse->db = db_connect(warehouse->settings.duck, error)))
-        return false;
     g_autoptr(Lock) lock = take_lock(warehouse, access, policy, error);
     if (!lock)
         return false;
@@ -159,15 +190,57 @@ static bool attach(Warehouse *warehouse, Access access, const WaitPolicy *policy
     Wait wait = wait_begin(policy);
     for (int attempt = 1; !try_attach(warehouse, access, &wait, error); attempt++) {
         database_detach(warehouse->db, warehouse->settings.catalog, false, error);
+        g_clear_pointer(&warehouse->tracking, lock_release);
         if (attempt == ATTACH_ATTEMPTS || warehouse->holder.writes ||
             !problem_is(*error, PROBLEM_DB_HELD_BY_OTHER_PROGRAM))
             return false;
         g_clear_error(error);
     }
-    warehouse->lock = g_steal_pointer(&lock);
+    warehouse->written_us = database_written_us(warehouse->settings.path);
+    if (access == ACCESS_WRITE || warehouse->settings.read_mode == READ_LOCKED)
+        warehouse->lock = g_steal_pointer(&lock);
+    return true;
+}
+
+/* What keeps this from working is left for attach_file to meet, or to do without. */
+static bool attach_replica(Warehouse *warehouse, const WaitPolicy *policy, bool only_while_written)
+{
+    g_autoptr(GError) error = NULL;
+    int64_t lag_us = warehouse->settings.read_mode == READ_REPLICATED ? REPLICA_LAG_US : 0;
+    g_autoptr(ReplicaPin) pin =
+        replica_pool_pin(&warehouse->primary, policy, lag_us, only_while_written, &error);
+    bool has_schema = false;
+    States *states = pin ? attach_for_states(warehouse, pin->path, &has_schema, &error) : NULL;
+    if (!states)
+        return database_detach(warehouse->db, warehouse->settings.catalog, false, &error);
+    state_cache_replace(&warehouse->cache, states);
+    warehouse->uncacheable = false;
+    warehouse->written_us = replica_written_us(pin->note);
+    warehouse->replica = g_steal_pointer(&pin);
+    return true;
+}
+
+/* Copying is a way to spend the wait: it is given up when the write ends first, but only once. */
+static bool read_replica(Warehouse *warehouse, const WaitPolicy *policy)
+{
+    ReadMode mode = policy->no_wait ? READ_LOCKED : warehouse->settings.read_mode;
+    if (mode == READ_REPLICATED)
+        return attach_replica(warehouse, policy, false);
+    for (int attempt = 0; mode == READ_UNLOCKED && attempt < 2; attempt++)
+        if (primary_is_being_written(&warehouse->primary) && attach_replica(warehouse, policy, attempt == 0))
+            return true;
+    return false;
+}
+
+static bool attach(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
+{
+    if (!warehouse->db && !(warehouse->db = db_connect(warehouse->settings.duck, error)))
+        return false;
+    warehouse->attached = (access == ACCESS_READ && read_replica(warehouse, policy)) ||
+                          attach_file(warehouse, access, policy, error);
     warehouse->access = access;
     warehouse->commits = 0;
-    return true;
+    return warehouse->attached;
 }
 
 /* Takes the error of a checkpoint, which loses nothing, as a warning. */
@@ -194,7 +267,12 @@ static void detach(Warehouse *warehouse)
         database_detach(warehouse->db, warehouse->settings.catalog, false, &error);
         warn_of_checkpoint(warehouse, &error);
     }
-    if (detached && !warehouse->uncacheable)
+    warehouse->attached = false;
+    block_map_end_write(&warehouse->primary, g_steal_pointer(&warehouse->tracking));
+    g_clear_pointer(&warehouse->replica, replica_unpin);
+    if (!lock)
+        replica_pool_tidy(&warehouse->primary);
+    if (lock && detached && !warehouse->uncacheable)
         state_cache_save(&warehouse->cache, wrote);
     else
         state_cache_replace(&warehouse->cache, g_hash_table_ref(warehouse->cache.states));
@@ -206,25 +284,25 @@ static bool must_detach(const Warehouse *warehouse)
     bool limited = duck_has_memory_limit(warehouse->settings.duck);
     return warehouse->uncacheable ||
            warehouse->commits >= (limited ? COMMITS_PER_CHECKPOINT_UNDER_LIMIT : COMMITS_PER_CHECKPOINT) ||
-           lock_has_queue(warehouse->settings.lock_path);
+           (warehouse->lock && lock_has_queue(warehouse->settings.lock_path));
 }
 
 static void detach_if_idle(Warehouse *warehouse)
 {
-    if (warehouse->lock && warehouse->sessions == 0 && (warehouse->holds == 0 || must_detach(warehouse)))
+    if (warehouse->attached && warehouse->sessions == 0 && (warehouse->holds == 0 || must_detach(warehouse)))
         detach(warehouse);
 }
 
 static bool enter(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
-    while (warehouse->lock && (warehouse->access < access || must_detach(warehouse))) {
+    while (warehouse->attached && (warehouse->access < access || must_detach(warehouse))) {
         if (warehouse->sessions > 0)
             g_cond_wait(&warehouse->session_ended, &warehouse->mutex);
         else
             detach(warehouse);
     }
-    if (!warehouse->lock && !attach(warehouse, access, policy, error))
+    if (!warehouse->attached && !attach(warehouse, access, policy, error))
         return false;
     warehouse->sessions++;
     return true;
@@ -241,6 +319,23 @@ void warehouse_leave(Warehouse *warehouse)
     warehouse->sessions--;
     detach_if_idle(warehouse);
     g_cond_broadcast(&warehouse->session_ended);
+}
+
+bool warehouse_reads_replica(const Warehouse *warehouse)
+{
+    return warehouse->replica != NULL;
+}
+
+bool warehouse_replica_is_current(const Warehouse *warehouse)
+{
+    g_autoptr(GError) gone = NULL;
+    g_autoptr(PrimaryView) view = warehouse->replica ? primary_view(&warehouse->primary, &gone) : NULL;
+    return view && replica_is_current(&warehouse->primary, warehouse->replica->note, view, REPLICA_LAG_US);
+}
+
+int64_t warehouse_written_us(const Warehouse *warehouse)
+{
+    return warehouse->written_us;
 }
 
 void warehouse_hold(Warehouse *warehouse)
@@ -262,7 +357,7 @@ static States *cached_states(Warehouse *warehouse, bool outdated)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warehouse->mutex);
     StateCache *cache = &warehouse->cache;
     bool usable =
-        warehouse->lock || state_cache_validate(cache) ||
+        warehouse->attached || state_cache_validate(cache) ||
         (outdated && cache->states &&
          (lock_is_held(warehouse->settings.lock_path, false) || holder_find(cache->path, false).pid));
     return usable ? g_hash_table_ref(cache->states) : NULL;

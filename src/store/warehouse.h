@@ -5,6 +5,8 @@
  * Invariants:
  * - The file is attached only while a session or a hold is open, and under the warehouse lock: shared for
  *   reading, exclusive for writing. Nobody keeps a session while asset code or the network runs.
+ * - An operation that only reads is the exception (ReadMode). It attaches a replica rather than wait for the
+ *   lock, and gives the lock up once it has attached, so that a writer can leave it behind.
  * - The state cache is saved under that lock. When it does not hold, the states are read from the file, and
  *   each table is compared with its state.
  * - Threads may have sessions at once, but a thread has one at a time. */
@@ -13,9 +15,16 @@
 #include "base/wait.h"
 #include "store/database_file.h"
 #include "store/ledger.h"
+#include "store/replica/primary.h"
 #include "store/state.h"
 
 typedef struct Warehouse Warehouse;
+
+typedef enum {
+    READ_LOCKED,     /* a read waits for a write, and a write for it */
+    READ_UNLOCKED,   /* it reads the file, or a replica while the file is being written */
+    READ_REPLICATED, /* it reads a replica, so that it can stay attached for as long as that is current */
+} ReadMode;
 
 typedef struct {
     const char *catalog; /* its name in SQL */
@@ -24,15 +33,18 @@ typedef struct {
     Duck *duck;
     Ledger *ledger; /* for the state cache; may be NULL */
     const WaitPolicy *policy;
+    const char *replica_folder; /* NULL for no replicas, which goes with READ_LOCKED */
+    ReadMode read_mode;         /* where no replica can be made, as on a full disk, a read waits */
 
     /* Makes it an overlay: it writes its own file, and reads from this one a table that it lacks. */
     Warehouse *base;
 } WarehouseSettings;
 
-/* Touches nothing until it is used. The two paths are copied, and the rest must outlive it. */
+/* Touches nothing until it is used. The paths are copied, and the rest must outlive it. */
 Warehouse *warehouse_new(const WarehouseSettings *settings);
 void warehouse_free(Warehouse *warehouse);
 const WarehouseSettings *warehouse_settings(const Warehouse *warehouse);
+const Primary *warehouse_primary(const Warehouse *warehouse);
 
 /* The states as they are now. Starts no DuckDB while the cache holds. */
 States *warehouse_states(Warehouse *warehouse, GError **error);
@@ -57,6 +69,12 @@ GStrv warehouse_extended(Warehouse *warehouse);
 
 /* Moves what the warehouse has to tell, such as READER_LEFT_BEHIND, to the list. */
 void warehouse_take_problems(Warehouse *warehouse, Problems *problems);
+
+/* For an open session: whether it reads a replica, whether that is still current, and when what it reads was
+ * written. */
+bool warehouse_reads_replica(const Warehouse *warehouse);
+bool warehouse_replica_is_current(const Warehouse *warehouse);
+int64_t warehouse_written_us(const Warehouse *warehouse);
 
 /* The rest is for sessions. The file is attached from enter to leave, and asking for states cannot fail. */
 bool warehouse_enter(Warehouse *warehouse, Access access, GError **error);

@@ -10,26 +10,43 @@ enum {
     DIGITS_OF_A_DOUBLE = 15
 };
 
-/* What run/host/export.c hands to asset code. A type that is not here arrives as text. */
+/* Who reads the rows. */
+typedef enum {
+    FOR_ASSETS, /* what run/host/export.c hands to asset code */
+    FOR_APPS,   /* what api/query/value_sql.c writes */
+} Audience;
+
+/* By Audience. A type that is not here arrives as text. */
 static const struct {
     const char *name;
-    const char *typescript;
+    const char *typescript[2];
 } SCALARS[] = {
-    {"BOOLEAN", "boolean"}, {"TINYINT", "number"},         {"SMALLINT", "number"},
-    {"INTEGER", "number"},  {"UTINYINT", "number"},        {"USMALLINT", "number"},
-    {"UINTEGER", "number"}, {"BIGINT", "number | bigint"}, {"UBIGINT", "number | bigint"},
-    {"HUGEINT", "bigint"},  {"UHUGEINT", "bigint"},        {"BIGNUM", "bigint"},
-    {"FLOAT", "number"},    {"DOUBLE", "number"},          {"BLOB", "Uint8Array"},
-    {"JSON", "unknown"},    {"VARIANT", "unknown"},
+    {"BOOLEAN", {"boolean", "boolean"}},
+    {"TINYINT", {"number", "number"}},
+    {"SMALLINT", {"number", "number"}},
+    {"INTEGER", {"number", "number"}},
+    {"UTINYINT", {"number", "number"}},
+    {"USMALLINT", {"number", "number"}},
+    {"UINTEGER", {"number", "number"}},
+    {"BIGINT", {"number | bigint", "number | `${bigint}`"}},
+    {"UBIGINT", {"number | bigint", "number | `${bigint}`"}},
+    {"HUGEINT", {"bigint", "string"}},
+    {"UHUGEINT", {"bigint", "string"}},
+    {"BIGNUM", {"bigint", "string"}},
+    {"FLOAT", {"number", "number"}},
+    {"DOUBLE", {"number", "number"}},
+    {"BLOB", {"Uint8Array", "string"}},
+    {"JSON", {"unknown", "unknown"}},
+    {"VARIANT", {"unknown", "unknown"}},
 };
 
-static const char *scalar_type(const Type *type)
+static const char *scalar_type(const Type *type, Audience audience)
 {
-    if (g_str_equal(type->name, "DECIMAL") && type->precision <= DIGITS_OF_A_DOUBLE)
+    if (audience == FOR_ASSETS && g_str_equal(type->name, "DECIMAL") && type->precision <= DIGITS_OF_A_DOUBLE)
         return "number";
     for (size_t i = 0; i < G_N_ELEMENTS(SCALARS); i++)
         if (g_str_equal(type->name, SCALARS[i].name))
-            return SCALARS[i].typescript;
+            return SCALARS[i].typescript[audience];
     return "string";
 }
 
@@ -44,9 +61,9 @@ static void append_literal(GString *out, const char *text)
     g_string_append(out, literal->str);
 }
 
-static void append_type(GString *out, const Type *type, bool nullable);
+static void append_type(GString *out, const Type *type, Audience audience, bool nullable);
 
-static void append_members(GString *out, const Type *type)
+static void append_members(GString *out, const Type *type, Audience audience)
 {
     g_string_append(out, type->shape == TYPE_TUPLE ? "[" : "{ ");
     FOR_EACH (const Type, member, type->members) {
@@ -55,34 +72,34 @@ static void append_members(GString *out, const Type *type)
             append_literal(out, member->label);
             g_string_append(out, type->shape == TYPE_UNION ? "?: " : ": ");
         }
-        append_type(out, member, true);
+        append_type(out, member, audience, true);
     }
     g_string_append(out, type->shape == TYPE_TUPLE ? "]" : " }");
 }
 
-static void append_type(GString *out, const Type *type, bool nullable)
+static void append_type(GString *out, const Type *type, Audience audience, bool nullable)
 {
     if (type->shape == TYPE_SCALAR) {
-        g_string_append(out, scalar_type(type));
-        nullable = nullable && !g_str_equal(scalar_type(type), "unknown");
+        g_string_append(out, scalar_type(type, audience));
+        nullable = nullable && !g_str_equal(scalar_type(type, audience), "unknown");
     } else if (type->shape == TYPE_LIST || type->shape == TYPE_MAP) {
         /* An item can be NULL, but so seldom that `number[]` serves better than the whole truth. */
         g_string_append(out, type->shape == TYPE_LIST ? "Array<" : "Record<string, ");
-        append_type(out, type->members->pdata[type->members->len - 1], type->shape == TYPE_MAP);
+        append_type(out, type->members->pdata[type->members->len - 1], audience, type->shape == TYPE_MAP);
         g_string_append(out, ">");
     } else {
-        append_members(out, type);
+        append_members(out, type, audience);
     }
     g_string_append(out, nullable ? " | null" : "");
 }
 
-static void append_column(GString *out, const Column *column, bool nullable)
+static void append_column(GString *out, const Column *column, Audience audience, bool nullable)
 {
     g_autoptr(Type) type = type_parse(column->type);
     g_string_append(out, "      ");
     append_literal(out, column->name);
     g_string_append(out, ": ");
-    append_type(out, type, nullable);
+    append_type(out, type, audience, nullable);
     g_string_append(out, ";\n");
 }
 
@@ -99,21 +116,32 @@ static bool write_if_changed(const Project *project, const char *name, const cha
            (g_file_set_contents_full(path, text, -1, flags, 0666, error) || fail_as(error, PROBLEM_IO_ERROR));
 }
 
-bool row_types_write(const Project *project, const char *table, const Columns *columns, Strings key,
-                     GError **error)
+static void append_table(GString *out, const char *table, const Columns *columns, Strings key,
+                         Audience audience)
 {
     g_autoptr(GHashTable) key_columns = g_hash_table_new(NULL, NULL);
     FOR_EACH_STRING (name, key)
         g_hash_table_add(key_columns, (gpointer)columns_find(columns, name));
 
-    g_autoptr(GString) out = g_string_new(NOTICE MODULE "  interface Tables {\n    ");
+    g_string_append(out, "    ");
     append_literal(out, table);
     g_string_append(out, ": {\n");
     FOR_EACH (const Column, column, columns)
-        append_column(out, column, !g_hash_table_contains(key_columns, column));
+        append_column(out, column, audience, !g_hash_table_contains(key_columns, column));
     if (!columns_find(columns, STAMP_COLUMN))
-        append_column(out, &(Column){STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE"}, false);
-    g_string_append(out, "    };\n  }\n}\n");
+        append_column(out, &(Column){STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE"}, audience, false);
+    g_string_append(out, "    };\n");
+}
+
+/* That for apps is global, since declaring their module here would hide the package's own types. */
+bool row_types_write(const Project *project, const char *table, const Columns *columns, Strings key,
+                     GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NOTICE MODULE "  interface Tables {\n");
+    append_table(out, table, columns, key, FOR_ASSETS);
+    g_string_append(out, "  }\n}\n\n// For \"@zabaca/croft/read\".\ninterface CroftServedTables {\n");
+    append_table(out, table, columns, key, FOR_APPS);
+    g_string_append(out, "}\n");
     return write_if_changed(project, table, out->str, error);
 }
 

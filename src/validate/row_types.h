@@ -1,7 +1,7 @@
 /* The generated files in .croft/types/, by which an editor and tsc know croft's API and each input's rows
  * with nothing installed:
  *
- *     NAME.d.ts     a table's row type, added to the interface `Tables`
+ *     NAME.d.ts     a table's row type, added to the interface `Tables`, and to its like for apps
  *     _croft.d.ts   the module "@zabaca/croft"
  *     _bun.d.ts     a reference to the types of Bun that came with croft
  *

@@ -54,8 +54,11 @@ static void explain_parameters(const QueryContext *query, Problem *problem)
     if (gap)
         problem_reword(problem, "the SQL's parameters are not numbered from $1 without a gap");
     if (gap || g_str_has_prefix(problem->message, "the SQL takes "))
-        problem_hint(problem, "Give --param once for each of $1, $2 and so on. In a shell, put single quotes "
-                              "around such SQL.");
+        problem_hint(problem,
+                     query->served
+                         ? "Give `params` one value for each of $1, $2 and so on."
+                         : "Give --param once for each of $1, $2 and so on. In a shell, put single quotes "
+                           "around such SQL.");
     if (query->has_params && strstr(problem->message, "STRING_LITERAL"))
         problem_hint(problem, "A parameter is text. Cast it, as in `$1::DATE` or `$1::INTEGER`.");
 }
@@ -63,7 +66,12 @@ static void explain_parameters(const QueryContext *query, Problem *problem)
 void query_explain(const QueryContext *query, Problem *problem)
 {
     explain_binding(problem, query->sql);
-    explain_lone_word(query, problem);
+    if (!query->served)
+        explain_lone_word(query, problem);
+    if (query->served && problem_is(problem, PROBLEM_QUERY_PATH_DENIED)) {
+        problem_reword(problem, "a served query reads tables, and no files");
+        problem_hint(problem, "Load the file with an ingest (`croft new file NAME`), and read its table.");
+    }
     if (problem_is(problem, PROBLEM_UNKNOWN_TABLE))
         explain_unknown_table(query, problem);
     if (problem_is(problem, PROBLEM_INTERRUPTED))

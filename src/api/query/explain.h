@@ -9,6 +9,7 @@ typedef struct {
     bool has_params;
     const GPtrArray *assets;
     Warehouse *warehouse;
+    bool served; /* it came from a program, and not from a command line */
 } QueryContext;
 
 void query_explain(const QueryContext *query, Problem *problem);

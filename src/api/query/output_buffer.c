@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/fault.h"
 #include "base/file.h"
+#include "base/units.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -22,6 +23,7 @@ struct OutputBuffer {
     int reader_fd;
     GString *buffer;
     size_t saved, sent;
+    size_t most_bytes; /* of one without a path */
 };
 
 OutputBuffer *output_buffer_new(const char *path, int reader_fd)
@@ -29,6 +31,13 @@ OutputBuffer *output_buffer_new(const char *path, int reader_fd)
     OutputBuffer *output = g_new(OutputBuffer, 1);
     *output = (OutputBuffer){
         .path = g_strdup(path), .fd = -1, .reader_fd = reader_fd, .buffer = g_string_new(NULL)};
+    return output;
+}
+
+OutputBuffer *output_buffer_new_bounded(size_t most_bytes)
+{
+    OutputBuffer *output = output_buffer_new(NULL, -1);
+    output->most_bytes = most_bytes;
     return output;
 }
 
@@ -91,8 +100,17 @@ static bool has_unsent(const OutputBuffer *output)
     return output->sent < output->saved + output->buffer->len;
 }
 
+static bool fail_too_long(const OutputBuffer *output, GError **error)
+{
+    g_autofree char *size = size_text((int64_t)output->most_bytes);
+    fail(error, PROBLEM_QUERY_TOO_MANY_ROWS, "the query's rows take more than %s", size);
+    return problem_hint(*error, "Select fewer rows or columns, or raise `serve.maxBytes` in croft.json.");
+}
+
 bool output_buffer_settle(OutputBuffer *output, GError **error)
 {
+    if (!output->path)
+        return output->buffer->len <= output->most_bytes || fail_too_long(output, error);
     if (output->buffer->len < BUFFER_BYTES)
         return true;
     while (output->reader_fd >= 0 && has_unsent(output) && reader_is_ready(output->reader_fd, 0))

@@ -8,6 +8,9 @@ typedef struct OutputBuffer OutputBuffer;
 /* Nothing is created at `path` while the output is short. Once it is long, `reader_fd` gets as much as it
  * takes without waiting, so that `| head` ends a large query early. It is -1 for no reader yet. */
 OutputBuffer *output_buffer_new(const char *path, int reader_fd);
+
+/* One that stays in memory, and fails with QUERY_TOO_MANY_ROWS when it has grown past `most_bytes`. */
+OutputBuffer *output_buffer_new_bounded(size_t most_bytes);
 void output_buffer_free(OutputBuffer *output);
 
 /* Append to this, and call output_buffer_settle now and then. */

@@ -13,13 +13,14 @@ enum {
 /* One place where a parameter stands. */
 typedef struct {
     const char *start, *end;
-    const char *value;
+    const char *value; /* NULL unless it is text */
     bool cast;
 } Use;
 
 static bool is_number(const char *value)
 {
-    return g_regex_match_simple("^[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]+)?\\z", value, 0, 0);
+    return value &&
+           g_regex_match_simple("^[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]+)?\\z", value, 0, 0);
 }
 
 /* The type that the number would have as a literal. */
@@ -38,10 +39,10 @@ static char *number_type(const char *number)
 }
 
 /* Of Use: each $1 and ? that has a value. Numbers in arithmetic are marked for a cast. */
-static GArray *find_uses(const char *select, Strings values)
+static GArray *find_uses(const char *select, const json_t *values)
 {
     GArray *uses = g_array_new(FALSE, FALSE, sizeof(Use));
-    guint64 count = (guint64)strings_count(values), highest = 0;
+    guint64 count = json_array_size(values), highest = 0;
     bool after_operator = false;
     FOR_EACH_TOKEN (token, select) {
         char *end = NULL;
@@ -50,7 +51,8 @@ static GArray *find_uses(const char *select, Strings values)
             number = g_ascii_strtoull(token.end, &end, 10);
         highest = MAX(highest, number);
         if (number >= 1 && number <= count) {
-            Use use = {token.start, end ? end : token.end, .value = values[number - 1]};
+            const json_t *value = json_array_get(values, number - 1);
+            Use use = {token.start, end ? end : token.end, .value = json_string_value(value)};
             Token next = token_first(use.end);
             use.cast = (after_operator || token_is(next, "+ - * / %")) && !token_is(next, ":") &&
                        is_number(use.value);
@@ -70,7 +72,7 @@ static char *spell(const char *select, const GArray *uses, const Use *probed)
         const Use *use = &g_array_index(uses, Use, i);
         g_string_append_len(sql, rest, (probed ? use->start : use->end) - rest);
         if (probed)
-            sql_append(sql, use == probed ? " $1 " : " %L ", use->value);
+            sql_append(sql, use == probed ? " $1 " : use->value ? " %L " : " NULL ", use->value);
         g_autofree char *type = use->cast ? number_type(use->value) : NULL;
         if (type)
             sql_append(sql, "::%s", type);
@@ -79,12 +81,29 @@ static char *spell(const char *select, const GArray *uses, const Use *probed)
     return g_string_free(g_string_append(sql, rest), FALSE);
 }
 
-char *parameters_cast_numbers(Db *db, const char *select, Strings values)
+bool parameters_check(const json_t *values, GError **error)
+{
+    if (values && !json_is_array(values)) {
+        fail(error, PROBLEM_USAGE_ERROR, "the parameters are not a JSON array");
+        return problem_hint(*error, "Write them as [7, \"north\", null], for $1, $2 and $3.");
+    }
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const json_t *value = json_array_get(values, i);
+        if (json_is_array(value) || json_is_object(value)) {
+            fail(error, PROBLEM_USAGE_ERROR, "$%zu is not text, a number, a boolean or null", i + 1);
+            return problem_hint(*error, "Pass its JSON as text, and cast it: `id IN $%zu::JSON::BIGINT[]`.",
+                                i + 1);
+        }
+    }
+    return true;
+}
+
+char *parameters_cast_numbers(Db *db, const char *select, const json_t *values)
 {
     g_autoptr(GArray) uses = find_uses(select, values);
     for (guint i = 0; i < uses->len; i++) {
         Use *use = &g_array_index(uses, Use, i);
-        if (use->cast || !strpbrk(use->value, ".eE") || !is_number(use->value))
+        if (use->cast || !use->value || !strpbrk(use->value, ".eE") || !is_number(use->value))
             continue;
         g_autofree char *probe = spell(select, uses, use);
         use->cast = db_parameter_is_rounded(db, probe);

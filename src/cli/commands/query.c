@@ -30,12 +30,29 @@ static bool enter_project(const Invocation *call, GError **error)
     return !root || chdir(root) == 0 || fail_errno(error, "enter", root);
 }
 
+static json_t *read_params(const Invocation *call, GError **error)
+{
+    const char *json = invocation_text(call, "params");
+    if (!json)
+        return json_from_strings(invocation_texts(call, "param"));
+    if (invocation_flag(call, "param")) {
+        fail(error, PROBLEM_USAGE_ERROR, "--param and --params cannot be given together");
+        return NULL;
+    }
+    json_error_t cause;
+    json_t *params = json_loads(json, JSON_DECODE_ANY | JSON_ALLOW_NUL, &cause);
+    if (!params)
+        fail(error, PROBLEM_USAGE_ERROR, "--params is not valid JSON: %s", cause.text);
+    return params;
+}
+
 static bool query(Invocation *call, GError **error)
 {
     const char *argument = call->arguments[0];
     call->source =
         g_str_equal(argument, "-") ? input_read_all("the SQL", call->op->cancel, error) : g_strdup(argument);
-    if (!call->source || !enter_project(call, error))
+    g_autoptr(json_t) params = call->source ? read_params(call, error) : NULL;
+    if (!params || !enter_project(call, error))
         return false;
 
     const char *output = invocation_text(call, "output");
@@ -47,7 +64,7 @@ static bool query(Invocation *call, GError **error)
     text.spell = call->out->terminal ? spell : NULL;
     QueryRequest request = {
         .sql = call->source,
-        .params = invocation_texts(call, "param"),
+        .params = params,
         .preview = invocation_flag(call, "preview"),
         .limit = invocation_count(call, "limit", -1),
         .output = output,
@@ -86,6 +103,7 @@ const Command command_query = {
     .surplus_hint = "Put quotes around the SQL: `croft query \"SELECT * FROM example_sales\"`.",
     .options =
         OPTIONS({"param", "VALUE", .help = "the value of $1; give it again for $2, and so on"},
+                {"params", "JSON", .help = "all the values with their types, as a JSON array"},
                 {"preview", .help = "read the last preview's tables in place of the live ones"},
                 {"limit", "N", "give at most N rows; 0 for all", .kind = WORD_COUNT},
                 {"format", "FORMAT", "how to print the rows", WORD_CHOICE, WORDS("table", "csv", "ndjson")},

@@ -1,0 +1,200 @@
+#include "api/query_service.h"
+
+#include "api/query/explain.h"
+#include "api/query/parameters.h"
+#include "api/query/row_writer.h"
+#include "api/query/shape_cache.h"
+#include "base/units.h"
+#include "base/words.h"
+#include "project/assets.h"
+#include "project/edits.h"
+
+enum {
+    DEFAULT_LIMIT = 10000,
+    ASSETS_FRESH_US = G_USEC_PER_SEC, /* unless a table has changed */
+};
+
+struct QueryService {
+    char *folder;
+    Project *project; /* NULL until it has opened */
+    GTimeZone *zone;  /* held, as in Operation */
+    char *settings;   /* their identity when it did; NULL to open it again */
+
+    GPtrArray *assets; /* for the secrets that they declare, and for hints */
+    char *sources;
+    int64_t sources_seen_us;
+
+    Session *session;
+    ShapeCache *shapes;
+};
+
+QueryService *query_service_new(const char *folder)
+{
+    QueryService *service = g_new(QueryService, 1);
+    *service = (QueryService){.folder = g_strdup(folder), .shapes = shape_cache_new()};
+    return service;
+}
+
+static void close_project(QueryService *service)
+{
+    g_clear_pointer(&service->session, session_close);
+    g_clear_pointer(&service->assets, g_ptr_array_unref);
+    g_clear_pointer(&service->project, project_close);
+    g_clear_pointer(&service->zone, g_time_zone_unref);
+    g_clear_pointer(&service->settings, g_free);
+    g_clear_pointer(&service->sources, g_free);
+}
+
+void query_service_free(QueryService *service)
+{
+    close_project(service);
+    shape_cache_free(service->shapes);
+    g_free(service->folder);
+    g_free(service);
+}
+
+/* Settings that do not load, as in the middle of an edit, leave those from before in force. */
+static bool follow_settings(QueryService *service, GError **error)
+{
+    g_autofree char *settings = service->project ? project_settings_identity(service->project) : NULL;
+    if (settings && g_strcmp0(settings, service->settings) == 0)
+        return true;
+    Project *project = project_open(service->folder, PROJECT_TO_SERVE, &(WaitPolicy){0}, error);
+    if (!project && !service->settings)
+        return false;
+    g_clear_error(error);
+    if (project) {
+        close_project(service);
+        service->project = project;
+        service->zone = g_time_zone_new_identifier(project->config->timezone);
+        project_tidy_scratch(project);
+    }
+    g_free(service->settings);
+    service->settings = settings ? g_steal_pointer(&settings) : project_settings_identity(project);
+    return true;
+}
+
+static bool follow_assets(QueryService *service, GError **error)
+{
+    int64_t now_us = g_get_monotonic_time();
+    if (service->session && now_us - service->sources_seen_us < ASSETS_FRESH_US)
+        return true;
+    g_autofree char *sources = project_sources_identity(service->project);
+    if (g_strcmp0(sources, service->sources) != 0) {
+        GPtrArray *assets = assets_load(service->project, error);
+        if (!assets)
+            return false;
+        g_clear_pointer(&service->assets, g_ptr_array_unref);
+        service->assets = assets;
+        string_set(&service->sources, sources);
+    }
+    service->sources_seen_us = now_us;
+    return true;
+}
+
+void query_service_rest(QueryService *service)
+{
+    if (service->session && !warehouse_replica_is_current(service->project->warehouse))
+        g_clear_pointer(&service->session, session_close);
+}
+
+static bool catch_up(QueryService *service, GError **error)
+{
+    query_service_rest(service);
+    if (!follow_settings(service, error) || !follow_assets(service, error))
+        return false;
+    if (service->session)
+        return true;
+    shape_cache_forget_columns(service->shapes);
+    service->session = session_open(service->project->warehouse, ACCESS_READ, error);
+    g_autoptr(States) states = service->session ? warehouse_states(service->project->warehouse, error) : NULL;
+    if (states)
+        project_spare_names(service->project, states);
+    return states != NULL;
+}
+
+/* Where no replica could be made the session is on the database itself, which a writer will want. */
+static void end_use(QueryService *service)
+{
+    if (service->session && !warehouse_reads_replica(service->project->warehouse))
+        g_clear_pointer(&service->session, session_close);
+}
+
+void query_service_warm_up(QueryService *service)
+{
+    g_autoptr(GError) met_again = NULL;
+    catch_up(service, &met_again);
+    end_use(service);
+}
+
+static bool fail_too_many(int64_t limit, const ServeConfig *config, GError **error)
+{
+    g_autofree char *rows = count_of(limit, "row");
+    fail(error, PROBLEM_QUERY_TOO_MANY_ROWS, "the query has more than %s", rows);
+    if (limit == config->max_rows)
+        problem_hint(*error, "Narrow it with WHERE or LIMIT, or raise `serve.maxRows` in croft.json.");
+    return problem_detail(*error, "limit", json_integer(limit));
+}
+
+static bool write_rows(Operation *op, QueryService *service, const Query *query, OutputBuffer *rows,
+                       GError **error)
+{
+    g_autoptr(Columns) columns = shape_cache_columns(service->shapes, query, error);
+    if (!columns)
+        return false;
+    secrets_spare_columns(service->project->secrets, columns);
+    RowWriter writer = JSON_WRITER;
+    bool more = false;
+    if (!rows_write(query, columns, &writer, rows, &more, error))
+        return false;
+    if (more)
+        return fail_too_many(query->limit, &service->project->config->serve, error);
+    operation_set(op, "columns", columns_to_json(columns));
+    operation_set(op, "rowCount", json_integer(writer.written));
+    operation_set(op, "truncatedRows", json_integer(0));
+    operation_set(op, "countsExact", json_true());
+    return true;
+}
+
+static OutputBuffer *execute(Operation *op, QueryService *service, const ServedQueryRequest *request,
+                             GError **error)
+{
+    const Project *project = service->project;
+    const ServeConfig *config = &project->config->serve;
+    Db *db = service->session->db;
+    int64_t limit = request->limit < 0 ? DEFAULT_LIMIT : request->limit ? request->limit : config->max_rows;
+    OutputBuffer *rows =
+        OPERATION_OWN(op, output_buffer_new_bounded((size_t)config->max_bytes), output_buffer_free);
+    g_autofree char *judged = shape_cache_judge(service->shapes, db, request->sql, project->root, error);
+    g_autofree char *text = judged ? parameters_cast_numbers(db, judged, request->params) : NULL;
+    Query query = {db, text, request->params, MIN(limit, config->max_rows), project->secrets};
+    if (text && write_rows(op, service, &query, rows, error))
+        return rows;
+
+    query_explain(&(QueryContext){text ? text : request->sql, json_array_size(request->params) > 0,
+                                  service->assets, project->warehouse, .served = true},
+                  *error);
+    /* After some errors DuckDB refuses all further work. */
+    g_autoptr(GError) invalidated = NULL;
+    if (!db_run(db, &invalidated, "SELECT 1"))
+        g_clear_pointer(&service->settings, g_free);
+    return NULL;
+}
+
+const GString *api_served_query(Operation *op, QueryService *service, const ServedQueryRequest *request,
+                                GError **error)
+{
+    bool ready = parameters_check(request->params, error) && catch_up(service, error);
+    op->project = service->project;
+    op->borrowed = true;
+    OutputBuffer *rows = ready ? execute(op, service, request, error) : NULL;
+    if (rows) {
+        int64_t written_us = warehouse_written_us(op->project->warehouse);
+        operation_set(
+            op, "asOf",
+            time_to_json(written_us ? written_us : g_get_real_time(), op->project->config->timezone));
+        operation_set(op, "tookMs", json_integer((g_get_monotonic_time() - op->started_us) / 1000));
+    }
+    end_use(service);
+    return rows ? output_buffer_text(rows) : NULL;
+}

@@ -1,0 +1,132 @@
+#include "api/serve.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "store/replica/pool.h"
+
+#include <sys/random.h>
+
+#define TOKEN_VARIABLE "CROFT_SERVE_TOKEN"
+
+enum {
+    TOKEN_BYTES = 24
+};
+
+struct ServeClaim {
+    char *root, *token;
+    char *announcement; /* the file's path */
+    Lock *lock;
+    Config *config;
+    char *config_path, *config_identity;
+};
+
+/* What the server and its processes have left is cleared away. */
+static void claim_free(ServeClaim *claim)
+{
+    if (claim->lock) {
+        serve_claim_withdraw(claim);
+        lock_release(claim->lock);
+        g_autoptr(GError) left_for_a_run = NULL;
+        g_autoptr(Project) project =
+            project_open(claim->root, PROJECT_TO_READ, &(WaitPolicy){0}, &left_for_a_run);
+        if (project) {
+            replica_pool_tidy(warehouse_primary(project->warehouse));
+            project_tidy_scratch(project);
+        }
+    }
+    g_clear_pointer(&claim->config, config_free);
+    g_free(claim->config_identity);
+    g_free(claim->config_path);
+    g_free(claim->announcement);
+    g_free(claim->token);
+    g_free(claim->root);
+    g_free(claim);
+}
+
+static bool choose_token(ServeClaim *claim, const Secrets *secrets, GError **error)
+{
+    const char *given = secrets_get(secrets, TOKEN_VARIABLE);
+    if (given) {
+        claim->token = g_strdup(given);
+        if (g_regex_match_simple("^[!-~]+\\z", given, G_REGEX_RAW, 0))
+            return true;
+        fail(error, PROBLEM_CONFIG_INVALID, TOKEN_VARIABLE " has a character that no header can carry");
+        return problem_hint(*error,
+                            "Use ASCII without spaces, such as the output of `openssl rand -hex 24`.");
+    }
+    guint8 bytes[TOKEN_BYTES];
+    if (getentropy(bytes, sizeof bytes) != 0)
+        return fail_errno(error, "make", "a token");
+    claim->token = g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, sizeof bytes);
+    return true;
+}
+
+static bool fail_served(const ServeClaim *claim, GError **error)
+{
+    g_autoptr(json_t) other = json_load_file(claim->announcement, 0, NULL);
+    const char *url = json_get_text(other, "url");
+    fail(error, PROBLEM_SERVE_UNAVAILABLE, "this project is already being served%s%s", url ? " at " : "",
+         url ? url : "");
+    return problem_hint(
+        *error, url ? "Use that server, or stop it: it is process %d." : "Use that server, or stop it.",
+        (int)json_get_int(other, "pid"));
+}
+
+ServeClaim *api_serve_claim(Operation *op, GError **error)
+{
+    g_autoptr(Project) project =
+        clock_check(error) ? project_open(op->folder, PROJECT_TO_READ, &(WaitPolicy){0}, error) : NULL;
+    if (!project)
+        return NULL;
+    ServeClaim *claim = OPERATION_OWN(op, g_new0(ServeClaim, 1), claim_free);
+    claim->root = g_strdup(project->root);
+    claim->announcement = project_state_path(project, "serve.json");
+    claim->config_path = g_build_filename(project->root, "croft.json", NULL);
+    claim->lock = replica_pool_keep(warehouse_primary(project->warehouse), error);
+    if (!claim->lock && !*error)
+        fail_served(claim, error);
+    if (!claim->lock || !choose_token(claim, project->secrets, error))
+        return NULL;
+    claim->config = g_steal_pointer(&project->config);
+    return claim;
+}
+
+const char *serve_claim_root(const ServeClaim *claim)
+{
+    return claim->root;
+}
+
+const char *serve_claim_token(const ServeClaim *claim)
+{
+    return claim->token;
+}
+
+const ServeConfig *serve_claim_config(ServeClaim *claim)
+{
+    g_autofree char *identity = file_identity(claim->config_path);
+    if (g_strcmp0(identity, claim->config_identity) != 0) {
+        string_set(&claim->config_identity, identity);
+        g_autoptr(GError) told_by_status = NULL;
+        Config *config = config_load(claim->root, &told_by_status);
+        if (config) {
+            config_free(claim->config);
+            claim->config = config;
+        }
+    }
+    return &claim->config->serve;
+}
+
+/* `root` tells a reader that the file came with a copy of the project. */
+bool serve_claim_announce(ServeClaim *claim, const char *url, GError **error)
+{
+    g_autoptr(json_t) json = json_pack("{s:s, s:s, s:i, s:o}", "url", url, "token", claim->token, "pid",
+                                       (int)getpid(), "root", json_text(claim->root));
+    g_autofree char *text = json_print(json);
+    serve_claim_withdraw(claim); /* a file that is replaced keeps its mode */
+    return file_write(claim->announcement, text, -1, 0600, error);
+}
+
+void serve_claim_withdraw(ServeClaim *claim)
+{
+    path_remove(claim->announcement);
+}

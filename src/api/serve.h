@@ -1,0 +1,24 @@
+/* A server's claim on its project. There is one at a time; it keeps the replicas that queries read, and tells
+ * apps where to find it, in .croft/serve.json. It holds nothing that is unsafe across a fork. */
+#pragma once
+
+#include "api/operation.h"
+
+typedef struct ServeClaim ServeClaim;
+
+/* Fails with SERVE_UNAVAILABLE if the project is being served. Lives as long as the operation. */
+ServeClaim *api_serve_claim(Operation *op, GError **error);
+
+const char *serve_claim_root(const ServeClaim *claim);
+
+/* CROFT_SERVE_TOKEN, or else a random one. */
+const char *serve_claim_token(const ServeClaim *claim);
+
+/* As croft.json has them now, or had when it was last valid. Good until the next call. */
+const ServeConfig *serve_claim_config(ServeClaim *claim);
+
+/* Writes .croft/serve.json. */
+bool serve_claim_announce(ServeClaim *claim, const char *url, GError **error);
+
+/* Removes that file. */
+void serve_claim_withdraw(ServeClaim *claim);

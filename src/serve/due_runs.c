@@ -1,0 +1,93 @@
+#include "serve/due_runs.h"
+
+#include "api/schedule.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    PERIOD_S = 15, /* by the clock, so that one starts with each minute */
+    MOST_RUNS = 4, /* a run passes over what another is building, so a long one need not hold up the rest */
+    GRACE_US = 5 * G_USEC_PER_SEC,
+};
+
+struct DueRuns {
+    const char *root;
+    char *program;   /* its path, so that after an upgrade the new one runs */
+    GArray *running; /* of pid_t */
+    int64_t looked_s, started_s;
+    int64_t interrupt_us; /* 0 until they wind down */
+};
+
+DueRuns *due_runs_new(const char *root)
+{
+    DueRuns *runs = g_new(DueRuns, 1);
+    *runs = (DueRuns){root, g_file_read_link("/proc/self/exe", NULL),
+                      .running = g_array_new(FALSE, FALSE, sizeof(pid_t))};
+    return runs;
+}
+
+void due_runs_free(DueRuns *runs)
+{
+    g_array_unref(runs->running);
+    g_free(runs->program);
+    g_free(runs);
+}
+
+/* A Ctrl-C is the server's to pass on. */
+static void part_from_server(gpointer unused)
+{
+    (void)unused;
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+static void start(DueRuns *runs)
+{
+    char *argv[] = {runs->program, "run", "--due", "--quiet", NULL};
+    g_autoptr(GError) error = NULL;
+    GPid pid = 0;
+    if (g_spawn_async(runs->root, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, part_from_server, NULL, &pid,
+                      &error))
+        g_array_append_val(runs->running, pid);
+    else
+        g_printerr("croft cannot run what is due: %s\n", error->message);
+}
+
+static void reap(DueRuns *runs)
+{
+    for (guint i = runs->running->len; i-- > 0;)
+        if (waitpid(g_array_index(runs->running, pid_t, i), NULL, WNOHANG) != 0)
+            g_array_remove_index_fast(runs->running, i);
+}
+
+void due_runs_tick(DueRuns *runs)
+{
+    int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
+    if (now_s == runs->looked_s)
+        return;
+    runs->looked_s = now_s;
+    reap(runs);
+    if (!api_schedules_are_on(runs->root)) {
+        runs->started_s = 0;
+    } else if (now_s / PERIOD_S != runs->started_s / PERIOD_S && runs->running->len < MOST_RUNS) {
+        runs->started_s = now_s;
+        start(runs);
+    }
+}
+
+bool due_runs_wind_down(DueRuns *runs)
+{
+    reap(runs);
+    int64_t now_us = g_get_monotonic_time();
+    runs->interrupt_us = runs->interrupt_us ? runs->interrupt_us : now_us + GRACE_US;
+    if (now_us > runs->interrupt_us) {
+        runs->interrupt_us = G_MAXINT64;
+        for (guint i = 0; i < runs->running->len; i++)
+            kill(g_array_index(runs->running, pid_t, i), SIGTERM);
+    }
+    return runs->running->len == 0;
+}

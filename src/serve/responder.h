@@ -1,0 +1,24 @@
+/* A responder: a child of the server that answers one request after another on a socket. All that opens the
+ * project happens in one, so that whatever hangs, crashes or runs out of memory can be killed alone.
+ *
+ * A message in either direction is a Frame and then its body. A responder's first has no body, and says that
+ * it is ready. It ends when the socket closes. */
+#pragma once
+
+#include "serve/http.h"
+
+typedef struct {
+    uint64_t length;
+    uint64_t status; /* of an answer: an HttpStatus */
+} Frame;
+
+typedef enum {
+    RESPONDER_QUERY,
+    RESPONDER_STATUS,
+} ResponderKind;
+
+/* The command whose envelope it gives. */
+const char *responder_command(ResponderKind kind);
+
+/* The life of the process, which has just been forked. */
+G_GNUC_NORETURN void responder_main(ResponderKind kind, const char *root, int fd);
