@@ -209,9 +209,22 @@ export interface EachTransform<First extends string, Batch extends number | unde
   rows?: never;
 }
 
+export interface PublishOptions
+  extends Pick<AssetOptions, "description" | "secrets" | "timeout" | "retries" | "maxAge"> {
+  /** The asset whose table it copies. */
+  input: string;
+}
+
+export interface FilePublish extends PublishOptions {
+  /** Its ending picks the format: .csv, .ndjson, .parquet or .xlsx. */
+  file: string;
+  /** Leaves CSV text that a spreadsheet would run as a formula without its leading `'`. */
+  raw?: boolean;
+}
+
 /** What an asset's file exports by default. */
 export interface Definition {
-  readonly kind: "ingest" | "transform";
+  readonly kind: "ingest" | "transform" | "publish";
 }
 
 /** A table that is loaded from code or from files. */
@@ -221,6 +234,9 @@ export function ingest(options: CodeIngest | FileIngest): Definition;
 export function transform<First extends string, Batch extends number | undefined = undefined>(
   options: RowsTransform | EachTransform<First, Batch>,
 ): Definition;
+
+/** Keeps a copy of a table elsewhere. It makes no table itself. */
+export function publish(options: FilePublish): Definition;
 
 /** Ends the step with a problem in your own words. */
 export function fail(code: string, message: string): never;

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { Problem, placeIn } from "./problem.ts";
 import { kindOf } from "./rows.ts";
 
-export type Kind = "ingest" | "transform";
+export type Kind = "ingest" | "transform" | "publish";
 
 export class Definition {
   constructor(
@@ -26,6 +26,7 @@ function fail(code: unknown, message: unknown): never {
 const exports = {
   ingest: (options: unknown) => define("ingest", options),
   transform: (options: unknown) => define("transform", options),
+  publish: (options: unknown) => define("publish", options),
   fail,
 };
 
@@ -43,7 +44,7 @@ export async function loadDefinition(file: string): Promise<Definition> {
   const message =
     exported === undefined
       ? "the file has no default export"
-      : `the default export is ${kindOf(exported)}, not the result of ingest() or transform()`;
+      : `the default export is ${kindOf(exported)}, not the result of ingest(), transform() or publish()`;
   const hint = "Write `export default ingest({…})` or `export default transform({…})`. Shared code belongs in lib/.";
   throw new Problem("ASSET_INVALID", message, { hint });
 }

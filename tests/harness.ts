@@ -119,6 +119,10 @@ export class Project {
     this.code("transform", name, options, imports);
   }
 
+  publish(name, options, imports) {
+    this.code("publish", name, options, imports);
+  }
+
   /** An ingest of these rows from an NDJSON file. */
   records(name, rows, options = 'key: "id"') {
     this.write(`files/${name}.ndjson`, rows.map((row) => `${JSON.stringify(row)}\n`).join(""));

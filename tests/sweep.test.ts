@@ -9,6 +9,7 @@ import { CHECKOUT, chance, mockApi, Project, until, useHarness } from "./harness
 import { openElsewhere } from "./other_program.ts";
 import { confirmed } from "./paid_project.ts";
 import { at, fakeCrontab, fetching, refusal, ScheduledProject } from "./scheduled_project.ts";
+import { unzip } from "./workbooks.ts";
 
 useHarness();
 
@@ -256,6 +257,39 @@ test(
       project.remove(".croft/replicas");
       expect((await withFault(project, ["query", "FROM items"], `kill:${number}`)).done.exit).toBe(137);
       expect(await project.value("SELECT count(*) FROM items")).toBe(count);
+    }
+  },
+  HOURS_MS,
+);
+
+test(
+  "after any fault in a publish, its copy is whole and the next run brings it level",
+  async () => {
+    const stage = new Project({ concurrency: 1 });
+    stage.items(2);
+    for (const ending of ["csv", "xlsx"]) stage.publish(ending, `input: "items", file: "exports/items.${ending}"`);
+    await stage.run();
+    stage.items(3);
+    await stage.run(["items", "--only"]);
+    const copiesOf = (project) => [project.read("exports/items.csv"), unzip(project.path("exports/items.xlsx"))];
+
+    async function attempt(fault) {
+      const project = new Project(null);
+      cpSync(stage.root, project.root, { recursive: true });
+      const { points } = await withFault(project, ["run"], fault);
+      const after = copiesOf(project);
+      await project.run([], 0, { binary });
+      expect(readdirSync(project.path("exports")).sort(), fault).toEqual(["items.csv", "items.xlsx"]);
+      expect((await project.croft(["status"])).data.healthy, fault).toBe(true);
+      return { points, after, settled: copiesOf(project) };
+    }
+    const clean = await attempt();
+    expect(clean.after[0]).toBe("id,v\n0,0\n1,1\n2,2\n");
+    for (const { mode, number } of faultsAt(clean.points, "publish")) {
+      const { after, settled } = await attempt(`${mode}:${number}`);
+      const where = `${mode} at point ${number}, seed ${SEED}`;
+      for (const [i, copy] of after.entries()) expect([copiesOf(stage)[i], clean.after[i]], where).toContainEqual(copy);
+      expect(settled, where).toEqual(clean.after);
     }
   },
   HOURS_MS,

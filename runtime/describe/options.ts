@@ -1,15 +1,20 @@
 // An asset's options: where they stand in its code, and what they are as JSON.
+import type { Kind } from "../definition.ts";
 import { kindOf } from "../rows.ts";
 
 import { isWord, itemsOf, lineFinder, literal, propertyOf, type Token, tokenize } from "./syntax.ts";
 
 const DEEPEST_OPTION = 4;
+const KINDS: Kind[] = ["ingest", "transform", "publish"];
 
-/** The names under which the code imports ingest() and transform(). */
+/** The names under which the code imports ingest(), transform() and publish(). */
 function definers(tokens: Token[]): Set<string> {
-  const names = new Set(["ingest", "transform"]);
+  const names = new Set<string>(["ingest", "transform"]);
+  // A function of the user's own may well be called publish.
+  const from = tokens.findIndex((token) => literal(token) === "@zabaca/croft");
+  if (!tokens.some(({ text }, i) => i > from && names.has(text) && tokens[i + 1]?.text === "(")) names.add("publish");
   for (const [i, { text }] of tokens.entries())
-    if ((text === "ingest" || text === "transform") && tokens[i + 1]?.text === "as") names.add(tokens[i + 2]?.text);
+    if (KINDS.includes(text as Kind) && tokens[i + 1]?.text === "as") names.add(tokens[i + 2]?.text);
   return names;
 }
 
@@ -21,7 +26,7 @@ function soleUseOf(tokens: Token[], name: string): number | undefined {
   return mentions.length === 2 && literalFollows ? declared + 2 : undefined;
 }
 
-/** The index of the `{` that opens the options of each call of ingest() or transform(). */
+/** The index of the `{` that opens the options of each call of ingest(), transform() or publish(). */
 export function optionObjects(tokens: Token[]): number[] {
   const names = definers(tokens);
   const imported = (i: number) => tokens[i - 1]?.text !== "." || tokens[i - 2]?.text === namespace;
@@ -37,7 +42,7 @@ export function optionObjects(tokens: Token[]): number[] {
 
 /** What can be told of an asset from its own text, before it is loaded. */
 export interface Outline {
-  kind: "ingest" | "transform";
+  kind: Kind;
   /** By the option's path, such as "csv.skip" or "checks.0"; "" is the definition itself. */
   lines: Record<string, number>;
   /** The names that `secrets` lists in so many words. */
@@ -56,6 +61,8 @@ export function outline(source: string): Outline {
   function note(path: string[], keyAt: number, valueAt: number): void {
     lines[path.join(".")] = lineOf(tokens[keyAt].offset);
     if (path.join() === "schedule" && tokens[valueAt]) stated.schedule = literal(tokens[valueAt]);
+    if (path.join() === "input" && tokens[valueAt] && literal(tokens[valueAt]))
+      stated.inputs.push(literal(tokens[valueAt]) as string);
     const opener = path.length < DEEPEST_OPTION ? tokens[valueAt]?.text : "";
     if (opener !== "{" && opener !== "[") return;
     for (const [index, item] of itemsOf(tokens, valueAt).entries()) {
@@ -73,8 +80,8 @@ export function outline(source: string): Outline {
   const start = objects.find((at) => at > exported) ?? objects[0];
   if (start !== undefined) note([], start, start);
   else if (exported >= 0) note([], exported, -1);
-  const ingests = tokens.some(({ text }, i) => text === "ingest" && tokens[i + 1]?.text === "(");
-  return { kind: ingests ? "ingest" : "transform", lines, secrets, stated };
+  const called = (kind: Kind) => tokens.some(({ text }, i) => text === kind && tokens[i + 1]?.text === "(");
+  return { kind: KINDS.find(called) ?? "transform", lines, secrets, stated };
 }
 
 /** Options as JSON. What JSON cannot say is {$other: "a function"}, for croft to judge. */

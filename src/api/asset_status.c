@@ -30,7 +30,7 @@ static AssetStatus *asset_status_new(const ProjectSnapshot *snapshot, const char
 {
     AssetStatus *status = g_new0(AssetStatus, 1);
     status->name = g_strdup(name);
-    status->table = states_built(snapshot->facts.states, name);
+    status->table = states_made(snapshot->facts.states, name);
     status->problems = problems_new();
     return status;
 }

@@ -60,7 +60,10 @@ char *behaviour_text(const Asset *asset)
 {
     GString *text = g_string_new(NULL);
     g_autofree char *key = strings_join(STRINGS(asset->key), ", ");
-    if (asset->kind == ASSET_INGEST && asset->code->files[0]) {
+    if (asset->kind == ASSET_PUBLISH) {
+        say(text, "Replaces %s with a copy of %s whenever that has changed. It makes no table.",
+            asset->code->publish.file, asset->inputs[0]);
+    } else if (asset->kind == ASSET_INGEST && asset->code->files[0]) {
         say_file_ingest(text, asset, key);
     } else if (asset->kind == ASSET_INGEST) {
         say_code_ingest(text, asset, key);

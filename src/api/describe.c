@@ -131,7 +131,7 @@ static json_t *describe(Project *project, States *states, const AssetStatus *sta
     json_object_set_new(json, "sample", json_null());
 
     g_autoptr(GError) error = NULL;
-    if (state && state->tamper != TAMPER_DROPPED && !add_contents(json, project, status, &error)) {
+    if (state && state_has_table(state) && !add_contents(json, project, status, &error)) {
         problem_effect(error, "Sample rows and the keys in JSON columns are left out.");
         if (problem_fields(error)->exit == EXIT_BUSY)
             problem_hint(error, "Describe it again when the database is free.");
@@ -166,7 +166,8 @@ const DescribeResult *api_describe(Operation *op, const DescribeRequest *request
     json_object_update_new(op->data,
                            describe(op->project, snapshot->facts.states, status, writes, op->problems));
     if (status->state == ASSET_STATE_NEVER_RUN) {
-        operation_next(op, "try it, and write nothing", "croft preview %s", status->name);
+        if (status->node->asset->kind != ASSET_PUBLISH)
+            operation_next(op, "try it, and write nothing", "croft preview %s", status->name);
         operation_next(op, "build it", "croft run %s", status->name);
     }
     DescribeResult *result = OPERATION_RESULT(op, DescribeResult);

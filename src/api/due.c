@@ -106,7 +106,7 @@ static bool restrict_loading(const Tick *tick, GError **error)
     g_auto(GStrv) tables = sorted_keys(states);
     FOR_EACH_STRING (table, tables) {
         g_autoptr(Attempt) attempt = attempt_from_json(json_object_get(tick->attempts, table), NULL);
-        if (attempt_defers_to_table(attempt, states_built(states, table)))
+        if (attempt_defers_to_table(attempt, states_made(states, table)))
             json_object_set_new(loadable, table, json_true());
     }
     tick->project->loadable = loadable;

@@ -51,6 +51,11 @@ const TableState *edit_require_table(const Operation *op, States *states, const 
         impact_gone(name, error);
         return NULL;
     }
+    if (states_made(states, name)) {
+        fail(error, PROBLEM_USAGE_ERROR, "`%s` is a publish, and has no table", name);
+        problem_hint(*error, "Its copy follows its input. To end that, remove its file; the copy stays.");
+        return NULL;
+    }
     g_auto(GStrv) known = sorted_keys(states);
     g_auto(GStrv) built = NULL;
     FOR_EACH_STRING (other, known)

@@ -40,11 +40,12 @@ static bool move_table(Project *project, const char *old_name, const char *new_n
     g_autoptr(States) states = session ? warehouse_states(project->warehouse, error) : NULL;
     if (!states)
         return false;
-    const TableState *state = states_built(states, old_name);
+    const TableState *state = states_made(states, old_name);
     if (!state || states_built(states, new_name))
         return true;
     g_autoptr(GError) dropped = NULL;
-    row_types_write(project, new_name, state->columns, STRINGS(state->key), &dropped);
+    if (state->built)
+        row_types_write(project, new_name, state->columns, STRINGS(state->key), &dropped);
     return table_rename(session, states, old_name, new_name, error);
 }
 
@@ -141,7 +142,7 @@ static bool require_free(const ProjectSnapshot *snapshot, const char *old_name, 
     /* An asset of another kind is not the old file under a new name, and would write over the table. */
     const Node *heir = graph_find(snapshot->graph, new_name);
     if (heir && (graph_find(snapshot->graph, old_name) ||
-                 kind_changed(heir->asset, states_built(snapshot->facts.states, old_name)))) {
+                 kind_changed(heir->asset, states_made(snapshot->facts.states, old_name)))) {
         fail(error, PROBLEM_NAME_CONFLICT, "there is an asset `%s` already", new_name);
         return problem_hint(*error, "Choose another name.");
     }
@@ -161,7 +162,7 @@ bool asset_move(Project *project, const ProjectSnapshot *snapshot, const char *o
 {
     const Node *old = graph_find(snapshot->graph, old_name);
     const Node *new = graph_find(snapshot->graph, new_name);
-    if (!old && !states_built(snapshot->facts.states, old_name))
+    if (!old && !states_made(snapshot->facts.states, old_name))
         return graph_require(snapshot->graph, old_name, error);
     g_autofree char *old_history = history_name(old_name);
     g_autofree char *new_history = history_name(new_name);

@@ -26,11 +26,19 @@ static bool compare_all(Project *project, const Run *run, GPtrArray *diffs, GErr
 static void warn_of_gaps(Problems *problems, const Plan *plan, const Graph *graph)
 {
     FOR_EACH_STRING (name, plan->passed_over) {
+        const Asset *asset = graph_find(graph, name)->asset;
+        if (asset->kind == ASSET_PUBLISH) {
+            Problem *note = problems_add(problems, SEVERITY_INFO, PROBLEM_NOT_PREVIEWED,
+                                         "`%s` is a publish, and a preview sends nothing", name);
+            problem_hint(note, "Preview its input to see the rows; `croft run %s` sends them.", name);
+            problem_attribute(note, name, asset->file);
+            continue;
+        }
         Problem *warning = problems_add(
             problems, SEVERITY_WARNING, PROBLEM_NOT_PREVIEWED,
             "`%s` lies between the previewed assets, but makes requests and was not named", name);
         problem_effect(warning, "Its readers saw the table as it is, without the changes above it.");
-        problem_attribute(warning, name, graph_find(graph, name)->asset->file);
+        problem_attribute(warning, name, asset->file);
     }
 }
 

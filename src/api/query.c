@@ -173,7 +173,7 @@ bool api_query(Operation *op, const QueryRequest *request, QueryResult *result, 
         return true;
     result->rows = NULL;
     result->replaced = file_exists(job.output);
-    if (!output_file_place(job.made, job.output, error))
+    if (!file_replace(job.made, job.output, error))
         return false;
     operation_set(op, "rows", json_array());
     operation_set(op, "output", json_text(job.output));

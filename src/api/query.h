@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/operation.h"
-#include "api/query/row_writer.h"
+#include "export/row_writer.h"
 
 typedef struct {
     const char *sql;

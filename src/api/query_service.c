@@ -2,10 +2,10 @@
 
 #include "api/query/explain.h"
 #include "api/query/parameters.h"
-#include "api/query/row_writer.h"
 #include "api/query/shape_cache.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "export/row_writer.h"
 #include "project/assets.h"
 #include "project/edits.h"
 

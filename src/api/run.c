@@ -137,7 +137,7 @@ static void suggest_next(Operation *op, const GPtrArray *steps)
     bool all_well = true;
     FOR_EACH (const StepResult, step, steps) {
         all_well &= step_succeeded(step);
-        last_built = step->status == STEP_OK ? step : last_built;
+        last_built = step->status == STEP_OK && step->asset->kind != ASSET_PUBLISH ? step : last_built;
         if (step->status == STEP_FAILED && step->asset->kind != ASSET_SQL && !asset_is_broken(step->asset))
             operation_next(op, "see what it printed", "croft logs %s", step->asset->name);
     }

@@ -8,8 +8,21 @@ static void snapshot_free(ProjectSnapshot *snapshot)
     g_clear_pointer(&snapshot->facts.refusals, g_hash_table_unref);
     g_clear_pointer(&snapshot->facts.changed_files, g_hash_table_unref);
     g_hash_table_unref(snapshot->facts.states);
+    g_strfreev((GStrv)snapshot->facts.lost_copies);
     graph_free(snapshot->graph);
     g_free(snapshot);
+}
+
+static GStrv find_lost_copies(const Project *project, const GPtrArray *assets, States *states)
+{
+    GStrv names = NULL;
+    FOR_EACH (const Asset, asset, assets) {
+        const StepKind *kind = step_kind(asset->kind);
+        const TableState *state = kind->copy_is_lost ? states_made(states, asset->name) : NULL;
+        if (state && !asset_is_broken(asset) && !asset->unloaded && kind->copy_is_lost(project, asset, state))
+            strings_add(&names, asset->name);
+    }
+    return names;
 }
 
 static ProjectSnapshot *snapshot_new(Operation *op, ProjectUse use, States *(*read)(Warehouse *, GError **),
@@ -25,6 +38,7 @@ static ProjectSnapshot *snapshot_new(Operation *op, ProjectUse use, States *(*re
     snapshot->graph = graph_new(assets);
     snapshot->facts =
         (Facts){.graph = snapshot->graph, .states = states, .timezone = project->config->timezone};
+    snapshot->facts.lost_copies = STRINGS(find_lost_copies(project, assets, states));
     return OPERATION_OWN(op, snapshot, snapshot_free);
 }
 

@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 
 enum {
@@ -17,6 +18,13 @@ enum {
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return g_str_equal(a, b) || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
+                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
 char *file_identity(const char *path)
@@ -97,6 +105,26 @@ bool file_move(const char *from, const char *to, GError **error)
     g_autofree char *folder = g_path_get_dirname(to);
     return file_flush(from, error) && fault_point("file.move", error) &&
            (rename(from, to) == 0 || fail_errno(error, "create", to)) && file_flush(folder, error);
+}
+
+bool file_replace(const char *made, const char *path, GError **error)
+{
+    struct stat info;
+    if (stat(path, &info) == 0 && chmod(made, info.st_mode & 0777) != 0)
+        return fail_errno(error, "write", made);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+
+    /* A rename is whole only within one file system, so the file first goes beside its place. What a killed
+     * process left there is found by its name, and the lock parts two that are alive. */
+    g_autofree char *beside = g_strdup_printf("%s/.%s.croft-draft", folder, name);
+    g_auto(Fd) lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    (void)flock(lock, LOCK_EX);
+    bool placed =
+        (rename(made, beside) == 0 || file_copy(made, beside, error)) && file_move(beside, path, error);
+    if (!placed)
+        path_remove(beside);
+    return placed;
 }
 
 bool folder_make(const char *path, GError **error)

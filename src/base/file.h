@@ -12,6 +12,9 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
 
 bool file_exists(const char *path);
 
+/* Whether two paths lead to one file. */
+bool file_is_same(const char *a, const char *b);
+
 /* Inode, size and both change times as one string, which any write alters; NULL when there is no such file.
  */
 char *file_identity(const char *path);
@@ -33,6 +36,9 @@ bool file_flush(const char *path, GError **error);
 
 /* Flushes a file or folder, renames it over `to`, and flushes the rename. */
 bool file_move(const char *from, const char *to, GError **error);
+
+/* file_move from any file system. A file that was there passes on its permissions. */
+bool file_replace(const char *made, const char *path, GError **error);
 
 bool folder_make(const char *path, GError **error);
 

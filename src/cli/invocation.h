@@ -6,9 +6,9 @@
 #pragma once
 
 #include "api/operation.h"
-#include "api/query/output_buffer.h"
 #include "cli/command.h"
 #include "cli/terminal/progress.h"
+#include "export/output_buffer.h"
 
 struct Invocation {
     const Command *command;

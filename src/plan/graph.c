@@ -76,6 +76,12 @@ static void link_node(Graph *graph, Node *node)
 
     FOR_EACH_STRING (table, tables) {
         Node *needed = (Node *)graph_find_maker(graph, table);
+        if (needed && needed->asset->kind == ASSET_PUBLISH) {
+            Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
+            problem_reword(problem, "`%s` is a publish, and has no table", table);
+            problem_hint(problem, "Read the asset that it copies.");
+            continue;
+        }
         if (needed) {
             if (!g_ptr_array_find(node->needs, needed, NULL))
                 g_ptr_array_add(node->needs, needed);

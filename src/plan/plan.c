@@ -139,9 +139,13 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
     FOR_EACH (const Node, node, graph->nodes) {
         const Asset *asset = node->asset;
         Inclusion mark = marks[node->index];
+        if (selection->preview && asset->kind == ASSET_PUBLISH) {
+            mark.passed_over = mark.named;
+            mark.included = false;
+        }
         if (mark.passed_over && !mark.included)
             strings_add(&plan->passed_over, asset->name);
-        if (!(bare || mark.included) ||
+        if (!((bare && !selection->preview) || mark.included) ||
             (selection->remaining && !strings_contain(selection->remaining, asset->name)))
             continue;
         /* With no selector, the flags for ingests mean all that they fit. */

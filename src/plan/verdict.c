@@ -10,7 +10,7 @@ static Action work_of(const Asset *asset)
 {
     if (asset->kind == ASSET_INGEST)
         return ACTION_FETCH;
-    return asset->incremental ? ACTION_UPDATE : ACTION_REBUILD;
+    return asset->incremental || asset->kind == ASSET_PUBLISH ? ACTION_UPDATE : ACTION_REBUILD;
 }
 
 void verdict_because(Verdict *verdict, Action action, const char *format, ...)
@@ -237,6 +237,21 @@ static void judge_history(Verdict *verdict, const Facts *facts, const Asset *ass
                     asset->history ? "its history is to be kept" : "history was turned off");
 }
 
+static void judge_publish(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
+{
+    if (!state || !state_is_published(state)) {
+        verdict_demand_work(verdict, asset, "never published");
+        return;
+    }
+    if (g_strcmp0(state->fingerprint, asset->fingerprint) != 0)
+        verdict_demand_work(verdict, asset, "options changed");
+    else if (strings_contain(facts->lost_copies, asset->name))
+        verdict_demand_work(verdict, asset, "its copy was removed or altered");
+    if (g_strcmp0(state->timezone, facts->timezone) != 0)
+        verdict_demand_work(verdict, asset, "time zone changed");
+    judge_inputs(verdict, facts, asset, state);
+}
+
 Verdict *verdict_new(const Facts *facts, const Asset *asset)
 {
     Verdict *verdict = g_new(Verdict, 1);
@@ -245,6 +260,8 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
 
     if (asset_is_broken(asset)) {
         verdict_demand_work(verdict, asset, "its file has errors");
+    } else if (asset->kind == ASSET_PUBLISH) {
+        judge_publish(verdict, facts, asset, state);
     } else if (state && state->tamper == TAMPER_FOREIGN) {
         judge_tampered(verdict, asset, state->tamper);
     } else if (!state || !state->built) {

@@ -10,6 +10,7 @@ typedef struct {
     States *states;
     const char *timezone;
     GHashTable *changed_files; /* the file ingests whose files differ from those loaded; may be NULL */
+    Strings lost_copies;       /* the publishes whose copy was removed or altered since it was sent */
     GHashTable *refusals; /* by ingest: the Problem that its step would meet before fetching; may be NULL */
 } Facts;
 
@@ -17,7 +18,7 @@ typedef enum {
     ACTION_SKIP,
     ACTION_CHECK,   /* hold the stored rows to new checks, and run no code */
     ACTION_FETCH,   /* an ingest */
-    ACTION_UPDATE,  /* an incremental transform goes on from its position */
+    ACTION_UPDATE,  /* an incremental transform goes on from its position, or a publish sends */
     ACTION_REBUILD, /* the table is computed whole */
 } Action;
 

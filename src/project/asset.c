@@ -43,8 +43,10 @@ void asset_note_read(Asset *asset, const char *table, Place place)
 
 const char *asset_kind_name(AssetKind kind)
 {
-    static const char *const names[] = {
-        [ASSET_INGEST] = "ingest", [ASSET_SQL] = "sql", [ASSET_TRANSFORM] = "transform"};
+    static const char *const names[] = {[ASSET_INGEST] = "ingest",
+                                        [ASSET_SQL] = "sql",
+                                        [ASSET_TRANSFORM] = "transform",
+                                        [ASSET_PUBLISH] = "publish"};
     return names[kind];
 }
 

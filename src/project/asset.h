@@ -10,6 +10,7 @@ typedef enum {
     ASSET_INGEST,
     ASSET_SQL,
     ASSET_TRANSFORM,
+    ASSET_PUBLISH, /* makes no table */
 } AssetKind;
 
 enum {
@@ -69,7 +70,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Asset, asset_free)
 /* Notes where the file reads a table, unless that is known already. */
 void asset_note_read(Asset *asset, const char *table, Place place);
 
-/* "ingest", "sql" or "transform". */
+/* "ingest", "sql", "transform" or "publish". */
 const char *asset_kind_name(AssetKind kind);
 /* The other tables that its checks read; NULL for none. */
 GStrv asset_checked_tables(const Asset *asset);

@@ -216,7 +216,7 @@ static void check_input_keys(Asset *asset, const GPtrArray *assets)
     if (asset->kind != ASSET_TRANSFORM || !asset->incremental || !asset->code)
         return;
     FOR_EACH (const Asset, input, assets) {
-        if (input->key[0] || asset_is_broken(input) || input->unloaded ||
+        if (input->key[0] || input->kind == ASSET_PUBLISH || asset_is_broken(input) || input->unloaded ||
             !strings_contain(STRINGS(asset->code->new_rows_inputs), input->name))
             continue;
         Problem *problem =
@@ -227,6 +227,21 @@ static void check_input_keys(Asset *asset, const GPtrArray *assets)
             "Add %s to %s. An input that is only looked up needs none: read it with rows() or query().",
             input->kind == ASSET_SQL ? "`-- key: COLUMN`" : "`key`", input->file);
         problem_at(problem, NULL, code_option_line(asset, "inputs"), 0);
+    }
+}
+
+static void check_destination(Asset *asset, const GPtrArray *assets)
+{
+    if (asset->kind != ASSET_PUBLISH)
+        return;
+    FOR_EACH (const Asset, other, assets) {
+        if (other == asset || other->kind != ASSET_PUBLISH ||
+            !publish_options_collide(&asset->code->publish, &other->code->publish))
+            continue;
+        Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, PROBLEM_PUBLISH_CONFLICT,
+                                        "`%s` and `%s` publish to the same place", asset->name, other->name);
+        problem_hint(problem, "Give each a destination of its own.");
+        problem_at(problem, NULL, code_option_line(asset, "file"), 0);
     }
 }
 
@@ -275,6 +290,7 @@ GPtrArray *assets_load(Project *project, GError **error)
 
     FOR_EACH (Asset, asset, assets) {
         check_input_keys(asset, assets);
+        check_destination(asset, assets);
         secrets_declare(project->secrets, STRINGS(asset->secrets));
         FOR_EACH (Problem, problem, asset->problems) {
             problem_attribute(problem, asset->name, asset->file);

@@ -22,6 +22,7 @@ enum {
 static void code_definition_free(CodeDefinition *code)
 {
     load_options_clear(&code->load);
+    publish_options_clear(&code->publish);
     g_free(code->cursor.field);
     g_strfreev(code->files);
     g_strfreev(code->new_rows_inputs);
@@ -286,6 +287,16 @@ static void read_transform(const Options *options)
                        "the transform is incremental, but has no key");
 }
 
+static void read_publish(const Options *options)
+{
+    option_check_keys(options, "",
+                      LIST("description", "secrets", "timeout", "retries", "maxAge", PUBLISH_OPTIONS));
+    if (asset_is_broken(options->asset))
+        return;
+    read_shared(options);
+    publish_options_read(&options->asset->code->publish, options);
+}
+
 /* `use` is {texts, unsure}: the names or the SQL that the code passes to a function of its context. */
 static bool may_read(const json_t *use, const char *input)
 {
@@ -353,10 +364,17 @@ static void read_stated(Asset *asset, const json_t *stated)
         list_replace(&asset->inputs, json_get_strings(stated, "inputs"));
 }
 
+static AssetKind kind_of(const json_t *description)
+{
+    const char *kind = json_get_text(description, "kind");
+    return !g_strcmp0(kind, "ingest")    ? ASSET_INGEST
+           : !g_strcmp0(kind, "publish") ? ASSET_PUBLISH
+                                         : ASSET_TRANSFORM;
+}
+
 Asset *code_asset_new(const char *name, const char *file, const json_t *description)
 {
-    bool ingest = g_strcmp0(json_get_text(description, "kind"), "ingest") == 0;
-    Asset *asset = asset_new(name, file, ingest ? ASSET_INGEST : ASSET_TRANSFORM);
+    Asset *asset = asset_new(name, file, kind_of(description));
     asset->free_definition = (GDestroyNotify)code_definition_free;
     asset->code = g_new(CodeDefinition, 1);
     *asset->code = (CodeDefinition){
@@ -370,7 +388,7 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
     const char *code = json_get_text(description, "code");
     string_set(&asset->fingerprint, code ? code : "");
     asset->code->unpruned_fingerprint = g_strdup(json_get_text(description, "unpruned"));
-    asset->requests = json_object_get(description, "requests") != NULL;
+    asset->requests = json_object_get(description, "requests") && asset->kind != ASSET_PUBLISH;
     asset->definition = g_strdup(json_get_text(description, "definition"));
     asset->unloaded = json_get_bool(description, "unloaded");
 
@@ -382,8 +400,10 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
         read_stated(asset, json_object_get(description, "stated"));
     } else if (asset->unloaded) {
         read_stated(asset, json_object_get(description, "stated"));
-    } else if (ingest) {
+    } else if (asset->kind == ASSET_INGEST) {
         read_ingest(&options);
+    } else if (asset->kind == ASSET_PUBLISH) {
+        read_publish(&options);
     } else {
         read_transform(&options);
         read_uses(asset, json_object_get(description, "uses"));

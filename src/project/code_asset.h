@@ -5,7 +5,7 @@
 #include "base/cancel.h"
 #include "base/duration.h"
 #include "load/read/options.h"
-#include "project/asset.h"
+#include "project/publish_options.h"
 #include "project/secrets.h"
 
 typedef enum {
@@ -57,6 +57,8 @@ struct CodeDefinition {
 
     /* The inputs that rows() or query() may read; all of them when the code does not show which. */
     GStrv whole_inputs;
+
+    PublishOptions publish;
 
     json_t *lines;   /* for code_option_line */
     json_t *sources; /* {file: its SHA-256}, as they were described */

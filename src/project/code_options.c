@@ -40,7 +40,7 @@ Problem *option_problem(const Options *options, const char *path, ProblemCode co
     problem_at(problem, asset->file, option_line(options->lines, path), 0);
     if (code == PROBLEM_ASSET_INVALID)
         problem_hint(problem, "`croft docs %s` describes the options.",
-                     asset->kind == ASSET_INGEST ? "ingest" : "transforms");
+                     asset->kind == ASSET_TRANSFORM ? "transforms" : asset_kind_name(asset->kind));
     if (*path)
         problem_detail(problem, "option", json_text(path));
     return problem;

@@ -37,7 +37,7 @@ static bool carry_out(Step *step, const Verdict *verdict, GError **error)
 }
 
 /* What editors and `validate` go by. They can do without, so a failure here is none of the step's. */
-static void publish_columns(const Step *step)
+static void share_columns(const Step *step)
 {
     const TableState *state = step->state;
     g_autoptr(GError) dropped = NULL;
@@ -113,7 +113,10 @@ static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, G
         warehouse_states(step->target->baseline ? step->target->baseline : step->target->warehouse, error);
     if (!states || !require_file(step, error))
         return false;
-    Facts facts = {.graph = step->run->graph, .states = states, .timezone = project->config->timezone};
+    Facts facts = {.graph = step->run->graph,
+                   .states = states,
+                   .timezone = project->config->timezone,
+                   .lost_copies = step->run->lost_copies};
     g_autoptr(Verdict) verdict = plan_verdict(plan, item, &facts);
     start_from(step, g_hash_table_lookup(states, step->asset->name), verdict);
     g_free(step->result.reason);
@@ -142,7 +145,7 @@ void step_execute(Step *step, const Plan *plan, const PlanItem *item)
     FOR_EACH (Problem, problem, step->result.problems)
         problem_attribute(problem, step->asset->name, step->asset->file);
     if (step->result.committed && step->state->built)
-        publish_columns(step);
+        share_columns(step);
     if (step->result.committed && step->coverage.extends)
         warehouse_extend(step->target->warehouse, step->asset->name);
     if (step->result.status != STEP_SKIPPED)

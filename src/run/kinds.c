@@ -2,6 +2,7 @@
 
 #include "run/ingest/position.h"
 #include "run/ingest/step.h"
+#include "run/publish/step.h"
 #include "run/sql/changes.h"
 #include "run/sql/step.h"
 #include "run/transform/position.h"
@@ -17,6 +18,7 @@ static const StepKind KINDS[] = {
     [ASSET_TRANSFORM] = {.run = transform_step_run,
                          .describe_position = transform_describe_position,
                          .count_repeats = seen_count_repeats},
+    [ASSET_PUBLISH] = {.run = publish_step_run, .copy_is_lost = publish_copy_is_lost},
 };
 
 const StepKind *step_kind(AssetKind kind)

@@ -18,6 +18,9 @@ typedef struct {
     /* For an asset with `local_files`: whether a run would read one. `state` may be NULL. */
     bool (*sources_changed)(Project *project, const Asset *asset, const TableState *state);
 
+    /* For a publish: whether its copy is known to be gone or altered. */
+    bool (*copy_is_lost)(const Project *project, const Asset *asset, const TableState *state);
+
     /* Adds to the JSON of `describe` how far the table has got: `position`, as phrases, and any more. */
     void (*describe_position)(const TableState *state, json_t *description);
 

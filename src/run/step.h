@@ -24,6 +24,7 @@ typedef struct {
 typedef struct RunContext {
     Project *project;
     const Graph *graph;
+    Strings lost_copies; /* as in Facts, when the run began */
     const Target *target;
     RunId id;
     RunOptions options;

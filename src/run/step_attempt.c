@@ -4,7 +4,8 @@
 
 static const TableState *built_table(const Step *step)
 {
-    return step->target->durable && step->state->built ? step->state : NULL;
+    return step->target->durable && (step->state->built || state_is_published(step->state)) ? step->state
+                                                                                            : NULL;
 }
 
 bool step_claim_attempt(const Step *step, const PlanItem *item, GError **error)

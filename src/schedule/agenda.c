@@ -174,7 +174,7 @@ static AgendaEntry *entry_new(const Judge *judge, const Node *node)
     const Asset *asset = node->asset;
     AgendaEntry *entry = g_new0(AgendaEntry, 1);
     entry->node = node;
-    entry->table = states_built(given->facts->states, asset->name);
+    entry->table = states_made(given->facts->states, asset->name);
     entry->attempt = attempt_from_json(json_object_get(given->attempts, asset->name), entry->table);
     entry->scheduled = node->scheduled || is_adrift(entry);
     entry->running = given->running[node->index];

@@ -170,6 +170,11 @@ bool state_rename_input(TableState *state, const char *old_name, const char *new
     return read || followed;
 }
 
+bool state_is_published(const TableState *state)
+{
+    return !state->built && g_strcmp0(state->kind, "publish") == 0;
+}
+
 bool state_has_table(const TableState *state)
 {
     return state->tamper == TAMPER_NONE ? state->built : state->tamper != TAMPER_DROPPED;
@@ -230,4 +235,10 @@ const TableState *states_built(States *states, const char *name)
 {
     const TableState *state = g_hash_table_lookup(states, name);
     return state && state->built ? state : NULL;
+}
+
+const TableState *states_made(States *states, const char *name)
+{
+    const TableState *state = g_hash_table_lookup(states, name);
+    return state && (state->built || state_is_published(state)) ? state : NULL;
 }

@@ -84,6 +84,10 @@ void state_take_origin(TableState *state, const TableState *from);
 /* Follows the rename of an input. Returns whether that changed anything. */
 bool state_rename_input(TableState *state, const char *old_name, const char *new_name);
 
+/* Whether a publish has sent a copy. It has no table, so `built` is false; `rows` and `columns` tell of the
+ * copy, and `source` is what its destination remembers. */
+bool state_is_published(const TableState *state);
+
 /* Whether a table of this name is in the database, whoever made it. */
 bool state_has_table(const TableState *state);
 
@@ -100,3 +104,6 @@ void states_put(States *states, const TableState *state);
 
 /* The state of a table that is built, or NULL. */
 const TableState *states_built(States *states, const char *name);
+
+/* The same, or that of a copy that is published. */
+const TableState *states_made(States *states, const char *name);

@@ -61,7 +61,7 @@ static bool require_fitting_columns(const Columns *columns, Strings key, GError 
 
 static bool start_empty(Writer *writer, const Columns *columns, GError **error)
 {
-    writer->discarded += writer->tx->state->rows;
+    writer->discarded += state_is_published(writer->tx->state) ? 0 : writer->tx->state->rows;
     writer->reshaped = true;
     writer->tx->logged = false;
     return shape_create(writer->tx, columns, error);

@@ -13,7 +13,7 @@ enum {
 /* Who reads the rows. */
 typedef enum {
     FOR_ASSETS, /* what run/host/export.c hands to asset code */
-    FOR_APPS,   /* what api/query/value_sql.c writes */
+    FOR_APPS,   /* what export/value_sql.c writes */
 } Audience;
 
 /* By Audience. A type that is not here arrives as text. */

@@ -113,7 +113,8 @@ static bool are_known(Pass *pass, const Node *node, Strings tables)
         if (columns_of(pass, table))
             continue;
         known = false;
-        if (!input || input == node || input->asset->kind == ASSET_SQL || asset_is_broken(input->asset))
+        if (!input || input == node || input->asset->kind == ASSET_SQL ||
+            input->asset->kind == ASSET_PUBLISH || asset_is_broken(input->asset))
             continue;
         Problem *note =
             problems_add(pass->findings[node->index].problems, SEVERITY_INFO, PROBLEM_INPUT_NOT_BUILT,
@@ -197,6 +198,8 @@ static bool find_columns(Pass *pass, const Node *node, GError **error)
     const Asset *asset = node->asset;
     if (asset->kind == ASSET_SQL)
         return bind_select(pass, node, error);
+    if (asset->kind == ASSET_PUBLISH)
+        return true;
     Columns *columns = code_columns(pass, asset, &pass->findings[node->index]);
     if (columns)
         g_hash_table_insert(pass->validation->columns, g_strdup(asset->name), columns);

@@ -25,7 +25,14 @@ static void explain_unknown_table(const QueryContext *query, Problem *problem)
     /* DuckDB would offer its own catalog's views. */
     json_object_del(problem_fields(problem)->details, "duckdb");
     json_object_del(problem_fields(problem)->details, "candidates");
-    if (strings_contain(STRINGS(known), name)) {
+    const char *copied = NULL;
+    FOR_EACH (const Asset, asset, query->assets)
+        if (asset->kind == ASSET_PUBLISH && g_str_equal(asset->name, name))
+            copied = asset->inputs[0];
+    if (copied) {
+        problem_reword(problem, "`%s` is a publish, and has no table", name);
+        problem_hint(problem, "Query its input, `%s`.", copied);
+    } else if (strings_contain(STRINGS(known), name)) {
         problem_reword(problem, "the asset `%s` has not been built", name);
         problem_hint(problem,
                      "Build it with `croft run %s`, or try it with `croft preview %s` and --preview.", name,

@@ -1,33 +1,9 @@
 #include "api/query/output_file.h"
 
 #include "base/file.h"
-#include "project/code_asset.h"
-#include "run/ingest/glob.h"
+#include "run/ingest/plan.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return g_str_equal(a, b) || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
-                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
-}
-
-static const Asset *ingest_of(const char *path, const Project *project, const GPtrArray *assets)
-{
-    FOR_EACH (const Asset, asset, assets) {
-        g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-        FOR_EACH_STRING (pattern, asset->code ? asset->code->files : NULL) {
-            g_autoptr(GError) met_by_the_ingest = NULL;
-            glob_find(project->root, pattern, project->cancel, sources, &met_by_the_ingest);
-        }
-        FOR_EACH (const char, source, sources)
-            if (same_file(source, path))
-                return asset;
-    }
-    return NULL;
-}
 
 static char *without_links(const char *name, const char *start, GError **error)
 {
@@ -52,7 +28,7 @@ static char *objection(const char *path, const Project *project, const GPtrArray
 {
     g_autofree char *own = g_build_filename(project->root, ".croft/", NULL);
     g_autofree char *folder = g_path_get_dirname(path);
-    if (same_file(path, project->database))
+    if (file_is_same(path, project->database))
         return g_strdup("it is the project's database");
     if (g_str_has_prefix(path, own))
         return g_strdup(".croft/ is croft's own folder");
@@ -64,8 +40,10 @@ static char *objection(const char *path, const Project *project, const GPtrArray
         return g_strdup("it is not a plain file");
     if (access(path, W_OK) != 0)
         return g_strdup("it is read-only");
-    const Asset *ingest = ingest_of(path, project, assets);
-    return ingest ? g_strdup_printf("it is a source file of `%s`", ingest->name) : NULL;
+    FOR_EACH (const Asset, asset, assets)
+        if (ingest_loads_file(project, asset, path))
+            return g_strdup_printf("it is a source file of `%s`", asset->name);
+    return NULL;
 }
 
 char *output_file_resolve(const char *name, const char *start, const Project *project,
@@ -78,20 +56,4 @@ char *output_file_resolve(const char *name, const char *start, const Project *pr
     fail(error, PROBLEM_USAGE_ERROR, "cannot write %s: %s", name, reason);
     problem_hint(*error, "Give --output another path.");
     return NULL;
-}
-
-bool output_file_place(const char *made, const char *path, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    struct stat before;
-    if (stat(path, &before) == 0 && chmod(made, before.st_mode & 0777) != 0)
-        return fail_errno(error, "write", made);
-
-    /* A rename is whole only within one file system, so the file first goes beside its place. */
-    g_autofree char *beside = g_strdup_printf("%s/.croft-output-%d", folder, (int)gettid());
-    bool placed =
-        (rename(made, beside) == 0 || file_copy(made, beside, error)) && file_move(beside, path, error);
-    if (!placed)
-        path_remove(beside);
-    return placed;
 }

@@ -7,6 +7,3 @@
  * that cannot be written, croft's own files, and a file that one of `assets` loads. */
 char *output_file_resolve(const char *name, const char *start, const Project *project,
                           const GPtrArray *assets, GError **error);
-
-/* Moves `made` to `path`. A file that was there passes on its permissions. */
-bool output_file_place(const char *made, const char *path, GError **error);

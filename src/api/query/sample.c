@@ -1,6 +1,6 @@
 #include "api/query/sample.h"
 
-#include "api/query/row_cursor.h"
+#include "export/row_cursor.h"
 
 enum {
     VALUE_BYTES = 4000

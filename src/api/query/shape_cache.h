@@ -2,7 +2,7 @@
  * DuckDB as long as a point query does, and an app sends the same few again and again, with other values. */
 #pragma once
 
-#include "api/query/row_cursor.h"
+#include "export/row_cursor.h"
 
 typedef struct ShapeCache ShapeCache;
 

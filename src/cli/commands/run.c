@@ -27,9 +27,9 @@ void run_draw(const Invocation *call, const RunResult *result)
         page_line(call->out, STYLE_PLAIN, "There is nothing in assets/ yet.");
         return;
     }
-    int built = 0, failed = 0, skipped = 0, current = 0;
+    int built = 0, sent = 0, failed = 0, skipped = 0, current = 0;
     FOR_EACH (const StepResult, step, result->steps) {
-        built += step->status == STEP_OK;
+        *(step->asset->kind == ASSET_PUBLISH ? &sent : &built) += step->status == STEP_OK;
         failed += step->status == STEP_FAILED;
         *(step_succeeded(step) ? &current : &skipped) += step->status == STEP_SKIPPED;
     }
@@ -38,6 +38,7 @@ void run_draw(const Invocation *call, const RunResult *result)
         const char *words;
         Style style;
     } parts[] = {{built, "built", STYLE_GOOD},
+                 {sent, "sent", STYLE_GOOD},
                  {failed, "failed", STYLE_BAD},
                  {skipped, "skipped", STYLE_WARNING},
                  {current, "up to date", STYLE_PLAIN}};

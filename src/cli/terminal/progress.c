@@ -166,9 +166,12 @@ static void draw_outcome(const Progress *progress, Page *page, const StepResult 
     const Problem *error = problems_first_error(step->problems);
     g_autoptr(GString) facts = g_string_new(NULL);
     if (step->status == STEP_OK) {
-        draw_step_name(page, STYLE_GOOD, "built", step);
+        bool sent = step->asset->kind == ASSET_PUBLISH;
+        draw_step_name(page, STYLE_GOOD, sent ? "sent" : "built", step);
         g_autofree char *counts =
-            progress->hides_changes ? count_of(step->rows, "row") : counts_text(&step->counts, step->rows);
+            progress->hides_changes || (sent && step->counts.added == step->rows && !step->counts.deleted)
+                ? count_of(step->rows, "row")
+                : counts_text(&step->counts, step->rows);
         text_item(facts, ", ", "%s", counts);
     } else {
         ExitStatus status = error ? problem_fields(error)->exit : EXIT_FAILED;

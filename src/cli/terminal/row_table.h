@@ -1,8 +1,8 @@
 /* A query's rows as a table. It must see its rows to align them, so a long result is drawn as several. */
 #pragma once
 
-#include "api/query/row_writer.h"
 #include "cli/terminal/grid.h"
+#include "export/row_writer.h"
 
 typedef struct {
     RowWriter writer;

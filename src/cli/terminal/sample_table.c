@@ -1,6 +1,6 @@
 #include "cli/terminal/sample_table.h"
 
-#include "api/query/value_sql.h"
+#include "export/value_sql.h"
 
 #include <float.h>
 

@@ -1,8 +1,8 @@
 /* Rows of values as a text table, with names and types above them. */
 #pragma once
 
-#include "api/query/row_cursor.h"
 #include "cli/terminal/grid.h"
+#include "export/row_cursor.h"
 
 /* Draws what sample_take (api/query/sample.h) gave, with long values cut. */
 void sample_print(Page *page, const json_t *sample);

@@ -114,6 +114,19 @@ DataFiles *data_files_list(const Project *project, const Asset *asset, const Ing
     return files;
 }
 
+bool ingest_loads_file(const Project *project, const Asset *asset, const char *path)
+{
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH_STRING (pattern, asset->code ? asset->code->files : NULL) {
+        g_autoptr(GError) met_by_the_ingest = NULL;
+        glob_find(project->root, pattern, project->cancel, sources, &met_by_the_ingest);
+    }
+    FOR_EACH (const char, source, sources)
+        if (file_is_same(source, path))
+            return true;
+    return false;
+}
+
 static bool has_settled(const char *path)
 {
     struct stat info;

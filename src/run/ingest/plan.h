@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFiles, g_ptr_array_unref)
 DataFiles *data_files_list(const Project *project, const Asset *asset, const IngestState *saved,
                            GError **error);
 
+/* Whether the asset is an ingest that loads this local file, by whatever name. */
+bool ingest_loads_file(const Project *project, const Asset *asset, const char *path);
+
 /* Gives the local files their versions. The ledger remembers hashes, so a file that has not been written to
  * is not opened. */
 bool data_files_hash(DataFiles *files, const Project *project, const char *asset, GError **error);

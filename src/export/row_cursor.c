@@ -1,8 +1,8 @@
-#include "api/query/row_cursor.h"
+#include "export/row_cursor.h"
 
-#include "api/query/json_text.h"
 #include "base/cancel.h"
 #include "duck/statement.h"
+#include "export/json_text.h"
 
 struct RowCursor {
     const Query *query;

@@ -11,7 +11,7 @@ typedef enum {
 
 ValueKind value_kind(const Type *type);
 
-/* `value` as JSON that needs json_text_tidy (api/query/json_text.h): it is as lax as DuckDB's own, and a
+/* `value` as JSON that needs json_text_tidy (export/json_text.h): it is as lax as DuckDB's own, and a
  * 64-bit integer is marked as 42n. */
 char *value_as_json(const Type *type, const char *value);
 

@@ -1,4 +1,4 @@
-#include "api/query/json_text.h"
+#include "export/json_text.h"
 
 #include <float.h>
 

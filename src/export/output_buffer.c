@@ -1,6 +1,6 @@
 /* Invariant: the output that is still held is the file's first `saved` bytes and then the buffer, and its
  * first `sent` bytes have been printed. */
-#include "api/query/output_buffer.h"
+#include "export/output_buffer.h"
 
 #include "base/cancel.h"
 #include "base/fault.h"

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "api/query/output_buffer.h"
-#include "api/query/row_cursor.h"
+#include "export/output_buffer.h"
+#include "export/row_cursor.h"
 
 typedef struct RowWriter RowWriter;
 

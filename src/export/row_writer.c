@@ -1,6 +1,6 @@
-#include "api/query/row_writer.h"
+#include "export/row_writer.h"
 
-#include "api/query/json_text.h"
+#include "export/json_text.h"
 
 /* A spreadsheet passes over spaces on its way to the sign that starts a formula. */
 static bool is_formula(const char *text)

@@ -1,4 +1,4 @@
-#include "api/query/value_sql.h"
+#include "export/value_sql.h"
 
 #include "duck/json_sql.h"
 #include "duck/quote.h"

@@ -3,8 +3,8 @@
  * The `offset` of any problem from here counts from the start of the SELECT. */
 #pragma once
 
-#include "api/query/value_sql.h"
 #include "duck/columns.h"
+#include "export/value_sql.h"
 #include "project/secrets.h"
 
 typedef struct {
