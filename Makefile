@@ -53,11 +53,11 @@ test-checked: all checked
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 
 # The tests in which several threads are at work, under ThreadSanitizer.
-test-threads: TESTS ?= $(patsubst %,tests/%.test.ts,concurrency large_files plan preview terminal transform_each)
+test-threads: TESTS ?= $(patsubst %,tests/%.test.ts,concurrency large_files plan preview terminal transform_each unit)
 test-threads: deps
 	@$(call configure,build-threads,-DCMAKE_BUILD_TYPE=Debug -DCROFT_THREADS=ON)
-	@cmake --build build-threads
-	@CROFT="$(THREADS)" scripts/test $(TESTS)
+	@cmake --build build-threads --target all unit-operations
+	@CROFT="$(THREADS)" CROFT_CHECKED="$(THREADS)" CROFT_UNIT=operations scripts/test $(TESTS)
 
 sweep: checked
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" CROFT_SWEEP=all scripts/test tests/sweep.test.ts

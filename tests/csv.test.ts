@@ -108,7 +108,7 @@ test("cells keep what they say", () =>
     },
   }));
 
-test("what is in doubt loads with a warning that names it", () =>
+test("what is ambiguous loads with a warning that names it", () =>
   expectFiles(new Project(), "csv", {
     date_order: {
       file: "d\n01/02/2024\n",

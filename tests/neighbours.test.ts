@@ -4,7 +4,7 @@ import { copyFileSync, lstatSync, readdirSync, readFileSync, symlinkSync } from 
 import { CROFT, gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { changeElsewhere, openElsewhere } from "./other_program.ts";
 import { confirmed, paidProject } from "./paid_project.ts";
-import { onTerminal } from "./terminal.ts";
+import { afterTerminal, onTerminal } from "./terminal.ts";
 
 useHarness();
 
@@ -51,8 +51,9 @@ test("a reader is left behind with a whole file, and a writer is named", async (
   expect((await project.run(["--no-wait"], 4)).problem("DB_HELD_BY_OTHER_PROGRAM").message).toContain(`${writer.pid}`);
   expect((await project.croft(["status"])).data.assets[0].rows).toBe(5);
   project.remove(".croft");
-  const blind = await project.croft(["status"], 4);
-  expect([blind.codes, blind.envelope.durationMs < 9000]).toEqual([["DB_HELD_BY_OTHER_PROGRAM"], true]);
+  const blind = await afterTerminal(project, ["status"], 4);
+  expect(blind.text).toContain("DB_HELD_BY_OTHER_PROGRAM");
+  expect(blind.text).not.toMatch(/waiting/i);
   const waiting = project.run();
   await writer.close();
   expect((await waiting).counts("items")).toEqual([1, 0, 0]);

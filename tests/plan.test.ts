@@ -42,7 +42,7 @@ test("selectors, --only, --upstream and --dry-run", async () => {
     (await project.run(flags, 2)).problem("USAGE_ERROR");
 });
 
-test("a new rule is applied to stored rows, and runs no code", async () => {
+test("a new check is applied to stored rows, and runs no code", async () => {
   const project = new Project();
   const api = mockApi(() => ({ n: 1 }));
   const asset = (checks) =>
@@ -138,7 +138,7 @@ test("a column that an edit upstream would bring is hinted at", async () => {
   await project.croft(["preview", "a", "c"]);
 });
 
-test("a rule is applied again when another table that it reads changes", async () => {
+test("a check is applied again when another table that it reads changes", async () => {
   const project = new Project();
   const rule = "person IN (SELECT id FROM people)";
   project.records("people", [{ id: 1 }, { id: 2 }, { id: 3 }]);
@@ -159,7 +159,7 @@ test("a rule is applied again when another table that it reads changes", async (
   await project.croft(["status", "--check"]);
 });
 
-test("a rule that reads the clock is applied to rows that did not change", async () => {
+test("a check that reads the clock is applied to rows that did not change", async () => {
   const project = new Project();
   // True only within the transaction that stamps the row.
   project.sql("young", "-- key: id\n-- check: _loaded_at >= now()\nSELECT 1 AS id");

@@ -101,7 +101,7 @@ test("what lies between the named assets is built too, unless it pays", async ()
 
 const loop = (input, row) => `async *rows({ newRows }) { for await (const r of newRows("${input}")) yield ${row}; }`;
 
-test("rules and readers see an incremental asset's new rows among the live ones", async () => {
+test("checks and readers see an incremental asset's new rows among the live ones", async () => {
   const project = new Project();
   const thirds = (checks) =>
     project.transform(

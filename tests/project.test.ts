@@ -135,7 +135,7 @@ test("while no source changes, a run needs neither DuckDB nor Bun", async () => 
   expect(run()).toEqual(["INSTALL_INCOMPLETE"]);
 });
 
-test("a kept definition follows every edit, also one that leaves size and time alone", async () => {
+test("a cached definition follows every edit, also one that leaves size and time alone", async () => {
   const project = new Project();
   project.sql("a", "SELECT 1 AS x");
   project.write("lib/rules.ts", 'export const rules = ["id > 0"];');

@@ -184,7 +184,8 @@ test("a loop that has several rows in hand pays again only for the one at fault"
   const api = mockApi(async (request) => {
     const { path, body } = request;
     if (!broken || body.id !== 2) return path.endsWith("/completions") ? llm(request) : { n: 1 };
-    await Bun.sleep(300);
+    // Both shapes of loop have all later rows in hand by then.
+    await until(() => idsAt(api, path).length === 6);
     return new Response("<html>", { status: path.includes("garbled") ? 200 : 400 });
   });
   const calls = {
@@ -213,7 +214,8 @@ test("a loop that has several rows in hand pays again only for the one at fault"
 test("a request may fail before it is awaited, but not go unheeded", async () => {
   const project = await withItems(4);
   const api = mockApi(async ({ path, body }) => {
-    if (path === "/slow") await Bun.sleep(50);
+    const asked = (at) => idsAt(api, at).filter((id) => id === body.id).length;
+    if (path === "/slow") await until(() => asked("/fast") >= asked("/slow"));
     return new Response("", { status: body.id === 3 || (body.id === 1 && path === "/fast") ? 400 : 200 });
   });
   const start = `const [a, b] = ["slow", "fast"].map((path) => http.post("${api.url}/" + path, r));`;
@@ -234,7 +236,7 @@ test("a request may fail before it is awaited, but not go unheeded", async () =>
 test("reading ahead, a row's later requests are replayed however the timing differs", async () => {
   const project = await withItems(12);
   const api = mockApi(async ({ path, body }) => {
-    await Bun.sleep(path === "/first" ? (body.id % 4) * 60 : 0);
+    if (path === "/first" && body.id % 2 === 0) await until(() => idsAt(api, "/second").includes(body.id + 1));
     return { id: body.id };
   });
   const row = `(await http.post("${api.url}/second", (await http.post("${api.url}/first", { id: r.id })).json())).json()`;

@@ -71,8 +71,10 @@ test("off a terminal a run prints plain lines, a failed check's rows, and how to
 test("a live line shows rate, time left, requests and tokens, and gives way to the result", async () => {
   const project = new Project();
   const seen = gate();
-  const api = mockApi(async () => {
-    await Promise.race([seen.opened, Bun.sleep(200)]);
+  const api = mockApi(async ({ body }) => {
+    // A rate takes two sights of the count.
+    if (body.id === 100) await screen.shows(/running marks +[1-9]\d*\/300/);
+    if (body.id === 200) await seen.opened;
     return { usage: { prompt_tokens: 7, completion_tokens: 3 } };
   });
   project.items(300);

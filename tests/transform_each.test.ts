@@ -127,10 +127,10 @@ test("outputs still follow their input rows after the input gets another key", a
   expect(await names()).toEqual(["0:0", "1:7", "2:2"]);
 });
 
-test("a kept chunk with calls still open loses none of them", async () => {
+test("a staged chunk with calls still open loses none of them", async () => {
   const project = new Project();
   const api = mockApi(async ({ body }) => {
-    await Bun.sleep(body.id % 97 === 0 ? 150 : 0);
+    if (body.id % 97 === 0) await until(() => api.requests.some((later) => later.body.id === body.id + 4));
     return { v: body.v };
   });
   project.items(1200);
@@ -148,15 +148,27 @@ test("a kept chunk with calls still open loses none of them", async () => {
   expect(await project.value("SELECT count(*) FROM tags WHERE v = id")).toBe(1200);
 });
 
+/** The last request that the budget allows stays open until the code has come to one past it. */
+function budgetedApi(project, budget) {
+  const api = mockApi(async () => {
+    if (api.requests.length === budget) await until(() => project.exists("over"));
+    return { tag: "real" };
+  });
+  return api;
+}
+
 test("under a budget, a call that caught its refusal is not saved", async () => {
   const project = new Project();
-  const api = mockApi(() => Bun.sleep(5).then(() => ({ tag: "real" })));
+  const api = budgetedApi(project, 11);
   project.items(30);
   const tag = `await http.post("${api.url}", r).then((res) => res.json().tag, () => "stand-in")`;
   each(
     project,
     "tags",
-    `key: "id", concurrency: 8, maxFailures: 30, each: async (r, { http }) => ({ id: r.id, tag: ${tag} })`,
+    `key: "id", concurrency: 8, maxFailures: 30, async each(r, { http }) {
+      if (r.id === 11) Bun.write("over", "");
+      return { id: r.id, tag: ${tag} };
+    }`,
   );
   await project.run(["--max-requests", "11"], 5);
   expect(await project.rows("SELECT tag, count(*) FROM tags GROUP BY tag")).toEqual([["real", 11]]);
@@ -165,11 +177,12 @@ test("under a budget, a call that caught its refusal is not saved", async () => 
 
 test("under a budget, nor is a call that caught the refusal of another row's request", async () => {
   const project = new Project();
-  const api = mockApi(() => Bun.sleep(50).then(() => ({ tag: "real" })));
+  const api = budgetedApi(project, 3);
   project.items(12, "id // 2");
   project.transform(
     "tags",
     `inputs: ["items"], key: "id", incremental: true, concurrency: 4, async each({ id, v }, { http }) {
+      if (id === 7) Bun.write("over", "");
       cache[v] ??= http.post("${api.url}", { v });
       return { id, tag: await cache[v].then((res) => res.json().tag, () => "stand-in") };
     }`,

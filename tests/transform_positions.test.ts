@@ -183,7 +183,7 @@ test("when the input gets another key, the position goes back to its stamp", asy
   ]);
 });
 
-test("a kept chunk commits without its code, though more rows have arrived, unless its own have changed", async () => {
+test("a staged chunk commits without its code, though more rows have arrived, unless its own have changed", async () => {
   const project = new Project();
   project.items(700);
   project.sql("barred", "SELECT 600 AS id");
@@ -436,7 +436,7 @@ test("a slice that cannot be written fails the step even if the code catches it,
   expect((await project.run()).step("blocked").rows).toMatchObject({ in: 1500, total: 32_000 });
 });
 
-test("a whole table that finds the database held is kept, and commits without its code", async () => {
+test("a whole table that finds the database held is staged, and commits without its code", async () => {
   const project = new Project();
   const pause = gate();
   const api = mockApi(() => pause.opened.then(() => ({})));

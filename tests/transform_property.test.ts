@@ -22,7 +22,7 @@ const SHAPES = {
   calls: {
     outputs: (id, v) => (id + v) % 3,
     exact: true,
-    code: "concurrency: 6, async each(r) { if (r.id % 50 === 0) await Bun.sleep(3); return work(r); }",
+    code: "concurrency: 6, async each(r) { if (r.id % 50 === 0) await new Promise(setImmediate); return work(r); }",
   },
   call_batches: {
     outputs: (_, v) => 1 + (v % 2),
@@ -70,7 +70,7 @@ test.each([11, 12])("random changes, loops and failures (seed %d)", async (seed)
     project.write("trouble.json", JSON.stringify(Object.fromEntries(names.map((name) => [name, trouble()]))));
     for (const name of names) project.write(`${name}.seen`, "");
 
-    // A chunk that failed its check is kept as it is, and would fail again.
+    // A chunk that failed its check is staged as it is, and would fail again.
     const run = await project.run(["--fresh"], clean ? 0 : null);
     expect(run.codes.filter((code) => !["ASSET_CODE_ERROR", "CHECK_FAILED"].includes(code))).toEqual([]);
     for (const name of names.filter((name) => SHAPES[name].exact)) {
@@ -96,8 +96,11 @@ test("killed again and again, a concurrent run repeats only the requests in flig
   const CONCURRENCY = 8;
   const random = chance(5);
   const project = new Project();
+  let exit = -1;
   const api = mockApi(async ({ body }) => {
-    await Bun.sleep(body.id % 211 === 0 ? 40 : 0);
+    // Some answers come after those of later rows.
+    const position = api.requests.length;
+    if (body.id % 211 === 0) await until(() => api.requests.length > position + 3 || exit !== undefined);
     return { tag: `t${body.id}` };
   });
   project.items(ROWS);
@@ -110,17 +113,15 @@ test("killed again and again, a concurrent run repeats only the requests in flig
   const sent = new Set();
   let repeats = 0;
   let kills = 0;
-  for (let exit = -1; exit !== 0; ) {
+  while (exit !== 0) {
     const moment = 1 + random.below(420);
     const run = project.start(["run"]);
     exit = undefined;
     void run.done.then((done) => (exit = done.exit));
     await until(() => api.requests.length >= moment || exit !== undefined);
-    await Bun.sleep(random.below(30));
     run.kill("SIGKILL");
     expect([0, 137]).toContain((await run.done).exit);
     await until(() => exit !== undefined && api.active === 0);
-    await Bun.sleep(100);
     for (const { body } of api.requests.splice(0)) sent.has(body.id) ? repeats++ : sent.add(body.id);
     expect(repeats).toBeLessThanOrEqual(kills * CONCURRENCY);
     kills += Number(exit !== 0);

@@ -1,4 +1,4 @@
-// Runs the programs built from tests/unit/, which stand beside the checked croft.
+// Runs the programs built from tests/unit/, which stand beside the checked croft. CROFT_UNIT picks one.
 import { expect, test } from "bun:test";
 import { basename, dirname, join } from "node:path";
 import { CHECKOUT, useHarness } from "./harness.ts";
@@ -7,7 +7,7 @@ useHarness();
 
 const BIN = dirname(process.env.CROFT_CHECKED ?? join(CHECKOUT, "build-checked/bin/croft"));
 
-for (const file of new Bun.Glob("unit/*.c").scanSync(import.meta.dir)) {
+for (const file of new Bun.Glob(`unit/${process.env.CROFT_UNIT ?? "*"}.c`).scanSync(import.meta.dir)) {
   test(file, async () => {
     const child = Bun.spawn([join(BIN, `unit-${basename(file, ".c")}`)], {
       env: { ...process.env, G_SLICE: "always-malloc" },

@@ -40,7 +40,7 @@ test("one pass finds every problem, and leaves no database", async () => {
   expect((await project.croft(["validate", "itms"], 2)).problem("USAGE_ERROR").hint).toContain("`items`");
 });
 
-test("a rule is one boolean expression or one of three forms", async () => {
+test("a check is one boolean expression or one of three forms", async () => {
   // [rule, code, a part of the hint]
   const cases = [
     ['UNIQUE ( id, "v" ) -- both'],

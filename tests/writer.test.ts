@@ -146,7 +146,7 @@ test("a repeated or NULL key is found wherever it hides", async () => {
   ]);
 });
 
-test("a failure names every rule, with its count and samples", async () => {
+test("a failure names every check, with its count and samples", async () => {
   const project = new Project();
   const rules = [
     "unique(g)",

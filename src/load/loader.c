@@ -2,7 +2,6 @@
 
 #include "base/cancel.h"
 #include "base/file.h"
-#include "load/column_state.h"
 #include "load/loader_private.h"
 #include "load/names.h"
 #include "load/read/input.h"
@@ -29,23 +28,11 @@ Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options)
         .notes = problems_new(),
         .unpacked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unpacked_free),
         .file_columns = columns_new(),
-        .typed_fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .pinned_fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     for (int i = 0; i < options->pin_count; i++)
-        g_hash_table_add(loader->typed_fields, g_strdup(options->pins[i].column));
+        g_hash_table_add(loader->pinned_fields, g_strdup(options->pins[i].column));
     return loader;
-}
-
-void loader_expect_table(Loader *loader, const TableState *state)
-{
-    if (!state || !state->built)
-        return;
-    FOR_EACH (const Column, column, state->columns) {
-        ColumnState stored = column_state_read(state->fields, column->name);
-        if (stored.field && !stored.provisional)
-            g_hash_table_add(loader->typed_fields, g_strdup(stored.field));
-        g_free(stored.field);
-    }
 }
 
 void loader_free(Loader *loader)
@@ -55,7 +42,7 @@ void loader_free(Loader *loader)
     g_ptr_array_unref(loader->notes);
     g_ptr_array_unref(loader->file_columns);
     g_hash_table_unref(loader->unpacked);
-    g_hash_table_unref(loader->typed_fields);
+    g_hash_table_unref(loader->pinned_fields);
     g_free(loader->scratch);
     g_free(loader);
 }
@@ -136,7 +123,7 @@ static SourceFile *profile_source(Loader *loader, const Source *source, Problems
     file->number = (int)loader->files->len;
     file->format_given = loader->options->format != FORMAT_NONE;
     file->cancel = duck_cancel(loader->duck);
-    file->typed_fields = loader->typed_fields;
+    file->pinned_fields = loader->pinned_fields;
     file->sparse = source->sparse;
     file->first_row = loader->rows;
     file->rows_before = source->rows_before;

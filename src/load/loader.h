@@ -55,10 +55,6 @@ Loader *loader_new(Duck *duck, const char *scratch, const LoadOptions *options);
 void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 
-/* Names the table that the rows are for. It only changes the speed: what is said once of a new column is not
- * looked for in the fields that have one. Call it before any source is added. */
-void loader_expect_table(Loader *loader, const TableState *state);
-
 /* Reads a source through and profiles its values. Sources are numbered from 0 as they are added.
  * Ranges of a spool may be added while the rest is still being written. After a failure, only free the
  * loader.
@@ -87,6 +83,7 @@ typedef enum {
 
 typedef struct {
     Shape shape;
+    bool continues;        /* the state's columns count even if its table is not there, but in a baseline */
     Strings key;           /* these columns exist even with no rows */
     const Columns *inputs; /* a transform's inputs' columns, first input first: their types pass through */
     Strings input_tables; /* their names: a scalar passes through as JSON only if the input has such values */
@@ -125,7 +122,7 @@ typedef struct {
  * value fits: else TYPE_CONFLICT or TYPE_PIN_VIOLATION. An arriving value that violates a pin may instead
  * fail the statement that reads it. It changes no table, and may be called again. With no source at all, it
  * applies edited pins to the stored table. */
-Relation *loader_relation(Loader *loader, Session *session, const TableState *state, const LoadSpec *spec,
+Relation *loader_relation(Loader *loader, Session *session, const TableState *stored, const LoadSpec *spec,
                           GError **error);
 void relation_free(Relation *relation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relation, relation_free)

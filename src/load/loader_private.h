@@ -16,7 +16,7 @@ struct Loader {
     char *scratch;
     const LoadOptions *options;
 
-    GHashTable *typed_fields; /* the names of those whose column has a pin or values */
+    GHashTable *pinned_fields; /* the names of those that have a pin */
 
     GPtrArray *files;
     int64_t rows;

@@ -122,9 +122,12 @@ static bool resolve_types(TypeResolver *resolver, const GPtrArray *plans, GError
     return true;
 }
 
-Relation *loader_relation(Loader *loader, Session *session, const TableState *state, const LoadSpec *spec,
+Relation *loader_relation(Loader *loader, Session *session, const TableState *stored, const LoadSpec *spec,
                           GError **error)
 {
+    TableState met = *stored;
+    met.built |= spec->continues;
+    const TableState *state = &met;
     g_autoptr(Relation) relation = g_new(Relation, 1);
     *relation = (Relation){
         .columns = columns_new(),

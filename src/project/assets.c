@@ -31,8 +31,8 @@ typedef struct {
 
 typedef struct {
     Project *project;
-    GPtrArray *all_pending;
-    Db *db; /* NULL until it is needed */
+    GPtrArray *pending; /* of PendingAsset */
+    Db *db;             /* NULL until it is needed */
 } Loading;
 
 static void pending_free(gpointer data)
@@ -47,7 +47,7 @@ static void pending_free(gpointer data)
 
 static void loading_clear(Loading *loading)
 {
-    g_ptr_array_unref(loading->all_pending);
+    g_ptr_array_unref(loading->pending);
     g_clear_pointer(&loading->db, db_close);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
@@ -79,15 +79,15 @@ static PendingAsset *pending_new(const char *root, const AssetFile *found, json_
 /* Describes all the SQL files, or all the others, that the note does not know as they are. */
 static bool describe_new(Loading *loading, bool sql, GError **error)
 {
-    g_autoptr(GPtrArray) all_pending = g_ptr_array_new();
+    g_autoptr(GPtrArray) undescribed = g_ptr_array_new();
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    FOR_EACH (PendingAsset, pending, loading->all_pending) {
+    FOR_EACH (PendingAsset, pending, loading->pending) {
         if (pending->is_sql == sql && !pending->description && !pending->unreadable) {
-            g_ptr_array_add(all_pending, pending);
+            g_ptr_array_add(undescribed, pending);
             g_ptr_array_add(texts, sql ? pending->source : pending->found->file);
         }
     }
-    if (!all_pending->len)
+    if (!undescribed->len)
         return true;
     g_ptr_array_add(texts, NULL);
     if (sql && !parser(loading, error))
@@ -95,14 +95,14 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     const Project *project = loading->project;
     /* What is new or edited is about to be built or bound, which cannot be said of code that is never cached.
      */
-    const PendingAsset *first = all_pending->pdata[0];
+    const PendingAsset *first = undescribed->pdata[0];
     if (!project->loadable && (!first->cached || json_object_get(first->cached, "description")))
         duck_warm_up(project->duck);
     g_autoptr(json_t) descriptions =
         sql ? sql_describe(loading->db, STRINGS(texts->pdata), error)
             : code_describe(project->root, project->secrets, STRINGS(texts->pdata), project->loadable,
                             project->cancel, error);
-    FOR_EACH (PendingAsset, pending, all_pending)
+    FOR_EACH (PendingAsset, pending, undescribed)
         pending->description = json_incref(json_array_get(descriptions, pending_index));
     return descriptions != NULL;
 }
@@ -255,15 +255,14 @@ static char *build_name(void)
 static GPtrArray *define_all(Project *project, const GPtrArray *files, json_t *cached, json_t *entries,
                              GError **error)
 {
-    g_auto(Loading)
-        loading = {.project = project, .all_pending = g_ptr_array_new_with_free_func(pending_free)};
+    g_auto(Loading) loading = {.project = project, .pending = g_ptr_array_new_with_free_func(pending_free)};
     FOR_EACH (const AssetFile, found, files)
-        g_ptr_array_add(loading.all_pending,
+        g_ptr_array_add(loading.pending,
                         pending_new(project->root, found, json_object_get(cached, found->file)));
     if (!describe_new(&loading, false, error) || !describe_new(&loading, true, error))
         return NULL;
     g_autoptr(GPtrArray) assets = g_ptr_array_new_with_free_func((GDestroyNotify)asset_free);
-    FOR_EACH (PendingAsset, pending, loading.all_pending) {
+    FOR_EACH (PendingAsset, pending, loading.pending) {
         Asset *asset = finish(&loading, pending, entries, error);
         if (!asset)
             return NULL;

@@ -122,9 +122,20 @@ void project_update_replicas(Project *project, Problems *warnings)
     replica_pool_tidy(primary);
 }
 
+/* DuckDB's sandbox judges a glob as it is written. So it must also know a folder as paths_anchor spells it.
+ */
+static char *as_glob(const char *folder)
+{
+    GString *glob = g_string_new(NULL);
+    for (const char *at = folder; *at; at++)
+        g_string_append_printf(glob, strchr("*?[", *at) ? "[%c]" : "%c", *at);
+    return g_string_free(glob, FALSE);
+}
+
 static Duck *new_duck(const Project *project, const char *preview, const char *replicas)
 {
     g_autofree char *files = g_build_filename(project->root, "files", NULL);
+    g_autofree char *files_glob = as_glob(files);
     g_autofree char *staged = project_asset_path(project, ASSET_PATH_STAGED, NULL);
     g_autofree char *spill = g_build_filename(project->scratch, "spill", NULL);
     g_autofree char *temp = g_strconcat(project->database, TEMP_SUFFIX, NULL);

@@ -216,7 +216,7 @@ static void test_a_file_that_changes_between_readings_fails(void)
     g_assert_cmpstr(error->message, ==, "in changed while it was being loaded");
 }
 
-static void test_typed_fields(void)
+static void test_pinned_fields(void)
 {
     static const char text[] = "{\"old\": \"1.50\", \"new\": \"1.50\"}";
     g_auto(Fd) fd = memory_file(text, strlen(text));
@@ -224,7 +224,7 @@ static void test_typed_fields(void)
     g_autoptr(GHashTable) typed = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(typed, "old");
     g_autoptr(SourceFile) file = source_file_new(path, "in", FORMAT_JSON, &(CsvOptions){0});
-    file->typed_fields = typed;
+    file->pinned_fields = typed;
     g_autoptr(GError) error = NULL;
     g_assert_true(source_file_profile(file, 0, 1, NULL, &error));
     g_assert_cmpint(source_file_field(file, 0)->profile.text_formats.decimals, ==, 0);
@@ -242,6 +242,6 @@ int main(int argc, char **argv)
     g_test_add_func("/readers/window-edges", test_window_edges);
     g_test_add_func("/readers/spools", test_spools);
     g_test_add_func("/readers/changed-file", test_a_file_that_changes_between_readings_fails);
-    g_test_add_func("/json/typed-fields", test_typed_fields);
+    g_test_add_func("/json/pinned-fields", test_pinned_fields);
     return g_test_run();
 }

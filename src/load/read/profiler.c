@@ -104,7 +104,7 @@ static GPtrArray *start_workers(const Reader *reader, int threads)
     for (int64_t i = 1; i < ranges; i++) {
         RangeWorker *worker = g_new0(RangeWorker, 1);
         worker->found = source_file_new(file->path, file->label, file->format, file->csv);
-        worker->found->typed_fields = file->typed_fields;
+        worker->found->pinned_fields = file->pinned_fields;
         worker->from = bytes * i / ranges;
         worker->to = bytes * (i + 1) / ranges;
         worker->thread = g_thread_new("profiler", worker_read, worker);

@@ -67,7 +67,7 @@ Field *source_file_add_field(SourceFile *file, const char *name, GError **error)
     }
     Field *field = g_new(Field, 1);
     *field = (Field){.name = g_strdup(name), .length = strlen(name), .index = (int)file->fields->len};
-    if (file->typed_fields && g_hash_table_contains(file->typed_fields, name))
+    if (file->pinned_fields && g_hash_table_contains(file->pinned_fields, name))
         field->profile.text_formats = (TextFormats){.no_numbers = true, .no_dates = true};
     g_ptr_array_add(file->fields, field);
 

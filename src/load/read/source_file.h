@@ -35,10 +35,10 @@ typedef struct {
     bool sparse;       /* Source.sparse */
     const CsvOptions *csv;
     const Cancel *cancel;
-    GHashTable *typed_fields; /* names of fields whose TextFormats is of no interest; may be NULL */
-    int64_t start, length;    /* in the file; a negative length is all the rest */
-    int64_t rows_before;      /* that messages count */
-    char *identity;           /* of a file, when it was first read */
+    GHashTable *pinned_fields; /* names of fields whose TextFormats is of no interest; may be NULL */
+    int64_t start, length;     /* in the file; a negative length is all the rest */
+    int64_t rows_before;       /* that messages count */
+    char *identity;            /* of a file, when it was first read */
 
     /* Of a CSV file, or of the one that a spool was mapped from. */
     char delimiter;

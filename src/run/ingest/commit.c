@@ -3,7 +3,6 @@
 #include "base/words.h"
 #include "run/host/host.h"
 #include "run/staged.h"
-#include "run/typed_rows.h"
 
 enum {
     STAGED_S = 60 * 60,
@@ -89,12 +88,12 @@ static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **
 {
     LoadSpec spec = {
         .shape = ingest->saved->known ? SHAPE_EVOLVE : SHAPE_AFRESH,
+        .continues = ingest->step->target->baseline && ingest->saved->known,
         .key = STRINGS(ingest->asset->key),
         .raw = ingest->code->cursor.field,
         .presence = ingest->code->keeps_missing,
     };
-    g_autoptr(Relation) relation = step_type_rows(
-        tx, ingest->loader, ingest->step->target->baseline && ingest->saved->known, &spec, error);
+    g_autoptr(Relation) relation = loader_relation(ingest->loader, tx->session, tx->state, &spec, error);
     FOR_EACH_STRING (column, relation ? spec.key : NULL)
         if (!relation_require(relation, column, PROBLEM_KEY_NULL, error))
             return NULL;

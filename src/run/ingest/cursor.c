@@ -73,7 +73,7 @@ static void take_value(CursorValue *value, const Rows *rows)
 }
 
 /* A source that stamps its rows as it sends them would be fetched from one place for good, unnoticed. */
-static void explain_standstill(const Ingest *ingest, const CursorOrder *order)
+static void explain_unmoved_cursor(const Ingest *ingest, const CursorOrder *order)
 {
     g_autofree char *reason = ingest->step->result.reason;
     ingest->step->result.reason =
@@ -89,7 +89,7 @@ static bool take_largest_before(Ingest *ingest, const CursorOrder *order, int64_
     if (rows && rows_next(rows))
         take_value(&ingest->saved->cursor, rows);
     else if (rows)
-        explain_standstill(ingest, order);
+        explain_unmoved_cursor(ingest, order);
     return rows != NULL;
 }
 

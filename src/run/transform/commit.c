@@ -5,7 +5,6 @@
 #include "run/transform/lineage.h"
 #include "run/transform/queue.h"
 #include "run/transform/seen.h"
-#include "run/typed_rows.h"
 
 /* A key that no row has is most likely misspelt, which the loader can say better than a failed check. */
 static bool require_key(const Relation *relation, Strings key, GError **error)
@@ -22,11 +21,12 @@ static Relation *type_rows(const InputSnapshot *snapshot, Loader *loader, Transa
     const Step *step = snapshot->step;
     LoadSpec spec = {
         .shape = step->asset->incremental && !step->restart ? SHAPE_EVOLVE : SHAPE_AFRESH,
+        .continues = step->coverage.extends,
         .key = STRINGS(step->asset->key),
         .inputs = snapshot->columns,
         .input_tables = STRINGS(step->asset->inputs),
     };
-    g_autoptr(Relation) relation = step_type_rows(tx, loader, step->coverage.extends, &spec, error);
+    g_autoptr(Relation) relation = loader_relation(loader, tx->session, tx->state, &spec, error);
     return relation && require_key(relation, spec.key, error) ? g_steal_pointer(&relation) : NULL;
 }
 
