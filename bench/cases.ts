@@ -241,6 +241,43 @@ const increment: Case["trials"] = async function* (project, size) {
   }
 };
 
+/** By name: a key and a SELECT, one of each common shape. */
+const REPORTS = {
+  heavy: ["id", "SELECT id, sender, sent, weight, upper(label) AS label FROM parcels WHERE weight > 250"],
+  named: ["id", "SELECT p.id, p.sent, p.weight, s.name FROM parcels p JOIN senders s ON s.id = p.sender"],
+  days: [
+    "sent, route",
+    "SELECT sent, route, count(DISTINCT sender) AS n, median(weight) AS mid FROM parcels GROUP BY ALL",
+  ],
+  totals: ["sender", "SELECT sender, count(*) AS n, max(weight) AS most FROM parcels GROUP BY ALL"],
+  places: ["id", "SELECT id, row_number() OVER (PARTITION BY sender ORDER BY id) AS place FROM parcels"],
+};
+
+/** The reports, after the parcels that `changed` picks for a trial have been merged in. Later ids have later days. */
+const change = (changed: (size: number, trial: number) => string): Case["trials"] =>
+  async function* (project, size) {
+    const dated = (where: string, extra = 0) =>
+      `SELECT * REPLACE (DATE '2023-01-01' + (id // 3000)::INTEGER AS sent, weight + ${extra} AS weight)
+       FROM (${parcels(size + 10_000)}) WHERE ${where}`;
+    const senders = "SELECT range AS id, md5(range::VARCHAR) AS name FROM range(50000)";
+    await project.duckdb(
+      `CREATE TABLE parcels AS ${dated(`id < ${size}`)}`,
+      `CREATE TABLE senders AS ${senders}`,
+      "COPY parcels TO 'files/0.parquet'",
+    );
+    project.code("ingest", "parcels", 'file: "files/*.parquet", incremental: true');
+    project.sql("senders", senders);
+    for (const [name, [key, select]] of Object.entries(REPORTS)) project.sql(name, select, key);
+    await project.build("places", { added: size });
+    const rebuild = Object.entries(REPORTS).map(([name, [, sql]]) => `CREATE OR REPLACE TABLE ${name} AS ${sql}`);
+    for (let trial = 1; ; trial++) {
+      await project.duckdb(`COPY (${dated(changed(size, trial), trial)}) TO 'files/${trial}.parquet'`);
+      const { added, updated } = JSON.parse((await project.croft("run", "parcels", "--only")).stdout).data.steps[0]
+        .rows;
+      yield { croft: await project.build("named", { added, updated }), floorSeconds: await project.duckdb(...rebuild) };
+    }
+  };
+
 export const CASES: Case[] = [
   { name: "noop", size: 200, work: "`run` with nothing to do, N SQL assets and 2 of code", trials: settled("run") },
   { name: "status", size: 200, work: "`status` of that project", trials: settled("status") },
@@ -254,6 +291,18 @@ export const CASES: Case[] = [
   { name: "watch", size: 200, work: "`status` of that project", trials: scheduled("status") },
   { name: "graph", size: 200, work: "first build of N keyed SQL assets", trials: graph },
   { name: "diff", size: 3_000_000, work: "an SQL asset of N rows, 1% of them changed", trials: diff },
+  {
+    name: "change",
+    size: 3_000_000,
+    work: "five SQL assets over N rows, after 100 new and 20 recent ones",
+    trials: change((size, trial) => `id >= ${size + 100 * trial - 120} AND id < ${size + 100 * trial}`),
+  },
+  {
+    name: "scatter",
+    size: 3_000_000,
+    work: "the same, after 300 rows all over the table",
+    trials: change((size, trial) => `id % ${Math.ceil(size / 300)} = ${trial} AND id < ${size}`),
+  },
   { name: "csv", size: 1_000_000, work: "a CSV file of N rows", trials: csv() },
   { name: "records", size: 500_000, work: "N nested records from code", trials: records },
   { name: "perrow", size: 1_000_000, work: "a per-row transform of N rows", trials: perRow },

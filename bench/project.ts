@@ -32,9 +32,8 @@ export class Project implements Disposable {
     this.write("croft.json", JSON.stringify(config));
   }
 
-  /** Every asset here has the key `id`. */
-  sql(name: string, select: string): void {
-    this.write(`assets/${name}.sql`, `-- key: id\n${select}\n`);
+  sql(name: string, select: string, key = "id"): void {
+    this.write(`assets/${name}.sql`, `-- key: ${key}\n${select}\n`);
   }
 
   code(kind: "ingest" | "transform", name: string, options: string): void {

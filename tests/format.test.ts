@@ -58,6 +58,26 @@ test("a project of format 1 opens whole, and carries on", async () => {
   expect(await project.rows("SELECT label FROM labels ORDER BY id")).toEqual([["first 1"], ["first 2"]]);
 });
 
+test("a project of format 1 has no change to show, and keeps them from its next write on", async () => {
+  const api = mockApi(({ body }) => ({ label: `new ${body.id}` }));
+  const project = storedProject(api.url);
+  project.write("croft.json", JSON.stringify({ ...JSON.parse(project.read("croft.json")), incrementalSql: "always" }));
+  (await project.croft(["changes", "notes"], null)).problem("CHANGES_EXPIRED");
+  const notes = () => project.rows("SELECT id, text FROM notes ORDER BY id");
+
+  project.write("files/3.csv", "id,text,day\n1,grey fox,26/01/2026\n");
+  expect((await project.run(["notes", "texts", "--only"])).step("texts").computed).toBe("whole");
+  const before = await notes();
+  project.write("files/4.csv", "id,text,day\n1,wolf,27/01/2026\n");
+  const bad = await project.run(["notes", "texts", "--only"]);
+  expect(bad.step("texts").computed).toBe("changes");
+  expect((await project.croft(["changes", "notes"])).data.rows).toMatchObject([
+    { before: { text: "grey fox" }, after: { text: "wolf" } },
+  ]);
+  await confirmed(project, ["undo", bad.data.runId]);
+  expect(await notes()).toEqual(before);
+});
+
 test("DuckDB 1.4 reads what croft has written", async () => {
   const project = new Project();
   project.items(5000, "{ ratio: id / 7, note: md5(id::VARCHAR) }");
