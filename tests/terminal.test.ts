@@ -84,7 +84,7 @@ test("a live line shows rate, time left, requests and tokens, and gives way to t
      async each(row, { http }) { await http.post("${api.url}", { id: row.id }); return { id: row.id }; }`,
   );
   const screen = onTerminal(project, ["run"], { cols: 120 });
-  await screen.shows(/running marks +\d+\/300 rows, [\d.]+\/s, .+ left, \d+ requests, \d+ tokens/);
+  await screen.shows(/running marks +\d+\/300 rows, [\d.]+\/s, .+ left, \d+ requests, [\d,]+ tokens/);
   seen.open();
   expect(await screen.exited).toBe(0);
   const last = Bun.stripANSI(screen.raw.slice(screen.raw.lastIndexOf("\x1b[J")));

@@ -141,8 +141,8 @@ static Duck *new_duck(const Project *project, const char *preview, const char *r
     g_autofree char *temp = g_strconcat(project->database, TEMP_SUFFIX, NULL);
     g_autofree char *preview_temp = g_strconcat(preview, TEMP_SUFFIX, NULL);
     Strings folders[] = {
-        [PROJECT_TO_READ] = WORDS(project->scratch, replicas, files),
-        [PROJECT_TO_WRITE] = WORDS(project->scratch, files, project->trash, staged),
+        [PROJECT_TO_READ] = WORDS(project->scratch, replicas, files, files_glob),
+        [PROJECT_TO_WRITE] = WORDS(project->scratch, files, files_glob, project->trash, staged),
         [PROJECT_TO_SERVE] = WORDS(project->scratch, replicas),
     };
     return duck_new(&(DuckSettings){
