@@ -69,6 +69,7 @@ fuzz: deps
 	@scripts/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: all
+	@scripts/need bench
 	@$(BUN) bench/main.ts $(BENCH)
 
 lint: checked

@@ -1,54 +1,17 @@
 // What is measured. A floor is the same work written by hand for the same DuckDB and Bun: it checks the key, and
 // keeps no state, finds no difference and survives no crash.
+import type { Case } from "./case.ts";
 import type { Measurement } from "./measure.ts";
 import type { Project } from "./project.ts";
-
-export interface Trial {
-  croft: Measurement;
-  floorSeconds?: number;
-}
-
-export interface Case {
-  name: string;
-  /** How many things the case handles at full scale. */
-  size: number;
-  /** What it does; N stands for the size. */
-  work: string;
-  /** Runs only when it is named. */
-  onRequest?: boolean;
-  /** Sets the project up, then gives a trial each time it is asked. */
-  trials(project: Project, size: number): AsyncGenerator<Trial>;
-}
+import { load, pointQueries, readCopy } from "./serving.ts";
+import { keyedTable, parcels, writeTree } from "./tables.ts";
 
 const LATENCY_MS = 200;
 const CALLS_AT_ONCE = 32;
 
-/** Rows of six types, about 72 bytes each as CSV. */
-const parcels = (count: number, first = 0) => `
-  SELECT n AS id, (hash(n) % 50000)::BIGINT AS sender, ['road', 'rail', 'air', 'sea'][n % 4 + 1] AS route,
-         DATE '2023-01-01' + (n % 1000)::INTEGER AS sent, (n * 37 % 40000) / 16 AS weight, md5(n::VARCHAR) AS label
-  FROM range(${first}, ${first + count}) AS numbers(n)`;
-
 /** The per-row work, as source text. */
 const PRICE = `(parcel) => ({
   id: parcel.id, heavy: parcel.weight > 1000, price: parcel.weight * 1.5 + 4, bay: parcel.route + parcel.label[0] })`;
-
-/** The floor of writing a keyed table. */
-const keyedTable = (name: string, select: string) => [
-  `CREATE OR REPLACE TABLE ${name} AS ${select}`,
-  `SELECT id FROM ${name} GROUP BY id HAVING count(*) > 1`,
-];
-
-/** Writes a tree of SQL assets of 1,000 rows, three readers to a table, and returns the floor's statements. */
-function writeTree(project: Project, count: number): string[] {
-  return Array.from({ length: count }, (_, n) => {
-    const select = n
-      ? `SELECT id, route, weight + ${n} AS weight FROM t${Math.floor((n - 1) / 3)}`
-      : `SELECT id, route, weight FROM (${parcels(1000)})`;
-    project.sql(`t${n}`, select);
-    return keyedTable(`t${n}`, select);
-  }).flat();
-}
 
 function writePrices(project: Project): void {
   project.code(
@@ -316,6 +279,9 @@ export const CASES: Case[] = [
   },
   { name: "paid", size: 960, work: `N calls of ${LATENCY_MS} ms, ${CALLS_AT_ONCE} at once`, trials: paid },
   { name: "together", size: 2000, work: "five ingests that each wait N ms", trials: together },
+  { name: "serve", size: 1000, work: "N point queries over HTTP in turn, on 200 tables", trials: pointQueries },
+  { name: "load", size: 60, work: "`wrk` for N seconds, while a run writes each second", trials: load },
+  { name: "readcopy", size: 1000, work: "100 new rows into a warehouse of N MB, with `readCopy`", trials: readCopy },
   {
     name: "bigcsv",
     size: 28_000_000,

@@ -1,7 +1,8 @@
 // main.ts [--scale FRACTION] [--trials N] [CASE...]: prints the table of docs/reference/performance.md.
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
-import { CASES, type Case, type Trial } from "./cases.ts";
+import type { Case, Trial } from "./case.ts";
+import { CASES } from "./cases.ts";
 import { Project } from "./project.ts";
 
 function refuse(message: string): never {
@@ -59,13 +60,17 @@ const machine = `${cpus().length} cores (${cpus()[0].model}) and ${Math.round(to
 console.log(`Measured on ${machine}; each time is the median of ${count}.\n`);
 tableRow(["case", "work", "croft", "floor", "ratio", "peak memory"]);
 tableRow(["---", "---", "---:", "---:", "---:", "---:"]);
+const remarks: string[] = [];
 for (const subject of chosen) {
   const size = Math.ceil(subject.size * scale);
   const work = subject.work.replace(/\bN\b/, size.toLocaleString("en-US"));
   try {
-    tableRow([subject.name, work, ...figures(await runTrials(subject, size, count))]);
+    const trials = await runTrials(subject, size, count);
+    tableRow([subject.name, work, ...figures(trials)]);
+    for (const { remark } of trials) if (remark) remarks.push(`${subject.name}: ${remark}`);
   } catch (error) {
     console.error(`${subject.name} failed: ${error}`);
     process.exitCode = 1;
   }
 }
+for (const remark of remarks) console.log(`\n${remark}`);

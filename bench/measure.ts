@@ -11,7 +11,7 @@ export interface Measurement {
 }
 
 /** Resident memory of a process and its descendants. One that has just ended counts as nothing. */
-function residentBytes(pid: string): number {
+export function residentBytes(pid: string): number {
   try {
     const kibibytes = /^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0;
     return readdirSync(`/proc/${pid}/task`)

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { type Measurement, measure } from "./measure.ts";
 
-const CROFT = resolve(process.env.CROFT ?? join(import.meta.dir, "../build/bin/croft"));
+export const CROFT = resolve(process.env.CROFT ?? join(import.meta.dir, "../build/bin/croft"));
 const BUN = resolve(CROFT, "../../lib/croft/bun");
 const LIBDUCKDB = resolve(CROFT, "../../lib/croft/libduckdb.so");
 

@@ -30,6 +30,10 @@ export async function askProgram(root: string, request: Request): Promise<unknow
   const data = dataOf(stdout);
   if (!data) {
     const reason = (error as NodeJS.ErrnoException | null)?.code ?? "it printed no result";
+    if (reason === "E2BIG") {
+      const hint = "Start `croft serve` in the project: it takes up to 8 MiB.";
+      throw failure("LIMIT_EXCEEDED", "without a server, the parameters may take 128 KiB", hint);
+    }
     const message = `no server is running for ${root}, and \`${named}\` did not answer (${reason})`;
     const hint = "Put croft on the PATH or name it in CROFT_BIN, or start `croft serve` in the project.";
     throw failure("SERVE_UNAVAILABLE", message, hint, error ?? undefined);

@@ -61,6 +61,9 @@ test("the program, the project's server and a url give the same answers, on Node
   expect((await ask(node, found))[0]).toBe("SERVE_UNAVAILABLE");
   expect(await ask(bun, byProgram)).toEqual(ANSWERS);
 
+  const large = 'require("@zabaca/croft/read").query("SELECT $1", ["x".repeat(5e6)]).catch((e) => console.log(e.code))';
+  expect(await succeed(["node", "-e", large], app.root, byProgram)).toBe("LIMIT_EXCEEDED\n");
+
   const server = await serve(project);
   const proxy = mockApi(() => ({}));
   for (const command of [node, bun]) expect(await ask(command, { ...found, HTTP_PROXY: proxy.url })).toEqual(ANSWERS);

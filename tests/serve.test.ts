@@ -60,6 +60,11 @@ test("a query is answered as `croft query` answers it, within its limits", async
     line: 2,
     column: 3,
   });
+  // Numbers are computed whole, and text is streamed.
+  for (const value of ["id", "id::VARCHAR"]) {
+    const sql = `SELECT ${value} FROM items WHERE\n  (id || 'x')::INTEGER = 1`;
+    expect((await server.query(sql)).problem, sql).toMatchObject({ code: "QUERY_FAILED", line: 2, column: 14 });
+  }
 
   const inFull = project.path("files/a.csv").replaceAll("'", "''");
   for (const [sql, more, status, code] of [

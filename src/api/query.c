@@ -140,7 +140,8 @@ static bool execute(QueryJob *job, GError **error)
     if (!g_str_equal(text, select->text))
         job->result->sql = text;
     int64_t limit = request->limit >= 0 ? request->limit : request->shown ? SHOWN_ROWS : 0;
-    Query query = {session->db, text, request->params, limit, request->shown ? project->secrets : NULL};
+    Query query = {session->db, text, request->params, limit,
+                   .secrets = request->shown ? project->secrets : NULL};
     int64_t started_us = g_get_monotonic_time();
     g_autoptr(Columns) columns = query_columns(&query, error);
     if (!columns)

@@ -167,7 +167,8 @@ static OutputBuffer *execute(Operation *op, QueryService *service, const ServedQ
         OPERATION_OWN(op, output_buffer_new_bounded((size_t)config->max_bytes), output_buffer_free);
     g_autofree char *judged = shape_cache_judge(service->shapes, db, request->sql, project->root, error);
     g_autofree char *text = judged ? parameters_cast_numbers(db, judged, request->params) : NULL;
-    Query query = {db, text, request->params, MIN(limit, config->max_rows), project->secrets};
+    Query query = {
+        db, text, request->params, MIN(limit, config->max_rows), project->secrets, .read_at_once = true};
     if (text && write_rows(op, service, &query, rows, error))
         return rows;
 

@@ -4,6 +4,11 @@
 #include "duck/statement.h"
 #include "export/json_text.h"
 
+enum {
+    CHUNK_ROWS = 2048, /* which a stream holds in memory too */
+    MOST_SHORT_CELLS = 1000 * 1000,
+};
+
 struct RowCursor {
     const Query *query;
     Rows *rows;
@@ -98,6 +103,24 @@ bool query_write_parquet(const Query *query, const Columns *columns, const char 
     return count_between(query, before, after, count, error);
 }
 
+/* DuckDB plans a streamed statement twice, which is most of the time of a small query. But a result that is
+ * not streamed takes no parameters, and no memory limit holds for it. */
+static bool needs_stream(const Query *query, const Columns *columns, bool values_are_short)
+{
+    if (!query->read_at_once || !query->limit || json_array_size(query->params) ||
+        strpbrk(query->select, "$?"))
+        return true;
+    return query->limit > (values_are_short ? MOST_SHORT_CELLS / columns->len : CHUNK_ROWS);
+}
+
+static Rows *compute_between(const Query *query, const char *before, const char *after, GError **error)
+{
+    Rows *rows = db_query(query->db, error, "%s%s%s", before, query->select, after);
+    if (!rows)
+        rebase(*error, query, (int)strlen(before));
+    return rows;
+}
+
 RowCursor *row_cursor_open(const Query *query, const Columns *columns, CellForm form, GError **error)
 {
     g_autoptr(RowCursor) cursor = g_new0(RowCursor, 1);
@@ -107,17 +130,21 @@ RowCursor *row_cursor_open(const Query *query, const Columns *columns, CellForm 
                           .hidden = query->secrets ? secrets_hidden_forms(query->secrets) : NULL,
                           .cell = g_string_new(NULL)};
     g_autoptr(GString) values = g_string_new(NULL);
+    bool values_are_short = true;
     FOR_EACH (const Column, column, columns) {
         g_autoptr(Type) type = type_parse(column->type);
         g_autofree char *name = sql_format("_c%d", (int)column_index);
         g_autofree char *value = form == CELLS_JSON ? value_as_json(type, name) : value_as_text(type, name);
         sql_item(values, ", ", "%s", value);
         cursor->kinds[column_index] = value_kind(type);
+        values_are_short &= value_is_short(type);
     }
     g_autofree char *before = sql_format("SELECT %s FROM (", values->str);
     g_autofree char *after = subquery_end(query, columns);
     cursor->select_offset = (int)strlen(before);
-    cursor->rows = stream_between(query, before, after, error);
+    cursor->rows = needs_stream(query, columns, values_are_short)
+                       ? stream_between(query, before, after, error)
+                       : compute_between(query, before, after, error);
     return cursor->rows ? g_steal_pointer(&cursor) : NULL;
 }
 

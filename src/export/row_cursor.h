@@ -13,6 +13,7 @@ typedef struct {
     const json_t *params;   /* for $1, $2 and so on; may be NULL */
     int64_t limit;          /* the most rows to give; 0 for all */
     const Secrets *secrets; /* to hide in the values; NULL for an export, which is never altered */
+    bool read_at_once;      /* nobody sees the first rows before the last, so they need not be streamed */
 } Query;
 
 typedef enum {

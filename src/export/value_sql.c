@@ -24,6 +24,15 @@ ValueKind value_kind(const Type *type)
     return number ? VALUE_NUMBER : VALUE_TEXT;
 }
 
+bool value_is_short(const Type *type)
+{
+    if (value_kind(type) == VALUE_NUMBER)
+        return !g_str_equal(type->name, "BIGNUM");
+    return type->shape == TYPE_SCALAR &&
+           (g_str_has_prefix(type->name, "TIME") ||
+            strings_contain(WORDS("BOOLEAN", "DATE", "INTERVAL", "UUID"), type->name));
+}
+
 /* DuckDB's text leaves out an offset's minutes when they are zero, and its seconds always. No zone has had
  * such seconds since 1972. */
 static char *instant_text(const char *value)

@@ -11,6 +11,9 @@ typedef enum {
 
 ValueKind value_kind(const Type *type);
 
+/* Whether no value of the type takes more than some dozens of bytes as text. */
+bool value_is_short(const Type *type);
+
 /* `value` as JSON that needs json_text_tidy (export/json_text.h): it is as lax as DuckDB's own, and a
  * 64-bit integer is marked as 42n. */
 char *value_as_json(const Type *type, const char *value);

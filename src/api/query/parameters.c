@@ -73,7 +73,7 @@ static char *spell(const char *select, const GArray *uses, const Use *probed)
         g_string_append_len(sql, rest, (probed ? use->start : use->end) - rest);
         if (probed)
             sql_append(sql, use == probed ? " $1 " : use->value ? " %L " : " NULL ", use->value);
-        g_autofree char *type = use->cast ? number_type(use->value) : NULL;
+        g_autofree char *type = use->value && use->cast ? number_type(use->value) : NULL;
         if (type)
             sql_append(sql, "::%s", type);
         rest = use->end;

@@ -74,12 +74,12 @@ bool read_copy_update(const Primary *primary, const char *path, const WaitPolicy
         lock_wait(lock_path, policy, "another croft command to update the read copy", error);
     if (!lock || !folder_make(primary->folder, error))
         return false;
-    bool first = !file_exists(path);
+    g_autoptr(json_t) known = replica_note(primary, &copy);
     if (!is_current(primary, &copy) && !replace(primary, &copy, &spare, policy->cancel, error))
         return false;
     /* The run that pays for one whole copy pays for both, and leaves every later one quick. */
     g_autoptr(GError) met_again_next_time = NULL;
-    if (first)
+    if (!known)
         sync_spare(primary, &spare, policy->cancel, &met_again_next_time);
     return true;
 }
