@@ -88,6 +88,14 @@ export interface IngestContext extends Context {
   readonly since: string | number | bigint | undefined;
   /** Reads the ingest's own table. */
   readonly query: Query;
+  /**
+   * In an ingest that merges: commits the rows yielded so far. If the fetch then stops, the next run gets `state`,
+   * a JSON value, as `resume`, with the same `since`.
+   */
+  checkpoint(state?: unknown): Promise<void>;
+  /** The state of the last checkpoint of a fetch that stopped; otherwise undefined. */
+  // biome-ignore lint/suspicious/noExplicitAny: as JSON.parse, the caller says what it is
+  readonly resume: any;
 }
 
 export interface EachContext extends Context {
@@ -130,11 +138,34 @@ export interface IngestOptions extends AssetOptions {
   schedule?: string;
 }
 
-export interface CodeIngest extends IngestOptions {
-  rows(context: IngestContext): RowSource;
+export interface FetchOptions extends IngestOptions {
   /** The field whose largest value is kept as the cursor. */
   incremental?: false | string | { field: string; unit?: "s" | "ms"; lookback?: Duration };
+  /** Once in this time, everything is fetched and replaces the table: for the rows that a cursor cannot see. */
+  reconcile?: Duration;
   write?: "replace" | "merge" | "append";
+}
+
+export type DatabaseIngest = FetchOptions & {
+  /** "$NAME", a secret that holds a postgres:// or mysql:// URL; or the path of a SQLite file. */
+  database: string;
+  rows?: never;
+  file?: never;
+} & (
+    | {
+        /** A table or a view, as "orders" or "public.orders". Its primary key is the default `key`. */
+        table: string;
+        sql?: never;
+      }
+    | {
+        /** One SELECT, in the database's own dialect. */
+        sql: string;
+        table?: never;
+      }
+  );
+
+export interface CodeIngest extends FetchOptions {
+  rows(context: IngestContext): RowSource;
   /** For a source that sends only the fields that changed: a field that a row lacks keeps its stored value. */
   missing?: "keep";
   file?: never;
@@ -227,8 +258,8 @@ export interface Definition {
   readonly kind: "ingest" | "transform" | "publish";
 }
 
-/** A table that is loaded from code or from files. */
-export function ingest(options: CodeIngest | FileIngest): Definition;
+/** A table that is loaded from code, from files or from a database. */
+export function ingest(options: CodeIngest | FileIngest | DatabaseIngest): Definition;
 
 /** A table that code computes from other assets. */
 export function transform<First extends string, Batch extends number | undefined = undefined>(

@@ -2,22 +2,18 @@
 import { closeSync, openSync, readSync, rmSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";
+import type { DatabaseJob } from "./database/read.ts";
+import type { FetchJob } from "./fetch_job.ts";
 import { query } from "./input/query.ts";
 import { digitRestorer, parseJson } from "./json.ts";
 import { download, type Validators } from "./net/download.ts";
 import { guardPaging } from "./net/gateway.ts";
 import { Problem, toProblem } from "./problem.ts";
 import { ask, progress, send } from "./protocol.ts";
-import { encodeRow, outputsOf, Spool } from "./rows.ts";
+import { encodeRow, kindOf, outputsOf, Spool } from "./rows.ts";
 
-interface RowsJob {
+interface RowsJob extends FetchJob {
   kind: "rows";
-  spool: string;
-  /** As text, so that no digit of a number is lost on the way. */
-  since?: string;
-  quoted: boolean;
-  /** The most rows that a preview takes. */
-  limit?: number;
 }
 
 interface Download extends Validators {
@@ -32,11 +28,33 @@ interface MapTask {
   output: string;
 }
 
-type Job = RowsJob | { kind: "download"; requests: Download[] } | { kind: "map" };
+type Job = RowsJob | DatabaseJob | { kind: "download"; requests: Download[] } | { kind: "map" };
 
 /** Croft profiles the rows so far while the code makes the next ones. */
 const ROWS_PER_REPORT = 20_000;
 const READ_BYTES = 256 << 10;
+
+const LARGEST_STATE_BYTES = 1 << 20;
+
+/** A checkpoint's state as JSON. What would come back as something else is refused. */
+function encodeState(state: unknown): string | undefined {
+  const refuse = (what: string): never => {
+    throw new Problem("UNSERIALIZABLE_VALUE", `the state for checkpoint() ${what}`, {
+      hint: "Pass a small JSON value, such as the next page's number or token.",
+    });
+  };
+  const text = JSON.stringify(state, (_, value) => {
+    if (typeof value === "bigint") return JSON.rawJSON(String(value));
+    if (typeof value === "number" && !Number.isFinite(value)) refuse(`holds ${value}`);
+    const exotic = typeof value === "function" || value instanceof Map || value instanceof Set || isPending(value);
+    return exotic ? refuse(`holds ${kindOf(value)}`) : value;
+  });
+  return text !== undefined && text.length > LARGEST_STATE_BYTES ? refuse("is larger than 1 MiB") : text;
+}
+
+function refuseCheckpoint(reason: string, hint: string): never {
+  throw new Problem("ASSET_INVALID", `checkpoint() ${reason}`, { hint });
+}
 
 async function fetchRows(job: RowsJob, options: CodeIngest, context: Context): Promise<void> {
   const since = (job.since === undefined || job.quoted ? job.since : parseJson(job.since)) as IngestContext["since"];
@@ -58,7 +76,19 @@ async function fetchRows(job: RowsJob, options: CodeIngest, context: Context): P
     return spool.rows >= limit;
   };
 
-  const outputs = await outputsOf(options.rows({ ...context, since, query }));
+  let yielding = false;
+  const checkpoint = async (state?: unknown): Promise<void> => {
+    if (!job.merges)
+      refuseCheckpoint("works only in an ingest that merges", 'Add a `key`, and `incremental` or `write: "merge"`.');
+    if (!yielding)
+      refuseCheckpoint("would pass over rows that rows() has yet to return", "Write `async *rows()`, and yield them.");
+    const resume = encodeState(state);
+    if (job.checkpoints) await ask({ type: "checkpoint", bytes: spool.flush(), resume });
+  };
+
+  const resume = job.resume === undefined ? undefined : parseJson(job.resume);
+  const outputs = await outputsOf(options.rows({ ...context, since, query, resume, checkpoint }));
+  yielding = true;
   const cut = await takeUntil(outputs, take);
   send({ type: "rows", bytes: spool.flush(), cut });
   spool.close();
@@ -165,6 +195,7 @@ async function mapFiles(options: FileIngest): Promise<void> {
 }
 
 export function run(job: Job, options: CodeIngest | FileIngest, context: Context): Promise<void> {
+  if (job.kind === "database") return import("./database/read.ts").then(({ readDatabase }) => readDatabase(job));
   if (job.kind === "rows") return fetchRows(job, options as CodeIngest, context);
   return job.kind === "map" ? mapFiles(options as FileIngest) : downloadAll(job.requests, options as FileIngest);
 }

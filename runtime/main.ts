@@ -1,6 +1,7 @@
-// The worker's entry. Croft's first message names the job: to describe assets, to run one's code for a step, or to
-// deliver an alert.
+// The worker's entry. Croft's first message names the job: to describe assets, to run one's code for a step, to
+// deliver an alert, or to look at a database's table.
 import type { AlertJob } from "./alert.ts";
+import type { CatalogJob } from "./database/open.ts";
 import type { DescribeJob } from "./describe/describe.ts";
 import { listen, serve } from "./protocol.ts";
 import { runStep, type StepJob } from "./step.ts";
@@ -8,9 +9,10 @@ import { runStep, type StepJob } from "./step.ts";
 // The user's own frame lies under those of an SDK.
 Error.stackTraceLimit = 50;
 
-listen<AlertJob | DescribeJob | StepJob>("start", async (start) => {
+listen<AlertJob | CatalogJob | DescribeJob | StepJob>("start", async (start) => {
   if (start.job === "describe") await (await import("./describe/describe.ts")).describeAll(start);
   else if (start.job === "alert") await (await import("./alert.ts")).deliverAlert(start);
+  else if (start.job === "catalog") await (await import("./database/open.ts")).describeTable(start);
   else await runStep(start);
 });
 

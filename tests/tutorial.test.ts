@@ -3,10 +3,13 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { newDatabase, useServers } from "./databases.ts";
 import { CHECKOUT, CROFT, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
 import { fakeCrontab } from "./scheduled_project.ts";
+import { freePort, sqliteIn } from "./servers.ts";
 
 useHarness();
+useServers();
 
 const read = (page) => readFileSync(join(CHECKOUT, "docs", page), "utf8");
 
@@ -84,13 +87,6 @@ async function follow(text, type) {
   }
 }
 
-async function freePort() {
-  const server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
-  const { port } = server;
-  await server.stop(true);
-  return port;
-}
-
 test("the tutorial prints what it shows", async () => {
   const text = read("tutorial.md").replaceAll("8787", await freePort());
   expect(stepsOf(text).length).toBeGreaterThan(15);
@@ -107,6 +103,17 @@ function answer({ path, query, body }) {
       .filter((event) => event.updated_at >= (query.since ?? ""));
   const content = body.messages[0].content.includes("warm") ? "Thank you so much!" : "Thank you.";
   return { choices: [{ message: { content } }], usage: { prompt_tokens: 20, completion_tokens: 5 } };
+}
+
+/** The databases that the guides read and write. Returns their secrets. */
+async function databasesFor(project) {
+  const [shop, crm] = await Promise.all([newDatabase("postgres"), newDatabase("mysql")]);
+  shop.run(`CREATE TABLE orders (id bigint PRIMARY KEY, total numeric(12,2), updated_at timestamptz);
+    CREATE INDEX ON orders (updated_at); INSERT INTO orders SELECT n, n, '2025-03-01' FROM generate_series(1, 3) AS n`);
+  crm.run(`CREATE TABLE customers (id int PRIMARY KEY, name text, born date);
+    INSERT INTO customers VALUES (1, 'Ada', '1815-12-10'), (2, 'Linus', '0000-00-00')`);
+  sqliteIn(project).run("CREATE TABLE notes (id integer PRIMARY KEY, body text); INSERT INTO notes VALUES (1, 'hello')");
+  return { SHOP_DB: shop.url(), CRM_DB: crm.url() };
 }
 
 const GOES_ON_FROM = { "change-prompt.md": "call-llm.md" };

@@ -28,18 +28,25 @@ static void say_code_ingest(GString *text, const Asset *asset, const char *key)
 {
     const CursorOption *cursor = &asset->code->cursor;
     g_autofree char *lookback = cursor->lookback_ms > 0 ? duration_spell(cursor->lookback_ms) : NULL;
+    g_autofree char *source = asset->code->database ? database_option_text(asset->code->database) : NULL;
+    if (source)
+        say(text, "Loads %s.", source);
     if (cursor->field)
         say(text, "Each run fetches from the largest %s saved%s%s.", cursor->field, lookback ? ", less " : "",
             lookback ? lookback : "");
-    else
+    else if (!source)
         say(text, "Each run fetches all that its code gives.");
 
+    g_autofree char *interval = asset->code->reconcile_ms ? duration_spell(asset->code->reconcile_ms) : NULL;
     if (!asset->incremental)
         say_replaces(text, key);
     else if (asset->code->write == WRITE_APPEND || !*key)
         say(text, "The rows are appended.");
-    else
+    else if (!interval)
         say(text, "The rows are merged by %s, and none is deleted.", key);
+    else
+        say(text, "The rows are merged by %s. Once in %s everything is fetched, and replaces the table.", key,
+            interval);
 }
 
 static void say_incremental_transform(GString *text, const Asset *asset, const char *key)
@@ -59,7 +66,8 @@ static void say_incremental_transform(GString *text, const Asset *asset, const c
 char *behaviour_text(const Asset *asset)
 {
     GString *text = g_string_new(NULL);
-    g_autofree char *key = strings_join(STRINGS(asset->key), ", ");
+    g_autofree char *key = asset->key_from_source ? g_strdup("the source's primary key")
+                                                  : strings_join(STRINGS(asset->key), ", ");
     if (asset->kind == ASSET_PUBLISH) {
         say(text, "Replaces %s with a copy of %s whenever that has changed. It makes no table.",
             asset->code->publish.file, asset->inputs[0]);

@@ -116,9 +116,9 @@ static json_t *describe(Project *project, States *states, const AssetStatus *sta
     json_object_set_new(json, "description", json_text(asset ? asset->description : NULL));
     json_object_set_new(json, "behavior", json_text(behaviour));
     json_object_set_new(json, "key",
-                        json_from_strings(STRINGS(sound   ? asset->key
-                                                  : state ? state->key
-                                                          : NULL)));
+                        json_from_strings(STRINGS(sound && !asset->key_from_source ? asset->key
+                                                  : state                          ? state->key
+                                                                                   : NULL)));
     json_object_set_new(json, "columns", known_columns(project, status));
     json_object_set_new(json, "checks", checks_to_json(asset));
     json_object_set_new(json, "secrets", json_from_strings(asset ? STRINGS(asset->secrets) : NULL));

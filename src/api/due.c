@@ -37,7 +37,7 @@ static bool require_plain(const RunRequest *request, GError **error)
 {
     const RunOptions *options = &request->options;
     if (!strings_count(request->selectors) && !request->upstream && !request->only && !options->rebuild &&
-        !options->allow_shrink && !options->fresh && !options->from && !options->redo)
+        !options->allow_shrink && !options->reconcile && !options->fresh && !options->from && !options->redo)
         return true;
     fail(error, PROBLEM_USAGE_ERROR, "--due chooses the assets itself, and runs them as they are");
     return problem_hint(*error, "Beside it, give only --dry-run, --max-requests, --no-wait or --quiet.");

@@ -1,12 +1,13 @@
 #include "api/new.h"
 
 #include "api/scaffold/new_asset.h"
+#include "api/scaffold/new_database.h"
 #include "api/scaffold/template.h"
 #include "api/snapshot.h"
 #include "base/file.h"
 #include "project/discovery.h"
 
-const char *const NEW_TEMPLATES[] = {"sql", "transform", "file", "api", NULL};
+const char *const NEW_TEMPLATES[] = {"sql", "transform", "file", "api", "database", NULL};
 static char *(*const WRITERS[])(NewAsset *) = {new_asset_sql, new_asset_transform, new_asset_file,
                                                new_asset_api};
 
@@ -15,6 +16,11 @@ static bool check_request(const NewRequest *request, GError **error)
     if (request->pagination && !g_str_equal(request->template, "api")) {
         fail(error, PROBLEM_USAGE_ERROR, "--pagination is only for `croft new api`");
         return problem_hint(*error, "Leave it out, or run `croft new api %s`.", request->name);
+    }
+    if ((request->database || request->table) && !g_str_equal(request->template, "database")) {
+        fail(error, PROBLEM_USAGE_ERROR, "--%s is only for `croft new database`",
+             request->database ? "database" : "table");
+        return problem_hint(*error, "Leave it out, or run `croft new database %s`.", request->name);
     }
     return asset_name_check(request->name, error);
 }
@@ -48,18 +54,23 @@ static const NewResult *report(Operation *op, const NewRequest *request, const N
     operation_set(op, "file", json_text(file));
     operation_set(op, "template", json_text(request->template));
     operation_set(op, "input", json_text(input));
+    if (new_asset->source)
+        operation_set(op, "cursor", json_text(new_asset->cursor));
     if (new_asset->secret)
-        operation_next(op, "save the API's token", "croft secrets set %s", new_asset->secret);
+        operation_next(op, new_asset->source ? "save the database's URL" : "save the API's token",
+                       "croft secrets set %s", new_asset->secret);
     operation_next(op, "check it after each edit", "croft validate %s", request->name);
     operation_next(op, "try it, with nothing changed", "croft preview %s", request->name);
 
     g_autofree char *data = g_build_filename(op->project->root, new_asset->file, NULL);
+    const char *reads = new_asset->source ? new_asset->source : new_asset->file;
     NewResult *result = OPERATION_RESULT(op, NewResult);
     *result = (NewResult){
         .file = json_get_text(op->data, "file"),
-        .reads = input ? input : OPERATION_OWN(op, g_strdup(new_asset->file), g_free),
+        .reads = input ? input : OPERATION_OWN(op, g_strdup(reads), g_free),
+        .cursor = json_get_text(op->data, "cursor"),
         .data_is_missing = !file_exists(data),
-        .has_placeholders = new_asset->secret != NULL,
+        .has_placeholders = new_asset->secret && !new_asset->source,
     };
     return result;
 }
@@ -82,7 +93,11 @@ const NewResult *api_new(Operation *op, const NewRequest *request, GError **erro
         return NULL;
     new_asset.validation = validation;
 
-    g_autofree char *text = WRITERS[strings_index(NEW_TEMPLATES, request->template)](&new_asset);
+    g_autofree char *text = g_str_equal(request->template, "database")
+                                ? new_asset_database(&new_asset, request->database, request->table, error)
+                                : WRITERS[strings_index(NEW_TEMPLATES, request->template)](&new_asset);
+    if (!text)
+        return NULL;
     g_autofree char *file =
         g_strdup_printf("assets/%s.%s", request->name, g_str_equal(request->template, "sql") ? "sql" : "ts");
     g_autofree char *path = g_build_filename(project->root, file, NULL);

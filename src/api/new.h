@@ -8,12 +8,14 @@ extern const char *const NEW_TEMPLATES[];
 typedef struct {
     const char *template; /* one of NEW_TEMPLATES */
     const char *name;
-    const char *pagination; /* of an API; may be NULL */
+    const char *pagination;       /* of an API; may be NULL */
+    const char *database, *table; /* of a database; each may be NULL */
 } NewRequest;
 
 typedef struct {
     const char *file;
-    const char *reads;     /* an asset or a data file; may be NULL */
+    const char *reads;     /* an asset, a data file or a database's table; may be NULL */
+    const char *cursor;    /* a database's column that is suggested as one; may be NULL */
     bool data_is_missing;  /* that file is not there yet */
     bool has_placeholders; /* for an API's address and fields */
 } NewResult;

@@ -9,19 +9,20 @@
 json_t *run_request_to_json(const RunRequest *request)
 {
     const RunOptions *options = &request->options;
-    return json_pack("{s:s, s:o, s:b, s:b, s:b, s:b, s:b, s:b, s:s*, s:s*, s:I, s:s*, s:o}", //
-                     "operation", "run",                                                     //
-                     "selectors", json_from_strings(request->selectors),                     //
-                     "upstream", request->upstream,                                          //
-                     "only", request->only,                                                  //
-                     "no-wait", request->no_wait,                                            //
-                     "rebuild", options->rebuild,                                            //
-                     "allow-shrink", options->allow_shrink,                                  //
-                     "fresh", options->fresh,                                                //
-                     "from", options->from,                                                  //
-                     "redo", options->redo,                                                  //
-                     "max-requests", (json_int_t)options->max_requests,                      //
-                     "command", request->command,                                            //
+    return json_pack("{s:s, s:o, s:b, s:b, s:b, s:b, s:b, s:b, s:b, s:s*, s:s*, s:I, s:s*, s:o}", //
+                     "operation", "run",                                                          //
+                     "selectors", json_from_strings(request->selectors),                          //
+                     "upstream", request->upstream,                                               //
+                     "only", request->only,                                                       //
+                     "no-wait", request->no_wait,                                                 //
+                     "rebuild", options->rebuild,                                                 //
+                     "allow-shrink", options->allow_shrink,                                       //
+                     "reconcile", options->reconcile,                                             //
+                     "fresh", options->fresh,                                                     //
+                     "from", options->from,                                                       //
+                     "redo", options->redo,                                                       //
+                     "max-requests", (json_int_t)options->max_requests,                           //
+                     "command", request->command,                                                 //
                      "remaining", json_from_strings(request->remaining));
 }
 
@@ -34,6 +35,7 @@ RunRequest run_request_from_json(Operation *op, const json_t *json)
         .no_wait = json_get_bool(json, "no-wait"),
         .options = {.rebuild = json_get_bool(json, "rebuild"),
                     .allow_shrink = json_get_bool(json, "allow-shrink"),
+                    .reconcile = json_get_bool(json, "reconcile"),
                     .fresh = json_get_bool(json, "fresh"),
                     .from = json_get_text(json, "from"),
                     .redo = json_get_text(json, "redo"),
@@ -53,6 +55,7 @@ static Plan *make_plan(const ProjectSnapshot *snapshot, const RunRequest *reques
         .redo = request->options.redo != NULL,
         .from = request->options.from != NULL,
         .allow_shrink = request->options.allow_shrink,
+        .reconcile = request->options.reconcile,
         .remaining = request->remaining,
     };
     return plan_new(&snapshot->facts, &selection, error);

@@ -61,6 +61,7 @@ Conversion column_plan_conversion(const ColumnPlan *plan, const MappedField *map
         .locale = mapped->locale,
         .currency = remembered ? plan->state.currency : plan->profile.currency,
         .zone = zone,
+        .any_year = mapped->field->declared && !mapped->field->declared->tagged,
         .stand_ins = mapped->file->format == FORMAT_SPOOL && mapped->file->label,
     };
 }

@@ -38,6 +38,12 @@ static inline const char *column_plan_format(const ColumnPlan *plan)
     return plan->pin ? plan->pin->format : NULL;
 }
 
+/* What a database says of the column, or NULL. */
+static inline const DeclaredField *column_plan_declared(const ColumnPlan *plan)
+{
+    return plan->fields->len ? ((const MappedField *)plan->fields->pdata[0])->field->declared : NULL;
+}
+
 /* The column that a user means by a name: its own in any case, or its field's. NULL when there is none. */
 ColumnPlan *column_plans_find(const GPtrArray *plans, const char *name);
 

@@ -97,6 +97,10 @@ bool fit_check_arriving(FitCheck *fit_check, ColumnPlan *plan, const char *type,
 
     bool same_currency =
         !profile->currency || !plan->state.currency || profile->currency == plan->state.currency;
+    /* A server's own UUIDs need no second look, which would cost two more readings. */
+    const DeclaredField *declared = column_plan_declared(plan);
+    if (declared && g_str_equal(type, "UUID") && strings_contain(STRINGS(declared->types), type))
+        return true;
     bool proven = fit == FIT_PINNED || (same_currency && profile_proves_fit(profile, storage, fit));
     FOR_EACH (const MappedField, mapped, plan->fields) {
         FieldTarget target = {plan, .storage = storage,

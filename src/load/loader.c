@@ -124,6 +124,7 @@ static SourceFile *profile_source(Loader *loader, const Source *source, Problems
     file->format_given = loader->options->format != FORMAT_NONE;
     file->cancel = duck_cancel(loader->duck);
     file->pinned_fields = loader->pinned_fields;
+    file->declared = source->declared;
     file->sparse = source->sparse;
     file->first_row = loader->rows;
     file->rows_before = source->rows_before;

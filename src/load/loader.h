@@ -21,6 +21,7 @@
  * line feed was cut short, and fails the load: after a crash, load only up to an offset that was reported. */
 #pragma once
 
+#include "load/read/declared.h"
 #include "load/read/options.h"
 #include "store/writer.h"
 
@@ -37,6 +38,9 @@ typedef struct {
     /* Of a spool: a range of bytes that starts and ends at a line's edge. Without `ranged`, all of it. */
     bool ranged;
     int64_t start, end;
+
+    const DeclaredFields
+        *declared; /* for FORMAT_COPY, which is read as a spool is; must outlive the loader */
 
     /* Of a spool: it holds what `map` made of the rows that loader_unpack gave for this label. */
     bool mapped;

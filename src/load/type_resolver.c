@@ -19,10 +19,22 @@ static bool has_stored_values(const TypeResolver *resolver, const ColumnPlan *pl
     return resolver->evolve && plan->stored && !plan->state.provisional;
 }
 
-/* The types that the column's name has in the inputs, without repeats. */
+/* With no value to go by, nine decimals serve most. */
+static void add_declared_types(const ColumnPlan *plan, GStrv *types)
+{
+    const DeclaredField *declared = column_plan_declared(plan);
+    FOR_EACH_STRING (type, declared ? declared->types : NULL) {
+        int scale = plan->values ? MIN(plan->profile.scale[0], NUMBER_DECIMAL_DIGITS) : 9;
+        g_autofree char *widest = g_strdup_printf("DECIMAL(%d,%d)", NUMBER_DECIMAL_DIGITS, scale);
+        strings_add(types, g_str_equal(type, ANY_DECIMAL) ? widest : type);
+    }
+}
+
+/* The types that the column has in its database, or its name in the inputs, without repeats. */
 static GStrv input_types(const TypeResolver *resolver, const ColumnPlan *plan)
 {
     GStrv types = strings_copy(NULL);
+    add_declared_types(plan, &types);
     FOR_EACH (const Column, column, resolver->inputs)
         if (g_ascii_strcasecmp(column->name, plan->name) == 0)
             strings_add(&types, column->type);
@@ -111,7 +123,8 @@ static bool fail_conflict(const ColumnPlan *plan, const BadValue *arriving, cons
                        !(plan->profile.any & HAS_NANOS);
     g_autofree char *type = local_times ? g_strdup("TIMESTAMPTZ") : type_for_all(plan, true);
     g_autofree char *pin = column_plan_pin_text(plan, type);
-    problem_hint(*error, "Clean the value, or pin a type that %s: %s.",
+    problem_hint(*error, "%s, or pin a type that %s: %s.",
+                 column_plan_declared(plan) ? "Convert the value with `sql`" : "Clean the value",
                  local_times ? "reads times without an offset in the project's zone"
                              : "holds old and new values alike",
                  pin);
@@ -133,7 +146,7 @@ static bool widen(TypeResolver *resolver, ColumnPlan *plan, const char *type, co
 static void warn_of_new_kind(TypeResolver *resolver, const ColumnPlan *plan)
 {
     const Example *example = profile_first_without(&plan->profile, IS_STRING);
-    if (!example || !g_str_equal(plan->stored, "VARCHAR"))
+    if (!example || !g_str_equal(plan->stored, "VARCHAR") || column_plan_declared(plan))
         return;
     BadValue odd = bad_value_of(resolver->fit_check.files, example);
     g_autofree char *value = bad_value_text(&odd);
@@ -286,8 +299,9 @@ static void warn_of_mix(TypeResolver *resolver, const ColumnPlan *plan, const In
             warning, "%s%s; or keep the text with %s.",
             maybe_missing
                 ? "List what stands for a missing value in `csv.nulls`, or clean the values with `map`"
-            : odd.file->label ? "Clean the values with `map`"
-                              : "Clean the values in the code",
+            : odd.file->declared ? "Convert the values with `sql`"
+            : odd.file->label    ? "Clean the values with `map`"
+                                 : "Clean the values in the code",
             resolver->spec->inputs ? "" : ", and run with --rebuild", pin);
     bad_value_locate(&odd, plan, warning);
 }
@@ -340,8 +354,47 @@ static void note_typed_text(TypeResolver *resolver, const ColumnPlan *plan)
     bad_value_locate(&first, plan, note);
 }
 
+/* A value that the declared type cannot hold is kept all the same: a zero date, a number of fifty digits, or
+ * text in one of SQLite's integer columns. */
+static bool fall_back(TypeResolver *resolver, ColumnPlan *plan, const char *declared, const BadValue *bad,
+                      GError **error)
+{
+    const char *type = column_plan_declared(plan)->tagged ? infer_type(&plan->profile).type : "VARCHAR";
+    g_autofree char *value = bad_value_text(bad);
+    g_autofree char *pin = column_plan_pin_text(plan, type_name_short(type));
+    bool as_text = g_str_equal(type, "VARCHAR");
+    Problem *warning = problems_add(
+        resolver->warnings, SEVERITY_WARNING, PROBLEM_MIXED_TYPES, "`%s` loads as %s: %s cannot hold %s",
+        plan->name, as_text ? "text" : type_name_short(type), type_name_short(declared), value);
+    problem_hint(
+        warning,
+        "Convert such values with `sql`, by CAST or NULLIF, and run with --rebuild; or keep them with %s.",
+        pin);
+    bad_value_locate(bad, plan, warning);
+    return set_type(plan, type, FIT_STORED) && fit_check_prepare(&resolver->fit_check, plan, type, error);
+}
+
+static bool resolve_declared(TypeResolver *resolver, ColumnPlan *plan, GError **error)
+{
+    g_auto(GStrv) types = input_types(resolver, plan);
+    g_auto(BadValue) bad = {0};
+    const char *tried = NULL;
+    FOR_EACH_STRING (type, types) {
+        Fit fit = g_str_equal(type, "VARCHAR") ? FIT_SAME : FIT_STORED;
+        bad_value_clear(&bad);
+        if (!fit_check_arriving(&resolver->fit_check, plan, tried = type, fit, &bad, error))
+            return false;
+        if (!bad.excerpt)
+            return set_type(plan, type, FIT_STORED);
+    }
+    return fall_back(resolver, plan, tried, &bad, error);
+}
+
 static bool resolve_new(TypeResolver *resolver, ColumnPlan *plan, GError **error)
 {
+    const DeclaredField *declared = column_plan_declared(plan);
+    if (declared && declared->types[0])
+        return resolve_declared(resolver, plan, error);
     bool passed = false;
     if (!pass_through(resolver, plan, &passed, error) || passed)
         return passed;

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include "project/code_asset.h"
+
 #include <fnmatch.h>
 
 /* Why an asset is in the plan. */
@@ -107,6 +109,14 @@ static bool require_sense(const Plan *plan, GError **error)
         return problem_hint(*error,
                             "--redo processes some rows again in place; --rebuild starts the table over.");
     }
+    if (selection->reconcile && (selection->from || selection->rebuild)) {
+        fail(error, PROBLEM_USAGE_ERROR, "--reconcile and %s exclude each other",
+             selection->from ? "--from" : "--rebuild");
+        return problem_hint(*error, "--reconcile fetches everything, and writes only what differs.");
+    }
+    if (selection->reconcile && !selection->remaining &&
+        !require_taker(plan, ingest_merges_fetches, "--reconcile", "an incremental ingest with a key", error))
+        return false;
     return selection->remaining || ((!selection->redo || require_taker(plan, takes_redo, "--redo",
                                                                        "an incremental transform", error)) &&
                                     (!selection->from || require_taker(plan, takes_from, "--from",
@@ -153,6 +163,8 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
         bool fetch = is_ingest(asset) && (bare || mark.named || mark.upstream);
         PlanItem item = {node, mark.named || implied,
                          .fetch = fetch ? "ingests are fetched on every run" : NULL};
+        if (fetch && item.named && selection->reconcile && ingest_merges_fetches(asset))
+            item.fetch = "--reconcile fetches everything";
         g_ptr_array_add(plan->items, g_memdup2(&item, sizeof item));
     }
     return require_sense(plan, error) ? g_steal_pointer(&plan) : NULL;

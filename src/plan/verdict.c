@@ -46,7 +46,7 @@ static bool has_same_inputs(const Asset *asset, const TableState *state)
  * and --rebuild overrules it. */
 static bool resembles(const Asset *asset, const TableState *state)
 {
-    if (!asset->incremental || !strings_equal(STRINGS(asset->key), STRINGS(state->key)))
+    if (!asset->incremental || !strings_equal(asset_key(asset, state), STRINGS(state->key)))
         return false;
     if (asset->kind == ASSET_TRANSFORM)
         return asset->requests && json_object_size(state->positions) && has_same_inputs(asset, state);
@@ -195,12 +195,14 @@ static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asse
         g_strcmp0(state->timezone, facts->timezone) != 0)
         verdict_demand_work(verdict, asset, "time zone changed");
     if (state->unfinished)
-        verdict_demand_work(verdict, asset, "rows are waiting");
+        verdict_demand_work(verdict, asset,
+                            asset->kind == ASSET_INGEST ? "its last fetch stopped part-way"
+                                                        : "rows are waiting");
 }
 
 bool checks_changed(const Asset *asset, const TableState *state)
 {
-    g_autofree char *checks = checks_fingerprint(STRINGS(asset->key), asset->checks);
+    g_autofree char *checks = checks_fingerprint(asset_key(asset, state), asset->checks);
     return g_strcmp0(checks, state->checks) != 0;
 }
 
@@ -271,7 +273,7 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
         judge_inputs(verdict, facts, asset, state);
         if (state->tamper != TAMPER_NONE)
             judge_tampered(verdict, asset, state->tamper);
-        if (!strings_equal(STRINGS(asset->key), STRINGS(state->key)))
+        if (!strings_equal(asset_key(asset, state), STRINGS(state->key)))
             verdict_because(verdict, asset->kind == ASSET_INGEST ? ACTION_FETCH : ACTION_CHECK,
                             "key changed");
         else if (checks_changed(asset, state))

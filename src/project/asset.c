@@ -79,11 +79,16 @@ bool asset_is_derived(const Asset *asset)
 void asset_keep_history(Asset *asset, int line)
 {
     asset->history = true;
-    if (asset->key[0])
+    if (asset->key[0] || asset->key_from_source)
         return;
     Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID,
                                     "`history` needs a key, to tell which row a version is of");
     problem_hint(problem, "Give the asset a `key`.");
     problem_at(problem, asset->file, line, 0);
     problem_attribute(problem, asset->name, asset->file);
+}
+
+Strings asset_key(const Asset *asset, const TableState *state)
+{
+    return STRINGS(asset->key_from_source && state ? state->key : asset->key);
 }

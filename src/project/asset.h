@@ -5,6 +5,7 @@
 #include "project/schedule.h"
 #include "sql/check.h"
 #include "sql/place.h"
+#include "store/state.h"
 
 typedef enum {
     ASSET_INGEST,
@@ -32,8 +33,9 @@ typedef struct {
 
     char *description; /* may be NULL */
     GStrv key;
-    GPtrArray *checks; /* of Check */
-    GStrv inputs;      /* the tables that its rows come from */
+    bool key_from_source; /* it states none, and takes that of the table that it loads: see asset_key */
+    GPtrArray *checks;    /* of Check */
+    GStrv inputs;         /* the tables that its rows come from */
     GStrv secrets;
 
     /* A table's name to the Place where the file first reads it, as an input or in a check, if known. */
@@ -69,6 +71,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Asset, asset_free)
 
 /* Notes where the file reads a table, unless that is known already. */
 void asset_note_read(Asset *asset, const char *table, Place place);
+
+/* The key that the asset states, or else the one that its table took from the source. `state` may be NULL. */
+Strings asset_key(const Asset *asset, const TableState *state);
 
 /* "ingest", "sql", "transform" or "publish". */
 const char *asset_kind_name(AssetKind kind);

@@ -25,6 +25,7 @@ static void code_definition_free(CodeDefinition *code)
     publish_options_clear(&code->publish);
     g_free(code->cursor.field);
     g_strfreev(code->files);
+    g_clear_pointer(&code->database, database_option_free);
     g_strfreev(code->new_rows_inputs);
     g_strfreev(code->whole_inputs);
     json_decref(code->lines);
@@ -177,7 +178,8 @@ static void check_write(const Options *options, bool from_files)
 {
     Asset *asset = options->asset;
     WriteOption write = asset->code->write;
-    bool keyless = !option_get(options, "key") || (!asset->key[0] && !asset_is_broken(asset));
+    bool keyless = !asset->key_from_source &&
+                   (!option_get(options, "key") || (!asset->key[0] && !asset_is_broken(asset)));
     if (write == WRITE_REPLACE && asset->incremental)
         problem_hint(
             option_problem(options, "write", PROBLEM_ASSET_INVALID,
@@ -214,6 +216,55 @@ static void read_missing(const Options *options)
             "Add `incremental` or `write: \"merge\"`, or remove `missing`.");
 }
 
+static void read_reconcile(const Options *options)
+{
+    Asset *asset = options->asset;
+    asset->code->reconcile_ms = option_duration_ms(options, "reconcile", 1, 0);
+    if (asset->code->reconcile_ms && !asset_is_broken(asset) && !ingest_merges_fetches(asset))
+        problem_hint(
+            option_problem(options, "reconcile", PROBLEM_ASSET_INVALID,
+                           "`reconcile` works only in an incremental ingest with a key, from code or "
+                           "a database"),
+            "%s",
+            asset->code->files[0] || !asset->incremental
+                ? "Remove it: no cursor keeps a change from this ingest."
+                : "Give the ingest a `key` in place of appending, or remove `reconcile`.");
+}
+
+static void read_database(const Options *options)
+{
+    Asset *asset = options->asset;
+    const DatabaseOption *database = asset->code->database = database_option_read(options);
+    FOR_EACH_STRING (name, LIST("rows", "file", "missing", FILE_OPTIONS))
+        if (option_get(options, name))
+            problem_hint(option_problem(options, name, PROBLEM_ASSET_INVALID,
+                                        "`%s` does not go with `database`", name),
+                         "Remove it. `sql` can choose and convert the rows at the source.");
+    if (database->table && database->sql)
+        problem_hint(
+            option_problem(options, "sql", PROBLEM_ASSET_INVALID, "the ingest has both `table` and `sql`"),
+            "Keep one of them.");
+    else if (!database->table && !database->sql && !asset_is_broken(asset))
+        problem_hint(option_problem(options, "database", PROBLEM_ASSET_INVALID,
+                                    "the ingest has neither `table` nor `sql`"),
+                     "Say what to load, as in `table: \"public.orders\"`.");
+}
+
+/* Returns whether the rows come from files. */
+static bool read_source(const Options *options)
+{
+    if (option_get(options, "database")) {
+        read_database(options);
+        return false;
+    }
+    FOR_EACH_STRING (name, LIST("table", "sql"))
+        if (option_get(options, name))
+            problem_hint(
+                option_problem(options, name, PROBLEM_ASSET_INVALID, "`%s` works only with `database`", name),
+                "Add `database`, or remove it.");
+    return choose_form(options, "file", LIST(FILE_OPTIONS));
+}
+
 static void read_schedule(const Options *options)
 {
     Asset *asset = options->asset;
@@ -228,11 +279,13 @@ static void read_schedule(const Options *options)
 
 static void read_ingest(const Options *options)
 {
-    option_check_keys(
-        options, "",
-        LIST("rows", "file", "incremental", "write", "missing", "schedule", SHARED_OPTIONS, FILE_OPTIONS));
+    option_check_keys(options, "",
+                      LIST("rows", "file", "database", "table", "sql", "incremental", "reconcile", "write",
+                           "missing", "schedule", SHARED_OPTIONS, FILE_OPTIONS));
+    options->asset->key_from_source = option_get(options, "table") && !option_get(options, "key") &&
+                                      g_strcmp0(json_get_text(options->values, "write"), "append") != 0;
     read_shared(options);
-    bool from_files = choose_form(options, "file", LIST(FILE_OPTIONS));
+    bool from_files = read_source(options);
     if (from_files)
         read_files(options);
     else
@@ -241,6 +294,7 @@ static void read_ingest(const Options *options)
     options->asset->code->write = (WriteOption)(WRITE_REPLACE + write);
     check_write(options, from_files);
     read_missing(options);
+    read_reconcile(options);
     read_schedule(options);
 }
 
@@ -417,4 +471,10 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
 bool code_was_edited(const Asset *asset, const char *fingerprint)
 {
     return !strings_contain(WORDS(asset->fingerprint, asset->code->unpruned_fingerprint), fingerprint);
+}
+
+bool ingest_merges_fetches(const Asset *asset)
+{
+    return asset->kind == ASSET_INGEST && asset->incremental && !asset->code->files[0] &&
+           (asset->key[0] || asset->key_from_source);
 }

@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/duration.h"
 #include "load/read/options.h"
+#include "project/database_option.h"
 #include "project/publish_options.h"
 #include "project/secrets.h"
 
@@ -39,6 +40,8 @@ struct CodeDefinition {
     bool keeps_missing; /* `missing: "keep"`; the ingest is then incremental, and has a key */
     GStrv files; /* paths, globs and URLs as written, but for secrets in URLs; none when it has rows() */
     bool has_map;
+    DatabaseOption *database; /* may be NULL */
+    int64_t reconcile_ms;     /* 0 when not stated */
 
     /* Transforms. */
     bool has_each;       /* in place of rows() */
@@ -93,3 +96,7 @@ int code_option_line(const Asset *asset, const char *option);
 /* Whether the code may make other rows than that with this fingerprint did. Adding `prune` is no such edit.
  */
 bool code_was_edited(const Asset *asset, const char *fingerprint);
+
+/* Whether it is an ingest that merges, by a key, what code or a database gives. Such a one can resume a
+ * fetch, and can be reconciled. */
+bool ingest_merges_fetches(const Asset *asset);

@@ -69,6 +69,15 @@ bool secrets_in_file(const Secrets *secrets, const char *name)
     return value && *value;
 }
 
+GStrv secrets_file_names(const Secrets *secrets)
+{
+    GStrv names = strings_copy(NULL);
+    FOR_EACH (const EnvEntry, entry, secrets->entries)
+        if (secrets_in_file(secrets, entry->name))
+            strings_add(&names, entry->name);
+    return names;
+}
+
 bool secrets_in_environment(const Secrets *secrets, const char *name)
 {
     (void)secrets;

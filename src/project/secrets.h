@@ -20,6 +20,9 @@ const char *secrets_get(const Secrets *secrets, const char *name);
 bool secrets_in_environment(const Secrets *secrets, const char *name);
 bool secrets_in_file(const Secrets *secrets, const char *name);
 
+/* The names that .env gives a value, in its order. */
+GStrv secrets_file_names(const Secrets *secrets);
+
 /* Fails with SECRET_MISSING unless the name has a value, and says what .env holds in its place. */
 bool secrets_require(const Secrets *secrets, const char *name, GError **error);
 

@@ -13,6 +13,7 @@
 typedef struct {
     bool rebuild;
     bool allow_shrink;
+    bool reconcile;
     bool fresh;
     bool unattended;      /* `--due`: it passes over what another run is building */
     const char *from;     /* as typed; NULL when not given */
@@ -101,7 +102,8 @@ bool step_trash(Step *step, Session *session, const char *reason, GError **error
  * warn. */
 Transaction *step_begin(Step *step, Session *session, GError **error);
 
-/* table_write with the asset's key and checks. When `restart` is set, it replaces all that is stored. */
+/* table_write with the asset's checks, and its key unless the write has one. When `restart` is set, it
+ * replaces all that is stored. */
 bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error);
 
 /* Records what made the table, commits, and brings the step's state and result up to date. `inputs` may be

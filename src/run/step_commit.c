@@ -98,7 +98,7 @@ bool step_write(Step *step, Transaction *tx, TableWrite write, GError **error)
     /* A check may cast an instant to a date, so in another zone the stored rows are judged anew. */
     if (tx->state->built && g_strcmp0(tx->state->timezone, step->project->config->timezone) != 0)
         string_set(&tx->state->checks, "");
-    write.key = STRINGS(step->asset->key);
+    write.key = write.key ? write.key : asset_key(step->asset, step->state);
     write.checks = step->asset->checks;
     write.extends = step->coverage.extends;
     g_autoptr(GPtrArray) inconclusive = g_ptr_array_new();

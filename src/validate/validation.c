@@ -309,6 +309,7 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
     const GPtrArray *nodes = facts->graph->nodes;
     g_autoptr(Validation) validation = g_new0(Validation, 1);
     validation->graph = facts->graph;
+    validation->states = facts->states;
     validation->nodes = g_ptr_array_new();
     validation->columns =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
@@ -349,7 +350,8 @@ bool validation_write_types(const Validation *validation, const Project *project
         FOR_EACH (const Node, reader, node->readers)
             read_by_code |= reader->asset->kind == ASSET_TRANSFORM;
         if (read_by_code && columns && !asset_is_broken(asset) &&
-            !row_types_write(project, asset->name, columns, STRINGS(asset->key), error))
+            !row_types_write(project, asset->name, columns,
+                             asset_key(asset, states_built(validation->states, asset->name)), error))
             return false;
         g_autofree char *history = asset->history ? history_name(asset->name) : NULL;
         const Columns *versions = history ? g_hash_table_lookup(validation->columns, history) : NULL;

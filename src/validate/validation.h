@@ -10,6 +10,7 @@
 
 typedef struct {
     const Graph *graph;
+    States *states;
     GPtrArray *nodes;    /* of Node: the assets that were asked about, in order */
     GHashTable *columns; /* an asset's name to its Columns, where they are known */
 

@@ -11,6 +11,8 @@ void new_asset_clear(NewAsset *new_asset)
 {
     g_free(new_asset->file);
     g_free(new_asset->secret);
+    g_free(new_asset->source);
+    g_free(new_asset->cursor);
 }
 
 static int64_t edited_ns(const NewAsset *new_asset, const Asset *asset)
@@ -30,6 +32,11 @@ static bool has_error(const Validation *validation, const Asset *asset)
     return false;
 }
 
+static Strings key_of(const NewAsset *new_asset, const Asset *asset)
+{
+    return asset_key(asset, states_built(new_asset->facts->states, asset->name));
+}
+
 /* Of the assets that can run, the one whose file changed last; NULL when there is none. An asset that already
  * reads the new name cannot run yet, so no cycle can come of this. */
 static const Asset *latest_asset(const NewAsset *new_asset, bool keyed)
@@ -41,7 +48,7 @@ static const Asset *latest_asset(const NewAsset *new_asset, bool keyed)
         blocked[node->index] = has_error(new_asset->validation, node->asset);
         FOR_EACH (const Node, need, node->needs)
             blocked[node->index] |= blocked[need->index];
-        if (!blocked[node->index] && node->asset->kind != ASSET_PUBLISH && (!keyed || node->asset->key[0]) &&
+        if (!blocked[node->index] && node->asset->kind != ASSET_PUBLISH && (!keyed || key_of(new_asset, node->asset)[0]) &&
             (!latest || edited_ns(new_asset, node->asset) >= edited_ns(new_asset, latest)))
             latest = node->asset;
     }
@@ -52,7 +59,7 @@ static const Asset *latest_asset(const NewAsset *new_asset, bool keyed)
 static GStrv input_key(const NewAsset *new_asset)
 {
     const Columns *columns = g_hash_table_lookup(new_asset->validation->columns, new_asset->input->name);
-    GStrv key = strings_copy(STRINGS(new_asset->input->key));
+    GStrv key = strings_copy(key_of(new_asset, new_asset->input));
     for (char **name = key; columns && *name; name++) {
         const Column *column = columns_find(columns, *name);
         if (column)
@@ -76,7 +83,7 @@ char *new_asset_sql(NewAsset *new_asset)
     const Asset *input = new_asset->input = latest_asset(new_asset, false);
     if (!input)
         return template_fill("templates/new/sql_first.sql", NULL);
-    if (!input->key[0]) {
+    if (!key_of(new_asset, input)[0]) {
         const TableState *state = states_built(new_asset->facts->states, input->name);
         const char *least = state && state->rows == 0 ? "0" : "1";
         return template_fill("templates/new/sql_keyless.sql", WORDS("input", input->name, "least", least));

@@ -14,6 +14,8 @@ typedef struct {
     const Asset *input; /* the asset that it reads */
     char *file;         /* the data file that it loads, relative to the project */
     char *secret;       /* the one that it declares */
+    char *source;       /* a database's table, in words */
+    char *cursor;       /* the column that is suggested as one */
 } NewAsset;
 
 void new_asset_clear(NewAsset *new_asset);

@@ -3,7 +3,8 @@
 
 static bool create(Invocation *call, GError **error)
 {
-    NewRequest request = {call->arguments[0], call->arguments[1], invocation_text(call, "pagination")};
+    NewRequest request = {call->arguments[0], call->arguments[1], invocation_text(call, "pagination"),
+                          invocation_text(call, "database"), invocation_text(call, "table")};
     const NewResult *result = api_new(call->op, &request, error);
     if (!result)
         return false;
@@ -13,7 +14,10 @@ static bool create(Invocation *call, GError **error)
         page_add(call->out, STYLE_PLAIN, ", which reads %s", result->reads);
     page_newline(call->out);
     if (result->data_is_missing)
-        page_line(call->out, STYLE_PLAIN, "Put your data there, or change `file` in the asset.");
+        page_line(call->out, STYLE_PLAIN, "Put your data there, or change `%s` in the asset.",
+                  g_str_equal(request.template, "file") ? "file" : "database");
+    if (result->cursor)
+        page_line(call->out, STYLE_PLAIN, "It suggests `%s` as the cursor.", result->cursor);
     if (result->has_placeholders)
         page_line(call->out, STYLE_PLAIN,
                   "Its address and field names are placeholders: change them to your API's.");
@@ -25,12 +29,16 @@ const Command command_new = {
     .summary = "start an asset from a template",
     .about =
         "Writes assets/NAME.sql or assets/NAME.ts, which validates as it is. `sql` and `transform` read the "
-        "asset whose file changed last; `file` loads a data file, and `api` a paged JSON API. It overwrites "
-        "nothing.",
+        "asset whose file changed last; `file` loads a data file, and `api` a paged JSON API. "
+        "`database` looks at a table of PostgreSQL, MySQL or SQLite, and suggests a cursor. It overwrites nothing.",
     .arguments = ARGUMENTS({"KIND", WORD_CHOICE, .choices = NEW_TEMPLATES}, {"NAME", .kind = WORD_TEXT}),
-    .options = OPTIONS({"pagination", "STYLE", "how the API gives its next page; cursor unless given",
-                        WORD_CHOICE, WORDS("cursor", "keyset", "link", "page")}),
-    .examples = WORDS("croft new sql daily_sales", "croft new file customers",
-                      "croft new api tickets --pagination link"),
+    .options = OPTIONS(
+        {"pagination", "STYLE", "how the API gives its next page; cursor unless given", WORD_CHOICE,
+         WORDS("cursor", "keyset", "link", "page")},
+        {"database", "SECRET|FILE", .help = "where the table is; the project's only database unless given"},
+        {"table", "TABLE", .help = "the table to load; NAME unless given"}),
+    .examples =
+        WORDS("croft new sql daily_sales", "croft new file customers",
+              "croft new api tickets --pagination link", "croft new database orders --database SHOP_DB"),
     .run = create,
 };

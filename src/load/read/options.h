@@ -12,7 +12,14 @@ typedef enum {
     FORMAT_PARQUET,
     FORMAT_TEXT,
     FORMAT_SPOOL, /* rows from asset code: see load/loader.h */
+    FORMAT_COPY,  /* rows from a database: see load/read/copy_reader.c */
 } Format;
+
+/* Whether a worker of croft's wrote it, and no user would look at its lines. */
+static inline bool format_is_spooled(Format format)
+{
+    return format == FORMAT_SPOOL || format == FORMAT_COPY;
+}
 
 typedef enum {
     CHOICE_OPEN, /* the file decides */

@@ -96,7 +96,7 @@ static GPtrArray *start_workers(const Reader *reader, int threads)
     const SourceFile *file = reader->file;
     GPtrArray *workers = g_ptr_array_new_with_free_func(worker_free);
     struct stat info;
-    if (file->format == FORMAT_TEXT || file->format == FORMAT_SPOOL || file->csv->skip_footer > 0 ||
+    if (file->format == FORMAT_TEXT || format_is_spooled(file->format) || file->csv->skip_footer > 0 ||
         !input_can_seek(reader->input) || stat(file->path, &info) != 0)
         return workers;
     int64_t bytes = info.st_size - TAIL_BYTES;
@@ -154,7 +154,7 @@ static bool adopt_range(Reader *reader, RangeWorker *worker, GError **error)
 
 bool source_file_profile(SourceFile *file, int64_t row_limit, int threads, Problems *notes, GError **error)
 {
-    if (file->format != FORMAT_SPOOL)
+    if (!format_is_spooled(file->format))
         file->identity = file_identity(file->path);
     g_autoptr(Reader) reader = reader_open_to_profile(file, notes, error);
     if (!reader)

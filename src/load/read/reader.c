@@ -54,6 +54,8 @@ static bool start(Reader *reader, GError **error)
         return csv_reader_start(reader, error);
     case FORMAT_TEXT:
         return text_reader_start(reader, error);
+    case FORMAT_COPY:
+        return copy_reader_start(reader, error);
     default:
         return json_reader_start(reader, error);
     }

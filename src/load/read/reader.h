@@ -57,3 +57,4 @@ bool reader_seek(Reader *reader, const SeekPoint *point, GError **error);
 /* For the formats: each sets itself up on a reader whose input is open. */
 bool csv_reader_start(Reader *reader, GError **error);
 bool json_reader_start(Reader *reader, GError **error);
+bool copy_reader_start(Reader *reader, GError **error);

@@ -88,7 +88,7 @@ Field *source_file_find_field(const SourceFile *file, const char *name, int nth)
 char *source_file_name(const SourceFile *file)
 {
     if (!file->label)
-        return g_strdup("the code's output");
+        return g_strdup(file->declared ? "the source" : "the code's output");
     return file->format == FORMAT_SPOOL ? g_strdup_printf("%s after `map`", file->label)
                                         : g_strdup(file->label);
 }
@@ -115,7 +115,7 @@ Input *source_file_open_input(const SourceFile *file, GError **error)
         .cancel = file->cancel,
         .path = file->path,
         .name = name,
-        .encoding = file->format == FORMAT_SPOOL ? NULL : file->csv->encoding,
+        .encoding = format_is_spooled(file->format) ? NULL : file->csv->encoding,
         .start = file->start,
         .length = file->length,
     };
@@ -127,7 +127,7 @@ bool source_file_locate_error(const SourceFile *file, GError **error)
     if (problem_is(*error, PROBLEM_INTERRUPTED))
         return false;
     ProblemFields *fields = problem_fields(*error);
-    bool lined = file->format != FORMAT_SPOOL;
+    bool lined = !format_is_spooled(file->format);
     return problem_at(*error, file->label, lined ? fields->line : 0, lined ? fields->column : 0);
 }
 

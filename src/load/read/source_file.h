@@ -1,6 +1,7 @@
 /* A file or a range of a spool, once it has been profiled: its layout, its fields and their values. */
 #pragma once
 
+#include "load/read/declared.h"
 #include "load/read/input.h"
 #include "load/read/options.h"
 #include "load/value/profile.h"
@@ -11,8 +12,9 @@ typedef struct {
     int nth;   /* among the fields of this name in one row, from 0 */
     int index; /* in the file */
     Profile profile;
-    bool unnamed; /* a CSV column without a name in the header */
-    char *type;   /* in Parquet; then only the profile's count is set */
+    bool unnamed;                  /* a CSV column without a name in the header */
+    char *type;                    /* in Parquet; then only the profile's count is set */
+    const DeclaredField *declared; /* in a database */
 } Field;
 
 /* Where a row starts, for a reading that is to begin there. */
@@ -34,6 +36,7 @@ typedef struct {
     bool format_given; /* by an option, and not by the ending */
     bool sparse;       /* Source.sparse */
     const CsvOptions *csv;
+    const DeclaredFields *declared; /* for FORMAT_COPY */
     const Cancel *cancel;
     GHashTable *pinned_fields; /* names of fields whose TextFormats is of no interest; may be NULL */
     int64_t start, length;     /* in the file; a negative length is all the rest */

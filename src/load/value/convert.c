@@ -157,7 +157,8 @@ static inline bool store_datetime(const Cell *cell, const Conversion *conversion
     DateTime datetime;
     if (!is_text(cell))
         return false;
-    if (!datetime_read(cell, conversion->locale.day_first, &datetime))
+    if (!datetime_read(cell, conversion->locale.day_first, &datetime) &&
+        !(conversion->any_year && datetime_read_any_year(cell, &datetime)))
         return cell->kind == CELL_STRING && store_endless(cell, slot);
     if (slot.storage->kind != STORAGE_DATE)
         return store_timestamp(&datetime, conversion, slot);

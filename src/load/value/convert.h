@@ -23,6 +23,7 @@ typedef struct {
     uint32_t currency; /* the only one that a number may have */
     GTimeZone *zone;
     bool stand_ins; /* a string may stand for what JSON lacks: bytes in base64, "NaN", "Infinity" */
+    bool any_year;  /* a date may be BC, or have more than four digits, as PostgreSQL writes it */
     bool embedding; /* of an array of FLOAT, which rounds */
 } Conversion;
 

@@ -309,6 +309,31 @@ bool datetime_read(const Cell *cell, bool day_first, DateTime *datetime)
             (cell->kind == CELL_CSV && read_csv_cell(cell, day_first, datetime)));
 }
 
+/* The calendar repeats, so the date is read in a year of four digits, and moved by whole cycles. */
+bool datetime_read_any_year(const Cell *cell, DateTime *datetime)
+{
+    enum {
+        CYCLE_YEARS = 400,
+        CYCLE_DAYS = 146097,
+        LAST_YEAR = 5874897,
+    };
+    TextCursor text = {cell->text, cell->text + cell->length};
+    bool before_christ = cell->length > 3 && memcmp(text.end - 3, " BC", 3) == 0;
+    text.end -= before_christ ? 3 : 0;
+    int year = 0;
+    if (text_read_digits(&text, 7, &year) < 4 || year > LAST_YEAR || (!before_christ && year <= 9999))
+        return false;
+    year = before_christ ? 1 - year : year;
+    int cycles = year / CYCLE_YEARS - 5;
+    g_autofree char *near =
+        g_strdup_printf("%d%.*s", year - cycles * CYCLE_YEARS, (int)(text.end - text.at), text.at);
+    *datetime = (DateTime){0};
+    if (!read_iso((TextCursor){near, near + strlen(near)}, datetime))
+        return false;
+    datetime->days = (int32_t)(datetime->days + (int64_t)cycles * CYCLE_DAYS);
+    return true;
+}
+
 bool datetime_fits_decimals(const DateTime *datetime, int decimals)
 {
     int unit = 1;

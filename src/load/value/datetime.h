@@ -23,5 +23,8 @@ typedef struct {
  * year of two digits lies between 1969 and 2068. */
 bool datetime_read(const Cell *cell, bool day_first, DateTime *datetime);
 
+/* Reads "0044-03-15 BC" and "12345-01-01", with or without a time. */
+bool datetime_read_any_year(const Cell *cell, DateTime *datetime);
+
 /* Whether it has no digits past so many decimals of a second. */
 bool datetime_fits_decimals(const DateTime *datetime, int decimals);

@@ -196,7 +196,8 @@ bool host_check_secrets(const Step *step, GError **error)
         if (secrets_require(step->project->secrets, name, error))
             continue;
         return !problem_fields(*error)->file &&
-               problem_at(*error, asset->file, code_option_line(asset, "secrets"), 0);
+               problem_at(*error, asset->file,
+                          code_option_line(asset, asset->code->database ? "database" : "secrets"), 0);
     }
     return true;
 }

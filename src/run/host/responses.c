@@ -63,7 +63,14 @@ static json_t *batch_key(const Step *step)
 {
     const Asset *asset = step->asset;
     const Node *input = asset->code->batch > 0 ? graph_find(step->run->graph, asset->inputs[0]) : NULL;
-    return input ? json_from_strings(STRINGS(input->asset->key)) : NULL;
+    if (!input)
+        return NULL;
+    g_autoptr(GError) met_again_by_the_step = NULL;
+    g_autoptr(States) states = input->asset->key_from_source
+                                   ? warehouse_states(step->target->warehouse, &met_again_by_the_step)
+                                   : NULL;
+    return json_from_strings(
+        asset_key(input->asset, states ? states_built(states, input->asset->name) : NULL));
 }
 
 json_t *responses_prepare(const Step *step)

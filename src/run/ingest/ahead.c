@@ -66,23 +66,15 @@ static bool find_last_trusted(const CursorOrder *order, int64_t committed_us, Cu
     const Ingest *ingest = order->ingest;
     g_autofree char *saved_text = sql_format("%L::VARCHAR", ingest->saved->cursor.text);
     g_autofree char *moment = cursor_order_moment(order, order->rank, saved_text);
+    g_autofree char *spelling = cursor_stored_sql(order, "value");
     g_autoptr(Rows) rows = db_query(
         order->db, error,
         "WITH _times AS (SELECT %I AS value, %s AS rank, %s AS moment, " LOADED_SQL " AS loaded FROM %s) "
-        "SELECT value::VARCHAR, %s FROM _times "
+        "SELECT %s FROM _times "
         "WHERE moment <= least(loaded, (SELECT min(loaded) FROM _times WHERE moment > %D / 1e6)) "
         "ORDER BY rank DESC LIMIT 1",
-        order->column->name, order->rank, moment, order->source,
-        g_regex_match_simple("^(DATE|TIMESTAMP)", order->column->type, 0, 0) ? "floor(epoch(value))::BIGINT"
-                                                                             : "NULL::BIGINT",
-        committed_us);
-    if (!rows || !rows_next(rows))
-        return rows != NULL;
-    found->quoted = ingest->saved->cursor.quoted;
-    found->text = rows_is_null(rows, 1)
-                      ? rows_text(rows, 0)
-                      : cursor_spell(ingest, rows_int(rows, 1), strstr(order->column->type, "ZONE"), error);
-    return !*error;
+        order->column->name, order->rank, moment, order->source, spelling, committed_us);
+    return rows && (!rows_next(rows) || cursor_take_stored(order, rows, found, error));
 }
 
 static bool read_last_trusted(const Ingest *ingest, int64_t committed_us, CursorValue *found, GError **error)
@@ -107,7 +99,7 @@ bool ahead_heal(Ingest *ingest, GError **error)
     IngestState *saved = ingest->saved;
     int64_t committed_us = MIN(ingest->step->state->success_us, g_get_real_time());
     double moment_s = 0;
-    if (!ingest->asset->key[0])
+    if (!ingest->key[0])
         return true;
     if (!cursor_moment(ingest, &moment_s, error))
         return false;

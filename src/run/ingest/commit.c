@@ -33,6 +33,7 @@ bool ingest_begin_fetch(Ingest *ingest, GError **error)
 TableWrite ingest_write_of(const Ingest *ingest, const Relation *relation, Transaction *tx)
 {
     TableWrite write = relation_write(relation, tx);
+    write.key = STRINGS(ingest->key);
     write.more_to_come = ingest->step->coverage.partial;
     return write;
 }
@@ -63,7 +64,7 @@ char *ingest_columns_text(Strings columns)
 char *ingest_key_text_sql(const Ingest *ingest)
 {
     GString *sql = g_string_new(NULL);
-    FOR_EACH_STRING (name, ingest->asset->key)
+    FOR_EACH_STRING (name, ingest->key)
         sql_item(sql, " || ', ' || ", "%L || ' = ' || left(%I::VARCHAR, 80)", name, name);
     return g_string_free(sql, FALSE);
 }
@@ -71,13 +72,14 @@ char *ingest_key_text_sql(const Ingest *ingest)
 static bool guard_replacement(const Ingest *ingest, Transaction *tx, GError **error)
 {
     int64_t before = ingest->stored_rows, after = tx->state->rows;
-    if (ingest->saved->mode != MODE_REPLACE || ingest->step->coverage.partial || after * 2 >= before)
+    if (!ingest_replaces(ingest) || ingest->step->coverage.partial || after * 2 >= before)
         return true;
     g_autofree char *from = count_of(before, "row");
     g_autofree char *to = count_text(after);
     fail(error, PROBLEM_SHRINK_GUARD, "%s would shrink from %s to %s", ingest->asset->name, from, to);
-    problem_hint(*error, "Check the source. If the rows are really gone, use `croft run %s --allow-shrink`.",
-                 ingest->asset->name);
+    problem_hint(*error,
+                 "Check the source. If the rows are really gone, use `croft run %s%s --allow-shrink`.",
+                 ingest->asset->name, ingest->reconciles ? " --reconcile" : "");
     if (ingest->step->target->durable)
         return ingest_shrink(*error, before - after);
     problem_effect(ingest_only_warn(tx->warnings, error), "A run that gets these rows stops here.");
@@ -89,7 +91,7 @@ static Relation *keyed_relation(const Ingest *ingest, Transaction *tx, GError **
     LoadSpec spec = {
         .shape = ingest->saved->known ? SHAPE_EVOLVE : SHAPE_AFRESH,
         .continues = ingest->step->target->baseline && ingest->saved->known,
-        .key = STRINGS(ingest->asset->key),
+        .key = STRINGS(ingest->key),
         .raw = ingest->code->cursor.field,
         .presence = ingest->code->keeps_missing,
     };
@@ -135,7 +137,7 @@ static bool ask_to_shrink(Step *step, const Problem *guard, GError **error)
 
 bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError **error)
 {
-    ingest->step->result.metrics.rows_in = loader_rows(ingest->loader);
+    ingest->step->result.metrics.rows_in = ingest->committed_rows + loader_rows(ingest->loader);
     if (try_commit(ingest, write, data, false, error))
         return true;
     if (!ingest->allow_shrink || !problem_is(*error, PROBLEM_SHRINK_GUARD))
@@ -149,10 +151,10 @@ bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError
 static char *staged_basis(const Ingest *ingest, bool for_answer)
 {
     const Step *step = ingest->step;
-    return g_strdup_printf("ingest %s version=%" G_GINT64_FORMAT " saved=%" G_GINT64_FORMAT
-                           " restart=%d answer=%d from=%s",
-                           ingest->asset->fingerprint, step->state->version, step->state->success_us,
-                           step->restart, for_answer, ingest->from ? ingest->from : "");
+    return g_strdup_printf(
+        "ingest %s version=%" G_GINT64_FORMAT " saved=%" G_GINT64_FORMAT " restart=%d answer=%d from=%s%s",
+        ingest->asset->fingerprint, step->state->version, step->state->success_us, step->restart, for_answer,
+        ingest->from ? ingest->from : "", ingest->reconciles ? " reconcile" : "");
 }
 
 static bool confirms_shrink(const Ingest *ingest)

@@ -1,4 +1,5 @@
-/* What ingests from code and from files share: their context, and the way from loaded rows to a commit. */
+/* What ingests from code, databases and files share: their context, and the way from loaded rows to a commit.
+ */
 #pragma once
 
 #include "load/loader.h"
@@ -12,14 +13,22 @@ typedef struct {
     Step *step;
     const Asset *asset;
     const CodeDefinition *code;
-    IngestState *saved;  /* the commit stores it as it then stands */
-    Loader *loader;      /* NULL until ingest_begin_fetch */
-    const char *from;    /* --from, if it applies to this step */
-    int64_t stored_rows; /* of the live table, in a preview too; 0 for --rebuild or another kind's */
+    GStrv key;              /* the asset's, or the one that a database has told */
+    IngestState *saved;     /* the commit stores it as it then stands */
+    Loader *loader;         /* NULL until ingest_begin_fetch */
+    const char *from;       /* --from, if it applies to this step */
+    int64_t stored_rows;    /* of the live table, in a preview too; 0 for --rebuild or another kind's */
+    int64_t committed_rows; /* of those fetched, at checkpoints */
     bool allow_shrink;
+    bool reconciles;     /* it fetches everything, and replaces a table into which it otherwise merges */
     bool builds_on_rows; /* the write meets stored rows: it is no first load, rebuild or preview */
     bool uses_staged;    /* the fetch is an earlier step's */
 } Ingest;
+
+static inline bool ingest_replaces(const Ingest *ingest)
+{
+    return ingest->saved->mode == MODE_REPLACE || ingest->reconciles;
+}
 
 /* Asks before a rebuild, and makes the loader. Call it once nothing but the fetch itself can fail. */
 bool ingest_begin_fetch(Ingest *ingest, GError **error);

@@ -53,17 +53,20 @@ static bool leaves_gap(const CursorOrder *order, const CursorValue *since, int64
 
 /* The row with the largest cursor above the saved one, of those that meet the condition: its text, whether
  * that is quoted, and its moment. NaN and infinity would sort above every value that is still to come. */
-static Rows *query_largest(const CursorOrder *order, const char *condition, GError **error)
+static Rows *query_largest(const CursorOrder *order, const FetchState *fetch, const char *condition,
+                           GError **error)
 {
+    g_autofree char *ceiling = cursor_order_literal(order, fetch->ceiling);
     g_autofree char *saved = cursor_order_literal(order, order->ingest->saved->cursor.text);
     g_autofree char *moment = cursor_order_moment(order, "v", RAW_SQL);
-    bool floats = g_str_equal(order->type, "DOUBLE") || g_str_equal(order->type, "FLOAT");
-    return db_query(order->db, error,
-                    "SELECT " RAW_TEXT_SQL ", " RAW_QUOTED_SQL ", %s FROM ("
-                    "  FROM (SELECT %s AS v, " RAW_SQL " FROM %s)"
-                    "  WHERE coalesce(v > %s, v IS NOT NULL) %s AND %s ORDER BY v DESC, " RAW_SQL
-                    " DESC LIMIT 1)",
-                    moment, order->rank, order->source, saved, floats ? "AND isfinite(v)" : "", condition);
+    bool endless = g_regex_match_simple("^(DOUBLE|FLOAT|DATE|TIMESTAMP)", order->type, 0, 0);
+    return db_query(
+        order->db, error,
+        "SELECT " RAW_TEXT_SQL ", " RAW_QUOTED_SQL ", %s FROM ("
+        "  FROM (SELECT %s AS v, " RAW_SQL " FROM %s)"
+        "  WHERE coalesce(v > %s, v IS NOT NULL) AND coalesce(v <= %s, true) %s AND %s ORDER BY v DESC, " RAW_SQL
+        " DESC LIMIT 1)",
+        moment, order->rank, order->source, saved, ceiling, endless ? "AND isfinite(v)" : "", condition);
 }
 
 static void take_value(CursorValue *value, const Rows *rows)
@@ -81,32 +84,33 @@ static void explain_unmoved_cursor(const Ingest *ingest, const CursorOrder *orde
                         reason, order->column->name);
 }
 
-static bool take_largest_before(Ingest *ingest, const CursorOrder *order, int64_t time_us, GError **error)
+static bool take_largest_before(Ingest *ingest, const CursorOrder *order, const FetchState *fetch,
+                                GError **error)
 {
     g_autofree char *moment = cursor_order_moment(order, "v", RAW_SQL);
-    g_autofree char *passed = sql_format("%s <= %D / 1e6", moment, time_us);
-    g_autoptr(Rows) rows = query_largest(order, passed, error);
+    g_autofree char *passed = sql_format("%s <= %D / 1e6", moment, fetch->started_us);
+    g_autoptr(Rows) rows = query_largest(order, fetch, passed, error);
     if (rows && rows_next(rows))
         take_value(&ingest->saved->cursor, rows);
-    else if (rows)
+    else if (rows && !ingest->committed_rows && !ingest->saved->checkpoint)
         explain_unmoved_cursor(ingest, order);
     return rows != NULL;
 }
 
 /* Without a key the cursor has to pass every row, or the next fetch would append it again. */
-static bool take_largest(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
+static bool take_largest(Ingest *ingest, Transaction *tx, const CursorOrder *order, const FetchState *fetch,
                          GError **error)
 {
-    g_autoptr(Rows) rows = query_largest(order, "true", error);
+    g_autoptr(Rows) rows = query_largest(order, fetch, "true", error);
     if (!rows || !rows_next(rows))
         return rows != NULL;
     double moment_s = rows_is_null(rows, 2) ? 0 : rows_real(rows, 2);
-    if (!ingest->asset->key[0] || moment_s * G_USEC_PER_SEC <= (double)fetch->started_us) {
+    if (!ingest->key[0] || moment_s * G_USEC_PER_SEC <= (double)fetch->started_us) {
         take_value(&ingest->saved->cursor, rows);
         return true;
     }
     g_autofree char *largest = rows_text(rows, 0);
-    return take_largest_before(ingest, order, fetch->started_us, error) &&
+    return take_largest_before(ingest, order, fetch, error) &&
            (moment_s <= (double)ahead_limit_s() || ahead_warn_of_rows(order, tx, largest, error));
 }
 
@@ -126,13 +130,36 @@ static bool note_shift(Ingest *ingest, const CursorOrder *order, const char *see
         "    OVER (PARTITION BY %N ORDER BY " ROW_SQL ") AS \"#next\" FROM " REPEATS_TABLE ") WHERE " RANK_SQL
         " < \"#next\" AND " RANK_SQL " < %s"
         "  AND (%s IS NULL OR (\"#next\" > %s AND coalesce(%s <= %D, true))) ORDER BY " RANK_SQL " LIMIT 1",
-        STRINGS(ingest->asset->key), start, seen, seen, moment, ahead_limit_s());
+        STRINGS(ingest->key), start, seen, seen, moment, ahead_limit_s());
     if (rows && rows_next(rows))
         take_value(&saved->rewind, rows);
     return rows != NULL;
 }
 
-static bool move_cursor(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
+/* As note_shift, for rows that have been written. Those that a checkpoint found unchanged cannot be told from
+ * older ones. */
+bool cursor_note_repeats(Ingest *ingest, Transaction *tx, const CursorOrder *order, const FetchState *fetch,
+                         GError **error)
+{
+    const Column *stored = order->rank ? columns_find(tx->state->columns, order->column->name) : NULL;
+    if (!stored || tx->state->stamp_us == fetch->stamp_us || !ingest->builds_on_rows ||
+        !g_str_equal(stored->type, order->column->type))
+        return true;
+    g_autofree char *start = cursor_order_literal(order, cursor_start(ingest->saved)->text);
+    g_autofree char *spelling = cursor_stored_sql(order, "\"#value\"");
+    Strings key = STRINGS(ingest->key);
+    g_autoptr(Rows) rows =
+        db_query(order->db, error,
+                 "SELECT %s FROM (SELECT %N, %I AS \"#value\", %s AS " RANK_SQL " FROM %s"
+                 "                WHERE " STAMP_COLUMN " > make_timestamptz(%D))"
+                 "JOIN (SELECT %N, %s AS \"#next\" FROM %s) USING (%N)"
+                 "WHERE " RANK_SQL " < \"#next\" AND " RANK_SQL " < %s ORDER BY " RANK_SQL " LIMIT 1",
+                 spelling, key, stored->name, order->rank, tx->table, fetch->stamp_us, key, order->rank,
+                 order->source, key, start);
+    return rows && (!rows_next(rows) || cursor_take_stored(order, rows, &ingest->saved->rewind, error));
+}
+
+static bool move_cursor(Ingest *ingest, Transaction *tx, const CursorOrder *order, const FetchState *fetch,
                         GError **error)
 {
     const CursorValue *cursor = &ingest->saved->cursor;
@@ -152,16 +179,11 @@ static bool move_cursor(Ingest *ingest, Transaction *tx, const CursorOrder *orde
            (!cursor->text || cursor_look_back(ingest, cursor, &next, error));
 }
 
-bool cursor_advance(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
-                    bool repeated, GError **error)
+bool cursor_advance(Ingest *ingest, Transaction *tx, const CursorOrder *order, const FetchState *fetch,
+                    const char *seen_until, bool repeated, GError **error)
 {
-    IngestState *saved = ingest->saved;
-    bool looked_back = saved->rewind.text && !ingest->from;
-    g_autofree char *seen_until = looked_back ? g_strdup(saved->cursor.text) : NULL;
-    if (looked_back)
-        cursor_value_clear(&saved->rewind);
     if (order->rank && !(move_cursor(ingest, tx, order, fetch, error) &&
                          (!repeated || note_shift(ingest, order, seen_until, error))))
         return false;
-    return ingest->asset->key[0] || ahead_warn_of_append(ingest, tx, error);
+    return ingest->key[0] || ahead_warn_of_append(ingest, tx, error);
 }

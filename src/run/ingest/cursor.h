@@ -8,16 +8,17 @@
 
 #include "run/ingest/order.h"
 
-typedef struct {
-    CursorValue since;
-    int64_t started_us;
-} Fetch;
-
 /* How the relation's rows are ranked. `order->rank` stays NULL if none of them has a cursor. */
 bool cursor_rank(const Ingest *ingest, Transaction *tx, const Relation *relation, CursorOrder *order,
                  GError **error);
 
+/* Notes a rewind if a row of the relation was also committed at one of the fetch's checkpoints, with a lower
+ * cursor. Call it before the write. */
+bool cursor_note_repeats(Ingest *ingest, Transaction *tx, const CursorOrder *order, const FetchState *fetch,
+                         GError **error);
+
 /* Moves the saved cursor to the largest value that the invariants allow, and notes where the next one has
- * to look back to. With `repeated`, it reads REPEATS_TABLE. */
-bool cursor_advance(Ingest *ingest, Transaction *tx, const CursorOrder *order, const Fetch *fetch,
-                    bool repeated, GError **error);
+ * to look back to. With `repeated`, it reads REPEATS_TABLE. `seen_until` is the cursor from before a fetch
+ * that is looking back; otherwise NULL. */
+bool cursor_advance(Ingest *ingest, Transaction *tx, const CursorOrder *order, const FetchState *fetch,
+                    const char *seen_until, bool repeated, GError **error);

@@ -11,7 +11,7 @@ enum {
 static bool meets_stored_rows(const Ingest *ingest, const Relation *relation)
 {
     return relation->rows && ingest->stored_rows && ingest->saved->known &&
-           ingest->saved->mode != MODE_REPLACE && ingest->asset->key[0];
+           ingest->saved->mode != MODE_REPLACE && ingest->key[0];
 }
 
 /* The table's columns that no arriving row has. */
@@ -51,7 +51,7 @@ static char *with_absent_columns(const Ingest *ingest, Transaction *tx, const Re
     g_autofree char *stored = stored_sql(ingest, tx, relation);
     return sql_format("(SELECT _arriving.* REPLACE (%s) FROM (FROM %s) AS _arriving"
                       " LEFT JOIN %s AS _stored USING (%N) ORDER BY " ROW_SQL ")",
-                      kept->str, relation->source, stored, STRINGS(ingest->asset->key));
+                      kept->str, relation->source, stored, STRINGS(ingest->key));
 }
 
 /* A value travels inside a struct, which tells a NULL that a row gave from a field that it lacks. The window
@@ -78,7 +78,7 @@ static char *with_missing_fields(const Ingest *ingest, Transaction *tx, const Re
     if (!latest->len)
         return g_steal_pointer(&ranked);
 
-    Strings key = STRINGS(ingest->asset->key);
+    Strings key = STRINGS(ingest->key);
     g_autofree char *stored = stored_sql(ingest, tx, relation);
     g_autofree char *join =
         merges ? sql_format("LEFT JOIN %s AS _stored USING (%N)", stored, key) : g_strdup("");
@@ -115,7 +115,10 @@ static void warn_of_stopped(const Ingest *ingest, Transaction *tx, const Relatio
     g_autofree char *new_names = ingest_columns_text(STRINGS(added));
     if (added[0])
         problem_hint(warning, "These rows bring %s for the first time. If that is a renaming, undo it in %s.",
-                     new_names, ingest->code->files[0] ? "`map`" : "rows()");
+                     new_names,
+                     ingest->code->files[0]   ? "`map`"
+                     : ingest->code->database ? "`sql`"
+                                              : "rows()");
     else
         problem_hint(warning,
                      "Check whether the source has dropped the field. If it sends only the fields that "
@@ -158,7 +161,7 @@ static Rows *query_newly_absent(const Ingest *ingest, Transaction *tx, const Rel
         sql_append(had, ", %I IS NOT NULL AS %I", name, name);
         sql_item(any, ", ", "bool_or(coalesce(_stored.%I, true))", name);
     }
-    Strings key = STRINGS(ingest->asset->key);
+    Strings key = STRINGS(ingest->key);
     g_autofree char *stored = stored_sql(ingest, tx, relation);
     return db_query(
         tx->db, error,

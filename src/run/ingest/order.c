@@ -33,7 +33,8 @@ static bool fail_odd_value(const CursorOrder *order, Rows *rows, int column, con
     g_autofree char *value = rows_text(rows, column);
     fail(error, PROBLEM_CURSOR_INVALID, "the cursor `%s` holds %s, and also \"%.80s\"", order->column->name,
          others, value);
-    problem_hint(*error, "They have no common order. Yield null in place of such values.");
+    problem_hint(*error, "They have no common order. %s in place of such values.",
+                 order->ingest->code->database ? "Have `sql` give NULL" : "Yield null");
     return cursor_blame_option(order->ingest, *error);
 }
 
@@ -123,4 +124,23 @@ char *cursor_order_moment(const CursorOrder *order, const char *value, const cha
     if (unit == CURSOR_UNIT_UNSTATED || g_str_equal(type, "VARCHAR") || g_str_equal(type, "UUID"))
         return g_strdup("NULL::DOUBLE");
     return sql_format("(%s::DOUBLE / %d)", value, unit == CURSOR_UNIT_MS ? 1000 : 1);
+}
+
+char *cursor_stored_sql(const CursorOrder *order, const char *value)
+{
+    bool time = g_regex_match_simple("^(DATE|TIMESTAMP)", order->column->type, 0, 0);
+    return sql_format("%s::VARCHAR, floor(epoch(%s))::BIGINT", value, time ? value : "NULL::DATE");
+}
+
+bool cursor_take_stored(const CursorOrder *order, const Rows *rows, CursorValue *value, GError **error)
+{
+    const Ingest *ingest = order->ingest;
+    char *text = rows_is_null(rows, 1)
+                     ? rows_text(rows, 0)
+                     : cursor_spell(ingest, rows_int(rows, 1), strstr(order->column->type, "ZONE"), error);
+    if (text) {
+        g_free(value->text);
+        *value = (CursorValue){text, ingest->saved->cursor.quoted};
+    }
+    return !*error;
 }

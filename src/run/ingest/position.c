@@ -31,6 +31,8 @@ static char *files_text(GHashTable *files)
 
 static char *position_text(const IngestState *saved)
 {
+    if (saved->checkpoint)
+        return g_strdup("a fetch stopped part-way; the next run resumes it");
     if (saved->rewind.text)
         return g_strdup_printf("%s is at %s; pages shifted, so the next run looks back to %s",
                                saved->cursor_field, saved->cursor.text, saved->rewind.text);

@@ -34,7 +34,7 @@ static void divide_columns(Repeats *repeats)
 {
     g_autoptr(GStrvBuilder) values = g_strv_builder_new();
     const Columns *columns = repeats->relation->columns;
-    FOR_EACH_STRING (name, repeats->ingest->asset->key)
+    FOR_EACH_STRING (name, repeats->ingest->key)
         strings_add(&repeats->group, columns_find(columns, name)->name);
     if (repeats->from_files)
         strings_add(&repeats->group, FILE_COLUMN);
@@ -103,7 +103,7 @@ static bool advise(const Repeats *repeats, Problem *warning, const char *key, St
     if (repeats->from_files && g_regex_match_simple(ROUNDED_ID, key, 0, 0))
         g_string_append(hint, "A spreadsheet may have rounded these ids: export them again, as text. ");
     g_string_append(hint, "If the rows are different records, add what tells them apart to the key");
-    g_autofree char *names = strings_join(STRINGS(asset->key), "\", \"");
+    g_autofree char *names = strings_join(STRINGS(repeats->ingest->key), "\", \"");
     if (column)
         g_string_append_printf(hint, ", as in `key: [\"%s\", \"%s\"]`", names, column);
     problem_hint(warning, "%s, and use `croft run %s --rebuild`.", hint->str, asset->name);

@@ -168,9 +168,7 @@ bool cursor_look_back(const Ingest *ingest, const CursorValue *cursor, CursorVal
     g_auto(GStrv) iso = pin ? NULL : iso_parts(cursor->text);
     bool epoch = option->unit != CURSOR_UNIT_UNSTATED && is_number(cursor->text);
     bool timestamp = pin ? g_ascii_strcasecmp(pin->type, "DATE") != 0 : epoch || (iso && *iso[ISO_HOUR]);
-    int64_t ms = option->lookback_ms >= 0             ? option->lookback_ms
-                 : timestamp && ingest->asset->key[0] ? TIE_MS
-                                                      : 0;
+    int64_t ms = option->lookback_ms >= 0 ? option->lookback_ms : timestamp && ingest->key[0] ? TIE_MS : 0;
     int64_t seconds = (ms + MS_PER_S - 1) / MS_PER_S;
 
     since->quoted = cursor->quoted;

@@ -21,6 +21,56 @@ static CursorValue cursor_value_from_json(const json_t *json)
     return (CursorValue){g_strdup(json_get_text(json, "text")), json_get_bool(json, "quoted")};
 }
 
+/* NULL for no value. */
+static json_t *cursor_value_to_json(const CursorValue *value)
+{
+    return value->text ? json_pack("{s:s, s:b}", "text", value->text, "quoted", value->quoted) : NULL;
+}
+
+CursorValue cursor_value_copy(const CursorValue *value)
+{
+    return (CursorValue){g_strdup(value->text), value->quoted};
+}
+
+static FetchState *fetch_state_from_json(const json_t *json)
+{
+    FetchState fetch = {
+        .resume = g_strdup(json_get_text(json, "resume")),
+        .from = g_strdup(json_get_text(json, "from")),
+        .since = cursor_value_from_json(json_object_get(json, "since")),
+        .cursor = cursor_value_from_json(json_object_get(json, "cursor")),
+        .rewind = cursor_value_from_json(json_object_get(json, "rewind")),
+        .ceiling = g_strdup(json_get_text(json, "ceiling")),
+        .started_us = json_get_int(json, "startedUs"),
+        .stamp_us = json_get_int(json, "stampUs"),
+    };
+    return g_memdup2(&fetch, sizeof fetch);
+}
+
+static json_t *fetch_state_to_json(const FetchState *fetch)
+{
+    return json_pack("{s:s*, s:s*, s:o*, s:o*, s:o*, s:s*, s:I, s:I}", //
+                     "resume", fetch->resume,                          //
+                     "from", fetch->from,                              //
+                     "since", cursor_value_to_json(&fetch->since),     //
+                     "cursor", cursor_value_to_json(&fetch->cursor),   //
+                     "rewind", cursor_value_to_json(&fetch->rewind),   //
+                     "ceiling", fetch->ceiling,                        //
+                     "startedUs", (json_int_t)fetch->started_us,       //
+                     "stampUs", (json_int_t)fetch->stamp_us);
+}
+
+void fetch_state_free(FetchState *fetch)
+{
+    g_free(fetch->resume);
+    g_free(fetch->from);
+    g_free(fetch->ceiling);
+    cursor_value_clear(&fetch->since);
+    cursor_value_clear(&fetch->cursor);
+    cursor_value_clear(&fetch->rewind);
+    g_free(fetch);
+}
+
 const CursorValue *cursor_start(const IngestState *saved)
 {
     return saved->rewind.text ? &saved->rewind : &saved->cursor;
@@ -67,6 +117,9 @@ IngestState *ingest_state_new(const TableState *state)
     saved->cursor_field = g_strdup(json_get_text(cursor, "field"));
     saved->cursor = cursor_value_from_json(cursor);
     saved->rewind = cursor_value_from_json(json_object_get(cursor, "rewind"));
+    saved->reconciled_us = json_get_int(state->source, "reconciledUs");
+    const json_t *checkpoint = json_object_get(state->source, "checkpoint");
+    saved->checkpoint = checkpoint ? fetch_state_from_json(checkpoint) : NULL;
     json_t *files = json_object_get(state->source, "files");
     const char *label = NULL;
     json_t *version = NULL;
@@ -81,14 +134,15 @@ json_t *ingest_state_to_json(const IngestState *saved)
                                                      saved->cursor.text, "quoted", saved->cursor.quoted)
                                          : NULL;
     if (saved->rewind.text)
-        json_object_set_new(
-            cursor, "rewind",
-            json_pack("{s:s, s:b}", "text", saved->rewind.text, "quoted", saved->rewind.quoted));
+        json_object_set_new(cursor, "rewind", cursor_value_to_json(&saved->rewind));
     g_auto(GStrv) labels = sorted_keys(saved->files);
     json_t *files = labels[0] ? json_object() : NULL;
     FOR_EACH_STRING (label, labels)
         json_object_set_new(files, label, file_version_to_json(g_hash_table_lookup(saved->files, label)));
-    return json_pack("{s:s, s:o*, s:o*}", "mode", MODE_NAMES[saved->mode], "cursor", cursor, "files", files);
+    return json_pack("{s:s, s:o*, s:o*, s:o*, s:o*}", "mode", MODE_NAMES[saved->mode], "cursor", cursor,
+                     "files", files, "reconciledUs",
+                     saved->reconciled_us ? json_integer(saved->reconciled_us) : NULL, "checkpoint",
+                     saved->checkpoint ? fetch_state_to_json(saved->checkpoint) : NULL);
 }
 
 void ingest_state_free(IngestState *saved)
@@ -97,6 +151,7 @@ void ingest_state_free(IngestState *saved)
     cursor_value_clear(&saved->cursor);
     cursor_value_clear(&saved->rewind);
     g_hash_table_unref(saved->files);
+    g_clear_pointer(&saved->checkpoint, fetch_state_free);
     g_free(saved);
 }
 
@@ -107,7 +162,7 @@ static IngestMode mode_of(const Asset *asset)
         return MODE_REPLACE;
     if (code->files[0])
         return code->write == WRITE_MERGE ? MODE_FILES_MERGE : MODE_FILES;
-    return asset->key[0] ? MODE_MERGE : MODE_APPEND;
+    return ingest_merges_fetches(asset) ? MODE_MERGE : MODE_APPEND;
 }
 
 static bool same_name(const char *a, const char *b)
@@ -144,7 +199,7 @@ static char *config_change(const IngestState *saved, const Asset *asset, Strings
     IngestMode mode = mode_of(asset);
     bool keeps_more = mode == MODE_FILES_MERGE && g_hash_table_size(saved->files) > 0;
     *option = "key";
-    if (!same_key(key, STRINGS(asset->key)))
+    if (!asset->key_from_source && !same_key(key, STRINGS(asset->key)))
         return change_of_names("key", key, STRINGS(asset->key));
     *option = asset->code->write == WRITE_UNSTATED ? "incremental" : "write";
     if (mode != saved->mode && !keeps_more)
@@ -156,18 +211,35 @@ static char *config_change(const IngestState *saved, const Asset *asset, Strings
     return NULL;
 }
 
+static bool fail_changed_config(const Asset *asset, const TableState *state, const char *change,
+                                const char *option, GError **error)
+{
+    g_autofree char *rows = count_of(state->rows, "row");
+    fail(error, PROBLEM_INGEST_CONFIG_CHANGED, "%s has %s, and its %s", asset->name, rows, change);
+    problem_hint(*error, "Change it back, or load the table anew with `croft run %s --rebuild`.",
+                 asset->name);
+    problem_effect(*error, "Nothing was fetched, and the table is as it was.");
+    return problem_at(*error, asset->file, code_option_line(asset, option), 0);
+}
+
+bool ingest_check_key(const Asset *asset, const TableState *state, Strings key, GError **error)
+{
+    if (state->rows == 0 || same_key(STRINGS(state->key), key))
+        return true;
+    g_autofree char *change = change_of_names("source's primary key", STRINGS(state->key), key);
+    fail_changed_config(asset, state, change, "table", error);
+    return problem_hint(*error,
+                        "State the old key with `key`, or load the table anew with `croft run %s --rebuild`.",
+                        asset->name);
+}
+
 IngestState *ingest_state_for(const Asset *asset, const TableState *state, GError **error)
 {
     g_autoptr(IngestState) saved = ingest_state_new(state);
     const char *option = NULL;
     g_autofree char *change = saved->known ? config_change(saved, asset, STRINGS(state->key), &option) : NULL;
     if (change && state->rows > 0) {
-        g_autofree char *rows = count_of(state->rows, "row");
-        fail(error, PROBLEM_INGEST_CONFIG_CHANGED, "%s has %s, and its %s", asset->name, rows, change);
-        problem_hint(*error, "Change it back, or load the table anew with `croft run %s --rebuild`.",
-                     asset->name);
-        problem_effect(*error, "Nothing was fetched, and the table is as it was.");
-        problem_at(*error, asset->file, code_option_line(asset, option), 0);
+        fail_changed_config(asset, state, change, option, error);
         return NULL;
     }
     if (change) {

@@ -2,7 +2,9 @@
  *
  *     {mode: "replace" | "merge" | "append" | "files" | "files-merge",
  *      cursor?: {field, text?, quoted?, rewind?: {text, quoted}},
- *      files?: {label: {hash, etag?, modified?}}}
+ *      files?: {label: {hash, etag?, modified?}},
+ *      reconciledUs?,
+ *      checkpoint?: {resume?, from?, since?, cursor?, rewind?, ceiling?, startedUs, stampUs}}
  *
  * `text` is the cursor as its source spelt it, and `quoted` tells a string from a number. A label is a file's
  * _file; `etag` and `modified` are what a URL's server said of it. An incremental ingest goes on listing a
@@ -28,6 +30,21 @@ typedef struct {
 void cursor_value_clear(CursorValue *value);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CursorValue, cursor_value_clear)
 
+CursorValue cursor_value_copy(const CursorValue *value);
+
+/* How far a fetch has come. A checkpoint stores it, and the fetch that resumes goes on with it. */
+typedef struct {
+    char *resume; /* JSON text: where the source is to go on; may be NULL */
+    char *from;   /* the --from with which the fetch began; may be NULL */
+    CursorValue since;
+    CursorValue cursor, rewind; /* what they will be, for the rows so far, once the fetch ends */
+    char *ceiling;              /* a database's largest cursor when the fetch began; may be NULL */
+    int64_t started_us;         /* its first attempt */
+    int64_t stamp_us;           /* the table's, then */
+} FetchState;
+
+void fetch_state_free(FetchState *fetch);
+
 /* One state of a file's contents. */
 typedef struct {
     char *hash;
@@ -46,6 +63,9 @@ typedef struct {
     CursorValue cursor;
     CursorValue rewind; /* below the cursor, if pages shifted during the last fetch */
     GHashTable *files;  /* label to FileVersion */
+
+    int64_t reconciled_us;  /* when everything was last fetched, by base/clock.h; 0 if not known */
+    FetchState *checkpoint; /* of a fetch that has not ended; may be NULL */
 } IngestState;
 
 /* `state` may be NULL. */
@@ -60,3 +80,6 @@ const CursorValue *cursor_start(const IngestState *saved);
 /* What the asset's next write builds on. When its key, write mode or cursor field is not the table's, that is
  * nothing if the table is empty, and otherwise INGEST_CONFIG_CHANGED. */
 IngestState *ingest_state_for(const Asset *asset, const TableState *state, GError **error);
+
+/* The same error, for a key that a database tells once the step has begun. */
+bool ingest_check_key(const Asset *asset, const TableState *state, Strings key, GError **error);

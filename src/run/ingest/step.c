@@ -1,5 +1,6 @@
 #include "run/ingest/step.h"
 
+#include "run/ingest/database.h"
 #include "run/ingest/files.h"
 #include "run/ingest/rows.h"
 
@@ -45,6 +46,13 @@ static bool mends_own_table(const Step *step)
            g_strcmp0(step->state->kind, asset_kind_name(ASSET_INGEST)) == 0;
 }
 
+static bool load(Ingest *ingest, GError **error)
+{
+    if (ingest->code->files[0])
+        return ingest_files(ingest, error);
+    return ingest->code->database ? ingest_database(ingest, error) : ingest_rows(ingest, error);
+}
+
 bool ingest_step_run(Step *step, GError **error)
 {
     g_autoptr(IngestState) saved = ingest_state_for(step->asset, step->state, error);
@@ -55,6 +63,7 @@ bool ingest_step_run(Step *step, GError **error)
         .step = step,
         .asset = step->asset,
         .code = step->asset->code,
+        .key = strings_copy(asset_key(step->asset, step->state)),
         .saved = saved,
         .from = step->named ? options->from : NULL,
         .stored_rows = (saved->known && !step->restart) || mends_own_table(step) ? step->state->rows : 0,
@@ -62,8 +71,9 @@ bool ingest_step_run(Step *step, GError **error)
         .builds_on_rows = saved->known && !step->restart && !step->target->baseline,
     };
     bool done = check_from(&ingest, error) && (!step->target->baseline || meet_baseline(&ingest, error)) &&
-                (ingest.code->files[0] ? ingest_files(&ingest, error) : ingest_rows(&ingest, error));
+                load(&ingest, error);
     g_clear_pointer(&ingest.loader, loader_free);
+    g_strfreev(ingest.key);
     if (!done && step->state->built && !problem_fields(*error)->effect)
         problem_effect(*error, saved->cursor_field ? "The table and its cursor are as they were."
                                                    : "The table is as it was.");

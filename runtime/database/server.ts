@@ -1,0 +1,114 @@
+// A connection to a PostgreSQL or MySQL server, and its failures as problems.
+import { SQL } from "bun";
+import { Problem } from "../problem.ts";
+
+export type Dialect = "postgres" | "mysql";
+export type Server = Bun.ReservedSQL;
+
+const SCHEMES: Record<string, Dialect> = {
+  "postgres:": "postgres",
+  "postgresql:": "postgres",
+  "mysql:": "mysql",
+  "mariadb:": "mysql",
+};
+
+const SHORTEST_HIDDEN_PASSWORD = 4;
+let password = "";
+
+/** SQLSTATEs of a lost connection, a deadlock, a lack of resources, a held lock, and a server that stops or starts. */
+const PASSING_STATES = /^(08|40|53|55P03|57P0[123]|70100)/;
+const PASSING_MYSQL_NUMBERS = [1040, 1053, 1205, 1927];
+const NETWORK_CODES =
+  /CONNECTION_(CLOSED|TIMEOUT|REFUSED|FAILED)|^E(CONN|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|\w+UNREACH)|^SQLITE_(BUSY|LOCKED)/;
+
+interface Failure {
+  message: string;
+  code?: string;
+  errno?: string | number;
+  sqlState?: string;
+  hint?: string;
+  detail?: string;
+}
+
+const sentence = (text: string) => text.replace(/\.?$/, ".");
+
+function adviceOn(failure: Failure, state: string, transient: boolean): string | undefined {
+  if (/CERT|UNABLE_TO_VERIFY|HOSTNAME_MISMATCH/.test(String(failure.code)))
+    return "Check the server's certificate. If a private CA signed it, add `sslrootcert=FILE` to the URL.";
+  if (/TLS_NOT_AVAILABLE/.test(String(failure.code))) return "The URL asks for TLS. Turn it on at the server.";
+  if (/AUTHENTICATION_FAILED/.test(String(failure.code)))
+    return "Check the URL's user and password, and that the server has TLS if the URL asks for it.";
+  if (state === "25006") return "An ingest only reads. Give `sql` a SELECT that writes nothing.";
+  if (state.startsWith("28")) return "Check the URL's user and password. Write `@` in a password as %40.";
+  if (transient) return "Check that the database is up and can be reached, then run again.";
+  return failure.hint && sentence(failure.hint);
+}
+
+/** `doing` completes "cannot …". What is a problem already stays as it is. */
+export function databaseProblem(thrown: unknown, code: string, doing: string, connecting = false): Problem {
+  if (thrown instanceof Problem) return thrown;
+  const failure = thrown as Failure;
+  const state = failure.sqlState ?? (typeof failure.errno === "string" ? failure.errno : "");
+  const transient =
+    PASSING_STATES.test(state) ||
+    NETWORK_CODES.test(String(failure.code)) ||
+    (state !== "" && PASSING_MYSQL_NUMBERS.includes(failure.errno as number));
+  const words = failure.detail ? `${failure.message} (${failure.detail})` : failure.message;
+  const shown = password.length >= SHORTEST_HIDDEN_PASSWORD ? words.replaceAll(password, "[redacted]") : words;
+  return new Problem(code, `cannot ${doing}: ${shown}`, {
+    hint: adviceOn(failure, state, transient),
+    details: { sqlState: state || undefined, transient: transient || undefined, connecting: connecting || undefined },
+  });
+}
+
+function parseUrl(text: string, secret: string, code: string): URL {
+  const url = URL.parse(text.trim());
+  if (url && url.protocol in SCHEMES && !url.hash) return url;
+  throw new Problem(code, `the secret ${secret} holds no postgres:// or mysql:// URL`, {
+    hint: "Write it as postgres://USER:PASSWORD@HOST:5432/DATABASE. In a password, `/`, `?` and `#` are %2F, %3F and %23.",
+    details: { connecting: true },
+  });
+}
+
+const decoded = (text: string) =>
+  new URLSearchParams(`text=${text.replace(/[+&]/g, encodeURIComponent)}`).get("text") ?? "";
+
+/**
+ * One connection, which is not opened again if it breaks: that would go on outside the transaction. As with the
+ * servers' own clients, it has TLS if the server offers that, unless the URL says otherwise.
+ */
+export async function connect(text: string, secret: string, code: string): Promise<[Dialect, Server]> {
+  const url = parseUrl(text, secret, code);
+  const dialect = SCHEMES[url.protocol];
+  password = decoded(url.password);
+  const namesTls = [...url.searchParams.keys()].some((name) => /^(ssl|tls)/i.test(name));
+  try {
+    const pool = new SQL({
+      url: url.href,
+      adapter: dialect,
+      max: 1,
+      database: decoded(url.pathname.slice(1)) || undefined,
+      tls: namesTls || (dialect === "postgres" && process.env.PGSSLMODE) ? undefined : "prefer",
+    });
+    return [dialect, await pool.reserve()];
+  } catch (thrown) {
+    throw databaseProblem(thrown, code, `connect to $${secret}`, true);
+  }
+}
+
+/** A statement's rows, as the text that the server sent. */
+export async function textRows(server: Server, sql: string): Promise<(string | null)[][]> {
+  const rows: (Buffer | null)[][] = await server.unsafe(sql).simple().raw();
+  return rows.map((row) => row.map((value) => value?.toString() ?? null));
+}
+
+/** The first value of each of a statement's rows, which is never NULL. */
+export const textList = async (server: Server, sql: string): Promise<string[]> =>
+  (await textRows(server, sql)).map(([value]) => String(value));
+
+/** Gives the problem of a table that is not there the names of those that are. */
+export function unknownTable(problem: Problem, table: string, tables: string[]): Problem {
+  problem.fields.hint = "Spell `table` as the database does, capitals included; put its schema before it if need be.";
+  problem.fields.suggest = { word: table, candidates: tables };
+  return problem;
+}
