@@ -112,7 +112,9 @@ async function databasesFor(project) {
     CREATE INDEX ON orders (updated_at); INSERT INTO orders SELECT n, n, '2025-03-01' FROM generate_series(1, 3) AS n`);
   crm.run(`CREATE TABLE customers (id int PRIMARY KEY, name text, born date);
     INSERT INTO customers VALUES (1, 'Ada', '1815-12-10'), (2, 'Linus', '0000-00-00')`);
-  sqliteIn(project).run("CREATE TABLE notes (id integer PRIMARY KEY, body text); INSERT INTO notes VALUES (1, 'hello')");
+  sqliteIn(project).run(
+    "CREATE TABLE notes (id integer PRIMARY KEY, body text); INSERT INTO notes VALUES (1, 'hello')",
+  );
   return { SHOP_DB: shop.url(), CRM_DB: crm.url() };
 }
 
@@ -124,7 +126,13 @@ test.each(GUIDES)("the guide %s prints what it shows", async (name) => {
   const project = new Project(null);
   await project.croft(["init"], 0, { env: { TZ: "UTC" } });
   project.linkPackages();
-  const type = openShell(project, { TRACKER_TOKEN: "made-up", OPENAI_API_KEY: "made-up", OPENAI_BASE_URL: api.url });
+  const databases = name.includes("database") ? await databasesFor(project) : {};
+  const type = openShell(project, {
+    ...databases,
+    TRACKER_TOKEN: "made-up",
+    OPENAI_API_KEY: "made-up",
+    OPENAI_BASE_URL: api.url,
+  });
   for (const page of [GOES_ON_FROM[name], name].filter(Boolean))
     await follow(read(`guides/${page}`).replaceAll("https://api.example.com", api.url), type);
   await project.croft(["validate", "--types"]);

@@ -216,7 +216,8 @@ static void check_input_keys(Asset *asset, const GPtrArray *assets)
     if (asset->kind != ASSET_TRANSFORM || !asset->incremental || !asset->code)
         return;
     FOR_EACH (const Asset, input, assets) {
-        if (input->key[0] || input->key_from_source || input->kind == ASSET_PUBLISH || asset_is_broken(input) || input->unloaded ||
+        if (input->key[0] || input->key_from_source || input->kind == ASSET_PUBLISH ||
+            asset_is_broken(input) || input->unloaded ||
             !strings_contain(STRINGS(asset->code->new_rows_inputs), input->name))
             continue;
         Problem *problem =

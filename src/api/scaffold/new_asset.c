@@ -48,7 +48,8 @@ static const Asset *latest_asset(const NewAsset *new_asset, bool keyed)
         blocked[node->index] = has_error(new_asset->validation, node->asset);
         FOR_EACH (const Node, need, node->needs)
             blocked[node->index] |= blocked[need->index];
-        if (!blocked[node->index] && node->asset->kind != ASSET_PUBLISH && (!keyed || key_of(new_asset, node->asset)[0]) &&
+        if (!blocked[node->index] && node->asset->kind != ASSET_PUBLISH &&
+            (!keyed || key_of(new_asset, node->asset)[0]) &&
             (!latest || edited_ns(new_asset, node->asset) >= edited_ns(new_asset, latest)))
             latest = node->asset;
     }
