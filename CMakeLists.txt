@@ -20,7 +20,7 @@ pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.74)
 # Loading these as shared libraries takes a tenth of a run with nothing to do, so their archives come first.
 # GLib stays shared for the sake of its licence.
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
-pkg_check_modules(ARCHIVES REQUIRED IMPORTED_TARGET jansson libevent_extra libevent_core minizip sqlite3 zlib)
+pkg_check_modules(ARCHIVES REQUIRED IMPORTED_TARGET expat jansson libevent_extra libevent_core minizip sqlite3 zlib)
 pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
 # xxHash is compiled in from its header.
 pkg_check_modules(XXHASH REQUIRED libxxhash)

@@ -108,6 +108,25 @@ const csv = (memoryLimit?: string): Case["trials"] =>
     }
   };
 
+/** The floor has the same rows as CSV. */
+const workbook: Case["trials"] = async function* (project, size) {
+  const rows = `SELECT *, id % 2 = 0 AS signed, DATE '2026-01-01' + (id % 365)::INT AS due FROM (${parcels(size)})`;
+  project.sql("made", rows);
+  project.write(
+    "assets/saved.ts",
+    `import { publish } from "@zabaca/croft";
+     export default publish({ input: "made", file: "files/parcels.xlsx" });`,
+  );
+  await project.build("saved", { total: size });
+  await project.duckdb(`COPY (${rows}) TO 'files/parcels.csv'`);
+  project.code("ingest", "parcels", 'file: "files/parcels.xlsx"');
+  for (;;) {
+    project.forget();
+    const croft = await project.build("parcels", { added: size }, "parcels");
+    yield { croft, floorSeconds: await project.duckdb(...keyedTable("parcels", "FROM 'files/parcels.csv'")) };
+  }
+};
+
 const records: Case["trials"] = async function* (project, size) {
   project.write(
     "lib/scans.ts",
@@ -267,6 +286,7 @@ export const CASES: Case[] = [
     trials: change((size, trial) => `id % ${Math.ceil(size / 300)} = ${trial} AND id < ${size}`),
   },
   { name: "csv", size: 1_000_000, work: "a CSV file of N rows", trials: csv() },
+  { name: "workbook", size: 200_000, work: "an .xlsx workbook of N rows by 8", trials: workbook },
   { name: "records", size: 500_000, work: "N nested records from code", trials: records },
   { name: "perrow", size: 1_000_000, work: "a per-row transform of N rows", trials: perRow },
   { name: "growth", size: 2_000_000, work: "that transform of N rows", trials: growth },

@@ -36,18 +36,23 @@ static inline void check_field(const SourceFile *file, const Field *field, CsvLo
 }
 
 /* A source is refused with a message that can be shown, or it reads the same a second time. */
-static inline void check_source(const uint8_t *data, size_t size, Format format, const CsvOptions *csv,
-                                CsvLocale locale)
+static inline void check_outcome(const SourceFile *file, const GError *error, CsvLocale locale)
 {
     enum {
         FIELDS_CHECKED = 3
     };
+    g_assert(file ? !error : g_utf8_validate(error->message, -1, NULL));
+    for (int i = 0; file && i < MIN((int)file->fields->len, FIELDS_CHECKED); i++)
+        if (source_file_field(file, i)->profile.count > 0)
+            check_field(file, source_file_field(file, i), locale);
+}
+
+static inline void check_source(const uint8_t *data, size_t size, Format format, const CsvOptions *csv,
+                                CsvLocale locale)
+{
     g_auto(Fd) fd = memory_file(data, size);
     g_autoptr(Problems) notes = problems_new();
     g_autoptr(GError) error = NULL;
     g_autoptr(SourceFile) file = memory_source_file(fd, format, csv, notes, &error);
-    g_assert(file ? !error : g_utf8_validate(error->message, -1, NULL));
-    for (int i = 0; file && i < MIN(source_file_width(file), FIELDS_CHECKED); i++)
-        if (source_file_field(file, i)->profile.count > 0)
-            check_field(file, source_file_field(file, i), locale);
+    check_outcome(file, error, locale);
 }

@@ -190,8 +190,13 @@ export interface FileIngest extends IngestOptions {
   /** A path, glob or URL, or a list of them. */
   file: string | readonly string[];
   /** Default: from the file's ending. */
-  format?: "csv" | "tsv" | "json" | "ndjson" | "parquet" | "text";
+  format?: "csv" | "tsv" | "json" | "ndjson" | "parquet" | "text" | "xlsx";
+  /** `header`, `skip`, `skipFooter` and `nulls` apply to a workbook too. */
   csv?: CsvOptions;
+  /** Of a workbook. Default: the first visible one with data. */
+  sheet?: string;
+  /** Makes a column of each folder in a file's path that is named like year=2026. */
+  partitions?: boolean;
   /** Cleans a row, or returns null to drop it. CSV cells are text, or null when empty. */
   // biome-ignore lint/suspicious/noExplicitAny: a file's fields are known only to the code that reads them
   map?(row: Record<string, any>): object | null | Promise<object | null>;

@@ -7,6 +7,7 @@ import { newDatabase, useServers } from "./databases.ts";
 import { CHECKOUT, CROFT, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
 import { fakeCrontab } from "./scheduled_project.ts";
 import { freePort, sqliteIn } from "./servers.ts";
+import { cell, workbook } from "./workbooks.ts";
 
 useHarness();
 useServers();
@@ -118,6 +119,21 @@ async function databasesFor(project) {
   return { SHOP_DB: shop.url(), CRM_DB: crm.url() };
 }
 
+const BUDGET = workbook(
+  {
+    Notes: [["Amounts are in euros."]],
+    Teams: [
+      ["Budget for 2026"],
+      [],
+      ["Team", "Approved on", "Amount"],
+      ["Garden", cell(46050, 's="1"'), 12500.5],
+      ["Kitchen", cell(46056, 's="1"'), 8000],
+      ["Total", null, 20500.5],
+    ],
+  },
+  { formats: ["yyyy-mm-dd"] },
+);
+
 const GOES_ON_FROM = { "change-prompt.md": "call-llm.md" };
 const GUIDES = readdirSync(join(CHECKOUT, "docs/guides")).filter((name) => stepsOf(read(`guides/${name}`)).length);
 
@@ -126,6 +142,7 @@ test.each(GUIDES)("the guide %s prints what it shows", async (name) => {
   const project = new Project(null);
   await project.croft(["init"], 0, { env: { TZ: "UTC" } });
   project.linkPackages();
+  if (name === "load-workbook.md") project.write("files/budget.xlsx", BUDGET);
   const databases = name.includes("database") ? await databasesFor(project) : {};
   const type = openShell(project, {
     ...databases,

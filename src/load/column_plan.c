@@ -133,7 +133,7 @@ static const char *pin_hint(const Storage *storage, const ColumnPlan *plan, cons
         return "Clean the value. A zone such as BST or CST is ambiguous: replace it with its offset, and use %z.";
     if (storage->kind == STORAGE_ARRAY)
         return "Give every row an array of that length, or null; or pin the length that the arrays have.";
-    if (bad->file->delimiter)
+    if (bad->file->delimiter || bad->file->sheet)
         return "Clean the value with `map`, list it in `csv.nulls`, or pin a type that holds it.";
     return "Clean the value in code, or pin a type that holds it.";
 }

@@ -6,8 +6,10 @@
 #include "load/names.h"
 #include "load/read/input.h"
 #include "load/read/parquet.h"
+#include "load/read/partitions.h"
 #include "load/read/profiler.h"
 #include "load/read/unpack.h"
+#include "load/read/xlsx/xlsx.h"
 
 static void unpacked_free(gpointer data)
 {
@@ -53,12 +55,16 @@ static Format format_of(const Loader *loader, const Source *source, GError **err
     format = format ? format : format_of_name(source->label);
     if (format)
         return format;
-    if (g_regex_match_simple("\\.(xls[xmb]?|ods|numbers|zip)([?#].*)?$", source->label, G_REGEX_CASELESS,
-                             0)) {
-        fail_spreadsheet(error, source->label);
+    g_auto(GStrv) ending = g_regex_split_simple("(\\.(?:xlsb?|ods|numbers|zip))(?:[?#].*)?$", source->label,
+                                                G_REGEX_CASELESS, 0);
+    if (ending[0] && ending[1] && g_ascii_strcasecmp(ending[1], ".zip") == 0) {
+        fail_archive(error, source->label);
+    } else if (ending[0] && ending[1]) {
+        g_autofree char *kind = g_strdup_printf("a spreadsheet in the %s format", ending[1]);
+        fail_spreadsheet(error, source->label, kind);
     } else {
         fail(error, PROBLEM_FILE_UNREADABLE, "the name of %s does not tell its format", source->label);
-        problem_hint(*error, "Set `format` to csv, tsv, json, ndjson, parquet or text.");
+        problem_hint(*error, "Set `format` to csv, tsv, json, ndjson, parquet, text or xlsx.");
     }
     problem_at(*error, source->label, 0, 0);
     return FORMAT_NONE;
@@ -73,6 +79,32 @@ static bool profile_parquet(Loader *loader, SourceFile *file, int64_t row_limit,
     return parquet_profile(file, loader->db, copy, row_limit, notes, error);
 }
 
+/* A time of day is text to the cells' reader, so the sheet has to say which columns hold nothing else. */
+static bool profile_sheet(Loader *loader, SourceFile *file, int64_t row_limit, Problems *notes,
+                          GError **error)
+{
+    g_autofree char *copy = g_strdup_printf("%s/source-%d.sheet", loader->scratch, loader->copies++);
+    if (!xlsx_unpack(file, loader->options->sheet, copy, notes, error) ||
+        !source_file_profile(file, row_limit, 1, notes, error))
+        return false;
+    FOR_EACH (const Field, field, file->fields) {
+        g_autofree char *name = name_clean(field->name);
+        int64_t times = file->sheet->times[sheet_column(file->sheet, field->index)];
+        if (times > 0 && times >= field->profile.count && !columns_find(loader->file_columns, name))
+            columns_add(loader->file_columns, name, "TIME");
+    }
+    return true;
+}
+
+static bool take_partitions(Loader *loader, SourceFile *file, Problems *notes, GError **error)
+{
+    if (loader->options->partitions == CHOICE_YES)
+        return partitions_add(file, error);
+    if (loader->options->partitions == CHOICE_OPEN && !loader->partitions_noted)
+        loader->partitions_noted = partitions_note(file, notes);
+    return true;
+}
+
 static const Unpacked *unpacked_for(const Loader *loader, const Source *source)
 {
     const Unpacked *unpacked = g_hash_table_lookup(loader->unpacked, source->label);
@@ -82,7 +114,7 @@ static const Unpacked *unpacked_for(const Loader *loader, const Source *source)
 
 static void warn_of_emptiness(const SourceFile *file, Problems *notes)
 {
-    bool csv = file->format == FORMAT_CSV || file->format == FORMAT_TSV;
+    bool csv = file->format == FORMAT_CSV || file->format == FORMAT_TSV || file->sheet;
     if (csv ? file->fields->len > 0 : !file->blank || file->format == FORMAT_SPOOL)
         return;
     Problem *note = problems_add(
@@ -135,6 +167,7 @@ static SourceFile *profile_source(Loader *loader, const Source *source, Problems
     if (source->mapped)
         file->delimiter = unpacked_for(loader, source)->delimiter;
     bool profiled = format == FORMAT_PARQUET ? profile_parquet(loader, file, source->row_limit, notes, error)
+                    : format == FORMAT_XLSX  ? profile_sheet(loader, file, source->row_limit, notes, error)
                                              : source_file_profile(file, source->row_limit,
                                                                    duck_threads(loader->duck), notes, error);
     if (!profiled)
@@ -142,7 +175,8 @@ static SourceFile *profile_source(Loader *loader, const Source *source, Problems
     if (format == FORMAT_TEXT && !columns_find(loader->file_columns, source_file_field(file, 0)->name))
         columns_add(loader->file_columns, source_file_field(file, 0)->name, "VARCHAR");
     warn_of_emptiness(file, notes);
-    return g_steal_pointer(&file);
+    return format_is_spooled(format) || take_partitions(loader, file, notes, error) ? g_steal_pointer(&file)
+                                                                                    : NULL;
 }
 
 bool loader_add(Loader *loader, const Source *source, GError **error)

@@ -27,5 +27,6 @@ struct Loader {
     GHashTable *unpacked; /* of Unpacked, by label */
     bool unpacked_partly;
 
-    int copies; /* of Parquet files, made so far */
+    int copies; /* of Parquet files and sheets, made so far */
+    bool partitions_noted;
 };

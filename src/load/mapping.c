@@ -144,14 +144,14 @@ static void add_file(Mapping *mapping, const SourceFile *file, GHashTable *liste
      */
     static ColumnPlan *(*const matchers[])(Mapping *, const SourceFile *, const Field *) = {
         by_own_field, by_field_in_any_case, by_name, by_number};
-    int width = source_file_width(file);
+    int width = (int)file->fields->len;
     g_autofree ColumnPlan **fed = g_new0(ColumnPlan *, width);
     for (size_t pass = 0; pass < G_N_ELEMENTS(matchers); pass++)
         for (int i = 0; i < width; i++)
-            if (!fed[i])
+            if (!fed[i] && source_file_loads(file, source_file_field(file, i)))
                 fed[i] = matchers[pass](mapping, file, source_file_field(file, i));
     for (int i = 0; i < width; i++)
-        if (g_hash_table_add(listed, fed[i]))
+        if (fed[i] && g_hash_table_add(listed, fed[i]))
             g_ptr_array_add(mapping->plans, fed[i]);
 }
 

@@ -288,7 +288,7 @@ static void warn_of_mix(TypeResolver *resolver, const ColumnPlan *plan, const In
                                     "`%s` loads as text: %s", plan->name, reason);
     g_autofree char *type = type_for_all(plan, false);
     g_autofree char *pin = column_plan_pin_text(plan, type);
-    bool maybe_missing = odd.file->delimiter && inference->mix == MIX_FAMILIES;
+    bool maybe_missing = (odd.file->delimiter || odd.file->sheet) && inference->mix == MIX_FAMILIES;
     if (inference->mix == MIX_ROUNDING)
         problem_hint(warning, "Pin a type that holds every digit: %s.", pin);
     else if (inference->mix == MIX_LOCALE)

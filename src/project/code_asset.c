@@ -15,7 +15,7 @@ enum {
 #define SHARED_OPTIONS                                                                                   \
     "description", "key", "checks", "warnings", "columns", "secrets", "timeout", "rateLimit", "retries", \
         "maxAge", "history"
-#define FILE_OPTIONS "format", "csv", "map"
+#define FILE_OPTIONS "format", "csv", "sheet", "partitions", "map"
 #define EACH_OPTIONS "batch", "concurrency", "maxFailures", "prune"
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -11,11 +11,12 @@ static char *read_as_text(const char *bytes, size_t length, Format format, const
         return g_strdup_printf("%s at %d", problem_code(error), problem_fields(error)->line);
 
     GString *text = g_string_new(NULL);
-    for (int i = 0; i < source_file_width(file); i++)
+    for (int i = 0; i < (int)file->fields->len && source_file_loads(file, source_file_field(file, i)); i++)
         g_string_append_printf(text, "%s%s", i ? "|" : "", source_file_field(file, i)->name);
     g_autoptr(Reader) reader = reader_open(file, &error);
     while (reader_next(reader, &error)) {
-        for (int i = 0; i < source_file_width(file); i++) {
+        for (int i = 0; i < (int)file->fields->len && source_file_loads(file, source_file_field(file, i));
+             i++) {
             const Cell *cell = reader_cell(reader, source_file_field(file, i));
             g_string_append(text, i ? "|" : " / ");
             if (cell)

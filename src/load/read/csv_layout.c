@@ -113,7 +113,8 @@ static CsvRecord describe(CsvSplitter *text, const CsvOptions *options)
     csv_drop_nulls(text, STRINGS(options->nulls));
     record.gapped = text->filled < record.filled;
     int64_t last_year = 0;
-    for (const Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
+    for (Cell *cell = text->cells; cell < text->cells + text->filled; cell++) {
+        cell->kind = CELL_CSV; /* those of a sheet too are judged by how they look */
         Traits traits = cell_traits(cell);
         record.classes[cell->field] = classify(cell, traits);
         record.texts +=

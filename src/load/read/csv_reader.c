@@ -1,9 +1,11 @@
-/* The rows of a CSV file. Every record that is not empty is a row, the header, a skipped line or an error. */
+/* The rows of a CSV file or a sheet. Every record that is not empty is a row, the header, a skipped line or
+ * an error. */
 #include "base/limits.h"
 #include "base/words.h"
 #include "load/read/csv_layout.h"
 #include "load/read/csv_suspect.h"
 #include "load/read/reader.h"
+#include "load/read/sheet_header.h"
 
 enum {
     HEAD_LINES = 64,
@@ -115,8 +117,18 @@ static inline bool next_record(Reader *reader, Input *input, CsvSplitter *text, 
     }
 }
 
+static char *sheet_row_excerpt(const CsvSplitter *row)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const Cell *cell = row->cells; cell < row->cells + row->filled; cell++)
+        g_string_append_len(g_string_append(text, text->len ? " | " : ""), cell->text, cell->length);
+    return cell_excerpt(&(Cell){.text = text->str, .length = (uint32_t)text->len, .kind = CELL_CSV});
+}
+
 static char *record_excerpt(const CsvRows *rows)
 {
+    if (rows->text.sheet)
+        return sheet_row_excerpt(&rows->text);
     const char *end = record_end(rows->start, &rows->text);
     Cell record = {.text = rows->start, .length = (uint32_t)(end - rows->start), .kind = CELL_CSV};
     return cell_excerpt(rows->text.filled == 1 ? &rows->text.cells[0] : &record);
@@ -195,13 +207,9 @@ static bool refuse_wide_row(const Reader *reader, GError **error)
 
 static bool add_unnamed_fields(SourceFile *file, int count, GError **error)
 {
-    while ((int)file->fields->len < count) {
-        g_autofree char *name = g_strdup_printf("column_%u", file->fields->len + 1);
-        Field *field = source_file_add_field(file, name, error);
-        if (!field)
+    while ((int)file->fields->len < count)
+        if (!source_file_add_unnamed(file, error))
             return false;
-        field->unnamed = true;
-    }
     return true;
 }
 
@@ -252,8 +260,9 @@ static bool next_suspect_row(Reader *reader, GError **error)
 static bool open_text(const Reader *reader, Input *input, CsvSplitter *text, GError **error)
 {
     const SourceFile *file = reader->file;
-    *text = (CsvSplitter){.at = input->at, .end = input->end, .line = 1, .cells = reader->cells};
-    text->delimiter = file->csv->delimiter ? file->csv->delimiter[0] : file->delimiter;
+    *text = (CsvSplitter){
+        .at = input->at, .end = input->end, .line = 1, .sheet = file->sheet, .cells = reader->cells};
+    text->delimiter = file->sheet ? '\t' : file->csv->delimiter ? file->csv->delimiter[0] : file->delimiter;
     if (!fill_head(input, text, error))
         return false;
     csv_take_sep_line(text);
@@ -297,7 +306,7 @@ static bool skip_records(Reader *reader, bool name_them, bool sure, GError **err
     }
     if (*error || !name_them || file->skip == 0)
         return !*error;
-    g_autofree char *lines = count_of(file->skip, "line");
+    g_autofree char *lines = count_of(file->skip, file->sheet ? "row" : "line");
     Problem *note =
         problems_add(reader->notes, sure ? SEVERITY_INFO : SEVERITY_WARNING, PROBLEM_TITLE_LINES_SKIPPED,
                      "skipped %s above the header of %s: %s", lines, file->label, titles->str);
@@ -379,15 +388,16 @@ static bool read_header(Reader *reader, GError **error)
     rows->header_width = csv_width(&rows->text);
     if (options->header == CHOICE_OPEN && (suspicions.header_like_data || suspicions.header_like_title))
         return refuse_header(reader, suspicions, error);
-    if (reader->profiling && rows->header_count == 1)
-        warn_of_single_column(reader);
-    else if (reader->profiling)
-        warn_of_line_ends(reader);
-    if (reader->profiling && rows->text.line > reader->place.line + 1)
-        warn_of_quote(reader, rows->header_count);
+    if (!reader->profiling)
+        return true;
     if (suspicions.first_row_like_header)
         reader->next = next_suspect_row;
-    return !reader->profiling || add_named_fields(reader->profiling, &rows->text, error);
+    if (rows->text.sheet)
+        return sheet_add_fields(reader->profiling, &rows->text, reader->place.line, error);
+    (rows->header_count == 1 ? warn_of_single_column : warn_of_line_ends)(reader);
+    if (rows->text.line > reader->place.line + 1)
+        warn_of_quote(reader, rows->header_count);
+    return add_named_fields(reader->profiling, &rows->text, error);
 }
 
 /* Only a count of all the records tells where the footer starts. */
@@ -424,7 +434,10 @@ bool csv_reader_start(Reader *reader, GError **error)
             return false;
         char usual = file->format == FORMAT_TSV ? '\t' : options->decimal == ',' ? ';' : ',';
         layout = csv_find_layout(rows->text, options, usual);
-        file->delimiter = rows->text.delimiter = layout.delimiter;
+        if (!file->sheet)
+            file->delimiter = rows->text.delimiter = layout.delimiter;
+        else if (!options->skip_given && options->header != CHOICE_NO)
+            layout.skip = sheet_skip_to_names(rows->text, layout.skip);
         file->skip = layout.skip;
         if (options->skip_footer > 0 && !find_footer(reader, error))
             return false;

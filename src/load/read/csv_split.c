@@ -148,8 +148,21 @@ static inline SplitResult split_quoted(CsvSplitter *splitter, CsvCursor *cursor,
     return SPLIT_RECORD;
 }
 
+static SplitResult split_sheet(CsvSplitter *splitter)
+{
+    int filled = sheet_split_row(splitter->sheet, &splitter->at, splitter->end, splitter->cells);
+    if (filled < 0)
+        return splitter->ended ? SPLIT_END : SPLIT_MORE;
+    splitter->filled = filled;
+    splitter->count = (int)splitter->sheet->columns->len;
+    splitter->line++;
+    return SPLIT_RECORD;
+}
+
 SplitResult csv_split(CsvSplitter *splitter)
 {
+    if (splitter->sheet)
+        return split_sheet(splitter);
     CsvCursor cursor = {splitter->at, splitter->line};
     if (splitter->end - cursor.at <= (*cursor.at == END_OF_DOS_FILE))
         return splitter->ended ? SPLIT_END : SPLIT_MORE;

@@ -1,7 +1,7 @@
 /* Splitting CSV text into records, in place. */
 #pragma once
 
-#include "load/value/cell.h"
+#include "load/read/sheet.h"
 
 typedef enum {
     SPLIT_RECORD,
@@ -18,6 +18,7 @@ typedef struct {
     bool ended;
     int64_t line;
     char delimiter;
+    const SheetMap *sheet; /* if the text is that of load/read/sheet.h; otherwise NULL */
 
     /* The record: one cell for each value that is not blank, with its position as `field`. There must be room
      * for LIMIT_COLUMNS. Spaces are kept only inside quotes. */

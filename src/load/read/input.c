@@ -76,12 +76,18 @@ static bool starts_with(const GByteArray *bytes, const char *magic)
     return bytes->len >= strlen(magic) && memcmp(bytes->data, magic, strlen(magic)) == 0;
 }
 
-bool fail_spreadsheet(GError **error, const char *name)
+bool fail_spreadsheet(GError **error, const char *name, const char *kind)
 {
-    fail(error, PROBLEM_FILE_UNREADABLE, "%s is a spreadsheet (.xlsx, .xls or .ods) or a zip archive", name);
-    return problem_hint(*error,
-                        "Export the sheet as CSV (in Excel: File > Save As > CSV UTF-8), or unpack the "
-                        "archive, and load that file.");
+    fail(error, PROBLEM_FILE_UNREADABLE, "%s is %s, which croft does not read", name, kind);
+    return problem_hint(*error, "Open it in a spreadsheet, and save it as .xlsx or as CSV.");
+}
+
+bool fail_archive(GError **error, const char *name)
+{
+    fail(error, PROBLEM_FILE_UNREADABLE, "%s is a spreadsheet or a zip archive", name);
+    return problem_hint(
+        *error,
+        "If it is an .xlsx workbook, set `format: \"xlsx\"`. Save another spreadsheet as .xlsx or as CSV, and unpack an archive.");
 }
 
 static bool open_feed(InputStream *stream, const InputFile *file, GError **error)
@@ -107,11 +113,7 @@ static bool open_feed(InputStream *stream, const InputFile *file, GError **error
         stream->gzip = gzip_new(stream->file, stream->name);
     fd = -1;
 
-    if (!read_bytes(stream, stream->waiting, MAGIC_BYTES, error))
-        return false;
-    if (starts_with(stream->waiting, "PK\x03\x04") || starts_with(stream->waiting, "\xD0\xCF\x11\xE0"))
-        return fail_spreadsheet(error, file->name);
-    return true;
+    return read_bytes(stream, stream->waiting, MAGIC_BYTES, error);
 }
 
 static Input *input_new(const InputFile *file, GError **error)
@@ -137,6 +139,14 @@ Input *input_open(const InputFile *file, GError **error)
     g_autoptr(Input) input = input_new(file, error);
     if (!input)
         return NULL;
+    if (starts_with(input->stream->waiting, OLE_MAGIC)) {
+        fail_spreadsheet(error, file->name, "an .xls workbook");
+        return NULL;
+    }
+    if (starts_with(input->stream->waiting, ZIP_MAGIC)) {
+        fail_archive(error, file->name);
+        return NULL;
+    }
     if (starts_with(input->stream->waiting, "PAR1\x15")) {
         fail(error, PROBLEM_FILE_UNREADABLE, "%s is a Parquet file", file->name);
         problem_hint(*error, "Set `format: \"parquet\"`.");

@@ -3,6 +3,9 @@
 
 #include "base/cancel.h"
 
+#define ZIP_MAGIC "PK\x03\x04"
+#define OLE_MAGIC "\xD0\xCF\x11\xE0" /* the container of an .xls */
+
 typedef struct {
     const char *path;
     const char *name;     /* for messages */
@@ -49,8 +52,9 @@ bool input_seek_line(Input *input, int64_t offset, GError **error);
 /* Writes the bytes of a file, unzipped, to a new one. */
 bool input_copy(const InputFile *file, const char *to, GError **error);
 
-/* Fails with FILE_UNREADABLE, and says how to export the sheet. */
-bool fail_spreadsheet(GError **error, const char *name);
+/* These fail with FILE_UNREADABLE, and say what to save the file as. `kind` is "an .xls workbook", say. */
+bool fail_spreadsheet(GError **error, const char *name, const char *kind);
+bool fail_archive(GError **error, const char *name);
 
 /* LF, CRLF and CR are one line end each. */
 int64_t count_line_ends(const char *start, const char *end);

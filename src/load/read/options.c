@@ -3,14 +3,16 @@
 #include "duck/vector.h"
 #include "load/value/type_name.h"
 
-static const char *const FORMATS[] = {"csv", "tsv", "json", "ndjson", "parquet", "text", NULL};
+static const char *const FORMATS[] = {"csv", "tsv", "json", "ndjson", "parquet", "text", "xlsx", NULL};
 
 static bool refuse(GError **error, const char *option, const char *wanted, const json_t *found)
 {
     g_autofree char *shown = found ? json_print(found) : g_strdup("nothing");
     fail(error, PROBLEM_ASSET_INVALID, "`%s` takes %s, not %s", option, wanted, shown);
     problem_hint(*error, "`croft docs %s` describes it.",
-                 g_str_has_prefix(option, "columns") ? "types" : "csv");
+                 g_str_has_prefix(option, "columns") ? "types"
+                 : g_str_has_prefix(option, "csv")   ? "csv"
+                                                     : "ingest");
     return problem_detail(*error, "option", json_text(option));
 }
 
@@ -132,9 +134,18 @@ static bool parse_format(const json_t *value, Format *format, GError **error)
     *format = name ? (Format)(strings_index(FORMATS, name) + 1) : FORMAT_NONE;
     if (!value || *format != FORMAT_NONE)
         return true;
-    refuse(error, "format", "csv, tsv, json, ndjson, parquet or text", value);
+    refuse(error, "format", "csv, tsv, json, ndjson, parquet, text or xlsx", value);
     problem_hint(*error, "Leave it out to go by the file's ending.");
     return problem_suggest(*error, g_strcmp0(name, "jsonl") == 0 ? "ndjsonl" : name ? name : "", FORMATS);
+}
+
+static bool parse_file_options(const json_t *given, LoadOptions *options, GError **error)
+{
+    const json_t *sheet = option_at(given, "sheet");
+    if (sheet && !json_string_length(sheet))
+        return refuse(error, "sheet", "the name on a sheet's tab", sheet);
+    options->sheet = g_strdup(json_string_value(sheet));
+    return parse_choice(given, "partitions", &options->partitions, error);
 }
 
 static bool check_pin_format(const Pin *pin, const json_t *value, const char *option, GError **error)
@@ -197,6 +208,7 @@ bool load_options_parse(LoadOptions *options, const json_t *asset_options, GErro
 {
     *options = (LoadOptions){0};
     return parse_format(option_at(asset_options, "format"), &options->format, error) &&
+           parse_file_options(asset_options, options, error) &&
            parse_csv(option_at(asset_options, "csv"), &options->csv, error) &&
            parse_pins(option_at(asset_options, "columns"), options, error);
 }
@@ -209,6 +221,7 @@ void load_options_clear(LoadOptions *options)
         g_free(options->pins[i].format);
     }
     g_free(options->pins);
+    g_free(options->sheet);
     g_free(options->csv.delimiter);
     g_free(options->csv.encoding);
     g_strfreev(options->csv.nulls);
@@ -224,10 +237,10 @@ Format format_of_name(const char *name)
         {".csv", FORMAT_CSV},    {".tsv", FORMAT_TSV},         {".tab", FORMAT_TSV},
         {".json", FORMAT_JSON},  {".jsonl", FORMAT_NDJSON},    {".ndjson", FORMAT_NDJSON},
         {".pq", FORMAT_PARQUET}, {".parquet", FORMAT_PARQUET}, {".txt", FORMAT_TEXT},
-        {".md", FORMAT_TEXT},
+        {".md", FORMAT_TEXT},    {".xlsx", FORMAT_XLSX},       {".xlsm", FORMAT_XLSX},
     };
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    if (strstr(lower, "://"))
+    if (g_str_has_prefix(lower, "http") && strstr(lower, "://"))
         lower[strcspn(lower, "?#")] = '\0';
     if (g_str_has_suffix(lower, ".gz"))
         lower[strlen(lower) - strlen(".gz")] = '\0';

@@ -1,4 +1,5 @@
-/* The options of an asset that say how its rows are read and typed: `columns`, `csv` and `format`. */
+/* The options of an asset that say how its rows are read and typed: `columns`, `csv`, `format`, `sheet` and
+ * `partitions`. */
 #pragma once
 
 #include "base/problem.h"
@@ -11,6 +12,7 @@ typedef enum {
     FORMAT_NDJSON,
     FORMAT_PARQUET,
     FORMAT_TEXT,
+    FORMAT_XLSX,
     FORMAT_SPOOL, /* rows from asset code: see load/loader.h */
     FORMAT_COPY,  /* rows from a database: see load/read/copy_reader.c */
 } Format;
@@ -49,11 +51,13 @@ typedef struct {
 typedef struct {
     Format format;
     CsvOptions csv;
+    char *sheet;       /* NULL for the first visible one that has a value */
+    Choice partitions; /* left open, they get a note */
     Pin *pins;
     int pin_count;
 } LoadOptions;
 
-/* Reads `columns`, `csv` and `format` of an asset's options, and looks at no other key. Needs no DuckDB.
+/* Reads those of an asset's options, and looks at no other key. Needs no DuckDB.
  * Fails with ASSET_INVALID, whose detail `option` is the path of the option at fault, such as "csv.skip".
  * Clear the options whether or not it succeeds. */
 bool load_options_parse(LoadOptions *options, const json_t *asset_options, GError **error);

@@ -96,8 +96,8 @@ static GPtrArray *start_workers(const Reader *reader, int threads)
     const SourceFile *file = reader->file;
     GPtrArray *workers = g_ptr_array_new_with_free_func(worker_free);
     struct stat info;
-    if (file->format == FORMAT_TEXT || format_is_spooled(file->format) || file->csv->skip_footer > 0 ||
-        !input_can_seek(reader->input) || stat(file->path, &info) != 0)
+    if (file->format == FORMAT_TEXT || format_is_spooled(file->format) || file->sheet ||
+        file->csv->skip_footer > 0 || !input_can_seek(reader->input) || stat(file->path, &info) != 0)
         return workers;
     int64_t bytes = info.st_size - TAIL_BYTES;
     int64_t ranges = MIN(threads, bytes / RANGE_BYTES_MIN);

@@ -51,6 +51,7 @@ static bool start(Reader *reader, GError **error)
     switch (reader->file->format) {
     case FORMAT_CSV:
     case FORMAT_TSV:
+    case FORMAT_XLSX:
         return csv_reader_start(reader, error);
     case FORMAT_TEXT:
         return text_reader_start(reader, error);
@@ -128,6 +129,17 @@ bool reader_seek(Reader *reader, const SeekPoint *point, GError **error)
     return input_seek(reader->input, point->offset, error);
 }
 
+static bool add_partitions(Reader *reader, GError **error)
+{
+    const SourceFile *file = reader->file;
+    if (reader->count + file->partitions > (int)file->fields->len)
+        return fail_changed(file, error);
+    for (int i = (int)file->fields->len - file->partitions; i < (int)file->fields->len; i++)
+        if (source_file_field(file, i)->partition.text)
+            reader->cells[reader->count++] = source_file_field(file, i)->partition;
+    return true;
+}
+
 bool reader_next(Reader *reader, GError **error)
 {
     const SourceFile *file = reader->file;
@@ -136,7 +148,7 @@ bool reader_next(Reader *reader, GError **error)
         return false;
     }
     if (G_LIKELY(reader->next(reader, error)))
-        return true;
+        return G_LIKELY(!file->partitions) || add_partitions(reader, error);
     if (!*error)
         return fail_changed(file, error);
     return source_file_check_unchanged(file, error) && source_file_locate_error(file, error);

@@ -47,7 +47,7 @@ const Cell *reader_cell(const Reader *reader, const Field *field);
 /* Whether the current row has the field, be its value NULL. */
 static inline bool reader_has_field(const Reader *reader, const Field *field)
 {
-    return !reader->has_field || reader->has_field(reader, field);
+    return !reader->has_field || field->is_partition || reader->has_field(reader, field);
 }
 
 /* In a first reading: where the next row starts. */

@@ -10,6 +10,7 @@ static void field_free(gpointer data)
     profile_clear(&field->profile);
     g_free(field->name);
     g_free(field->type);
+    g_free((char *)field->partition.text);
     g_free(field);
 }
 
@@ -35,19 +36,21 @@ void source_file_free(SourceFile *file)
     g_hash_table_unref(file->fields_by_name);
     g_ptr_array_unref(file->fields);
     g_array_unref(file->seek_points);
+    g_clear_pointer(&file->sheet, sheet_map_free);
     g_free(file->path);
     g_free(file->label);
     g_free(file->identity);
     g_free(file);
 }
 
-int source_file_width(const SourceFile *file)
+bool source_file_loads(const SourceFile *file, const Field *field)
 {
-    int width = (int)file->fields->len;
-    while (width > 0 && source_file_field(file, width - 1)->unnamed &&
-           source_file_field(file, width - 1)->profile.count == 0)
-        width--;
-    return width;
+    int end =
+        file->sheet || field->is_partition ? field->index + 1 : (int)file->fields->len - file->partitions;
+    for (int i = field->index; i < end; i++)
+        if (!source_file_field(file, i)->unnamed || source_file_field(file, i)->profile.count > 0)
+            return true;
+    return false;
 }
 
 bool fail_too_wide(GError **error, const char *what)
@@ -69,6 +72,7 @@ Field *source_file_add_field(SourceFile *file, const char *name, GError **error)
     *field = (Field){.name = g_strdup(name), .length = strlen(name), .index = (int)file->fields->len};
     if (file->pinned_fields && g_hash_table_contains(file->pinned_fields, name))
         field->profile.text_formats = (TextFormats){.no_numbers = true, .no_dates = true};
+    field->profile.sums_numbers = file->sheet != NULL;
     g_ptr_array_add(file->fields, field);
 
     GPtrArray *same_named = g_hash_table_lookup(file->fields_by_name, name);
@@ -76,6 +80,17 @@ Field *source_file_add_field(SourceFile *file, const char *name, GError **error)
         g_hash_table_insert(file->fields_by_name, field->name, same_named = g_ptr_array_new());
     field->nth = (int)same_named->len;
     g_ptr_array_add(same_named, field);
+    return field;
+}
+
+Field *source_file_add_unnamed(SourceFile *file, GError **error)
+{
+    int position = (int)file->fields->len;
+    g_autofree char *name =
+        g_strdup_printf("column_%d", (file->sheet ? sheet_column(file->sheet, position) : position) + 1);
+    Field *field = source_file_add_field(file, name, error);
+    if (field)
+        field->unnamed = true;
     return field;
 }
 
@@ -97,15 +112,17 @@ char *source_file_place(const SourceFile *file, RowLocation place)
 {
     g_autofree char *name = source_file_name(file);
     if (place.line > 0)
-        return g_strdup_printf("line %" G_GINT64_FORMAT " of %s", place.line, name);
+        return g_strdup_printf("%s %" G_GINT64_FORMAT " of %s", file->sheet ? "row" : "line", place.line,
+                               name);
     return g_strdup_printf("row %" G_GINT64_FORMAT " of %s", file->rows_before + place.row + 1, name);
 }
 
 bool source_file_locate(const SourceFile *file, RowLocation place, Problem *problem)
 {
-    if (place.line == 0)
-        problem_detail(problem, "row", json_integer(file->rows_before + place.row + 1));
-    return problem_at(problem, file->label, (int)MIN(place.line, G_MAXINT), 0);
+    if (place.line == 0 || file->sheet)
+        problem_detail(problem, "row",
+                       json_integer(place.line ? place.line : file->rows_before + place.row + 1));
+    return problem_at(problem, file->label, file->sheet ? 0 : (int)MIN(place.line, G_MAXINT), 0);
 }
 
 Input *source_file_open_input(const SourceFile *file, GError **error)
@@ -115,7 +132,7 @@ Input *source_file_open_input(const SourceFile *file, GError **error)
         .cancel = file->cancel,
         .path = file->path,
         .name = name,
-        .encoding = format_is_spooled(file->format) ? NULL : file->csv->encoding,
+        .encoding = format_is_spooled(file->format) || file->sheet ? NULL : file->csv->encoding,
         .start = file->start,
         .length = file->length,
     };
@@ -127,7 +144,7 @@ bool source_file_locate_error(const SourceFile *file, GError **error)
     if (problem_is(*error, PROBLEM_INTERRUPTED))
         return false;
     ProblemFields *fields = problem_fields(*error);
-    bool lined = !format_is_spooled(file->format);
+    bool lined = !format_is_spooled(file->format) && !file->sheet;
     return problem_at(*error, file->label, lined ? fields->line : 0, lined ? fields->column : 0);
 }
 

@@ -4,6 +4,7 @@
 #include "load/read/declared.h"
 #include "load/read/input.h"
 #include "load/read/options.h"
+#include "load/read/sheet.h"
 #include "load/value/profile.h"
 
 typedef struct {
@@ -15,6 +16,10 @@ typedef struct {
     bool unnamed;                  /* a CSV column without a name in the header */
     char *type;                    /* in Parquet; then only the profile's count is set */
     const DeclaredField *declared; /* in a database */
+
+    /* For a partition, which the file's path names: the value of every row, unless its text is NULL. */
+    bool is_partition;
+    Cell partition;
 } Field;
 
 /* Where a row starts, for a reading that is to begin there. */
@@ -47,7 +52,10 @@ typedef struct {
     char delimiter;
     int64_t skip; /* non-empty records above the header */
 
+    SheetMap *sheet; /* of a workbook, whose `path` is then that of the sheet's cells */
+
     GPtrArray *fields;
+    int partitions;             /* so many of them, the last */
     GHashTable *fields_by_name; /* for each name, an array of its fields */
     int64_t rows;
     GArray *seek_points; /* of SeekPoint, rising; none if the text is zipped or in another encoding */
@@ -66,11 +74,15 @@ static inline Field *source_file_field(const SourceFile *file, int index)
     return file->fields->pdata[index];
 }
 
-/* How many of the fields become columns: a delimiter that ends every line of a CSV file makes none. */
-int source_file_width(const SourceFile *file);
+/* Whether the field becomes a column. One without a name or a value does not, in a sheet, or where a
+ * delimiter that ends every line of a CSV file has made it. */
+bool source_file_loads(const SourceFile *file, const Field *field);
 
 /* Adds a field, as the next of that name. Fails with LIMIT_EXCEEDED. */
 Field *source_file_add_field(SourceFile *file, const char *name, GError **error);
+
+/* The same for a column that has no name. */
+Field *source_file_add_unnamed(SourceFile *file, GError **error);
 
 /* The nth field of that name, or NULL. */
 Field *source_file_find_field(const SourceFile *file, const char *name, int nth);

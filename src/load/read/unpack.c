@@ -9,7 +9,8 @@ enum {
     FLUSH_BYTES = 256 << 10
 };
 
-/* Each field's name as JSON, with its colon. A name that the file repeats is numbered, as its column will be.
+/* Each field's name as JSON, with its colon. A name that the file repeats is numbered, as its column will be,
+ * and that of a field which is not loaded is empty.
  */
 static GStrv member_names(const SourceFile *file)
 {
@@ -24,8 +25,11 @@ static GStrv member_names(const SourceFile *file)
             name = g_strdup_printf("%s_%d", field->name, number);
         }
         GString *json = g_string_new(NULL);
-        append_json_string(json, name, strlen(name));
-        names[field_index] = g_string_free(g_string_append_c(json, ':'), FALSE);
+        if (source_file_loads(file, field)) {
+            append_json_string(json, name, strlen(name));
+            g_string_append_c(json, ':');
+        }
+        names[field_index] = g_string_free(json, FALSE);
     }
     return names;
 }
@@ -59,7 +63,8 @@ static void append_row(GString *json, const Reader *reader, Strings names, int w
     g_string_append_c(json, '{');
     for (int i = 0, written = 0; i < width; i++) {
         const Cell *cell = by_field[i];
-        if (reader->file->sparse && !reader_has_field(reader, source_file_field(reader->file, i)))
+        if (!*names[i] ||
+            (reader->file->sparse && !reader_has_field(reader, source_file_field(reader->file, i))))
             continue;
         g_string_append(written++ ? g_string_append_c(json, ',') : json, names[i]);
         if (!cell)
@@ -81,7 +86,7 @@ bool unpack_rows(const SourceFile *file, const SourceFile *named, const char *pa
     g_auto(GStrv) names = member_names(named);
     g_autofree const Cell **by_field = g_new(const Cell *, file->fields->len + 1);
     g_autoptr(GString) json = g_string_new(NULL);
-    int width = source_file_width(file);
+    int width = (int)file->fields->len;
     while (reader && reader_next(reader, error)) {
         append_row(json, reader, STRINGS(names), width, by_field);
         if (json->len < FLUSH_BYTES)

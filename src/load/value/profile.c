@@ -109,7 +109,7 @@ static inline Traits read_as_number(Profile *profile, const Cell *cell)
     bool with_point = number_read(cell, '.', &number);
     Traits traits =
         with_point ? note_number(profile, &number, false) | lookalike_traits(profile, cell, &number) : 0;
-    if (with_point && cell->kind == CELL_CSV)
+    if (with_point && (cell->kind == CELL_CSV || profile->sums_numbers))
         add_to_sum(&profile->sums[number.marked ? SUM_WITH_POINT : SUM_UNMARKED], &number);
     if (with_point && (!number.marked || cell->kind != CELL_CSV))
         return traits | note_number(profile, &number, true);

@@ -106,6 +106,7 @@ typedef struct {
     int whole_digits[2], scale[2];
     uint32_t currency; /* the first */
 
+    bool sums_numbers;        /* as well as CSV cells: those of a sheet may end in a total too */
     Sum sums[SUM_COUNT];      /* of the CSV cells of one file */
     TextFormats text_formats; /* of the JSON strings that are only text */
 } Profile;
