@@ -42,14 +42,14 @@ demo: all
 
 test: all checked
 	@scripts/need test
-	@scripts/fetch duckdb-oldest
+	@scripts/fetch duckdb-oldest minio
 	@CROFT="$(OPTIMISED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 
 # The sweep and the unit tests always use the checked build, and `make install` never does.
 test-checked: TESTS ?= $(filter-out %/sweep.test.ts %/unit.test.ts %/install.test.ts,$(wildcard tests/*.test.ts))
 test-checked: all checked
 	@scripts/need test
-	@scripts/fetch duckdb-oldest
+	@scripts/fetch duckdb-oldest minio
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" scripts/test $(TESTS)
 
 # The tests in which several threads are at work, under ThreadSanitizer.
@@ -60,6 +60,7 @@ test-threads: deps
 	@CROFT="$(THREADS)" CROFT_CHECKED="$(THREADS)" CROFT_UNIT=operations scripts/test $(TESTS)
 
 sweep: checked
+	@scripts/fetch minio
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" CROFT_SWEEP=all scripts/test tests/sweep.test.ts
 
 fuzz: deps

@@ -187,7 +187,7 @@ export interface CsvOptions {
 }
 
 export interface FileIngest extends IngestOptions {
-  /** A path, glob or URL, or a list of them. */
+  /** A path, a glob, a URL or "s3://bucket/glob", or a list of them. */
   file: string | readonly string[];
   /** Default: from the file's ending. */
   format?: "csv" | "tsv" | "json" | "ndjson" | "parquet" | "text" | "xlsx";
@@ -252,7 +252,7 @@ export interface PublishOptions
 }
 
 export interface FilePublish extends PublishOptions {
-  /** Its ending picks the format: .csv, .ndjson, .parquet or .xlsx. */
+  /** A path, or "s3://bucket/key". Its ending picks the format: .csv, .ndjson, .parquet or .xlsx. */
   file: string;
   /** Leaves CSV text that a spreadsheet would run as a formula without its leading `'`. */
   raw?: boolean;

@@ -90,7 +90,8 @@ export async function runStep(start: StepJob): Promise<void> {
     if (start.replay) startReplay(start.replay, start.preview);
     openGateway(start.limits);
     replaceFetch();
-    const runner: Runner = start.job === "ingest" ? ingest : transform;
+    const movesObjects = (start.step as { kind?: string } | null)?.kind === "objects";
+    const runner: Runner = movesObjects ? await import("./s3/objects.ts") : start.job === "ingest" ? ingest : transform;
     const { options } = await loadDefinition(start.file);
     progress();
     const context = { http, secret, log: console.log, signal, preview: start.preview };

@@ -41,7 +41,7 @@ test("a file that is not found gets a hint from what is there", async () => {
     from_assets: ['"../files/exports/orders.csv"', "`files/exports/orders.csv`"],
     folder: ['"files/exports"', "`files/exports/*.csv`"],
     no_match: ['"files/exports/*.json"', "holds orders.csv"],
-    bucket: ['"s3://exports/orders.csv"', "http(s) URL"],
+    bucket: ['"gs://exports/orders.csv"', "http(s) URL"],
     one_of_two: ['["files/exports/orders.csv", "files/returns.csv"]', "holds exports"],
   };
   for (const [name, [file]] of Object.entries(cases)) project.ingest(name, `file: ${file}`);

@@ -125,6 +125,8 @@ test("what is wrong with a publish is named, and no source file is written over"
   const project = new Project();
   project.records("notes", [{ id: 1 }]);
   project.records("others", [{ id: 2 }]);
+  project.write("files/in/1.csv", "id\n1\n");
+  project.ingest("folder", 'file: "files/in/*.csv"');
   const wrong = {
     no_input: ['file: "a.csv"', "has no `input`"],
     no_place: ['input: "notes"', "has no `file`"],
@@ -136,6 +138,8 @@ test("what is wrong with a publish is named, and no source file is written over"
     twin_b: ['input: "notes", file: "./f.csv"', "the same place"],
     own_source: ['input: "notes", file: "files/notes.ndjson"', "a source file of `notes`"],
     other_source: ['input: "notes", file: "files/others.ndjson"', "a source file of `others`"],
+    loop: ['input: "folder", file: "./files/in/copy.csv"', "which feeds this publish"],
+    no_key: ['input: "notes", file: "s3://reports.csv"', "a bucket and then a file"],
     hidden: ['input: "notes", file: ".croft/g.csv"', "croft's own"],
   };
   for (const [name, [options]] of Object.entries(wrong)) project.publish(name, options);

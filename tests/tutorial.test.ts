@@ -5,6 +5,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { newDatabase, useServers } from "./databases.ts";
 import { CHECKOUT, CROFT, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
+import { MINIO, objectStore } from "./object_store.ts";
 import { fakeCrontab } from "./scheduled_project.ts";
 import { freePort, sqliteIn } from "./servers.ts";
 import { cell, workbook } from "./workbooks.ts";
@@ -119,6 +120,13 @@ async function databasesFor(project) {
   return { SHOP_DB: shop.url(), CRM_DB: crm.url() };
 }
 
+async function bucketWithOrders() {
+  const { bucket, env } = await objectStore();
+  await bucket.write("orders/year=2025/part-0.csv", "id,total\n1,20\n2,35\n");
+  await bucket.write("orders/year=2026/part-0.csv", "id,total\n3,12\n");
+  return env;
+}
+
 const BUDGET = workbook(
   {
     Notes: [["Amounts are in euros."]],
@@ -137,7 +145,7 @@ const BUDGET = workbook(
 const GOES_ON_FROM = { "change-prompt.md": "call-llm.md" };
 const GUIDES = readdirSync(join(CHECKOUT, "docs/guides")).filter((name) => stepsOf(read(`guides/${name}`)).length);
 
-test.each(GUIDES)("the guide %s prints what it shows", async (name) => {
+test.each(GUIDES.filter((name) => MINIO || !name.includes("s3")))("the guide %s prints what it shows", async (name) => {
   const api = mockApi(answer);
   const project = new Project(null);
   await project.croft(["init"], 0, { env: { TZ: "UTC" } });
@@ -146,6 +154,7 @@ test.each(GUIDES)("the guide %s prints what it shows", async (name) => {
   const databases = name.includes("database") ? await databasesFor(project) : {};
   const type = openShell(project, {
     ...databases,
+    ...(name.includes("s3") && (await bucketWithOrders())),
     TRACKER_TOKEN: "made-up",
     OPENAI_API_KEY: "made-up",
     OPENAI_BASE_URL: api.url,

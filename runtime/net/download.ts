@@ -63,7 +63,11 @@ async function startOf(response: Response): Promise<Buffer> {
 }
 
 /** One try, with no limit on time while bytes come. Only a 200 is the file. */
-async function attempt(url: string, path: string, headersFor: (url: string) => Record<string, string>): Promise<Reply> {
+export async function tryDownload(
+  url: string,
+  path: string,
+  headersFor: (url: string) => Record<string, string>,
+): Promise<Reply> {
   const silence = new AbortController();
   let timer: Timer | undefined;
   const listen = () => {
@@ -100,7 +104,7 @@ export async function download(url: string, path: string, known: Validators): Pr
     status === 200 || (status === 304 && Object.keys(conditionFor(mark, known)).length > 0);
   const policy = { method: "GET", url: entry.href, retries: DEFAULT_RETRIES, accepts };
   const { status, headers } = await withRetries(policy, () =>
-    attempt(entry.href, path, headersFor).catch((error: NodeJS.ErrnoException) => {
+    tryDownload(entry.href, path, headersFor).catch((error: NodeJS.ErrnoException) => {
       // Some servers put stray bytes after their gzip, every time.
       if (String(error.code).startsWith("Z_")) encodings = "identity";
       throw error;

@@ -131,7 +131,7 @@ static char *excerpt(const char *page, const char *section)
         return NULL;
     /* [words](folder/page.md#section), where the page or the section may be left out. */
     g_autoptr(GRegex) link =
-        g_regex_new("\\[([^][]+)\\]\\((?:[./a-z]*/)?(?:([a-z-]+)\\.md)?#?([\\w-]*)\\)", 0, 0, NULL);
+        g_regex_new("\\[([^][]+)\\]\\((?:[./a-z]*/)?(?:([a-z0-9-]+)\\.md)?#?([\\w-]*)\\)", 0, 0, NULL);
     return g_regex_replace_eval(link, text, -1, 0, 0, spell_link, (void *)page, NULL);
 }
 

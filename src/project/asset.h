@@ -58,6 +58,7 @@ typedef struct {
     bool incremental; /* a run adds to the table, where it would otherwise replace the contents */
     bool requests;    /* its code makes requests, and so may cost money */
     bool history;     /* it keeps every version of its rows in NAME_history */
+    bool uses_s3;     /* its `file` has an s3:// URL */
     bool local_files; /* an ingest that reads nothing but local files */
 
     SqlDefinition *sql;   /* for ASSET_SQL */

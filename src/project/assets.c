@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "project/code_asset.h"
 #include "project/discovery.h"
+#include "project/s3_url.h"
 #include "project/source.h"
 #include "project/sql_asset.h"
 #include "store/writer.h"
@@ -291,6 +292,7 @@ GPtrArray *assets_load(Project *project, GError **error)
     FOR_EACH (Asset, asset, assets) {
         check_input_keys(asset, assets);
         check_destination(asset, assets);
+        s3_declare_token(asset, project->secrets);
         secrets_declare(project->secrets, STRINGS(asset->secrets));
         FOR_EACH (Problem, problem, asset->problems) {
             problem_attribute(problem, asset->name, asset->file);

@@ -2,6 +2,7 @@
 
 #include "load/names.h"
 #include "project/code_options.h"
+#include "project/s3_url.h"
 #include "worker/worker.h"
 
 enum {
@@ -169,9 +170,12 @@ static void read_files(const Options *options)
     asset->code->has_map = option_function(options, "map");
     asset->incremental = option_flag(options, "incremental");
     asset->local_files = true;
-    FOR_EACH_STRING (file, asset->code->files)
-        if (g_regex_match_simple("^https?://", file, G_REGEX_CASELESS, 0))
+    FOR_EACH_STRING (file, asset->code->files) {
+        if (is_s3_url(file))
+            s3_url_declare(options, file);
+        if (g_regex_match_simple("^(https?|s3)://", file, G_REGEX_CASELESS, 0))
             asset->local_files = false;
+    }
 }
 
 static void check_write(const Options *options, bool from_files)

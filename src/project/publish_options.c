@@ -1,5 +1,7 @@
 #include "project/publish_options.h"
 
+#include "project/s3_url.h"
+
 static const struct {
     const char *ending;
     ExportFormat format;
@@ -38,8 +40,12 @@ static void read_file(PublishOptions *publish, const Options *options)
     publish->raw = option_flag(options, "raw");
     if (!file)
         return;
-    if (strstr(file, "://") || strchr(file, '*'))
-        option_mismatch(options, "file", "the path of one file");
+    if (is_s3_url(file))
+        s3_url_declare(options, file);
+    if (asset_is_broken(options->asset))
+        return;
+    if ((strstr(file, "://") && !is_s3_url(file)) || strchr(file, '*'))
+        option_mismatch(options, "file", "the path or the s3:// URL of one file");
     else if (!find_format(file, &publish->format))
         problem_hint(option_problem(options, "file", PROBLEM_ASSET_INVALID,
                                     "the ending of %s names no format that croft writes", file),

@@ -1,9 +1,15 @@
 #include "run/ingest/files.h"
 
 #include "base/words.h"
+#include "project/s3_url.h"
 #include "run/host/host.h"
 #include "run/ingest/download.h"
 #include "run/ingest/overlap.h"
+#include "run/objects.h"
+
+enum {
+    PREVIEWED_OBJECTS = 20
+};
 
 static bool is_edited(const Ingest *ingest)
 {
@@ -30,6 +36,7 @@ static Source next_source(Ingest *ingest, const FilePlan *plan, guint index)
     Step *step = ingest->step;
     step->result.metrics.rows_in = loader_rows(ingest->loader);
     bool full = step->target->row_limit >= 0 && rows_left(ingest) <= 0;
+    full |= index < plan->reads->len && !((const DataFile *)plan->reads->pdata[index])->path;
     step->coverage.partial |= loader_is_partial(ingest->loader) || (full && index < plan->reads->len);
     if (full || index == plan->reads->len)
         return (Source){0};
@@ -148,6 +155,21 @@ static bool may_delete(const Ingest *ingest, const FilePlan *plan)
     return false;
 }
 
+/* Under a limit on rows, the first few objects have to do. */
+static bool fetch_objects(Ingest *ingest, const FilePlan *plan, GError **error)
+{
+    Step *step = ingest->step;
+    g_autoptr(json_t) transfers = json_array();
+    FOR_EACH (DataFile, file, plan->reads) {
+        if (!file->object ||
+            (step->target->row_limit >= 0 && json_array_size(transfers) == PREVIEWED_OBJECTS))
+            continue;
+        file->path = g_strdup_printf("%s/object-%u", step->scratch, file_index);
+        json_array_append_new(transfers, object_transfer(file->label, file->path, file->version->hash));
+    }
+    return objects_download(step, transfers, error);
+}
+
 static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **error)
 {
     Step *step = ingest->step;
@@ -157,7 +179,7 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
         string_set(&step->result.reason, "no file is new or changed");
         return true;
     }
-    if (!ingest->loader && !ingest_begin_fetch(ingest, error))
+    if ((!ingest->loader && !ingest_begin_fetch(ingest, error)) || !fetch_objects(ingest, plan, error))
         return false;
     explain(ingest, files, plan);
     warn_of_edit(ingest, files->len - plan->reads->len);
@@ -169,18 +191,39 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
            ingest_commit(ingest, files_write, plan, error);
 }
 
+static json_t *list_objects(Ingest *ingest, GError **error)
+{
+    g_auto(GStrv) patterns = NULL;
+    FOR_EACH_STRING (entry, ingest->code->files)
+        if (is_s3_url(entry))
+            strings_add(&patterns, entry);
+    return objects_list(ingest->step, STRINGS(patterns), error);
+}
+
+static bool has_urls(const DataFiles *files)
+{
+    FOR_EACH (const DataFile, file, files)
+        if (file->url >= 0)
+            return true;
+    return false;
+}
+
 bool ingest_files(Ingest *ingest, GError **error)
 {
     Project *project = ingest->step->project;
-    g_autoptr(DataFiles) files = data_files_list(project, ingest->asset, ingest->saved, error);
+    if (!ingest->asset->local_files && !ingest_begin_fetch(ingest, error))
+        return false;
+    g_autoptr(json_t) objects = ingest->asset->uses_s3 ? list_objects(ingest, error) : NULL;
+    g_autoptr(DataFiles) files =
+        *error ? NULL : data_files_list(project, ingest->asset, ingest->saved, objects, error);
     if (!files || !data_files_hash(files, project, ingest->asset->name, error))
         return false;
     if (!files->len)
         warn_of_no_files(ingest);
     bool again = reads_all_again(ingest);
-    if (ingest->asset->local_files)
+    if (!has_urls(files))
         return load(ingest, files, again, error);
-    if (!ingest_begin_fetch(ingest, error) || !downloads_fetch(ingest, files, again, error))
+    if (!downloads_fetch(ingest, files, again, error))
         return false;
     bool done = load(ingest, files, again, error);
     downloads_settle(ingest, files, *error);

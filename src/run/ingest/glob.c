@@ -121,6 +121,29 @@ bool glob_find(const char *root, const char *pattern, const Cancel *cancel, GPtr
     return true;
 }
 
+static bool parts_match(Strings parts, Strings names)
+{
+    if (!parts[0] || !names[0])
+        return !parts[0] && !names[0];
+    if (!g_str_equal(parts[0], "**"))
+        return (g_str_equal(parts[0], names[0]) || name_matches(parts[0], names[0])) &&
+               parts_match(parts + 1, names + 1);
+    return (parts[1] && parts_match(parts + 1, names)) ||
+           (name_matches("*", names[0]) && parts_match(parts + !names[1], names + 1));
+}
+
+bool glob_matches(const char *pattern, const char *path)
+{
+    g_autoptr(GPtrArray) patterns = strchr(pattern, '{') ? expand(pattern) : NULL;
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    for (guint i = 0; i < (patterns ? patterns->len : 1); i++) {
+        g_auto(GStrv) parts = g_strsplit(patterns ? patterns->pdata[i] : pattern, "/", -1);
+        if (parts_match(STRINGS(parts), STRINGS(names)))
+            return true;
+    }
+    return false;
+}
+
 static bool covers(const char *base, const char *pattern, const char *path)
 {
     g_autofree char *literal = g_canonicalize_filename(pattern, base);
@@ -200,7 +223,8 @@ bool glob_fail(const char *root, const char *pattern, GError **error)
     if (g_regex_match_simple("^\\w+://", pattern, 0, 0)) {
         fail(error, PROBLEM_FILE_NOT_FOUND, "%.*s:// is no kind of URL that `file` can read",
              (int)strcspn(pattern, ":"), pattern);
-        return problem_hint(*error, "Give a path or an http(s) URL, or fetch the rows in `rows()`.");
+        return problem_hint(*error,
+                            "Give a path, an s3:// or an http(s) URL, or fetch the rows in `rows()`.");
     }
     const char *rest = pattern;
     const char *base = pattern_base(root, &rest);

@@ -11,6 +11,9 @@
  * cannot be read, since its files would seem to have vanished. */
 bool glob_find(const char *root, const char *pattern, const Cancel *cancel, GPtrArray *found, GError **error);
 
+/* Whether the pattern matches a path or an object's key, by its text alone. */
+bool glob_matches(const char *pattern, const char *path);
+
 /* Whether the pattern could have found this absolute path. It errs towards yes. */
 bool glob_covers(const char *root, const char *pattern, const char *path);
 

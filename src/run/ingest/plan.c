@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "project/s3_url.h"
 #include "run/ingest/glob.h"
 
 #include <sys/stat.h>
@@ -69,7 +70,7 @@ static bool once_matched(const char *root, const char *entry, const IngestState 
     g_auto(GStrv) labels = sorted_keys(saved->files);
     FOR_EACH_STRING (label, labels) {
         g_autofree char *path = g_canonicalize_filename(label, root);
-        if (glob_covers(root, entry, path))
+        if (is_s3_url(entry) ? glob_matches(entry, label) : glob_covers(root, entry, path))
             return true;
     }
     return false;
@@ -94,13 +95,36 @@ static bool add_entry(GHashTable *by_label, const Project *project, Strings entr
            glob_fail(root, entry, error);
 }
 
+static bool add_objects(GHashTable *by_label, const char *entry, json_t *objects, const IngestState *saved,
+                        GError **error)
+{
+    const char *url = NULL;
+    const json_t *etag = NULL;
+    json_object_foreach (objects, url, etag) {
+        if (!add_file(by_label, g_strdup(url), NULL, -1))
+            continue;
+        DataFile *file = g_hash_table_lookup(by_label, url);
+        file->object = true;
+        file->version = file_version_new(json_string_value(etag), NULL, NULL);
+    }
+    if (json_object_size(objects) || (saved->mode != MODE_REPLACE && once_matched("/", entry, saved)))
+        return true;
+    fail(error, PROBLEM_FILE_NOT_FOUND, "no object matches %s", entry);
+    return problem_hint(
+        *error,
+        "Check the bucket, and the key's case. `*` stays within one folder, and `**` goes through any number.");
+}
+
 DataFiles *data_files_list(const Project *project, const Asset *asset, const IngestState *saved,
-                           GError **error)
+                           const json_t *objects, GError **error)
 {
     Strings entries = STRINGS(asset->code->files);
     g_autoptr(GHashTable) by_label = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, data_file_free);
+    size_t listed = 0;
     for (int i = 0; entries[i]; i++) {
-        if (!add_entry(by_label, project, entries, i, saved, error)) {
+        if (!(is_s3_url(entries[i])
+                  ? add_objects(by_label, entries[i], json_array_get(objects, listed++), saved, error)
+                  : add_entry(by_label, project, entries, i, saved, error))) {
             problem_at(*error, asset->file, code_option_line(asset, "file"), 0);
             return NULL;
         }
@@ -158,7 +182,7 @@ bool data_files_hash(DataFiles *files, const Project *project, const char *asset
     g_autoptr(json_t) cached = ledger_get(project->ledger, NOTE_FILES, asset);
     g_autoptr(json_t) updated = json_object();
     FOR_EACH (DataFile, file, files)
-        if (file->url < 0 &&
+        if (file->url < 0 && !file->object &&
             !(hash_one(file, cached, updated, error) && cancel_check(project->cancel, error)))
             return false;
     if (json_object_size(updated) && !json_equal(cached, updated))
@@ -194,7 +218,7 @@ FilePlan *file_plan_new(const DataFiles *files, const IngestState *saved, const 
     FOR_EACH (DataFile, file, files) {
         g_hash_table_add(present, file->label);
         /* Partial rows are laid over one another in the files' order, so those of later files must follow. */
-        bool follows = asset->code->keeps_missing && plan->reads->len > 0 && file->path;
+        bool follows = asset->code->keeps_missing && plan->reads->len > 0 && (file->path || file->object);
         if (!again && !follows && !has_changed(file, saved))
             continue;
         g_ptr_array_add(plan->reads, file);

@@ -6,7 +6,8 @@
 
 typedef struct {
     char *label; /* its _file: the path from the project's root, or the URL without credentials */
-    int url;     /* its place in the asset's `file` list; -1 for a local file */
+    int url;     /* its place in the asset's `file` list; -1 for a local file or an object */
+    bool object; /* in S3: its hash is its ETag, and it has a path only once it is downloaded */
 
     /* For a URL, these are NULL until it is downloaded, and the path stays so if it has not changed. */
     char *path;
@@ -17,9 +18,10 @@ typedef GPtrArray DataFiles;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataFiles, g_ptr_array_unref)
 
 /* Sorted by label, each once. An entry of the list that matches nothing is FILE_NOT_FOUND, unless the ingest
- * is incremental and has loaded a file that it names. */
+ * is incremental and has loaded a file that it names. `objects` is what objects_list gives for the s3://
+ * entries, and may be NULL if there is none. */
 DataFiles *data_files_list(const Project *project, const Asset *asset, const IngestState *saved,
-                           GError **error);
+                           const json_t *objects, GError **error);
 
 /* Whether the asset is an ingest that loads this local file, by whatever name. */
 bool ingest_loads_file(const Project *project, const Asset *asset, const char *path);

@@ -13,7 +13,7 @@ bool ingest_files_changed(Project *project, const Asset *asset, const TableState
     g_autoptr(IngestState) saved = ingest_state_for(asset, state, &error);
     if (!saved || !saved->known || reading_has_changed(project, asset, state))
         return true;
-    g_autoptr(DataFiles) files = data_files_list(project, asset, saved, &error);
+    g_autoptr(DataFiles) files = data_files_list(project, asset, saved, NULL, &error);
     if (!files || !data_files_hash(files, project, asset->name, &error))
         return true;
     g_autoptr(FilePlan) plan = file_plan_new(files, saved, asset, false);

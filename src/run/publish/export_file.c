@@ -2,6 +2,8 @@
 
 #include "export/row_writer.h"
 #include "export/workbook.h"
+#include "project/s3_url.h"
+#include "run/ingest/glob.h"
 
 char *export_file_path(const Publication *publication)
 {
@@ -63,8 +65,41 @@ static bool write_workbook(const Publication *publication, const Query *query, c
     return true;
 }
 
+static bool would_load(const Step *step, const char *pattern, const char *file)
+{
+    if (is_s3_url(pattern) || is_s3_url(file))
+        return glob_matches(pattern, file);
+    g_autofree char *whole_pattern = g_canonicalize_filename(pattern, step->project->root);
+    g_autofree char *path = g_canonicalize_filename(file, step->project->root);
+    return glob_matches(whole_pattern, path);
+}
+
+/* The copy's rows would come back into its input with every run. */
+static bool require_no_loop(const Step *step, const char *file, GError **error)
+{
+    const Graph *graph = step->run->graph;
+    g_autofree bool *upstream = g_new0(bool, graph->nodes->len);
+    upstream[graph_find(graph, step->asset->name)->index] = true;
+    graph_mark_upstream(graph, upstream);
+    FOR_EACH (const Node, node, graph->nodes) {
+        FOR_EACH_STRING (pattern,
+                         upstream[node->index] && node->asset->code ? node->asset->code->files : NULL) {
+            if (!would_load(step, pattern, file))
+                continue;
+            fail(error, PROBLEM_PUBLISH_CONFLICT,
+                 "cannot publish to %s: it would be a source file of `%s`, which feeds this publish", file,
+                 node->asset->name);
+            problem_hint(*error, "Publish to a place that %s does not match.", pattern);
+            return problem_at(*error, step->asset->file, code_option_line(step->asset, "file"), 0);
+        }
+    }
+    return true;
+}
+
 bool export_file_write(Publication *publication, Session *session, GError **error)
 {
+    if (!require_no_loop(publication->step, publication->options->file, error))
+        return false;
     const TableState *input = publication->input;
     g_auto(GStrv) names = columns_names(publication->columns);
     g_autofree char *select =

@@ -29,18 +29,14 @@ static bool is_lost(const Project *project, const PublishOptions *options, const
     return !hash || g_strcmp0(hash, json_get_text(receipt, "hash")) != 0;
 }
 
-/* An ingest may load the copy back, once the file is known to be this publish's. One that feeds the publish
- * never may. */
+/* An ingest may load the copy back, once the file is known to be this publish's. */
 static const Asset *find_rival_ingest(const Step *step, const char *path)
 {
-    const Graph *graph = step->run->graph;
-    bool ours = g_strcmp0(json_get_text(step->state->source, "file"), step->asset->code->publish.file) == 0;
-    g_autofree bool *upstream = g_new0(bool, graph->nodes->len);
-    upstream[graph_find(graph, step->asset->name)->index] = true;
-    graph_mark_upstream(graph, upstream);
-    FOR_EACH (const Node, node, graph->nodes)
-        if ((!ours || upstream[node->index]) && ingest_loads_file(step->project, node->asset, path))
-            return node->asset;
+    if (g_strcmp0(json_get_text(step->state->source, "file"), step->asset->code->publish.file) == 0)
+        return NULL;
+    FOR_EACH (const Asset, asset, step->run->graph->assets)
+        if (ingest_loads_file(step->project, asset, path))
+            return asset;
     return NULL;
 }
 

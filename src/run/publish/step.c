@@ -1,12 +1,14 @@
 #include "run/publish/step.h"
 
 #include "base/fault.h"
+#include "project/s3_url.h"
 #include "run/publish/local_file.h"
+#include "run/publish/object.h"
 
 static const Destination *destination_of(const PublishOptions *options)
 {
     g_assert(options->file);
-    return &LOCAL_FILE_DESTINATION;
+    return is_s3_url(options->file) ? &OBJECT_DESTINATION : &LOCAL_FILE_DESTINATION;
 }
 
 bool publish_copy_is_lost(const Project *project, const Asset *asset, const TableState *state)
