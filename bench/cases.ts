@@ -1,6 +1,7 @@
 // What is measured. A floor is the same work written by hand for the same DuckDB and Bun: it checks the key, and
 // keeps no state, finds no difference and survives no crash.
 import type { Case } from "./case.ts";
+import { postgres, publishChanges } from "./databases.ts";
 import type { Measurement } from "./measure.ts";
 import type { Project } from "./project.ts";
 import { load, pointQueries, readCopy } from "./serving.ts";
@@ -287,6 +288,8 @@ export const CASES: Case[] = [
   },
   { name: "csv", size: 1_000_000, work: "a CSV file of N rows", trials: csv() },
   { name: "workbook", size: 200_000, work: "an .xlsx workbook of N rows by 8", trials: workbook },
+  { name: "postgres", size: 1_000_000, work: "a PostgreSQL table of N rows", trials: postgres() },
+  { name: "publish", size: 1_000_000, work: "100 changed rows of N, sent to PostgreSQL", trials: publishChanges },
   { name: "records", size: 500_000, work: "N nested records from code", trials: records },
   { name: "perrow", size: 1_000_000, work: "a per-row transform of N rows", trials: perRow },
   { name: "growth", size: 2_000_000, work: "that transform of N rows", trials: growth },
@@ -302,6 +305,7 @@ export const CASES: Case[] = [
   { name: "serve", size: 1000, work: "N point queries over HTTP in turn, on 200 tables", trials: pointQueries },
   { name: "load", size: 60, work: "`wrk` for N seconds, while a run writes each second", trials: load },
   { name: "readcopy", size: 1000, work: "100 new rows into a warehouse of N MB, with `readCopy`", trials: readCopy },
+  { name: "bigpostgres", size: 10_000_000, work: "a PostgreSQL table of N rows", trials: postgres(), onRequest: true },
   {
     name: "bigcsv",
     size: 28_000_000,

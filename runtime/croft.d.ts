@@ -258,6 +258,13 @@ export interface FilePublish extends PublishOptions {
   raw?: boolean;
 }
 
+export interface DatabasePublish extends PublishOptions {
+  /** "$NAME", a secret that holds a postgres:// or mysql:// URL; or the path of a SQLite file. */
+  database: string;
+  /** The table that croft makes there, as "daily_sales" or "reports.daily_sales". */
+  table: string;
+}
+
 /** What an asset's file exports by default. */
 export interface Definition {
   readonly kind: "ingest" | "transform" | "publish";
@@ -272,7 +279,7 @@ export function transform<First extends string, Batch extends number | undefined
 ): Definition;
 
 /** Keeps a copy of a table elsewhere. It makes no table itself. */
-export function publish(options: FilePublish): Definition;
+export function publish(options: FilePublish | DatabasePublish): Definition;
 
 /** Ends the step with a problem in your own words. */
 export function fail(code: string, message: string): never;

@@ -82,6 +82,12 @@ function watchForEndings(): void {
   });
 }
 
+async function runnerOf({ job, step }: StepJob): Promise<Runner> {
+  if ((step as { kind?: string } | null)?.kind === "objects") return import("./s3/objects.ts");
+  if (job === "publish") return import("./database/publish.ts");
+  return job === "ingest" ? ingest : transform;
+}
+
 export async function runStep(start: StepJob): Promise<void> {
   watchForEndings();
   watchForStrays(start.replay?.expected ?? false, (thrown) => void end({ thrown }));
@@ -90,8 +96,7 @@ export async function runStep(start: StepJob): Promise<void> {
     if (start.replay) startReplay(start.replay, start.preview);
     openGateway(start.limits);
     replaceFetch();
-    const movesObjects = (start.step as { kind?: string } | null)?.kind === "objects";
-    const runner: Runner = movesObjects ? await import("./s3/objects.ts") : start.job === "ingest" ? ingest : transform;
+    const runner = await runnerOf(start);
     const { options } = await loadDefinition(start.file);
     progress();
     const context = { http, secret, log: console.log, signal, preview: start.preview };

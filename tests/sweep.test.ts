@@ -8,6 +8,7 @@ import { resolve } from "node:path";
 import { CHECKOUT, chance, mockApi, Project, until, useHarness } from "./harness.ts";
 import { openElsewhere } from "./other_program.ts";
 import { confirmed } from "./paid_project.ts";
+import { sqliteIn } from "./servers.ts";
 import { at, fakeCrontab, fetching, refusal, ScheduledProject } from "./scheduled_project.ts";
 import { unzip } from "./workbooks.ts";
 
@@ -319,6 +320,49 @@ test(
       return points;
     }
     for (const { mode, number } of faultsAt(await attempt(), "due")) await attempt(`${mode}:${number}`);
+  },
+  HOURS_MS,
+);
+
+test(
+  "after any fault in a long fetch or in a send to a database, a run loses and doubles no row",
+  async () => {
+    // Newest first, so that a cursor which moved early would pass over the later pages.
+    const events = [1];
+    const api = mockApi(({ query }) =>
+      events.filter((id) => id > Number(query.since ?? 0)).slice(query.page, Number(query.page) + 1).map((id) => ({ id })));
+    const stage = new Project({ concurrency: 1 });
+    stage.ingest(
+      "events",
+      `key: "id", incremental: "id", async *rows({ http, since, resume, checkpoint }) {
+        for (let page = resume ?? 0; ; page++) {
+          const rows = (await http.get("${api.url}", { query: { since, page } })).json();
+          if (!rows.length) return;
+          yield rows;
+          await checkpoint(page + 1);
+        }
+      }`,
+    );
+    stage.sql("keyless", "SELECT id FROM events");
+    stage.publish("out", 'input: "keyless", database: "files/app.db", table: "copy"');
+    await stage.run();
+    events.unshift(4, 3, 2);
+
+    async function attempt(fault) {
+      const project = new Project(null);
+      cpSync(stage.root, project.root, { recursive: true });
+      await project.croft(["status"], 0, { binary });
+      api.requests.length = 0;
+      const { done, points } = await withFault(project, ["run"], fault);
+      const where = `${fault} of ${points}, seed ${SEED}\n${done.stdout}${done.stderr}`;
+      const copy = () => sqliteIn(project).run("SELECT id FROM copy ORDER BY id").join();
+      expect(["1", "1,2,3,4"], where).toContain(copy());
+      await project.run([], 0, { binary });
+      expect(copy(), where).toBe("1,2,3,4");
+      expect(api.requests.length, where).toBeLessThanOrEqual(5);
+      return points;
+    }
+    for (const { mode, number } of faultsAt(await attempt(), "checkpoints")) await attempt(`${mode}:${number}`);
   },
   HOURS_MS,
 );

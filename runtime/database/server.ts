@@ -32,13 +32,14 @@ interface Failure {
 
 const sentence = (text: string) => text.replace(/\.?$/, ".");
 
-function adviceOn(failure: Failure, state: string, transient: boolean): string | undefined {
+function adviceOn(failure: Failure, code: string, state: string, transient: boolean): string | undefined {
   if (/CERT|UNABLE_TO_VERIFY|HOSTNAME_MISMATCH/.test(String(failure.code)))
     return "Check the server's certificate. If a private CA signed it, add `sslrootcert=FILE` to the URL.";
   if (/TLS_NOT_AVAILABLE/.test(String(failure.code))) return "The URL asks for TLS. Turn it on at the server.";
   if (/AUTHENTICATION_FAILED/.test(String(failure.code)))
     return "Check the URL's user and password, and that the server has TLS if the URL asks for it.";
-  if (state === "25006") return "An ingest only reads. Give `sql` a SELECT that writes nothing.";
+  if (state === "25006" && code === "SOURCE_ERROR")
+    return "An ingest only reads. Give `sql` a SELECT that writes nothing.";
   if (state.startsWith("28")) return "Check the URL's user and password. Write `@` in a password as %40.";
   if (transient) return "Check that the database is up and can be reached, then run again.";
   return failure.hint && sentence(failure.hint);
@@ -56,7 +57,7 @@ export function databaseProblem(thrown: unknown, code: string, doing: string, co
   const words = failure.detail ? `${failure.message} (${failure.detail})` : failure.message;
   const shown = password.length >= SHORTEST_HIDDEN_PASSWORD ? words.replaceAll(password, "[redacted]") : words;
   return new Problem(code, `cannot ${doing}: ${shown}`, {
-    hint: adviceOn(failure, state, transient),
+    hint: adviceOn(failure, code, state, transient),
     details: { sqlState: state || undefined, transient: transient || undefined, connecting: connecting || undefined },
   });
 }

@@ -11,7 +11,7 @@ import { type Column, nameParts, type Select, type Source, type Subject, selectS
 type Value = string | number | bigint | Uint8Array;
 
 const CHUNK_LENGTH = 256 << 10;
-const BUSY_MS = 10_000;
+const BUSY_MS = 60_000;
 
 /** SQLite has no schemas, so a dot is part of the name. */
 export const tableName = (table: string): string => nameParts(table.replace(/^main\./, "")).join(".");

@@ -68,7 +68,11 @@ char *behaviour_text(const Asset *asset)
     GString *text = g_string_new(NULL);
     g_autofree char *key = asset->key_from_source ? g_strdup("the source's primary key")
                                                   : strings_join(STRINGS(asset->key), ", ");
-    if (asset->kind == ASSET_PUBLISH) {
+    if (asset->kind == ASSET_PUBLISH && asset->code->publish.database) {
+        g_autofree char *place = database_option_text(asset->code->publish.database);
+        say(text, "Keeps a copy of %s in %s, and sends it the rows that change. It makes no table here.",
+            asset->inputs[0], place);
+    } else if (asset->kind == ASSET_PUBLISH) {
         say(text, "Replaces %s with a copy of %s whenever that has changed. It makes no table.",
             asset->code->publish.file, asset->inputs[0]);
     } else if (asset->kind == ASSET_INGEST && asset->code->files[0]) {

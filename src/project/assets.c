@@ -243,7 +243,8 @@ static void check_destination(Asset *asset, const GPtrArray *assets)
         Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, PROBLEM_PUBLISH_CONFLICT,
                                         "`%s` and `%s` publish to the same place", asset->name, other->name);
         problem_hint(problem, "Give each a destination of its own.");
-        problem_at(problem, NULL, code_option_line(asset, "file"), 0);
+        problem_at(problem, NULL, code_option_line(asset, asset->code->publish.database ? "table" : "file"),
+                   0);
     }
 }
 

@@ -18,7 +18,7 @@ void database_option_free(DatabaseOption *database);
  */
 bool database_option_locate(DatabaseOption *database, const char *text, GError **error);
 
-/* As Location in runtime/database/connect.ts, with `table` or `sql`. */
+/* As Location in runtime/database/open.ts. */
 json_t *database_option_to_json(const DatabaseOption *database);
 
 /* "the table orders of $SHOP_DB", "a query on files/app.db". */

@@ -56,23 +56,52 @@ static void read_file(PublishOptions *publish, const Options *options)
             "Remove it: the other formats keep text as it is.");
 }
 
+static void read_database(PublishOptions *publish, const Options *options)
+{
+    publish->database = database_option_read(options);
+    if (!option_get(options, "table"))
+        problem_hint(option_problem(options, "database", PROBLEM_ASSET_INVALID, "the publish has no `table`"),
+                     "Name the one that croft is to make there: `table: \"public.daily_sales\"`.");
+}
+
+static void refuse_options(const Options *options, Strings names, const char *beside)
+{
+    FOR_EACH_STRING (name, names)
+        if (option_get(options, name))
+            problem_hint(option_problem(options, name, PROBLEM_ASSET_INVALID, "`%s` does not go with `%s`",
+                                        name, beside),
+                         "A publish has one destination: `file`, or `database` and `table`.");
+}
+
 void publish_options_read(PublishOptions *publish, const Options *options)
 {
     read_input(options);
-    if (option_get(options, "file"))
+    if (option_get(options, "database")) {
+        refuse_options(options, WORDS("file", "raw"), "database");
+        read_database(publish, options);
+    } else if (option_get(options, "file")) {
+        refuse_options(options, WORDS("table"), "file");
         read_file(publish, options);
-    else
-        problem_hint(option_problem(options, "", PROBLEM_ASSET_INVALID, "the publish has no `file`"),
-                     "Say where the copy goes: `file: \"exports/daily_sales.csv\"`.");
+    } else {
+        problem_hint(
+            option_problem(options, "", PROBLEM_ASSET_INVALID, "the publish has no `file` or `database`"),
+            "Say where the copy goes: `file: \"exports/daily_sales.csv\"`.");
+    }
 }
 
 void publish_options_clear(PublishOptions *publish)
 {
     g_free(publish->file);
+    g_clear_pointer(&publish->database, database_option_free);
 }
 
 bool publish_options_collide(const PublishOptions *a, const PublishOptions *b)
 {
+    if (a->database && b->database) {
+        g_autoptr(json_t) one = database_option_to_json(a->database),
+                          other = database_option_to_json(b->database);
+        return a->database->table && json_equal(one, other);
+    }
     if (!a->file || !b->file)
         return false;
     g_autofree char *first = g_canonicalize_filename(a->file, "/project");

@@ -1,9 +1,9 @@
 /* What a publish says of its input and of where the copy goes. */
 #pragma once
 
-#include "project/code_options.h"
+#include "project/database_option.h"
 
-#define PUBLISH_OPTIONS "input", "file", "raw"
+#define PUBLISH_OPTIONS "input", "file", "raw", "database", "table"
 
 typedef enum {
     EXPORT_CSV,
@@ -13,7 +13,8 @@ typedef enum {
 } ExportFormat;
 
 typedef struct {
-    char *file; /* as written */
+    DatabaseOption *database; /* in place of the rest; may be NULL */
+    char *file;               /* as written */
     ExportFormat format;
     bool raw; /* CSV text that looks like a formula stays as it is */
 } PublishOptions;

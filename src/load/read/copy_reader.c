@@ -1,6 +1,7 @@
 /* Rows from a database, in the text format of PostgreSQL's COPY, which that server writes itself: a line for
- * each row, \N for NULL, and a backslash before a backslash or the letter of a control character. A tab
- * stands before every value, the first too, so that no text can pass for the start of a zipped file.
+ * each row, \N for NULL, \000 for a NUL, and a backslash before a backslash or the letter of a control
+ * character. A tab stands before every value, the first too, so that no text can pass for the start of a
+ * zipped file.
  *
  * The fields are declared (load/read/declared.h). A boolean is `t` or `f`, and bytes are in base64. */
 #include "base/limits.h"
@@ -18,8 +19,11 @@ static char *unescape(Cell *cell, char *room)
 {
     const char *end = cell->text + cell->length;
     char *to = room;
-    for (const char *at = cell->text; at < end; at++)
-        *to++ = (char)(*at == '\\' ? unescaped(*++at) : *at);
+    for (const char *at = cell->text; at < end; at++) {
+        bool escape = *at == '\\';
+        *to++ = (char)(escape ? unescaped(*++at) : *at);
+        at += escape && *at == '0' ? 2 : 0;
+    }
     cell->text = room;
     cell->length = (uint32_t)(to - room);
     return to;

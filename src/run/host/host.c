@@ -197,7 +197,10 @@ bool host_check_secrets(const Step *step, GError **error)
             continue;
         return !problem_fields(*error)->file &&
                problem_at(*error, asset->file,
-                          code_option_line(asset, asset->code->database ? "database" : "secrets"), 0);
+                          code_option_line(asset, asset->code->database || asset->code->publish.database
+                                                      ? "database"
+                                                      : "secrets"),
+                          0);
     }
     return true;
 }

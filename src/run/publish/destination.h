@@ -27,6 +27,9 @@ typedef struct {
     /* For the destination to fill. */
     json_t *receipt; /* an object, empty at first: what it needs to remember */
     WriteCounts counts;
+    bool changes_only; /* what `prepare` wrote builds on `previous` */
+    bool
+        needs_all; /* `deliver` found another copy than that, and sent nothing: all starts again without it */
 } Publication;
 
 typedef struct {

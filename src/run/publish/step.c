@@ -2,12 +2,14 @@
 
 #include "base/fault.h"
 #include "project/s3_url.h"
+#include "run/publish/database.h"
 #include "run/publish/local_file.h"
 #include "run/publish/object.h"
 
 static const Destination *destination_of(const PublishOptions *options)
 {
-    g_assert(options->file);
+    if (options->database)
+        return &DATABASE_DESTINATION;
     return is_s3_url(options->file) ? &OBJECT_DESTINATION : &LOCAL_FILE_DESTINATION;
 }
 
@@ -108,19 +110,23 @@ static bool record(const Publication *publication, json_t *inputs, GError **erro
     return true;
 }
 
+static bool send_copy(Step *step, const TableState *previous, GError **error)
+{
+    g_auto(Publication) publication = {
+        .step = step, .options = &step->asset->code->publish, .previous = previous, .receipt = json_object()};
+    const Destination *destination = destination_of(publication.options);
+    g_autoptr(json_t) inputs = prepare(&publication, destination, error);
+    if (!inputs || !cancel_check(step->project->cancel, error) || !destination->deliver(&publication, error))
+        return false;
+    return publication.needs_all ? send_copy(step, NULL, error) : record(&publication, inputs, error);
+}
+
 bool publish_step_run(Step *step, GError **error)
 {
     g_assert(step->target->durable);
     bool goes_on = state_is_published(step->state) && !(step->named && step->run->options.rebuild);
-    g_auto(Publication) publication = {.step = step,
-                                       .options = &step->asset->code->publish,
-                                       .previous = goes_on ? step->state : NULL,
-                                       .receipt = json_object()};
-    const Destination *destination = destination_of(publication.options);
-    g_autoptr(json_t) inputs =
-        require_no_table(step, error) ? prepare(&publication, destination, error) : NULL;
-    if (inputs && cancel_check(step->project->cancel, error) && destination->deliver(&publication, error))
-        return record(&publication, inputs, error);
+    if (require_no_table(step, error) && send_copy(step, goes_on ? step->state : NULL, error))
+        return true;
     if (!problem_fields(*error)->effect)
         problem_effect(*error,
                        state_is_published(step->state) ? "The copy is as it was." : "Nothing was published.");
