@@ -30,7 +30,10 @@ export const postgres = (memoryLimit?: string) =>
       const start = performance.now();
       database.run(`\\copy parcels TO '${project.root}/files/parcels.csv' CSV HEADER`);
       const copySeconds = (performance.now() - start) / 1000;
-      yield { croft, floorSeconds: copySeconds + (await project.duckdb(...keyedTable("parcels", "FROM 'files/parcels.csv'"))) };
+      yield {
+        croft,
+        floorSeconds: copySeconds + (await project.duckdb(...keyedTable("parcels", "FROM 'files/parcels.csv'"))),
+      };
     }
   };
 
@@ -45,7 +48,10 @@ export async function* publishChanges(project: Project, size: number): AsyncGene
   );
   await project.build("copy", { added: size });
   for (let trial = 1; ; trial++) {
-    project.sql("parcels", `SELECT * REPLACE (weight + if(id % ${step} = 0, ${trial}, 0) AS weight) FROM (${parcels(size)})`);
+    project.sql(
+      "parcels",
+      `SELECT * REPLACE (weight + if(id % ${step} = 0, ${trial}, 0) AS weight) FROM (${parcels(size)})`,
+    );
     await project.croft("run", "parcels", "--only");
     yield { croft: await project.build("copy", { updated: Math.ceil(size / step) }) };
   }

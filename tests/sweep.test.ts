@@ -8,8 +8,8 @@ import { resolve } from "node:path";
 import { CHECKOUT, chance, mockApi, Project, until, useHarness } from "./harness.ts";
 import { openElsewhere } from "./other_program.ts";
 import { confirmed } from "./paid_project.ts";
-import { sqliteIn } from "./servers.ts";
 import { at, fakeCrontab, fetching, refusal, ScheduledProject } from "./scheduled_project.ts";
+import { sqliteIn } from "./servers.ts";
 import { unzip } from "./workbooks.ts";
 
 useHarness();
@@ -330,7 +330,11 @@ test(
     // Newest first, so that a cursor which moved early would pass over the later pages.
     const events = [1];
     const api = mockApi(({ query }) =>
-      events.filter((id) => id > Number(query.since ?? 0)).slice(query.page, Number(query.page) + 1).map((id) => ({ id })));
+      events
+        .filter((id) => id > Number(query.since ?? 0))
+        .slice(query.page, Number(query.page) + 1)
+        .map((id) => ({ id })),
+    );
     const stage = new Project({ concurrency: 1 });
     stage.ingest(
       "events",
