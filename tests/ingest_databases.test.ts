@@ -220,6 +220,11 @@ test.each(DATABASES)(
       writes: ['sql: "WITH d AS (DELETE FROM orders RETURNING *) SELECT * FROM d"', "SOURCE_ERROR"],
       two: ['sql: "SELECT 1; DELETE FROM orders"', "SOURCE_ERROR"],
       no_cursor: ['table: "orders", key: "id", incremental: "idd"', "CURSOR_INVALID", "Did you mean `id`?"],
+      as_text: [
+        'sql: "SELECT trim(CAST(id AS char(9))) AS n FROM orders", key: "n", incremental: "n"',
+        "CURSOR_INVALID",
+        "Cast",
+      ],
       no_key: ['table: "orders", incremental: "id"', "INCREMENTAL_WITHOUT_KEY", "Add `key`"],
       pinned: ['sql: "SELECT id FROM orders", columns: { id: "TINYINT" }', "TYPE_PIN_VIOLATION"],
     };

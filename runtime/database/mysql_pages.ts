@@ -19,6 +19,8 @@ const INDEXED_PAGE_BYTES = 16 << 20;
 const SCANNED_PAGE_BYTES = 128 << 20;
 /** What Bun needs for a value, beside its bytes. */
 const VALUE_OVERHEAD_BYTES = 100;
+/** The server sorts by only the start of a longer text. */
+const LONGEST_KEY_BYTES = 255;
 const FIRST_PAGE_ROWS = 64;
 const PAGE_GROWTH = 16;
 const CHUNK_LENGTH = 256 << 10;
@@ -80,12 +82,17 @@ async function* byHash(paged: Paged, select: Select, count: number, passes: numb
 async function measure({ server, from }: Paged, { columns, where, order }: Select) {
   const size = columns.map(({ value }) => `COALESCE(LENGTH(${value}), 0)`).join(" + ");
   const distinct = order.length ? `COUNT(DISTINCT ${order.map(({ ref }) => ref)})` : "NULL";
-  const [[count, bytes, keys]] = await textRows(
+  const longest = order.length ? `MAX(${order.map(({ ref }) => `LENGTH(${ref})`).join(" + ")})` : "0";
+  const [[count, bytes, keys, keyBytes]] = await textRows(
     server,
-    `SELECT COUNT(*), SUM(${size}), ${distinct} FROM ${from} WHERE ${["true", ...where].join(" AND ")}`,
+    `SELECT COUNT(*), SUM(${size}), ${distinct}, ${longest} FROM ${from} WHERE ${["true", ...where].join(" AND ")}`,
   );
   const overhead = Number(count) * columns.length * VALUE_OVERHEAD_BYTES;
-  return { count: Number(count), bytes: Number(bytes) + overhead, unique: keys === count };
+  return {
+    count: Number(count),
+    bytes: Number(bytes) + overhead,
+    unique: keys === count && Number(keyBytes) <= LONGEST_KEY_BYTES,
+  };
 }
 
 export async function readInPages(paged: Paged, select: Select): Promise<Reading> {

@@ -60,6 +60,13 @@ static bool order_text(CursorOrder *order, GError **error)
         return fail_odd_value(order, rows, 1, "times", error);
     if (numbers && !rows_is_null(rows, 3) && !rows_int(rows, 4))
         return fail_odd_value(order, rows, 3, "numbers", error);
+    if (order->ingest->code->database && rows_is_null(rows, 3) && !rows_int(rows, 4)) {
+        fail(error, PROBLEM_CURSOR_INVALID,
+             "the cursor `%s` holds numbers as text, in which the source puts 10 before 9",
+             order->column->name);
+        problem_hint(*error, "Cast it to a number with `sql`.");
+        return cursor_blame_option(order->ingest, *error);
+    }
     g_autofree char *date = rows_text(rows, 5);
     if (date) {
         const char *name = order->column->name;
