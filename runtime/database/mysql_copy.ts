@@ -98,7 +98,7 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
   await run(`${SETTINGS}, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1`);
   const [[serverVersion, locked]] = await textRows(
     server,
-    `SELECT VERSION(), GET_LOCK(MD5(CONCAT_WS(' ', ${schema}, '${id}')), ${LOCK_WAIT_S})`,
+    `SELECT VERSION(), GET_LOCK(SHA2(CONCAT_WS(' ', ${schema}, '${id}'), 256), ${LOCK_WAIT_S})`,
   );
   if (locked !== "1") throw new Error("another publish holds the table");
   const flavour = FLAVOURS[serverVersion?.includes("MariaDB") ? "mariadb" : "mysql"];
