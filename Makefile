@@ -60,7 +60,6 @@ test-threads: deps
 	@CROFT="$(THREADS)" CROFT_CHECKED="$(THREADS)" CROFT_UNIT=operations scripts/test $(TESTS)
 
 sweep: checked
-	@scripts/fetch minio
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" CROFT_SWEEP=all scripts/test tests/sweep.test.ts
 
 fuzz: deps
