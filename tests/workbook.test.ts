@@ -53,6 +53,7 @@ test("cells keep their own types", async () => {
       [{ xml: '<c t="str"><f>A1</f><v>two\nlines</v></c>' }, "two\nlines"],
       [{ xml: '<c t="str"><f/><v/></c>' }, null],
     ],
+    sloppy: ["VARCHAR", [{ xml: '<c t="inlineStr"><v>a</v><is><t>a</t></is></c>' }, "a"], [cell("0x1F"), "0x1F"]],
     ratio: ["BIGINT", [{ xml: "<c><f>1+1</f><v>2</v></c>" }, 2], [cell("#DIV/0!", 't="e"'), null]],
   };
   const across = (row, side) => Object.values(columns).map((column) => column[row][side]);
@@ -86,7 +87,7 @@ test("cells keep their own types", async () => {
   for (const name of ["plain", "odd_writer", "zipped", "mapped"]) {
     expect([await project.types(name), await rows(name)], name).toEqual([types, [across(1, 1), across(2, 1)]]);
     expect(said(name), name).toMatchObject([
-      { code: "CELL_WITHOUT_VALUE", severity: "warning", details: { cell: "M3" } },
+      { code: "CELL_WITHOUT_VALUE", severity: "warning", details: { cell: "N3" } },
     ]);
   }
   expect(await rows("mac")).toEqual([["1904-01-01"], ["2026-03-01"], ["1900-01-05"]]);

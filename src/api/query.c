@@ -174,7 +174,8 @@ bool api_query(Operation *op, const QueryRequest *request, QueryResult *result, 
         return true;
     result->rows = NULL;
     result->replaced = file_exists(job.output);
-    if (!file_replace(job.made, job.output, error))
+    g_autofree char *thread = g_strdup_printf("%d", (int)gettid());
+    if (!file_replace(job.made, job.output, thread, error))
         return false;
     operation_set(op, "rows", json_array());
     operation_set(op, "output", json_text(job.output));

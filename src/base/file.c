@@ -7,7 +7,6 @@
 #include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/sendfile.h>
 
 enum {
@@ -107,19 +106,15 @@ bool file_move(const char *from, const char *to, GError **error)
            (rename(from, to) == 0 || fail_errno(error, "create", to)) && file_flush(folder, error);
 }
 
-bool file_replace(const char *made, const char *path, GError **error)
+bool file_replace(const char *made, const char *path, const char *owner, GError **error)
 {
     struct stat info;
     if (stat(path, &info) == 0 && chmod(made, info.st_mode & 0777) != 0)
         return fail_errno(error, "write", made);
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *name = g_path_get_basename(path);
 
-    /* A rename is whole only within one file system, so the file first goes beside its place. What a killed
-     * process left there is found by its name, and the lock parts two that are alive. */
-    g_autofree char *beside = g_strdup_printf("%s/.%s.croft-draft", folder, name);
-    g_auto(Fd) lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    (void)flock(lock, LOCK_EX);
+    /* A rename is whole only within one file system, so the file first goes beside its place. */
+    g_autofree char *beside = g_strdup_printf("%s/.%s.croft-draft", folder, owner);
     bool placed =
         (rename(made, beside) == 0 || file_copy(made, beside, error)) && file_move(beside, path, error);
     if (!placed)

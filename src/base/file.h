@@ -37,8 +37,9 @@ bool file_flush(const char *path, GError **error);
 /* Flushes a file or folder, renames it over `to`, and flushes the rename. */
 bool file_move(const char *from, const char *to, GError **error);
 
-/* file_move from any file system. A file that was there passes on its permissions. */
-bool file_replace(const char *made, const char *path, GError **error);
+/* file_move from any file system. A file that was there passes on its permissions. `owner` names the draft:
+ * no two writers may have it at once, and the next with that name replaces what a kill has left. */
+bool file_replace(const char *made, const char *path, const char *owner, GError **error);
 
 bool folder_make(const char *path, GError **error);
 

@@ -107,7 +107,7 @@ static char *workbook_xml(const char *sheet)
 /* Excel takes some 200 formats at most, so columns share them. */
 static char *styles_xml(const GPtrArray *forms)
 {
-    g_auto(GStrv) formats = NULL;
+    g_auto(GStrv) formats = strings_copy(NULL);
     g_autoptr(GString) styles = g_string_new(NULL);
     FOR_EACH (const SheetColumn, form, forms) {
         strings_add(&formats, form->format);

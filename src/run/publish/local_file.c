@@ -75,7 +75,10 @@ static bool deliver(Publication *publication, GError **error)
     g_autofree char *path = resolve_path(step->project, file);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *hash = hash_file(made, error);
-    if (!hash || !folder_make(folder, error) || !file_replace(made, path, error))
+    /* Other projects may publish to this folder, under the same asset's name. */
+    g_autofree char *asset_path = g_build_filename(step->project->root, step->asset->name, NULL);
+    g_autofree char *owner = hash_text(asset_path);
+    if (!hash || !folder_make(folder, error) || !file_replace(made, path, owner, error))
         return false;
     g_autofree char *identity = file_identity(path);
     json_object_update_new(publication->receipt,

@@ -120,6 +120,13 @@ static bool open_row(CellReading *reading, Strings attributes, GError **error)
                         reading->sheet->name);
 }
 
+/* Some writers give the text as a value too. */
+static void open_inline_text(CellReading *reading)
+{
+    reading->type = STORED_TEXT;
+    g_string_truncate(reading->value, 0);
+}
+
 static void add_merge(const CellReading *reading, const char *range)
 {
     MergedRange merge = {0};
@@ -145,10 +152,13 @@ static bool on_open(void *data, const char *element, Strings attributes, GError 
     case 'c':
         return open_cell(reading, attributes, error);
     case 'v':
-        return reading->in_value = reading->has_value = true;
+        reading->in_value = !reading->has_value;
+        return reading->has_value = true;
     case 'f':
         return reading->has_formula = true;
     default:
+        if (g_str_equal(element, "is"))
+            open_inline_text(reading);
         rich_text_follow(&reading->text, element, true);
         reading->has_value |= reading->text.in_run;
         return !g_str_equal(element, "row") || open_row(reading, attributes, error);
@@ -251,8 +261,8 @@ static bool close_cell(CellReading *reading, GError **error)
     reading->found = true;
     reading->last_row = reading->row;
     reading->last_column = reading->column;
-    bool is_time = reading->type == STORED_NUMBER && reading->style == SHOWN_AS_TIME &&
-                   cell.kind == CELL_STRING && cell.text[2] == ':';
+    bool is_time = reading->type == STORED_NUMBER && reading->style == SHOWN_AS_TIME && cell.length > 2 &&
+                   cell.text[2] == ':';
     cell.field = (uint16_t)reading->column;
     return reading->writer && sheet_writer_add(reading->writer, reading->row, &cell, is_time, error) &&
            package_check_expansion(reading->book->package, sheet_writer_bytes(reading->writer), error);

@@ -146,8 +146,8 @@ CellKind spell_number(GString *value, NumberStyle style, bool from_1904)
         return CELL_NUMBER;
     char *end = NULL;
     double number = g_ascii_strtod(value->str, &end);
-    if (end == value->str || end[strspn(end, " \t\r\n")] || !isfinite(number))
-        return CELL_NULL;
+    if (end == value->str || end[strspn(end, " \t\r\n")] || !isfinite(number) || strpbrk(value->str, "xX"))
+        return CELL_STRING;
     if (style != SHOWN_AS_NUMBER && spell_time(value, number, style, from_1904))
         return CELL_STRING;
     spell_shortest(value, number);

@@ -17,7 +17,7 @@ NumberStyle number_style_builtin(int64_t id);
 NumberStyle number_style_of(const char *code);
 
 /* Rewrites a stored number, in place, as the loader is to see it: with no more digits than tell its double
- * apart, or as an ISO 8601 date or time. CELL_NULL if it is no number. */
+ * apart, or as an ISO 8601 date or time. What is no number stays as text. */
 CellKind spell_number(GString *value, NumberStyle style, bool from_1904);
 
 /* Undoes the _xHHHH_ that stand for characters which XML cannot hold, from `start` on. */

@@ -122,9 +122,9 @@ static bool unpack(SourceFile *file, const char *archive, const char *wanted, co
 {
     XlsxPackage *package = package_open(archive, file->label, file->cancel, error);
     g_autoptr(Book) book = package ? book_read(package, error) : NULL;
-    const BookSheet *sheet = !book    ? NULL
-                             : wanted ? find_named(book, wanted, error)
-                                      : find_first(book, notes, error);
+    if (!book)
+        return false;
+    const BookSheet *sheet = wanted ? find_named(book, wanted, error) : find_first(book, notes, error);
     g_autoptr(SheetWriter) writer = *error ? NULL : sheet_writer_new(copy, file->label, error);
     SheetGaps gaps = {0};
     if (!writer || (sheet && !cells_read(book, sheet, writer, &gaps, error)))
