@@ -14,11 +14,11 @@ const CALLS_AT_ONCE = 32;
 const PRICE = `(parcel) => ({
   id: parcel.id, heavy: parcel.weight > 1000, price: parcel.weight * 1.5 + 4, bay: parcel.route + parcel.label[0] })`;
 
-function writePrices(project: Project): void {
+function writePrices(project: Project, options = ""): void {
   project.code(
     "transform",
     "prices",
-    `inputs: ["parcels"], incremental: true,
+    `inputs: ["parcels"], incremental: true, ${options}
      async *rows({ newRows }) {
        const price = ${PRICE};
        for await (const parcel of newRows("parcels")) yield price(parcel);
@@ -27,10 +27,10 @@ function writePrices(project: Project): void {
 }
 
 /** The first run of the per-row transform, over an input that is already built. */
-async function buildPrices(project: Project, count: number): Promise<Measurement> {
+async function buildPrices(project: Project, count: number, options = ""): Promise<Measurement> {
   project.forget();
   project.sql("parcels", parcels(count));
-  writePrices(project);
+  writePrices(project, options);
   await project.build("parcels", { added: count }, "parcels", "--only");
   return project.build("prices", { added: count });
 }
@@ -176,6 +176,16 @@ const growth: Case["trials"] = async function* (project, size) {
   }
 };
 
+const watched: Case["trials"] = async function* (project, size) {
+  for (;;) {
+    const plain = await buildPrices(project, size);
+    yield {
+      croft: await buildPrices(project, size, 'watch: ["weight", "route", "label"],'),
+      floorSeconds: plain.seconds,
+    };
+  }
+};
+
 const bounded: Case["trials"] = async function* (project, size) {
   project.configure({ memoryLimit: "512MB" });
   for (;;) yield { croft: await buildPrices(project, size) };
@@ -292,6 +302,7 @@ export const CASES: Case[] = [
   { name: "publish", size: 1_000_000, work: "100 changed rows of N, sent to PostgreSQL", trials: publishChanges },
   { name: "records", size: 500_000, work: "N nested records from code", trials: records },
   { name: "perrow", size: 1_000_000, work: "a per-row transform of N rows", trials: perRow },
+  { name: "watched", size: 1_000_000, work: "the same with `watch`", trials: watched },
   { name: "growth", size: 2_000_000, work: "that transform of N rows", trials: growth },
   { name: "bounded", size: 5_000_000, work: "that transform of N rows, `memoryLimit` 512MB", trials: bounded },
   {

@@ -98,16 +98,30 @@ export interface IngestContext extends Context {
   readonly resume: any;
 }
 
-export interface EachContext extends Context {
+interface InputContext extends Context {
   /** Every row of an input. */
   readonly rows: Reader;
   /** Reads the declared inputs. */
   readonly query: Query;
+  /** The requests that `call` makes are always sent, and never saved: for asking whether a job is done. */
+  fresh<T>(call: () => T): T;
 }
 
-export interface TransformContext extends EachContext {
+/** What ctx.later() gives, for each() to return. */
+export interface Later {
+  readonly after: Duration;
+}
+
+export interface EachContext extends InputContext {
+  /** Return this to leave the call's rows waiting. A run after that time calls each() with them again. */
+  later(after: Duration): Later;
+}
+
+export interface TransformContext extends InputContext {
   /** The input's rows that an incremental transform has not processed yet; otherwise all of them. */
   readonly newRows: Reader;
+  /** Says that every row taken from newRows() so far has given all of its output. */
+  checkpoint(): Promise<void>;
 }
 
 export interface AssetOptions {
@@ -213,6 +227,12 @@ export interface TransformOptions extends AssetOptions {
   confirmAbove?: number;
   /** Keeps responses this long, past the commit and for any row. */
   reuse?: Duration;
+  /** The input columns that matter. A row comes again only when one changes, and the code sees only these and the key. */
+  watch?: readonly string[];
+  /** Dollars for a million input tokens, for a million output tokens, and for a request. */
+  price?: { input?: number; output?: number; request?: number };
+  /** The most that it may spend in each run (the default), day or month. */
+  budget?: { requests?: number; tokens?: number; dollars?: number; per?: "run" | "day" | "month" };
 }
 
 export interface RowsTransform extends TransformOptions {
@@ -224,7 +244,8 @@ export interface RowsTransform extends TransformOptions {
   each?: never;
 }
 
-export type EachResult = Output | null;
+/** Among the results for a batch, an Error fails its row alone. */
+export type EachResult = Output | Later | null;
 
 export interface EachTransform<First extends string, Batch extends number | undefined> extends TransformOptions {
   /** The assets that it reads. each() is called for the new rows of the first. */
@@ -238,6 +259,10 @@ export interface EachTransform<First extends string, Batch extends number | unde
   maxFailures?: number;
   /** Deletes an input row's output when the row is deleted. */
   prune?: boolean;
+  /** Does a row again when its output is this old. */
+  refresh?: Duration;
+  /** A row whose output breaks a check of single rows fails alone, and the others commit. */
+  skipInvalid?: boolean;
   each(
     row: NoInfer<Batch extends number ? RowOf<First>[] : RowOf<First>>,
     context: EachContext,

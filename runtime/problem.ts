@@ -95,7 +95,7 @@ const NETWORK_CODES =
   /^(Connection(Refused|Closed)|FailedToOpenSocket|E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|(HOST|NET)UNREACH))$|CONNECTION_(CLOSED|TIMEOUT|REFUSED)$/;
 
 /** Whether the network or a busy server is to blame, by what fetch, an SDK or a database's client says. */
-function isTransient(thrown: unknown, depth = 0): boolean {
+export function isTransient(thrown: unknown, depth = 0): boolean {
   if (!(thrown instanceof Error) || adviceOnCertificate(thrown)) return false;
   const { status, code } = thrown as { status?: unknown; code?: unknown };
   if (typeof status === "number" && status >= 400) return status === 408 || status === 429 || status >= 500;

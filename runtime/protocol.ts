@@ -1,7 +1,8 @@
 // The worker's end of the line to croft: JSON objects, one to a line, read from descriptor 3 and written to 4.
 // Writes are synchronous, so a message is on its way even if the code then spins or exits.
 //
-// These types are the host's own: start, answer, stop, progress, usage, warning, grant, fault, done and failed.
+// These types are the host's own: start, answer, stop, progress, usage, call, warning, grant, duration, fault, done
+// and failed.
 import { writeSync } from "node:fs";
 import { Problem, type ProblemJson, placeIn } from "./problem.ts";
 

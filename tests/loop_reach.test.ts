@@ -1,6 +1,7 @@
 // The rule for positions behind a loop, against simulated loops that know which rows they still owe output for.
 import { expect, test } from "bun:test";
-import { Passes } from "../runtime/transform/loop_reach.ts";
+import { CountedPass } from "../runtime/transform/loop_reach.ts";
+import { Passes } from "../runtime/transform/passes.ts";
 import { chance } from "./harness.ts";
 
 /** Each shape takes the rows that are held, the newest last, and says how many of the oldest to yield for now. */
@@ -16,7 +17,7 @@ const SHAPES = {
 };
 
 function simulate({ release, outputs }, random, check) {
-  const passes = new Passes();
+  const passes = new Passes(CountedPass);
   const pass = passes.begin("input");
   const size = 1 + random.below(9);
   const held = [];
@@ -54,7 +55,7 @@ test.each(["plain", "reading ahead"])("with one output a row, no row comes again
 
 /** Each position that a loop comes to, when it gives `outputsAt(n)` outputs on taking its nth row. */
 function positions(rows, outputsAt) {
-  const passes = new Passes();
+  const passes = new Passes(CountedPass);
   const pass = passes.begin("input");
   const seen = new Set();
   for (let n = 1; n <= rows; n++) {
@@ -88,7 +89,7 @@ test("a loop that is left early gets its last row again, and one that runs out g
 });
 
 test("outputs do not count for one input while another's rows are held", () => {
-  const passes = new Passes();
+  const passes = new Passes(CountedPass);
   const [first, second] = [passes.begin("first"), passes.begin("second")];
   passes.ask(first);
   first.take();

@@ -10,6 +10,7 @@ import { openElsewhere } from "./other_program.ts";
 import { confirmed } from "./paid_project.ts";
 import { at, fakeCrontab, fetching, refusal, ScheduledProject } from "./scheduled_project.ts";
 import { sqliteIn } from "./servers.ts";
+import { jobProject, on } from "./spending_project.ts";
 import { unzip } from "./workbooks.ts";
 
 useHarness();
@@ -387,3 +388,29 @@ test("after any fault in `schedule on` or `off`, the crontab is whole and `off` 
   for (const action of ["on", "off"])
     for (const { mode, number } of faultsAt(await attempt(action), action)) await attempt(action, `${mode}:${number}`);
 });
+
+test(
+  "after any fault no job is started twice, beyond a request in flight, and a budget is not passed",
+  async () => {
+    const BUDGET = 12;
+    async function attempt(stage, fault) {
+      const { project, jobs } = jobProject(12, `budget: { requests: ${BUDGET}, per: "day" },`);
+      const finish = () => jobs.map((job) => Object.assign(job, { done: true }));
+      await project.run(["items", "--only"], 0, { binary });
+      if (stage === "collecting") await project.run([], 0, { binary, ...on("01T09") }).then(finish);
+      const { done, points } = await withFault(project, ["run"], fault, on("01T10").env);
+      const point = points[fault?.split(":")[1] - 1];
+      const where = `${fault} (${point}) while ${stage}, seed ${SEED}\n${done.stdout}${done.stderr}`;
+      for (const time of ["01T11", "01T12"]) await project.run([], 0, { binary, ...on(time) }).then(finish);
+      expect(await project.value("SELECT count(*) FROM t"), where).toBe(12);
+      // The answer to a job's start may be lost between its arrival and its saving.
+      expect(jobs.length, where).toBeLessThanOrEqual(/^(response\.save|spend\.add)$/.test(point) ? 3 : 2);
+      const { spend } = (await project.croft(["describe", "t"], 0, on("01T12"))).data;
+      expect(spend.today.requests, where).toBeWithin(project.api.requests.length, BUDGET + 1);
+      return points;
+    }
+    for (const stage of ["starting", "collecting"])
+      for (const { mode, number } of faultsAt(await attempt(stage), stage)) await attempt(stage, `${mode}:${number}`);
+  },
+  HOURS_MS,
+);

@@ -212,7 +212,7 @@ test("the cost guard asks before any request, with figures from the preview", as
   const preview = await project.croft(["preview", "tags"]);
   expect([preview.data.assets[0].partial, sentIds(api)]).toEqual([true, [0, 1, 2, 3, 4]]);
   const asked = await project.run([], 5);
-  expect(asked.envelope.confirmation.impact).toMatchObject({ rows: 20, estimatedRequests: 20, estimatedTokens: 80 });
+  expect(asked.envelope.confirmation.impact).toMatchObject({ rows: 20, estimatedRequests: 15, estimatedTokens: 60 });
   expect(api.requests).toEqual([]);
   expect((await project.croft(["confirm", asked.token])).step("tags")).toMatchObject({ requests: 15, replayed: 5 });
 

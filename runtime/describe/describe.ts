@@ -8,7 +8,7 @@ import { ask, send } from "../protocol.ts";
 import { redact, type SecretForms, setSecrets } from "../secrets.ts";
 import { type Bundle, bundle } from "./bundle.ts";
 import { definitionOf, fingerprint } from "./fingerprint.ts";
-import { findDatabase, findRequests, findUses, type Sighting, sight, type Use } from "./inspect.ts";
+import { findDatabase, findRequests, findUses, type Sighting, sight, type Use, usesCheckpoint } from "./inspect.ts";
 import { type Outline, optionsToJson, outline } from "./options.ts";
 import { hasLookedOutside, watchTopLevel } from "./watch.ts";
 
@@ -34,6 +34,7 @@ interface Description extends Partial<Pick<Outline, "kind" | "lines" | "stated">
   requests?: Sighting;
   unmetered?: Sighting[];
   uses?: Record<string, Use>;
+  checkpoints?: boolean;
   /** It holds for as long as `sources`, SHA-256 by path, are unchanged. */
   lasting?: boolean;
   sources?: Record<string, string>;
@@ -80,6 +81,7 @@ async function examine(file: string, code: Bundle): Promise<Description> {
     unpruned: options.prune ? fingerprint(code.tokens, options, "prune") : undefined,
     ...(await findRequests(code)),
     uses: findUses(code),
+    checkpoints: usesCheckpoint(code),
     sources: Object.fromEntries(code.sources.map((path) => [projectPath(path), hashOf(path)])),
     lasting: !holdsSecret && isLasting(code),
   };

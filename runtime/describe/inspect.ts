@@ -159,3 +159,7 @@ export function findUses({ tokens }: Bundle): Record<string, Use> {
   const keys = new Set(options.map((item) => propertyOf(tokens, item).at));
   return Object.fromEntries(["newRows", "rows", "query"].map((name) => [name, findUse(tokens, name, keys)]));
 }
+
+/** Whether the code takes `checkpoint` from its context, or calls something of that name. */
+export const usesCheckpoint = ({ tokens }: Bundle): boolean =>
+  mentionsOf(tokens, "checkpoint").some((at) => tokens[at + 1]?.text === "(" || tokens[at - 1]?.text !== ".");

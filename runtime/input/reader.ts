@@ -3,13 +3,15 @@
 import type { Row } from "../croft.d.ts";
 import { stop } from "../stop.ts";
 import { type Block, readBlock } from "./blocks.ts";
-import { type ExportedColumn, rowMaker } from "./values.ts";
+import { type ExportedColumn, type RowOrigin, rowMaker } from "./values.ts";
 
 export interface Exported {
   path: string;
   /** How many of the file's rows to read. */
   rows: number;
   columns: ExportedColumn[];
+  /** Under `watch`: all of the input's columns. */
+  allColumns?: string[];
   /** When the file is a slice and more follow: the number of the next one's first row. */
   next?: number;
 }
@@ -32,10 +34,9 @@ export class InputReader {
   #offset = 0;
   #unread = 0;
 
-  /** `source` names the rows in messages. */
-  constructor(exported: Exported, source: string, slice?: Slicer) {
+  constructor(exported: Exported, origin: RowOrigin, slice?: Slicer) {
     this.#slice = slice;
-    this.#make = rowMaker(exported.columns, source);
+    this.#make = rowMaker(exported.columns, { ...origin, allColumns: exported.allColumns });
     this.#enter(exported);
   }
 

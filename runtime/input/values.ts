@@ -127,22 +127,47 @@ class OwnCells extends Itself {
   }
 }
 
-/** Returns the function that makes a guarded row of its cells. `source` names the rows in messages. */
-export function rowMaker(columns: ExportedColumn[], source: string): (block: Block, row: number) => Row {
+/** Where rows come from. */
+export interface RowOrigin {
+  /** Names them in messages. */
+  name: string;
+  /** With those that `watch` keeps from the code. */
+  allColumns?: string[];
+  onRead?(column: string): void;
+}
+
+function unknownColumn(name: string, names: string[], { name: source, allColumns }: RowOrigin): Problem {
+  const details = { column: name, columns: names };
+  if (allColumns?.includes(name))
+    return new Problem(
+      "UNKNOWN_INPUT_COLUMN",
+      `the code reads \`${name}\` of ${source}, which \`watch\` does not list`,
+      {
+        hint: `Add ${JSON.stringify(name)} to \`watch\`, so that a row comes again when it changes.`,
+        details,
+      },
+    );
+  return new Problem("UNKNOWN_INPUT_COLUMN", `${source} has no column \`${name}\``, {
+    hint: name in Array.prototype ? ONE_ROW : undefined,
+    suggest: { word: name, candidates: names },
+    details,
+  });
+}
+
+/** Returns the function that makes a guarded row of its cells. */
+export function rowMaker(columns: ExportedColumn[], origin: RowOrigin): (block: Block, row: number) => Row {
   const build = builderOf(columns);
   const names = columns.map(({ name }) => name);
   const [stamp, file] = OWN_COLUMNS.map((name) => names.indexOf(name));
+  const { onRead } = origin;
   const guard: ProxyHandler<Row> = {
     get(row, name) {
       const value = row[name as string];
+      if (onRead && names.includes(name as string)) onRead(name as string);
       if (value !== undefined || typeof name === "symbol" || name in row || PROBES.includes(name)) return value;
-      if (OWN_COLUMNS.includes(name) && names.includes(name))
-        return decoderOf(columns[names.indexOf(name)].form)(OwnCells.of(row)[OWN_COLUMNS.indexOf(name)] as never);
-      throw new Problem("UNKNOWN_INPUT_COLUMN", `${source} has no column \`${name}\``, {
-        hint: name in Array.prototype ? ONE_ROW : undefined,
-        suggest: { word: name, candidates: names },
-        details: { column: name, columns: names },
-      });
+      const own = OWN_COLUMNS.indexOf(name);
+      if (own < 0 || !names.includes(name)) throw unknownColumn(name, names, origin);
+      return decoderOf(columns[names.indexOf(name)].form)(OwnCells.of(row)[own] as never);
     },
   };
   return (block, row) => {

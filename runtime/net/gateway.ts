@@ -5,7 +5,9 @@
 // - In a transform, a successful response is saved before its caller has the whole of it.
 import { progress, send } from "../protocol.ts";
 import { stopReason } from "../stop.ts";
+import { expectTokens, reportCall } from "./calls.ts";
 import { hasLastEvent } from "./events.ts";
+import { isFresh } from "./fresh.ts";
 import { PagingGuard } from "./paging.ts";
 import { type RequestOptions, sendGuarded } from "./redirects.ts";
 import type { Relay } from "./relay.ts";
@@ -41,6 +43,7 @@ let beforeRefusal: (() => Promise<void>) | undefined;
 
 export function openGateway(limits: Limits): void {
   throttle = new Throttle(limits);
+  expectTokens(limits.tokenCap);
 }
 
 /** The guard hears of every request from now on. */
@@ -60,7 +63,9 @@ export function holdRefusals(wait: () => Promise<void>): void {
 /** Settles when no request of a transform is under way. */
 export const requestsSettled = (): Promise<unknown> => Promise.allSettled(inFlight);
 
-export const vacancy = (): Promise<void> | undefined => throttle.vacancy();
+export const mayHoldBack = (): boolean => throttle.mayHoldBack;
+
+export const vacancy = (): Promise<void> | undefined => (throttle.mayHoldBack ? throttle.vacancy() : undefined);
 
 /** Sends a request when its turn has come. `init` is called at that moment, so a timeout may start in it. */
 export async function transmit(url: string, init: () => Settled, signal?: AbortSignal | null): Promise<Response> {
@@ -83,7 +88,7 @@ export function withIdempotencyKey(call: Call, key: string): Call {
   return { ...call, init: { ...call.init, headers } };
 }
 
-async function readBody(response: Response, relay?: Relay): Promise<Buffer> {
+async function readBody(response: Response, relay?: Relay): Promise<Pick<Reply, "body" | "tokens">> {
   const chunks: Uint8Array[] = [];
   let failure: { thrown: unknown } | undefined;
   relay?.open(headOf(response));
@@ -101,17 +106,20 @@ async function readBody(response: Response, relay?: Relay): Promise<Buffer> {
   const tokens = countTokens(body);
   if (tokens.tokensIn || tokens.tokensOut) send({ type: "usage", ...tokens });
   if (failure && !hasLastEvent(body)) throw failure.thrown;
-  return body;
+  return { body, tokens };
 }
 
-async function receive({ url, init, timeoutMs, relay }: Call): Promise<Reply> {
+async function receive({ url, init, timeoutMs, relay }: Call, leaves?: () => void): Promise<Reply> {
   // Bun gives up after five silent minutes, in which a model may still be thinking; an SDK would then pay again.
   const options = { timeout: false, ...init };
   // When a connection that it had kept open breaks, Bun sends any request but a POST again, past the cap.
   if (throttle.limits.capped && init.method !== "POST") options.keepalive = false;
-  const timed = () => (timeoutMs ? { ...options, signal: AbortSignal.timeout(timeoutMs) } : options);
+  const timed = () => {
+    leaves?.();
+    return timeoutMs ? { ...options, signal: AbortSignal.timeout(timeoutMs) } : options;
+  };
   const response = await transmit(url, timed, init.signal);
-  return { ...headOf(response), body: await readBody(response, response.ok ? relay : undefined) };
+  return { ...headOf(response), ...(await readBody(response, response.ok ? relay : undefined)) };
 }
 
 /** Two requests are the same when their method, URL, range and body are, whatever boundary a form was given. */
@@ -129,12 +137,17 @@ function digest({ url, canonicalUrl = url, init }: Call): string {
 export async function exchange(call: Call): Promise<Reply> {
   const { work, init, okStatus, relay } = call;
   if (!work) return receive(call);
-  const keyed = (key: string) => receive(withIdempotencyKey(call, key));
-  const coming = work.answer({ digest: digest(call), signal: init.signal, okStatus, relay, send: keyed });
+  let sentAt: number | undefined;
+  const keyed = (key: string) => receive(withIdempotencyKey(call, key), () => (sentAt = performance.now()));
+  const question = { digest: digest(call), signal: init.signal, okStatus, relay, send: keyed };
+  const coming = isFresh() ? work.poll(question) : work.answer(question);
   inFlight.add(coming);
   try {
-    return await coming;
+    const reply = await coming;
+    reportCall(work, init.method, call.url, reply, sentAt);
+    return reply;
   } catch (thrown) {
+    if (sentAt !== undefined) reportCall(work, init.method, call.url, undefined, sentAt);
     if (thrown === stopReason()) {
       work.refused = true;
       await beforeRefusal?.();

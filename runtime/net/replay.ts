@@ -10,6 +10,7 @@
 //   requests of several rows are under way, a row's further ones are saved for whichever row makes them next.
 // - A queue that calls of each() share starts one row's request in the context of another, whose call may have
 //   returned. Such an answer too is saved for any row, and a run that finds one lets all rows borrow.
+import { unobserved } from "../input/reads.ts";
 import { printJson } from "../json.ts";
 import type { Problem } from "../problem.ts";
 import { ask, progress, send } from "../protocol.ts";
@@ -17,7 +18,7 @@ import { stop } from "../stop.ts";
 import { hasLastEvent } from "./events.ts";
 import type { Relay } from "./relay.ts";
 import { isSuccess, isTransient, type Reply } from "./reply.ts";
-import { ResponseStore, type Saved, type Slot } from "./responses.ts";
+import { ownerOfCall, ResponseStore, type Saved, type Slot } from "./responses.ts";
 
 export interface ReplayOptions {
   folder: string;
@@ -29,8 +30,10 @@ export interface ReplayOptions {
   rebuilds: boolean;
   /** The code shows that it makes requests, so each row is identified before the code can change it. */
   expected: boolean;
-  /** With `batch`: the columns that identify an input row. */
-  batchKey?: string[];
+  /** The columns that identify a row, by input. */
+  keys: Record<string, string[]>;
+  /** With `batch`: the input whose rows are batched. */
+  batched?: string;
   /** This build of croft has fault points. */
   faults: boolean;
 }
@@ -62,6 +65,8 @@ export interface Subject {
   rows: readonly object[];
   /** In a loop: how many rows it has taken since one had a request. The requests may be for any of them. */
   gathered?: number;
+  /** The id of the call, if these rows have waited. */
+  call?: string;
 }
 
 /** The owner of a response whose row cannot be told. */
@@ -117,24 +122,40 @@ export class Replay {
   ) {
     this.store = new ResponseStore(options.folder, preview, options.reuseMs, options.rebuilds);
     this.lastLeftoverId = this.store.newestOwned();
-    this.lastBatchId = options.batchKey && !options.fresh ? this.store.newestBatch() : 0;
+    this.lastBatchId = options.batched && !options.fresh ? this.store.newestBatch() : 0;
     this.outside = new Work(this, { input: "", ordinal: -1, rows: [] }, [""]);
     this.anyRow = new Work(this, { input: "", ordinal: -1, rows: [] }, [ANY_ROW]);
     this.mixesRows = this.open.has(this.anyRow);
   }
 
+  keyOf(input: string, row: object): [column: string, value: unknown][] {
+    const isKey = (name: string) => this.options.keys[input]?.some((key) => key.toLowerCase() === name.toLowerCase());
+    return [...Object.keys(row), "_file"].filter(isKey).map((name) => [name, (row as Record<string, unknown>)[name]]);
+  }
+
   /** A batch knows its rows by their keys, since a change to a row need not change the request. */
   memberOf(row: object): string {
-    const isKey = (name: string) => this.options.batchKey?.some((key) => key.toLowerCase() === name.toLowerCase());
-    const key = Object.entries(row).filter(([name]) => isKey(name));
+    const key = this.keyOf(this.options.batched ?? "", row).filter(([name]) => name in row);
     return Bun.hash(printJson(key)).toString(36);
   }
 }
 
-const identify = (row: object): string => Bun.SHA256.hash(printJson(row), "base64");
+const identify = (row: object): string => unobserved(() => Bun.SHA256.hash(printJson(row), "base64"));
 
 export class Work {
   refused = false;
+
+  /** The method of a request that has succeeded: POST, if any was. */
+  answered: string | undefined;
+
+  /** Its last request under ctx.fresh() failed. */
+  pollFailed = false;
+
+  /** Its rows have waited, so nothing takes its responses from them. */
+  readonly waited: boolean;
+
+  /** The key of each of its rows. */
+  readonly keys: object[];
 
   /** Its call of each() has returned, so an answer that comes now is for another row. */
   returned = false;
@@ -173,8 +194,8 @@ export class Work {
 
   constructor(
     private readonly replay: Replay,
-    { input, ordinal, rows, gathered = 0 }: Subject,
-    identities = (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map(identify),
+    { input, ordinal, rows, gathered = 0, call }: Subject,
+    identities = call ? [ownerOfCall(call)] : (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map(identify),
   ) {
     this.input = input;
     this.ordinal = ordinal;
@@ -182,7 +203,9 @@ export class Work {
     this.borrows = gathered > 0 || rows.length > 1;
     this.begunAt = replay.rowsTaken;
     this.owner = identities[0];
-    if (replay.options.batchKey) this.members = rows.length ? rows.map((row) => replay.memberOf(row)) : undefined;
+    this.waited = call !== undefined;
+    this.keys = rows.map((row) => Object.fromEntries(replay.keyOf(input, row)));
+    if (replay.options.batched && rows.length && !call) this.members = rows.map((row) => replay.memberOf(row));
     if (replay.lastLeftoverId) for (const identity of identities) this.inherit(identity);
   }
 
@@ -236,6 +259,15 @@ export class Work {
     }
   }
 
+  /** The server's reply to a request under ctx.fresh(). */
+  async poll(question: Question): Promise<Reply> {
+    this.replay.open.add(this);
+    this.pollFailed = true;
+    const reply = await question.send(crypto.randomUUID());
+    this.pollFailed = !isSuccess(reply);
+    return reply;
+  }
+
   /** Ends the work, and returns the ids of the responses that it had. */
   close(): number[] {
     const unclaimed = [...this.unclaimed].map((leftover) => this.withdraw(leftover));
@@ -270,7 +302,7 @@ export class Work {
     while (coming.has(name)) await coming.get(name);
     question.signal?.throwIfAborted();
 
-    const saved = options.fresh ? undefined : (this.claim(slot) ?? this.reuse(slot));
+    const saved = options.fresh && !this.waited ? undefined : (this.claim(slot) ?? this.reuse(slot));
     if (saved) {
       send({ type: "usage", replayed: 1 });
       progress();

@@ -3,6 +3,7 @@ import { LIMIT_RESPONSE_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import { progress } from "../protocol.ts";
 import { failsInside } from "./events.ts";
+import type { Tokens } from "./tokens.ts";
 import { askedWaitMs } from "./waits.ts";
 
 export interface Head {
@@ -14,6 +15,8 @@ export interface Head {
 
 export interface Reply extends Head {
   body: Buffer;
+  /** Those that the body reports, if they have been counted. */
+  tokens?: Tokens;
 }
 
 export const headOf = ({ status, statusText, url, headers }: Head): Head => ({ status, statusText, url, headers });

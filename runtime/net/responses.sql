@@ -4,8 +4,10 @@
 --   id          when it was saved, in microseconds since 1970; odd in a preview, which may save beside a run
 --   request     SHA-256 of the request's method, URL, range and body. Nothing else of a request is stored
 --   nth         how many identical requests of the same row were answered before it
---   owner       a hash of the row that asked, "" outside any, "*" if it is unknown; NULL once that row has committed
---   previewed   1 while only a preview has had that row, 2 while only a rebuild that has not committed has; else 0
+--   owner       a hash of the row that asked, "" outside any, "*" if it is unknown, or "wait:" and the id of a call
+--               that waits; NULL once that row has committed
+--   previewed   why the end of a run does not let it go: 1, only a preview has had that row; 2, the row is still to
+--               come, in a rebuild or after an outage; 3, the row waits, for however long. Otherwise 0
 --   keep_until  the end of its `reuse`, in microseconds; 0 without
 --   checksum    SHA-256 of the record with its secrets in place
 --   cuts        where secrets were cut out of the record, as JSON
@@ -35,19 +37,22 @@ COMMIT;
 -- never committed is given up.
 
 -- name: expire
-DELETE FROM responses WHERE id < :saved_since AND keep_until < :now AND id < :reuse_since;
-UPDATE responses SET owner = NULL WHERE id < :saved_since AND owner >= '';
+DELETE FROM responses WHERE id < :saved_since AND keep_until < :now AND id < :reuse_since AND previewed <> 3;
+UPDATE responses SET owner = NULL WHERE id < :saved_since AND owner >= '' AND previewed <> 3;
 
 -- name: release after a run
 UPDATE responses SET owner = NULL WHERE owner >= '' AND previewed = 0;
 DELETE FROM responses WHERE owner IS NULL AND keep_until < :now AND id < :reuse_since;
 
 -- name: release after a rebuild
-UPDATE responses SET owner = NULL WHERE owner >= '' AND previewed <> 1;
+UPDATE responses SET owner = NULL WHERE owner >= '' AND previewed IN (0, 2);
 DELETE FROM responses WHERE owner IS NULL AND keep_until < :now AND id < :reuse_since;
 
 -- name: any
 SELECT EXISTS (SELECT 1 FROM responses);
+
+-- name: count uncommitted
+SELECT count(*) FROM responses WHERE owner >= '' AND id >= :saved_since AND previewed <> 3;
 
 -- name: count
 SELECT count(*) FROM responses INDEXED BY by_owner WHERE id >= :saved_since;

@@ -32,6 +32,14 @@ const SCHEMA = statements.split(/^-- name: .*$/m)[1];
 const DISCARDED = "the saved responses were damaged, and have been discarded";
 const AMONG_IDS = "id IN (SELECT value FROM json_each(?))";
 
+/** Values of `previewed`. */
+const PREVIEWED = 1;
+const TO_COME = 2;
+const WAITING = 3;
+
+/** The owner of the responses of a call that waits. */
+export const ownerOfCall = (id: string): string => `wait:${id}`;
+
 const nowUs = () => Date.now() * 1000;
 const checksumOf = (record: Buffer) => Bun.SHA256.hash(record, "hex");
 
@@ -55,7 +63,7 @@ function upgrade(db: Database): void {
   })();
 }
 
-function pack({ body, headers, ...head }: Reply): Buffer {
+function pack({ body, headers, tokens: _, ...head }: Reply): Buffer {
   const kept = [...headers].filter(([name]) => name !== "set-cookie");
   return Buffer.concat([Buffer.from(`${JSON.stringify({ ...head, headers: kept })}\n`), body]);
 }
@@ -88,7 +96,7 @@ export class ResponseStore {
   }
 
   private get previewed(): number {
-    return this.preview ? 1 : this.rebuilds ? 2 : 0;
+    return this.preview ? PREVIEWED : this.rebuilds ? TO_COME : 0;
   }
 
   /** The newest id that any row still owns; 0 when there is none. Creates nothing. */
@@ -122,8 +130,8 @@ export class ResponseStore {
   ownedBy(owner: string, upToId: number): Saved[] {
     const sql = "SELECT id, request, nth FROM responses WHERE owner = ? AND id <= ? ORDER BY id";
     const saved = this.all<Saved>(sql, owner, upToId);
-    if (saved.length && !this.preview)
-      this.later("UPDATE responses SET previewed = ?1 WHERE owner = ?2 AND previewed <> ?1", this.previewed, owner);
+    const takeOver = `UPDATE responses SET previewed = ?1 WHERE owner = ?2 AND previewed NOT IN (?1, ${WAITING})`;
+    if (saved.length && !this.preview) this.later(takeOver, this.previewed, owner);
     return saved;
   }
 
@@ -151,7 +159,8 @@ export class ResponseStore {
     if (this.lastId % 2 !== Number(this.preview)) this.lastId++;
     const id = this.lastId;
     const keepUntil = this.reuseMs ? id + this.reuseMs * 1000 : 0;
-    const values = [id, request, nth, owner, this.previewed, keepUntil, checksumOf(record), JSON.stringify(cuts), rest];
+    const previewed = owner.startsWith(ownerOfCall("")) ? WAITING : this.previewed;
+    const values = [id, request, nth, owner, previewed, keepUntil, checksumOf(record), JSON.stringify(cuts), rest];
     this.later("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
     if (members) {
       const sql = "INSERT INTO batch_rows SELECT ?, key, ?, value FROM json_each(?)";
@@ -170,13 +179,39 @@ export class ResponseStore {
     if (!ids.length) return;
     const list = JSON.stringify(ids);
     if (!this.reuseMs) this.later(`DELETE FROM responses WHERE ${AMONG_IDS} AND keep_until < ?`, list, nowUs());
-    this.later(`UPDATE responses SET owner = NULL WHERE ${AMONG_IDS}`, list);
+    this.later(`UPDATE responses SET owner = NULL, previewed = 0 WHERE ${AMONG_IDS}`, list);
+  }
+
+  /** Keeps them past the end of the run, for rows that wait or that are to be tried again. Takes effect at once. */
+  keep(ids: number[], why: "waiting" | "to come"): void {
+    if (!ids.length || this.preview) return;
+    const previewed = why === "waiting" ? WAITING : TO_COME;
+    this.later(`UPDATE responses SET previewed = ? WHERE ${AMONG_IDS}`, previewed, JSON.stringify(ids));
+    this.commit();
+  }
+
+  /**
+   * Gives each call that waits its responses, which its rows could otherwise claim when they come by themselves. Those
+   * of a call that waits no more go. One whose wait never committed stays with its rows.
+   */
+  assignToCalls(calls: { id: string; answers: number[] }[]): void {
+    if (this.preview || this.rebuilds || !existsSync(this.path)) return;
+    if (!this.all(`SELECT 1 FROM responses WHERE owner >= '' AND previewed = ${WAITING} LIMIT 1`).length) return;
+    for (const { id, answers } of calls) {
+      this.later(`UPDATE responses SET owner = ? WHERE ${AMONG_IDS}`, ownerOfCall(id), JSON.stringify(answers));
+      this.later(`DELETE FROM batch_rows WHERE ${AMONG_IDS}`, JSON.stringify(answers));
+    }
+    const owners = JSON.stringify(calls.map(({ id }) => ownerOfCall(id)));
+    const others = `previewed = ${WAITING} AND owner NOT IN (SELECT value FROM json_each(?))`;
+    this.later(`DELETE FROM responses WHERE ${others} AND owner GLOB ?`, owners, ownerOfCall("*"));
+    this.later(`UPDATE responses SET previewed = ${TO_COME} WHERE ${others}`, owners);
+    this.commit();
   }
 
   /** Takes effect at once, so that no other row reuses them. */
   drop(ids: number[], { evenIfCommitted = true } = {}): void {
     if (!ids.length) return;
-    const sql = `DELETE FROM responses WHERE ${AMONG_IDS} AND (? OR owner IS NOT NULL)`;
+    const sql = `DELETE FROM responses WHERE ${AMONG_IDS} AND (? OR owner IS NOT NULL) AND previewed <> ${WAITING}`;
     this.later(sql, JSON.stringify(ids), evenIfCommitted);
     this.commit();
   }

@@ -3,6 +3,7 @@
 import { Problem } from "../problem.ts";
 import { ask, excuse } from "../protocol.ts";
 import { sleep, stop, stopReason } from "../stop.ts";
+import type { TokenCap } from "./calls.ts";
 import { adviceOnLongWait, askedWaitMs, LONGEST_WAIT_MS } from "./waits.ts";
 
 export interface Limits {
@@ -10,6 +11,7 @@ export interface Limits {
   rate?: { count: number; periodMs: number };
   /** Croft must grant each request. */
   capped: boolean;
+  tokenCap?: TokenCap;
 }
 
 const DEFAULT_PAUSE_MS = 500;
@@ -34,12 +36,13 @@ export class Throttle {
     return admitted;
   }
 
-  /** Settles when a request would leave at once. Undefined while nothing could hold one back. */
-  vacancy(): Promise<void> | undefined {
-    return this.limits.rate || this.pausedUntil > 0 ? this.awaitVacancy() : undefined;
+  /** Whether anything could hold a request back. */
+  get mayHoldBack(): boolean {
+    return this.limits.rate !== undefined || this.pausedUntil > 0;
   }
 
-  private async awaitVacancy(): Promise<void> {
+  /** Settles when a request would leave at once. */
+  async vacancy(): Promise<void> {
     do {
       await this.wait();
       await new Promise(setImmediate); // for requests that are being made to join the queue

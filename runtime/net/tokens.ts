@@ -1,4 +1,5 @@
-// The tokens that a response reports, in OpenAI's, Anthropic's or Gemini's shape, whole or as a stream of events.
+// The tokens that a response reports, in OpenAI's, Anthropic's or Gemini's shape, whole, as a stream of events, or
+// as the results of a batch job.
 import { eventsMatching, objectsIn } from "./events.ts";
 
 export interface Tokens {
@@ -12,10 +13,13 @@ interface Usage {
 }
 
 interface Reporter {
+  object?: unknown;
   usage?: Usage;
   usageMetadata?: Usage;
   message?: Reporter;
   response?: Reporter;
+  body?: Reporter;
+  result?: Reporter;
 }
 
 const USAGE = /"usage(Metadata)?"/;
@@ -23,8 +27,11 @@ const USAGE = /"usage(Metadata)?"/;
 /** Anthropic bills these iterations, and leaves them out of its totals. */
 const BILLED_APART = ["compaction", "advisor_message"];
 
-const usageOf = (event: Reporter) =>
-  event.usage ?? event.usageMetadata ?? event.message?.usage ?? event.response?.usage;
+/** A batch job's own total comes with every poll, and again in its results. */
+const usageOf = (event?: Reporter): Usage | undefined =>
+  event && event.object !== "batch"
+    ? (event.usage ?? event.usageMetadata ?? usageOf(event.message ?? event.response ?? event.result ?? event.body))
+    : undefined;
 
 /** A stream's counts are running totals, and an event may leave some out. */
 function tokensOf(usages: (Usage | undefined)[]): Tokens {
@@ -40,11 +47,8 @@ function tokensOf(usages: (Usage | undefined)[]): Tokens {
   };
 }
 
-export function countTokens(body: Buffer): Tokens {
-  const text = body.includes('"usage') ? body.toString() : "";
-  // Gemini streams an array unless it is asked for events. Any other array is data.
-  const whole = /^\s*\{/.test(text) || (/^\s*\[/.test(text) && text.includes('"usageMetadata"'));
-  const usages = (whole ? objectsIn(text) : eventsMatching(text, USAGE)).map(usageOf);
+function tokensOfAnswer(events: Reporter[]): Tokens {
+  const usages = events.map(usageOf);
   const iterations = (usages.map((usage) => usage?.iterations).findLast(Array.isArray) ?? []) as (Usage | undefined)[];
 
   const total = (side: keyof Tokens) => {
@@ -53,4 +57,16 @@ export function countTokens(body: Buffer): Tokens {
     return Math.max(tokensOf(usages)[side] + sum(apart), sum(iterations));
   };
   return { tokensIn: total("tokensIn"), tokensOut: total("tokensOut") };
+}
+
+export function countTokens(body: Buffer): Tokens {
+  const text = body.includes('"usage') ? body.toString() : "";
+  if (/^\{.*"custom_id"/.test(text)) {
+    const answers = text.split("\n").map((line) => tokensOfAnswer(objectsIn(line)));
+    const total = (side: keyof Tokens) => answers.reduce((sum, answer) => sum + answer[side], 0);
+    return { tokensIn: total("tokensIn"), tokensOut: total("tokensOut") };
+  }
+  // Gemini streams an array unless it is asked for events. Any other array is data.
+  const whole = /^\s*\{/.test(text) || (/^\s*\[/.test(text) && text.includes('"usageMetadata"'));
+  return tokensOfAnswer(whole ? objectsIn(text) : eventsMatching(text, USAGE));
 }

@@ -2,9 +2,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isUnanswered, Problem } from "../problem.ts";
 import { stopReason } from "../stop.ts";
-import { Replay, type ReplayOptions, Work } from "./replay.ts";
+import { checkAnyCounted, checkCounted } from "./calls.ts";
+import { Replay, type ReplayOptions, type Subject, Work } from "./replay.ts";
 import type { Reply } from "./reply.ts";
-import type { BatchPlace } from "./responses.ts";
+import type { BatchPlace, ResponseStore } from "./responses.ts";
 
 /** `late`: one of the row's answers arrived after the loop had taken another row. */
 export type RowTest = (input: string, ordinal: number, late: boolean) => boolean;
@@ -50,6 +51,7 @@ export function currentWork(): Work | undefined {
 /** In a loop: requests from now on belong to this row. `ordinal` tells it from the input's other rows. */
 export function takeRow(input: string, ordinal: number, row: object): void {
   if (!replay) return;
+  if (loop.work) checkCounted(loop.work);
   replay.rowsTaken++;
   replay.readsAhead ||= replay.underWay > 0;
   loop.gathered = loop.work?.hasAsked ? 1 : loop.gathered + 1;
@@ -71,6 +73,12 @@ export function loopWentOn(): void {
 /** Whether a request has failed for good since the loop last went on. */
 export const loopGaveUp = (): boolean => replay?.lastFailed?.hasFailure ?? false;
 
+/** The code has ended well, and its last rows are to commit. */
+export function finishRows(): void {
+  for (const work of [loop.work, replay?.outside]) if (work) checkCounted(work);
+  checkAnyCounted();
+}
+
 async function runAs(work: Work, call: () => unknown): Promise<unknown> {
   const result = await calls.run(work, call);
   work.returned = true;
@@ -78,12 +86,14 @@ async function runAs(work: Work, call: () => unknown): Promise<unknown> {
 }
 
 /** For each(): the requests of `call` belong to this row or batch, whose first row has `ordinal`. */
-export function withRows(input: string, ordinal: number, rows: readonly object[], call: () => unknown): unknown {
-  if (replay?.options.expected) return runAs(new Work(replay, { input, ordinal, rows }), call);
+export function withRows(subject: Subject, call: () => unknown): unknown {
+  if (replay && (replay.options.expected || subject.call)) return runAs(new Work(replay, subject), call);
   // Code that shows no request pays for no context. Should it make one, the row begun last answers for it.
-  takeRow(input, ordinal, rows[0] ?? {});
+  takeRow(subject.input, subject.ordinal, subject.rows[0] ?? {});
   return call();
 }
+
+export const assignToCalls: ResponseStore["assignToCalls"] = (waiting) => replay?.store.assignToCalls(waiting);
 
 /** The saved batch, of at most `size` rows, that this row should join again. */
 export const savedBatchOf = (row: object, size: number): BatchPlace | undefined =>
@@ -91,6 +101,20 @@ export const savedBatchOf = (row: object, size: number): BatchPlace | undefined 
 
 const rowWorks = (test: RowTest): Work[] =>
   [...(replay?.open ?? [])].filter((work) => work.ordinal >= 0 && test(work.input, work.ordinal, work.late));
+
+/** That of the call of each() whose first row has this number, if it has made a request or holds a response. */
+export const workOfCall = (first: number): Work | undefined =>
+  replay?.open.values().find((work) => work.ordinal === first);
+
+/** Keeps the responses of a call that gave no result past the commit of its rows, and returns their ids. */
+export function keepResponses(first: number, why: "waiting" | "to come"): number[] {
+  const ids = workOfCall(first)?.close() ?? [];
+  replay?.store.keep(ids, why);
+  return ids;
+}
+
+/** For a call whose rows come again in other batches. */
+export const dropWork = (first: number): void => void keepResponses(first, "to come");
 
 /** Whether croft refused a request of this row, so that its output is not to be saved. */
 export function wasRefused(input: string, ordinal: number): boolean {
@@ -106,7 +130,7 @@ export function causedBy<E extends Error>(reply: Reply, error: E): E {
 }
 
 /** If the error is ctx.http's or an SDK's word for a failed request: its status, or 0 when no whole answer came. */
-function failedStatus(thrown: unknown): number | undefined {
+export function failedStatus(thrown: unknown): number | undefined {
   if (!(thrown instanceof Error)) return undefined;
   const { status } = thrown as { status?: unknown };
   if (typeof status === "number" && status >= 400) return status;
@@ -148,15 +172,17 @@ function responsesAtFault(replay: Replay, suspects: Work[], thrown: unknown): nu
  * The user's code threw on one of these rows, perhaps at what it was told: its responses are not replayed. Nor
  * are those from before the first row, such as a login that has run out; until a row has had an answer, only the
  * last of those goes. An answer that has led to a committed row stays, unless it is such a login.
+ * Returns whether no answer was to blame.
  */
-export function rowsThrew(test: RowTest, thrown?: unknown): void {
-  if (!replay) return;
+export function rowsThrew(test: RowTest, thrown?: unknown): boolean {
+  if (!replay) return false;
   const suspects = rowWorks(test);
-  if (isOutage(replay, suspects, thrown)) return;
+  if (suspects.some((work) => work.waited || work.pollFailed) || isOutage(replay, suspects, thrown)) return true;
   const rowless = replay.lastAnswered === replay.outside;
   const early = replay.outside.disown((_, isLast) => isLast || !rowless);
   replay.store.drop(early, { evenIfCommitted: failedStatus(thrown) === 401 && !replay.preview });
   replay.store.drop(responsesAtFault(replay, suspects, thrown), { evenIfCommitted: false });
+  return false;
 }
 
 /** An error that nothing awaits most likely came of the last answer. Returns rowsThrew for that answer's row. */

@@ -3,6 +3,7 @@
 import type { Row } from "../croft.d.ts";
 import type { InputReader } from "../input/reader.ts";
 import { savedBatchOf } from "../net/work.ts";
+import type { WaitingCall } from "./job.ts";
 
 /** Rows that may wait for the rest of their batches. */
 const MOST_WAITING = 20_000;
@@ -11,12 +12,13 @@ export interface Batch {
   /** Each row's number among the new rows. */
   ordinals: number[];
   rows: Row[];
+  /** If they have waited. */
+  call?: WaitingCall;
 }
 
 type Member = [ordinal: number, row: Row];
 
 export class Batches {
-  #taken = 0;
   /** Rows of no saved batch, or of one that did not come together. */
   #loose: Member[] = [];
   /** By saved batch, oldest first: the rows that have come, each in its place. */
@@ -26,6 +28,8 @@ export class Batches {
   constructor(
     private readonly reader: InputReader,
     private readonly size: number,
+    /** The number of the reader's next row. */
+    private taken: number,
   ) {}
 
   /** Undefined at the end. */
@@ -34,7 +38,7 @@ export class Batches {
     while (this.#loose.length < size) {
       if (this.#waiting > Math.max(MOST_WAITING, size)) this.#dissolve(1);
       else if (reader.ready || (await reader.fill())) {
-        const whole = this.#place([this.#taken++, reader.take()]);
+        const whole = this.#place([this.taken++, reader.take()]);
         if (whole) return batchOf(whole);
       } else if (this.#waiting > 0) this.#dissolve(this.#forming.size);
       else break;

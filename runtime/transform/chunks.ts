@@ -1,5 +1,6 @@
 // Cuts a transform's output into chunks, which src/run/transform/chunk.h describes and croft commits.
 
+import { columnsRead } from "../input/reads.ts";
 import { rowsCommitted } from "../net/work.ts";
 import type { ProblemJson } from "../problem.ts";
 import { ask, send } from "../protocol.ts";
@@ -20,7 +21,16 @@ export interface Reach {
   done: number;
 }
 
-export type Failure = Pick<ProblemJson, "code" | "message">;
+/** `transient`: its cause may pass. */
+export type Failure = Pick<ProblemJson, "code" | "message"> & { transient?: true };
+
+/** A call that ended in later(). */
+export interface Wait {
+  id: string;
+  rows: number[];
+  afterMs: number;
+  answers: number[];
+}
 
 /** What a chunk says of the input rows. */
 export interface Report {
@@ -34,6 +44,8 @@ export interface Report {
   /** For each(): the rows that threw since the last chunk, and what each threw. */
   failed?: number[];
   failures?: Failure[];
+  /** For each(): the calls that have begun to wait, or go on waiting, since the last chunk. */
+  waits?: Wait[];
 }
 
 export interface Reporter {
@@ -80,10 +92,10 @@ export class Chunks implements Disposable {
     if (this.full || performance.now() >= this.#dueAt) this.cut();
   }
 
-  /** Sends what is finished, if there is any. */
-  cut(): void {
+  /** Sends what is finished, if there is any. Only rows that wait are a reason to start a table with no output. */
+  cut(waits = false): void {
     const hasNews = this.spool.rows > this.#rowsAtCut || this.reporter.settled !== this.#settledAtCut;
-    if (hasNews && !(this.job.startsTable && this.spool.rows === 0)) this.#send(false);
+    if (hasNews && !(this.job.startsTable && this.spool.rows === 0 && !waits)) this.#send(false);
   }
 
   /** The code has ended well. */
@@ -94,7 +106,15 @@ export class Chunks implements Disposable {
 
   #send(last: boolean): void {
     const report = this.reporter.report();
-    const chunk = { type: "chunk", end: this.spool.flush(), rows: this.spool.rows - this.#rowsAtCut, last, ...report };
+    const rows = this.spool.rows - this.#rowsAtCut;
+    const chunk = {
+      type: "chunk",
+      end: this.spool.flush(),
+      rows,
+      last,
+      read: this.job.feeds.map(columnsRead),
+      ...report,
+    };
     this.#rowsAtCut = this.spool.rows;
     this.#settledAtCut = this.reporter.settled;
     this.#dueAt = performance.now() + CHUNK_MS;

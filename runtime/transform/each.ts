@@ -6,20 +6,20 @@
 //
 // Calls may share a promise or a queue, so a refusal can reach any of them, and be caught. At the cap, refusals
 // are therefore held back while other calls finish, and no call that ends after they are let go is saved.
-import { isGeneratorObject } from "node:util/types";
 import type { Context, EachContext, Reader, Row } from "../croft.d.ts";
 import { query } from "../input/query.ts";
 import type { InputReader } from "../input/reader.ts";
-import { holdRefusals, requestsSettled, vacancy } from "../net/gateway.ts";
-import { rowsThrew, wasRefused, withRows } from "../net/work.ts";
-import { Problem, toProblem } from "../problem.ts";
+import { fresh } from "../net/fresh.ts";
+import { holdRefusals, mayHoldBack, requestsSettled, vacancy } from "../net/gateway.ts";
+import { assignToCalls, dropWork, finishRows, wasRefused, withRows } from "../net/work.ts";
 import { progress } from "../protocol.ts";
-import { encodeRow } from "../rows.ts";
 import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
 import { type Batch, Batches } from "./batches.ts";
-import { Chunks, type Failure, type Report, type Reporter } from "./chunks.ts";
-import { Inputs, isMistake, reportFailedRow, type TransformJob } from "./job.ts";
+import { Chunks, type Report, type Reporter } from "./chunks.ts";
+import { Inputs, reportFailedRow, type TransformJob } from "./job.ts";
+import { dueCalls, later, Postponed } from "./later.ts";
+import { Outcomes } from "./outcomes.ts";
 
 /** At the cap: how long calls have to end once the last answer has come, and how often they are looked at. */
 const LAST_CALLS_MS = 1000;
@@ -27,31 +27,6 @@ const LAST_CALLS_POLL_MS = 10;
 
 export interface EachCode {
   each(rows: Row | Row[], context: EachContext): unknown;
-}
-
-function resultsOf(returned: unknown, count: number): unknown[] {
-  if (Array.isArray(returned) && returned.length === count) return returned;
-  const got = Array.isArray(returned) ? `${returned.length} result${returned.length === 1 ? "" : "s"}` : "no array";
-  throw new Problem("ASSET_CODE_ERROR", `each() got a batch of ${count} and returned ${got}`, {
-    hint: "Return an array with one result for each row, in order; null stands for a row without output.",
-    details: { rows: count, results: Array.isArray(returned) ? returned.length : null },
-  });
-}
-
-function outputsIn(result: unknown): unknown[] {
-  if (result instanceof Promise)
-    throw new Problem("ROW_NOT_OBJECT", "each() returned a Promise as the result for a row of its batch", {
-      hint: "Return Promise.all(rows.map(…)).",
-    });
-  if (isGeneratorObject(result))
-    throw new Problem("ROW_NOT_OBJECT", "each() is a generator, but it has to return its rows", {
-      hint: "Leave out the *, and return an array where a row gives several outputs.",
-    });
-  if (result === undefined)
-    throw new Problem("ROW_NOT_OBJECT", "each() returned undefined for a row", {
-      hint: "Return a row, an array of rows, or null for a row without output.",
-    });
-  return result === null ? [] : Array.isArray(result) ? result : [result];
 }
 
 class Calls implements Reporter {
@@ -65,12 +40,10 @@ class Calls implements Reporter {
   #started = 0;
   readonly #passed = new Set<number>();
   #inFlight = 0;
-  #threw = 0;
-  /** The row whose result is being recorded. */
-  #recording = 0;
-  #origins: number[] = [];
-  #failed: number[] = [];
-  #failures: Failure[] = [];
+  readonly #outcomes: Outcomes;
+  /** Halves of batches that were refused. The last is the next to start. */
+  readonly #halves: Batch[] = [];
+  #startedInCommit = 0;
   #fatal: { thrown: unknown } | undefined;
   #wake: (() => void) | undefined;
   #lastCalls: Promise<void> | undefined;
@@ -81,6 +54,7 @@ class Calls implements Reporter {
     private readonly call: (rows: Row[]) => unknown,
   ) {
     this.chunks = new Chunks(job, this);
+    this.#outcomes = new Outcomes(job, this.chunks.spool);
     this.#input = job.feeds[0];
     holdRefusals(() => (this.#lastCalls ??= this.#letCallsFinish()));
   }
@@ -90,9 +64,7 @@ class Calls implements Reporter {
       rowsIn: this.settled,
       reach: [{ taken: this.#started, done: this.#started }],
       open: [...this.#open.values(), [...this.#passed]].flat().sort((a, b) => a - b),
-      origins: this.#origins.splice(0),
-      failed: this.#failed.splice(0),
-      failures: this.#failures.splice(0),
+      ...this.#outcomes.take(),
     };
   }
 
@@ -106,45 +78,112 @@ class Calls implements Reporter {
     });
   }
 
+  /** Whether a call could start now. Code that never waits is spared a promise for each row this way. */
+  get #hasRoom(): boolean {
+    const { chunks, job } = this;
+    return this.#inFlight < job.concurrency && !(chunks.committing && this.#startedInCommit >= job.concurrency - 1);
+  }
+
+  /** The other lanes may each start one call while a chunk commits. If it is refused, their answers are saved. */
+  async #awaitRoom(): Promise<void> {
+    while (this.#inFlight >= this.job.concurrency) await this.#callEnded();
+    // A call that waited in the throttle would use up its own timeouts there.
+    if (!this.#halted) await vacancy();
+    this.#cutIfDue();
+    while (!this.#hasRoom) await this.chunks.committing;
+  }
+
+  /** A wait commits at once: from then on, its rows may change and still find their job. */
+  #cutIfDue(): void {
+    if (this.#halted) return;
+    if (this.#outcomes.hasWaits && this.job.batch) this.chunks.cut(true);
+    else this.chunks.cutIfDue();
+  }
+
   async #startAll(reader: InputReader): Promise<void> {
-    const batches = this.job.batch ? new Batches(reader, this.job.batch) : undefined;
-    for (let startedInCommit = 0; ; ) {
+    for await (const batch of dueCalls(this.job.waiting, reader)) {
+      await this.#awaitRoom();
+      if (this.#halted) return;
+      this.#start(batch);
+    }
+    const batches = this.job.batch ? new Batches(reader, this.job.batch, this.#started) : undefined;
+    for (;;) {
       const batch = batches
         ? await batches.next()
         : (reader.ready || (await reader.fill())) && { ordinals: [this.#started], rows: [reader.take()] };
-      while (this.#inFlight >= this.job.concurrency) await this.#callEnded();
-      if (!batch || this.#halted) return;
-      // A call that waited in the throttle would use up its own timeouts there.
-      const vacant = vacancy();
-      if (vacant) await vacant;
-      this.chunks.cutIfDue();
-      // The other lanes may each start one call while a chunk commits. If it is refused, their answers are saved.
-      while (this.chunks.committing && startedInCommit >= this.job.concurrency - 1) await this.chunks.committing;
-      startedInCommit = this.chunks.committing ? startedInCommit + 1 : 0;
+      if (!batch) return;
+      this.#cutIfDue();
+      if (!this.#hasRoom || mayHoldBack()) await this.#awaitRoom();
+      if (this.#halves.length > 0) await this.#startHalves();
       if (this.#halted) return;
       this.#start(batch);
     }
   }
 
-  #start({ ordinals, rows }: Batch): void {
-    const first = ordinals[0];
+  /** Leaves room for another call. */
+  async #startHalves(): Promise<void> {
+    for (await this.#awaitRoom(); this.#halves.length > 0 && !this.#halted; await this.#awaitRoom())
+      this.#start(this.#halves.pop() as Batch);
+  }
+
+  #start(batch: Batch): void {
+    const { ordinals, rows } = batch;
     for (const ordinal of ordinals) {
       while (this.#started < ordinal) this.#passed.add(this.#started++);
       if (ordinal === this.#started) this.#started++;
       else this.#passed.delete(ordinal);
     }
-    this.#open.set(first, ordinals);
+    this.#open.set(ordinals[0], ordinals);
     this.#inFlight++;
-    const returned = (value: unknown) => this.#end(first, () => this.#save(ordinals, value));
-    const threw = (thrown: unknown) => this.#end(first, () => this.#fail(ordinals, thrown));
+    this.#startedInCommit = this.chunks.committing ? this.#startedInCommit + 1 : 0;
+    const returned = (value: unknown) => this.#returned(batch, value);
+    const threw = (thrown: unknown) => this.#threw(batch, thrown);
     try {
-      const result = withRows(this.#input, first, rows, () => this.call(rows));
+      const subject = { input: this.#input, ordinal: ordinals[0], rows, call: batch.call?.id };
+      const result = withRows(subject, () => this.call(rows));
       if (typeof (result as PromiseLike<unknown> | null)?.then === "function")
         Promise.resolve(result).then(returned, threw);
       else returned(result);
     } catch (thrown) {
       threw(thrown);
     }
+  }
+
+  #returned(batch: Batch, value: unknown): void {
+    const outcomes = this.#outcomes;
+    if (value instanceof Postponed) {
+      value.delayMs().then(
+        (delayMs) => this.#end(batch, () => outcomes.wait(batch, delayMs)),
+        (thrown) => this.#end(batch, () => this.#halt(thrown), false),
+      );
+      return;
+    }
+    outcomes.noteAnswers(batch);
+    this.#end(batch, () => {
+      const excess = outcomes.save(batch, value);
+      if (excess) this.#halt(excess);
+    });
+  }
+
+  #threw(batch: Batch, thrown: unknown): void {
+    if (this.#outcomes.mayHalve(batch, thrown)) this.#end(batch, () => this.#halve(batch), false);
+    else this.#end(batch, () => this.#outcomes.fail(batch, thrown));
+  }
+
+  #halve({ ordinals, rows }: Batch): void {
+    const half = Math.ceil(rows.length / 2);
+    this.#halves.push(
+      { ordinals: ordinals.slice(half), rows: rows.slice(half) },
+      { ordinals: ordinals.slice(0, half), rows: rows.slice(0, half) },
+    );
+    this.#open.delete(ordinals[0]);
+    for (const ordinal of ordinals) this.#passed.add(ordinal);
+    dropWork(ordinals[0]);
+  }
+
+  #halt(thrown: unknown): void {
+    if (!this.#fatal) reportFailedRow(this.#input, this.#outcomes.row);
+    this.#fatal ??= { thrown };
   }
 
   /** Whether the call's result can be trusted. One that croft cut short stays open, whatever the code made of it. */
@@ -161,69 +200,54 @@ class Calls implements Reporter {
     this.#refusalsThrown = true;
   }
 
-  #end(first: number, record: () => void): void {
-    this.#recording = first;
+  /** With `settles`, the rows have their outcome once `record` has returned. */
+  #end({ ordinals }: Batch, record: () => void, settles = true): void {
+    const first = ordinals[0];
+    this.#outcomes.row = first;
     try {
       if (this.#counts(first)) {
         record();
-        this.settled += this.#open.get(first)?.length ?? 0;
-        this.#open.delete(first);
+        if (settles && this.#open.delete(first)) this.settled += ordinals.length;
         progress(this.settled);
       }
     } catch (thrown) {
-      if (!this.#fatal) reportFailedRow(this.#input, this.#recording);
-      this.#fatal ??= { thrown };
+      this.#halt(thrown);
     }
     this.#inFlight--;
     this.#wake?.();
     this.#wake = undefined;
   }
 
-  /** All of a call's outputs are spooled, or none. */
-  #save(ordinals: number[], returned: unknown): void {
-    const { spool } = this.chunks;
-    const results = this.job.batch ? resultsOf(returned, ordinals.length) : [returned];
-    const origins: number[] = [];
-    let lines = "";
-    for (let i = 0; i < ordinals.length; i++) {
-      this.#recording = ordinals[i];
-      for (const output of outputsIn(results[i])) lines += encodeRow(output, spool.rows + origins.push(ordinals[i]));
-    }
-    spool.append(lines, origins.length);
-    for (const origin of origins) this.#origins.push(origin);
-  }
-
-  #fail(ordinals: number[], thrown: unknown): void {
-    if (isMistake(thrown)) throw thrown;
-    rowsThrew((_, ordinal) => ordinal === ordinals[0], thrown);
-    this.#threw += ordinals.length;
-    const { code, message, own } = toProblem(thrown);
-    if (own || this.#threw > this.job.maxFailures) throw thrown;
-    for (const ordinal of ordinals) {
-      this.#failed.push(ordinal);
-      this.#failures.push({ code, message });
-    }
-  }
-
   async run(reader: InputReader): Promise<void> {
     await this.#startAll(reader);
-    while (this.#inFlight > 0) {
-      this.chunks.cutIfDue();
-      await this.#callEnded();
+    while (this.#inFlight > 0 || (this.#halves.length > 0 && !this.#halted)) {
+      this.#cutIfDue();
+      await (this.#halves.length > 0 && !this.#halted ? this.#startHalves() : this.#callEnded());
     }
     await this.chunks.committing;
     // A call that throws leaves its other promises unawaited.
-    if (!this.#halted && this.#threw === 0) await throwUnhandled();
-    if (!this.#halted) return this.chunks.finish();
-    if (stopReason()?.code === "BUDGET_SPENT" || !this.chunks.wouldReplaceTable) this.chunks.cut();
+    if (!this.#halted && this.#outcomes.threw === 0) await throwUnhandled();
+    if (!this.#halted) {
+      finishRows();
+      return this.chunks.finish();
+    }
+    const { hasWaits } = this.#outcomes;
+    if (stopReason()?.code === "BUDGET_SPENT" || hasWaits || !this.chunks.wouldReplaceTable) this.chunks.cut(hasWaits);
     await this.chunks.committing;
     if (this.#fatal) throw this.#fatal.thrown;
   }
 }
 
 export async function runEach(job: TransformJob, code: EachCode, shared: Context): Promise<void> {
-  const inputs = new Inputs(job.inputs);
-  const context: EachContext = { ...shared, query, rows: ((input: string) => inputs.whole(input)) as Reader };
+  const inputs = new Inputs(job);
+  assignToCalls(job.waiting);
+  const context: EachContext = {
+    ...shared,
+    query,
+    fresh,
+    later,
+    rows: ((input: string) => inputs.whole(input)) as Reader,
+  };
   const calls = new Calls(job, (rows) => code.each(job.batch ? rows : rows[0], context));
   using _clock = calls.chunks;
   await calls.run(await inputs.open(job.feeds[0], "newRows"));

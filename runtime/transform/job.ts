@@ -1,6 +1,7 @@
 // What src/run/transform/step.c asks of the worker, and the inputs that it serves.
 import type { Row } from "../croft.d.ts";
 import { type Exported, InputReader, streamOf } from "../input/reader.ts";
+import { observeReads } from "../input/reads.ts";
 import { Problem } from "../problem.ts";
 import { ask, progress, send } from "../protocol.ts";
 
@@ -17,10 +18,26 @@ export interface TransformJob {
   startsTable: boolean;
   /** It also sends the table that is there to the trash. */
   replacesTable: boolean;
+  /** The code calls checkpoint(), so nothing else moves a position. */
+  checkpoints: boolean;
   /** For each(). `batch` is 0 when it takes single rows. */
   batch: number;
   concurrency: number;
   maxFailures: number;
+  /** A request of the asset has succeeded in some earlier step. */
+  everAnswered: boolean;
+  /** Every call that ended in later(). The rows of those that are due come first among the new rows, in this order. */
+  waiting: WaitingCall[];
+}
+
+export interface WaitingCall {
+  id: string;
+  /** The ids of its saved responses. */
+  answers: number[];
+  /** For one that is due: whether each of its rows has come again since, so that its result here is not wanted. */
+  superseded?: boolean[];
+  /** The input's columns that its rows did not have. */
+  lacks?: string[];
 }
 
 const MISTAKES = ["SECRET_MISSING", "UNDECLARED_INPUT", "UNKNOWN_INPUT_COLUMN"];
@@ -34,13 +51,13 @@ export const reportFailedRow = (input: string, row: number): void => send({ type
 export class Inputs {
   readonly #exports = new Map<string, Promise<Exported>>();
 
-  constructor(private readonly declared: string[]) {}
+  constructor(private readonly job: TransformJob) {}
 
   /** `caller` is the function that the code passed the name to. */
   check(input: unknown, caller: string): void {
-    if (this.declared.includes(input as string)) return;
+    if (this.job.inputs.includes(input as string)) return;
     const message = `${caller}() reads \`${String(input)}\`, which is not among this transform's inputs`;
-    throw new Problem("UNDECLARED_INPUT", message, { suggest: { word: String(input), candidates: this.declared } });
+    throw new Problem("UNDECLARED_INPUT", message, { suggest: { word: String(input), candidates: this.job.inputs } });
   }
 
   /** Croft exports an input once, however often it is read. */
@@ -51,7 +68,8 @@ export class Inputs {
       this.#exports.set(name, exported);
       return exported;
     };
-    return new InputReader(await slice(0), `the input \`${input}\``, slice);
+    const onRead = this.job.paid && which === "newRows" ? observeReads(input) : undefined;
+    return new InputReader(await slice(0), { name: `the input \`${input}\``, onRead }, slice);
   }
 
   /** ctx.rows(). `taken` hears of each row, with its number. */

@@ -3,26 +3,31 @@
 import type { Context, Query, Reader, Row, RowsTransform, TransformContext } from "../croft.d.ts";
 import { query } from "../input/query.ts";
 import { sharedStreamOf, type Watcher } from "../input/reader.ts";
-import { loopGaveUp, loopWentOn, rowsThrew, takeRow } from "../net/work.ts";
+import { fresh } from "../net/fresh.ts";
+import { finishRows, loopGaveUp, loopWentOn, rowsThrew, takeRow } from "../net/work.ts";
 import { progress, send } from "../protocol.ts";
 import { outputsOf } from "../rows.ts";
 import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
 import { Chunks, type Report, type Reporter } from "./chunks.ts";
 import { Inputs, isMistake, reportFailedRow, type TransformJob } from "./job.ts";
-import { Passes } from "./loop_reach.ts";
+import { CountedPass } from "./loop_reach.ts";
+import { Passes, StatedPass } from "./passes.ts";
 
 class Loop implements Reporter {
   readonly chunks: Chunks;
   readonly #inputs: Inputs;
-  readonly #passes = new Passes();
+  readonly #passes: Passes;
+  /** rows() has returned, and so its outputs are taken as they come. */
+  #streaming = false;
   #rowsIn = 0;
   #currentInput = "";
   #currentOrdinal = 0;
 
   constructor(private readonly job: TransformJob) {
     this.chunks = new Chunks(job, this);
-    this.#inputs = new Inputs(job.inputs);
+    this.#inputs = new Inputs(job);
+    this.#passes = new Passes(job.checkpoints ? StatedPass : CountedPass);
   }
 
   get settled(): number {
@@ -51,7 +56,24 @@ class Loop implements Reporter {
       this.#inputs.check(input, "newRows");
       return this.job.incremental ? this.#newRows(input) : rows(input);
     };
-    return { ...shared, rows: rows as Reader, newRows: newRows as Reader, query: looksUp ? query : (counted as Query) };
+    return {
+      ...shared,
+      rows: rows as Reader,
+      newRows: newRows as Reader,
+      query: looksUp ? query : (counted as Query),
+      fresh,
+      checkpoint: () => this.#checkpoint(),
+    };
+  }
+
+  /** After a stop, the code may have caught a refused request, and have skipped its row. */
+  async #checkpoint(): Promise<void> {
+    const stop = stopReason();
+    if (stop) throw stop;
+    if (!this.#streaming) return;
+    this.#passes.checkpoint();
+    this.chunks.cutIfDue();
+    await this.chunks.committing;
   }
 
   #take(input: string, ordinal: number, row: Row): void {
@@ -108,7 +130,9 @@ class Loop implements Reporter {
   async drain(code: () => unknown): Promise<void> {
     let inCode = true;
     try {
-      for await (const output of await outputsOf(code())) {
+      const outputs = await outputsOf(code());
+      this.#streaming = true;
+      for await (const output of outputs) {
         if (stopReason()) return;
         inCode = false;
         this.#give(output);
@@ -123,6 +147,10 @@ class Loop implements Reporter {
         rowsThrew((input, ordinal, late) => this.#suspects(input, ordinal, late), thrown);
       if (this.#passes.of(this.#currentInput)?.exhausted === false)
         reportFailedRow(this.#currentInput, this.#currentOrdinal);
+      if (this.job.checkpoints && this.job.incremental && this.settled > 0 && !this.chunks.wouldReplaceTable) {
+        this.chunks.cut();
+        await this.chunks.committing;
+      }
       throw thrown;
     }
   }
@@ -131,6 +159,7 @@ class Loop implements Reporter {
     const stop = stopReason();
     if (!stop) {
       await throwUnhandled();
+      finishRows();
       this.#passes.finish(loopGaveUp());
       await this.chunks.finish();
     } else if (stop.code === "BUDGET_SPENT") {

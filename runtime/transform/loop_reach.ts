@@ -1,5 +1,5 @@
-// How far a position may go behind a loop, of which only two things can be seen: when it takes a row, and when
-// it yields one.
+// How far a position may go behind a loop that calls no checkpoint(). Only two things can be seen of it: when it
+// takes a row, and when it yields one.
 //
 // A loop that yields nothing for a row looks exactly like one that holds the row back to yield for it later.
 // So rows are never passed for having been taken. They are passed in order, one for each output, and only when
@@ -8,14 +8,13 @@
 //
 // Behind a loop that gathers batches, the count is rounded down to the end of one. The next run then makes the
 // same batches, whose answers are saved; and what is yielded between batches passes no row that waits in one.
+import type { Pass } from "./passes.ts";
 
 /** Rounding gives up no more rows than this, since a plain loop can look by chance as if it had gathered some. */
 const MOST_ROUNDED_ROWS = 10_000;
 
-/** One pass over one input's new rows. */
-export class Pass {
+export class CountedPass implements Pass {
   taken = 0;
-  /** The rows that the position may pass. */
   done = 0;
   exhausted = false;
 
@@ -99,45 +98,5 @@ export class Pass {
     const halfway = this.#counted > this.#countedAtEnd && this.#counted < this.taken;
     const settled = this.exhausted && !halfway && !(gaveUp && this.#safe < this.taken);
     this.done = settled ? this.taken : Math.max(Math.min(this.done || this.#safe, this.taken - 1), 0);
-  }
-}
-
-/** The passes of one run of rows(): for each input, the one that was begun last. */
-export class Passes {
-  readonly #byInput = new Map<string, Pass>();
-  #current: Pass | undefined;
-  #others: Pass[] = [];
-
-  begin(input: string): Pass {
-    const pass = new Pass();
-    this.#byInput.set(input, pass);
-    return pass;
-  }
-
-  of(input: string): Pass | undefined {
-    return this.#byInput.get(input);
-  }
-
-  get done(): number {
-    return this.#byInput.values().reduce((sum, pass) => sum + pass.done, 0);
-  }
-
-  /** The loop asks `pass` for a row. */
-  ask(pass: Pass): void {
-    if (pass !== this.#current) {
-      if (this.#current?.exhausted) this.#current.settle();
-      this.#current = pass;
-      this.#others = [...this.#byInput.values()].filter((other) => other !== pass);
-    }
-    pass.settle();
-  }
-
-  /** An output counts for no pass while it could belong to another. */
-  give(outputs: number): void {
-    if (outputs > 0 && !this.#others.some((other) => other.holdsRows)) this.#current?.give(outputs);
-  }
-
-  finish(gaveUp: boolean): void {
-    for (const pass of this.#byInput.values()) pass.finish(gaveUp);
   }
 }

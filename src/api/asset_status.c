@@ -168,6 +168,11 @@ int64_t asset_status_failed_rows(const AssetStatus *status)
     return status->table && status->node ? status->table->failed_rows : 0;
 }
 
+static int64_t waiting_rows(const AssetStatus *status)
+{
+    return status->node ? rows_waiting(status->node->asset, status->table) : 0;
+}
+
 bool asset_status_is_overdue(const AssetStatus *status)
 {
     return status->entry && status->entry->overdue;
@@ -207,6 +212,9 @@ char *asset_status_explain(const AssetStatus *status)
     g_autofree char *failed = count_of(asset_status_failed_rows(status), "failed row");
     if (asset_status_failed_rows(status))
         strings_add(&phrases, failed);
+    g_autofree char *waiting = count_of(waiting_rows(status), "waiting row");
+    if (waiting_rows(status))
+        strings_add(&phrases, waiting);
     if (status->entry && status->entry->held)
         strings_add(&phrases, "held");
     if (asset_status_question(status))
@@ -222,21 +230,22 @@ json_t *asset_status_to_json(const AssetStatus *status, const char *timezone)
 {
     const TableState *state = status->table;
     const Problem *question = asset_status_question(status);
-    return json_pack("{s:o, s:o, s:s, s:o?, s:b, s:o, s:o, s:I, s:o, s:o?, s:b, s:b, s:o, s:o?, s:o}", //
-                     "asset", json_text(status->name),                                                 //
-                     "kind", json_text(status->kind),                                                  //
-                     "status", STATES[status->state].name,                                             //
-                     "rows", state ? json_integer(state->rows) : NULL,                                 //
-                     "stale", asset_status_is_stale(status),                                           //
-                     "staleReasons", json_from_strings(STRINGS(status->stale_reasons)),                //
-                     "lastSuccessAt", time_to_json(state ? state->success_us : 0, timezone),           //
-                     "failedRows", (json_int_t)asset_status_failed_rows(status),                       //
-                     "file", json_text(status->node ? status->node->asset->file : NULL),               //
-                     "failure", status->failure ? problem_to_json(status->failure) : NULL,             //
-                     "overdue", asset_status_is_overdue(status),                                       //
-                     "held", status->entry && status->entry->held,                                     //
-                     "blockedBy", json_from_strings(STRINGS(status->blocked_by)),                      //
-                     "waitingFor", question ? problem_to_json(question) : NULL,                        //
+    return json_pack("{s:o, s:o, s:s, s:o?, s:b, s:o, s:o, s:I, s:I, s:o, s:o?, s:b, s:b, s:o, s:o?, s:o}", //
+                     "asset", json_text(status->name),                                                      //
+                     "kind", json_text(status->kind),                                                       //
+                     "status", STATES[status->state].name,                                                  //
+                     "rows", state ? json_integer(state->rows) : NULL,                                      //
+                     "stale", asset_status_is_stale(status),                                                //
+                     "staleReasons", json_from_strings(STRINGS(status->stale_reasons)),                     //
+                     "lastSuccessAt", time_to_json(state ? state->success_us : 0, timezone),                //
+                     "failedRows", (json_int_t)asset_status_failed_rows(status),                            //
+                     "waitingRows", (json_int_t)waiting_rows(status),                                       //
+                     "file", json_text(status->node ? status->node->asset->file : NULL),                    //
+                     "failure", status->failure ? problem_to_json(status->failure) : NULL,                  //
+                     "overdue", asset_status_is_overdue(status),                                            //
+                     "held", status->entry && status->entry->held,                                          //
+                     "blockedBy", json_from_strings(STRINGS(status->blocked_by)),                           //
+                     "waitingFor", question ? problem_to_json(question) : NULL,                             //
                      "nextFiringAt", time_to_json(asset_status_next_us(status), timezone));
 }
 

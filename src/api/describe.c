@@ -99,6 +99,8 @@ static void add_updates(json_t *description, Project *project, const Asset *asse
     if (kind && kind->describe_updates)
         json_object_set_new(description, "incremental",
                             kind->describe_updates(project, asset, states, &left_out));
+    if (kind && kind->describe_spend)
+        json_object_set_new(description, "spend", kind->describe_spend(project, asset));
     if (asset && asset->history)
         json_object_set_new(description, "history", json_pack("s+", asset->name, HISTORY_SUFFIX));
 }

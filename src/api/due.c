@@ -40,7 +40,8 @@ static bool require_plain(const RunRequest *request, GError **error)
         !options->allow_shrink && !options->reconcile && !options->fresh && !options->from && !options->redo)
         return true;
     fail(error, PROBLEM_USAGE_ERROR, "--due chooses the assets itself, and runs them as they are");
-    return problem_hint(*error, "Beside it, give only --dry-run, --max-requests, --no-wait or --quiet.");
+    return problem_hint(
+        *error, "Beside it, give only --dry-run, --no-wait, --quiet or a cap such as --max-requests.");
 }
 
 static bool tick_begin(Tick *tick, Operation *op, const RunRequest *request, ProjectUse use, GError **error)
@@ -241,7 +242,7 @@ const json_t *api_dry_run_due(Operation *op, const RunRequest *request, GError *
     if (!survey(&tick, error))
         return NULL;
     g_autoptr(Plan) plan = agenda_plan(tick.agenda);
-    run_forecast(op, tick.snapshot, plan);
+    run_forecast(op, tick.snapshot, plan, &request->options);
     FOR_EACH (const AgendaEntry, entry, tick.agenda->entries) {
         g_autofree char *reason = is_passed_over(entry) ? agenda_skip_reason(tick.agenda, entry) : NULL;
         if (reason)

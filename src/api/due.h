@@ -3,8 +3,8 @@
 
 #include "api/run.h"
 
-/* Of the request, only `options.max_requests`, `no_wait` and `command` may be set. The result has no id when
- * nothing was tried; the history then has no trace of it. */
+/* Of the request, only the caps among its options, `no_wait` and `command` may be set. The result has no id
+ * when nothing was tried; the history then has no trace of it. */
 const RunResult *api_run_due(Operation *op, const RunRequest *request, GError **error);
 
 /* As api_dry_run. */

@@ -1,5 +1,6 @@
 #include "api/logs.h"
 
+#include "api/calls.h"
 #include "api/history.h"
 #include "api/log_tail.h"
 #include "base/file.h"
@@ -10,6 +11,7 @@
 
 enum {
     SHOWN_RUNS = 20,
+    SHOWN_CALLS = 100,
     FOLLOW_POLL_US = 50 * 1000,
 };
 
@@ -194,13 +196,37 @@ static bool read_last_log(Operation *op, const LogsRequest *request, const GPtrA
     return true;
 }
 
+static bool check_request(const LogsRequest *request, GError **error)
+{
+    if (request->follow && (request->runs || request->failed))
+        return fail(error, PROBLEM_USAGE_ERROR,
+                    "--follow shows a step's log, and goes with neither --runs nor --failed");
+    if (request->where && !request->calls)
+        return fail(error, PROBLEM_USAGE_ERROR, "--where chooses among calls, and needs --calls");
+    if (request->calls &&
+        (!request->asset || request->follow || request->runs || request->failed || request->preview))
+        return fail(error, PROBLEM_USAGE_ERROR,
+                    "--calls needs an asset, and goes with only --where and --limit");
+    return true;
+}
+
+static bool list_calls(Operation *op, const LogsRequest *request, LogsResult *result, GError **error)
+{
+    json_t *calls = calls_find(op->project, request->asset, request->where, error);
+    if (!calls)
+        return false;
+    result->all_calls = (int64_t)json_array_size(calls);
+    keep_last(calls, request->limit < 0 ? SHOWN_CALLS : request->limit);
+    operation_set(op, "calls", calls);
+    operation_set(op, "total", json_integer(result->all_calls));
+    result->calls = calls;
+    return true;
+}
+
 const LogsResult *api_logs(Operation *op, const LogsRequest *request, GError **error)
 {
-    if (request->follow && (request->runs || request->failed)) {
-        fail(error, PROBLEM_USAGE_ERROR,
-             "--follow shows a step's log, and goes with neither --runs nor --failed");
+    if (!check_request(request, error))
         return NULL;
-    }
     Project *project = operation_project(op, PROJECT_TO_READ, error);
     g_autoptr(GPtrArray) assets = project ? assets_load(project, error) : NULL;
     if (!assets || (request->asset && !require_known(project, assets, request->asset, error)))
@@ -210,6 +236,8 @@ const LogsResult *api_logs(Operation *op, const LogsRequest *request, GError **e
     if (states)
         project_spare_names(project, states);
     LogsResult *result = OPERATION_RESULT(op, LogsResult);
+    if (request->calls)
+        return list_calls(op, request, result, error) ? result : NULL;
     if (request->runs) {
         list_runs(op, request, result);
         return result;

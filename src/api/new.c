@@ -22,6 +22,11 @@ static bool check_request(const NewRequest *request, GError **error)
              request->database ? "database" : "table");
         return problem_hint(*error, "Leave it out, or run `croft new database %s`.", request->name);
     }
+    if (request->batch && !g_str_equal(request->template, "transform")) {
+        fail(error, PROBLEM_USAGE_ERROR, "--batch is only for `croft new transform`");
+        return problem_hint(*error, "Leave it out, or run `croft new transform %s --batch %s`.",
+                            request->name, request->batch);
+    }
     return asset_name_check(request->name, error);
 }
 
@@ -56,6 +61,8 @@ static const NewResult *report(Operation *op, const NewRequest *request, const N
     operation_set(op, "input", json_text(input));
     if (new_asset->source)
         operation_set(op, "cursor", json_text(new_asset->cursor));
+    if (new_asset->package)
+        operation_next(op, "install the SDK", "npm install %s", new_asset->package);
     if (new_asset->secret)
         operation_next(op, new_asset->source ? "save the database's URL" : "save the API's token",
                        "croft secrets set %s", new_asset->secret);
@@ -70,7 +77,7 @@ static const NewResult *report(Operation *op, const NewRequest *request, const N
         .reads = input ? input : OPERATION_OWN(op, g_strdup(reads), g_free),
         .cursor = json_get_text(op->data, "cursor"),
         .data_is_missing = !file_exists(data),
-        .has_placeholders = new_asset->secret && !new_asset->source,
+        .has_placeholders = new_asset->secret && !new_asset->source && !new_asset->batch,
     };
     return result;
 }
@@ -84,6 +91,7 @@ const NewResult *api_new(Operation *op, const NewRequest *request, GError **erro
     g_auto(NewAsset) new_asset = {.project = project,
                                   .facts = &snapshot->facts,
                                   .name = request->name,
+                                  .batch = request->batch,
                                   .pagination = request->pagination ? request->pagination : "cursor"};
     if (!check_name_is_free(&new_asset, error))
         return NULL;
@@ -96,6 +104,11 @@ const NewResult *api_new(Operation *op, const NewRequest *request, GError **erro
     g_autofree char *text = g_str_equal(request->template, "database")
                                 ? new_asset_database(&new_asset, request->database, request->table, error)
                                 : WRITERS[strings_index(NEW_TEMPLATES, request->template)](&new_asset);
+    if (!text && request->batch) {
+        fail(error, PROBLEM_INPUT_NEEDS_KEY,
+             "a batch job reads an asset that has a key, and the project has none");
+        problem_hint(*error, "Give `key` to the asset whose rows it is to send, and run this again.");
+    }
     if (!text)
         return NULL;
     g_autofree char *file =

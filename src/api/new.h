@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     const char *pagination;       /* of an API; may be NULL */
     const char *database, *table; /* of a database; each may be NULL */
+    const char *batch;            /* "openai" or "anthropic", for a transform; may be NULL */
 } NewRequest;
 
 typedef struct {

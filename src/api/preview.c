@@ -49,8 +49,8 @@ static void report(Operation *op, const PreviewRequest *request, const Run *run,
         const Step *step = run->steps->pdata[diff_index];
         json_array_append_new(json_object_get(op->data, "assets"), preview_diff_to_json(diff));
         last = step_succeeded(diff->step) && diff->step->committed ? step->asset->name : last;
-        result->needs_rebuild |=
-            request->rebuild && step->named && step->asset->incremental && diff->live_rows > 0;
+        result->needs_rebuild |= (request->rebuild || (request->where && diff->changed)) && step->named &&
+                                 step->asset->incremental && diff->live_rows > 0;
     }
     if (!last || problems_first_error(op->problems)) {
         result->needs_rebuild = false;
@@ -68,14 +68,18 @@ static const Run *build(Operation *op, const PreviewRequest *request, ProjectSna
     Project *project = op->project;
     g_autoptr(States) earlier = stand_ins_find(project);
     g_auto(GStrv) partial = stand_ins_admit(project, snapshot, earlier);
-    Selection selection = {.selectors = request->selectors, .rebuild = request->rebuild, .preview = true};
+    Selection selection = {.selectors = request->selectors,
+                           .rebuild = request->rebuild,
+                           .where = request->where != NULL,
+                           .preview = true};
     g_autoptr(Plan) plan = plan_new(&snapshot->facts, &selection, error);
     if (!plan || !stand_ins_drop_others(project, snapshot, plan, earlier, error))
         return NULL;
 
     Target target =
         target_preview(project, request->rows < 0 ? DEFAULT_ROWS : request->rows, STRINGS(partial));
-    RunOptions options = {.rebuild = request->rebuild, .fresh = request->fresh, .max_requests = -1};
+    RunOptions options = {
+        .rebuild = request->rebuild, .fresh = request->fresh, .max_requests = -1, .where = request->where};
     Run *run = run_plan(project, &snapshot->facts, plan, &target, &options, &op->consent, request->command);
     problems_copy(op->problems, run->problems);
     warn_of_gaps(op->problems, plan, snapshot->graph);

@@ -9,6 +9,7 @@ typedef struct {
     Strings selectors;
     int64_t rows; /* the most that asset code gets or gives; negative for the default */
     bool rebuild, fresh;
+    const char *where;   /* a condition for the input rows of the named transforms; may be NULL */
     const char *command; /* as the history is to show it */
 } PreviewRequest;
 

@@ -2,28 +2,42 @@
 
 #include "api/recover.h"
 #include "api/snapshot.h"
+#include "run/execute.h"
 #include "run/kinds.h"
 #include "run/run.h"
 #include "validate/row_types.h"
 
+static json_t *cap_to_json(Cap cap)
+{
+    return cap.given ? json_real(cap.most) : NULL;
+}
+
+static Cap cap_from_json(const json_t *json)
+{
+    return (Cap){json != NULL, json_number_value(json)};
+}
+
 json_t *run_request_to_json(const RunRequest *request)
 {
     const RunOptions *options = &request->options;
-    return json_pack("{s:s, s:o, s:b, s:b, s:b, s:b, s:b, s:b, s:b, s:s*, s:s*, s:I, s:s*, s:o}", //
-                     "operation", "run",                                                          //
-                     "selectors", json_from_strings(request->selectors),                          //
-                     "upstream", request->upstream,                                               //
-                     "only", request->only,                                                       //
-                     "no-wait", request->no_wait,                                                 //
-                     "rebuild", options->rebuild,                                                 //
-                     "allow-shrink", options->allow_shrink,                                       //
-                     "reconcile", options->reconcile,                                             //
-                     "fresh", options->fresh,                                                     //
-                     "from", options->from,                                                       //
-                     "redo", options->redo,                                                       //
-                     "max-requests", (json_int_t)options->max_requests,                           //
-                     "command", request->command,                                                 //
-                     "remaining", json_from_strings(request->remaining));
+    return json_pack(
+        "{s:s, s:o, s:b, s:b, s:b, s:b, s:b, s:b, s:b, s:s*, s:s*, s:I, s:o*, s:o*, s:s*, s:o}", //
+        "operation", "run",                                                                      //
+        "selectors", json_from_strings(request->selectors),                                      //
+        "upstream", request->upstream,                                                           //
+        "only", request->only,                                                                   //
+        "no-wait", request->no_wait,                                                             //
+        "rebuild", options->rebuild,                                                             //
+        "allow-shrink", options->allow_shrink,                                                   //
+        "reconcile", options->reconcile,                                                         //
+        "fresh", options->fresh,                                                                 //
+        "from", options->from,                                                                   //
+        "redo", options->redo,                                                                   //
+        "max-requests", (json_int_t)options->max_requests,                                       //
+        "max-tokens", cap_to_json(options->max_tokens),                                          //
+        "max-dollars", cap_to_json(options->max_dollars),                                        //
+        "command", request->command,                                                             //
+        "remaining", json_from_strings(request->remaining));
 }
 
 RunRequest run_request_from_json(Operation *op, const json_t *json)
@@ -39,7 +53,9 @@ RunRequest run_request_from_json(Operation *op, const json_t *json)
                     .fresh = json_get_bool(json, "fresh"),
                     .from = json_get_text(json, "from"),
                     .redo = json_get_text(json, "redo"),
-                    .max_requests = json_get_int(json, "max-requests")},
+                    .max_requests = json_get_int(json, "max-requests"),
+                    .max_tokens = cap_from_json(json_object_get(json, "max-tokens")),
+                    .max_dollars = cap_from_json(json_object_get(json, "max-dollars"))},
         .command = json_get_text(json, "command"),
         .remaining = OPERATION_OWN(op, json_get_strings(json, "remaining"), g_strfreev),
     };
@@ -86,16 +102,24 @@ json_t *forecast_step_to_json(const Asset *asset, Action action, const char *rea
                      "reason", reason);
 }
 
-void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *plan)
+void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *plan, const RunOptions *options)
 {
     g_autoptr(GPtrArray) verdicts = plan_forecast(plan, &snapshot->facts);
+    Target target = target_live(op->project);
+    RunContext run = {
+        .project = op->project, .graph = snapshot->graph, .target = &target, .options = *options};
+    op->project->policy.no_wait = true;
     FOR_EACH (const Verdict, verdict, verdicts) {
-        const Asset *asset = ((const PlanItem *)plan->items->pdata[verdict_index])->node->asset;
+        const PlanItem *item = plan->items->pdata[verdict_index];
+        const Asset *asset = item->node->asset;
         g_autofree char *reason =
             verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
         json_t *step = forecast_step_to_json(asset, verdict->action, reason);
         if (verdict->action == ACTION_REBUILD && !verdict->restart && !strstr(reason, "--rebuild"))
             add_updates(step, op->project, asset, snapshot->facts.states);
+        if (verdict->action >= ACTION_UPDATE)
+            json_object_set_new(step, "estimate",
+                                step_estimate(&run, item, verdict, snapshot->facts.states, op->problems));
         json_array_append_new(json_object_get(op->data, "steps"), step);
         if (asset_is_broken(asset))
             problems_copy(op->problems, asset->problems);
@@ -114,7 +138,7 @@ const json_t *api_dry_run(Operation *op, const RunRequest *request, GError **err
     g_autoptr(Plan) plan = make_plan(snapshot, request, error);
     if (!plan)
         return NULL;
-    run_forecast(op, snapshot, plan);
+    run_forecast(op, snapshot, plan, &request->options);
     return steps;
 }
 

@@ -33,5 +33,6 @@ RunRequest run_request_from_json(Operation *op, const json_t *json);
  * `steps` to an empty list. */
 const RunResult *run_carry_out(Operation *op, const RunRequest *request, const ProjectSnapshot *snapshot,
                                const Plan *plan);
-void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *plan);
+void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *plan,
+                  const RunOptions *options);
 json_t *forecast_step_to_json(const Asset *asset, Action action, const char *reason);

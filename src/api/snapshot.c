@@ -1,5 +1,6 @@
 #include "api/snapshot.h"
 
+#include "base/clock.h"
 #include "project/assets.h"
 #include "run/kinds.h"
 
@@ -36,8 +37,10 @@ static ProjectSnapshot *snapshot_new(Operation *op, ProjectUse use, States *(*re
     project_spare_names(project, states);
     ProjectSnapshot *snapshot = g_new(ProjectSnapshot, 1);
     snapshot->graph = graph_new(assets);
-    snapshot->facts =
-        (Facts){.graph = snapshot->graph, .states = states, .timezone = project->config->timezone};
+    snapshot->facts = (Facts){.graph = snapshot->graph,
+                              .states = states,
+                              .timezone = project->config->timezone,
+                              .now_us = clock_now_us()};
     snapshot->facts.lost_copies = STRINGS(find_lost_copies(project, assets, states));
     return OPERATION_OWN(op, snapshot, snapshot_free);
 }

@@ -70,3 +70,18 @@ json_t *time_to_json(int64_t time_us, const char *timezone)
     g_autofree char *offset = g_date_time_format(time, "%:z");
     return json_sprintf("%s.%03d%s", clock, (int)(time_us % G_USEC_PER_SEC / 1000), offset);
 }
+
+char *spend_text(const json_t *spend)
+{
+    GString *text = g_string_new(NULL);
+    double cost = json_number_value(json_object_get(spend, "dollars"));
+    g_autofree char *requests = count_of(json_get_int(spend, "requests"), "request");
+    g_autofree char *tokens = count_of(json_get_int(spend, "tokens"), "token");
+    g_autofree char *dollars = dollars_text(cost);
+    text_item(text, ", ", "%s", requests);
+    if (json_get_int(spend, "tokens"))
+        text_item(text, ", ", "%s", tokens);
+    if (cost > 0)
+        text_item(text, ", ", "%s", dollars);
+    return g_string_free(text, FALSE);
+}

@@ -20,3 +20,6 @@ char *ago_text(int64_t time_us);
 
 /* "2026-03-01T08:30:00.123+01:00"; null for 0. */
 json_t *time_to_json(int64_t time_us, const char *timezone);
+
+/* Of {requests, tokens, dollars}: "96 requests, 96,000 tokens, $0.96". */
+char *spend_text(const json_t *spend);

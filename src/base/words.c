@@ -1,5 +1,7 @@
 #include "base/words.h"
 
+#include <math.h>
+
 #include <inttypes.h>
 
 char *count_text(int64_t count)
@@ -25,4 +27,13 @@ void text_item(GString *list, const char *separator, const char *format, ...)
     va_start(args, format);
     g_string_append_vprintf(list, format, args);
     va_end(args);
+}
+
+char *dollars_text(double dollars)
+{
+    if (dollars > 0 && dollars < 0.1)
+        return g_strdup_printf("$%.*f", (int)MIN(1 - floor(log10(dollars)), 9), dollars);
+    int64_t cents = llround(dollars * 100);
+    g_autofree char *whole = count_text(cents / 100);
+    return g_strdup_printf("$%s.%02d", whole, (int)(cents % 100));
 }

@@ -11,3 +11,6 @@ char *count_of(int64_t count, const char *noun);
 
 /* Appends one item of a list: `separator` goes before it unless the list is empty. */
 void text_item(GString *list, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* "$1,250.00", "$0.25", "$0.0004": at least two digits that are not zero. */
+char *dollars_text(double dollars);

@@ -160,6 +160,11 @@ static bool check_word(const char *what, WordKind kind, Strings choices, const c
         fail(error, PROBLEM_USAGE_ERROR, "%s must be a whole number, 0 or more, and `%s` is not", what, word);
         return problem_hint(*error, "Write digits only, as in 1000.");
     }
+    if (kind == WORD_AMOUNT &&
+        !g_regex_match_simple("^(\\d{1,15}(\\.\\d*)?|\\.\\d+)$", word, G_REGEX_DOLLAR_ENDONLY, 0)) {
+        fail(error, PROBLEM_USAGE_ERROR, "%s must be a number, 0 or more, and `%s` is not", what, word);
+        return problem_hint(*error, "Write digits and a point only, as in 2.50.");
+    }
     return kind != WORD_CHOICE || strings_contain(choices, word) ||
            fail_unknown_choice(what, choices, word, error);
 }

@@ -11,6 +11,7 @@
 typedef enum {
     WORD_TEXT,
     WORD_COUNT,  /* a whole number, 0 or more */
+    WORD_AMOUNT, /* a number, 0 or more, that may have a fraction */
     WORD_CHOICE, /* one of `choices` */
     WORD_ASSET,  /* the kinds from here on are completed, and left to the command to check */
     WORD_FILE,

@@ -77,6 +77,11 @@ static bool takes_redo(const Asset *asset)
     return asset->kind == ASSET_TRANSFORM && asset->incremental;
 }
 
+static bool is_transform(const Asset *asset)
+{
+    return asset->kind == ASSET_TRANSFORM;
+}
+
 static bool takes_from(const Asset *asset)
 {
     return asset->kind == ASSET_INGEST && asset->incremental && !asset->local_files;
@@ -116,6 +121,8 @@ static bool require_sense(const Plan *plan, GError **error)
     }
     if (selection->reconcile && !selection->remaining &&
         !require_taker(plan, ingest_merges_fetches, "--reconcile", "an incremental ingest with a key", error))
+        return false;
+    if (selection->where && !require_taker(plan, is_transform, "--where", "a TypeScript transform", error))
         return false;
     return selection->remaining || ((!selection->redo || require_taker(plan, takes_redo, "--redo",
                                                                        "an incremental transform", error)) &&

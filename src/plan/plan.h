@@ -12,7 +12,7 @@
 typedef struct {
     Strings selectors; /* names and globs; none means every asset */
     bool upstream, only;
-    bool rebuild, redo, from, allow_shrink, reconcile;
+    bool rebuild, redo, where, from, allow_shrink, reconcile;
     bool preview;      /* the named assets and those between them are built, whatever their state */
     Strings remaining; /* when a confirmed run goes on: the only assets left to do. Otherwise NULL */
 } Selection;

@@ -184,6 +184,52 @@ static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset,
     }
 }
 
+/* Its position in an input that it still follows, as run/transform/position.h has it; else NULL. */
+static const json_t *position_in(const Asset *asset, const TableState *state, const char *input)
+{
+    bool follows =
+        state && asset->kind == ASSET_TRANSFORM && asset->incremental && code_may_follow(asset->code, input);
+    return follows ? json_object_get(state->positions, input) : NULL;
+}
+
+int64_t rows_due_us(const Asset *asset, const TableState *state)
+{
+    int64_t first_us = G_MAXINT64;
+    FOR_EACH_STRING (input, asset->inputs) {
+        const json_t *position = position_in(asset, state, input);
+        int64_t due_us = json_get_int(position, "dueUs");
+        int64_t oldest_us = json_get_int(position, "oldestUs");
+        if (due_us)
+            first_us = MIN(first_us, due_us);
+        if (oldest_us && asset->code->refresh_ms)
+            first_us = MIN(first_us, oldest_us + asset->code->refresh_ms * 1000);
+    }
+    return first_us == G_MAXINT64 ? 0 : first_us;
+}
+
+int64_t rows_waiting(const Asset *asset, const TableState *state)
+{
+    int64_t count = 0;
+    FOR_EACH_STRING (input, asset->inputs)
+        count += json_get_int(position_in(asset, state, input), "waiting");
+    return count;
+}
+
+/* What `watch` and `refresh` go by has to be noted before the input changes. */
+static void judge_positions(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
+{
+    FOR_EACH_STRING (input, asset->inputs) {
+        const json_t *position = position_in(asset, state, input);
+        if (position && asset->code->watch && !json_object_get(position, "digest"))
+            verdict_demand_work(verdict, asset, "`watch` is new");
+        if (position && asset->code->refresh_ms && !json_object_get(position, "oldestUs"))
+            verdict_demand_work(verdict, asset, "`refresh` is new");
+    }
+    int64_t due_us = rows_due_us(asset, state);
+    if (due_us && due_us <= facts->now_us)
+        verdict_demand_work(verdict, asset, "rows are due again");
+}
+
 static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
 {
     FOR_EACH_STRING (name, asset->inputs) {
@@ -271,6 +317,7 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
     } else {
         judge_code(verdict, facts, asset, state);
         judge_inputs(verdict, facts, asset, state);
+        judge_positions(verdict, facts, asset, state);
         if (state->tamper != TAMPER_NONE)
             judge_tampered(verdict, asset, state->tamper);
         if (!strings_equal(asset_key(asset, state), STRINGS(state->key)))

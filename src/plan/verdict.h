@@ -9,6 +9,7 @@ typedef struct {
     const Graph *graph;
     States *states;
     const char *timezone;
+    int64_t now_us;            /* by base/clock.h */
     GHashTable *changed_files; /* the file ingests whose files differ from those loaded; may be NULL */
     Strings lost_copies;       /* the publishes whose copy was removed or altered since it was sent */
     GHashTable *refusals; /* by ingest: the Problem that its step would meet before fetching; may be NULL */
@@ -44,6 +45,13 @@ void verdict_demand_work(Verdict *verdict, const Asset *asset, const char *reaso
 /* Adds EDITED_SINCE_LAST_RUN if the present code has run, and rows that earlier code made are left. That is
  * no part of a verdict, since a run has nothing to do about it. */
 void warn_of_outdated_rows(Problems *problems, const Asset *asset, const TableState *state);
+
+/* When time alone brings input rows to a transform again: ones that wait, that failed for a reason that may
+ * pass, or that `refresh` has come for. 0 if it never does. `state` may be NULL. */
+int64_t rows_due_us(const Asset *asset, const TableState *state);
+
+/* How many of its input rows later() has left waiting. `state` may be NULL. */
+int64_t rows_waiting(const Asset *asset, const TableState *state);
 
 /* Whether another kind of asset made the table, so that this one cannot go on from it. */
 bool kind_changed(const Asset *asset, const TableState *state);

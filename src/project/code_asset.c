@@ -17,7 +17,7 @@ enum {
     "description", "key", "checks", "warnings", "columns", "secrets", "timeout", "rateLimit", "retries", \
         "maxAge", "history"
 #define FILE_OPTIONS "format", "csv", "sheet", "partitions", "map"
-#define EACH_OPTIONS "batch", "concurrency", "maxFailures", "prune"
+#define EACH_OPTIONS "batch", "concurrency", "maxFailures", "prune", "refresh", "skipInvalid"
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static void code_definition_free(CodeDefinition *code)
@@ -29,6 +29,7 @@ static void code_definition_free(CodeDefinition *code)
     g_clear_pointer(&code->database, database_option_free);
     g_strfreev(code->new_rows_inputs);
     g_strfreev(code->whole_inputs);
+    g_strfreev(code->watch);
     json_decref(code->lines);
     json_decref(code->sources);
     g_free(code->unpruned_fingerprint);
@@ -321,9 +322,9 @@ static void read_transform(const Options *options)
 {
     Asset *asset = options->asset;
     CodeDefinition *code = asset->code;
-    option_check_keys(
-        options, "",
-        LIST("inputs", "rows", "each", "incremental", SHARED_OPTIONS, "confirmAbove", "reuse", EACH_OPTIONS));
+    option_check_keys(options, "",
+                      LIST("inputs", "rows", "each", "incremental", SHARED_OPTIONS, "confirmAbove", "reuse",
+                           "watch", "price", "budget", EACH_OPTIONS));
     bool misspelt = asset_is_broken(asset);
     read_inputs(options);
     read_shared(options);
@@ -335,10 +336,19 @@ static void read_transform(const Options *options)
     code->concurrency = option_count(options, "concurrency", 1, MOST_CONCURRENCY, 1);
     code->max_failures = option_count(options, "maxFailures", 0, G_MAXINT64, 0);
     code->prune = option_flag(options, "prune");
+    code->refresh_ms = option_duration_ms(options, "refresh", 1, 0);
+    code->skip_invalid = option_flag(options, "skipInvalid");
+    code->watch = option_get(options, "watch") ? option_list(options, "watch", true) : NULL;
+    code->price = price_read(options);
+    code->budget = budget_read(options, &code->price);
 
     if (code->has_each && !asset->incremental && !asset_is_broken(asset))
         problem_hint(option_problem(options, "each", PROBLEM_ASSET_INVALID,
                                     "`each` works only in an incremental transform"),
+                     "Add `incremental: true` and a `key`.");
+    if (code->watch && !asset->incremental && !asset_is_broken(asset))
+        problem_hint(option_problem(options, "watch", PROBLEM_ASSET_INVALID,
+                                    "`watch` works only in an incremental transform"),
                      "Add `incremental: true` and a `key`.");
     if (asset->incremental && !asset->key[0] && !misspelt)
         option_problem(options, "incremental", PROBLEM_INCREMENTAL_WITHOUT_KEY,
@@ -405,9 +415,10 @@ static void warn_of_requests(Asset *asset, const json_t *description)
         add_sighted(asset, SEVERITY_WARNING, PROBLEM_TRANSFORM_MAKES_REQUESTS, what,
                     json_object_get(description, "requests"));
     const json_t *clients = json_object_get(description, "unmetered");
+    asset->code->unmetered = json_array_size(clients) > 0;
     for (size_t i = 0; i < json_array_size(clients); i++)
         add_sighted(asset, SEVERITY_WARNING, PROBLEM_UNMETERED_CLIENT,
-                    "replay, `rateLimit` and --max-requests do not cover requests through",
+                    "replay, `rateLimit`, `budget` and --max-requests do not cover requests through",
                     json_array_get(clients, i));
 }
 
@@ -465,6 +476,7 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
     } else {
         read_transform(&options);
         read_uses(asset, json_object_get(description, "uses"));
+        asset->code->checkpoints = json_get_bool(description, "checkpoints");
         warn_of_requests(asset, description);
     }
     FOR_EACH (Problem, problem, asset->problems)
@@ -481,4 +493,23 @@ bool ingest_merges_fetches(const Asset *asset)
 {
     return asset->kind == ASSET_INGEST && asset->incremental && !asset->code->files[0] &&
            (asset->key[0] || asset->key_from_source);
+}
+
+bool code_may_follow(const CodeDefinition *code, const char *input)
+{
+    return code->new_rows_unsure || strings_contain(STRINGS(code->new_rows_inputs), input);
+}
+
+bool code_check_watch(const Asset *asset, const Columns *columns, GError **error)
+{
+    FOR_EACH_STRING (name, asset->code->watch) {
+        if (columns_find(columns, name))
+            continue;
+        g_auto(GStrv) names = columns_names(columns);
+        fail(error, PROBLEM_UNKNOWN_INPUT_COLUMN, "`watch` names `%s`, which is not a column of the input",
+             name);
+        problem_at(*error, asset->file, code_option_line(asset, "watch"), 0);
+        return problem_suggest(*error, name, STRINGS(names));
+    }
+    return true;
 }

@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/duration.h"
 #include "load/read/options.h"
+#include "project/budget.h"
 #include "project/database_option.h"
 #include "project/publish_options.h"
 #include "project/secrets.h"
@@ -28,7 +29,7 @@ typedef struct {
     int64_t lookback_ms; /* -1 when not stated */
 } CursorOption;
 
-/* No list is NULL. */
+/* No list but `watch` is NULL. */
 struct CodeDefinition {
     LoadOptions load; /* `columns`, `csv` and `format` */
     int64_t timeout_ms;
@@ -49,7 +50,14 @@ struct CodeDefinition {
     int64_t concurrency; /* from 1 */
     int64_t max_failures;
     int64_t confirm_above;
-    int64_t reuse_ms; /* 0 when not stated */
+    int64_t reuse_ms;   /* 0 when not stated */
+    int64_t refresh_ms; /* 0 when not stated */
+    GStrv watch;        /* NULL when not stated */
+    Price price;
+    Budget budget;
+    bool unmetered;   /* it uses a client that goes around croft's count */
+    bool checkpoints; /* its loop calls checkpoint() */
+    bool skip_invalid;
     bool prune;
     char *unpruned_fingerprint; /* with `prune`: the one that the code would have without it */
 
@@ -100,3 +108,10 @@ bool code_was_edited(const Asset *asset, const char *fingerprint);
 /* Whether it is an ingest that merges, by a key, what code or a database gives. Such a one can resume a
  * fetch, and can be reconciled. */
 bool ingest_merges_fetches(const Asset *asset);
+
+/* Whether the code may read this input with newRows() or each(). */
+bool code_may_follow(const CodeDefinition *code, const char *input);
+
+/* Fails with UNKNOWN_INPUT_COLUMN if `watch` names a column that is not among those of the inputs it follows.
+ */
+bool code_check_watch(const Asset *asset, const Columns *columns, GError **error);

@@ -20,7 +20,8 @@ char *project_asset_path(const Project *project, AssetPath which, const char *as
     static const char *const folders[] = {[ASSET_PATH_LOG] = "logs",
                                           [ASSET_PATH_PREVIEW_LOG] = "logs",
                                           [ASSET_PATH_STAGED] = "kept",
-                                          [ASSET_PATH_RESPONSES] = "responses"};
+                                          [ASSET_PATH_RESPONSES] = "responses",
+                                          [ASSET_PATH_SPEND] = "spend"};
     const char *ending = which == ASSET_PATH_LOG           ? ".log"
                          : which == ASSET_PATH_PREVIEW_LOG ? ".preview.log"
                                                            : "";

@@ -63,6 +63,7 @@ typedef enum {
     ASSET_PATH_PREVIEW_LOG, /* a file */
     ASSET_PATH_STAGED,      /* a folder of staged work that outlives a run */
     ASSET_PATH_RESPONSES,   /* a folder of saved responses */
+    ASSET_PATH_SPEND,       /* a folder with its record of spending */
     ASSET_PATH_COUNT,
 } AssetPath;
 

@@ -133,7 +133,7 @@ void attempt_begin_unattended(Attempt *attempt, const Asset *asset, bool is_retr
     problem_attribute(attempt->problem, asset->name, asset->file);
 }
 
-static bool may_pass(const Problem *problem)
+bool problem_may_pass(const Problem *problem)
 {
     const ProblemFields *fields = problem_fields(problem);
     return problem_is(problem, PROBLEM_TIMEOUT) || fields->exit == EXIT_BUSY ||
@@ -162,13 +162,22 @@ static void note_table(Attempt *attempt, const StepResult *step, const TableStat
     attempt->stamp_us = table->stamp_us;
 }
 
+/* When a budget that is spent has room again; else 0. */
+static int64_t renewal_us(const Problem *problem)
+{
+    const char *text = problem ? json_get_text(problem_fields(problem)->details, "renewsAt") : NULL;
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    return time ? g_date_time_to_unix(time) * G_USEC_PER_SEC : 0;
+}
+
 static void note_outcome(Attempt *attempt, const Problem *problem, int retries)
 {
     attempt->ended_us = clock_now_us();
     g_clear_error(&attempt->problem);
     attempt->problem = problem ? g_error_copy(problem) : NULL;
-    bool again = problem && may_pass(problem) && attempt->tries <= retries;
-    attempt->retry_us = again ? attempt->ended_us + retry_delay_us(problem, attempt->tries) : 0;
+    bool again = problem && problem_may_pass(problem) && attempt->tries <= retries;
+    attempt->retry_us =
+        again ? attempt->ended_us + retry_delay_us(problem, attempt->tries) : renewal_us(problem);
     if (!problem || attempt_needs_person(attempt)) {
         attempt->tries = attempt->failures = 0;
         attempt->failing = false;
@@ -198,7 +207,8 @@ void attempt_end_manual(Attempt *attempt, const StepResult *step, const TableSta
     const Problem *problem = problems_first_error(step->problems);
     note_table(attempt, step, table);
     /* What a person was asked, or capped themselves, changes nothing for the schedule. */
-    if (was_cut_short(problem) || (problem && problem_fields(problem)->exit == EXIT_PERSON))
+    if (was_cut_short(problem) ||
+        (problem && problem_fields(problem)->exit == EXIT_PERSON && !renewal_us(problem)))
         return;
     attempt->started_us = started_us;
     attempt->unattended = false;

@@ -54,3 +54,6 @@ void attempt_end_manual(Attempt *attempt, const StepResult *step, const TableSta
                         int64_t started_us);
 
 bool attempt_needs_person(const Attempt *attempt);
+
+/* Whether the network, a busy server or a busy database is to blame. */
+bool problem_may_pass(const Problem *problem);

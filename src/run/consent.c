@@ -1,6 +1,7 @@
 #include "run/consent.h"
 
 #include "base/cancel.h"
+#include "store/spend.h"
 
 #define TOKEN_LIFE_US (15 * G_TIME_SPAN_MINUTE)
 
@@ -17,6 +18,8 @@ static json_t *impact_to_json(const Impact *impact)
         (json_int_t)impact->rows, "fingerprint", impact->fingerprint, "estimatedRequests",
         impact->estimated_requests ? json_integer(impact->estimated_requests) : NULL, "estimatedTokens",
         impact->estimated_tokens ? json_integer(impact->estimated_tokens) : NULL);
+    if (impact->estimated_dollars > 0)
+        json_object_set_new(json, "estimatedDollars", dollars_to_json(impact->estimated_dollars));
     json_object_update(json, impact->details);
     return json;
 }

@@ -1,5 +1,6 @@
 #include "run/execute.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/words.h"
 #include "run/kinds.h"
@@ -115,6 +116,7 @@ static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, G
         return false;
     Facts facts = {.graph = step->run->graph,
                    .states = states,
+                   .now_us = clock_now_us(),
                    .timezone = project->config->timezone,
                    .lost_copies = step->run->lost_copies};
     g_autoptr(Verdict) verdict = plan_verdict(plan, item, &facts);
@@ -151,4 +153,20 @@ void step_execute(Step *step, const Plan *plan, const PlanItem *item)
     if (step->result.status != STEP_SKIPPED)
         log_outcome(step);
     step_tidy(step);
+}
+
+json_t *step_estimate(RunContext *run, const PlanItem *item, const Verdict *verdict, States *states,
+                      Problems *warnings)
+{
+    const Asset *asset = item->node->asset;
+    if (!asset->requests || !step_kind(asset->kind)->estimate)
+        return NULL;
+    Step *step = step_new(run, asset, item->named);
+    start_from(step, g_hash_table_lookup(states, asset->name), verdict);
+    g_autoptr(GError) unknown = NULL;
+    json_t *estimate = step_kind(asset->kind)->estimate(step, &unknown);
+    problems_copy(warnings, step->result.problems);
+    step_tidy(step);
+    step_free(step);
+    return estimate;
 }

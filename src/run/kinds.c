@@ -1,10 +1,12 @@
 #include "run/kinds.h"
 
+#include "run/host/meter.h"
 #include "run/ingest/position.h"
 #include "run/ingest/step.h"
 #include "run/publish/step.h"
 #include "run/sql/changes.h"
 #include "run/sql/step.h"
+#include "run/transform/cost.h"
 #include "run/transform/position.h"
 #include "run/transform/seen.h"
 #include "run/transform/step.h"
@@ -17,6 +19,8 @@ static const StepKind KINDS[] = {
     [ASSET_SQL] = {.run = sql_step_run, .in_database = true, .describe_updates = sql_describe_updates},
     [ASSET_TRANSFORM] = {.run = transform_step_run,
                          .describe_position = transform_describe_position,
+                         .describe_spend = transform_describe_spend,
+                         .estimate = transform_estimate,
                          .count_repeats = seen_count_repeats},
     [ASSET_PUBLISH] = {.run = publish_step_run, .copy_is_lost = publish_copy_is_lost},
 };

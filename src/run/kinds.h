@@ -24,15 +24,23 @@ typedef struct {
     /* Adds to the JSON of `describe` how far the table has got: `position`, as phrases, and any more. */
     void (*describe_position)(const TableState *state, json_t *description);
 
-    /* These two use DuckDB, and may be NULL too. */
+    /* What its requests have cost: {today, month, total}, or NULL. */
+    json_t *(*describe_spend)(const Project *project, const Asset *asset);
+
+    /* These use DuckDB, and may be NULL too. */
+
+    /* What a step of paid code would spend: {rows, requests, tokens, dollars}. It may add warnings to the
+     * step. */
+    json_t *(*estimate)(Step *step, GError **error);
 
     /* How a change to its inputs reaches the table: {possible, reason}. */
     json_t *(*describe_updates)(Project *project, const Asset *asset, States *states, GError **error);
 
     /* How many rows of an input paid code would process a second time, were its table and that input to
      * become these versions. */
-    bool (*count_repeats)(Session *session, const TableState *state, const TableVersion *then,
-                          const TableVersion *input, int64_t *count, GError **error);
+    bool (*count_repeats)(Session *session, const Asset *asset, const TableState *state,
+                          const TableVersion *then, const TableVersion *input, int64_t *count,
+                          GError **error);
 } StepKind;
 
 const StepKind *step_kind(AssetKind kind);

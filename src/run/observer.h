@@ -11,6 +11,7 @@ typedef struct {
     int64_t rows;
     int64_t estimated_requests; /* 0 when there is no estimate */
     int64_t estimated_tokens;
+    double estimated_dollars;
     const char *summary;     /* all of it as a message: "rebuilding labels moves its 4 rows to the trash" */
     const char *fingerprint; /* of the code that would run; step_ask fills it in */
     json_t *details;         /* further fields for its JSON; may be NULL */

@@ -340,6 +340,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
         .result = result,
         .facts = {.graph = facts->graph,
                   .states = states,
+                  .now_us = facts->now_us,
                   .timezone = facts->timezone,
                   .lost_copies = facts->lost_copies},
         .failed_before = failed_before,

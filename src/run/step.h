@@ -7,7 +7,13 @@
 #include "run/observer.h"
 #include "run/target.h"
 #include "store/record.h"
+#include "store/spend.h"
 #include "store/writer.h"
+
+typedef struct {
+    bool given;
+    double most;
+} Cap;
 
 /* What a run was asked to do differently. */
 typedef struct {
@@ -19,6 +25,8 @@ typedef struct {
     const char *from;     /* as typed; NULL when not given */
     const char *redo;     /* as typed; NULL when not given */
     int64_t max_requests; /* negative for no cap */
+    Cap max_tokens, max_dollars;
+    const char *where; /* a preview's choice of input rows, as typed; NULL when not given */
 } RunOptions;
 
 /* What all steps of a run share. */
@@ -29,8 +37,11 @@ typedef struct RunContext {
     const Target *target;
     RunId id;
     RunOptions options;
-    const char *confirming;           /* the asset whose token the run carries out, or NULL */
-    _Atomic int64_t requests_granted; /* against options.max_requests */
+    const char *confirming; /* the asset whose token the run carries out, or NULL */
+
+    /* What its transforms have spent, for the caps among the options. */
+    GMutex spending;
+    Spend spent;
 
     /* Whether a person agrees: at the terminal, or through the token that this run carries out. */
     bool (*ask)(struct RunContext *run, const Impact *impact, ProblemCode code, GError **error);

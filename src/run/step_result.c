@@ -1,8 +1,18 @@
 #include "run/step_result.h"
 
+#include "project/code_asset.h"
+
 bool step_succeeded(const StepResult *result)
 {
     return result->status == STEP_OK || (result->idle && !problems_first_error(result->problems));
+}
+
+double step_dollars(const StepResult *result)
+{
+    const Metrics *metrics = &result->metrics;
+    const Price *price = result->asset->kind == ASSET_TRANSFORM ? &result->asset->code->price : NULL;
+    Usage usage = {metrics->requests, metrics->tokens_in, metrics->tokens_out};
+    return price && price->stated ? spend_of(usage, price).dollars : -1;
 }
 
 json_t *step_to_json(const StepResult *result)
@@ -34,5 +44,9 @@ json_t *step_to_json(const StepResult *result)
         json_object_set_new(json, "tokens",
                             json_pack("{s:I, s:I}", "input", (json_int_t)metrics->tokens_in, "output",
                                       (json_int_t)metrics->tokens_out));
+    if (step_dollars(result) >= 0)
+        json_object_set_new(json, "dollars", dollars_to_json(step_dollars(result)));
+    if (result->waiting_rows)
+        json_object_set_new(json, "waitingRows", json_integer(result->waiting_rows));
     return json;
 }

@@ -33,7 +33,8 @@ typedef struct {
     bool committed;       /* at least once */
     const char *computed; /* how a SQL asset was: "changes" or "whole"; otherwise NULL */
     WriteCounts counts;
-    int64_t rows; /* in its table, at the end */
+    int64_t rows;         /* in its table, at the end */
+    int64_t waiting_rows; /* input rows that later() has left for another run */
     int64_t duration_ms;
     Problems *problems;
 } StepResult;
@@ -43,3 +44,6 @@ bool step_succeeded(const StepResult *result);
 
 /* As `croft run --json` prints it. */
 json_t *step_to_json(const StepResult *result);
+
+/* What its requests have cost so far; negative if the asset has no price. */
+double step_dollars(const StepResult *result);

@@ -32,6 +32,7 @@ Target target_preview(Project *project, int64_t row_limit, Strings partial_table
 typedef struct {
     bool extends;        /* it holds only what it adds to the baseline's table; checks and readers see both */
     bool partial;        /* what they see may differ, since rows were left out here or upstream */
+    bool chosen;         /* a person has picked its input rows */
     GStrv partial_needs; /* the tables that it reads, and of which that is so */
 } Coverage;
 

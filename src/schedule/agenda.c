@@ -8,6 +8,9 @@
 /* A step that lies further ahead than this was timed by a wrong clock, and must not stall the schedule. */
 #define CLOCK_SLACK_US G_TIME_SPAN_DAY
 
+/* Rows that are due are tried so often while their step fails for a reason that may pass. */
+#define OUTAGE_PAUSE_US G_TIME_SPAN_HOUR
+
 typedef struct {
     const AgendaFacts *given;
     Agenda *agenda;
@@ -94,6 +97,26 @@ static bool look_upstream(const Judge *judge, AgendaEntry *entry)
     return follows;
 }
 
+/* For a transform that has rows which time brings again. */
+static bool has_rows_due(const Judge *judge, const AgendaEntry *entry, int64_t started_us)
+{
+    int64_t due_us = rows_due_us(entry->node->asset, entry->table);
+    if (due_us && entry->problem && due_us <= started_us)
+        due_us = problem_may_pass(entry->problem) ? started_us + OUTAGE_PAUSE_US : 0;
+    return due_us && has_come(judge, due_us);
+}
+
+/* Rows that are due need no schedule upstream, and neither do the readers that they leave stale. */
+static bool follows_due_rows(const Judge *judge, const AgendaEntry *entry)
+{
+    FOR_EACH (const Node, node, entry->node->needs) {
+        const AgendaEntry *needed = entry_of(judge->agenda, node);
+        if (needed->scheduled && !node->scheduled && !is_adrift(needed))
+            return true;
+    }
+    return rows_due_us(entry->node->asset, entry->table) != 0;
+}
+
 /* A reader that a run did not get to, because it was killed or something stood in the way, is still due. */
 static bool is_due(const Judge *judge, AgendaEntry *entry, bool follows)
 {
@@ -105,7 +128,7 @@ static bool is_due(const Judge *judge, AgendaEntry *entry, bool follows)
     }
     entry->retry = !entry->fired && !entry->running && entry->problem && attempt->retry_us &&
                    has_come(judge, attempt->retry_us);
-    return entry->fired || entry->retry || follows ||
+    return entry->fired || entry->retry || follows || has_rows_due(judge, entry, started_us) ||
            (entry->fed_us > started_us && is_stale(judge, entry)) ||
            (is_adrift(entry) && (entry->held || !entry->problem));
 }
@@ -176,7 +199,7 @@ static AgendaEntry *entry_new(const Judge *judge, const Node *node)
     entry->node = node;
     entry->table = states_made(given->facts->states, asset->name);
     entry->attempt = attempt_from_json(json_object_get(given->attempts, asset->name), entry->table);
-    entry->scheduled = node->scheduled || is_adrift(entry);
+    entry->scheduled = node->scheduled || is_adrift(entry) || follows_due_rows(judge, entry);
     entry->running = given->running[node->index];
     if (entry->scheduled) {
         entry->held = !attempt_approves(entry->attempt, asset, entry->table);

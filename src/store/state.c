@@ -59,6 +59,7 @@ json_t *state_to_json(const TableState *state)
                              "inputStamps", state->input_stamps,            //
                              "history", state->history,                     //
                              "log", log_to_json(&state->log));
+    json_object_set_new(json, "metered", json_boolean(state->metered));
     return json_drop_empty(json);
 }
 
@@ -69,6 +70,7 @@ TableState *state_from_json(const char *name, const json_t *json)
         .name = g_strdup(name),
         .version = json_get_int(json, "version"),
         .stamp_us = json_get_int(json, "stampUs"),
+        .metered = json_get_bool(json, "metered"),
         .built = json_get_bool(json, "built"),
         .columns = columns_from_json(json_object_get(json, "columns")),
         .key = json_get_strings(json, "key"),
@@ -138,6 +140,7 @@ TableState *state_unbuilt(const TableState *state)
     TableState *copy = state_new(state->name);
     copy->version = state->version + 1;
     copy->stamp_us = state->stamp_us;
+    copy->metered = state->metered;
     return copy;
 }
 

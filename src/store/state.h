@@ -32,6 +32,7 @@ typedef struct {
     /* These two only rise, and outlive the table. */
     int64_t version;  /* counts the writes that changed something */
     int64_t stamp_us; /* of the last write that added, changed or removed a row */
+    bool metered;     /* so does this: its asset has a record of spending (store/spend.h) */
 
     /* The table. */
     bool built;       /* false before the first write and after a delete */

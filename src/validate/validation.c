@@ -264,6 +264,29 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
     return true;
 }
 
+static void check_watch(Pass *pass, const Node *node)
+{
+    const Asset *asset = node->asset;
+    if (asset->kind != ASSET_TRANSFORM || !asset->code->watch)
+        return;
+    g_autoptr(Columns) columns = columns_new();
+    bool certain = true;
+    FOR_EACH_STRING (input, asset->inputs) {
+        const Node *maker = graph_find_maker(pass->facts->graph, input);
+        if (!code_may_follow(asset->code, input))
+            continue;
+        if (!maker || !columns_of(pass, input) || pass->findings[maker->index].rowless)
+            return;
+        certain &= !pass->findings[maker->index].outdated;
+        FOR_EACH (const Column, column, columns_of(pass, input))
+            columns_add(columns, column->name, column->type);
+    }
+    g_autoptr(GError) fault = NULL;
+    if (!code_check_watch(asset, columns, &fault))
+        problem_fields(problems_take(pass->findings[node->index].problems, &fault))->severity =
+            certain ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
 /* A warning, since a project is often checked where its secrets are not, as in CI. */
 static void check_secrets(const Pass *pass, const Asset *asset, Problems *problems)
 {
@@ -328,6 +351,7 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
         if (!find_columns(&pass, node, error) || !bind_key_and_checks(&pass, node, error))
             return NULL;
         add_history_columns(&pass, node->asset);
+        check_watch(&pass, node);
         report(&pass, node);
     }
     return cancel_check(project->cancel, error) ? g_steal_pointer(&validation) : NULL;

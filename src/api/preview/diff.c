@@ -6,7 +6,8 @@
 #include "store/shape.h"
 
 enum {
-    SAMPLE_ROWS = 5
+    SAMPLE_ROWS = 5,
+    CHOSEN_ROWS = 50, /* under --where, these are the rows that a person has come to see */
 };
 
 PreviewDiff *preview_diff_new(const Step *step)
@@ -49,7 +50,8 @@ static bool add_sample(PreviewDiff *diff, const Step *step, Session *session, co
 {
     if (!select)
         return true;
-    json_t *sample = sample_take(session->db, select, SAMPLE_ROWS, step->project->secrets, error);
+    json_t *sample = sample_take(session->db, select, step->coverage.chosen ? CHOSEN_ROWS : SAMPLE_ROWS,
+                                 step->project->secrets, error);
     return sample && json_object_set_new(diff->samples, name, sample) == 0;
 }
 

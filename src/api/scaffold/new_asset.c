@@ -140,14 +140,21 @@ static char *per_row_transform(const NewAsset *new_asset)
     }
     g_autofree char *key_option = sql_format(key[1] ? "[%s]" : "%s", names->str);
     g_autofree char *result = unused_name("label", &taken);
-    return template_fill("templates/new/transform.ts",
-                         WORDS("name", new_asset->name, "input", new_asset->input->name, "key", key_option,
-                               "fields", fields->str, "result", result));
+    g_autofree char *path = new_asset->batch ? g_strdup_printf("templates/new/batch_%s.ts", new_asset->batch)
+                                             : g_strdup("templates/new/transform.ts");
+    return template_fill(path, WORDS("name", new_asset->name, "input", new_asset->input->name, "key",
+                                     key_option, "fields", fields->str, "result", result));
 }
 
 char *new_asset_transform(NewAsset *new_asset)
 {
     new_asset->input = latest_asset(new_asset, true);
+    if (new_asset->batch) {
+        bool openai = g_str_equal(new_asset->batch, "openai");
+        new_asset->secret = g_strdup(openai ? "OPENAI_API_KEY" : "ANTHROPIC_API_KEY");
+        new_asset->package = openai ? "openai" : "@anthropic-ai/sdk";
+        return new_asset->input ? per_row_transform(new_asset) : NULL;
+    }
     if (new_asset->input)
         return per_row_transform(new_asset);
     new_asset->input = latest_asset(new_asset, false);

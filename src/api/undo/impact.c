@@ -73,7 +73,7 @@ static bool count_input(const Outlook *outlook, const Asset *asset, const char *
     int64_t repeats = -1;
     if (*error || ((input_then || expected) &&
                    !step_kind(asset->kind)
-                        ->count_repeats(session, state, then ? then : current,
+                        ->count_repeats(session, asset, state, then ? then : current,
                                         input_then ? input_then : expected, &repeats, error)))
         return false;
     *count = *count < 0 || repeats < 0 ? -1 : *count + repeats;

@@ -76,6 +76,7 @@ static void offer_kind(Offer *offer, WordKind kind, Strings choices)
         break;
     case WORD_TEXT:
     case WORD_COUNT:
+    case WORD_AMOUNT:
         break;
     }
 }

@@ -43,6 +43,19 @@ static void draw_state(Page *page, const AssetStatus *status, const char *timezo
     draw_fact(page, "built", status->table->success_us ? built : NULL);
 }
 
+static void draw_spend(Page *page, const json_t *spend)
+{
+    if (!json_get_int(json_object_get(spend, "total"), "requests"))
+        return;
+    static const char *const PERIODS[][2] = {
+        {"today", "today"}, {"month", "this month"}, {"total", "in all"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(PERIODS); i++) {
+        g_autofree char *amounts = spend_text(json_object_get(spend, PERIODS[i][0]));
+        g_autofree char *text = g_strdup_printf("%s: %s", PERIODS[i][1], amounts);
+        draw_fact(page, i ? "" : "spent", text);
+    }
+}
+
 static void draw_facts(Page *page, const AssetStatus *status, const json_t *data, const char *timezone)
 {
     page_add(page, STYLE_STRONG, "%s", status->name);
@@ -61,6 +74,8 @@ static void draw_facts(Page *page, const AssetStatus *status, const json_t *data
     draw_list(page, "read by", data, "readBy", ", ");
     draw_list(page, "secrets", data, "secrets", ", ");
     draw_list(page, "position", data, "position", "; ");
+
+    draw_spend(page, json_object_get(data, "spend"));
 
     const json_t *checks = json_object_get(data, "checks");
     for (size_t i = 0; i < json_array_size(checks); i++) {

@@ -1,5 +1,8 @@
 #include "api/logs.h"
+#include "base/units.h"
+#include "base/words.h"
 #include "cli/invocation.h"
+#include "cli/terminal/grid.h"
 #include "cli/terminal/history.h"
 
 #include <unistd.h>
@@ -12,6 +15,59 @@ static void draw_runs(const Invocation *call, const LogsRequest *request, const 
         history_draw_steps(call->out, result->steps, 0, call->timezone);
     else
         history_draw_runs(call->out, result->runs, call->timezone);
+}
+
+static char *key_text(const json_t *key)
+{
+    const json_t *first = json_is_array(key) ? json_array_get(key, 0) : key;
+    GString *text = g_string_new(NULL);
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach ((json_t *)first, name, value) {
+        g_autofree char *printed =
+            json_is_string(value) ? g_strdup(json_string_value(value)) : json_print(value);
+        text_item(text, ", ", "%s %s", name, printed);
+    }
+    if (json_is_array(key))
+        g_string_append_printf(text, " and %zu more", json_array_size(key) - 1);
+    return g_string_free(text, FALSE);
+}
+
+static void draw_call(Grid *grid, const json_t *call)
+{
+    const json_t *tokens = json_object_get(call, "tokens");
+    int64_t status = json_get_int(call, "status"),
+            counted = json_get_int(tokens, "input") + json_get_int(tokens, "output");
+    g_autofree char *at =
+        g_strdelimit(g_strndup(json_get_text(call, "at"), strlen("2026-03-01T08:30:00")), "T", ' ');
+    g_autofree char *key = key_text(json_object_get(call, "key"));
+    g_autofree char *answer = status ? count_text(status) : g_strdup("none");
+    g_autofree char *took = elapsed_text(json_get_int(call, "durationMs"));
+    g_autofree char *count = count_text(counted);
+    grid_cell(grid, STYLE_FAINT, "%s", at);
+    grid_cell(grid, STYLE_STRONG, "%s", key);
+    grid_cell(grid, status / 100 == 2 ? STYLE_PLAIN : STYLE_BAD, "%s", answer);
+    grid_cell(grid, STYLE_PLAIN, "%s", json_get_bool(call, "replayed") ? "replayed" : took);
+    grid_cell(grid, STYLE_PLAIN, "%s", counted ? count : "");
+    grid_cell(grid, STYLE_PLAIN, "%s %s", json_get_text(call, "method"), json_get_text(call, "url"));
+}
+
+static void draw_calls(const Invocation *call, const LogsRequest *request, const LogsResult *result)
+{
+    size_t shown = json_array_size(result->calls);
+    if (!shown) {
+        page_line(call->out, STYLE_PLAIN, "There are no %scalls on record.", request->where ? "such " : "");
+        return;
+    }
+    g_autoptr(Grid) grid = grid_new(call->out, GRID_PLAIN, 0);
+    FOR_EACH_STRING (heading, WORDS("at", "row", "status", "took", "tokens", "request"))
+        grid_column(grid, heading, NULL, heading_at[1] ? ALIGN_LEFT : ALIGN_WRAP);
+    for (size_t i = 0; i < shown; i++)
+        draw_call(grid, json_array_get(result->calls, i));
+    grid_draw(grid);
+    g_autofree char *all = count_text(result->all_calls);
+    if ((int64_t)shown < result->all_calls)
+        page_line(call->out, STYLE_FAINT, "The last %zu of %s; --limit 0 shows all.", shown, all);
 }
 
 static void add_lines(Page *page, const json_t *lines)
@@ -49,6 +105,8 @@ static bool show_logs(Invocation *call, GError **error)
         .runs = invocation_flag(call, "runs"),
         .failed = invocation_flag(call, "failed"),
         .preview = invocation_flag(call, "preview"),
+        .calls = invocation_flag(call, "calls"),
+        .where = invocation_text(call, "where"),
         .limit = invocation_count(call, "limit", -1),
         .follow = invocation_flag(call, "follow"),
         .show = call->json ? NULL : show_at_once,
@@ -56,7 +114,7 @@ static bool show_logs(Invocation *call, GError **error)
     };
     const LogsResult *result = api_logs(call->op, &request, error);
     if (result && !(request.follow && result->asset))
-        (request.runs ? draw_runs : draw_lines)(call, &request, result);
+        (request.calls ? draw_calls : request.runs ? draw_runs : draw_lines)(call, &request, result);
     return result != NULL;
 }
 
@@ -71,8 +129,11 @@ const Command command_logs = {
                 {"follow", .help = "go on showing a running step's log until the step ends"},
                 {"preview", .help = "show the log of the last preview, not of the last run"},
                 {"failed", .help = "show only failures: rows and steps or, with --runs, runs"},
-                {"limit", "N", "show the last N lines or runs, 0 for all (default: all lines, 20 runs)",
+                {"calls", .help = "list a transform's latest requests, with their rows and tokens"},
+                {"where", "CONDITION", .help = "with --calls: only those for the input rows that match"},
+                {"limit", "N", "show the last N, 0 for all (default: all lines, 20 runs, 100 calls)",
                  .kind = WORD_COUNT}),
-    .examples = WORDS("croft logs labels", "croft logs labels --failed", "croft logs --runs"),
+    .examples = WORDS("croft logs labels", "croft logs labels --failed",
+                      "croft logs labels --calls --where \"id = 7\"", "croft logs --runs"),
     .run = show_logs,
 };

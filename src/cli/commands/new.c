@@ -3,8 +3,12 @@
 
 static bool create(Invocation *call, GError **error)
 {
-    NewRequest request = {call->arguments[0], call->arguments[1], invocation_text(call, "pagination"),
-                          invocation_text(call, "database"), invocation_text(call, "table")};
+    NewRequest request = {call->arguments[0],
+                          call->arguments[1],
+                          invocation_text(call, "pagination"),
+                          invocation_text(call, "database"),
+                          invocation_text(call, "table"),
+                          invocation_text(call, "batch")};
     const NewResult *result = api_new(call->op, &request, error);
     if (!result)
         return false;
@@ -36,7 +40,9 @@ const Command command_new = {
         {"pagination", "STYLE", "how the API gives its next page; cursor unless given", WORD_CHOICE,
          WORDS("cursor", "keyset", "link", "page")},
         {"database", "SECRET|FILE", .help = "where the table is; the project's only database unless given"},
-        {"table", "TABLE", .help = "the table to load; NAME unless given"}),
+        {"table", "TABLE", .help = "the table to load; NAME unless given"},
+        {"batch", "PROVIDER", "a transform that sends its rows to this batch API", WORD_CHOICE,
+         WORDS("openai", "anthropic")}),
     .examples =
         WORDS("croft new sql daily_sales", "croft new file customers",
               "croft new api tickets --pagination link", "croft new database orders --database SHOP_DB"),

@@ -45,6 +45,7 @@ static bool preview(Invocation *call, GError **error)
         .rows = invocation_count(call, "rows", -1),
         .rebuild = invocation_flag(call, "rebuild"),
         .fresh = invocation_flag(call, "fresh"),
+        .where = invocation_text(call, "where"),
         .command = call->line,
     };
     progress_hide_changes(call->progress);
@@ -67,9 +68,12 @@ const Command command_preview = {
         "Nothing live changes and no position moves. Several assets are built as a chain. The responses that "
         "paid code gets are saved, so the run that follows does not pay for them again.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .repeated = true}),
-    .options = OPTIONS({"rows", "N", "give asset code at most N rows (default 1000)", .kind = WORD_COUNT},
-                       {"rebuild", .help = "start from the first row, as `run --rebuild` would"},
-                       {"fresh", .help = "send every request, and replay no saved response"}),
-    .examples = WORDS("croft preview daily_sales", "croft preview labels --rebuild --rows 20"),
+    .options = OPTIONS(
+        {"rows", "N", "give asset code at most N rows (default 1000)", .kind = WORD_COUNT},
+        {"where", "CONDITION", .help = "give a transform the input rows that match, built already or not"},
+        {"rebuild", .help = "start from the first row, as `run --rebuild` would"},
+        {"fresh", .help = "send every request, and replay no saved response"}),
+    .examples = WORDS("croft preview daily_sales", "croft preview labels --rebuild --rows 20",
+                      "croft preview labels --where \"state = 'open'\""),
     .run = preview,
 };

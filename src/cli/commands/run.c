@@ -2,7 +2,17 @@
 
 #include "api/due.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "cli/terminal/grid.h"
+
+static char *estimate_text(const json_t *estimate)
+{
+    if (!estimate)
+        return NULL;
+    g_autofree char *rows = count_of(json_get_int(estimate, "rows"), "row");
+    g_autofree char *spend = spend_text(estimate);
+    return g_strdup_printf("%s, about %s", rows, spend);
+}
 
 static void draw_forecast(Page *page, const json_t *steps)
 {
@@ -14,7 +24,8 @@ static void draw_forecast(Page *page, const json_t *steps)
         const char *action = json_get_text(step, "action");
         grid_cell(grid, STYLE_STRONG, "%s", json_get_text(step, "asset"));
         grid_cell(grid, g_str_equal(action, "skip") ? STYLE_FAINT : STYLE_WARNING, "%s", action);
-        const char *how = json_get_text(json_object_get(step, "incremental"), "reason");
+        g_autofree char *cost = estimate_text(json_object_get(step, "estimate"));
+        const char *how = cost ? cost : json_get_text(json_object_get(step, "incremental"), "reason");
         grid_cell(grid, STYLE_PLAIN, "%s%s%s", json_get_text(step, "reason"), how ? "; " : "",
                   how ? how : "");
     }
@@ -54,6 +65,12 @@ void run_draw(const Invocation *call, const RunResult *result)
     page_line(call->out, STYLE_FAINT, " (%s)", elapsed);
 }
 
+static Cap read_cap(const Invocation *call, const char *name)
+{
+    const char *text = invocation_text(call, name);
+    return (Cap){text != NULL, text ? g_ascii_strtod(text, NULL) : 0};
+}
+
 static bool run(Invocation *call, GError **error)
 {
     RunRequest request = {
@@ -67,7 +84,9 @@ static bool run(Invocation *call, GError **error)
                     .fresh = invocation_flag(call, "fresh"),
                     .from = invocation_text(call, "from"),
                     .redo = invocation_text(call, "redo"),
-                    .max_requests = invocation_count(call, "max-requests", -1)},
+                    .max_requests = invocation_count(call, "max-requests", -1),
+                    .max_tokens = read_cap(call, "max-tokens"),
+                    .max_dollars = read_cap(call, "max-dollars")},
         .command = call->line,
     };
     bool due = invocation_flag(call, "due");
@@ -110,6 +129,9 @@ const Command command_run = {
         {"reconcile", .help = "fetch everything, and mend what the cursors have missed"},
         {"allow-shrink", .help = "ask, instead of failing, when an ingest would lose most of its rows"},
         {"max-requests", "N", "stop the transforms after N requests", .kind = WORD_COUNT},
+        {"max-tokens", "N", "stop them once their answers have reported N tokens", .kind = WORD_COUNT},
+        {"max-dollars", "N", "stop them once they have cost N dollars, by their `price`",
+         .kind = WORD_AMOUNT},
         {"fresh", .help = "send every request, and replay no saved response"},
         {"quiet", .help = "print problems only"},
         {"no-wait", .help = "exit 4 instead of waiting for another run or program"}),

@@ -53,11 +53,15 @@ char *counts_text(const WriteCounts *counts, int64_t total)
     return g_strconcat(rows, changes->len ? ": " : ", no change", changes->str, NULL);
 }
 
-static void add_spending(GString *list, const Metrics *metrics)
+static void add_spending(GString *list, const StepResult *step)
 {
+    const Metrics *metrics = &step->metrics;
     add_count(list, metrics->requests, metrics->requests == 1 ? "request" : "requests");
     add_count(list, metrics->replayed, "replayed");
     add_count(list, metrics->tokens_in + metrics->tokens_out, "tokens");
+    g_autofree char *dollars = step_dollars(step) > 0 ? dollars_text(step_dollars(step)) : NULL;
+    if (dollars)
+        text_item(list, ", ", "%s", dollars);
 }
 
 /* A page that starts by erasing the live lines. The window is measured anew, since it may have changed. */
@@ -124,7 +128,7 @@ static void draw_live_line(Progress *progress, Page *page, const StepResult *ste
     int64_t rows = step->metrics.rows_in;
     g_autoptr(GString) facts = g_string_new(NULL);
     add_pace(facts, rows, step->metrics.expected, measure_rate(progress, step, rows, now_us));
-    add_spending(facts, &step->metrics);
+    add_spending(facts, step);
     g_autofree char *elapsed = elapsed_text((now_us - step->started_us) / 100000 * 100);
 
     g_autoptr(Page) line = page_new(page->fd, page->secrets);
@@ -173,13 +177,14 @@ static void draw_outcome(const Progress *progress, Page *page, const StepResult 
                 ? count_of(step->rows, "row")
                 : counts_text(&step->counts, step->rows);
         text_item(facts, ", ", "%s", counts);
+        add_count(facts, step->waiting_rows, "waiting");
     } else {
         ExitStatus status = error ? problem_fields(error)->exit : EXIT_FAILED;
         bool stopped = status == EXIT_PERSON || status == EXIT_BUSY || status == EXIT_INTERRUPTED;
         draw_step_name(page, stopped ? STYLE_WARNING : STYLE_BAD, stopped ? "stopped" : "failed", step);
         text_item(facts, ", ", "%s", error ? problem_code(error) : step->reason);
     }
-    add_spending(facts, &step->metrics);
+    add_spending(facts, step);
     g_autofree char *elapsed = elapsed_text(step->duration_ms);
     page_add(page, STYLE_PLAIN, "%s ", facts->str);
     page_line(page, STYLE_FAINT, "(%s)", elapsed);

@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "project/code_asset.h"
 #include "run/host/log.h"
+#include "run/host/meter.h"
 #include "worker/worker.h"
 
 enum {
@@ -16,6 +17,7 @@ struct Host {
     Step *step;
     Worker *worker;
     GThread *pump;
+    Meter *meter;    /* the pump's; NULL unless it runs a transform */
     HostLog log;     /* the pump's */
     json_t *current; /* the step's */
 
@@ -64,17 +66,26 @@ static void stop(Host *host, Problem *reason)
 
 static void grant(Host *host, const json_t *question)
 {
-    RunContext *run = host->step->run;
-    if (atomic_fetch_add(&run->requests_granted, 1) < run->options.max_requests) {
-        worker_answer(host->worker, question, NULL);
+    g_autoptr(GError) refusal = NULL;
+    if (meter_grant(host->meter, &refusal))
+        host_answer(host, question, NULL);
+    else
+        host_refuse(host, question, refusal);
+}
+
+/* For ctx.later(). */
+static void read_duration(Host *host, const json_t *question)
+{
+    const char *text = json_get_text(question, "text");
+    int64_t ms = 0;
+    if (duration_parse(text, &ms)) {
+        host_answer(host, question, json_integer(ms));
         return;
     }
-    atomic_fetch_sub(&run->requests_granted, 1);
-    g_autofree char *cap = count_of(run->options.max_requests, "request");
-    g_autoptr(GError) spent = NULL;
-    fail(&spent, PROBLEM_BUDGET_SPENT, "the run has reached its cap of %s", cap);
-    problem_detail(spent, "maxRequests", json_integer(run->options.max_requests));
-    host_refuse(host, question, spent);
+    g_autoptr(GError) refusal = NULL;
+    fail(&refusal, PROBLEM_ASSET_CODE_ERROR, "later() takes a length of time, and `%s` is none", text);
+    problem_hint(refusal, "Write a number and a unit, as in later(\"10m\").");
+    host_refuse(host, question, refusal);
 }
 
 /* The worker saves responses itself, and asks to pass the fault points around each save. */
@@ -118,6 +129,10 @@ static void handle(Host *host, json_t *message)
     const char *type = json_get_text(message, "type");
     if (g_str_equal(type, "usage")) {
         count_usage(&host->step->result.metrics, message);
+        if (host->meter)
+            meter_usage(host->meter, message);
+    } else if (g_str_equal(type, "call")) {
+        meter_call(host->meter, message);
     } else if (g_str_equal(type, "fault")) {
         pass_fault_point(host, message);
     } else if (g_str_equal(type, "warning")) {
@@ -128,6 +143,8 @@ static void handle(Host *host, json_t *message)
         return;
     } else if (g_str_equal(type, "grant")) {
         grant(host, message);
+    } else if (g_str_equal(type, "duration")) {
+        read_duration(host, message);
     } else if (g_str_equal(type, "progress")) {
         note_progress(host, json_get_int(message, "waitMs"));
         if (json_object_get(message, "rowsIn"))
@@ -214,13 +231,14 @@ static bool check_sources(const Step *step, GError **error)
 }
 
 /* StepJob in runtime/step.ts. */
-static json_t *start_message(const Step *step, const json_t *job)
+static json_t *start_message(const Step *step, Meter *meter, const json_t *job)
 {
     const Asset *asset = step->asset;
-    const RunOptions *options = &step->run->options;
     bool transform = asset->kind == ASSET_TRANSFORM;
     Rate rate = asset->code->rate_limit;
-    json_t *limits = json_pack("{s:b}", "capped", transform && options->max_requests >= 0);
+    json_t *limits = json_pack("{s:b}", "capped", false);
+    if (meter)
+        meter_describe(meter, limits);
     if (rate.count > 0)
         json_object_set_new(
             limits, "rate",
@@ -249,17 +267,20 @@ Host *host_start(Step *step, const json_t *job, Worker *warm, GError **error)
     bool ready = cancel_check(step->project->cancel, error) &&
                  (asks_later || step_check_token(step, error)) && host_check_secrets(step, error) &&
                  check_sources(step, error);
-    if (!ready)
+    bool metered = ready && step->asset->kind == ASSET_TRANSFORM;
+    g_autoptr(Meter) meter = metered ? meter_open(step, error) : NULL;
+    if (!ready || (metered && !meter))
         return NULL;
     Worker *worker = started ? g_steal_pointer(&started) : worker_start(step->project->root, error);
     if (!worker)
         return NULL;
-    worker_send(worker, start_message(step, job));
+    worker_send(worker, start_message(step, meter, job));
     step_open_log(step);
 
     Host *host = g_new0(Host, 1);
     host->step = step;
     host->worker = worker;
+    host->meter = g_steal_pointer(&meter);
     host->warnings = problems_new();
     host->log = (HostLog){.step = step, .pending = g_string_new(NULL)};
     g_mutex_init(&host->lock);
@@ -323,6 +344,7 @@ void host_free(Host *host)
     problems_copy(host->step->result.problems, host->warnings);
     g_ptr_array_unref(host->warnings);
     worker_free(host->worker);
+    g_clear_pointer(&host->meter, meter_close);
     g_string_free(host->log.pending, TRUE);
     json_decref(host->current);
     g_queue_clear_full(&host->messages, (GDestroyNotify)json_decref);

@@ -58,19 +58,18 @@ static bool clear(const char *folder, const char *section, int64_t reuse_ms)
     return execute(db, "any", 0, 0) == 0;
 }
 
-/* The key of the input that each() takes in batches; NULL without `batch`. */
-static json_t *batch_key(const Step *step)
+static json_t *input_keys(const Step *step)
 {
-    const Asset *asset = step->asset;
-    const Node *input = asset->code->batch > 0 ? graph_find(step->run->graph, asset->inputs[0]) : NULL;
-    if (!input)
-        return NULL;
     g_autoptr(GError) met_again_by_the_step = NULL;
-    g_autoptr(States) states = input->asset->key_from_source
-                                   ? warehouse_states(step->target->warehouse, &met_again_by_the_step)
-                                   : NULL;
-    return json_from_strings(
-        asset_key(input->asset, states ? states_built(states, input->asset->name) : NULL));
+    g_autoptr(States) states = warehouse_states(step->project->warehouse, &met_again_by_the_step);
+    json_t *keys = json_object();
+    FOR_EACH_STRING (name, step->asset->inputs) {
+        const Node *input = graph_find(step->run->graph, name);
+        const TableState *state = states ? states_built(states, name) : NULL;
+        Strings key = input ? asset_key(input->asset, state) : state ? STRINGS(state->key) : NULL;
+        json_object_set_new(keys, name, json_from_strings(key));
+    }
+    return keys;
 }
 
 json_t *responses_prepare(const Step *step)
@@ -87,18 +86,28 @@ json_t *responses_prepare(const Step *step)
             path_remove(folder);
     }
     g_autofree char *folder = g_build_filename(stores, asset->name, NULL);
-    return json_pack("{s:o, s:b, s:I, s:b, s:b, s:o*, s:b}", "folder", json_text(folder), "fresh",
+    return json_pack("{s:o, s:b, s:I, s:b, s:b, s:o, s:s*, s:b}", "folder", json_text(folder), "fresh",
                      step->run->options.fresh, "reuseMs", (json_int_t)asset->code->reuse_ms, "rebuilds",
-                     step->restart, "expected", asset->requests, "batchKey", batch_key(step), "faults",
-                     CHECKED_BUILD);
+                     step->restart, "expected", asset->requests, "keys", input_keys(step), "batched",
+                     asset->code->batch > 0 ? asset->inputs[0] : NULL, "faults", CHECKED_BUILD);
+}
+
+static int64_t count(const Step *step, const char *section, int64_t since_us)
+{
+    g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_RESPONSES, step->asset->name);
+    g_autoptr(sqlite3) db = store_open(folder);
+    int64_t found = db ? execute(db, section, 0, since_us) : 0;
+    return MAX(found, 0);
 }
 
 int64_t responses_count(const Step *step, int64_t since_us)
 {
-    g_autofree char *folder = project_asset_path(step->project, ASSET_PATH_RESPONSES, step->asset->name);
-    g_autoptr(sqlite3) db = store_open(folder);
-    int64_t count = db ? execute(db, "count", 0, since_us) : 0;
-    return MAX(count, 0);
+    return count(step, "count", since_us);
+}
+
+int64_t responses_count_uncommitted(const Step *step, int64_t since_us)
+{
+    return count(step, "count uncommitted", since_us);
 }
 
 void responses_mention(const Step *step, Problem *problem)

@@ -12,6 +12,9 @@ json_t *responses_prepare(const Step *step);
 /* How many of the asset's responses were saved at or after a time, in microseconds since 1970. */
 int64_t responses_count(const Step *step, int64_t since_us);
 
+/* The same of those whose rows have neither committed nor begun to wait. */
+int64_t responses_count_uncommitted(const Step *step, int64_t since_us);
+
 /* If the problem is INTERRUPTED and the step's answers are saved, has its hint say so. */
 void responses_mention(const Step *step, Problem *problem);
 

@@ -14,7 +14,7 @@ char *row_numbers_sql(const RowNumbers *numbers)
     return g_string_free(g_string_append(sql, "]'::BIGINT[]"), FALSE);
 }
 
-static void read_numbers(RowNumbers *numbers, const json_t *json)
+void row_numbers_read(RowNumbers *numbers, const json_t *json)
 {
     for (size_t i = 0; i < json_array_size(json); i++) {
         int64_t number = json_integer_value(json_array_get(json, i));
@@ -39,6 +39,7 @@ Chunk *chunk_new(guint inputs)
         .origins = row_numbers_new(),
         .failed = row_numbers_new(),
         .failures = json_array(),
+        .waits = json_array(),
         .parts = 1,
     };
     return chunk;
@@ -51,6 +52,8 @@ void chunk_free(Chunk *chunk)
     g_array_unref(chunk->origins);
     g_array_unref(chunk->failed);
     json_decref(chunk->failures);
+    json_decref(chunk->waits);
+    json_decref(chunk->read);
     g_free(chunk);
 }
 
@@ -85,10 +88,12 @@ Chunk *chunk_from_json(const json_t *json, guint inputs, const char *spool, int6
         *chunk_progress(chunk, i) = (InputProgress){json_is_object(progress), json_get_int(progress, "taken"),
                                                     json_get_int(progress, "done")};
     }
-    read_numbers(chunk->open, json_object_get(json, "open"));
-    read_numbers(chunk->origins, json_object_get(json, "origins"));
-    read_numbers(chunk->failed, json_object_get(json, "failed"));
+    row_numbers_read(chunk->open, json_object_get(json, "open"));
+    row_numbers_read(chunk->origins, json_object_get(json, "origins"));
+    row_numbers_read(chunk->failed, json_object_get(json, "failed"));
     json_array_extend(chunk->failures, json_object_get(json, "failures"));
+    json_array_extend(chunk->waits, json_object_get(json, "waits"));
+    chunk->read = json_incref(json_object_get(json, "read"));
     return chunk;
 }
 
@@ -124,6 +129,7 @@ Chunk *chunk_join(Chunk *const *chunks, guint count)
     joined->rows_in = latest->rows_in;
     joined->last = latest->last;
     joined->parts = (int)count;
+    joined->read = json_incref(latest->read);
     append_all(joined->progress, latest->progress);
     append_all(joined->open, latest->open);
     for (guint i = 0; i < count; i++) {
@@ -131,6 +137,17 @@ Chunk *chunk_join(Chunk *const *chunks, guint count)
         append_all(joined->origins, chunks[i]->origins);
         append_all(joined->failed, chunks[i]->failed);
         json_array_extend(joined->failures, chunks[i]->failures);
+        json_array_extend(joined->waits, chunks[i]->waits);
     }
     return joined;
+}
+
+char *chunk_without_result(const Chunk *chunk)
+{
+    g_autoptr(GArray) numbers = g_array_copy(chunk->open);
+    append_all(numbers, chunk->failed);
+    for (size_t i = 0; i < json_array_size(chunk->waits); i++)
+        row_numbers_read(numbers, json_object_get(json_array_get(chunk->waits, i), "rows"));
+    g_autofree char *list = row_numbers_sql(numbers);
+    return g_strdup_printf("(SELECT unnest(%s))", list);
 }

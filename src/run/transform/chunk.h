@@ -29,6 +29,9 @@ typedef struct {
     RowNumbers *origins; /* the input row of each output row */
     RowNumbers *failed;  /* the rows that threw, */
     json_t *failures;    /* and the problem of each */
+    json_t *waits;       /* the calls that ended in later(), as Wait in runtime/transform/chunks.ts */
+
+    json_t *read; /* for each input, the columns that paid code has read; NULL when no code ran */
 
     int parts; /* how many chunks were joined to make it */
 } Chunk;
@@ -43,6 +46,9 @@ json_t *chunk_to_json(const Chunk *chunk);
 /* One chunk that does what `count` successive ones do. */
 Chunk *chunk_join(Chunk *const *chunks, guint count);
 
+/* SQL for the rows under `done` that have given no result: those that are open, failed or wait. */
+char *chunk_without_result(const Chunk *chunk);
+
 InputProgress *chunk_progress(const Chunk *chunk, guint input);
 
 /* Its output, for the loader. `rows_before` is how many output rows came before it. */
@@ -55,3 +61,6 @@ RowNumbers *row_numbers_new(void);
 
 /* As an SQL list of BIGINT. */
 char *row_numbers_sql(const RowNumbers *numbers);
+
+/* Appends the numbers of a JSON array. */
+void row_numbers_read(RowNumbers *numbers, const json_t *json);

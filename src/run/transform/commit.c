@@ -1,10 +1,13 @@
 #include "run/transform/commit.h"
 
 #include "project/code_asset.h"
+#include "run/host/meter.h"
 #include "run/transform/edits.h"
+#include "run/transform/invalid.h"
 #include "run/transform/lineage.h"
 #include "run/transform/queue.h"
 #include "run/transform/seen.h"
+#include "run/transform/waiting.h"
 
 /* A key that no row has is most likely misspelt, which the loader can say better than a failed check. */
 static bool require_key(const Relation *relation, Strings key, GError **error)
@@ -44,6 +47,7 @@ bool transform_commit_whole(InputSnapshot *snapshot, Loader *loader, GError **er
     json_object_clear(tx->state->positions);
     tx->state->unfinished = false;
     tx->state->failed_rows = 0;
+    note_metered(step, tx->state);
     return step_write(step, tx, write, error) && step_commit(step, tx, snapshot->versions, error);
 }
 
@@ -74,12 +78,20 @@ static bool prunes(const Step *step, bool more_to_come)
     return asset->code->prune && (!more_to_come || (!step->result.committed && has_check_across_rows(asset)));
 }
 
-static bool write_rows(InputSnapshot *snapshot, Transaction *tx, const Relation *relation, const Chunk *chunk,
+/* Whether rows may be waiting once this chunk has committed. */
+static bool leaves_waiting(const InputSnapshot *snapshot, const Chunk *chunk)
+{
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        if (rows->start->waiting > rows->resumed)
+            return true;
+    return snapshot->waits + json_array_size(chunk->waits) > 0;
+}
+
+static bool write_rows(InputSnapshot *snapshot, Transaction *tx, TableWrite write, const Chunk *chunk,
                        GError **error)
 {
     Step *step = snapshot->step;
-    TableWrite write = relation_write(relation, tx);
-    write.more_to_come = tx->state->unfinished;
+    write.more_to_come = tx->state->unfinished || leaves_waiting(snapshot, chunk);
     write.likely_new =
         step->result.counts.added > 0 && step->result.counts.updated + step->result.counts.unchanged == 0;
 
@@ -92,7 +104,20 @@ static bool write_rows(InputSnapshot *snapshot, Transaction *tx, const Relation 
     if (!step->asset->code->has_each)
         return step_write(step, tx, write, error);
     return lineage_write(step, tx, write, snapshot->new_rows->pdata[0], chunk,
-                         prunes(step, write.more_to_come), error);
+                         prunes(step, tx->state->unfinished), error);
+}
+
+/* The list starts anew with each edit of the code. */
+static void note_read_columns(const Transaction *tx, const Asset *asset, const char *input,
+                              const json_t *read, Position *position)
+{
+    g_autoptr(Position) stored = position_decode(json_object_get(tx->state->positions, input));
+    bool same_code = g_strcmp0(stored->read_by, asset->fingerprint) == 0;
+    g_strfreev(position->read);
+    position->read = strings_copy(same_code ? STRINGS(stored->read) : NULL);
+    for (size_t i = 0; i < json_array_size(read); i++)
+        strings_add(&position->read, json_string_value(json_array_get(read, i)));
+    string_set(&position->read_by, position->read[0] ? asset->fingerprint : NULL);
 }
 
 /* Appends the rows that have failed so far to `failures`. */
@@ -103,16 +128,18 @@ static bool write_position(InputSnapshot *snapshot, Transaction *tx, guint input
     const NewRows *rows = snapshot->new_rows->pdata[input];
     const InputProgress *progress = chunk_progress(chunk, input);
     g_autoptr(Position) position = new_rows_position(rows, tx->db, progress->done, error);
-    bool remembers = step->asset->requests && step->target->durable;
+    bool remembers = rows->digest && step->target->durable;
     if (!position ||
-        (remembers &&
-         !seen_update(tx, rows, chunk, progress, prunes(step, tx->state->unfinished), position, error)) ||
+        (remembers && !seen_update(tx, step->asset, rows, chunk, progress,
+                                   prunes(step, tx->state->unfinished), position, error)) ||
+        !waiting_update(tx, rows, chunk, progress, position, error) ||
         !queue_update(tx, rows, chunk, progress, step->project->secrets, position, error) ||
         !queue_failures(tx, position, failures, error))
         return false;
     bool edited = code_was_edited(step->asset, tx->state->fingerprint);
     if (step->target->durable && !edits_update(tx, rows, chunk, progress, edited, position, error))
         return false;
+    note_read_columns(tx, step->asset, rows->input->name, json_array_get(chunk->read, input), position);
     if (progress->read && progress->taken > 0)
         string_set(&position->unread_by, NULL);
     else if (!progress->read && !tx->state->unfinished)
@@ -130,6 +157,8 @@ static void note_commit(InputSnapshot *snapshot, const Chunk *chunk, const json_
         new_rows_advance(rows, chunk_progress(chunk, rows_index), chunk->open);
         rows->queued = json_get_int(json_object_get(step->state->positions, rows->input->name), "queued");
     }
+    snapshot->failed += chunk->failed->len;
+    snapshot->waits += (int64_t)json_array_size(chunk->waits);
     if (!failures)
         return;
     json_decref(snapshot->failures);
@@ -149,13 +178,19 @@ static bool commit_loaded(InputSnapshot *snapshot, Loader *loader, const Chunk *
         return false;
     if (relation->reshapes && chunk->parts > 1)
         return fail(error, PROBLEM_TYPE_CONFLICT, "chunks that change a column commit one at a time");
+    TableWrite write = relation_write(relation, tx);
+    g_autoptr(Chunk) valid = NULL;
+    if (step->asset->code->skip_invalid &&
+        !(chunk = valid = chunk_without_invalid(step, tx, chunk, snapshot->failed, &write, error)))
+        return false;
 
     bool failures_may_change =
         step->restart || !tx->state->built || tx->state->failed_rows > 0 || chunk->failed->len > 0;
     g_autoptr(json_t) failures = json_array();
     tx->state->unfinished = !catches_up(snapshot, chunk);
     tx->state->failed_rows = 0;
-    if (!write_rows(snapshot, tx, relation, chunk, error))
+    note_metered(step, tx->state);
+    if (!write_rows(snapshot, tx, write, chunk, error))
         return false;
     for (guint i = 0; i < snapshot->new_rows->len; i++)
         if (!write_position(snapshot, tx, i, chunk, failures, error))

@@ -1,10 +1,14 @@
-/* The cost guard, and the figures that its estimates come from. */
+/* What a transform's step is likely to spend, and the questions that it asks before it does. */
 #pragma once
 
-#include "run/step.h"
+#include "run/transform/inputs.h"
 
-/* Asks a person, once, before a rebuild or before paid code processes more than `confirmAbove` rows. */
-bool transform_seek_consent(Step *step, int64_t input_rows, GError **error);
+/* Keeps the step's figures for each row, for later estimates. */
+void transform_note_usage(const InputSnapshot *snapshot, int64_t input_rows);
 
-/* Remembers what the step's requests came to, for `input_rows` rows. */
-void transform_note_usage(const Step *step, int64_t input_rows);
+/* Asks before a rebuild, before more than `confirmAbove` paid rows, and before a budget whose count was lost.
+ */
+bool transform_seek_consent(const InputSnapshot *snapshot, int64_t input_rows, GError **error);
+
+/* StepKind.estimate. */
+json_t *transform_estimate(Step *step, GError **error);

@@ -14,13 +14,12 @@ static bool record_redone(Transaction *tx, const NewRows *rows, const Chunk *chu
     g_autofree char *table = key_table_prepare(tx, part, columns, position->redone == 0, error);
     g_autofree char *key = side_names(INPUT_SIDE, rows->key);
     g_autofree char *reached = new_rows_unsettled(rows, progress->done);
-    g_autofree char *open = row_numbers_sql(chunk->open);
-    g_autofree char *failed = row_numbers_sql(chunk->failed);
+    g_autofree char *without_result = chunk_without_result(chunk);
     int64_t added = 0;
     if (!table || !side_insert(tx, part, &added, error,
                                "SELECT %s FROM %s ANTI JOIN %s USING (%s)"
-                               " WHERE stamp_us <= %D AND n NOT IN (SELECT unnest(%s || %s))",
-                               key, reached, table, key, position->edited_us, open, failed))
+                               " WHERE stamp_us <= %D AND n NOT IN %s",
+                               key, reached, table, key, position->edited_us, without_result))
         return false;
     position->redone += added;
     return true;

@@ -2,19 +2,15 @@
 
 #include "project/code_asset.h"
 #include "run/host/export.h"
+#include "run/transform/condition.h"
 #include "run/transform/key_table.h"
-#include "sql/select.h"
+#include "run/transform/take.h"
 
 /* Slices double in size, and so come to end where DuckDB's row groups do, each of which one thread reads. */
 enum {
     FIRST_SLICE_ROWS = ROW_GROUP_ROWS / 8,
     LARGEST_SLICE_ROWS = ROW_GROUP_ROWS * 2,
 };
-
-static bool may_read_new_rows(const CodeDefinition *code, const char *input)
-{
-    return code->new_rows_unsure || strings_contain(STRINGS(code->new_rows_inputs), input);
-}
 
 static bool note_inputs(InputSnapshot *snapshot, Session *session, GError **error)
 {
@@ -35,7 +31,11 @@ static bool note_inputs(InputSnapshot *snapshot, Session *session, GError **erro
 static bool copy_whole(InputSnapshot *snapshot, Session *session, const char *input, GError **error)
 {
     g_autofree char *table = session_table(session, input);
-    if (!db_run(session->db, error, "CREATE TABLE %I.main.%I AS FROM %s", snapshot->catalog, input, table))
+    const char *chosen =
+        snapshot->step->asset->incremental ? NULL : row_condition_for(snapshot->where, input);
+    if (!snapshot->counts_only &&
+        !db_run(session->db, error, "CREATE TABLE %I.main.%I AS FROM %s AS %I WHERE (%s)", snapshot->catalog,
+                input, table, input, chosen ? chosen : "true"))
         return false;
     strings_add(&snapshot->copied, input);
     return true;
@@ -46,7 +46,7 @@ static bool copy_wholes(InputSnapshot *snapshot, Session *session, GError **erro
     const Asset *asset = snapshot->step->asset;
     FOR_EACH_STRING (input, asset->inputs) {
         bool wanted = strings_contain(STRINGS(asset->code->whole_inputs), input) ||
-                      (!asset->incremental && may_read_new_rows(asset->code, input));
+                      (!asset->incremental && code_may_follow(asset->code, input));
         if (wanted && !copy_whole(snapshot, session, input, error))
             return false;
     }
@@ -59,7 +59,7 @@ static Position *start_of(const InputSnapshot *snapshot, const char *input)
     const Step *step = snapshot->step;
     Position *start = position_decode(json_object_get(step->state->positions, input));
     if (step->target->baseline) /* which has the queue */
-        start->queued = start->failed = 0;
+        start->queued = start->failed = start->waiting = 0;
     if (start->slot > 0)
         return start;
     const char *other = NULL;
@@ -70,52 +70,6 @@ static Position *start_of(const InputSnapshot *snapshot, const char *input)
         start->slot = MAX(start->slot, rows->start->slot);
     start->slot++;
     return start;
-}
-
-static bool refuse_redo(GError **error)
-{
-    problem_fields(*error)->exit = EXIT_INVALID;
-    problem_fields(*error)->offset = -1;
-    return problem_reword(*error, "--redo: %s", (*error)->message);
-}
-
-/* DuckDB takes any number but 0 for true, so that `--redo 17`, meant as one id, would pay for every row. */
-static bool bind_condition(Session *session, const char *input, const Select *condition, GError **error)
-{
-    g_autofree char *table = session_table(session, input);
-    g_autofree char *select =
-        sql_format("SELECT (%s) FROM %s AS %I WHERE (%s)", condition->text, table, input, condition->text);
-    g_autoptr(Columns) columns = db_describe(session->db, select, error);
-    if (!columns)
-        return false;
-    const Column *result = columns->pdata[0];
-    if (g_str_equal(result->type, "BOOLEAN"))
-        return true;
-    fail(error, PROBLEM_USAGE_ERROR, "the condition gives %s, not true or false", result->type);
-    return problem_hint(*error, "Compare a column of `%s` with something, as in --redo \"id = 17\".", input);
-}
-
-/* The inputs whose columns the condition of --redo fits. Fails if there is none. */
-static GStrv inputs_to_redo(const Step *step, Session *session, const Select *condition, GError **error)
-{
-    g_auto(GStrv) fitting = strings_copy(NULL);
-    g_autoptr(GError) first_problem = NULL;
-    FOR_EACH_STRING (input, step->asset->inputs) {
-        if (!may_read_new_rows(step->asset->code, input))
-            continue;
-        g_autoptr(GError) problem = NULL;
-        if (bind_condition(session, input, condition, &problem))
-            strings_add(&fitting, input);
-        else if (!first_problem)
-            first_problem = g_steal_pointer(&problem);
-    }
-    if (fitting[0])
-        return g_steal_pointer(&fitting);
-    if (first_problem)
-        g_propagate_error(error, g_steal_pointer(&first_problem));
-    else
-        fail(error, PROBLEM_USAGE_ERROR, "`%s` reads no input with newRows()", step->asset->name);
-    return NULL;
 }
 
 /* Another program may have dropped one of its columns. */
@@ -131,8 +85,7 @@ static bool refuse_keyless(const char *input, GError **error)
                 input);
 }
 
-static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Select *redo, Strings redone,
-                          GError **error)
+static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const RowCondition *redo, GError **error)
 {
     Step *step = snapshot->step;
     int64_t limit = target_input_limit(step->target, step->asset);
@@ -142,16 +95,18 @@ static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Selec
         bool keyed = has_key(input);
         if (certain && !keyed)
             return refuse_keyless(name, error);
-        if (!keyed || !may_read_new_rows(step->asset->code, name))
+        if (!keyed || !code_may_follow(step->asset->code, name))
             continue;
         g_autofree char *table =
             sql_format("%I.main.\"#%d\"", snapshot->catalog, (int)snapshot->new_rows->len);
         g_autofree char *source = target_input(step->target, session, input, error);
+        const char *chosen = row_condition_for(snapshot->where, name);
         NewRowsQuery query = {
-            .owner = step->asset->name,
+            .asset = step->asset,
             .source = source,
             .table = table,
-            .redo = redo && strings_contain(redone, name) ? redo->text : NULL,
+            .redo = row_condition_for(redo, name),
+            .only = snapshot->where && !chosen ? "false" : chosen,
             .retry = step->named,
             .limit = limit,
         };
@@ -167,24 +122,41 @@ static bool copy_new_rows(InputSnapshot *snapshot, Session *session, const Selec
     return true;
 }
 
+static bool check_watch(const InputSnapshot *snapshot, GError **error)
+{
+    const Asset *asset = snapshot->step->asset;
+    g_autoptr(Columns) columns = columns_new();
+    FOR_EACH_STRING (input, asset->inputs)
+        FOR_EACH (const Column, column, states_built(snapshot->inputs, input)->columns)
+            if (code_may_follow(asset->code, input))
+                columns_add(columns, column->name, column->type);
+    return code_check_watch(asset, columns, error);
+}
+
 static bool copy_inputs(InputSnapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
+    const Asset *asset = step->asset;
+    const RunOptions *options = &step->run->options;
     g_autoptr(Session) session = session_open(step->target->warehouse, ACCESS_READ, error);
     if (!session)
         return false;
-    const char *condition = step->named && step->asset->incremental ? step->run->options.redo : NULL;
-    g_autoptr(Select) redo = condition ? select_parse_condition(session->db, condition, error) : NULL;
-    g_auto(GStrv) redone = redo ? inputs_to_redo(step, session, redo, error) : NULL;
-    if (condition && !redone)
-        return refuse_redo(error);
+    g_autoptr(RowCondition) redo = NULL;
+    if (step->named && asset->incremental && options->redo &&
+        !(redo = row_condition_new(session, asset, "--redo", options->redo, error)))
+        return false;
+    if (step->named && options->where &&
+        !(snapshot->where = row_condition_new(session, asset, "--where", options->where, error)))
+        return false;
+    step->coverage.chosen = snapshot->where != NULL;
+    step->coverage.partial |= step->coverage.chosen;
     return session_freeze(session, error) && note_inputs(snapshot, session, error) &&
-           copy_wholes(snapshot, session, error) &&
-           (!step->asset->incremental || copy_new_rows(snapshot, session, redo, STRINGS(redone), error)) &&
+           check_watch(snapshot, error) && copy_wholes(snapshot, session, error) &&
+           (!asset->incremental || copy_new_rows(snapshot, session, redo, error)) &&
            session_thaw(session, error);
 }
 
-InputSnapshot *inputs_take(Step *step, GError **error)
+static InputSnapshot *snapshot_new(Step *step, bool counts_only, GError **error)
 {
     const char *scratch = step_scratch(step, error);
     Db *db = scratch ? db_connect(step->project->duck, error) : NULL;
@@ -194,6 +166,7 @@ InputSnapshot *inputs_take(Step *step, GError **error)
     *snapshot = (InputSnapshot){
         .step = step,
         .db = db,
+        .counts_only = counts_only,
         .catalog = g_strconcat("_inputs_of_", step->asset->name, NULL),
         .inputs = states_new(),
         .columns = columns_new(),
@@ -210,12 +183,23 @@ InputSnapshot *inputs_take(Step *step, GError **error)
     return g_steal_pointer(&snapshot);
 }
 
+InputSnapshot *inputs_take(Step *step, GError **error)
+{
+    return snapshot_new(step, false, error);
+}
+
+InputSnapshot *inputs_survey(Step *step, GError **error)
+{
+    return snapshot_new(step, true, error);
+}
+
 void inputs_free(InputSnapshot *snapshot)
 {
     g_autoptr(GError) ignored = NULL; /* the copies would only stay until the process ends */
     db_run(snapshot->db, &ignored, "USE memory; DETACH DATABASE IF EXISTS %I", snapshot->catalog);
     db_close(snapshot->db);
     g_free(snapshot->catalog);
+    g_clear_pointer(&snapshot->where, row_condition_free);
     g_hash_table_unref(snapshot->inputs);
     g_ptr_array_unref(snapshot->columns);
     g_strfreev(snapshot->copied);
@@ -245,6 +229,14 @@ int64_t inputs_row_count(const InputSnapshot *snapshot)
     return count;
 }
 
+int64_t inputs_resumed_count(const InputSnapshot *snapshot)
+{
+    int64_t count = 0;
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        count += rows->resumed;
+    return count;
+}
+
 /* An input that the code reads although its text did not show it is copied late, if it is still the same. */
 static bool ensure_whole(InputSnapshot *snapshot, const char *input, GError **error)
 {
@@ -265,7 +257,6 @@ static json_t *export_input(InputSnapshot *snapshot, const TableState *input, Ex
                             GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.%s", snapshot->step->scratch, input->name, kind);
-    export.columns = input->columns;
     export.stamped = true;
     export.path = path;
     return export_rows(snapshot->db, &export, &snapshot->step->coverage.partial, error);
@@ -277,8 +268,8 @@ static json_t *answer_rows(InputSnapshot *snapshot, const TableState *input, GEr
     strings_add(&names, STAMP_COLUMN);
     g_autofree char *select = sql_format("SELECT %N FROM %I", names, input->name);
     return ensure_whole(snapshot, input->name, error)
-               ? export_input(snapshot, input, (Export){.select = select, .limit = snapshot->limit}, "rows",
-                              error)
+               ? export_input(snapshot, input, (Export){select, input->columns, .limit = snapshot->limit},
+                              "rows", error)
                : NULL;
 }
 
@@ -289,7 +280,12 @@ static json_t *answer_slice(InputSnapshot *snapshot, const NewRows *rows, int64_
     int64_t end = MIN(first + size, rows->count);
     g_autofree char *select = new_rows_select(rows, first, end);
     g_autofree char *kind = g_strdup_printf("new%" G_GINT64_FORMAT, first);
-    json_t *slice = export_input(snapshot, rows->input, (Export){.select = select, .limit = -1}, kind, error);
+    json_t *slice =
+        export_input(snapshot, rows->input, (Export){select, rows->visible, .limit = -1}, kind, error);
+    if (slice && rows->visible->len < rows->input->columns->len) {
+        g_auto(GStrv) names = columns_names(rows->input->columns);
+        json_object_set_new(slice, "allColumns", json_from_strings(STRINGS(names)));
+    }
     if (slice && end < rows->count)
         json_object_set_new(slice, "next", json_integer(end));
     snapshot->step->coverage.partial |= rows->cut;

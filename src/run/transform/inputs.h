@@ -4,6 +4,7 @@
 
 #include "run/host/code_query.h"
 #include "run/step.h"
+#include "run/transform/condition.h"
 #include "run/transform/new_rows.h"
 #include "worker/worker.h"
 
@@ -11,6 +12,9 @@ typedef struct {
     Step *step;
     Db *db;        /* on which plain names find the copies of whole inputs */
     char *catalog; /* the database's name */
+
+    bool counts_only;
+    RowCondition *where; /* a preview's; may be NULL */
 
     Worker **worker; /* one that was started meanwhile, for the code to take */
     States *inputs;
@@ -24,9 +28,13 @@ typedef struct {
 
     /* The first of the rows that have failed, as of the last commit: [{key, code, message}]. */
     json_t *failures;
+    int64_t failed, waits; /* rows and calls, in this step's commits */
 } InputSnapshot;
 
 InputSnapshot *inputs_take(Step *step, GError **error);
+
+/* The same for a step that is only to count its rows: no input is copied whole. */
+InputSnapshot *inputs_survey(Step *step, GError **error);
 void inputs_free(InputSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputSnapshot, inputs_free)
 
@@ -39,3 +47,6 @@ bool inputs_expected(const InputSnapshot *snapshot, const NewRows *rows);
 
 /* How many input rows the code is expected to process. */
 int64_t inputs_row_count(const InputSnapshot *snapshot);
+
+/* How many of those have waited, and so have been paid for. */
+int64_t inputs_resumed_count(const InputSnapshot *snapshot);

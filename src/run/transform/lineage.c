@@ -74,11 +74,10 @@ static bool forget_pairs(const Lineage *lineage, const char *live, int64_t *coun
 {
     const Chunk *chunk = lineage->chunk;
     g_autofree char *reached = new_rows_unsettled(lineage->rows, chunk_progress(chunk, 0)->done);
-    g_autofree char *open = row_numbers_sql(chunk->open);
-    g_autofree char *failed = row_numbers_sql(chunk->failed);
+    g_autofree char *without_result = chunk_without_result(chunk);
     g_autoptr(GString) pairs = g_string_new(NULL);
-    sql_append(pairs, "FROM %s SEMI JOIN (FROM %s WHERE n NOT IN (SELECT unnest(%s || %s))) USING (%s)",
-               lineage->table, reached, open, failed, lineage->in);
+    sql_append(pairs, "FROM %s SEMI JOIN (FROM %s WHERE n NOT IN %s) USING (%s)", lineage->table, reached,
+               without_result, lineage->in);
     if (live)
         sql_append(pairs, " UNION ALL FROM %s ANTI JOIN %s USING (%s)", lineage->table, live, lineage->in);
     const Column *first = lineage->rows->key->pdata[0];

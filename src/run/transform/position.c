@@ -15,21 +15,37 @@ Position *position_decode(const json_t *json)
         .unread_by = g_strdup(json_get_text(json, "unreadBy")),
         .edited_us = json_get_int(json, "editedUs"),
         .redone = json_get_int(json, "redone"),
-        .remembers = json_get_bool(json, "remembers"),
+        .waiting = json_get_int(json, "waiting"),
+        .due_us = json_get_int(json, "dueUs"),
+        .digest = g_strdup(json_get_text(json, "digest")),
+        .recorded = json_get_strings(json, "recorded"),
+        .oldest_us = json_get_int(json, "oldestUs"),
+        .read = json_get_strings(json, "read"),
+        .read_by = g_strdup(json_get_text(json, "readBy")),
     };
     return position;
 }
 
 json_t *position_encode(const Position *position)
 {
-    return json_pack("{s:i, s:I, s:o, s:o*, s:I, s:I, s:s*, s:o*, s:o*, s:o*}", "slot", position->slot,
-                     "stampUs", (json_int_t)position->stamp_us, "key", columns_to_json(position->key),
-                     "after", position->after ? json_from_strings(STRINGS(position->after)) : NULL, "queued",
-                     (json_int_t)position->queued, "failed", (json_int_t)position->failed, "unreadBy",
-                     position->unread_by, "editedUs",
-                     position->edited_us ? json_integer(position->edited_us) : NULL, "redone",
-                     position->redone ? json_integer(position->redone) : NULL, "remembers",
-                     position->remembers ? json_true() : NULL);
+    json_t *json = json_drop_empty(
+        json_pack("{s:o*, s:s*, s:I, s:I, s:I, s:I, s:s*, s:o, s:I, s:o, s:s*}",                 //
+                  "after", position->after ? json_from_strings(STRINGS(position->after)) : NULL, //
+                  "unreadBy", position->unread_by,                                               //
+                  "editedUs", (json_int_t)position->edited_us,                                   //
+                  "redone", (json_int_t)position->redone,                                        //
+                  "waiting", (json_int_t)position->waiting,                                      //
+                  "dueUs", (json_int_t)position->due_us,                                         //
+                  "digest", position->digest,                                                    //
+                  "recorded", json_from_strings(STRINGS(position->recorded)),                    //
+                  "oldestUs", (json_int_t)position->oldest_us,                                   //
+                  "read", json_from_strings(STRINGS(position->read)),                            //
+                  "readBy", position->read_by));
+    json_object_update_new(
+        json, json_pack("{s:i, s:I, s:o, s:I, s:I}", "slot", position->slot, "stampUs",
+                        (json_int_t)position->stamp_us, "key", columns_to_json(position->key), "queued",
+                        (json_int_t)position->queued, "failed", (json_int_t)position->failed));
+    return json;
 }
 
 Position *position_copy(const Position *position)
@@ -43,6 +59,10 @@ void position_free(Position *position)
     g_ptr_array_unref(position->key);
     g_strfreev(position->after);
     g_free(position->unread_by);
+    g_free(position->digest);
+    g_strfreev(position->recorded);
+    g_strfreev(position->read);
+    g_free(position->read_by);
     g_free(position);
 }
 
@@ -50,6 +70,12 @@ void position_pass_stamp(Position *position, int64_t stamp_us)
 {
     position->stamp_us = stamp_us;
     g_clear_pointer(&position->after, g_strfreev);
+}
+
+void position_note_due(Position *position, int64_t due_us)
+{
+    if (due_us && (!position->due_us || due_us < position->due_us))
+        position->due_us = due_us;
 }
 
 char *key_in_words(const Columns *key, Strings values)
@@ -98,6 +124,7 @@ void transform_describe_position(const TableState *state, json_t *description)
         append_place(words, position);
         append_count(words, position->queued - position->failed, "to do again");
         append_count(words, position->failed, "failed");
+        append_count(words, position->waiting, "waiting");
         g_hash_table_add(phrases, g_string_free(words, FALSE));
     }
     g_auto(GStrv) sorted = sorted_keys(phrases);

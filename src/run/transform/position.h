@@ -5,7 +5,7 @@
  * TableState.positions holds, by input name:
  *
  *     {slot, stampUs, key: [{name, type}], after?: [text], queued, failed, unreadBy?, editedUs?, redone?,
- *      remembers?} */
+ *      waiting?, dueUs?, digest?, recorded?: [name], oldestUs?, read?: [name], readBy?} */
 #pragma once
 
 #include "store/state.h"
@@ -19,8 +19,10 @@ typedef struct {
     Columns *key; /* the input's, when the position was saved */
     GStrv after;  /* may be NULL */
 
-    int64_t queued; /* rows in the queue, */
-    int64_t failed; /* and those of them that are there because the code threw */
+    int64_t queued;  /* rows in the queue, */
+    int64_t failed;  /* and those of them that are there because the code threw */
+    int64_t waiting; /* rows of calls that ended in later(): see run/transform/waiting.h */
+    int64_t due_us;  /* when the first of those, or of the failed rows, is to come again; else 0 */
 
     /* The fingerprint of code that might have read this input with newRows(), and ended without. */
     char *unread_by;
@@ -30,7 +32,14 @@ typedef struct {
     int64_t edited_us;
     int64_t redone;
 
-    bool remembers; /* what the rows behind it held: see run/transform/seen.h */
+    /* What the rows held when they were processed: see run/transform/seen.h. */
+    char *digest;      /* how that is kept; NULL if it is not */
+    GStrv recorded;    /* the columns, in the order of the digests. It only grows */
+    int64_t oldest_us; /* under `refresh`: when the oldest of the rows was processed */
+
+    /* The columns that paid code with this fingerprint has been seen to read. */
+    GStrv read;
+    char *read_by;
 } Position;
 
 /* From one entry of TableState.positions; NULL gives the position before the first row. */
@@ -42,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Position, position_free)
 
 /* Moves to just after all the rows with this stamp. */
 void position_pass_stamp(Position *position, int64_t stamp_us);
+
+/* Lowers `due_us` to a time, unless that is 0. */
+void position_note_due(Position *position, int64_t due_us);
 
 /* A key's values as they stand in messages: "doc 3, part 1". */
 char *key_in_words(const Columns *key, Strings values);

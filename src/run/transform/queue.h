@@ -1,7 +1,9 @@
 /* An input's queue: the rows behind the position that are not done. They were asked for with --redo, or had
  * no result when a chunk was cut, or made the code throw. It is the side table "queueSLOT":
  *
- *     "in:KEY"…, stamp_us BIGINT, failure VARCHAR     `failure` is NULL, or the JSON {code, message} */
+ *     "in:KEY"…, stamp_us BIGINT, failure VARCHAR
+ *
+ * `failure` is NULL, or the JSON {code, message}. One that may pass also has {tries, retryUs}. */
 #pragma once
 
 #include "project/secrets.h"

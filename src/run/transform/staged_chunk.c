@@ -4,6 +4,7 @@
 #include "run/transform/staged_chunk.h"
 
 #include "base/file.h"
+#include "project/code_asset.h"
 #include "run/staged.h"
 #include "run/transform/key_table.h"
 
@@ -27,8 +28,9 @@ static char *basis_of(const InputSnapshot *snapshot)
 
     g_autofree char *checks = checks_fingerprint(STRINGS(asset->key), asset->checks);
     g_autoptr(json_t) basis =
-        json_pack("[s, s, s, b, I, O, O]", asset->fingerprint, checks, step->project->config->timezone,
-                  step->restart, (json_int_t)step->state->version, step->state->positions, looked_up);
+        json_pack("[s, s, s, b, I, O, O, o*]", asset->fingerprint, checks, step->project->config->timezone,
+                  step->restart, (json_int_t)step->state->version, step->state->positions, looked_up,
+                  asset->code->watch ? json_from_strings(STRINGS(asset->code->watch)) : NULL);
     return json_dumps(basis, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
@@ -95,9 +97,18 @@ static bool copy_output(const Chunk *chunk, const char *path, GError **error)
                       error);
 }
 
+/* Which calls are due changes with the time, and the numbers of all rows with it. */
+static bool resumes_calls(const InputSnapshot *snapshot)
+{
+    FOR_EACH (const NewRows, rows, snapshot->new_rows)
+        if (rows->resumed > 0)
+            return true;
+    return false;
+}
+
 bool transform_stage(const InputSnapshot *snapshot, const Chunk *chunk, GError **error)
 {
-    if (!snapshot->step->target->durable)
+    if (!snapshot->step->target->durable || json_array_size(chunk->waits) || resumes_calls(snapshot))
         return false;
     g_autofree char *path = g_build_filename(snapshot->step->scratch, SPOOL_NAME, NULL);
     g_autoptr(json_t) digests = copy_output(chunk, path, error) ? digests_of(snapshot, chunk, error) : NULL;
@@ -120,7 +131,7 @@ Chunk *transform_find_staged(const InputSnapshot *snapshot, const char *spool)
         chunk_from_json(json_object_get(note, "chunk"), snapshot->new_rows->len, spool, 0);
     g_autoptr(GError) unreadable = NULL;
     g_autoptr(json_t) digests = digests_of(snapshot, chunk, &unreadable);
-    if (!step->run->options.fresh && file_exists(spool) &&
+    if (!step->run->options.fresh && !resumes_calls(snapshot) && file_exists(spool) &&
         json_equal(digests, json_object_get(note, "digests")))
         return g_steal_pointer(&chunk);
     staged_drop(step);

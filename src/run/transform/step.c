@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "project/code_asset.h"
 #include "run/host/host.h"
+#include "run/host/meter.h"
 #include "run/staged.h"
 #include "run/transform/backlog.h"
 #include "run/transform/commit.h"
@@ -34,7 +35,7 @@ static void code_free(Code *code)
     code_stop(code);
     step->result.metrics.rows_in = MAX(step->result.metrics.rows_in, code->rows_in);
     if (!cancel_requested(step->project->cancel)) /* then the rows lag behind their requests */
-        transform_note_usage(step, step->result.metrics.rows_in);
+        transform_note_usage(code->snapshot, step->result.metrics.rows_in);
     json_decref(code->failed_row);
     g_free(code->spool);
     g_free(code);
@@ -49,16 +50,20 @@ static json_t *job_of(const InputSnapshot *snapshot, const char *spool)
     json_t *feeds = json_array();
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         json_array_append_new(feeds, json_text(rows->input->name));
-    return json_pack("{s:o, s:b, s:o, s:o, s:b, s:b, s:b, s:I, s:I, s:I}", //
-                     "inputs", json_from_strings(STRINGS(asset->inputs)),  //
-                     "incremental", asset->incremental,                    //
-                     "feeds", feeds,                                       //
-                     "spool", json_text(spool),                            //
-                     "paid", asset->requests,                              //
-                     "startsTable", step->restart || !step->state->built,  //
-                     "replacesTable", step->restart && step->state->built, //
-                     "batch", (json_int_t)asset->code->batch,              //
-                     "concurrency", (json_int_t)asset->code->concurrency,  //
+    const NewRows *followed = asset->code->has_each ? snapshot->new_rows->pdata[0] : NULL;
+    return json_pack("{s:o, s:b, s:o, s:o, s:b, s:b, s:b, s:b, s:b, s:O*, s:I, s:I, s:I}", //
+                     "inputs", json_from_strings(STRINGS(asset->inputs)),                  //
+                     "incremental", asset->incremental,                                    //
+                     "feeds", feeds,                                                       //
+                     "spool", json_text(spool),                                            //
+                     "paid", asset->requests,                                              //
+                     "startsTable", step->restart || !step->state->built,                  //
+                     "replacesTable", step->restart && step->state->built,                 //
+                     "checkpoints", asset->code->checkpoints,                              //
+                     "everAnswered", followed && transform_was_answered(step),             //
+                     "waiting", followed ? followed->calls : NULL,                         //
+                     "batch", (json_int_t)asset->code->batch,                              //
+                     "concurrency", (json_int_t)asset->code->concurrency,                  //
                      "maxFailures", (json_int_t)asset->code->max_failures);
 }
 
@@ -332,9 +337,10 @@ static void warn_of_failed_rows(Step *step, const json_t *failures)
 {
     g_autofree char *rows = count_of(step->state->failed_rows, "input row");
     const json_t *first = json_array_get(failures, 0);
-    Problem *warning = problems_add(step->result.problems, SEVERITY_WARNING, PROBLEM_ROWS_FAILED,
-                                    "the code threw on %s; on %s: %s", rows, json_get_text(first, "key"),
-                                    json_get_text(first, "message"));
+    Problem *warning =
+        problems_add(step->result.problems, SEVERITY_WARNING, PROBLEM_ROWS_FAILED, "%s %s; on %s: %s",
+                     step->asset->code->skip_invalid ? "there is no output for" : "the code threw on", rows,
+                     json_get_text(first, "key"), json_get_text(first, "message"));
     if (step->target->durable)
         problem_hint(warning, "`croft logs %s --failed` lists them, and `croft run %s` tries them again.",
                      step->asset->name, step->asset->name);
@@ -370,7 +376,8 @@ static bool run_incremental(InputSnapshot *snapshot, GError **error)
     g_autoptr(Chunk) staged = transform_find_staged(snapshot, staged_spool);
     int64_t staged_rows = staged ? staged->rows_in : 0;
     int64_t waiting = inputs_row_count(snapshot) - staged_rows;
-    if ((waiting > 0 && !host_check_secrets(step, error)) || !transform_seek_consent(step, waiting, error))
+    if ((waiting > 0 && !host_check_secrets(step, error)) ||
+        !transform_seek_consent(snapshot, waiting, error))
         return false;
 
     g_autoptr(Backlog) backlog = backlog_new(snapshot);
@@ -381,6 +388,7 @@ static bool run_incremental(InputSnapshot *snapshot, GError **error)
         responses_mention(step, *error);
         tell_how_to_go_on(step, *error);
     }
+    step->result.waiting_rows = rows_waiting(step->asset, step->state);
     if (json_array_size(snapshot->failures) > 0)
         warn_of_failed_rows(step, snapshot->failures);
     return ended_well;
@@ -396,7 +404,7 @@ bool transform_step_run(Step *step, GError **error)
     bool rebuilds = step->restart;
     bool ended_well = step->asset->incremental
                           ? run_incremental(snapshot, error)
-                          : transform_seek_consent(step, inputs_row_count(snapshot), error) &&
+                          : transform_seek_consent(snapshot, inputs_row_count(snapshot), error) &&
                                 run_whole_table(snapshot, error);
     if (ended_well && !step->state->unfinished)
         responses_release(step, rebuilds);
