@@ -208,3 +208,19 @@ test("a gap in the log means whole, once: a new column, a restore, an edit from 
     await expectRound("changes");
   }
 });
+
+test("a group of NULLs from a full join of a table with itself survives a change", async () => {
+  const project = always();
+  const rows = (ids) =>
+    project.sql("b", `-- key: id\nSELECT id, nullif(id % 4, 0) AS k, (id + 2) % 7 AS v FROM unnest([${ids}]) AS t(id)`);
+  const select = `SELECT l.k, count(*) AS n FROM b AS l FULL JOIN b AS r ON l.v = r.id AND l.id = r.id
+    WHERE r.v BETWEEN 1 AND 5 GROUP BY r.k, l.k`;
+  project.sql("pairs", select);
+  rows("0, 1, 2, 3, 4, 5, 6, 7, 8, 9");
+  await project.run();
+  rows("0, 1, 2, 3, 4, 6, 7, 8, 9");
+  expect((await project.run()).step("pairs").computed).toBe("changes");
+  expect(await project.rows("SELECT k, n FROM pairs ORDER BY ALL")).toEqual(
+    await project.rows(`FROM (${select}) ORDER BY ALL`),
+  );
+});

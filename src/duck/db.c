@@ -37,7 +37,9 @@ static char *setup_sql(const DuckSettings *settings)
     FOR_EACH_STRING (folder, settings->folders)
         sql_append(folders, "%L, ", folder);
 
-    return sql_format("SET GLOBAL TimeZone = %L;"
+    /* DuckDB 2.0 can mix up the columns of two equal joins when it computes them once. */
+    return sql_format("SET GLOBAL disabled_optimizers = 'common_subplan';"
+                      "SET GLOBAL TimeZone = %L;"
                       "SET GLOBAL Calendar = 'gregorian';"
                       "SET GLOBAL file_search_path = %L;"
                       "SET GLOBAL temp_directory = %L;"
