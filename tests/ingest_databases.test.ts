@@ -259,6 +259,7 @@ test.each(SERVERS)("%s: TLS is as the URL asks, and no failure shows the passwor
   expect(await attempt(db.url())).toBe(1);
   expect(await attempt(`${db.url()}?sslmode=disable`)).toBe(0);
   expect(await attempt(`${db.url()}?sslmode=verify-full&${trusted}`)).toBe(1);
+  expect(await attempt(`${db.url().replace("127.0.0.1", "localhost")}?sslmode=verify-ca&${trusted}`)).toBe(1);
   expect((await attempt(`${db.url()}?sslmode=verify-full`)).hint).toContain("sslrootcert");
   expect(
     (await attempt(`${db.url().replace("127.0.0.1", "localhost")}?sslmode=verify-full&${trusted}`)).hint,
@@ -371,6 +372,7 @@ test("what is wrong with a database's options is told without connecting", async
     whole: ['database: "$DB", table: "t", reconcile: "1 day"', "only in an incremental ingest"],
   };
   for (const [name, [options]] of Object.entries(invalid)) project.ingest(name, options);
+  project.write(".env", `DB=${url}\n`);
   const { problems, text } = await project.croft(["validate"], 2);
   for (const [name, [, words]] of Object.entries(invalid))
     expect(problems.filter(({ asset }) => asset === name).map(({ message }) => message)).toEqual([

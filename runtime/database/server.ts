@@ -1,4 +1,5 @@
 // A connection to a PostgreSQL or MySQL server, and its failures as problems.
+import { readFileSync } from "node:fs";
 import { SQL } from "bun";
 import { Problem } from "../problem.ts";
 
@@ -62,9 +63,10 @@ export function databaseProblem(thrown: unknown, code: string, doing: string, co
   });
 }
 
+/** Without the two slashes, Bun would take the scheme for the name of a host. */
 function parseUrl(text: string, secret: string, code: string): URL {
   const url = URL.parse(text.trim());
-  if (url && url.protocol in SCHEMES && !url.hash) return url;
+  if (url && url.protocol in SCHEMES && url.href.startsWith(`${url.protocol}//`) && !url.hash) return url;
   throw new Problem(code, `the secret ${secret} holds no postgres:// or mysql:// URL`, {
     hint: "Write it as postgres://USER:PASSWORD@HOST:5432/DATABASE. In a password, `/`, `?` and `#` are %2F, %3F and %23.",
     details: { connecting: true },
@@ -75,21 +77,28 @@ const decoded = (text: string) =>
   new URLSearchParams(`text=${text.replace(/[+&]/g, encodeURIComponent)}`).get("text") ?? "";
 
 /**
- * One connection, which is not opened again if it breaks: that would go on outside the transaction. As with the
- * servers' own clients, it has TLS if the server offers that, unless the URL says otherwise.
+ * As with the servers' own clients, a connection has TLS if the server offers that, unless the URL says otherwise. Bun
+ * reads the mode from the URL, but the authority to trust only for PostgreSQL.
  */
+function tlsOf({ searchParams }: URL, dialect: Dialect): Bun.SQL.PostgresOrMySQLOptions["tls"] {
+  const authority = searchParams.get("sslrootcert") ?? searchParams.get("ssl-ca");
+  if (dialect === "mysql" && authority) return { ca: readFileSync(authority) };
+  const stated = [...searchParams.keys()].some((name) => /^(ssl|tls)/i.test(name));
+  return stated || (dialect === "postgres" && process.env.PGSSLMODE) ? undefined : "prefer";
+}
+
+/** One connection, which is not opened again if it breaks: that would go on outside the transaction. */
 export async function connect(text: string, secret: string, code: string): Promise<[Dialect, Server]> {
   const url = parseUrl(text, secret, code);
   const dialect = SCHEMES[url.protocol];
   password = decoded(url.password);
-  const namesTls = [...url.searchParams.keys()].some((name) => /^(ssl|tls)/i.test(name));
   try {
     const pool = new SQL({
       url: url.href,
       adapter: dialect,
       max: 1,
       database: decoded(url.pathname.slice(1)) || undefined,
-      tls: namesTls || (dialect === "postgres" && process.env.PGSSLMODE) ? undefined : "prefer",
+      tls: tlsOf(url, dialect),
     });
     return [dialect, await pool.reserve()];
   } catch (thrown) {
