@@ -365,7 +365,7 @@ test("what is wrong with a database's options is told without connecting", async
   const invalid = {
     url: [`database: "${url}", table: "t"`, "a URL, which belongs in a secret"],
     neither: ['database: "$DB"', "neither `table` nor `sql`"],
-    both: ['database: "$DB", table: "t", sql: "SELECT 1"', "both `table` and `sql`"],
+    twofold: ['database: "$DB", table: "t", sql: "SELECT 1"', "both `table` and `sql`"],
     mapped: ['database: "$DB", table: "t", map: (row) => row', "`map` does not go with `database`"],
     placeless: ['table: "t"', "works only with `database`"],
     keyless: ['database: "$DB", sql: "SELECT 1", incremental: "id"', "has no key"],
