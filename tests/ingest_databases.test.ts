@@ -158,6 +158,23 @@ test("SQLite's values arrive exactly, whatever their columns declare", async () 
   expect(run.problem("MIXED_TYPES").message).toBe('`n` loads as text: BIGINT cannot hold "n/a" (row 2 of the source)');
   expect(run.problem("SOURCE_ERROR").hint).toContain('CAST("name" AS BLOB)');
   expect(await project.rows("SELECT n FROM mixed ORDER BY n")).toEqual([["0.5"], ["9007199254740993"], ["n/a"]]);
+  db.run("INSERT INTO mixed VALUES (X'00FF')");
+  expect((await project.run(["mixed"])).problem("MIXED_TYPES").message).toContain("AP8= (bytes, in base64)");
+});
+
+test("SQLite's cursor follows the time, however each row spells it", async () => {
+  const { project, db, load } = await projectWith("sqlite");
+  db.run(`CREATE TABLE t ("#" integer PRIMARY KEY, at datetime);
+    INSERT INTO t VALUES (1, '2025-03-01T08:00:00+09:00'), (2, '2025-03-01T08:30:00.0001+09:00')`);
+  load("merged", 'table: "t", incremental: "at"');
+  load("appended", 'sql: "SELECT at FROM t", incremental: "at", write: "append"');
+  await project.run();
+  db.run(`INSERT INTO t VALUES (3, '2025-03-01 08:30:00.0002+09:00'), (4, '2025-02-28T16:00:00-08:00')`);
+  const run = await project.run();
+  expect([run.step("merged").rows, run.step("appended").rows]).toMatchObject([
+    { in: 3, total: 4 },
+    { in: 2, total: 4 },
+  ]);
 });
 
 test.each(DATABASES)("%s: a cursor, the source's key, odd names, reconciling and changes of shape", async (kind) => {
@@ -225,9 +242,16 @@ test.each(DATABASES)(
         "CURSOR_INVALID",
         "Cast",
       ],
+      mistaken: ['sql: "SELECT zzzzzz FROM orders"', "SOURCE_ERROR", "Correct the query"],
       no_key: ['table: "orders", incremental: "id"', "INCREMENTAL_WITHOUT_KEY", "Add `key`"],
       pinned: ['sql: "SELECT id FROM orders", columns: { id: "TINYINT" }', "TYPE_PIN_VIOLATION"],
     };
+    if (kind !== "sqlite")
+      failing.offsets = [
+        `sql: "SELECT id, concat('2025-03-01T09:00:00+0', v, ':00') AS t FROM orders", key: "id", incremental: "t"`,
+        "CURSOR_INVALID",
+        "Cast it to a timestamp",
+      ];
     if (kind === "postgres") {
       db.run("CREATE SEQUENCE s");
       failing.counts = [`sql: "SELECT nextval('s')"`, "SOURCE_ERROR", "only reads"];

@@ -105,7 +105,7 @@ test("a value that the destination would alter fails the step, and leaves the co
     ["xlsx", "1 FROM range(1048576)", "1,048,576 rows"],
     ["parquet", "INTERVAL 1 MICROSECOND", "would alter 00:00:00.000001"],
     ["parquet", "TIMETZ '10:00:00+02'", "would alter 10:00:00+02"],
-    ["parquet", `${2n ** 127n - 1n}::HUGEINT`, "DECIMAL(38,0)"],
+    ["parquet", `${2n ** 127n - 1n}::HUGEINT`, "105727, a value of the column `v`"],
   ];
   for (const [i, [ending, value]] of cases.entries()) {
     project.sql(`t${i}`, `SELECT v: ${value}`);

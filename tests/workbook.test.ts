@@ -26,6 +26,7 @@ test("cells keep their own types", async () => {
     "[h]:mm:ss",
     '0.0 "days";[Red]-0.0',
     "[$-409]mmm\\-yy;@",
+    "yyyy-mm-dd hh:mm:ss.000000",
   ];
   const styled = (value, style) => cell(value, `s="${style}"`);
   const texts = [
@@ -40,11 +41,11 @@ test("cells keep their own types", async () => {
     day: ["DATE", [styled(46082, 1), "2026-03-01"], [styled(59, 6), "1900-02-28"]],
     seen: [
       "TIMESTAMP",
-      [styled(46082, 2), "2026-03-01T00:00:00"],
+      [styled(46082, 7), "2026-03-01T00:00:00"],
       [styled("46082.604166666664", 2), "2026-03-01T14:30:00"],
     ],
     iso: ["DATE", [cell("2026-03-01T00:00:00.000Z", 't="d" s="1"'), "2026-03-01"], [null, null]],
-    clock: ["TIME", [styled(0.25, 3), "06:00:00"], [styled(0, 3), "00:00:00"]],
+    clock: ["TIME", [cell("06:00:00", 't="d" s="3"'), "06:00:00"], [styled(0, 3), "00:00:00"]],
     spent: ["VARCHAR", [styled(1.5, 4), "36:00:00"], [null, null]],
     days: ["DOUBLE", [styled(1.5, 5), 1.5], [null, null]],
     shared: ["VARCHAR", [cell(0, 't="s"'), "rich text"], [cell(1, 't="s"'), "a\rb_x0041_ 😀"]],
@@ -200,7 +201,7 @@ test("a published workbook loads back as it was", async () => {
     "t",
     `-- key: id
     SELECT id, id / 7 AS real, DATE '1900-03-01' + (id * 97)::INT AS day, TIMESTAMP '2026-03-01' + to_milliseconds(id * 7654321) AS seen,
-      TIME '00:00' + to_seconds(id) AS clock, nullif(id % 3, 0) = 1 AS yes, '=' || chr(1 + id::INT % 300) || '_x0041_' AS text
+      TIME '00:00' + to_seconds(id) AS clock, nullif(id % 3, 0) = 1 AS yes, '=_x0042' || chr(1 + id::INT % 300) || '_x0041_' AS text
     FROM range(20000) AS r(id)`,
   );
   project.publish("out", 'input: "t", file: "exports/t.xlsx"');

@@ -1,5 +1,6 @@
 // Publishing to MySQL and MariaDB. Changes are one transaction. No transaction can hold a change of shape there, so
 // all rows go to a second table, which then takes the copy's place in one RENAME.
+import { Problem } from "../problem.ts";
 import {
   batchesOf,
   type Contents,
@@ -84,6 +85,19 @@ function tuplesOf(columns: CopyColumn[], key: CopyColumn[]): (batch: CopyRow[]) 
     batch.map((row) => `(${row.map((text, i) => (text === null ? "NULL" : literals[i](text)))})`).join();
 }
 
+/** The server would cut the connection, which looks like an outage. */
+function requireRoom(sql: string, packetBytes: number): void {
+  const bytes = Buffer.byteLength(sql);
+  if (bytes + 1 < packetBytes) return;
+  throw new Problem(
+    "PUBLISH_VALUE_UNFIT",
+    `a row is too large for the server's max_allowed_packet of ${packetBytes} bytes`,
+    {
+      hint: `Raise that setting to ${Math.ceil(bytes / 2 ** 20) + 1}M or more, or shorten the longest value in an SQL asset.`,
+    },
+  );
+}
+
 const namesOf = (columns: CopyColumn[]) => columns.map(({ name }) => quoteName(name)).join(", ");
 
 export async function openMysqlCopy(server: Server, table: string): Promise<Copy> {
@@ -96,9 +110,9 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
   const schema = parts.length > 1 ? quoteText(parts[0]) : "DATABASE()";
 
   await run(`${SETTINGS}, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1`);
-  const [[serverVersion, locked]] = await textRows(
+  const [[serverVersion, packetBytes, locked]] = await textRows(
     server,
-    `SELECT VERSION(), GET_LOCK(SHA2(CONCAT_WS(' ', ${schema}, '${id}'), 256), ${LOCK_WAIT_S})`,
+    `SELECT VERSION(), @@max_allowed_packet, GET_LOCK(SHA2(CONCAT_WS(' ', ${schema}, '${id}'), 256), ${LOCK_WAIT_S})`,
   );
   if (locked !== "1") throw new Error("another publish holds the table");
   const flavour = FLAVOURS[serverVersion?.includes("MariaDB") ? "mariadb" : "mysql"];
@@ -119,8 +133,11 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
 
   async function insert(into: string, { columns, key, rows }: Contents): Promise<void> {
     const tuples = tuplesOf(columns, key);
-    for await (const batch of batchesOf(rows, ROWS_AT_ONCE))
-      await run(`INSERT INTO ${into} (${namesOf(columns)}) VALUES ${tuples(batch)}`);
+    for await (const batch of batchesOf(rows, ROWS_AT_ONCE)) {
+      const sql = `INSERT INTO ${into} (${namesOf(columns)}) VALUES ${tuples(batch)}`;
+      requireRoom(sql, Number(packetBytes));
+      await run(sql);
+    }
   }
 
   /** From the copy, if there is one, the draft has the indexes that others have added. */

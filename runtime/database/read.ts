@@ -74,7 +74,8 @@ function sinceSql(job: DatabaseJob, cursor: Column | undefined): string[] {
     });
   if (job.since === undefined || !cursor) return [];
   const text = cursor.tag ? job.since : `${job.quoted ? "s" : "n"}${job.since}`;
-  return [`${cursor.ref} ${job.merges ? ">=" : ">"} ${cursor.literal?.(text)}`];
+  const [operator, literal] = [job.merges ? ">=" : ">", String(cursor.literal?.(text))] as const;
+  return [cursor.since?.(operator, literal) ?? `${cursor.ref} ${operator} ${literal}`];
 }
 
 /**

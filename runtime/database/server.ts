@@ -19,6 +19,9 @@ let password = "";
 /** SQLSTATEs of a lost connection, a deadlock, a lack of resources, a held lock, and a server that stops or starts. */
 const PASSING_STATES = /^(08|40|53|55P03|57P0[123]|70100)/;
 const PASSING_MYSQL_NUMBERS = [1040, 1053, 1205, 1927];
+/** Those of a query that is wrong, or that meets a value which it cannot take. 42000 and 42501 may be a lack of rights. */
+const MISTAKEN_STATES = /^(2[123]|42(?!000|501))/;
+const MYSQL_SYNTAX_ERROR = 1064;
 const NETWORK_CODES =
   /CONNECTION_(CLOSED|TIMEOUT|REFUSED|FAILED)|^E(CONN|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|\w+UNREACH)|^SQLITE_(BUSY|LOCKED)/;
 
@@ -43,7 +46,15 @@ function adviceOn(failure: Failure, code: string, state: string, transient: bool
     return "An ingest only reads. Give `sql` a SELECT that writes nothing.";
   if (state.startsWith("28")) return "Check the URL's user and password. Write `@` in a password as %40.";
   if (transient) return "Check that the database is up and can be reached, then run again.";
-  return failure.hint && sentence(failure.hint);
+  if (failure.code === "SQLITE_NOTADB") return "Give the path of a SQLite file that is not encrypted.";
+  if (code === "DESTINATION_ERROR" && /^(0A000|2BP01)$/.test(state) && failure.detail?.includes("depends on"))
+    return "The input's columns have changed. Drop what depends on the copy, run again, and make that anew.";
+  if (failure.hint) return sentence(failure.hint);
+  const mistaken =
+    MISTAKEN_STATES.test(state) || failure.errno === MYSQL_SYNTAX_ERROR || /^(no such|near ")/.test(failure.message);
+  return mistaken && code === "SOURCE_ERROR"
+    ? "Correct the query. It runs at the source, in that database's own dialect."
+    : undefined;
 }
 
 /** `doing` completes "cannot …". What is a problem already stays as it is. */

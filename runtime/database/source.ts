@@ -19,6 +19,8 @@ export interface Column extends Field {
   value: string;
   /** SQL for a value that was read, if comparing with that agrees with the column's order. */
   literal?(text: string): string;
+  /** A cursor's condition, where the column's order may not be that of time. */
+  since?(operator: ">" | ">=", literal: string): string;
 }
 
 export interface Select {

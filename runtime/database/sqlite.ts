@@ -68,6 +68,17 @@ function literal(taggedText: string): string {
   return `('${text.replaceAll("'", "''").replaceAll("\0", "' || char(0) || '")}')`;
 }
 
+/**
+ * Times are text there, and one column often has several spellings: `T` or a space, and any offset. The range, which
+ * an index can serve, starts early enough for all of them. SQLite's own functions keep only milliseconds.
+ */
+function sinceSql(ref: string, operator: string, start: string): string {
+  if (!/^\('\d{4}-\d\d-\d\d/.test(start)) return `${ref} ${operator} ${start}`;
+  const moment = (text: string) => `(unixepoch(${text}), CAST('0' || substr(${text}, 20) AS REAL))`;
+  return `${ref} >= coalesce(date(${start}, '-1 day'), ${start}) AND
+    coalesce(${moment(ref)} ${operator} ${moment(start)}, ${ref} ${operator} ${start})`;
+}
+
 /** Bun puts U+FFFD in the place of bytes that do not decode, so a column that has one is looked at again. */
 function requireUtf8(database: Database, from: string, { name, ref }: Column): void {
   if (database.query("PRAGMA encoding").values()[0][0] !== "UTF-8") return;
@@ -116,7 +127,8 @@ function describe(database: Database, from: string): Column[] {
   statement.values();
   return statement.columnNames.map((name, i) => {
     const ref = `source.${quoteName(name)}`;
-    return { name, ref, value: ref, literal, types: typesOf(statement.declaredTypes[i]?.toUpperCase() ?? "") };
+    const types = typesOf(statement.declaredTypes[i]?.toUpperCase() ?? "");
+    return { name, ref, value: ref, types, literal, since: (operator, start) => sinceSql(ref, operator, start) };
   });
 }
 

@@ -133,12 +133,18 @@ static char *styles_xml(const GPtrArray *forms)
         listed->str, styles->str);
 }
 
+static bool needs_escape(gunichar code)
+{
+    return (code < ' ' && code != '\t' && code != '\n' && code != '\r') || code == 0xFFFE || code == 0xFFFF;
+}
+
+/* The underscore that ends it may be the start of the next character's escape. */
 static bool starts_escape(const char *at, const char *end)
 {
-    bool hex = end - at >= (ptrdiff_t)strlen("_x0000_") && at[1] == 'x' && at[6] == '_';
+    bool hex = end - at >= (ptrdiff_t)strlen("_x0000_") && at[1] == 'x';
     for (int i = 2; hex && i < 6; i++)
         hex = g_ascii_isxdigit(at[i]);
-    return hex;
+    return hex && (at[6] == '_' || needs_escape(g_utf8_get_char(at + 6)));
 }
 
 /* What XML cannot hold is written _xHHHH_, and so is an underscore that would read as the start of that.
@@ -152,8 +158,7 @@ static int64_t append_text(GString *xml, const char *text, size_t length)
         units += 1 + (code > 0xFFFF);
         if (code == '<' || code == '>' || code == '&' || code == '\r')
             g_string_append_printf(xml, "&#%u;", code);
-        else if ((code < ' ' && code != '\t' && code != '\n') || code == 0xFFFE || code == 0xFFFF ||
-                 (code == '_' && starts_escape(at, end)))
+        else if (needs_escape(code) || (code == '_' && starts_escape(at, end)))
             g_string_append_printf(xml, "_x%04X_", code);
         else if (code < 0x80)
             g_string_append_c(xml, *at);

@@ -99,7 +99,7 @@ static bool profile_sheet(Loader *loader, SourceFile *file, int64_t row_limit, P
 static bool take_partitions(Loader *loader, SourceFile *file, Problems *notes, GError **error)
 {
     if (loader->options->partitions == CHOICE_YES)
-        return partitions_add(file, error);
+        return partitions_add(file, loader->options, error);
     if (loader->options->partitions == CHOICE_OPEN && !loader->partitions_noted)
         loader->partitions_noted = partitions_note(file, notes);
     return true;

@@ -142,11 +142,13 @@ static bool widen(TypeResolver *resolver, ColumnPlan *plan, const char *type, co
     return set_type(plan, type, FIT_STORED);
 }
 
-/* A column of text holds any value as it was written, but no longer tells 5 from "5". */
+/* A column of text holds any value as it was written, but no longer tells 5 from "5". A database has said
+ * what its column is, so there only bytes are news: they become base64. */
 static void warn_of_new_kind(TypeResolver *resolver, const ColumnPlan *plan)
 {
-    const Example *example = profile_first_without(&plan->profile, IS_STRING);
-    if (!example || !g_str_equal(plan->stored, "VARCHAR") || column_plan_declared(plan))
+    const Example *example = column_plan_declared(plan) ? profile_first_with(&plan->profile, IS_BYTES)
+                                                        : profile_first_without(&plan->profile, IS_STRING);
+    if (!example || !g_str_equal(plan->stored, "VARCHAR"))
         return;
     BadValue odd = bad_value_of(resolver->fit_check.files, example);
     g_autofree char *value = bad_value_text(&odd);

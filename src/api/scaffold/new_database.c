@@ -3,6 +3,7 @@
 #include "api/scaffold/template.h"
 #include "base/file.h"
 #include "base/words.h"
+#include "load/names.h"
 #include "load/read/declared.h"
 #include "load/value/type_name.h"
 #include "project/code_asset.h"
@@ -162,6 +163,10 @@ static void add_key(GString *options, Strings key)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     FOR_EACH_STRING (column, key) {
+        /* A name such as `#` is no column's here, and the primary key is the default. */
+        g_autofree char *clean = name_clean(column);
+        if (!*clean)
+            return;
         g_autofree char *name = quoted(column);
         text_item(names, ", ", "%s", name);
     }

@@ -17,7 +17,7 @@ typedef struct {
 typedef GPtrArray DeclaredFields;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeclaredFields, g_ptr_array_unref)
 
-/* From a list of Field, as runtime/database/database.ts has it. */
+/* From a list of Field, as runtime/database/source.ts has it. */
 DeclaredFields *declared_fields_from_json(const json_t *list);
 
 /* The kind that a letter stands for, as a tag or in that list. */

@@ -1,7 +1,10 @@
 #include "load/read/partitions.h"
 
 #include "base/words.h"
+#include "load/names.h"
 #include "load/value/infer.h"
+
+#define PART_OF_TIME "quarter|month|week|day|hour|minute|(^|_)(mo|mon|mm?|wk|dd?|hr|hh?|min)$"
 
 /* What Hive, Spark and DuckDB write for NULL. */
 static const char *const NULLS[] = {"", "__HIVE_DEFAULT_PARTITION__", "NULL", NULL};
@@ -40,11 +43,21 @@ static json_t *find_partitions(const SourceFile *file)
     return found;
 }
 
-/* A month, a day or an hour is padded to two digits so that it sorts. Any longer number with a zero in front
+/* A month, a day or an hour is padded to two digits so that it sorts. Any other number with a zero in front
  * is a code. */
-static Cell cell_of(const char *text, int field)
+static bool is_part_of_time(const char *name, const LoadOptions *options)
 {
-    bool padded = text[0] == '0' && g_ascii_isdigit(text[1]) && !text[2];
+    g_autofree char *column = name_clean(name);
+    for (int i = 0; i < options->pin_count; i++)
+        if (g_ascii_strcasecmp(options->pins[i].column, column) == 0 &&
+            g_str_equal(options->pins[i].type, "VARCHAR"))
+            return false;
+    return g_regex_match_simple(PART_OF_TIME, column, G_REGEX_CASELESS, 0);
+}
+
+static Cell cell_of(const char *text, int field, bool may_be_padded)
+{
+    bool padded = may_be_padded && text[0] == '0' && g_ascii_isdigit(text[1]) && !text[2];
     bool whole = padded || g_regex_match_simple("^(0|-?[1-9][0-9]*)$", text, G_REGEX_DOLLAR_ENDONLY, 0);
     bool boolean = strings_contain(WORDS("true", "false"), text);
     return (Cell){.text = g_strdup(text + padded),
@@ -55,12 +68,12 @@ static Cell cell_of(const char *text, int field)
                                     : CELL_STRING};
 }
 
-static void fill(const SourceFile *file, Field *field, const char *text)
+static void fill(const SourceFile *file, Field *field, const char *text, const LoadOptions *options)
 {
     Profile *profile = &field->profile;
     field->is_partition = true;
     if (!strings_contain(NULLS, text) && file->rows > 0) {
-        field->partition = cell_of(text, field->index);
+        field->partition = cell_of(text, field->index, is_part_of_time(field->name, options));
         profile_add(profile, &field->partition, &(RowLocation){.source = file->number});
         profile->count = profile->families[family_of(profile->any)] = file->rows;
     }
@@ -68,7 +81,7 @@ static void fill(const SourceFile *file, Field *field, const char *text)
         field->type = g_strdup(profile->count ? infer_type(profile).type : "VARCHAR");
 }
 
-bool partitions_add(SourceFile *file, GError **error)
+bool partitions_add(SourceFile *file, const LoadOptions *options, GError **error)
 {
     g_autoptr(json_t) found = find_partitions(file);
     const char *name = NULL;
@@ -77,7 +90,7 @@ bool partitions_add(SourceFile *file, GError **error)
         Field *field = source_file_add_field(file, name, error);
         if (!field)
             return false;
-        fill(file, field, json_string_value(text));
+        fill(file, field, json_string_value(text), options);
         file->partitions++;
     }
     return true;

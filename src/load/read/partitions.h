@@ -5,7 +5,7 @@
 #include "load/read/source_file.h"
 
 /* Adds a field for each to a file that has been profiled. A field that the file has itself wins. */
-bool partitions_add(SourceFile *file, GError **error);
+bool partitions_add(SourceFile *file, const LoadOptions *options, GError **error);
 
 /* Notes that the file has some which were not added. Returns whether it has. */
 bool partitions_note(const SourceFile *file, Problems *notes);

@@ -28,10 +28,17 @@ static void database_read_clear(DatabaseRead *read)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DatabaseRead, database_read_clear)
 
-static char *column_of(const char *field)
+static char *column_of(const DeclaredField *field, guint index)
 {
-    g_autofree char *clean = name_clean(field);
-    return name_fold(clean);
+    g_autofree char *clean = name_clean(field->name);
+    return *clean ? g_steal_pointer(&clean) : g_strdup_printf("column_%u", index + 1);
+}
+
+static bool is_named(const DeclaredField *field, guint index, const char *name)
+{
+    g_autofree char *column = column_of(field, index), *clean = name_clean(name);
+    g_autofree char *own = name_fold(column), *wanted = name_fold(clean);
+    return g_str_equal(own, wanted);
 }
 
 /* The index of the field that feeds the column of this name. Where two would, it is not certain which gets
@@ -39,13 +46,12 @@ static char *column_of(const char *field)
 static bool find_field(const DatabaseRead *read, const char *name, const char *option, json_t *found,
                        GError **error)
 {
-    g_autofree char *wanted = column_of(name);
     g_auto(GStrv) names = NULL;
     int matches = 0;
     FOR_EACH (const DeclaredField, field, read->fields) {
-        g_autofree char *column = column_of(field->name);
-        strings_add(&names, field->name);
-        if (*column && g_str_equal(column, wanted) && !matches++)
+        g_autofree char *column = column_of(field, field_index);
+        strings_add(&names, column);
+        if (is_named(field, field_index, name) && !matches++)
             json_array_append_new(found, json_integer(field_index));
     }
     if (matches == 1)
@@ -64,14 +70,17 @@ static bool find_field(const DatabaseRead *read, const char *name, const char *o
     return problem_at(*error, read->ingest->asset->file, code_option_line(read->ingest->asset, option), 0);
 }
 
-static bool adopt_key(Ingest *ingest, Strings primary_key, GError **error)
+static bool adopt_key(Ingest *ingest, const DeclaredFields *fields, Strings primary_key, GError **error)
 {
     const Asset *asset = ingest->asset;
     g_strfreev(ingest->key);
     ingest->key = strings_copy(NULL);
-    FOR_EACH_STRING (field, primary_key) {
-        g_autofree char *column = name_clean(field);
-        strings_add(&ingest->key, *column ? column : field);
+    FOR_EACH_STRING (name, primary_key) {
+        FOR_EACH (const DeclaredField, field, fields) {
+            g_autofree char *column = column_of(field, field_index);
+            if (g_str_equal(field->name, name))
+                strings_add(&ingest->key, column);
+        }
     }
     if (ingest->saved->known && !ingest->step->restart &&
         !ingest_check_key(asset, ingest->step->state, STRINGS(ingest->key), error))
@@ -97,7 +106,8 @@ static bool declare(DatabaseRead *read, const json_t *description, GError **erro
     read->fetch.part.declared = read->fields;
     json_object_set_new(read->fetch.note, "source", json_deep_copy(description));
     g_auto(GStrv) primary_key = json_get_strings(description, "primaryKey");
-    return !read->ingest->asset->key_from_source || adopt_key(read->ingest, STRINGS(primary_key), error);
+    return !read->ingest->asset->key_from_source ||
+           adopt_key(read->ingest, read->fields, STRINGS(primary_key), error);
 }
 
 /* The source would compare such text letter by letter, and leave out rows that are later. */

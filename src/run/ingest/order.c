@@ -13,6 +13,8 @@
 /* DuckDB reads an offset only right after the time, and last: not in "01:10:00 -0500 EST". */
 #define LOOSE_OFFSET "(:\\d\\d(?:\\.\\d+)?) ?([-+]\\d\\d(?::?\\d\\d)?)(?: \\w+|\\[.*\\])?$"
 
+#define OFFSET_FROM_UTC ":\\d\\d(?:\\.\\d+)? ?([-+][0:]*[1-9][\\d:]*)"
+
 #define ENDS_IN_ZONE "(?i):\\d\\d([.,]\\d+)? ?(z|utc|gmt|[-+]\\d\\d)"
 
 static char *instant_sql(const char *text_sql)
@@ -38,6 +40,13 @@ static bool fail_odd_value(const CursorOrder *order, Rows *rows, int column, con
     return cursor_blame_option(order->ingest, *error);
 }
 
+static bool fail_source_order(const CursorOrder *order, const char *holds, const char *type, GError **error)
+{
+    fail(error, PROBLEM_CURSOR_INVALID, "the cursor `%s` holds %s", order->column->name, holds);
+    problem_hint(*error, "Cast it to a %s with `sql`.", type);
+    return cursor_blame_option(order->ingest, *error);
+}
+
 /* A text column may hold numbers or times all the same. One odd value among them would sort above all, and
  * stop every later fetch; ids of one width, such as hexadecimal ones, are no such mix. */
 static bool order_text(CursorOrder *order, GError **error)
@@ -47,12 +56,14 @@ static bool order_text(CursorOrder *order, GError **error)
         order->db, error,
         "SELECT count(*) FILTER (is_time), min(v) FILTER (NOT is_time), count(*) FILTER (is_number),"
         "       min(v) FILTER (NOT is_number), min(length(v)) = max(length(v)),"
-        "       min(v) FILTER (regexp_matches(v, %L))"
+        "       min(v) FILTER (regexp_matches(v, %L)),"
+        "       count(DISTINCT (v[11], regexp_extract(v, %L, 1))) FILTER (is_time AND length(v) > 10)"
         "FROM (SELECT v, regexp_matches(v, '^\\d{4}(-\\d\\d-\\d\\d|/\\d\\d/\\d\\d \\d\\d:)')"
         "               AND %s IS NOT NULL AS is_time,"
         "             regexp_matches(v, '^[-+]?\\d{1,29}(\\.\\d+)?$') AS is_number"
         "      FROM (SELECT %I AS v FROM %s UNION ALL SELECT %L::VARCHAR) WHERE v IS NOT NULL)",
-        UNSORTED_DATE, instant, order->column->name, order->source, order->ingest->saved->cursor.text);
+        UNSORTED_DATE, OFFSET_FROM_UTC, instant, order->column->name, order->source,
+        order->ingest->saved->cursor.text);
     if (!rows || !rows_next(rows))
         return false;
     bool times = rows_int(rows, 0), numbers = rows_int(rows, 2);
@@ -60,13 +71,15 @@ static bool order_text(CursorOrder *order, GError **error)
         return fail_odd_value(order, rows, 1, "times", error);
     if (numbers && !rows_is_null(rows, 3) && !rows_int(rows, 4))
         return fail_odd_value(order, rows, 3, "numbers", error);
-    if (order->ingest->code->database && rows_is_null(rows, 3) && !rows_int(rows, 4)) {
-        fail(error, PROBLEM_CURSOR_INVALID,
-             "the cursor `%s` holds numbers as text, in which the source puts 10 before 9",
-             order->column->name);
-        problem_hint(*error, "Cast it to a number with `sql`.");
-        return cursor_blame_option(order->ingest, *error);
-    }
+    const DatabaseOption *database = order->ingest->code->database;
+    if (database && rows_is_null(rows, 3) && !rows_int(rows, 4))
+        return fail_source_order(order, "numbers as text, in which the source puts 10 before 9", "number",
+                                 error);
+    /* For SQLite, which has no other times than text, the worker's condition allows for this. */
+    if (database && database->secret && rows_int(rows, 6) > 1)
+        return fail_source_order(
+            order, "times as text with several offsets or spellings, which the source does not order by time",
+            "timestamp", error);
     g_autofree char *date = rows_text(rows, 5);
     if (date) {
         const char *name = order->column->name;

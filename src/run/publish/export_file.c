@@ -40,13 +40,26 @@ static bool check_parquet_column(const Publication *publication, Db *db, const C
     return problem_hint(*error, "Cast the column to VARCHAR in an SQL asset, and publish that.");
 }
 
+/* DuckDB knows the column only by the name that query_write_parquet gives it. */
+static bool blame_value(const Publication *publication, Problem *problem)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("value (\\S+) .* column _c(\\d+)", problem->message, 0, 0);
+    guint64 index = g_strv_length(parts) > 2 ? g_ascii_strtoull(parts[2], NULL, 10) : G_MAXUINT64;
+    problem_recode(problem, PROBLEM_PUBLISH_VALUE_UNFIT);
+    if (index >= publication->columns->len)
+        return false;
+    const Column *column = publication->columns->pdata[index];
+    problem_reword(problem, "Parquet cannot hold %s, a value of the column `%s`", parts[1], column->name);
+    problem_detail(problem, "column", json_text(column->name));
+    return problem_hint(problem, "Cast the column to VARCHAR in an SQL asset, and publish that.");
+}
+
 static bool write_parquet(const Publication *publication, const Query *query, const char *path,
                           GError **error)
 {
     int64_t count = 0;
     if (!query_write_parquet(query, publication->columns, path, &count, error))
-        return problem_is(*error, PROBLEM_QUERY_FAILED) &&
-               problem_recode(*error, PROBLEM_PUBLISH_VALUE_UNFIT);
+        return problem_is(*error, PROBLEM_QUERY_FAILED) && blame_value(publication, *error);
     FOR_EACH (const Column, column, publication->columns)
         if (!check_parquet_column(publication, query->db, column, path, error))
             return false;

@@ -261,8 +261,9 @@ static bool close_cell(CellReading *reading, GError **error)
     reading->found = true;
     reading->last_row = reading->row;
     reading->last_column = reading->column;
-    bool is_time = reading->type == STORED_NUMBER && reading->style == SHOWN_AS_TIME && cell.length > 2 &&
-                   cell.text[2] == ':';
+    bool of_clock = reading->type == STORED_ISO_DATE ||
+                    (reading->type == STORED_NUMBER && reading->style == SHOWN_AS_TIME);
+    bool is_time = of_clock && cell.length > 2 && cell.text[2] == ':';
     cell.field = (uint16_t)reading->column;
     return reading->writer && sheet_writer_add(reading->writer, reading->row, &cell, is_time, error) &&
            package_check_expansion(reading->book->package, sheet_writer_bytes(reading->writer), error);

@@ -33,7 +33,7 @@ NumberStyle number_style_builtin(int64_t id)
 }
 
 /* The format of positive numbers in lower case, without what it shows as it is, and without colours,
- * conditions and languages. Elapsed time, [h], leaves a bracket. */
+ * conditions, languages and the decimals of a second. Elapsed time, [h], leaves a bracket. */
 static char *placeholders_of(const char *code)
 {
     GString *kept = g_string_new(NULL);
@@ -45,12 +45,14 @@ static char *placeholders_of(const char *code)
             at = *end ? end : end - 1;
         } else if (strchr("\\_*", *at)) {
             at += at[1] != '\0';
+        } else if (strchr(".,", *at) && g_str_has_suffix(kept->str, "s")) {
+            at += strspn(at + 1, "0");
         } else {
             g_string_append_c(kept, g_ascii_tolower(*at));
         }
     }
-    FOR_EACH_STRING (word, WORDS("general", "standard", "s.000", "s.00", "s.0"))
-        g_string_replace(kept, word, word[1] == '.' ? "s" : "0", 0);
+    FOR_EACH_STRING (word, WORDS("general", "standard"))
+        g_string_replace(kept, word, "0", 0);
     return g_string_free(kept, FALSE);
 }
 
