@@ -31,11 +31,21 @@ export function failure(code: string, message: string, hint: string, cause?: unk
   return new ReadError(problem, cause === undefined ? undefined : { cause });
 }
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+const isInexact = (token: string) => /^-?\d{16,}$/.test(token) && BigInt(token.replace("-", "")) > 2 ** 53;
+
+/** A JSON column comes with all of its digits. An integer in it that no number holds is text, as in other columns. */
+function parseExactly(text: string) {
+  const quoted = (token: string) => (isInexact(token) ? `"${token}"` : token);
+  return JSON.parse(/[:,[]\s*-?\d{16}/.test(text) ? text.replace(STRING_OR_NUMBER, quoted) : text);
+}
+
 /** The data of an envelope; undefined if the text is none. Throws its first error. */
 export function dataOf(text: string): Envelope["data"] | undefined {
   let envelope: Envelope | null;
   try {
-    envelope = JSON.parse(text);
+    envelope = parseExactly(text);
   } catch {
     return undefined;
   }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { basename } from "node:path";
-import { useHarness } from "./harness.ts";
+import { gate, until, useHarness } from "./harness.ts";
 import { at, refusal, ScheduledProject } from "./scheduled_project.ts";
 
 useHarness();
@@ -66,6 +66,21 @@ test("alerts that cannot be delivered fail nothing, and come later in order", as
   for (const time of ["12:02", "12:03"]) expect((await project.due(time)).problems).toEqual([]);
   expect(project.alerts).toEqual([...Array(3).fill("orders is overdue"), "orders has recovered"]);
   expect(new Set(project.hook.requests.map(({ headers }) => headers["idempotency-key"])).size).toBe(2);
+});
+
+test("a step that drags on does not keep its table's age from being told", async () => {
+  const project = await ScheduledProject.ran('maxAge: "1 hour",');
+  const answer = gate();
+  project.answer = () => answer.opened.then(() => [{ id: 2 }, { id: 1 }]);
+  const slow = project.due("11:00");
+  await until(() => project.api.requests.length);
+  const told = [];
+  for (const time of ["11:09", "11:10", "11:11"]) told.push(await project.due(time).then(() => project.alerts.length));
+  expect(told).toEqual([0, 1, 1]);
+  answer.open();
+  await slow;
+  await project.due("11:12");
+  expect(project.alerts).toEqual(["orders is overdue", "orders has recovered"]);
 });
 
 test("the desktop hears once, whatever becomes of the webhook", async () => {

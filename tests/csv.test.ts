@@ -232,6 +232,7 @@ test("what cannot be read fails with its line", () =>
     sheet: { file: "PK\x03\x04....", ...unreadable, says: [".xlsx or as CSV"] },
     sheet_named: { file: "anything", ending: "xls", ...unreadable, says: [".xlsx or as CSV"] },
     web_page: { file: "<!DOCTYPE html>\n<html>", ...unreadable, says: ["HTML"] },
+    api_error: { file: '{"error": "slow down"}', rows: [], codes: ["AMBIGUOUS_FORMAT"], says: ["JSON"] },
     headless: { file: "1,2026-01-01\n2,2026-01-02\n", fails: true, codes: ["CSV_HEADER_AMBIGUOUS"], line: 1 },
     mailing: { file: "Ann,ann@example.com\nBob,bob@example.com\n", fails: true, codes: ["CSV_HEADER_AMBIGUOUS"] },
     too_wide: { file: Array.from({ length: 2001 }, (_, i) => `c${i}`).join(), fails: true, codes: ["LIMIT_EXCEEDED"] },

@@ -25,6 +25,7 @@ const CALLS = `
   Promise.all([
     attempt("SELECT id, 1.50 AS d FROM items WHERE id < $1 ORDER BY id", [2]),
     attempt("SELECT $1 AS a, $2 AS b, $3::BIGINT AS c, $4::TIMESTAMPTZ AS d, $5 AS e", [true, undefined, 2n ** 60n, new Date(0), "--json"]),
+    attempt("SELECT $1::JSON AS j, 9007199254740994::DOUBLE AS d", ['[1234567890123456789,"a,1234567890123456789",0.1234567890123456]']),
     attempt("FROM range(60)").then((rows) => rows.length),
     attempt("FROM items", [], { limit: 2 }),
     attempt("FROM nothing"),
@@ -35,6 +36,7 @@ const CALLS = `
 const ANSWERS = [
   [0, 1].map((id) => ({ id, d: "1.50" })),
   [{ a: true, b: null, c: String(2n ** 60n), d: "1970-01-01T00:00:00+00:00", e: "--json" }],
+  [{ j: ["1234567890123456789", "a,1234567890123456789", 0.1234567890123456], d: 2 ** 53 + 2 }],
   60,
   "QUERY_TOO_MANY_ROWS",
   "UNKNOWN_TABLE",

@@ -30,6 +30,7 @@ test("a query sees the commits before a long write, and holds up no write itself
   await until(() => project.exists(".croft/logs/slow.log"));
   const sums = "SELECT count(*), bit_xor(v) = bit_xor(hash(id)) FROM items";
   expect(await project.rows(sums)).toEqual([[300_000, true]]);
+  expect((await project.croft(["changes", "items"])).data).toMatchObject({ runId: "3", added: 300_000 });
   const server = await serve(project);
   expect(await server.rows(sums)).toEqual([[300_000, true]]);
   run.kill("SIGKILL");

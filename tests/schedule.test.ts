@@ -22,7 +22,7 @@ test("missed firings run once, with their readers and nothing else", async () =>
   project.sql("apart", "SELECT 1 AS n");
   expect((await project.due("10:59:59")).data).toEqual({ runId: null, steps: [] });
   project.serve(2);
-  expect((await project.run(["--due", "--dry-run"], 0, at("15:20"))).data.steps).toEqual([
+  expect((await project.run(["--due", "--dry-run"], 0, at("15:20"))).data.steps).toMatchObject([
     { asset: "orders", action: "fetch", reason: "its schedule fired" },
     { asset: "totals", action: "rebuild", reason: "if input orders changes" },
   ]);

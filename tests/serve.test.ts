@@ -247,6 +247,20 @@ test("it follows edits, and stays up through broken files and a replaced databas
   await server.stop();
 });
 
+test("it loads no code that a person has not run, and hides the secrets that such code names", async () => {
+  const project = new Project();
+  project.write(".env", "API_KEY=hunter2-hunter2\n");
+  project.ingest("keys", 'secrets: ["API_KEY"], rows: ({ secret }) => [{ key: secret("API_KEY") }]');
+  await project.run();
+  project.edit("assets/keys.ts", "export default", 'await Bun.write("loaded", ""); for (;;); export default');
+  const server = await serve(project);
+  expect([await server.value("SELECT key FROM keys"), project.exists("loaded")]).toEqual(["[redacted]", false]);
+  await server.stop();
+
+  project.edit("assets/keys.ts", "for (;;);", "throw new Error();");
+  expect(await project.value("SELECT key FROM keys")).toBe("[redacted]");
+});
+
 test("with no room for a replica, it reads the database itself", async () => {
   const project = await built();
   // A limit on the size of files fails writes as a full disk does.
@@ -262,10 +276,11 @@ test("with no room for a replica, it reads the database itself", async () => {
 test("it runs what is due once schedules are on", async () => {
   const project = await ScheduledProject.ran();
   project.serve(2);
+  project.sql("unrun", "FROM orders");
   const server = await serve(project, at("11:00"));
   expect(await server.value("FROM totals")).toBe(1);
   await project.croft(["schedule", "on", "--no-os-job"], 0, at("10:10"));
   await until(async () => (await server.value("FROM totals")) === 2);
-  await server.stop();
+  expect(await server.stop()).toContain("`unrun` is held");
   expect(project.api.requests).toHaveLength(1);
 });

@@ -110,7 +110,8 @@ async function describe(file: string, loadable: DescribeJob["loadable"]): Promis
   let known: Description = {};
   let code: Bundle | undefined;
   try {
-    const { secrets, ...shape } = outline(readFileSync(file, "utf8"));
+    const shape = outline(readFileSync(file, "utf8"));
+    const { secrets } = shape.stated;
     known = shape;
     // Top-level code may make an SDK's client, or put a token in a URL.
     setSecrets(secrets.length ? await ask<SecretForms>({ type: "secrets", secrets }) : {});

@@ -45,18 +45,15 @@ export interface Outline {
   kind: Kind;
   /** By the option's path, such as "csv.skip" or "checks.0"; "" is the definition itself. */
   lines: Record<string, number>;
-  /** The names that `secrets` lists in so many words. */
-  secrets: string[];
   /** These options, as far as they are literals. */
-  stated: { schedule?: string; inputs: string[] };
+  stated: { schedule?: string; inputs: string[]; secrets: string[] };
 }
 
 export function outline(source: string): Outline {
   const tokens = tokenize(source);
   const lineOf = lineFinder(source);
   const lines: Record<string, number> = Object.create(null);
-  const secrets: string[] = [];
-  const stated: Outline["stated"] = { inputs: [] };
+  const stated: Outline["stated"] = { inputs: [], secrets: [] };
 
   function note(path: string[], keyAt: number, valueAt: number): void {
     lines[path.join(".")] = lineOf(tokens[keyAt].offset);
@@ -70,7 +67,7 @@ export function outline(source: string): Outline {
       if (opener === "{") note([...path, name], at, tokens[at + 1]?.text === ":" ? at + 2 : -1);
       else if (name === "...") return;
       else note([...path, String(index)], at, at);
-      if (path.join() === "secrets" && literal(tokens[at])) secrets.push(name);
+      if (path.join() === "secrets" && literal(tokens[at])) stated.secrets.push(name);
       if (path.join() === "inputs" && literal(tokens[at])) stated.inputs.push(name);
     }
   }
@@ -81,7 +78,7 @@ export function outline(source: string): Outline {
   if (start !== undefined) note([], start, start);
   else if (exported >= 0) note([], exported, -1);
   const called = (kind: Kind) => tokens.some(({ text }, i) => text === kind && tokens[i + 1]?.text === "(");
-  return { kind: KINDS.find(called) ?? "transform", lines, secrets, stated };
+  return { kind: KINDS.find(called) ?? "transform", lines, stated };
 }
 
 /** Options as JSON. What JSON cannot say is {$other: "a function"}, for croft to judge. */

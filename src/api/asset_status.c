@@ -44,13 +44,18 @@ static void add_as_warning(AssetStatus *status, const Problem *problem)
     g_ptr_array_add(status->problems, copy);
 }
 
+static bool is_left_to_do(const AssetStatus *status)
+{
+    const Asset *asset = status->node->asset;
+    bool always_fetched = asset->kind == ASSET_INGEST && !asset->local_files;
+    return always_fetched || asset_status_is_stale(status);
+}
+
 /* The error of a failed step, while it still tells of the table. It does not once the table has been written
  * since, or when the edit that caused it has been taken back and nothing is left to run. */
 static Problem *lasting_failure(const AssetStatus *status, const json_t *step)
 {
-    const Asset *asset = status->node->asset;
-    bool always_fetched = asset->kind == ASSET_INGEST && !asset->local_files;
-    if (!step || !(always_fetched || asset_status_is_stale(status)) ||
+    if (!step || !is_left_to_do(status) ||
         (status->table && status->table->success_us > json_get_int(step, "finishedUs")))
         return NULL;
     return history_step_error(step);
@@ -76,14 +81,23 @@ static void judge(AssetStatus *status, const ProjectSnapshot *snapshot, const js
     status->step_failed = status->failure && !bar;
 }
 
+/* The history lacks a step that was killed, and one that filled the disk. Its attempt took no new room. */
+static const Problem *unrecorded_failure(const AssetStatus *status)
+{
+    const AgendaEntry *entry = status->entry;
+    if (agenda_entry_is_failing(entry) && problem_is(entry->problem, PROBLEM_INTERRUPTED))
+        return entry->problem;
+    const Attempt *attempt = entry->attempt;
+    bool lasts = is_left_to_do(status) && !(status->table && status->table->success_us > attempt->built_us);
+    return lasts && problem_is(attempt->problem, PROBLEM_DISK_FULL) ? attempt->problem : NULL;
+}
+
 /* With schedules off, code that has yet to be run is nothing to warn of. */
 static void judge_schedule(AssetStatus *status, ScheduleState schedules)
 {
     const AgendaEntry *entry = status->entry;
-    /* A step that was killed is in no history. */
-    if (!status->failure && agenda_entry_is_failing(entry) &&
-        problem_is(entry->problem, PROBLEM_INTERRUPTED)) {
-        status->failure = g_error_copy(entry->problem);
+    if (!status->failure && unrecorded_failure(status)) {
+        status->failure = g_error_copy(unrecorded_failure(status));
         status->step_failed = true;
     }
     if (entry->held && schedules != SCHEDULES_OFF)

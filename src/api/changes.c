@@ -201,7 +201,7 @@ static void add_summary(Operation *op, const TableState *state, const WriteRecor
 const ChangesResult *api_changes(Operation *op, const ChangesRequest *request, GError **error)
 {
     int64_t run = 0;
-    Project *project = operation_project(op, PROJECT_TO_WRITE, error);
+    Project *project = operation_project(op, PROJECT_TO_COMPARE, error);
     ProjectSnapshot *snapshot = project ? snapshot_to_read(op, error) : NULL;
     if (!snapshot || !edit_require_table(op, snapshot->facts.states, request->asset, error) ||
         (request->run && !run_id_parse(request->run, &run, error)))

@@ -93,25 +93,13 @@ static char *basis_of(const Tick *tick)
     return hash_text(all);
 }
 
-/* Has the project load only code that a person has run, since even loading a file runs some of it. */
 static bool restrict_loading(const Tick *tick, GError **error)
 {
     g_autoptr(States) states = warehouse_peek(tick->project->warehouse, error);
-    if (!states)
-        return false;
-    json_t *loadable = OPERATION_OWN(tick->op, json_object(), json_decref);
-    const char *name = NULL;
-    json_t *note = NULL;
-    json_object_foreach (tick->attempts, name, note)
-        json_object_set(loadable, name, json_object_get(note, "definition"));
-    g_auto(GStrv) tables = sorted_keys(states);
-    FOR_EACH_STRING (table, tables) {
-        g_autoptr(Attempt) attempt = attempt_from_json(json_object_get(tick->attempts, table), NULL);
-        if (attempt_defers_to_table(attempt, states_made(states, table)))
-            json_object_set_new(loadable, table, json_true());
-    }
-    tick->project->loadable = loadable;
-    return true;
+    if (states)
+        tick->project->loadable =
+            OPERATION_OWN(tick->op, attempts_loadable(tick->attempts, states), json_decref);
+    return states != NULL;
 }
 
 static void read_agenda(Tick *tick, const Facts *facts)
@@ -120,7 +108,7 @@ static void read_agenda(Tick *tick, const Facts *facts)
     tick->agenda = agenda_read(tick->op, facts, tick->setting, tick->now_us, &tick->attempts);
 }
 
-static bool survey(Tick *tick, GError **error)
+static bool read_project(Tick *tick, GError **error)
 {
     tick->snapshot = restrict_loading(tick, error) ? snapshot_to_read(tick->op, error) : NULL;
     if (tick->snapshot)
@@ -129,7 +117,7 @@ static bool survey(Tick *tick, GError **error)
 }
 
 /* The snapshot keeps the states that the run began with, for the steps point into them. */
-static bool survey_again(Tick *tick, GError **error)
+static bool read_agenda_again(Tick *tick, GError **error)
 {
     g_free(tick->database);
     tick->database = file_identity(tick->project->database);
@@ -143,7 +131,7 @@ static bool survey_again(Tick *tick, GError **error)
 
 static bool is_passed_over(const AgendaEntry *entry)
 {
-    return entry->turn != TURN_NONE && entry->turn != TURN_RUN;
+    return entry->due != DUE_NOT && entry->due != DUE_TO_RUN;
 }
 
 /* Ten minutes from now it is overdue. */
@@ -163,6 +151,7 @@ static void note_held(const Tick *tick, const AgendaEntry *entry)
 static void report_passed_over(const Tick *tick, RunResult *result)
 {
     Operation *op = tick->op;
+    Observer *observer = op->consent.observer;
     FOR_EACH (const AgendaEntry, entry, tick->agenda->entries) {
         if (!is_passed_over(entry))
             continue;
@@ -170,10 +159,13 @@ static void report_passed_over(const Tick *tick, RunResult *result)
         step->asset = entry->node->asset;
         step->status = STEP_SKIPPED;
         step->reason = OPERATION_OWN(op, agenda_skip_reason(tick->agenda, entry), g_free);
+        step->problems = OPERATION_OWN(op, problems_new(), g_ptr_array_unref);
         step->rows = entry->table ? entry->table->rows : 0;
         g_ptr_array_add(result->steps, step);
+        if (observer->finished)
+            observer->finished(observer, step);
         json_array_append_new(json_object_get(op->data, "steps"), step_to_json(step));
-        if (entry->turn == TURN_HELD) {
+        if (entry->due == DUE_BUT_HELD) {
             agenda_entry_warn_held(entry, op->problems);
             note_held(tick, entry);
         }
@@ -188,13 +180,13 @@ static bool carry_out(Tick *tick, const RunRequest *request, RunResult *result, 
     if (plan->items->len)
         *result = *run_carry_out(tick->op, &unattended, tick->snapshot, plan);
     report_passed_over(tick, result);
-    return !plan->items->len || survey_again(tick, error);
+    return !plan->items->len || read_agenda_again(tick, error);
 }
 
 static bool is_at_rest(const Agenda *agenda)
 {
     FOR_EACH (const AgendaEntry, entry, agenda->entries)
-        if (entry->turn != TURN_NONE || entry->running)
+        if (entry->due != DUE_NOT || entry->running)
             return false;
     return true;
 }
@@ -203,11 +195,12 @@ static void conclude(const Tick *tick, const Problem *failure)
 {
     if (cancel_requested(tick->project->cancel) || problem_is(failure, PROBLEM_DB_BUSY))
         return;
-    AlertFacts given = {failure ? NULL : tick->agenda, failure, tick->op->data, tick->now_us};
-    if (!alerts_update(tick->project, &given, tick->op->problems) || failure || !is_at_rest(tick->agenda))
+    const Agenda *agenda = failure ? NULL : tick->agenda;
+    AlertFacts given = {agenda, failure, tick->op->data, tick->now_us};
+    if (!alerts_update(tick->project, &given, tick->op->problems) || !agenda || !is_at_rest(agenda))
         return;
     g_autofree char *basis = basis_of(tick);
-    heartbeat_rest_until(tick->project, basis, tick->now_us, tick->agenda->next_event_us);
+    heartbeat_rest_until(tick->project, basis, tick->now_us, agenda->next_event_us);
 }
 
 const RunResult *api_run_due(Operation *op, const RunRequest *request, GError **error)
@@ -225,7 +218,7 @@ const RunResult *api_run_due(Operation *op, const RunRequest *request, GError **
     g_autofree char *basis = basis_of(&tick);
     if (heartbeat_beat(tick.project, basis, tick.now_us) || result->paused)
         return result;
-    bool done = recover_project(tick.project, error) && survey(&tick, error) &&
+    bool done = recover_project(tick.project, error) && read_project(&tick, error) &&
                 carry_out(&tick, request, result, error);
     conclude(&tick, *error);
     return done ? result : NULL;
@@ -239,7 +232,7 @@ const json_t *api_dry_run_due(Operation *op, const RunRequest *request, GError *
     json_t *steps = json_object_get(op->data, "steps");
     if (is_paused(&tick))
         return steps;
-    if (!survey(&tick, error))
+    if (!read_project(&tick, error))
         return NULL;
     g_autoptr(Plan) plan = agenda_plan(tick.agenda);
     run_forecast(op, tick.snapshot, plan, &request->options);
@@ -247,7 +240,7 @@ const json_t *api_dry_run_due(Operation *op, const RunRequest *request, GError *
         g_autofree char *reason = is_passed_over(entry) ? agenda_skip_reason(tick.agenda, entry) : NULL;
         if (reason)
             json_array_append_new(steps, forecast_step_to_json(entry->node->asset, ACTION_SKIP, reason));
-        if (entry->turn == TURN_HELD)
+        if (entry->due == DUE_BUT_HELD)
             agenda_entry_warn_held(entry, op->problems);
     }
     return steps;

@@ -8,6 +8,7 @@
 #include "export/row_writer.h"
 #include "project/assets.h"
 #include "project/edits.h"
+#include "run/attempt.h"
 
 enum {
     DEFAULT_LIMIT = 10000,
@@ -74,14 +75,40 @@ static bool follow_settings(QueryService *service, GError **error)
     return true;
 }
 
-static bool follow_assets(QueryService *service, GError **error)
+static bool has_unloaded(const GPtrArray *assets)
+{
+    FOR_EACH (const Asset, asset, assets)
+        if (asset->unloaded)
+            return true;
+    return false;
+}
+
+/* A file that no person has run is not loaded, so it can neither act nor hold up a query. */
+static GPtrArray *load_assets(Project *project, States *states, GError **error)
+{
+    g_autoptr(json_t) attempts = ledger_get_all(project->ledger, NOTE_ATTEMPTS);
+    g_autoptr(json_t) loadable = attempts_loadable(attempts, states);
+    project->loadable = loadable;
+    GPtrArray *assets = assets_load(project, error);
+    project->loadable = NULL;
+    return assets;
+}
+
+/* After a write, a file that was passed over may have been run. */
+static bool follow_assets(QueryService *service, bool written, GError **error)
 {
     int64_t now_us = g_get_monotonic_time();
-    if (service->session && now_us - service->sources_seen_us < ASSETS_FRESH_US)
+    if (!written && now_us - service->sources_seen_us < ASSETS_FRESH_US)
         return true;
+    g_autoptr(States) states = warehouse_states(service->project->warehouse, error);
+    if (!states)
+        return false;
+    if (written)
+        project_spare_names(service->project, states);
     g_autofree char *sources = project_sources_identity(service->project);
-    if (g_strcmp0(sources, service->sources) != 0) {
-        GPtrArray *assets = assets_load(service->project, error);
+    if (!service->assets || g_strcmp0(sources, service->sources) != 0 ||
+        (written && has_unloaded(service->assets))) {
+        GPtrArray *assets = load_assets(service->project, states, error);
         if (!assets)
             return false;
         g_clear_pointer(&service->assets, g_ptr_array_unref);
@@ -101,16 +128,17 @@ void query_service_rest(QueryService *service)
 static bool catch_up(QueryService *service, GError **error)
 {
     query_service_rest(service);
-    if (!follow_settings(service, error) || !follow_assets(service, error))
+    if (!follow_settings(service, error))
         return false;
-    if (service->session)
+    bool written = !service->session;
+    if (written) {
+        shape_cache_forget_columns(service->shapes);
+        service->session = session_open(service->project->warehouse, ACCESS_READ, error);
+    }
+    if (service->session && follow_assets(service, written, error))
         return true;
-    shape_cache_forget_columns(service->shapes);
-    service->session = session_open(service->project->warehouse, ACCESS_READ, error);
-    g_autoptr(States) states = service->session ? warehouse_states(service->project->warehouse, error) : NULL;
-    if (states)
-        project_spare_names(service->project, states);
-    return states != NULL;
+    g_clear_pointer(&service->session, session_close);
+    return false;
 }
 
 /* Where no replica could be made the session is on the database itself, which a writer will want. */

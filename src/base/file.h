@@ -10,6 +10,9 @@
 typedef int Fd;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
 
+/* Files here take no room on any disk, and last until the machine restarts. */
+#define MEMORY_FOLDER "/dev/shm"
+
 bool file_exists(const char *path);
 
 /* Whether two paths lead to one file. */

@@ -48,8 +48,8 @@ typedef struct {
     /* The same with its checks and options: what a person must have run before a schedule may. NULL if its
      * file does not parse. */
     char *definition;
-    bool unloaded; /* see Project.loadable. Only its kind, and a schedule and inputs that are literals, are
-                      known */
+    bool unloaded; /* see Project.loadable. Only its kind, and a schedule, inputs and secrets that are
+                      literals, are known */
 
     Schedule *schedule; /* may be NULL */
     int64_t max_age_ms; /* 0 when not stated */

@@ -431,6 +431,10 @@ static void read_stated(Asset *asset, const json_t *stated)
         asset->schedule = schedule_parse(schedule, &unjudged);
     if (asset->unloaded)
         list_replace(&asset->inputs, json_get_strings(stated, "inputs"));
+    g_auto(GStrv) secrets = json_get_strings(stated, "secrets");
+    FOR_EACH_STRING (name, secrets)
+        if (secret_name_is_valid(name))
+            strings_add(&asset->secrets, name);
 }
 
 static AssetKind kind_of(const json_t *description)

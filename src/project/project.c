@@ -67,7 +67,15 @@ static bool open_scratch(Project *project, GError **error)
     /* A project that cannot be written can still be looked at. */
     g_free(project->scratch);
     project->scratch = g_dir_make_tmp("croft-XXXXXX", error);
-    return project->scratch || fail_as(error, PROBLEM_IO_ERROR);
+    if (project->scratch)
+        return true;
+    /* The temporary folder may be on the same full disk, and queries and alerts must outlast that. */
+    g_autofree char *in_memory = g_strdup(MEMORY_FOLDER "/croft-XXXXXX");
+    if (!g_mkdtemp(in_memory))
+        return fail_as(error, PROBLEM_IO_ERROR);
+    g_clear_error(error);
+    project->scratch = g_steal_pointer(&in_memory);
+    return true;
 }
 
 void project_spare_names(Project *project, States *states)
@@ -143,6 +151,7 @@ static Duck *new_duck(const Project *project, const char *preview, const char *r
     g_autofree char *preview_temp = g_strconcat(preview, TEMP_SUFFIX, NULL);
     Strings folders[] = {
         [PROJECT_TO_READ] = WORDS(project->scratch, replicas, files, files_glob),
+        [PROJECT_TO_COMPARE] = WORDS(project->scratch, replicas, project->trash),
         [PROJECT_TO_WRITE] = WORDS(project->scratch, files, files_glob, project->trash, staged),
         [PROJECT_TO_SERVE] = WORDS(project->scratch, replicas),
     };
@@ -161,6 +170,7 @@ static Duck *new_duck(const Project *project, const char *preview, const char *r
 static void open_stores(Project *project)
 {
     static const ReadMode read_modes[] = {[PROJECT_TO_READ] = READ_UNLOCKED,
+                                          [PROJECT_TO_COMPARE] = READ_UNLOCKED,
                                           [PROJECT_TO_WRITE] = READ_LOCKED,
                                           [PROJECT_TO_SERVE] = READ_REPLICATED};
     g_autofree char *replicas = project_state_path(project, "replicas");

@@ -7,9 +7,10 @@
 #include "store/session.h"
 
 typedef enum {
-    PROJECT_TO_READ,  /* SQL reaches the databases, files/ and the scratch folder */
-    PROJECT_TO_WRITE, /* and the trash and staged work too */
-    PROJECT_TO_SERVE, /* not files/; a session may stay open, since it reads a replica */
+    PROJECT_TO_READ,    /* SQL reaches the databases, files/ and the scratch folder */
+    PROJECT_TO_COMPARE, /* as for reading, with the trash in place of files/ */
+    PROJECT_TO_WRITE,   /* SQL reaches both, and staged work too */
+    PROJECT_TO_SERVE,   /* not files/; a session may stay open, since it reads a replica */
 } ProjectUse;
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
     char *scratch;
     Lock *scratch_lock;
 
-    /* For an unattended run, which loads no other code: {asset: its definition, or true for any}. Else NULL.
+    /* For unattended work, which loads no other code: {asset: its definition, or true for any}. Else NULL.
      */
     const json_t *loadable;
 

@@ -1,6 +1,7 @@
 /* Words are turned into cron, which alone says when anything fires. */
 #include "project/schedule.h"
 
+#include "base/suggest.h"
 #include "base/words.h"
 
 enum {
@@ -10,9 +11,11 @@ enum {
 static const Strings WEEKDAYS =
     WORDS("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday");
 
-static const Strings EXAMPLES =
-    WORDS("every 15 minutes", "every hour", "every hour at :15", "hourly", "daily", "every day",
-          "daily at 06:30", "weekdays at 9am", "weekly", "monthly", "yearly");
+/* All words but the weekdays. */
+static const Strings VOCABULARY =
+    WORDS("every", "each", "minute", "minutes", "hour", "hours", "hourly", "day", "daily", "weekday",
+          "weekdays", "weekend", "weekends", "week", "weekly", "month", "monthly", "year", "yearly",
+          "annually", "midnight", "noon");
 
 /* The words that are left to read. */
 typedef struct {
@@ -120,7 +123,11 @@ static char *take_weekdays(Phrase *phrase)
         int day = take_weekday(phrase);
         if (day < 0)
             return NULL;
-        days |= 1U << day;
+        int last = TAKE(phrase, "to", "through", "-") ? take_weekday(phrase) : day;
+        if (last < 0)
+            return NULL;
+        for (days |= 1U << last; day != last; day = (day + 1) % 7)
+            days |= 1U << day;
     } while (take_conjunction(phrase));
     return list_of(days);
 }
@@ -180,6 +187,17 @@ static char *take_schedule(Phrase *phrase, GError **error)
         int minute = !TAKE(phrase, "at") ? 0 : TAKE(phrase, ":") ? take_number(phrase, 59) : -1;
         return minute < 0 ? NULL : interval_fields(count * 60, minute, error);
     }
+    if (TAKE(phrase, "second", "seconds", "sec", "secs", "s")) {
+        fail(error, PROBLEM_SCHEDULE_INVALID, "schedules count whole minutes");
+        problem_hint(*error, "The most frequent one is \"every minute\".");
+        return NULL;
+    }
+    if (count > 1 && TAKE(phrase, "days", "weeks", "months")) {
+        fail(error, PROBLEM_SCHEDULE_INVALID, "an interval can be a day at most");
+        problem_hint(*error, "Name the days: \"weekly\", \"every monday and thursday\", or cron such as "
+                             "\"0 0 1,15 * *\".");
+        return NULL;
+    }
     g_autofree char *dates = count == 1 ? take_dates(phrase) : NULL;
     g_autofree char *times = dates ? take_times(phrase, error) : NULL;
     return times ? g_strconcat(times, " ", dates, NULL) : NULL;
@@ -198,6 +216,20 @@ static GStrv split_words(const char *text)
     return g_strv_builder_end(words);
 }
 
+/* Only a misspelt word is corrected, since a schedule that merely looks alike fires at other times. */
+static void fail_at(const Phrase *phrase, GError **error)
+{
+    const char *word = *phrase->at;
+    if (word && g_str_is_ascii(word))
+        fail(error, PROBLEM_SCHEDULE_INVALID, "it is neither cron nor words that croft knows, from `%s` on",
+             word);
+    else
+        fail(error, PROBLEM_SCHEDULE_INVALID, "it is neither cron nor words that croft knows");
+    if (!word || strlen(word) < 4 || strings_contain(VOCABULARY, word) || strings_contain(WEEKDAYS, word))
+        return;
+    problem_suggest(*error, word, suggest(word, WEEKDAYS) ? WEEKDAYS : VOCABULARY);
+}
+
 /* Cron's nicknames are words with an @ in front. */
 static char *words_to_fields(const char *text, GError **error)
 {
@@ -207,10 +239,8 @@ static char *words_to_fields(const char *text, GError **error)
     g_autofree char *fields = take_schedule(&phrase, error);
     if (fields && !*phrase.at)
         return g_steal_pointer(&fields);
-    if (!*error) {
-        fail(error, PROBLEM_SCHEDULE_INVALID, "it is neither cron nor words that croft knows");
-        problem_suggest(*error, lower, EXAMPLES);
-    }
+    if (!*error)
+        fail_at(&phrase, error);
     return NULL;
 }
 
@@ -224,6 +254,12 @@ static char *with_single_spaces(const char *text)
     return g_string_free(joined, FALSE);
 }
 
+/* "15 minutes" and "06:30" start as cron does, and are not meant as cron. */
+static bool looks_like_cron(const char *text)
+{
+    return g_regex_match_simple("^[\\d*][\\d*,/-]*($| [^a-z])", text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 Schedule *schedule_parse(const char *text, GError **error)
 {
     if (strlen(text) > LONGEST_TEXT_BYTES) {
@@ -233,8 +269,7 @@ Schedule *schedule_parse(const char *text, GError **error)
     g_autofree char *plain = with_single_spaces(text);
     g_autoptr(Schedule) schedule = g_new0(Schedule, 1);
     schedule->text = g_strdup(text);
-    schedule->fields =
-        g_ascii_isdigit(*plain) || *plain == '*' ? g_strdup(plain) : words_to_fields(plain, error);
+    schedule->fields = looks_like_cron(plain) ? g_strdup(plain) : words_to_fields(plain, error);
     if (schedule->fields && cron_parse(&schedule->cron, schedule->fields, error))
         return g_steal_pointer(&schedule);
     problem_reword(*error, "\"%s\" is not a schedule: %s", plain, (*error)->message);

@@ -117,6 +117,22 @@ void attempt_approve(Attempt *attempt, const Asset *asset, bool scheduled)
     attempt->held_us = 0;
 }
 
+json_t *attempts_loadable(json_t *notes, States *states)
+{
+    json_t *loadable = json_object();
+    const char *name = NULL;
+    json_t *note = NULL;
+    json_object_foreach (notes, name, note)
+        json_object_set(loadable, name, json_object_get(note, "definition"));
+    g_auto(GStrv) tables = sorted_keys(states);
+    FOR_EACH_STRING (table, tables) {
+        g_autoptr(Attempt) attempt = attempt_from_json(json_object_get(notes, table), NULL);
+        if (attempt_defers_to_table(attempt, states_made(states, table)))
+            json_object_set_new(loadable, table, json_true());
+    }
+    return loadable;
+}
+
 void attempt_begin_unattended(Attempt *attempt, const Asset *asset, bool is_retry)
 {
     attempt->started_us = attempt->ended_us = clock_now_us();

@@ -46,6 +46,10 @@ bool attempt_approves(const Attempt *attempt, const Asset *asset, const TableSta
 bool attempt_defers_to_table(const Attempt *attempt, const TableState *table);
 void attempt_approve(Attempt *attempt, const Asset *asset, bool scheduled);
 
+/* Project.loadable, from all the notes: only code that a person has run, since even loading a file runs some
+ * of it. */
+json_t *attempts_loadable(json_t *notes, States *states);
+
 void attempt_begin_unattended(Attempt *attempt, const Asset *asset, bool is_retry);
 
 /* For a step that has been tried. `table` is what it left, or NULL. */

@@ -65,7 +65,7 @@ static const Problem *lasting_problem(const Judge *judge, const AgendaEntry *ent
 }
 
 /* Whether its file no longer shows what it follows. */
-static bool is_adrift(const AgendaEntry *entry)
+static bool has_lost_its_schedule(const AgendaEntry *entry)
 {
     const Asset *asset = entry->node->asset;
     return !entry->node->scheduled && entry->attempt->scheduled &&
@@ -74,7 +74,7 @@ static bool is_adrift(const AgendaEntry *entry)
 
 static bool bars_readers(const AgendaEntry *entry)
 {
-    if (entry->turn == TURN_RUN)
+    if (entry->due == DUE_TO_RUN)
         return false;
     if (!entry->table || entry->table->tamper == TAMPER_DROPPED)
         return true;
@@ -89,8 +89,8 @@ static bool look_upstream(const Judge *judge, AgendaEntry *entry)
         const AgendaEntry *needed = entry_of(judge->agenda, node);
         int64_t ended_us = needed->attempt->unattended ? believed_us(judge, needed->attempt->ended_us) : 0;
         entry->fed_us = MAX(entry->fed_us, MAX(needed->fed_us, ended_us));
-        entry->in_flux |= needed->in_flux;
-        follows |= needed->turn == TURN_RUN;
+        entry->pending |= needed->pending;
+        follows |= needed->due == DUE_TO_RUN;
         if (!entry->blocker && bars_readers(needed))
             entry->blocker = node;
     }
@@ -111,7 +111,7 @@ static bool follows_due_rows(const Judge *judge, const AgendaEntry *entry)
 {
     FOR_EACH (const Node, node, entry->node->needs) {
         const AgendaEntry *needed = entry_of(judge->agenda, node);
-        if (needed->scheduled && !node->scheduled && !is_adrift(needed))
+        if (needed->scheduled && !node->scheduled && !has_lost_its_schedule(needed))
             return true;
     }
     return rows_due_us(entry->node->asset, entry->table) != 0;
@@ -130,7 +130,7 @@ static bool is_due(const Judge *judge, AgendaEntry *entry, bool follows)
                    has_come(judge, attempt->retry_us);
     return entry->fired || entry->retry || follows || has_rows_due(judge, entry, started_us) ||
            (entry->fed_us > started_us && is_stale(judge, entry)) ||
-           (is_adrift(entry) && (entry->held || !entry->problem));
+           (has_lost_its_schedule(entry) && (entry->held || !entry->problem));
 }
 
 static Problem *overdue_new(AgendaEntry *entry, char *message)
@@ -191,6 +191,13 @@ static void judge_firings(const Judge *judge, AgendaEntry *entry)
                      name);
 }
 
+static bool has_run_for_long(const Judge *judge, const AgendaEntry *entry)
+{
+    const Attempt *attempt = entry->attempt;
+    return attempt->unattended && problem_is(attempt->problem, PROBLEM_INTERRUPTED) &&
+           has_come(judge, attempt->started_us + MISSED_AFTER_US);
+}
+
 static AgendaEntry *entry_new(const Judge *judge, const Node *node)
 {
     const AgendaFacts *given = judge->given;
@@ -199,18 +206,18 @@ static AgendaEntry *entry_new(const Judge *judge, const Node *node)
     entry->node = node;
     entry->table = states_made(given->facts->states, asset->name);
     entry->attempt = attempt_from_json(json_object_get(given->attempts, asset->name), entry->table);
-    entry->scheduled = node->scheduled || is_adrift(entry) || follows_due_rows(judge, entry);
+    entry->scheduled = node->scheduled || has_lost_its_schedule(entry) || follows_due_rows(judge, entry);
     entry->running = given->running[node->index];
     if (entry->scheduled) {
         entry->held = !attempt_approves(entry->attempt, asset, entry->table);
         entry->problem = lasting_problem(judge, entry);
         if (is_due(judge, entry, look_upstream(judge, entry)))
-            entry->turn = entry->running   ? TURN_TAKEN
-                          : entry->held    ? TURN_HELD
-                          : entry->blocker ? TURN_BLOCKED
-                                           : TURN_RUN;
+            entry->due = entry->running   ? DUE_BUT_TAKEN
+                         : entry->held    ? DUE_BUT_HELD
+                         : entry->blocker ? DUE_BUT_BLOCKED
+                                          : DUE_TO_RUN;
     }
-    entry->in_flux |= entry->running || entry->turn == TURN_RUN;
+    entry->pending |= entry->due == DUE_TO_RUN || (entry->running && !has_run_for_long(judge, entry));
     judge_age(judge, entry);
     judge_firings(judge, entry);
     return entry;
@@ -243,7 +250,7 @@ Plan *agenda_plan(const Agenda *agenda)
                                     : "tried again",
             .due = {entry->retry, entry->attempt->started_us, entry->attempt->tries},
         };
-        if (entry->turn == TURN_RUN)
+        if (entry->due == DUE_TO_RUN)
             g_ptr_array_add(plan->items, g_memdup2(&item, sizeof item));
     }
     return plan;
@@ -283,8 +290,8 @@ void agenda_entry_warn_held(const AgendaEntry *entry, Problems *problems)
 
 char *agenda_skip_reason(const Agenda *agenda, const AgendaEntry *entry)
 {
-    if (entry->turn != TURN_BLOCKED)
-        return g_strdup(entry->turn == TURN_HELD ? "held until a person has run it" : TAKEN_REASON);
+    if (entry->due != DUE_BUT_BLOCKED)
+        return g_strdup(entry->due == DUE_BUT_HELD ? "held until a person has run it" : TAKEN_REASON);
     const AgendaEntry *needed = entry_of(agenda, entry->blocker);
     return g_strdup_printf("needs %s, which %s", entry->blocker->asset->name,
                            needed->running                 ? "is running"

@@ -16,12 +16,12 @@ typedef struct {
 } AgendaFacts;
 
 typedef enum {
-    TURN_NONE, /* it is not due */
-    TURN_RUN,
-    TURN_HELD,    /* these three are due, and are passed over */
-    TURN_BLOCKED, /* by something that it needs */
-    TURN_TAKEN,   /* by another run */
-} Turn;
+    DUE_NOT,
+    DUE_TO_RUN,
+    DUE_BUT_HELD,    /* these three are passed over */
+    DUE_BUT_BLOCKED, /* by something that it needs */
+    DUE_BUT_TAKEN,   /* by another run */
+} DueState;
 
 typedef struct {
     const Node *node;
@@ -34,10 +34,10 @@ typedef struct {
     Problem *overdue;       /* the warning; NULL if it is not */
     int64_t next_us;        /* its next firing; 0 without a schedule */
 
-    Turn turn;
+    DueState due;
     bool fired, retry;   /* why it is due, if not for its inputs */
     const Node *blocker; /* what it needs and cannot have; else NULL */
-    bool in_flux;        /* it, or something upstream, is running or about to */
+    bool pending;        /* it, or something upstream, is about to run or has just started */
     int64_t fed_us;      /* when an unattended step upstream last ended */
 } AgendaEntry;
 
@@ -51,7 +51,7 @@ Agenda *agenda_new(const AgendaFacts *given);
 void agenda_free(Agenda *agenda);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Agenda, agenda_free)
 
-/* The entries whose turn is TURN_RUN. */
+/* The entries that are DUE_TO_RUN. */
 Plan *agenda_plan(const Agenda *agenda);
 
 /* Whether unattended steps have failed until there was no retry left. */

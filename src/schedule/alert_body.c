@@ -44,6 +44,8 @@ static void tell(GString *text, const Problem *problem)
                   : fields->exit == EXIT_PERSON        ? "needs a person"
                                                        : "is failing");
     g_string_append_printf(text, "\n%s: %s\n%s", problem_code(problem), problem->message, fields->hint);
+    if (fields->file && fields->line)
+        g_string_append_printf(text, "\nAt %s:%d", fields->file, fields->line);
 }
 
 static void suggest_next(json_t *next, const Problem *problem)

@@ -5,8 +5,7 @@
 #include "base/words.h"
 #include "schedule/alert_body.h"
 #include "schedule/alert_delivery.h"
-
-#define NOTE "alerts"
+#include "schedule/alert_note.h"
 
 /* Its name among the assets, when no run can start at all. */
 #define WHOLE_PROJECT ""
@@ -42,11 +41,11 @@ static void examine(News *news, const AgendaEntry *entry)
 {
     const char *name = entry->node->asset->name;
     json_t *before = json_object_get(news->told_before, name);
-    if (before && (entry->in_flux || entry->problem || entry->held))
+    if (before && (entry->pending || entry->running || entry->problem || entry->held))
         json_object_set(news->told, name, before);
     note_trouble(news, name, "failing", agenda_entry_is_failing(entry) ? entry->problem : NULL);
     note_trouble(news, name, "waiting", agenda_entry_question(entry));
-    note_trouble(news, name, "overdue", entry->in_flux ? NULL : entry->overdue);
+    note_trouble(news, name, "overdue", entry->pending ? NULL : entry->overdue);
     if (before && !json_object_get(news->told, name))
         strings_add(&news->recovered, name);
 }
@@ -98,7 +97,7 @@ static void queue_news(json_t *note, const Project *project, const AlertFacts *g
 /* Those for a channel that is no longer set are left out. */
 static json_t *load_note(Project *project)
 {
-    json_t *note = ledger_get(project->ledger, NOTE_SCHEDULER, NOTE);
+    json_t *note = alert_note_load(project);
     if (!note)
         return json_pack("{s:{}, s:[]}", "told", "queue");
     g_auto(GStrv) channels = alert_channels(project->config);
@@ -127,7 +126,7 @@ static void deliver_queue(Project *project, json_t *note, int64_t now_us)
             i++;
         } else if (alert_deliver(project, alert, &error)) {
             json_array_remove(queue, i);
-            ledger_put(project->ledger, NOTE_SCHEDULER, NOTE, note);
+            alert_note_save(project, note);
         } else {
             g_autofree char *refusal = secrets_redact(project->secrets, error->message);
             json_object_set_new(note, "refusal", json_text(refusal));
@@ -136,7 +135,7 @@ static void deliver_queue(Project *project, json_t *note, int64_t now_us)
     }
     json_object_set_new(note, "refusals", json_integer(refusing ? refusals + 1 : 0));
     json_object_set_new(note, "triedUs", json_integer(now_us));
-    ledger_put(project->ledger, NOTE_SCHEDULER, NOTE, note);
+    alert_note_save(project, note);
 }
 
 static void warn_of_queue(const json_t *note, Problems *warnings)
@@ -163,7 +162,7 @@ bool alerts_update(Project *project, const AlertFacts *given, Problems *warnings
     g_autoptr(json_t) note = load_note(project);
     g_autoptr(json_t) before = json_deep_copy(note);
     queue_news(note, project, given);
-    if (!json_equal(note, before) && !ledger_put(project->ledger, NOTE_SCHEDULER, NOTE, note)) {
+    if (!json_equal(note, before) && !alert_note_save(project, note)) {
         problem_hint(problems_add(warnings, SEVERITY_WARNING, PROBLEM_ALERT_UNDELIVERED,
                                   "cannot save an alert in .croft/ledger.sqlite"),
                      "Check that you may write .croft/, and whether the disk is full.");

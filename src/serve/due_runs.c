@@ -2,7 +2,9 @@
 
 #include "api/schedule.h"
 
+#include "base/file.h"
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,10 +15,16 @@ enum {
     GRACE_US = 5 * G_USEC_PER_SEC,
 };
 
+typedef struct {
+    pid_t pid;
+    int output_fd; /* a file in memory */
+} DueRun;
+
 struct DueRuns {
     const char *root;
     char *program;   /* its path, so that after an upgrade the new one runs */
-    GArray *running; /* of pid_t */
+    GArray *running; /* of DueRun */
+    char *printed;   /* by the last one to end */
     int64_t looked_s, started_s;
     int64_t interrupt_us; /* 0 until they wind down */
 };
@@ -25,43 +33,60 @@ DueRuns *due_runs_new(const char *root)
 {
     DueRuns *runs = g_new(DueRuns, 1);
     *runs = (DueRuns){root, g_file_read_link("/proc/self/exe", NULL),
-                      .running = g_array_new(FALSE, FALSE, sizeof(pid_t))};
+                      .running = g_array_new(FALSE, FALSE, sizeof(DueRun))};
     return runs;
 }
 
 void due_runs_free(DueRuns *runs)
 {
     g_array_unref(runs->running);
+    g_free(runs->printed);
     g_free(runs->program);
     g_free(runs);
 }
 
 /* A Ctrl-C is the server's to pass on. */
-static void part_from_server(gpointer unused)
+static void part_from_server(gpointer output_fd)
 {
-    (void)unused;
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    dup2(*(int *)output_fd, STDOUT_FILENO);
+    dup2(*(int *)output_fd, STDERR_FILENO);
 }
 
 static void start(DueRuns *runs)
 {
     char *argv[] = {runs->program, "run", "--due", "--quiet", NULL};
     g_autoptr(GError) error = NULL;
+    g_auto(Fd) fd = memfd_create("run", MFD_CLOEXEC);
     GPid pid = 0;
-    if (g_spawn_async(runs->root, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, part_from_server, NULL, &pid,
-                      &error))
-        g_array_append_val(runs->running, pid);
+    if (g_spawn_async(runs->root, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, part_from_server, &fd, &pid, &error))
+        g_array_append_vals(runs->running, &(DueRun){pid, g_steal_fd(&fd)}, 1);
     else
         g_printerr("croft cannot run what is due: %s\n", error->message);
 }
 
+/* A held asset, say, gives each run the same warning for as long as it is held. */
+static void print_if_new(DueRuns *runs, int fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *output = NULL;
+    g_autoptr(GError) nobody_to_tell = NULL;
+    if (g_file_get_contents(path, &output, NULL, NULL) && g_strcmp0(output, runs->printed) != 0)
+        stream_write(STDERR_FILENO, output, strlen(output), &nobody_to_tell);
+    string_set(&runs->printed, output);
+}
+
 static void reap(DueRuns *runs)
 {
-    for (guint i = runs->running->len; i-- > 0;)
-        if (waitpid(g_array_index(runs->running, pid_t, i), NULL, WNOHANG) != 0)
-            g_array_remove_index_fast(runs->running, i);
+    for (guint i = runs->running->len; i-- > 0;) {
+        DueRun run = g_array_index(runs->running, DueRun, i);
+        if (waitpid(run.pid, NULL, WNOHANG) == 0)
+            continue;
+        g_auto(Fd) fd = run.output_fd;
+        print_if_new(runs, fd);
+        g_array_remove_index_fast(runs->running, i);
+    }
 }
 
 void due_runs_tick(DueRuns *runs)
@@ -87,7 +112,7 @@ bool due_runs_wind_down(DueRuns *runs)
     if (now_us > runs->interrupt_us) {
         runs->interrupt_us = G_MAXINT64;
         for (guint i = 0; i < runs->running->len; i++)
-            kill(g_array_index(runs->running, pid_t, i), SIGTERM);
+            kill(g_array_index(runs->running, DueRun, i).pid, SIGTERM);
     }
     return runs->running->len == 0;
 }

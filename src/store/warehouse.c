@@ -181,9 +181,11 @@ static bool try_attach(Warehouse *warehouse, Access access, Wait *wait, GError *
     return true;
 }
 
-static bool attach_file(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
+/* Takes `held`, the warehouse's lock, if the caller has it already. */
+static bool attach_file(Warehouse *warehouse, Access access, const WaitPolicy *policy, Lock *held,
+                        GError **error)
 {
-    g_autoptr(Lock) lock = take_lock(warehouse, access, policy, error);
+    g_autoptr(Lock) lock = held ? held : take_lock(warehouse, access, policy, error);
     if (!lock)
         return false;
     /* Another program can open the file between the look for holders and the attach. */
@@ -220,15 +222,27 @@ static bool attach_replica(Warehouse *warehouse, const WaitPolicy *policy, bool 
     return true;
 }
 
-/* Copying is a way to spend the wait: it is given up when the write ends first, but only once. */
-static bool read_replica(Warehouse *warehouse, const WaitPolicy *policy)
+/* For reading; NULL while someone writes. A writer that is waiting goes first, and so counts too. */
+static Lock *take_lock_unless_written(Warehouse *warehouse, const WaitPolicy *policy)
+{
+    g_autoptr(GError) met_again = NULL;
+    return primary_is_being_written(&warehouse->primary)
+               ? NULL
+               : lock_queue(warehouse->settings.lock_path, false, policy, 0, "a write", &met_again);
+}
+
+/* Where the file itself is free to be read, it gives the lock for that instead. Copying is a way to spend the
+ * wait: it is given up when the write ends first, but only once. */
+static bool read_replica(Warehouse *warehouse, const WaitPolicy *policy, Lock **lock)
 {
     ReadMode mode = policy->no_wait ? READ_LOCKED : warehouse->settings.read_mode;
     if (mode == READ_REPLICATED)
         return attach_replica(warehouse, policy, false);
-    for (int attempt = 0; mode == READ_UNLOCKED && attempt < 2; attempt++)
-        if (primary_is_being_written(&warehouse->primary) && attach_replica(warehouse, policy, attempt == 0))
+    for (int attempt = 0; mode == READ_UNLOCKED && attempt < 2 && !*lock; attempt++) {
+        *lock = take_lock_unless_written(warehouse, policy);
+        if (!*lock && attach_replica(warehouse, policy, attempt == 0))
             return true;
+    }
     return false;
 }
 
@@ -236,8 +250,9 @@ static bool attach(Warehouse *warehouse, Access access, const WaitPolicy *policy
 {
     if (!warehouse->db && !(warehouse->db = db_connect(warehouse->settings.duck, error)))
         return false;
-    warehouse->attached = (access == ACCESS_READ && read_replica(warehouse, policy)) ||
-                          attach_file(warehouse, access, policy, error);
+    Lock *lock = NULL;
+    warehouse->attached = (access == ACCESS_READ && read_replica(warehouse, policy, &lock)) ||
+                          attach_file(warehouse, access, policy, lock, error);
     warehouse->access = access;
     warehouse->commits = 0;
     return warehouse->attached;

@@ -38,7 +38,10 @@ static void draw_entries(const Invocation *call, const GPtrArray *entries)
         grid_cell(grid, STYLE_STRONG, "%s", entry->node->asset->name);
         grid_cell(grid, STYLE_PLAIN, "%s", entry->node->asset->schedule->text);
         grid_cell(grid, STYLE_PLAIN, "%s", next);
-        grid_cell(grid, STYLE_WARNING, "%s", entry->held ? "held" : entry->turn == TURN_RUN ? "due now" : "");
+        grid_cell(grid, STYLE_WARNING, "%s",
+                  entry->held                ? "held"
+                  : entry->due == DUE_TO_RUN ? "due now"
+                                             : "");
     }
     grid_draw(grid);
 }

@@ -10,6 +10,7 @@
 enum {
     HEAD_LINES = 64,
     HEAD_BYTES = 8 << 20,
+    JSON_HEAD_BYTES = 200,
     TITLES_SHOWN = 3,
 };
 
@@ -292,6 +293,23 @@ static bool refuse_other_text(const SourceFile *file, const CsvSplitter *text, G
     return problem_at(*error, NULL, 1, 0);
 }
 
+/* Such as an error that an API sent with the status 200. */
+static void warn_of_json(const Reader *reader, const CsvSplitter *text)
+{
+    const char *start = text->at + strspn(text->at, " \t\r\n");
+    if (reader->file->sheet || reader->file->csv->header == CHOICE_NO || !strchr("[{", *start))
+        return;
+    g_autofree char *head = g_strndup(start, MIN((size_t)(text->end - start), JSON_HEAD_BYTES));
+    if (!g_regex_match_simple("^(\\[\\s*)?\\{\\s*\"[^\"]*\"\\s*:", head, G_REGEX_RAW, 0))
+        return;
+    Problem *note = problems_add(reader->notes, SEVERITY_WARNING, PROBLEM_AMBIGUOUS_FORMAT,
+                                 "%s was read as CSV, but starts as JSON does", reader->file->label);
+    problem_hint(
+        note,
+        "If it holds your rows, set `format: \"json\"`. A server may have sent an error in their place.");
+    problem_at(note, reader->file->label, 1, 0);
+}
+
 static bool skip_records(Reader *reader, bool name_them, bool sure, GError **error)
 {
     CsvRows *rows = reader->format;
@@ -432,6 +450,7 @@ bool csv_reader_start(Reader *reader, GError **error)
     if (file) {
         if (!refuse_other_text(file, &rows->text, error))
             return false;
+        warn_of_json(reader, &rows->text);
         char usual = file->format == FORMAT_TSV ? '\t' : options->decimal == ',' ? ';' : ',';
         layout = csv_find_layout(rows->text, options, usual);
         if (!file->sheet)
