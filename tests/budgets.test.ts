@@ -95,6 +95,22 @@ test("a cap that could never bite is an error, and a second run pays nothing for
   }
 });
 
+test("a chat stream without usage is an error beside answers that have it, and dollars are printed short", async () => {
+  const project = new SpendingProject(9);
+  const stream = 'data: {"choices":[{"delta":{"content":"x"}}]}\n\ndata: [DONE]\n\n';
+  project.answer = ({ path }) => (path === "/chat" ? new Response(stream) : { usage: USAGE });
+  project.define(`price: { input: 0.1 }, budget: { dollars: 1 }, async each({ id }, { http }) {
+    for (const path of ["/embed", "/chat"]) await http.post("${project.api.url}" + path, { id });
+    return { id }; }`);
+  const run = await project.run([], 1);
+  expect(run.problem("USAGE_NOT_REPORTED")).toMatchObject({
+    message: expect.stringContaining("/chat"),
+    hint: expect.stringContaining("include_usage"),
+  });
+  expect(project.sent()).toEqual([0, 0]);
+  expect(run.text).toContain('"dollars":9e-5');
+});
+
 test("a budget stands in for the cost guard only where croft can count", async () => {
   const project = new SpendingProject(3, "confirmAbove: 1, budget: { requests: 5 }");
   project.edit(

@@ -99,3 +99,16 @@ test("a history needs a key and its name, and a preview shows its readers one", 
   project.edit("assets/plain.sql", "SELECT", "-- history: true\nSELECT");
   expect((await project.croft(["preview", "plain", "reader"])).data.assets.map(({ rows }) => rows)).toEqual([1, 1]);
 });
+
+test("versions do not overlap when a history is switched off and on again", async () => {
+  const project = new Project();
+  const load = (values, options) => {
+    project.records("s", [...values].map((v, id) => ({ id, v })), options);
+    return project.run();
+  };
+  await load("aaa", KEPT);
+  await load("baa");
+  await load("bc");
+  await load("bc", KEPT);
+  expect(await versions(project, "s")).toEqual(["0 a", "0 b …", "1 a", "1 c …", "2 a"]);
+});

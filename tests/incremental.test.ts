@@ -224,3 +224,17 @@ test("a group of NULLs from a full join of a table with itself survives a change
     await project.rows(`FROM (${select}) ORDER BY ALL`),
   );
 });
+
+test("a warning counts the rows of the whole table, whether or not it held before", async () => {
+  const project = always();
+  project.sql("t", "-- key: id\n-- warn: v < 10\n-- warn: unique(v)\nSELECT id, v FROM items");
+  const warnings = async (v) => {
+    project.items(4, `${JSON.stringify(v)}[id + 1]`);
+    return (await project.run()).problems.map(({ message }) => message);
+  };
+  expect(await warnings([1, 2, 3, 4])).toEqual([]);
+  expect(await warnings([1, 2, 10, 1])).toEqual(["`v < 10` fails for 1 row", "`unique(v)` fails for 2 rows"]);
+  expect(await warnings([1, 11, 10, 4])).toEqual(["`v < 10` fails for 2 rows"]);
+  expect(await warnings([5, 11, 10, 4])).toEqual(["`v < 10` fails for 2 rows"]);
+  expect(await warnings([5, 6, 7, 4])).toEqual([]);
+});

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { anthropic, openai } from "./batch_providers.ts";
 import { Project, useHarness } from "./harness.ts";
 import { confirmed } from "./paid_project.ts";
-import { jobProject, on } from "./spending_project.ts";
+import { jobProject, on, USAGE } from "./spending_project.ts";
 
 useHarness();
 
@@ -95,4 +95,28 @@ test("rows that have waited keep their answers whatever the code throws, until -
   project.items(4);
   project.edit("assets/t.ts", '"10m"', '"soon"');
   expect((await project.run([], 1)).problem("ASSET_CODE_ERROR").message).toContain("`soon`");
+});
+
+test("under a cap in tokens, only as many jobs run as calls may be in flight", async () => {
+  const { project, jobs } = jobProject(70, 'concurrency: 2, budget: { tokens: 2500, per: "day" },');
+  const { answer } = project;
+  project.answer = (request) => ({ ...answer(request), usage: jobs[request.query.job]?.done && USAGE });
+  const tick = async (time, exit = 0) => {
+    const run = await project.run(["--due"], exit, on(time));
+    for (const job of jobs) job.done = true;
+    return run;
+  };
+  expect((await project.run([], 0, on("01T09"))).problem("JOBS_CAPPED").message).toContain("2 jobs");
+  await project.run([], 0, on("01T09:01"));
+  expect((await tick("01T09:02")).data.steps).toEqual([]);
+  expect(jobs.length).toBe(2);
+  await tick("01T10");
+  (await tick("01T11", 5)).problem("BUDGET_SPENT");
+  expect(jobs.length).toBe(4);
+  await project.run([], 0, on("02T00"));
+  await tick("02T00:01");
+  await tick("02T01");
+  await tick("02T02");
+  expect(jobs.map(({ rows }) => rows.length)).toEqual(Array(7).fill(10));
+  expect(await project.value("SELECT count(*) FROM t")).toBe(70);
 });

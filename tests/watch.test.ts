@@ -125,3 +125,16 @@ test("only checkpoint() moves the position of a loop that calls it", async () =>
   expect(rowsIn).toEqual([601, 1301, 800]);
   expect(await project.value("SELECT count(*) FROM t WHERE id >= 0")).toBe(1500);
 });
+
+test("`watch` that is added after a preview keeps its answers, but for a row that changed", async () => {
+  const project = new SpendingProject(0, "");
+  const load = (v) => project.sql("items", `-- key: id\nSELECT id, ${v} AS v, 'x' AS other FROM range(3) AS r(id)`);
+  load("id");
+  await project.run(["items"]);
+  await project.croft(["preview", "t"]);
+  expect(project.sent()).toEqual([0, 1, 2]);
+  project.each('watch: ["v"]');
+  load("least(id, 1)");
+  await project.run();
+  expect(project.sent()).toEqual([2]);
+});

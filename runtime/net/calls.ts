@@ -5,7 +5,7 @@ import { stop } from "../stop.ts";
 import { shownUrl } from "./excerpt.ts";
 import type { Work } from "./replay.ts";
 import { isSuccess, type Reply } from "./reply.ts";
-import { countTokens } from "./tokens.ts";
+import { countTokens, isChatStream } from "./tokens.ts";
 
 /** Given when the step has a cap that rests on tokens. */
 export interface TokenCap {
@@ -24,10 +24,14 @@ let cap: TokenCap | undefined;
 let counted = false;
 let uncountedRows = 0;
 let answeredUrl: string | undefined;
+/** A model has answered there with no usage, whatever the step's other requests report. */
+let uncountedUrl: string | undefined;
 
 export function expectTokens(given: TokenCap | undefined): void {
   cap = given;
 }
+
+export const tokenCap = (): TokenCap | undefined => cap;
 
 /** Whether any request of this step has succeeded. */
 export const hasAnswered = (): boolean => answeredUrl !== undefined;
@@ -41,6 +45,7 @@ export function reportCall(work: Work, method: string, url: string, reply: Reply
   if (reply && isSuccess(reply)) {
     work.answered = work.answered === "POST" ? "POST" : method;
     answeredUrl = shown;
+    if (cap && !tokens?.tokensIn && !tokens?.tokensOut && isChatStream(reply.body)) uncountedUrl = shown;
   }
   send({
     type: "call",
@@ -56,13 +61,15 @@ export function reportCall(work: Work, method: string, url: string, reply: Reply
 }
 
 function refuseUncounted({ name }: TokenCap): Problem {
-  const message = `${name} rests on tokens, but the answer from ${answeredUrl} reports none`;
-  return stop(new Problem("USAGE_NOT_REPORTED", message, { file: undefined, line: 0 }));
+  const message = `${name} rests on tokens, but the answer from ${uncountedUrl ?? answeredUrl} reports none`;
+  const hint = uncountedUrl && "Add `stream_options: { include_usage: true }` to the request, or cap `requests` instead.";
+  return stop(new Problem("USAGE_NOT_REPORTED", message, { hint, file: undefined, line: 0 }));
 }
 
 /** The code has had all the answers for a row. Stops the step if it seems that none will ever report tokens. */
 export function checkCounted({ answered }: Work): void {
   const posted = answered === "POST";
+  if (cap && uncountedUrl) refuseUncounted(cap);
   if (!cap || counted || !answered || (cap.everCounted && !posted)) return;
   if (++uncountedRows >= MOST_UNCOUNTED_ROWS || (posted && !cap.everCounted)) refuseUncounted(cap);
 }

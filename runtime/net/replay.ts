@@ -10,12 +10,12 @@
 //   requests of several rows are under way, a row's further ones are saved for whichever row makes them next.
 // - A queue that calls of each() share starts one row's request in the context of another, whose call may have
 //   returned. Such an answer too is saved for any row, and a run that finds one lets all rows borrow.
-import { unobserved } from "../input/reads.ts";
 import { printJson } from "../json.ts";
 import type { Problem } from "../problem.ts";
 import { ask, progress, send } from "../protocol.ts";
 import { stop } from "../stop.ts";
 import { hasLastEvent } from "./events.ts";
+import { identify, type Owner } from "./owners.ts";
 import type { Relay } from "./relay.ts";
 import { isSuccess, isTransient, type Reply } from "./reply.ts";
 import { ownerOfCall, ResponseStore, type Saved, type Slot } from "./responses.ts";
@@ -123,8 +123,8 @@ export class Replay {
     this.store = new ResponseStore(options.folder, preview, options.reuseMs, options.rebuilds);
     this.lastLeftoverId = this.store.newestOwned();
     this.lastBatchId = options.batched && !options.fresh ? this.store.newestBatch() : 0;
-    this.outside = new Work(this, { input: "", ordinal: -1, rows: [] }, [""]);
-    this.anyRow = new Work(this, { input: "", ordinal: -1, rows: [] }, [ANY_ROW]);
+    this.outside = new Work(this, { input: "", ordinal: -1, rows: [] }, [{ name: "" }]);
+    this.anyRow = new Work(this, { input: "", ordinal: -1, rows: [] }, [{ name: ANY_ROW }]);
     this.mixesRows = this.open.has(this.anyRow);
   }
 
@@ -139,8 +139,6 @@ export class Replay {
     return Bun.hash(printJson(key)).toString(36);
   }
 }
-
-const identify = (row: object): string => unobserved(() => Bun.SHA256.hash(printJson(row), "base64"));
 
 export class Work {
   refused = false;
@@ -195,14 +193,14 @@ export class Work {
   constructor(
     private readonly replay: Replay,
     { input, ordinal, rows, gathered = 0, call }: Subject,
-    identities = call ? [ownerOfCall(call)] : (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map(identify),
+    identities: Owner[] = call ? [{ name: ownerOfCall(call) }] : (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map((row) => identify(row, replay.options.keys[input])),
   ) {
     this.input = input;
     this.ordinal = ordinal;
     this.gathered = gathered;
     this.borrows = gathered > 0 || rows.length > 1;
     this.begunAt = replay.rowsTaken;
-    this.owner = identities[0];
+    this.owner = identities[0]?.name;
     this.waited = call !== undefined;
     this.keys = rows.map((row) => Object.fromEntries(replay.keyOf(input, row)));
     if (replay.options.batched && rows.length && !call) this.members = rows.map((row) => replay.memberOf(row));
@@ -379,7 +377,7 @@ export class Work {
     this.replay.open.add(this);
   }
 
-  private inherit(identity: string): void {
+  private inherit(identity: Owner): void {
     const { store, leftovers, lastLeftoverId, inherited, open } = this.replay;
     for (const saved of store.ownedBy(identity, lastLeftoverId)) {
       if (inherited.has(saved.id)) continue;

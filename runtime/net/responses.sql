@@ -4,7 +4,7 @@
 --   id          when it was saved, in microseconds since 1970; odd in a preview, which may save beside a run
 --   request     SHA-256 of the request's method, URL, range and body. Nothing else of a request is stored
 --   nth         how many identical requests of the same row were answered before it
---   owner       a hash of the row that asked, "" outside any, "*" if it is unknown, or "wait:" and the id of a call
+--   owner       the row that asked (owners.ts), "" outside any, "*" if it is unknown, or "wait:" and the id of a call
 --               that waits; NULL once that row has committed
 --   previewed   why the end of a run does not let it go: 1, only a preview has had that row; 2, the row is still to
 --               come, in a rebuild or after an outage; 3, the row waits, for however long. Otherwise 0

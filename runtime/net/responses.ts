@@ -8,6 +8,7 @@ import { diskProblem, Problem, projectPath } from "../problem.ts";
 import { warn } from "../protocol.ts";
 import { cutSecrets, restoreSecrets } from "../secrets.ts";
 import { stop } from "../stop.ts";
+import type { Owner } from "./owners.ts";
 import { isSuccess, type Reply } from "./reply.ts";
 import statements from "./responses.sql" with { type: "text" };
 
@@ -127,11 +128,15 @@ export class ResponseStore {
   }
 
   /** What a row owned up to an id, oldest first. A run takes it over from a preview or a rebuild. */
-  ownedBy(owner: string, upToId: number): Saved[] {
-    const sql = "SELECT id, request, nth FROM responses WHERE owner = ? AND id <= ? ORDER BY id";
-    const saved = this.all<Saved>(sql, owner, upToId);
-    const takeOver = `UPDATE responses SET previewed = ?1 WHERE owner = ?2 AND previewed NOT IN (?1, ${WAITING})`;
-    if (saved.length && !this.preview) this.later(takeOver, this.previewed, owner);
+  ownedBy({ name, versions, formerName = name }: Owner, upToId: number): Saved[] {
+    const sql = `SELECT id, request, nth, owner FROM responses
+      WHERE (owner = ? OR owner BETWEEN ? AND ?) AND +id <= ? ORDER BY +id`;
+    const [first, last] = versions ? [versions.prefix, `${versions.prefix}~`] : [name, name];
+    const saved = this.all<Saved & { owner: string }>(sql, formerName, first, last, upToId).filter(
+      ({ owner }) => owner === formerName || versions?.includes(owner),
+    );
+    const takeOver = `UPDATE responses SET previewed = ?1 WHERE id = ?2 AND previewed NOT IN (?1, ${WAITING})`;
+    if (!this.preview) for (const { id } of saved) this.later(takeOver, this.previewed, id);
     return saved;
   }
 

@@ -1,6 +1,6 @@
 // The tokens that a response reports, in OpenAI's, Anthropic's or Gemini's shape, whole, as a stream of events, or
 // as the results of a batch job.
-import { eventsMatching, objectsIn } from "./events.ts";
+import { DONE_EVENT, eventsMatching, objectsIn } from "./events.ts";
 
 export interface Tokens {
   tokensIn: number;
@@ -58,6 +58,10 @@ function tokensOfAnswer(events: Reporter[]): Tokens {
   };
   return { tokensIn: total("tokensIn"), tokensOut: total("tokensOut") };
 }
+
+/** Whether this is the whole of a chat stream in OpenAI's shape, which has no usage unless that was asked for. */
+export const isChatStream = (body: Buffer): boolean =>
+  body.includes('"delta"') && body.includes('"choices"') && DONE_EVENT.test(body.toString());
 
 export function countTokens(body: Buffer): Tokens {
   const text = body.includes('"usage') ? body.toString() : "";

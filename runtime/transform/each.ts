@@ -9,10 +9,11 @@
 import type { Context, EachContext, Reader, Row } from "../croft.d.ts";
 import { query } from "../input/query.ts";
 import type { InputReader } from "../input/reader.ts";
+import { tokenCap } from "../net/calls.ts";
 import { fresh } from "../net/fresh.ts";
 import { holdRefusals, mayHoldBack, requestsSettled, vacancy } from "../net/gateway.ts";
 import { assignToCalls, dropWork, finishRows, wasRefused, withRows } from "../net/work.ts";
-import { progress } from "../protocol.ts";
+import { progress, warn } from "../protocol.ts";
 import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
 import { type Batch, Batches } from "./batches.ts";
@@ -115,9 +116,24 @@ class Calls implements Reporter {
       this.#cutIfDue();
       if (!this.#hasRoom || mayHoldBack()) await this.#awaitRoom();
       if (this.#halves.length > 0) await this.#startHalves();
+      if (tokenCap() && !(await this.#awaitRoomBesideJobs())) return;
       if (this.#halted) return;
       this.#start(batch);
     }
+  }
+
+  /** A job's tokens are unknown until it ends, so under a cap on them it counts as a call in flight. */
+  async #awaitRoomBesideJobs(): Promise<boolean> {
+    const isFull = () => this.#inFlight + this.#outcomes.jobs >= this.job.concurrency;
+    while (isFull() && this.#inFlight > 0) await this.#callEnded();
+    if (!isFull() || this.#halted) return true;
+    const { jobs } = this.#outcomes;
+    warn({
+      code: "JOBS_CAPPED",
+      message: `${jobs === 1 ? "a job is" : `${jobs} jobs are`} running, whose tokens ${tokenCap()?.name} cannot count yet`,
+      effect: "The other rows start as jobs end.",
+    });
+    return false;
   }
 
   /** Leaves room for another call. */

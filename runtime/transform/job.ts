@@ -34,6 +34,8 @@ export interface WaitingCall {
   id: string;
   /** The ids of its saved responses. */
   answers: number[];
+  /** Its time has not come. */
+  pending: boolean;
   /** For one that is due: whether each of its rows has come again since, so that its result here is not wanted. */
   superseded?: boolean[];
   /** The input's columns that its rows did not have. */

@@ -21,6 +21,8 @@ export class Outcomes {
   threw = 0;
   /** The row whose result is being recorded. */
   row = 0;
+  /** Calls that wait with an answer, which has presumably started a job. */
+  jobs: number;
 
   #origins: number[] = [];
   #failed: number[] = [];
@@ -30,7 +32,9 @@ export class Outcomes {
   constructor(
     private readonly job: TransformJob,
     private readonly spool: Spool,
-  ) {}
+  ) {
+    this.jobs = job.waiting.filter(({ pending, answers }) => pending && answers.length > 0).length;
+  }
 
   get hasWaits(): boolean {
     return this.#waits.length > 0;
@@ -76,6 +80,7 @@ export class Outcomes {
 
   wait({ ordinals, call }: Batch, afterMs: number): void {
     const answers = keepResponses(ordinals[0], "waiting");
+    if (answers.length > 0) this.jobs++;
     this.#waits.push({ id: call?.id ?? crypto.randomUUID(), rows: ordinals, afterMs, answers });
   }
 

@@ -7,7 +7,7 @@ enum {
 /* JSON lets DEL and the C1 controls stand raw, and terminals obey them. */
 static void append_json(GString *out, const json_t *json)
 {
-    g_autofree char *text = json_print(json);
+    g_autofree char *text = json_print_brief(json);
     const char *start = text;
     for (const char *at = start; *(at += strcspn(at, "\x7f\xc2")); at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);

@@ -20,6 +20,9 @@ GStrv json_get_strings(const json_t *object, const char *name);
 /* Compact text, to be freed with g_free. */
 char *json_print(const json_t *json);
 
+/* The same for people to read: 0.1 has one digit and not 17, if that changes none of the numbers. */
+char *json_print_brief(const json_t *json);
+
 /* Removes the fields that the accessors above would give for missing ones, and returns the object. */
 json_t *json_drop_empty(json_t *object);
 

@@ -122,7 +122,11 @@ static void warn_anew(Step *step, Transaction *tx)
     for (guint i = step->result.problems->len; i-- > 0;)
         if (problem_is(step->result.problems->pdata[i], PROBLEM_CHECK_FAILED))
             g_ptr_array_remove_index(step->result.problems, i);
-    checks_warn(tx);
+    Ledger *ledger = step->target->durable && tx->advisory->len ? step->project->ledger : NULL;
+    g_autoptr(json_t) earlier = ledger ? ledger_get(ledger, NOTE_WARNINGS, step->asset->name) : NULL;
+    g_autoptr(json_t) held = checks_warn(tx, earlier);
+    if (ledger && held)
+        ledger_put(ledger, NOTE_WARNINGS, step->asset->name, held);
     problems_copy(step->result.problems, tx->warnings);
 }
 

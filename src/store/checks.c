@@ -198,15 +198,41 @@ bool checks_enforce(Transaction *tx, const CheckOptions *options, GError **error
     return false;
 }
 
-void checks_warn(Transaction *tx)
+/* What a note of checks that held is about. */
+static json_t *judged_table(const TableState *state)
 {
+    return json_pack("[I, I, s?, s?]", (json_int_t)state->version, (json_int_t)state->stamp_us, state->checks,
+                     state->timezone);
+}
+
+/* The checks that the rows which this transaction left alone are known to meet. */
+static GStrv held_before(const Transaction *tx, const json_t *earlier)
+{
+    g_autoptr(json_t) stored = judged_table(tx->stored);
+    bool same = json_equal(json_object_get(earlier, "table"), stored) && tx->stored->tamper == TAMPER_NONE &&
+                tx->logged && tx->state->log.reshaped <= tx->stored->version &&
+                g_strcmp0(tx->stored->timezone, tx->state->timezone) == 0;
+    return json_get_strings(same ? earlier : NULL, "held");
+}
+
+json_t *checks_warn(Transaction *tx, const json_t *earlier)
+{
+    g_auto(GStrv) known = held_before(tx, earlier);
+    g_autofree char *fresh = sql_format(STAMP_COLUMN " > make_timestamptz(%D::BIGINT)", tx->stored->stamp_us);
+    g_auto(GStrv) held = NULL;
     FOR_EACH (const Check, check, tx->advisory) {
         g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
         g_autoptr(GError) error = NULL;
-        if (report_on(&report, tx, check, &ALL_ROWS, &error) && report_raise(&report, &error))
+        /* A row's _file can change under the same stamp. */
+        g_autofree char *text = g_ascii_strdown(check->text, -1);
+        bool others_pass = strings_contain(STRINGS(known), check->fingerprint) && !strstr(text, FILE_COLUMN);
+        CheckOptions options = {.fresh = others_pass ? fresh : NULL, .replaces = true};
+        if (report_on(&report, tx, check, &options, &error) && report_raise(&report, &error)) {
+            strings_add(&held, check->fingerprint);
             continue;
+        }
         if (problem_is(error, PROBLEM_INTERRUPTED))
-            return;
+            return NULL;
         Problem *warning = problems_take(tx->warnings, &error);
         problem_fields(warning)->severity = SEVERITY_WARNING;
         if (problem_is(warning, PROBLEM_CHECK_FAILED))
@@ -217,4 +243,5 @@ void checks_warn(Transaction *tx)
                 ? "The preview has only a part of what this check depends on, so it may hold in a run."
                 : "The rows were written: this check only warns.");
     }
+    return held ? json_pack("{s:o, s:o}", "table", judged_table(tx->state), "held", json_from_strings(STRINGS(held))) : NULL;
 }

@@ -142,16 +142,34 @@ static char *ended_sql(const Transaction *history, const Transaction *table, int
                       logged ? "" : "NOT", picked->str, versions, matched->str);
 }
 
+/* When a version ended. The table may have had several writes since the history's last, so that is no later
+ * than when the next version of its row began. */
+static char *end_of_version(const Transaction *history, const Transaction *table, int64_t since_us)
+{
+    const TableState *state = table->state;
+    g_autofree char *latest = sql_format("make_timestamptz(%D::BIGINT)", state->stamp_us);
+    if (!state->built || !state->key[0])
+        return g_steal_pointer(&latest);
+    g_autoptr(GString) matched = g_string_new(NULL);
+    FOR_EACH_STRING (name, state->key)
+        sql_append(matched, " AND CAST(_next.%I AS %s) = _version.%I", name,
+                   columns_find(history->state->columns, name)->type, name);
+    return sql_format("coalesce((SELECT min(_next." STAMP_COLUMN ") FROM %s AS _next"
+                      " WHERE _next." STAMP_COLUMN " > make_timestamptz(%D::BIGINT) %s), %s)",
+                      table->table, since_us, matched->str, latest);
+}
+
 static bool write_versions(Transaction *history, const Transaction *table, Strings key, GError **error)
 {
     const TableState *state = table->state;
     int64_t since_us = history->state->rows ? json_get_int(history->state->input_stamps, state->name) : 0;
     g_autofree char *ended = ended_sql(history, table, since_us);
+    g_autofree char *end = end_of_version(history, table, since_us);
     g_autoptr(GString) source = g_string_new(NULL);
     sql_append(source,
-               "(SELECT * EXCLUDE (" STAMP_COLUMN ") REPLACE (make_timestamptz(%D::BIGINT) AS " VALID_TO ")"
-               " FROM %s WHERE %s",
-               state->stamp_us, history->table, ended);
+               "(SELECT * EXCLUDE (" STAMP_COLUMN ") REPLACE (%s AS " VALID_TO ")"
+               " FROM (FROM %s WHERE %s) AS _version",
+               end, history->table, ended);
     if (state->built) {
         g_autofree char *rows = sql_format("FROM %s WHERE " STAMP_COLUMN " > make_timestamptz(%D::BIGINT)",
                                            table->table, since_us);

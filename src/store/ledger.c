@@ -16,7 +16,7 @@ enum {
 };
 
 static const char *const NOTE_KINDS[] = {"mirror", "definitions", "tokens",    "scheduler",  "files",
-                                         "usage",  "failed_rows", "previewed", "validators", "attempts"};
+                                         "usage",  "failed_rows", "previewed", "validators", "attempts", "warnings"};
 
 static const char SCHEMA[] =
     "BEGIN IMMEDIATE;"

@@ -26,6 +26,7 @@ typedef enum {
     NOTE_PREVIEWED,   /* by asset: {fingerprint, columns} of its last preview */
     NOTE_VALIDATORS,  /* by asset: {label: {hash, etag, modified}} of its last downloads */
     NOTE_ATTEMPTS,    /* by asset: run/attempt.h */
+    NOTE_WARNINGS,    /* by asset: the `warn` checks that its table met, from checks_warn */
 } NoteKind;
 
 /* A new reference, or NULL. */

@@ -14,6 +14,7 @@ export default transform({
   maxFailures: 1000,
   // With the batch prices of your model, in dollars for a million tokens, croft counts what it spends:
   //   price: { input: 0.5, output: 2.5 },
+  // Under a `budget` in tokens or dollars, `concurrency` is how many jobs run at once.
 
   // Until the job has ended, later runs call this again with the same rows. The requests that started it are
   // then replayed, and only those inside ctx.fresh() are sent.

@@ -2,7 +2,6 @@
 
 #include "export/value_sql.h"
 
-#include <float.h>
 
 enum {
     TYPE_WIDTH = 24,
@@ -57,14 +56,6 @@ void values_grid_cell(Grid *grid, const char *text, size_t length)
     grid_cell(grid, spelt ? STYLE_PLAIN : STYLE_FAINT, "%s", spelt ? spelt : "NULL");
 }
 
-/* Jansson writes 0.1 with 17 digits unless it is told to use fewer. */
-static char *shortest_json(const json_t *value)
-{
-    g_autofree char *brief = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
-    g_autoptr(json_t) back = json_loads(brief, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-    return json_equal(back, value) ? g_steal_pointer(&brief) : json_print(value);
-}
-
 /* NULL for null. */
 static char *cell_text(const json_t *value)
 {
@@ -72,7 +63,7 @@ static char *cell_text(const json_t *value)
         return NULL;
     g_autofree char *text = json_is_string(value)
                                 ? value_spelt(json_string_value(value), json_string_length(value))
-                                : shortest_json(value);
+                                : json_print_brief(value);
     if (g_utf8_strlen(text, -1) <= SAMPLE_CHARACTERS)
         return g_steal_pointer(&text);
     return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(text, SAMPLE_CHARACTERS - 1) - text),

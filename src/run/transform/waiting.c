@@ -60,18 +60,19 @@ static char *due_rows(const NewRows *rows, const char *table)
         key, copied->str, rows->table, table, rows->taken_us);
 }
 
-static bool list_calls(Db *db, NewRows *rows, const char *table, const char *due, GError **error)
+/* A baseline's jobs are not held against a preview. */
+static bool list_calls(Session *session, NewRows *rows, const char *table, const char *due, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     FOR_EACH (const Column, column, rows->visible)
         sql_item(names, ", ", "%L", column->name);
     g_autoptr(Rows) calls = db_query(
-        db, error,
-        "SELECT json_object('id', call, 'answers', answers::JSON, 'superseded', due.flags,"
+        session->db, error,
+        "SELECT json_object('id', call, 'answers', answers::JSON, 'superseded', due.flags, 'pending', due_us > %D,"
         "    'lacks', list_filter([%s], lambda name: NOT map_contains(cells, name)))::VARCHAR, len(due.flags)"
         " FROM %s LEFT JOIN (SELECT call, list(superseded ORDER BY place) AS flags FROM (%s) GROUP BY call) AS due"
         " USING (call) WHERE place = 0 ORDER BY due_us, call",
-        names->str, table, due);
+        session->base ? G_MAXINT64 : rows->taken_us, names->str, table, due);
     while (calls && rows_next(calls)) {
         g_autofree char *text = rows_text(calls, 0);
         json_array_append_new(rows->calls, json_loads(text, JSON_ALLOW_NUL, NULL));
@@ -87,7 +88,7 @@ bool waiting_resume(Session *session, const char *owner, NewRows *rows, GError *
         return true;
     g_autofree char *table = table_of(session, owner, rows);
     g_autofree char *due = due_rows(rows, table);
-    if (!list_calls(session->db, rows, table, due, error))
+    if (!list_calls(session, rows, table, due, error))
         return false;
     rows->count += rows->resumed;
     rows->behind += rows->resumed;
