@@ -109,6 +109,9 @@ test("a chat stream without usage is an error beside answers that have it, and d
   });
   expect(project.sent()).toEqual([0, 0]);
   expect(run.text).toContain('"dollars":9e-5');
+  const described = (await project.croft(["describe", "t"], null)).text;
+  expect(described).toContain("It stops at its budget of $1.00 a run.");
+  expect(described).not.toContain("asks first");
 });
 
 test("a budget stands in for the cost guard only where croft can count", async () => {

@@ -100,10 +100,14 @@ test("a history needs a key and its name, and a preview shows its readers one", 
   expect((await project.croft(["preview", "plain", "reader"])).data.assets.map(({ rows }) => rows)).toEqual([1, 1]);
 });
 
-test("versions do not overlap when a history is switched off and on again", async () => {
+test("versions do not overlap when a history is switched off and on again, and none can be deleted", async () => {
   const project = new Project();
   const load = (values, options) => {
-    project.records("s", [...values].map((v, id) => ({ id, v })), options);
+    project.records(
+      "s",
+      [...values].map((v, id) => ({ id, v })),
+      options,
+    );
     return project.run();
   };
   await load("aaa", KEPT);
@@ -111,4 +115,6 @@ test("versions do not overlap when a history is switched off and on again", asyn
   await load("bc");
   await load("bc", KEPT);
   expect(await versions(project, "s")).toEqual(["0 a", "0 b …", "1 a", "1 c …", "2 a"]);
+  const refused = await project.croft(["delete", "s_history", "--where", "id = 0"], 2);
+  expect(refused.problem("USAGE_ERROR").message).toContain("for good");
 });

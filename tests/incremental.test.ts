@@ -14,6 +14,9 @@ const SHAPES = {
   starred: ["id", "SELECT * EXCLUDE (tags) RENAME (amount AS price) FROM orders WHERE amount > 1"],
   unnested: ["id, tag", "WITH t AS (SELECT unnest(tags) AS tag, id FROM orders) FROM t"],
   beside: ["", "SELECT o.id, tag FROM orders o, unnest(o.tags) AS t(tag)"],
+  tagged: ["tag", "SELECT tag, count(*) AS n FROM (SELECT unnest(tags::VARCHAR[]) AS tag FROM orders) GROUP BY tag"],
+  tagged_beside: ["tag", "SELECT tag, sum(amount) AS total FROM orders, unnest(tags) AS t(tag) GROUP BY ALL"],
+  known: ["", "SELECT customer, count(*) AS n FROM orders GROUP BY 1 HAVING customer IN (SELECT id FROM customers)"],
   renamed: ["id", "SELECT o.id, c.name FROM orders o, customers c WHERE c.id = o.customer"],
   both_ways: ["id", "SELECT id, o.amount, c.tier FROM orders o FULL JOIN customers c USING (id)"],
   previous: ["id", "SELECT a.id, b.amount FROM orders a LEFT JOIN orders b ON b.id = a.id - 1"],
@@ -98,7 +101,7 @@ test("describe and a dry run say what keeps an asset from being computed from ch
     folded: ["SELECT min(id) AS id, v::VARCHAR COLLATE nocase AS v FROM items GROUP BY ALL", "a collation"],
     dated: ["SELECT id, current_date AS today FROM items", "current_date can give another value"],
     gathered: ["SELECT json_group_array(v) AS vs FROM (FROM items ORDER BY id)", "a total over all rows"],
-    hidden: ["SELECT count(*) AS n FROM items GROUP BY v", "one that it groups by"],
+    hidden: ["SELECT count(*) AS n FROM items GROUP BY v", "selects no group's key"],
     via_cte: ["WITH w AS (FROM items) SELECT id FROM w WHERE id NOT IN (SELECT v FROM w)", "NOT IN"],
     walked: ["WITH RECURSIVE r AS (SELECT id FROM items UNION SELECT id // 2 FROM r) FROM r", "recursive"],
   };

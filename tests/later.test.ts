@@ -120,3 +120,14 @@ test("under a cap in tokens, only as many jobs run as calls may be in flight", a
   expect(jobs.map(({ rows }) => rows.length)).toEqual(Array(7).fill(10));
   expect(await project.value("SELECT count(*) FROM t")).toBe(70);
 });
+
+test("an undo says which jobs it would start again", async () => {
+  const { project } = jobProject(3);
+  const paidAgain = async ({ data }) =>
+    (await project.croft(["undo", data.runId], 5)).problems[0].message.split(". ")[1];
+  await project.run(["items", "--only"]);
+  const started = await project.run([], 0, on("01T09"));
+  const polled = await project.run([], 0, on("01T10"));
+  expect(await paidAgain(started)).toBe("`t` would pay again for 3 rows");
+  expect(await paidAgain(polled)).toBe("No row would be paid for again");
+});

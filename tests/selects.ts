@@ -118,7 +118,7 @@ export function randomSelect({ below, pick }, tables) {
   function fromClause(depth) {
     let from = source(depth);
     for (let n = pick([0, 0, 1, 1, 2]); n > 0 && !from.last; n--) from = join(from, odds(2) ? depth : 0);
-    if (odds(20)) {
+    if (odds(10)) {
       const alias = `s${aliases++}`;
       from.sql += `, unnest([1, ${anInt(from.columns)}]) AS ${alias}(u)`;
       from.columns = [...from.columns, { name: "u", type: "int", sql: `${alias}.u` }];

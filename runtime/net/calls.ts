@@ -62,7 +62,8 @@ export function reportCall(work: Work, method: string, url: string, reply: Reply
 
 function refuseUncounted({ name }: TokenCap): Problem {
   const message = `${name} rests on tokens, but the answer from ${uncountedUrl ?? answeredUrl} reports none`;
-  const hint = uncountedUrl && "Add `stream_options: { include_usage: true }` to the request, or cap `requests` instead.";
+  const hint =
+    uncountedUrl && "Add `stream_options: { include_usage: true }` to the request, or cap `requests` instead.";
   return stop(new Problem("USAGE_NOT_REPORTED", message, { hint, file: undefined, line: 0 }));
 }
 

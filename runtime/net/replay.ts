@@ -193,7 +193,9 @@ export class Work {
   constructor(
     private readonly replay: Replay,
     { input, ordinal, rows, gathered = 0, call }: Subject,
-    identities: Owner[] = call ? [{ name: ownerOfCall(call) }] : (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map((row) => identify(row, replay.options.keys[input])),
+    identities: Owner[] = call
+      ? [{ name: ownerOfCall(call) }]
+      : (replay.lastLeftoverId ? rows : rows.slice(0, 1)).map((row) => identify(row, replay.options.keys[input])),
   ) {
     this.input = input;
     this.ordinal = ordinal;

@@ -1,7 +1,10 @@
 #include "api/behaviour.h"
 
+#include "base/units.h"
 #include "base/words.h"
 #include "project/code_asset.h"
+
+#include <math.h>
 
 #define say(text, ...) text_item(text, " ", __VA_ARGS__)
 
@@ -53,14 +56,31 @@ static void say_incremental_transform(GString *text, const Asset *asset, const c
 {
     const CodeDefinition *code = asset->code;
     say(text, "Its code gets each new or changed input row once, and the output is merged by %s.", key);
+    g_autofree char *watched = strings_join(STRINGS(code->watch), ", ");
+    if (code->watch)
+        say(text, "Only a change to %s brings a row again.", *watched ? watched : "its key");
     say(text, "An edit to the code applies to new rows only.");
     if (code->has_each && code->concurrency > 1)
         say(text, "%d calls of each() run at once.", (int)code->concurrency);
     if (code->prune)
         say(text, "The output of a deleted input row is deleted.");
     g_autofree char *rows = count_of(code->confirm_above, "row");
-    if (asset->requests)
+    if (code_is_guarded(asset))
         say(text, "It makes requests, so a run over more than %s asks first.", rows);
+}
+
+static void say_budget(GString *text, const Budget *budget)
+{
+    g_autoptr(GString) caps = g_string_new(NULL);
+    const double most[] = {budget->most.requests, budget->most.tokens, budget->most.dollars};
+    for (size_t i = 0; i < G_N_ELEMENTS(most); i++) {
+        if (!isfinite(most[i]))
+            continue;
+        g_autofree char *cap =
+            i == 2 ? dollars_text(most[i]) : count_of((int64_t)most[i], i ? "token" : "request");
+        text_item(caps, " or ", "%s", cap);
+    }
+    say(text, "It stops at its budget of %s a %s.", caps->str, period_name(budget->per));
 }
 
 char *behaviour_text(const Asset *asset)
@@ -89,6 +109,8 @@ char *behaviour_text(const Asset *asset)
         if (asset->requests)
             say(text, "It makes its requests again each time.");
     }
+    if (asset->kind == ASSET_TRANSFORM && asset->code->budget.stated)
+        say_budget(text, &asset->code->budget);
     if (asset->kind == ASSET_INGEST && asset->code->keeps_missing)
         say(text, "A field that a row lacks keeps its stored value, and a null clears it.");
     return g_string_free(text, FALSE);

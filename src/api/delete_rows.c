@@ -3,10 +3,19 @@
 #include "api/edit.h"
 #include "base/words.h"
 #include "sql/select.h"
+#include "store/history.h"
 #include "store/writer.h"
 
 static bool require_own_rows(const TableState *state, const Asset *asset, GError **error)
 {
+    if (state_is_history(state)) {
+        fail(error, PROBLEM_USAGE_ERROR, "`%s` is a history, which keeps every version for good",
+             state->name);
+        return problem_hint(
+            *error,
+            "Leave rows out when you query it, or move all of it to the trash with `croft delete %s`.",
+            state->name);
+    }
     bool computed = asset && !asset_is_broken(asset)
                         ? asset->kind != ASSET_INGEST && !asset->incremental
                         : g_strcmp0(state->kind, asset_kind_name(ASSET_SQL)) == 0;

@@ -42,6 +42,12 @@ static void warn_of_gaps(Problems *problems, const Plan *plan, const Graph *grap
     }
 }
 
+/* SQL has single quotes of its own, which read best inside double ones. */
+static char *as_argument(const char *sql)
+{
+    return strpbrk(sql, "\"$`\\!") ? g_shell_quote(sql) : g_strdup_printf("\"%s\"", sql);
+}
+
 static void report(Operation *op, const PreviewRequest *request, const Run *run, PreviewResult *result)
 {
     const char *last = NULL;
@@ -58,8 +64,13 @@ static void report(Operation *op, const PreviewRequest *request, const Run *run,
     }
     g_autofree char *names = strings_join(request->selectors, " ");
     operation_next(op, "look at the result", "croft query --preview \"FROM %s\"", last);
-    if (!result->needs_rebuild && !strpbrk(names, GLOB_SIGNS))
+    if (strpbrk(names, GLOB_SIGNS))
+        return;
+    g_autofree char *condition = request->where ? as_argument(request->where) : NULL;
+    if (!result->needs_rebuild)
         operation_next(op, "make it real", "croft run %s", names);
+    else if (condition && !request->rebuild)
+        operation_next(op, "make it real", "croft run %s --redo %s", names, condition);
 }
 
 static const Run *build(Operation *op, const PreviewRequest *request, ProjectSnapshot *snapshot,

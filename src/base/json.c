@@ -54,7 +54,9 @@ static bool needs_all_digits(const json_t *json)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (json_is_real(json))
-        return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%." G_STRINGIFY(DBL_DIG) "g", json_real_value(json)), NULL) != json_real_value(json);
+        return g_ascii_strtod(
+                   g_ascii_formatd(text, sizeof text, "%." G_STRINGIFY(DBL_DIG) "g", json_real_value(json)),
+                   NULL) != json_real_value(json);
     for (size_t i = 0; i < json_array_size(json); i++)
         if (needs_all_digits(json_array_get(json, i)))
             return true;
@@ -68,8 +70,9 @@ static bool needs_all_digits(const json_t *json)
 
 char *json_print_brief(const json_t *json)
 {
-    return needs_all_digits(json) ? json_print(json)
-                                  : json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
+    return needs_all_digits(json)
+               ? json_print(json)
+               : json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
 }
 
 static bool is_empty(const json_t *value)

@@ -517,3 +517,8 @@ bool code_check_watch(const Asset *asset, const Columns *columns, GError **error
     }
     return true;
 }
+
+bool code_is_guarded(const Asset *asset)
+{
+    return asset->incremental && asset->requests && (!asset->code->budget.stated || asset->code->unmetered);
+}

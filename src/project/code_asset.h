@@ -115,3 +115,6 @@ bool code_may_follow(const CodeDefinition *code, const char *input);
 /* Fails with UNKNOWN_INPUT_COLUMN if `watch` names a column that is not among those of the inputs it follows.
  */
 bool code_check_watch(const Asset *asset, const Columns *columns, GError **error);
+
+/* Whether a transform asks before it pays for more than `confirmAbove` rows. */
+bool code_is_guarded(const Asset *asset);

@@ -25,6 +25,6 @@ bool checks_enforce(Transaction *tx, const CheckOptions *options, GError **error
 /* Adds to tx->warnings for each advisory check that does not hold, or cannot be applied. Call it after the
  * commit: a value that fails, such as in a cast, would abort the transaction.
  *
- * `earlier` is what it returned for an earlier commit, or NULL. If that was the last one, a check which held then is
- * applied to the written rows alone. Returns NULL if no check held. */
+ * `earlier` is what it returned for an earlier commit, or NULL. If that was the last one, a check which held
+ * then is applied to the written rows alone. Returns NULL if no check held. */
 json_t *checks_warn(Transaction *tx, const json_t *earlier);

@@ -15,8 +15,9 @@ enum {
     SCHEMA_VERSION = 1
 };
 
-static const char *const NOTE_KINDS[] = {"mirror", "definitions", "tokens",    "scheduler",  "files",
-                                         "usage",  "failed_rows", "previewed", "validators", "attempts", "warnings"};
+static const char *const NOTE_KINDS[] = {"mirror",     "definitions", "tokens",      "scheduler",
+                                         "files",      "usage",       "failed_rows", "previewed",
+                                         "validators", "attempts",    "warnings"};
 
 static const char SCHEMA[] =
     "BEGIN IMMEDIATE;"

@@ -7,7 +7,7 @@
 
 static char *estimate_text(const json_t *estimate)
 {
-    if (!estimate)
+    if (!json_get_int(estimate, "rows")) /* which says nothing of rows that this run may yet load */
         return NULL;
     g_autofree char *rows = count_of(json_get_int(estimate, "rows"), "row");
     g_autofree char *spend = spend_text(estimate);

@@ -2,7 +2,6 @@
 
 #include "export/value_sql.h"
 
-
 enum {
     TYPE_WIDTH = 24,
     SAMPLE_CHARACTERS = 120, /* even off a terminal: one document or embedding would bury the rest */

@@ -190,8 +190,7 @@ bool transform_seek_consent(const InputSnapshot *snapshot, int64_t input_rows, G
     const CodeDefinition *code = asset->code;
     const Problem *needless = warn_of_needless(snapshot);
     int64_t unpaid_rows = input_rows - inputs_resumed_count(snapshot);
-    bool guarded = asset->incremental && asset->requests && (!code->budget.stated || code->unmetered);
-    bool large = guarded && unpaid_rows > code->confirm_above;
+    bool large = code_is_guarded(asset) && unpaid_rows > code->confirm_above;
     bool rebuilds = step->restart_needs_consent;
     bool lost =
         step->target->durable && (input_rows > 0 || !asset->incremental) && budget_count_is_lost(step);

@@ -199,6 +199,14 @@ bool seen_update(Transaction *tx, const Asset *asset, const NewRows *rows, const
            (!asset->code->refresh_ms || note_oldest(tx, asset, part, all_settled, rows, position, error));
 }
 
+/* The rows that were seen, and those in a job. Either SELECT may be NULL, and the second is taken. */
+static char *paid_for(const char *seen, char *waiting)
+{
+    const char *none = "SELECT []::UBIGINT[] AS digests WHERE false";
+    g_autofree char *taken = waiting;
+    return sql_format("(SELECT digests FROM (%s) UNION ALL %s)", seen ? seen : none, taken ? taken : none);
+}
+
 /* Code that keeps no position gets every row again, and so may code that does not remember its rows. */
 bool seen_count_repeats(Session *session, const Asset *asset, const TableState *state,
                         const TableVersion *then, const TableVersion *input, int64_t *count, GError **error)
@@ -210,10 +218,11 @@ bool seen_count_repeats(Session *session, const Asset *asset, const TableState *
     if (!now->digest || !key || !same_names(key, now->key))
         return true;
     g_autofree char *part = new_rows_part(now, KIND);
-    g_autofree char *seen = stored_table(session, state->name, now);
-    const char *select_then = g_hash_table_lookup(then->parts, part);
+    g_autofree char *table = stored_table(session, state->name, now);
+    g_autofree char *select = sql_format("FROM %s", table);
+    g_autofree char *seen = paid_for(select, waiting_digests(session, state->name, now, NULL));
     g_autofree char *seen_then =
-        sql_format("(%s)", select_then ? select_then : "SELECT []::UBIGINT[] AS digests");
+        paid_for(g_hash_table_lookup(then->parts, part), waiting_digests(session, state->name, now, then));
     g_auto(GStrv) compared =
         compared_columns(STRINGS(its->key), STRINGS(asset->code->watch), STRINGS(now->recorded));
     Digests digests = {now->digest, STRINGS(now->recorded), its->columns, "#input"};

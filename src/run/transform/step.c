@@ -310,7 +310,9 @@ static void tell_what_is_saved(const Backlog *backlog, Problem *problem)
             "only if the code, the checks or its input rows have changed, or with --fresh.",
             saved);
     else if (backlog->saved > 0)
-        problem_effect(problem, "%s; the next run goes on from there.", saved);
+        problem_effect(problem, "%s; %s run goes on from there.", saved,
+                       json_object_get(problem_fields(problem)->details, "renewsAt") ? "a later"
+                                                                                     : "the next");
     else
         problem_effect(problem, "%s; the table is as it was.", saved);
 }

@@ -44,6 +44,19 @@ char *waiting_keys(Session *session, const char *owner, const NewRows *rows)
     return sql_format("(SELECT %s, digests FROM %s WHERE NOT superseded)", key, table);
 }
 
+char *waiting_digests(Session *session, const char *owner, const Position *position, const TableVersion *then)
+{
+    g_autofree char *part = new_rows_part(position, KIND);
+    g_autofree char *table = side_table_sql(session, owner, part);
+    const char *earlier = then ? g_hash_table_lookup(then->parts, part) : NULL;
+    if (!position->waiting || (then && !earlier))
+        return NULL;
+    return then
+               ? sql_format("SELECT digests FROM (%s) WHERE NOT superseded AND call IN (SELECT call FROM %s)",
+                            earlier, table)
+               : sql_format("SELECT digests FROM %s WHERE NOT superseded", table);
+}
+
 /* A SELECT of the rows of the calls that are due, which have been superseded by now if the copy has their
  * keys. */
 static char *due_rows(const NewRows *rows, const char *table)

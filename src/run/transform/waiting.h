@@ -14,6 +14,7 @@
 
 #include "run/transform/new_rows.h"
 #include "store/transaction.h"
+#include "store/version.h"
 
 /* A column of the copy, if it has resumed rows. */
 #define SUPERSEDED_SQL "\"#superseded\""
@@ -21,6 +22,11 @@
 /* A relation with the key's input side and the `digests` of each row that waits and is not superseded; NULL
  * if there is none. */
 char *waiting_keys(Session *session, const char *owner, const NewRows *rows);
+
+/* A SELECT of the `digests` of the rows that wait, in calls that were waiting in the version `then` too, if
+ * that is given. NULL if there can be none. */
+char *waiting_digests(Session *session, const char *owner, const Position *position,
+                      const TableVersion *then);
 
 /* Puts the rows of the calls that are due in front of the others, and sets rows->calls. */
 bool waiting_resume(Session *session, const char *owner, NewRows *rows, GError **error);

@@ -65,11 +65,38 @@ static Subtree build_named(Model *model, const Cte *ctes, const json_t *table)
     return subtree_opaque(model, table, NULL);
 }
 
+/* `FROM orders, unnest(tags) AS t(tag)`. Leaving out the join's condition only adds rows. Returns false for
+ * any other join. */
+static bool join_unnest(Model *model, const json_t *join, Subtree *left)
+{
+    const json_t *table = tree_child(join, "right");
+    const json_t *aliases = json_object_get(table, "column_name_alias");
+    if (!tree_is(table, "type", "TABLE_FUNCTION") || !json_array_size(aliases) ||
+        tree_count(join, "using_columns") ||
+        !strings_contain(WORDS("REGULAR", "CROSS"), json_get_text(join, "ref_type")) ||
+        !strings_contain(WORDS("INNER", "LEFT"), json_get_text(join, "join_type")))
+        return false;
+    const Term *list =
+        names_unnested(&(Names){model->arena, .columns = left->columns}, tree_child(table, "function"));
+    if (!operator_holds(left->root, list))
+        return false;
+    const char *alias = tree_name(table, "alias");
+    const Term *element = operator_unnest(model, &left->root, list);
+    g_ptr_array_add(left->columns,
+                    ARENA_NEW(model->arena, Attribute, .table = alias,
+                              .name = json_string_value(json_array_get(aliases, 0)), .term = element));
+    if (!tree_is(table, "with_ordinality", "WITHOUT_ORDINALITY"))
+        g_ptr_array_extend(left->columns, attributes_unknown(model->arena, alias), NULL, NULL);
+    return true;
+}
+
 /* A table function may read the row before it, and nothing else that can change. */
 static Subtree build_from(Model *model, const Cte *ctes, const json_t *table)
 {
     if (tree_is(table, "type", "JOIN")) {
         Subtree left = build_from(model, ctes, tree_child(table, "left"));
+        if (join_unnest(model, table, &left))
+            return left;
         return join_build(model, table, left, build_from(model, ctes, tree_child(table, "right")));
     }
     if (tree_is(table, "type", "EMPTY"))
@@ -129,7 +156,7 @@ static void add_subquery(SelectWalk *walk, const json_t *node, bool null_is_fals
         subtree_opaque(
             model, query,
             is_in && !null_is_false
-                ? "one NULL in the subquery of a NOT IN changes every row, as it would not with NOT EXISTS"
+                ? "one NULL in the subquery of a NOT IN, or of an IN that is used as a value, changes every row, as it would not with EXISTS"
                 : "it has a subquery that no equality ties to the row");
 }
 
@@ -229,7 +256,10 @@ static void walk_clauses(SelectWalk *walk, const json_t *query, bool (*visit)(co
 {
     FOR_EACH_STRING (clause, WORDS("select_list", "group_expressions", "qualify", "having", "modifiers")) {
         walk->names.outputs_compete = g_str_equal(clause, "having") || g_str_equal(clause, "modifiers");
-        tree_walk(json_object_get(query, clause), visit, walk);
+        if (visit == find_subqueries && strings_contain(WORDS("qualify", "having"), clause))
+            find_subqueries_in_filter(walk, tree_child(query, clause));
+        else
+            tree_walk(json_object_get(query, clause), visit, walk);
     }
 }
 
@@ -278,8 +308,17 @@ static void settle_outputs(SelectWalk *walk, const json_t *query, Attributes *ou
     if (!any && !walk->obstacle)
         walk->obstacle = !walk->aggregates ? "none of its columns is made from one row of each input"
                          : tree_count(query, "group_expressions")
-                             ? "none of its columns is one that it groups by"
+                             ? "it selects no group's key that comes from single input rows"
                              : "it has a total over all rows";
+}
+
+/* The select list is unnested after its groups, windows and filters, which therefore cannot read the
+ * elements. */
+static void add_unnests(SelectWalk *walk, Attributes *outputs)
+{
+    FOR_EACH (Attribute, output, outputs)
+        if (operator_holds(walk->branch->from, output->list) && is_one_per_group(walk, output->list))
+            output->term = operator_unnest(walk->model, &walk->branch->from, output->list);
 }
 
 static Branch *branch_new(Model *model, Operator *from)
@@ -309,6 +348,7 @@ static Subtree build_select(Model *model, const Cte *ctes, const json_t *query,
     walk_clauses(&walk, query, find_subqueries);
     walk_clauses(&walk, query, find_windows);
     bool distinct = add_modifiers(&walk, query);
+    add_unnests(&walk, outputs);
     settle_outputs(&walk, query, outputs);
 
     bool opaque = walk.obstacle && !ties->len;
@@ -321,6 +361,7 @@ static Subtree build_select(Model *model, const Cte *ctes, const json_t *query,
     FOR_EACH (Attribute, output, outputs)
         output->term = output->term && !walk.obstacle ? query_add_variable(model, op, &output->term) : NULL;
     FOR_EACH (Equality, tie, ties) {
+        g_assert(correlation);
         tie->right = query_add_variable(model, op, &tie->right);
         g_ptr_array_add(correlation->equalities, tie);
     }

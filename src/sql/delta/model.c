@@ -20,6 +20,22 @@ Operator *operator_window(Model *model, Operator *input, GPtrArray *partition)
                      .last = input->last, .left = input, .terms = partition);
 }
 
+const Term *operator_unnest(Model *model, Operator **from, const Term *list)
+{
+    Operator *op = operator_source(model, OPERATOR_UNNEST);
+    op->first = (*from)->first;
+    op->left = *from;
+    op->terms = arena_list(model->arena);
+    g_ptr_array_add(op->terms, (gpointer)list);
+    *from = op;
+    const char *type = list->type && g_str_has_suffix(list->type, "[]")
+                           ? arena_own(model->arena, g_strndup(list->type, strlen(list->type) - 2), g_free)
+                           : NULL;
+    return term_of_variable(
+        model->arena, ARENA_NEW(model->arena, Variable, .source = op->last, .column = "#0", .type = type,
+                                .loose = !type || type_is_loose(type), .merged = term_reads_merged(list)));
+}
+
 Subtree subtree_opaque(Model *model, const json_t *node, const char *obstacle)
 {
     if (obstacle)

@@ -18,6 +18,7 @@ typedef enum {
     OPERATOR_LOOKUP, /* each left row depends on the right rows that match it, and gets no variable of theirs
                       */
     OPERATOR_WINDOW, /* each row depends on all in its partition */
+    OPERATOR_UNNEST, /* gives each row once for each element of a list, and once with NULL */
 } OperatorKind;
 
 typedef struct Operator Operator;
@@ -36,7 +37,7 @@ typedef struct {
 
 struct Operator {
     OperatorKind kind;
-    int first, last; /* the sources that it holds, at any depth. A scan's or a query's own is the last */
+    int first, last; /* the sources that it holds, at any depth. Its own, if it has one, is the last */
 
     const json_t *reference; /* the node of the tree that names the table or the CTE, if one does */
     const DeltaInput *input; /* for a scan */
@@ -45,10 +46,10 @@ struct Operator {
     GPtrArray *branches, *variables;
     bool distinct;
 
-    /* For a join and a lookup. A window has only `left`. */
+    /* For a join and a lookup. A window and an unnest have only `left`. */
     Operator *left, *right;
     GPtrArray *equalities;
-    GPtrArray *terms; /* the join's other conditions; the window's partition */
+    GPtrArray *terms; /* the join's other conditions; the window's partition; the unnested list */
 };
 
 /* An operator with its columns. */
@@ -73,6 +74,9 @@ typedef struct {
 Operator *operator_source(Model *model, OperatorKind kind);
 Operator *operator_join(Model *model, OperatorKind kind, Operator *left, Operator *right);
 Operator *operator_window(Model *model, Operator *input, GPtrArray *partition);
+
+/* Puts an unnest of the list above `*from`, and returns the term for an element. */
+const Term *operator_unnest(Model *model, Operator **from, const Term *list);
 
 /* Gives up on a node of the tree. `obstacle` may be NULL, if an earlier call has told it for the node. */
 Subtree subtree_opaque(Model *model, const json_t *node, const char *obstacle);

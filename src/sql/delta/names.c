@@ -128,6 +128,13 @@ const Term *names_term(const Names *names, const json_t *expression)
     return term_from_tree(names->arena, expression, resolve, names);
 }
 
+const Term *names_unnested(const Names *names, const json_t *expression)
+{
+    bool plain = tree_is(expression, "function_name", "unnest") && !tree_name(expression, "schema") &&
+                 tree_count(expression, "arguments") == 1;
+    return plain ? names_term(names, tree_argument(expression, 0)) : NULL;
+}
+
 const Term *names_key(const Names *names, const json_t *expression)
 {
     const json_t *literal = tree_child(expression, "literal");
@@ -230,7 +237,8 @@ static Attribute output_of(const Names *names, const json_t *item)
         return (Attribute){.unknown = true};
     return (Attribute){.name = alias ? alias
                                      : json_string_value(json_array_get(parts, json_array_size(parts) - 1)),
-                       .term = term_as_column(names->arena, names_term(names, item))};
+                       .term = term_as_column(names->arena, names_term(names, item)),
+                       .list = names_unnested(names, item)};
 }
 
 Attributes *names_select(const Names *names, const json_t *query)

@@ -8,8 +8,9 @@ typedef struct {
     const char *table; /* NULL if it has none */
     const char *name;  /* NULL for one that DuckDB makes from an expression's text */
     const Term *term;
-    bool hidden;  /* USING has left it to be found by its table's name alone */
-    bool unknown; /* it stands for any number of columns, with any names */
+    const Term *list; /* for an output that is nothing but an unnest of this */
+    bool hidden;      /* USING has left it to be found by its table's name alone */
+    bool unknown;     /* it stands for any number of columns, with any names */
 } Attribute;
 
 typedef GPtrArray Attributes;
@@ -38,7 +39,10 @@ typedef struct Names {
 
 const Term *names_term(const Names *names, const json_t *expression);
 
-/* The same in GROUP BY or DISTINCT ON, where a number is an output's place. */
+/* The argument of a plain call of unnest; NULL for any other expression. */
+const Term *names_unnested(const Names *names, const json_t *expression);
+
+/* The same as names_term in GROUP BY or DISTINCT ON, where a number is an output's place. */
 const Term *names_key(const Names *names, const json_t *expression);
 
 /* What a select list gives. */

@@ -180,6 +180,18 @@ static char *relax_window(const Operator *op, const Variables *wanted, RowChoice
     return sql_format("(%s SEMI JOIN (%s) AS \"#changed\" ON %s)", rows, partitions, matched->str);
 }
 
+/* The NULL is for a longer list beside this one, and for an outer join to an empty one. */
+static char *relax_unnest(const Operator *op, const Variables *wanted, RowChoice choice)
+{
+    if (!is_wanted(wanted, op->last, op->last))
+        return relax(op->left, wanted, choice);
+    g_autoptr(Variables) both = g_ptr_array_copy((Variables *)wanted, NULL, NULL);
+    want_all(both, op->terms);
+    g_autofree char *rows = relax(op->left, both, choice);
+    return sql_format("(%s CROSS JOIN unnest(list_append(%s, NULL)) AS \"#%d\"(\"#0\"))", rows,
+                      ((const Term *)op->terms->pdata[0])->sql, op->last);
+}
+
 static char *relax(const Operator *op, const Variables *wanted, RowChoice choice)
 {
     if (op->kind == OPERATOR_OPAQUE || (!is_wanted(wanted, op->first, op->last) && !has_change(op, choice)))
@@ -191,6 +203,8 @@ static char *relax(const Operator *op, const Variables *wanted, RowChoice choice
         return relax_query(op, wanted, choice);
     case OPERATOR_WINDOW:
         return relax_window(op, wanted, choice);
+    case OPERATOR_UNNEST:
+        return relax_unnest(op, wanted, choice);
     default:
         return relax_join(op, wanted, choice);
     }

@@ -216,6 +216,8 @@ static void demand(Restriction *restriction, const Operator *op, const GPtrArray
         demand_of_query(restriction, op, matches);
     else if (op->kind == OPERATOR_WINDOW)
         demand_of_window(restriction, op, matches);
+    else if (op->kind == OPERATOR_UNNEST)
+        demand(restriction, op->left, matches_in(restriction, op->left, matches));
     else
         demand_of_join(restriction, op, matches);
 }

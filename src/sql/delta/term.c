@@ -110,7 +110,7 @@ const Term *term_of_variable(Arena *arena, const Variable *variable)
     return writer_end(&out, true);
 }
 
-static bool reads_merged(const Term *term)
+bool term_reads_merged(const Term *term)
 {
     FOR_EACH (const Variable, variable, term->variables)
         if (variable->merged)
@@ -120,7 +120,7 @@ static bool reads_merged(const Term *term)
 
 const Term *term_coalesce(Arena *arena, const Term *a, const Term *b)
 {
-    if (!a || !b || ((reads_merged(a) || reads_merged(b)) && !terms_have_one_type(a, b)))
+    if (!a || !b || ((term_reads_merged(a) || term_reads_merged(b)) && !terms_have_one_type(a, b)))
         return NULL;
     TermWriter out = writer_begin(arena);
     g_string_append(out.text, "coalesce(");
@@ -264,13 +264,16 @@ static bool put_call(TermWriter *out, const json_t *node)
     return true;
 }
 
-/* Only a plain name, with numbers in parentheses at most. */
-static bool put_cast(TermWriter *out, const json_t *node)
+/* Only a plain name, with numbers in parentheses at most, or a list of such. */
+static bool put_type(TermWriter *out, const json_t *type)
 {
-    const json_t *type = tree_child(node, "type_expr");
     const char *name = tree_name(type, "type_name");
-    if (!name || !g_regex_match_simple("^[a-z0-9_ ]+$", name, G_REGEX_CASELESS, 0) ||
-        !put_fields(out, node, json_get_bool(node, "try_cast") ? "TRY_CAST({child} AS " : "CAST({child} AS "))
+    if (tree_is(type, "type_name", "list") && tree_count(type, "children") == 1) {
+        bool written = put_type(out, json_array_get(json_object_get(type, "children"), 0));
+        g_string_append(out->text, "[]");
+        return written;
+    }
+    if (!name || !g_regex_match_simple("^[a-z0-9_ ]+$", name, G_REGEX_CASELESS, 0))
         return false;
     g_string_append(out->text, name);
     FOR_EACH_CHILD(size, type, "children")
@@ -280,8 +283,15 @@ static bool put_cast(TermWriter *out, const json_t *node)
             return false;
         sql_append(out->text, "%s%s", size_index ? ", " : "(", json_get_text(literal, "text"));
     }
-    g_string_append(out->text, tree_count(type, "children") ? "))" : ")");
+    g_string_append(out->text, tree_count(type, "children") ? ")" : "");
     return true;
+}
+
+static bool put_cast(TermWriter *out, const json_t *node)
+{
+    return put_fields(out, node,
+                      json_get_bool(node, "try_cast") ? "TRY_CAST({child} AS " : "CAST({child} AS ") &&
+           put_type(out, tree_child(node, "type_expr")) && put_fields(out, node, ")");
 }
 
 static bool put_case(TermWriter *out, const json_t *node)
@@ -336,7 +346,7 @@ const Term *term_from_tree(Arena *arena, const json_t *expression, Resolver reso
     out.resolve = resolve;
     out.names = names;
     Term *term = writer_end(&out, put_expression(&out, expression));
-    if (!term || reads_merged(term))
+    if (!term || term_reads_merged(term))
         return NULL;
     term->loose = is_loose(expression);
     return term;

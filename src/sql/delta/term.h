@@ -55,6 +55,7 @@ const Term *term_substitute(Arena *arena, const Term *term, const GPtrArray *var
 char *term_sql_over(const Term *term, const char *alias);
 
 bool term_is_constant(const Term *term);
+bool term_reads_merged(const Term *term);
 
 /* Whether it reads sources from `first` to `last`, and no other. */
 bool term_is_within(const Term *term, int first, int last);
