@@ -1,5 +1,6 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { cpSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
 import { DATABASES, projectWith, SERVERS, throughProxy, useServers } from "./databases.ts";
 import { chance, Project, until, useHarness } from "./harness.ts";
 
@@ -210,4 +211,26 @@ test("publishes to one new schema do not get in each other's way, and their opti
     "twin PUBLISH_CONFLICT",
     "two_places ASSET_INVALID",
   ]);
+});
+
+test("sqlite: readers go on beside a large send, and after it is killed", async () => {
+  const { project } = await publishing("sqlite");
+  const items = (v) => project.sql("items", `SELECT ${v} AS v, repeat('x', 100) AS note FROM range(300000)`);
+  const total = () => {
+    using reader = new Database(project.path("files/app.db"), { readonly: true });
+    return reader.query("SELECT sum(v) FROM copy").values()[0][0];
+  };
+  items(1);
+  await project.run();
+  items(2);
+  await project.run(["items", "--only"]);
+  const running = project.start(["run"]);
+  const journal = project.path("files/app.db-journal");
+  await until(() => statSync(journal, { throwIfNoEntry: false })?.size > 8e6);
+  expect(total()).toBe(300000);
+  running.kill("SIGKILL");
+  await running.done;
+  expect(total()).toBe(300000);
+  await project.run();
+  expect(total()).toBe(600000);
 });

@@ -46,6 +46,12 @@ function adviceOn(failure: Failure, code: string, state: string, transient: bool
     return "An ingest only reads. Give `sql` a SELECT that writes nothing.";
   if (state.startsWith("28")) return "Check the URL's user and password. Write `@` in a password as %40.";
   if (transient) return "Check that the database is up and can be reached, then run again.";
+  if (/^Unsupported column type/.test(failure.message))
+    return "MySQL's VECTOR cannot be read as it is. List the columns in `sql`, and CAST that one AS BINARY.";
+  if (/allowPublicKeyRetrieval/.test(failure.message))
+    return "Use TLS. Or, on a network that you trust, add `allowPublicKeyRetrieval=true` to the URL.";
+  if (failure.code === "SQLITE_READONLY_ROLLBACK")
+    return "A program was killed while it wrote the file. Open and query it once with `sqlite3`, which undoes that write.";
   if (failure.code === "SQLITE_NOTADB") return "Give the path of a SQLite file that is not encrypted.";
   if (code === "DESTINATION_ERROR" && /^(0A000|2BP01)$/.test(state) && failure.detail?.includes("depends on"))
     return "The input's columns have changed. Drop what depends on the copy, run again, and make that anew.";
@@ -110,6 +116,7 @@ export async function connect(text: string, secret: string, code: string): Promi
       max: 1,
       database: decoded(url.pathname.slice(1)) || undefined,
       tls: tlsOf(url, dialect),
+      allowPublicKeyRetrieval: url.searchParams.get("allowPublicKeyRetrieval") === "true",
     });
     return [dialect, await pool.reserve()];
   } catch (thrown) {

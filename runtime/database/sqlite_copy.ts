@@ -17,6 +17,8 @@ import { openFile, tableName } from "./sqlite.ts";
 type Value = string | number | bigint | Buffer;
 
 const ROWS_AT_ONCE = 5000;
+/** A write that outgrows the cache goes to the file before its commit, and locks readers out from then on. */
+const CACHE_KIB = 256 << 10;
 /** A REAL gives back so many. */
 const EXACT_DIGITS = 15;
 
@@ -61,7 +63,7 @@ export function openSqliteCopy(path: string, table: string): Copy {
   const database = openFile(path, false);
   const name = tableName(table);
   const quoted = quoteName(name);
-  database.run("BEGIN IMMEDIATE");
+  database.run(`PRAGMA cache_size = -${CACHE_KIB}; BEGIN IMMEDIATE`);
   const stored = database
     .query<{ sql: string }, [string]>("SELECT sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE")
     .get(name);

@@ -57,8 +57,8 @@ static GStrv known_databases(const NewAsset *new_asset)
 /* A shell takes $NAME for its own, so the bare name of a secret will do. */
 static bool locate(const NewAsset *new_asset, const char *given, DatabaseOption *database, GError **error)
 {
-    g_auto(GStrv) known = given ? NULL : known_databases(new_asset);
-    if (known && known[0] && known[1]) {
+    g_auto(GStrv) known = given ? strings_copy(NULL) : known_databases(new_asset);
+    if (known[0] && known[1]) {
         g_autofree char *list = strings_join(STRINGS(known), ", ");
         fail(error, PROBLEM_USAGE_ERROR, "the project has several databases: %s", list);
         return problem_hint(*error, "Name one, as in `--database %s`.", known[0] + (*known[0] == '$'));
