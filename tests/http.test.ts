@@ -195,7 +195,7 @@ test("a header that holds a secret stays with its origin", async () => {
   project.items(1);
   const headers = `{ "X-Plain": secret("KEY"), "X-Url": "k=" + encodeURIComponent(secret("KEY")), "X-Pin": secret("PIN"),
     "X-Basic": btoa("me:" + secret("KEY")), "X-Safe": Buffer.from(secret("KEY")).toString("base64url"),
-    "X-Api-Key": "undeclared", "X-Auth-Token": "from a login", Authorization: "session", "X-Trace": "1420" }`;
+    "X-Subscription-Key": "undeclared", "X-Token": "from a login", Authorization: "session", "X-Trace": "1420" }`;
   const calls = {
     by_http: (url) => `http.post("${url}", "body", { headers })`,
     by_fetch: (url) => `fetch("${url}", { method: "POST", body: "body", headers })`,
@@ -215,6 +215,16 @@ test("a header that holds a secret stays with its origin", async () => {
     sees_other: "GET ",
   });
   expect(await project.value("SELECT url FROM by_fetch")).toBe(`${other.url}/by_fetch`);
+});
+
+test("JSON in UTF-8 is read as that under a careless charset", async () => {
+  const project = new Project();
+  const type = { "content-type": "application/json; charset=ISO-8859-1" };
+  const api = mockApi(({ path }) => status(200, type, Buffer.from('{"name": "Zoë"}', path.slice(1))));
+  const get = `async (path) => (await http.get("${api.url}/" + path)).json()`;
+  project.ingest("a", `rows: ({ http }) => Promise.all(["utf8", "latin1"].map(${get}))`);
+  await project.run();
+  expect(await project.rows("SELECT name FROM a")).toEqual([["Zoë"], ["Zoë"]]);
 });
 
 test("only a 200 is the file", async () => {

@@ -125,6 +125,24 @@ test("an error inside a stream that stays open costs no earlier answer", async (
   expect((await project.run()).step("a")).toMatchObject({ requests: 1, replayed: 1 });
 });
 
+test("`reuse` keeps no outage that came as JSON with a 200, and does keep a refusal", async () => {
+  const answers = {
+    "/array": [{ candidates: [] }, { error: { code: 503 } }],
+    "/alone": { error: { code: 429 } },
+    "/refusal": { error: { code: 404 } },
+    "/record": { id: 1, error: { code: 500 } },
+  };
+  const api = mockApi(({ path }) => answers[path]);
+  const project = new Project();
+  project.items(1);
+  const calls = Object.keys(answers).map((path) => `await http.post("${api.url}${path}", {});`);
+  const each = `async each({ id }, { http }) { ${calls.join(" ")} return { id }; }`;
+  project.transform("a", `inputs: ["items"], key: "id", incremental: true, reuse: "1 day", ${each}`);
+  await project.run();
+  await project.run(["a", "--redo", "true"]);
+  expect(api.requests.slice(4).map(({ path }) => path)).toEqual(["/array", "/alone"]);
+});
+
 test("a stream that the code leaves is saved whole, unless it threw", async () => {
   const { openai } = DIALECTS;
   const api = mockApi(() => halting(openai, project, [openai.word("b"), openai.stop]));

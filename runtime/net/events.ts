@@ -13,6 +13,9 @@ const DIALECTS = [
   { begins: /"type": ?"response\.created"/, ends: /"type": ?"response\.(completed|incomplete)"/ },
   { begins: /"choices": ?\[.*"delta"/, ends: /^data: ?\[DONE\]|"finish_reason": ?"|"choices": ?\[\].*"usage": ?\{/m },
 ];
+/** How far from a body's end an error is looked for. */
+const ERROR_BYTES = 8 << 10;
+
 const LAST_EVENT = /^(event: ?(message_stop|response\.(completed|incomplete))|data: ?\[DONE\])$/m;
 
 /** Whether these are all the events of a stream, although its connection did not end well. */
@@ -48,11 +51,20 @@ function linesFail(text: string): boolean {
   return Boolean(last.error) && Object.keys(last).length === 1;
 }
 
+/** Gemini ends a stream that is an array with such an item, and a gateway that has sent its 200 gives one alone. */
+function endsInOutage(body: Buffer): boolean {
+  if (!body.includes('"error"', -ERROR_BYTES)) return false;
+  const { error, ...rest } = objectsIn(body.toString()).at(-1) ?? {};
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  const isOutage = typeof code === "number" && (code === 408 || code === 429 || (code >= 500 && code < 600));
+  return isOutage && Object.keys(rest).length === 0;
+}
+
 /** Whether a stream reports a failure, which came too late for its status to show it. */
 export function failsInside({ headers, body }: { headers: Headers; body: Buffer }): boolean {
   const type = headers.get("content-type") ?? "";
   if (/ndjson|jsonl/i.test(type)) return linesFail(body.toString());
   // SDKs read events whatever the type says.
   const hasEvents = /event-stream/i.test(type) || /^(data|event):/.test(body.toString("latin1", 0, 6));
-  return hasEvents && eventsFail(body.toString());
+  return hasEvents ? eventsFail(body.toString()) : endsInOutage(body);
 }

@@ -24,7 +24,7 @@ function nextLink({ headers, url }: Reply): string | undefined {
 }
 
 function decode(reply: Reply): string {
-  const decoder = decoderFor(reply.headers, true);
+  const decoder = decoderFor(reply, true);
   try {
     return decoder.decode(reply.body);
   } catch {

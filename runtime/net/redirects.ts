@@ -12,7 +12,7 @@ export interface RequestOptions extends BunFetchRequestInit {
 }
 
 /** No asset declares a key that an SDK found in the environment, or a token that a login gave. */
-const SECRET_NAME = /(api[-_]?key|(access|api|auth|private|security|session)[-_]?token|secret)$/;
+const SECRET_NAME = /(apikey|(?<!idempotency)[-_]key|token|secret|password)$/;
 
 const isSecretHeader = ([name, value]: [string, string]): boolean => SECRET_NAME.test(name) || holdsSecret(value);
 

@@ -1,4 +1,5 @@
 // A response that has been read whole, and what can be told from it.
+import { isUtf8 } from "node:buffer";
 import { LIMIT_RESPONSE_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import { progress } from "../protocol.ts";
@@ -30,14 +31,19 @@ export function isTransient(head: Head): boolean {
   return status === 408 || status === 429 || status >= 500 || (status === 403 && askedWaitMs(head) !== undefined);
 }
 
-/** For the charset that the headers name; for UTF-8 if they name none that exists. */
-export function decoderFor(headers: Headers, fatal = false) {
-  const charset = /charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
+/**
+ * For the charset that the headers name; for UTF-8 if they name none that exists. Some servers call all that they
+ * send Latin-1 or ASCII, so JSON that is valid UTF-8 is taken for that.
+ */
+export function decoderFor({ headers, body }: Reply, fatal = false) {
+  const type = headers.get("content-type") ?? "";
   try {
-    return new TextDecoder(charset as Bun.Encoding, { fatal });
+    const named = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1] as Bun.Encoding, { fatal });
+    if (!(named.encoding === "windows-1252" && /json/i.test(type) && isUtf8(body))) return named;
   } catch {
-    return new TextDecoder("utf-8", { fatal });
+    // There is no such charset.
   }
+  return new TextDecoder("utf-8", { fatal });
 }
 
 export interface BodyLimit {

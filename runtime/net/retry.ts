@@ -42,8 +42,8 @@ function explain(outcome: Outcome): [what: string, hint: string] {
           `failed: ${outcome.message}`,
           adviceOnCertificate(outcome) ?? "Check the address and the network, then run again.",
         ];
-  const { status, statusText, headers, body } = outcome;
-  const said = excerpt(decoderFor(headers).decode(body));
+  const { status, statusText, body } = outcome;
+  const said = excerpt(decoderFor(outcome).decode(body));
   const what = `answered ${`${status} ${statusText}`.trim()}${said && `: ${said}`}`;
   const asked = askedWaitMs(outcome) ?? 0;
   return [what, asked > LONGEST_WAIT_MS ? adviceOnLongWait(asked) : adviceOnStatus(status)];
