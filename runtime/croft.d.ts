@@ -69,6 +69,13 @@ export interface Context {
   readonly signal: AbortSignal;
   /** True under `croft preview`. */
   readonly preview: boolean;
+  /** The asset's name. */
+  readonly asset: string;
+  /** The run's id, as `croft run --json` and `croft logs --runs` give it. */
+  readonly runId: string;
+  /** The `vars` of croft.json. */
+  // biome-ignore lint/suspicious/noExplicitAny: as JSON.parse, the caller says what it is
+  readonly vars: Readonly<Record<string, any>>;
 }
 
 /** One SELECT; $1, $2 stand for the parameters. The type argument is a table's name, or a row type. */

@@ -14,11 +14,15 @@ import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
 import { watchForStrays } from "./strays.ts";
 import * as transform from "./transform/transform.ts";
+import { variables } from "./variables.ts";
 
 export interface StepJob {
   job: Kind;
   file: string;
   preview: boolean;
+  asset: string;
+  runId: string;
+  vars?: Record<string, unknown>;
   secrets: SecretForms;
   limits: Limits;
   /** For a transform. */
@@ -99,7 +103,8 @@ export async function runStep(start: StepJob): Promise<void> {
     const runner = await runnerOf(start);
     const { options } = await loadDefinition(start.file);
     progress();
-    const context = { http, secret, log: console.log, signal, preview: start.preview };
+    const { preview, asset, runId } = start;
+    const context = { http, secret, log: console.log, signal, preview, asset, runId, vars: variables(start.vars) };
     await runner.run(start.step as never, options as never, context);
     await end();
   } catch (thrown) {

@@ -9,6 +9,7 @@ import { redact, type SecretForms, setSecrets } from "../secrets.ts";
 import { type Bundle, bundle } from "./bundle.ts";
 import { definitionOf, fingerprint } from "./fingerprint.ts";
 import { findDatabase, findRequests, findUses, type Sighting, sight, type Use, usesCheckpoint } from "./inspect.ts";
+import { findLibraryUse, type LibraryUse } from "./library.ts";
 import { type Outline, optionsToJson, outline } from "./options.ts";
 import { hasLookedOutside, watchTopLevel } from "./watch.ts";
 
@@ -22,6 +23,7 @@ export interface DescribeJob {
 /** The ledger keeps these. */
 interface Description extends Partial<Pick<Outline, "kind" | "lines" | "stated">> {
   definition?: string;
+  library?: LibraryUse;
   /** It is not among the loadable, and so what follows is missing. */
   unloaded?: true;
   /** Why the file did not load. What follows is then missing. */
@@ -117,7 +119,10 @@ async function describe(file: string, loadable: DescribeJob["loadable"]): Promis
     setSecrets(secrets.length ? await ask<SecretForms>({ type: "secrets", secrets }) : {});
     code = await bundle(resolve(file), false);
     known.definition = definitionOf(code.tokens);
-    if (loadable && ![true, known.definition].includes(loadable[basename(file, ".ts")]))
+    known.library = findLibraryUse(code);
+    // What follows a space stands for the macros and variables that it uses, which are no code to load.
+    const allowed = loadable?.[basename(file, ".ts")];
+    if (loadable && allowed !== true && allowed?.split(" ")[0] !== known.definition)
       return { ...known, unloaded: true };
     return { ...known, stated: undefined, ...(await examine(file, code)) };
   } catch (thrown) {

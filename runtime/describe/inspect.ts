@@ -47,10 +47,10 @@ export function sight(sources: string[], name: string, shown = name): Sighting {
   return { name: shown };
 }
 
-const indexesOf = (tokens: Token[], word: string): number[] =>
+export const indexesOf = (tokens: Token[], word: string): number[] =>
   tokens.flatMap(({ text }, at) => (text === word ? at : []));
 
-const isShorthand = (tokens: Token[], at: number): boolean =>
+export const isShorthand = (tokens: Token[], at: number): boolean =>
   "{,".includes(tokens[at - 1]?.text) && ",}".includes(tokens[at + 1]?.text);
 
 /** Whether the token is a key of an object that is being made, rather than of one that is taken apart. */
@@ -60,7 +60,7 @@ function isKeyOfLiteral(tokens: Token[], at: number): boolean {
   return /^["'`\d!]/.test(value) || (isWord(value) && !",}=".includes(after));
 }
 
-const mentionsOf = (tokens: Token[], word: string): number[] =>
+export const mentionsOf = (tokens: Token[], word: string): number[] =>
   indexesOf(tokens, word).filter((at) => !isKeyOfLiteral(tokens, at));
 
 const usesGlobal = (tokens: Token[], word: string): boolean => mentionsOf(tokens, word).length > 0;

@@ -50,17 +50,18 @@ static bool bind_condition(Session *session, const char *table, const Select *co
     return problem_hint(*error, "Compare a column of `%s` with something, as in --where \"id = 17\".", table);
 }
 
-/* Returns the condition as SQL. */
-static char *count_matches(Project *project, const char *table, const char *typed, int64_t *rows,
-                           GError **error)
+/* Returns the condition. */
+static Select *count_matches(Project *project, const char *table, const char *typed, int64_t *rows,
+                             GError **error)
 {
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
     if (!session)
         return NULL;
-    g_autoptr(Select) condition = select_parse_condition(session->db, typed, error);
-    if (condition && bind_condition(session, table, condition, error) &&
+    g_autoptr(Select) condition = select_parse_condition(session->db, project->library, typed, error);
+    if (condition && prelude_run(&condition->prelude, session->db, error) &&
+        bind_condition(session, table, condition, error) &&
         db_count(session->db, rows, error, "SELECT count(*) FROM %I WHERE (%s)", table, condition->text))
-        return sql_format("(%s)", condition->text);
+        return g_steal_pointer(&condition);
     problem_fields(*error)->offset = -1;
     problem_reword(*error, "--where: %s", (*error)->message);
     return NULL;
@@ -93,13 +94,14 @@ static bool checks_still_hold(const Asset *asset)
     return true;
 }
 
-static bool remove_matches(Transaction *tx, const Asset *asset, const char *condition, int64_t rows,
+static bool remove_matches(Transaction *tx, const Asset *asset, const Select *select, int64_t rows,
                            GError **error)
 {
+    g_autofree char *condition = sql_format("(%s)", select->text);
     g_autofree char *nothing = sql_format("(FROM %s LIMIT 0)", tx->table);
     TableWrite write = {
         .source = nothing, .key = STRINGS(tx->stored->key), .scope = condition, .confined = true};
-    if (!table_write(tx, &write, error))
+    if (!prelude_run(&select->prelude, tx->db, error) || !table_write(tx, &write, error))
         return false;
     if (checks_still_hold(asset))
         string_set(&tx->state->checks, tx->stored->checks);
@@ -114,9 +116,9 @@ bool delete_rows(Operation *op, const char *table, const Asset *asset, const cha
     g_autoptr(Lock) lock = project_wait_for_asset(project, table, error);
     g_autoptr(States) states = lock ? warehouse_states(project->warehouse, error) : NULL;
     const TableState *state = states ? edit_require_table(op, states, table, error) : NULL;
-    g_autofree char *sql = state && require_own_rows(state, asset, error)
-                               ? count_matches(project, table, condition, rows, error)
-                               : NULL;
+    g_autoptr(Select) sql = state && require_own_rows(state, asset, error)
+                                ? count_matches(project, table, condition, rows, error)
+                                : NULL;
     if (!sql || *rows == 0)
         return sql && (!op->consent.grant || impact_gone(table, error));
 

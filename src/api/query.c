@@ -128,7 +128,9 @@ static bool execute(QueryJob *job, GError **error)
     Project *project = op->project;
     g_autoptr(Db) parser = db_connect(project->duck, error);
     g_autoptr(Select) select =
-        parser ? select_parse(parser, request->sql, SQL_IN_QUERY, project->root, error) : NULL;
+        parser ? select_parse(parser, request->sql,
+                              &(SqlContext){SQL_IN_QUERY, project->library, project->root}, error)
+               : NULL;
     g_autoptr(Session) session = select ? session_open(job->warehouse, ACCESS_READ, error) : NULL;
     if (!session)
         return false;
@@ -136,6 +138,8 @@ static bool execute(QueryJob *job, GError **error)
     project_spare_names(project, states);
     note_live_tables(op->problems, session, STRINGS(select->tables));
 
+    if (!prelude_run(&select->prelude, session->db, error))
+        return false;
     const char *text = OPERATION_OWN(op, text_to_run(job, session->db, select), g_free);
     if (!g_str_equal(text, select->text))
         job->result->sql = text;
@@ -144,8 +148,10 @@ static bool execute(QueryJob *job, GError **error)
                    .secrets = request->shown ? project->secrets : NULL};
     int64_t started_us = g_get_monotonic_time();
     g_autoptr(Columns) columns = query_columns(&query, error);
-    if (!columns)
+    if (!columns) {
+        prelude_locate(&select->prelude, session->db, text, *error);
         return false;
+    }
     secrets_spare_columns(project->secrets, columns);
     if (!write_rows(job, &query, columns, error) ||
         !count_rows(job, &query, g_get_monotonic_time() - started_us, error))

@@ -108,6 +108,10 @@ static bool follow_assets(QueryService *service, bool written, GError **error)
     g_autofree char *sources = project_sources_identity(service->project);
     if (!service->assets || g_strcmp0(sources, service->sources) != 0 ||
         (written && has_unloaded(service->assets))) {
+        /* What was learnt and defined with the macros and variables from before goes with them. */
+        g_clear_pointer(&service->session, session_close);
+        shape_cache_free(service->shapes);
+        service->shapes = shape_cache_new();
         GPtrArray *assets = load_assets(service->project, states, error);
         if (!assets)
             return false;
@@ -193,7 +197,9 @@ static OutputBuffer *execute(Operation *op, QueryService *service, const ServedQ
     int64_t limit = request->limit < 0 ? DEFAULT_LIMIT : request->limit ? request->limit : config->max_rows;
     OutputBuffer *rows =
         OPERATION_OWN(op, output_buffer_new_bounded((size_t)config->max_bytes), output_buffer_free);
-    g_autofree char *judged = shape_cache_judge(service->shapes, db, request->sql, project->root, error);
+    g_autofree char *judged =
+        shape_cache_judge(service->shapes, db, request->sql,
+                          &(SqlContext){SQL_IN_QUERY, project->library, project->root}, error);
     g_autofree char *text = judged ? parameters_cast_numbers(db, judged, request->params) : NULL;
     Query query = {
         db, text, request->params, MIN(limit, config->max_rows), project->secrets, .read_at_once = true};

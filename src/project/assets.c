@@ -1,10 +1,12 @@
 /* What DuckDB and Bun have said of each file is cached in the ledger, in one note:
  *
- *     {croft: the build that wrote it, files: {path: {hash, description, rulesHash, rules, ruleProblems}}}
+ *     {croft: the build that wrote it, library: its identity then,
+ *      files: {path: {hash, description, rulesHash, rules, ruleProblems}}}
  *
  * Invariants:
  * - An Asset is always made from such an entry, cached or new, so the two cannot differ.
- * - An entry depends only on its own sources. What needs the file's name or other assets is added each time.
+ * - An entry depends only on its own sources and the library. What needs the file's name or other assets is
+ * added each time.
  * - The note is read once, and written only if it changed. */
 #include "project/assets.h"
 
@@ -12,6 +14,7 @@
 #include "base/hash.h"
 #include "project/code_asset.h"
 #include "project/discovery.h"
+#include "project/library_use.h"
 #include "project/s3_url.h"
 #include "project/source.h"
 #include "project/sql_asset.h"
@@ -34,6 +37,7 @@ typedef struct {
     Project *project;
     GPtrArray *pending; /* of PendingAsset */
     Db *db;             /* NULL until it is needed */
+    bool same_library;  /* as when the note was written */
 } Loading;
 
 static void pending_free(gpointer data)
@@ -60,8 +64,9 @@ static Db *parser(Loading *loading, GError **error)
     return loading->db;
 }
 
-static PendingAsset *pending_new(const char *root, const AssetFile *found, json_t *cached)
+static PendingAsset *pending_new(const Loading *loading, const AssetFile *found, json_t *cached)
 {
+    const char *root = loading->project->root;
     PendingAsset *pending = g_new0(PendingAsset, 1);
     *pending = (PendingAsset){.found = found, .is_sql = asset_file_is_sql(found), .cached = cached};
     json_t *description = json_object_get(cached, "description");
@@ -69,7 +74,8 @@ static PendingAsset *pending_new(const char *root, const AssetFile *found, json_
     if (pending->is_sql) {
         pending->source = source_read(root, found->file, PROBLEM_ASSET_INVALID, &pending->unreadable);
         pending->hash = pending->source ? hash_text(pending->source) : NULL;
-        current = pending->hash && g_strcmp0(pending->hash, json_get_text(cached, "hash")) == 0;
+        current = loading->same_library && pending->hash &&
+                  g_strcmp0(pending->hash, json_get_text(cached, "hash")) == 0;
     } else if (source_check(root, found->file, &pending->unreadable)) {
         current = description && code_description_is_current(description, root);
     }
@@ -100,7 +106,7 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     if (!project->loadable && (!first->cached || json_object_get(first->cached, "description")))
         duck_warm_up(project->duck);
     g_autoptr(json_t) descriptions =
-        sql ? sql_describe(loading->db, STRINGS(texts->pdata), error)
+        sql ? sql_describe(loading->db, project->library, STRINGS(texts->pdata), error)
             : code_describe(project->root, project->secrets, STRINGS(texts->pdata), project->loadable,
                             project->cancel, error);
     FOR_EACH (PendingAsset, pending, undescribed)
@@ -117,8 +123,8 @@ static bool parse_checks(Loading *loading, json_t *entry, const json_t *texts, G
     for (size_t i = 0; i < json_array_size(texts); i++) {
         const json_t *text = json_array_get(texts, i);
         g_autoptr(Check) check =
-            check_parse(loading->db, json_get_text(text, "text"), json_get_bool(text, "blocking"),
-                        (int)json_get_int(text, "line"), error);
+            check_parse(loading->db, loading->project->library, json_get_text(text, "text"),
+                        json_get_bool(text, "blocking"), (int)json_get_int(text, "line"), error);
         if (problem_is(*error, PROBLEM_INTERRUPTED) || problem_is(*error, PROBLEM_OUT_OF_MEMORY))
             return false;
         json_array_append_new(check ? checks : problems,
@@ -141,7 +147,7 @@ static bool add_checks(Loading *loading, const PendingAsset *pending, json_t *en
     g_autofree char *printed = json_print(texts);
     g_autofree char *hash = hash_text(printed);
     json_object_set_new(entry, "rulesHash", json_string(hash));
-    if (g_strcmp0(hash, json_get_text(pending->cached, "rulesHash")) != 0)
+    if (!loading->same_library || g_strcmp0(hash, json_get_text(pending->cached, "rulesHash")) != 0)
         return parse_checks(loading, entry, texts, error);
     json_object_set(entry, "rules", json_object_get(pending->cached, "rules"));
     json_object_set(entry, "ruleProblems", json_object_get(pending->cached, "ruleProblems"));
@@ -150,7 +156,7 @@ static bool add_checks(Loading *loading, const PendingAsset *pending, json_t *en
 
 static json_t *make_entry(Loading *loading, const PendingAsset *pending, GError **error)
 {
-    if (pending->description == json_object_get(pending->cached, "description"))
+    if (loading->same_library && pending->description == json_object_get(pending->cached, "description"))
         return json_incref(pending->cached);
     bool keep = pending->is_sql || code_description_is_cacheable(pending->description);
     g_autoptr(json_t) entry =
@@ -164,15 +170,17 @@ static char *sql_definition(const Asset *asset)
     return g_strdup_printf("%s %s", asset->fingerprint, checks);
 }
 
-static Asset *make_asset(const PendingAsset *pending, const json_t *entry)
+static Asset *make_asset(const Library *library, const PendingAsset *pending, const json_t *entry)
 {
     const AssetFile *found = pending->found;
-    Asset *asset = pending->is_sql
-                       ? sql_asset_new(found->name, found->file, pending->source, pending->description)
-                       : code_asset_new(found->name, found->file, pending->description);
+    Asset *asset = pending->is_sql ? sql_asset_new(found->name, found->file, pending->source, library,
+                                                   pending->description)
+                                   : code_asset_new(found->name, found->file, pending->description);
+    if (!pending->is_sql)
+        code_asset_use_library(asset, library, pending->description);
     const json_t *checks = json_object_get(entry, "rules");
     for (size_t i = 0; i < json_array_size(checks); i++) {
-        Check *check = check_from_json(json_array_get(checks, i));
+        Check *check = check_from_json(library, json_array_get(checks, i));
         g_ptr_array_add(asset->checks, check);
         FOR_EACH_STRING (table, check->tables)
             asset_note_read(asset, table, (Place){.line = check->line});
@@ -206,7 +214,7 @@ static Asset *finish(Loading *loading, PendingAsset *pending, json_t *entries, G
         if (!entry)
             return NULL;
         json_object_set(entries, found->file, entry);
-        asset = make_asset(pending, entry);
+        asset = make_asset(loading->project->library, pending, entry);
     }
     check_name(asset, found);
     return asset;
@@ -255,13 +263,14 @@ static char *build_name(void)
     return g_strconcat(CROFT_VERSION " ", program, NULL);
 }
 
-static GPtrArray *define_all(Project *project, const GPtrArray *files, json_t *cached, json_t *entries,
-                             GError **error)
+static GPtrArray *define_all(Project *project, const GPtrArray *files, json_t *cached, bool same_library,
+                             json_t *entries, GError **error)
 {
-    g_auto(Loading) loading = {.project = project, .pending = g_ptr_array_new_with_free_func(pending_free)};
+    g_auto(Loading) loading = {.project = project,
+                               .pending = g_ptr_array_new_with_free_func(pending_free),
+                               .same_library = same_library};
     FOR_EACH (const AssetFile, found, files)
-        g_ptr_array_add(loading.pending,
-                        pending_new(project->root, found, json_object_get(cached, found->file)));
+        g_ptr_array_add(loading.pending, pending_new(&loading, found, json_object_get(cached, found->file)));
     if (!describe_new(&loading, false, error) || !describe_new(&loading, true, error))
         return NULL;
     g_autoptr(GPtrArray) assets = g_ptr_array_new_with_free_func((GDestroyNotify)asset_free);
@@ -283,8 +292,13 @@ GPtrArray *assets_load(Project *project, GError **error)
     g_autoptr(json_t) old_note = ledger_get(project->ledger, NOTE_DEFINITIONS, NOTE);
     json_t *cached =
         g_strcmp0(json_get_text(old_note, "croft"), build) == 0 ? json_object_get(old_note, "files") : NULL;
-    g_autoptr(json_t) note = json_pack("{s:s, s:{}}", "croft", build, "files");
-    GPtrArray *assets = define_all(project, files, cached, json_object_get(note, "files"), error);
+    g_clear_pointer(&project->library, library_free);
+    project->library = library_load(project);
+    g_autofree char *library = library_identity(project->library);
+    bool same_library = g_strcmp0(json_get_text(old_note, "library"), library) == 0;
+    g_autoptr(json_t) note = json_pack("{s:s, s:s, s:{}}", "croft", build, "library", library, "files");
+    GPtrArray *assets =
+        define_all(project, files, cached, same_library, json_object_get(note, "files"), error);
     if (!assets)
         return NULL;
     if (!json_equal(note, old_note))

@@ -15,9 +15,9 @@ enum {
     MOST_THREADS = 1024
 };
 
-static const char *const KEYS[] = {"database", "timezone",       "memoryLimit", "threads",  "concurrency",
-                                   "notify",   "incrementalSql", "keepChanges", "readCopy", "serve",
-                                   NULL};
+static const char *const KEYS[] = {"database",    "timezone", "memoryLimit",    "threads",
+                                   "concurrency", "notify",   "incrementalSql", "keepChanges",
+                                   "readCopy",    "serve",    "vars",           NULL};
 
 char *config_find_root(const char *folder, GError **error)
 {
@@ -163,6 +163,26 @@ static bool read_keep_changes(Config *config, const json_t *value, GError **erro
     return parsed || refuse(error, "keepChanges", value, "a length of time, such as \"7 days\"");
 }
 
+/* DuckDB does not tell names apart by case. */
+static bool read_variables(Config *config, const json_t *variables, GError **error)
+{
+    if (!json_is_object(variables))
+        return refuse(error, "vars", variables, "an object, such as {\"region\": \"EU\"}");
+    config->variables = config->variables ? config->variables : json_object();
+    const char *name, *other;
+    json_t *value, *known;
+    json_object_foreach ((json_t *)variables, name, value) {
+        if (!*name)
+            return fail(error, PROBLEM_CONFIG_INVALID, "a variable in `vars` has no name");
+        json_object_foreach (config->variables, other, known)
+            if (g_ascii_strcasecmp(name, other) == 0 && !g_str_equal(name, other))
+                return fail(error, PROBLEM_CONFIG_INVALID, "the variables `%s` and `%s` are one name in SQL",
+                            other, name);
+        json_object_set(config->variables, name, value);
+    }
+    return true;
+}
+
 static bool read_key(Config *config, const char *root, const char *key, const json_t *value, GError **error)
 {
     if (g_str_equal(key, "database"))
@@ -185,6 +205,8 @@ static bool read_key(Config *config, const char *root, const char *key, const js
         config->read_copy = json_is_true(value);
         return json_is_boolean(value) || refuse(error, key, value, "true or false");
     }
+    if (g_str_equal(key, "vars"))
+        return read_variables(config, value, error);
     if (g_str_equal(key, "serve"))
         return serve_config_read(&config->serve, value, error);
     g_autofree char *known = strings_join(KEYS, ", ");
@@ -254,5 +276,6 @@ void config_free(Config *config)
     g_free(config->timezone);
     g_free(config->memory_limit);
     g_free(config->webhook);
+    json_decref(config->variables);
     g_free(config);
 }

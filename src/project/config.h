@@ -21,6 +21,7 @@ typedef struct {
     int64_t keep_changes_us;
     bool read_copy;
     ServeConfig serve;
+    json_t *variables; /* NULL when there is no `vars` */
 } Config;
 
 /* The nearest folder at or above `folder` that holds croft.json, without links; else PROJECT_NOT_FOUND. */

@@ -10,6 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 typedef struct {
     const char *root;
+    bool (*wanted)(const char *name);
     GPtrArray *found;
     GHashTable *visited; /* folders, by device and inode: a link can lead back to one */
 } Search;
@@ -68,7 +69,7 @@ static bool search_folder(Search *search, const char *relative, GError **error)
         g_autofree char *file = g_strconcat(relative, "/", name, NULL);
         if (type == DT_DIR && !search_folder(search, file, error))
             return false;
-        if (type == DT_REG && has_asset_ending(name)) {
+        if (type == DT_REG && search->wanted(name)) {
             AssetFile *found = g_new0(AssetFile, 1);
             found->name = g_utf8_make_valid(name, strrchr(name, '.') - name);
             found->file = g_steal_pointer(&file);
@@ -86,13 +87,32 @@ static int compare_files(gconstpointer a, gconstpointer b)
     return by_name ? by_name : strcmp(left->file, right->file);
 }
 
-GPtrArray *asset_files_find(const char *root, GError **error)
+static GPtrArray *find_files(const char *root, const char *folder, bool (*wanted)(const char *),
+                             GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(asset_file_free);
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!search_folder(&(Search){root, found, visited}, "assets", error))
+    if (!search_folder(&(Search){root, wanted, found, visited}, folder, error))
         return NULL;
     g_ptr_array_sort(found, compare_files);
+    return g_steal_pointer(&found);
+}
+
+static bool has_sql_ending(const char *name)
+{
+    return g_str_has_suffix(name, ".sql");
+}
+
+GPtrArray *library_files_find(const char *root, GError **error)
+{
+    return find_files(root, "lib", has_sql_ending, error);
+}
+
+GPtrArray *asset_files_find(const char *root, GError **error)
+{
+    g_autoptr(GPtrArray) found = find_files(root, "assets", has_asset_ending, error);
+    if (!found)
+        return NULL;
     for (guint i = 1; i < found->len;) {
         AssetFile *first = found->pdata[i - 1];
         const AssetFile *next = found->pdata[i];

@@ -12,6 +12,9 @@ typedef struct {
 /* An array of AssetFile, sorted by name, each name once; empty if there is no assets/. Reads no file. */
 GPtrArray *asset_files_find(const char *root, GError **error);
 
+/* The same for the SQL files under lib/, whose names may repeat. */
+GPtrArray *library_files_find(const char *root, GError **error);
+
 bool asset_file_is_sql(const AssetFile *found);
 
 /* Fails with NAME_INVALID or NAME_RESERVED, and offers a name that would do. */

@@ -218,6 +218,7 @@ Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *poli
 
 static void release(Project *project, void (*release_duck)(Duck *))
 {
+    g_clear_pointer(&project->library, library_free);
     g_clear_pointer(&project->preview, warehouse_free);
     g_clear_pointer(&project->warehouse, warehouse_free);
     g_clear_pointer(&project->duck, release_duck);

@@ -3,6 +3,7 @@
 
 #include "project/config.h"
 #include "project/secrets.h"
+#include "sql/library.h"
 #include "store/lock.h"
 #include "store/session.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     char *trash;    /* the trash's folder */
     Config *config;
     Secrets *secrets;
+    Library *library; /* NULL until the assets have loaded */
 
     /* This process's own folder. It goes when the project closes or, after a kill, with the next run. */
     char *scratch;

@@ -1,6 +1,6 @@
 /* A description is {description, key, keyLine, maxAgeMs, rules: [{text, blocking, line}], inputs: {table:
- * [line, column]}, fingerprint, aggregates, problems}. What is empty is left out, since every command reads
- * them all. */
+ * [line, column]}, fingerprint, aggregates, macros, variables, problems}. What is empty is left out, since
+ * every command reads them all. */
 #include "project/sql_asset.h"
 
 #include "sql/header.h"
@@ -10,6 +10,7 @@ static void sql_definition_free(gpointer data)
 {
     SqlDefinition *sql = data;
     g_free(sql->source);
+    prelude_clear(&sql->prelude);
     g_free(sql);
 }
 
@@ -49,6 +50,7 @@ static void describe_select(json_t *description, const Select *select, const cha
     json_object_set_new(description, "inputs", inputs);
     if (select->fingerprint)
         json_object_set_new(description, "fingerprint", json_string(select->fingerprint));
+    prelude_save(&select->prelude, description);
     if (select->aggregates)
         json_object_set_new(description, "aggregates", json_true());
     if (select->volatile_call) {
@@ -86,13 +88,13 @@ static json_t *describe(SelectJob *job)
     return description;
 }
 
-json_t *sql_describe(Db *db, Strings sources, GError **error)
+json_t *sql_describe(Db *db, const Library *library, Strings sources, GError **error)
 {
     size_t count = (size_t)strings_count(sources);
     g_autofree SelectJob *jobs = g_new0(SelectJob, count);
     for (size_t i = 0; i < count; i++)
         jobs[i].sql = sources[i];
-    if (!select_parse_all(db, jobs, count, error))
+    if (!select_parse_all(db, library, jobs, count, error))
         return NULL;
     json_t *descriptions = json_array();
     for (size_t i = 0; i < count; i++)
@@ -100,7 +102,8 @@ json_t *sql_describe(Db *db, Strings sources, GError **error)
     return descriptions;
 }
 
-Asset *sql_asset_new(const char *name, const char *file, const char *source, const json_t *description)
+Asset *sql_asset_new(const char *name, const char *file, const char *source, const Library *library,
+                     const json_t *description)
 {
     Asset *asset = asset_new(name, file, ASSET_SQL);
     asset->description = g_strdup(json_get_text(description, "description"));
@@ -110,8 +113,9 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
     asset->max_age_ms = json_get_int(description, "maxAgeMs");
     asset->free_definition = sql_definition_free;
     asset->sql = g_new(SqlDefinition, 1);
-    *asset->sql = (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),
-                                  (int)json_get_int(description, "keyLine")};
+    *asset->sql =
+        (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),
+                        (int)json_get_int(description, "keyLine"), prelude_load(library, description)};
 
     const char *table;
     json_t *place;

@@ -8,13 +8,15 @@ struct SqlDefinition {
     bool aggregates; /* somewhere in it; its float sums may differ in their last bits */
     char *source;    /* the whole file, as source_read gives it */
     int key_line;
+    Prelude prelude;
 };
 
 /* An array with a description for each source. `error` is for what stops them all. */
-json_t *sql_describe(Db *db, Strings sources, GError **error);
+json_t *sql_describe(Db *db, const Library *library, Strings sources, GError **error);
 
 /* The asset, complete but for its checks. What is wrong with it is in its problems. */
-Asset *sql_asset_new(const char *name, const char *file, const char *source, const json_t *description);
+Asset *sql_asset_new(const char *name, const char *file, const char *source, const Library *library,
+                     const json_t *description);
 
 /* Its checks and warnings as [{text, blocking, line}]: a new array, empty when there are none. */
 json_t *sql_description_checks(const json_t *description);

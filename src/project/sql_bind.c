@@ -124,11 +124,14 @@ static bool project_columns(BoundSelect *bound, const char *text, const Columns 
 BoundSelect *sql_asset_bind_select(const Asset *asset, Db *db, GError **error)
 {
     g_autofree char *text = select_text(asset->sql->source);
-    g_autoptr(Columns) outputs = db_describe(db, text, error);
+    bool defined = prelude_run(&asset->sql->prelude, db, error);
+    g_autoptr(Columns) outputs = defined ? db_describe(db, text, error) : NULL;
     g_autoptr(BoundSelect) bound = g_new0(BoundSelect, 1);
     bound->columns = columns_new();
-    if (!outputs)
+    if (defined && !outputs) {
+        prelude_locate(&asset->sql->prelude, db, text, *error);
         explain_binding(*error, text);
+    }
     if (!outputs || !project_columns(bound, text, outputs, error)) {
         if (problem_is(*error, PROBLEM_QUERY_FAILED) || problem_is(*error, PROBLEM_LIMIT_EXCEEDED))
             problem_fields(*error)->exit = EXIT_INVALID;

@@ -95,7 +95,9 @@ static bool parse_expression(Check *check, Db *db, GError **error)
 {
     if (token_first(check->text).kind == TOKEN_END)
         return fail(error, PROBLEM_CHECK_INVALID, "the check is empty");
-    g_autoptr(Select) select = select_parse_condition(db, check->text, error);
+    g_autoptr(Select) select = select_parse_condition(db, check->prelude.library, check->text, error);
+    if (!select && problem_is_in_macro(*error))
+        return false;
     if (problem_is(*error, PROBLEM_SQL_SYNTAX) || problem_is(*error, PROBLEM_QUOTE_IDENTIFIER))
         return refuse(check, *error) || hint_at_form(check, *error);
     if (!select)
@@ -105,19 +107,22 @@ static bool parse_expression(Check *check, Db *db, GError **error)
     check->fingerprint = g_steal_pointer(&select->fingerprint);
     check->tables = g_steal_pointer(&select->tables);
     check->is_volatile = select->volatile_call != NULL;
+    prelude_merge(&check->prelude, &select->prelude);
     return true;
 }
 
-Check *check_parse(Db *db, const char *text, bool blocking, int line, GError **error)
+Check *check_parse(Db *db, const Library *library, const char *text, bool blocking, int line, GError **error)
 {
     g_autoptr(Check) check = g_new0(Check, 1);
     check->text = g_strstrip(g_utf8_make_valid(text, -1));
     check->kind = kind_of(check->text);
     check->line = line;
     check->blocking = blocking;
+    check->prelude.library = library;
     if (check->kind == CHECK_EXPRESSION ? parse_expression(check, db, error) : parse_form(check, error))
         return g_steal_pointer(&check);
-    problem_at(*error, NULL, line, 0);
+    if (!problem_is_in_macro(*error))
+        problem_at(*error, NULL, line, 0);
     return NULL;
 }
 
@@ -153,9 +158,13 @@ static bool bind_expression(const Check *check, Db *db, const char *relation, GE
 {
     g_autofree char *select =
         sql_format("SELECT (%s) FROM %s WHERE (%s)", check->expression, relation, check->expression);
+    if (!prelude_run(&check->prelude, db, error))
+        return false;
     g_autoptr(Columns) result = db_describe(db, select, error);
-    if (!result)
-        return explain_expression(check, *error);
+    if (!result) {
+        prelude_locate(&check->prelude, db, select, *error);
+        return !problem_is_in_macro(*error) && explain_expression(check, *error);
+    }
     const char *type = ((const Column *)result->pdata[0])->type;
     if (g_str_equal(type, "BOOLEAN") || g_str_equal(type, "\"NULL\""))
         return true;
@@ -169,7 +178,7 @@ bool check_bind(const Check *check, Db *db, const char *relation, const Columns 
     bool bound = check->kind == CHECK_EXPRESSION
                      ? bind_expression(check, db, relation, error)
                      : columns_require(columns, STRINGS(check->columns), subject, error);
-    return bound || problem_at(*error, NULL, check->line, 0);
+    return bound || (!problem_is_in_macro(*error) && problem_at(*error, NULL, check->line, 0));
 }
 
 bool check_spans_rows(const Check *check)
@@ -180,19 +189,22 @@ bool check_spans_rows(const Check *check)
 /* Lean, since every command reads every check. */
 json_t *check_to_json(const Check *check)
 {
-    return json_pack("{s:i, s:s, s:i, s:b, s:s, s:o*, s:o*, s:o*, s:o*}",                              //
-                     "kind", check->kind,                                                              //
-                     "text", check->text,                                                              //
-                     "line", check->line,                                                              //
-                     "blocking", check->blocking,                                                      //
-                     "fingerprint", check->fingerprint,                                                //
-                     "columns", check->columns[0] ? json_from_strings(STRINGS(check->columns)) : NULL, //
-                     "minRows", check->min_rows ? json_integer(check->min_rows) : NULL,                //
-                     "volatile", check->is_volatile ? json_true() : NULL,                              //
-                     "tables", check->tables[0] ? json_from_strings(STRINGS(check->tables)) : NULL);
+    json_t *json =
+        json_pack("{s:i, s:s, s:i, s:b, s:s, s:o*, s:o*, s:o*, s:o*}",                              //
+                  "kind", check->kind,                                                              //
+                  "text", check->text,                                                              //
+                  "line", check->line,                                                              //
+                  "blocking", check->blocking,                                                      //
+                  "fingerprint", check->fingerprint,                                                //
+                  "columns", check->columns[0] ? json_from_strings(STRINGS(check->columns)) : NULL, //
+                  "minRows", check->min_rows ? json_integer(check->min_rows) : NULL,                //
+                  "volatile", check->is_volatile ? json_true() : NULL,                              //
+                  "tables", check->tables[0] ? json_from_strings(STRINGS(check->tables)) : NULL);
+    prelude_save(&check->prelude, json);
+    return json;
 }
 
-Check *check_from_json(const json_t *json)
+Check *check_from_json(const Library *library, const json_t *json)
 {
     Check *check = g_new0(Check, 1);
     check->kind = (CheckKind)json_get_int(json, "kind");
@@ -205,6 +217,7 @@ Check *check_from_json(const json_t *json)
     check->fingerprint = g_strdup(json_get_text(json, "fingerprint"));
     check->tables = json_get_strings(json, "tables");
     check->is_volatile = json_get_bool(json, "volatile");
+    check->prelude = prelude_load(library, json);
     return check;
 }
 
@@ -215,5 +228,6 @@ void check_free(Check *check)
     g_free(check->expression);
     g_free(check->fingerprint);
     g_strfreev(check->tables);
+    prelude_clear(&check->prelude);
     g_free(check);
 }

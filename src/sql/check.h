@@ -2,6 +2,7 @@
 #pragma once
 
 #include "duck/columns.h"
+#include "sql/library.h"
 
 typedef enum {
     CHECK_UNIQUE,
@@ -23,10 +24,11 @@ typedef struct {
     char *fingerprint; /* the same for checks that differ only in comments, spacing and keyword case */
     GStrv tables;      /* that its subqueries read, its own included */
     bool is_volatile;  /* it reads the clock, or draws lots */
+    Prelude prelude;
 } Check;
 
 /* Fails with CHECK_INVALID, or with what the gate says of a subquery. */
-Check *check_parse(Db *db, const char *text, bool blocking, int line, GError **error);
+Check *check_parse(Db *db, const Library *library, const char *text, bool blocking, int line, GError **error);
 
 /* Whether the check makes sense for a table with these columns, without reading a row. `relation` can stand
  * after FROM. Fails with UNKNOWN_COLUMN or CHECK_INVALID, on the check's line. */
@@ -37,6 +39,6 @@ bool check_spans_rows(const Check *check);
 
 /* As the ledger keeps it. */
 json_t *check_to_json(const Check *check);
-Check *check_from_json(const json_t *json);
+Check *check_from_json(const Library *library, const json_t *json);
 void check_free(Check *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_free)

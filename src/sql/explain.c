@@ -94,6 +94,8 @@ bool explain_keyword(Problem *problem, const char *word)
 
 bool explain_binding(Problem *problem, const char *text)
 {
+    if (problem_is_in_macro(problem))
+        return false;
     g_autofree char *column = missing_column(problem);
     json_t *details = problem_fields(problem)->details;
     const char *advice = json_get_text(details, "duckdb");
@@ -127,7 +129,7 @@ bool explain_binding(Problem *problem, const char *text)
 static char *mend_column(const Problem *problem, const char *text)
 {
     const ProblemFields *fields = problem_fields(problem);
-    if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || fields->offset < 0 ||
+    if (!problem_is(problem, PROBLEM_UNKNOWN_COLUMN) || problem_is_in_macro(problem) || fields->offset < 0 ||
         (size_t)fields->offset >= strlen(text))
         return NULL;
     Token last = token_scan(text + fields->offset);

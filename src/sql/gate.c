@@ -69,6 +69,47 @@ static void note_volatile(Select *select, const char *name, const char *suffix, 
     select->volatile_offset = offset;
 }
 
+void gate_add_call(Select *select, const Select *macro, int offset)
+{
+    FOR_EACH_STRING (table, macro->tables)
+        note_table(select, table, offset);
+    if (macro->volatile_call)
+        note_volatile(select, macro->volatile_call, "", offset);
+    select->aggregates |= macro->aggregates;
+    prelude_merge(&select->prelude, &macro->prelude);
+}
+
+/* Returns whether it is a macro's name. One that is broken may be of either kind. */
+static bool note_call(Select *select, const char *name, bool gives_table, int offset)
+{
+    Macro *macro = library_macro(select->prelude.library, name);
+    if (!macro || (macro->gives_table != gives_table && macro->end))
+        return false;
+    for (guint i = 0; i < select->calls->len; i++)
+        if (g_array_index(select->calls, MacroCall, i).macro == macro)
+            return true;
+    g_array_append_vals(select->calls, &(MacroCall){macro, offset}, 1);
+    return true;
+}
+
+/* A name that is computed may be any. */
+static bool check_variable(GateWalk *walk, const json_t *call)
+{
+    Prelude *prelude = &walk->select->prelude;
+    if (!prelude->library || !prelude->library->variables)
+        return true;
+    const json_t *argument = tree_argument(call, 0);
+    const char *name = tree_literal(argument);
+    if (name && !library_variable(prelude->library, name))
+        return library_refuse_variable(prelude->library, name, walk->error) || at(walk, argument);
+    const char *key;
+    json_t *value;
+    json_object_foreach (prelude->library->variables, key, value)
+        if (!name || g_ascii_strcasecmp(key, name) == 0)
+            strings_add(&prelude->variables, key);
+    return true;
+}
+
 /* `what` is a path, or a function that would read one. */
 static bool refuse_file(GateWalk *walk, const json_t *node, const char *what)
 {
@@ -119,6 +160,8 @@ static bool check_table_function(GateWalk *walk, const json_t *table)
     const json_t *call = json_object_get(table, "function");
     const char *name = json_get_text(call, "function_name");
     name = name ? name : "this function";
+    if (note_call(walk->select, name, true, tree_offset(table)))
+        return true;
     TableFunctionKind kind = table_function_kind(name);
     bool in_query = walk->use == SQL_IN_QUERY;
     if (kind == TABLE_FUNCTION_PURE || (kind == TABLE_FUNCTION_CATALOG && in_query))
@@ -137,7 +180,14 @@ static bool check_table_function(GateWalk *walk, const json_t *table)
     static const char *const common[] = {"range",     "generate_series", "unnest",
                                          "json_each", "json_tree",       "read_csv",
                                          "read_json", "read_parquet",    NULL};
-    problem_suggest(*walk->error, name, common);
+    const Library *library = walk->select->prelude.library;
+    g_auto(GStrv) known = library ? sorted_keys(library->macros) : NULL;
+    FOR_EACH_STRING (function, common)
+        strings_add(&known, function);
+    if (library_macro(library, name))
+        problem_hint(*walk->error, "That macro gives a value. One that gives rows is defined `AS TABLE`.");
+    else
+        problem_suggest(*walk->error, name, STRINGS(known));
     return at(walk, table);
 }
 
@@ -211,7 +261,8 @@ static bool check_expression(GateWalk *walk, const json_t *expression)
     if (function_is_volatile(function, json_array_size(json_object_get(expression, "arguments"))))
         note_volatile(walk->select, function, "()", tree_offset(expression));
     walk->select->aggregates |= function_is_aggregate(function);
-    return true;
+    note_call(walk->select, function, false, tree_offset(expression));
+    return g_ascii_strcasecmp(function, "getvariable") != 0 || check_variable(walk, expression);
 }
 
 static bool check_query_type(GateWalk *walk, const json_t *query)

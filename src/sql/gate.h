@@ -1,7 +1,7 @@
 /* What each place that takes SQL allows, and what passing tells of a statement. Callers use sql/select.h. */
 #pragma once
 
-#include "base/problem.h"
+#include "sql/library.h"
 
 typedef enum {
     SQL_IN_ASSET, /* reads the project's tables; another kind of statement is SQL_NOT_SELECT */
@@ -11,6 +11,12 @@ typedef enum {
 } SqlUse;
 
 typedef struct {
+    Macro *macro;
+    int offset;
+} MacroCall;
+
+/* All but `text`, `paths` and `calls` also tells of the macros that it calls. */
+typedef struct Select {
     /* The statement, to be run as it is or between parentheses: its semicolons are blanked and it ends in a
      * line break. Each character is at the offset that it had in the source. */
     char *text;
@@ -19,6 +25,9 @@ typedef struct {
     GArray *offsets; /* of int: where each of them is first mentioned */
 
     GArray *paths; /* of int: where each relative path of a file stands; NULL for none */
+
+    GArray *calls;   /* of MacroCall: the first of each macro in its own text */
+    Prelude prelude; /* to be run before it is bound */
 
     /* The same for texts that differ only in comments, spacing, or the case of keywords and type names. */
     char *fingerprint;
@@ -33,6 +42,9 @@ typedef struct {
 /* Returns a problem for each thing that `use` does not allow, and fills in the tables that the tree reads and
  * what it computes. */
 Problems *gate_judge(json_t *tree, SqlUse use, const char *root, Select *select);
+
+/* Adds what a macro reads and computes to a statement that calls it at `offset`. */
+void gate_add_call(Select *select, const Select *macro, int offset);
 
 /* The code for a statement that is not a SELECT. */
 ProblemCode gate_refusal(SqlUse use);

@@ -13,8 +13,15 @@ Place place_of(const char *text, size_t offset)
     return place;
 }
 
+bool problem_is_in_macro(const Problem *problem)
+{
+    return json_object_get(problem_fields(problem)->details, MACRO_DETAIL) != NULL;
+}
+
 bool problem_locate(Problem *problem, const char *file, const char *text)
 {
+    if (problem_is_in_macro(problem))
+        return false;
     int offset = problem_fields(problem)->offset;
     Place place = offset < 0 ? (Place){0} : place_of(text, (size_t)offset);
     return problem_at(problem, file, place.line, place.column);

@@ -11,8 +11,13 @@
 #include "duck/db.h"
 #include "sql/gate.h"
 
-/* `root` is the project's folder, for SQL_IN_QUERY; otherwise it may be NULL. */
-Select *select_parse(Db *db, const char *sql, SqlUse use, const char *root, GError **error);
+typedef struct {
+    SqlUse use;
+    const Library *library; /* may be NULL */
+    const char *root;       /* the project's folder, for SQL_IN_QUERY; otherwise it may be NULL */
+} SqlContext;
+
+Select *select_parse(Db *db, const char *sql, const SqlContext *context, GError **error);
 void select_free(Select *select);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Select, select_free)
 
@@ -21,7 +26,11 @@ char *select_text(const char *sql);
 
 /* Passes exactly one expression, such as the condition of --redo, through the gate as SQL_IN_CHECK. `text` is
  * then that expression, safe between parentheses. Anything else is SQL_SYNTAX. */
-Select *select_parse_condition(Db *db, const char *expression, GError **error);
+Select *select_parse_condition(Db *db, const Library *library, const char *expression, GError **error);
+
+/* Passes a macro through the gate as SQL_IN_ASSET, once, and gives what it reads and computes, with no
+ * `text`. Any thread may call. A statement that calls the macro fails as this does. */
+const Select *select_of_macro(const Library *library, Macro *macro, GError **error);
 
 /* The caller comes to own `select` and `problems`. */
 typedef struct {
@@ -31,4 +40,4 @@ typedef struct {
 } SelectJob;
 
 /* select_parse as SQL_IN_ASSET, for many texts in one round trip. `error` is for what stops them all. */
-bool select_parse_all(Db *db, SelectJob *jobs, size_t count, GError **error);
+bool select_parse_all(Db *db, const Library *library, SelectJob *jobs, size_t count, GError **error);

@@ -137,3 +137,19 @@ const char *token_find(const char *text, const char *name)
     }
     return NULL;
 }
+
+char *tokens_as_statement(const char *sql)
+{
+    char *text = g_strconcat(sql, "\n", NULL);
+    for (Token token = {.end = sql}; token.kind != TOKEN_END || !token.start;) {
+        const char *gap = token.end;
+        token = token_scan(gap);
+        /* DuckDB would shorten a wide space, and so shift the offsets after it. */
+        for (const char *at = gap; at < token.start; at++)
+            if (*at & 0x80)
+                text[at - sql] = ' ';
+        if (token_is(token, ";"))
+            text[token.start - sql] = ' ';
+    }
+    return text;
+}

@@ -43,3 +43,6 @@ const char *token_find(const char *text, const char *name);
 
 /* Skips white space, which includes the no-break spaces of text pasted from a web page. */
 const char *skip_space(const char *text);
+
+/* The text with semicolons and wide spaces blanked and a line break added, each token at its offset. */
+char *tokens_as_statement(const char *sql);

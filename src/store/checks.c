@@ -94,7 +94,8 @@ static bool judge(const Transaction *tx, const Check *check, const CheckOptions 
 
     if (check->kind != CHECK_MIN_ROWS) {
         g_autofree char *from = offenders(tx, check, options);
-        if (!options->fresh && check->expression && !bind_check(tx, check, error))
+        if ((!options->fresh || !prelude_is_empty(&check->prelude)) && check->expression &&
+            !bind_check(tx, check, error))
             return false;
         if (!db_count(tx->db, &count, error, "SELECT count(*) FROM %s", from))
             return fail_to_apply(check, error);

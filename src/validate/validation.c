@@ -7,6 +7,7 @@
 #include "project/code_asset.h"
 #include "project/sql_asset.h"
 #include "sql/explain.h"
+#include "sql/place.h"
 #include "sql/select.h"
 #include "store/history.h"
 #include "validate/row_types.h"
@@ -168,7 +169,7 @@ static void take_select_faults(Pass *pass, const Node *node, GError **first)
         problem_locate(fault, asset->file, asset->sql->source);
     g_ptr_array_insert(faults, 0, g_steal_pointer(first));
     FOR_EACH (Problem, fault, faults) {
-        if (strings_count(STRINGS(asset->inputs)) == 1)
+        if (strings_count(STRINGS(asset->inputs)) == 1 && !problem_is_in_macro(fault))
             explain_with_input(fault, asset->inputs[0], columns_of(pass, asset->inputs[0]));
         hint_if_outdated(pass, fault, STRINGS(asset->inputs));
     }
@@ -327,6 +328,38 @@ static void report(Pass *pass, const Node *node)
         g_ptr_array_add(pass->validation->nodes, (gpointer)node);
 }
 
+static bool was_reported(const Pass *pass, const Problem *fault)
+{
+    const ProblemFields *place = problem_fields(fault);
+    FOR_EACH (const Problem, problem, pass->validation->problems)
+        if (g_strcmp0(problem_fields(problem)->file, place->file) == 0 &&
+            problem_fields(problem)->line == place->line)
+            return true;
+    return false;
+}
+
+/* A macro that no asset calls is there for queries, and is checked as far as it can be without arguments. */
+static bool check_macros(Pass *pass, GError **error)
+{
+    const Library *library = pass->project->library;
+    problems_copy(pass->validation->problems, library->problems);
+    g_auto(GStrv) names = sorted_keys(library->macros);
+    FOR_EACH_STRING (name, names) {
+        g_autoptr(GError) fault = NULL;
+        const Select *macro = select_of_macro(library, library_macro(library, name), &fault);
+        bool known = macro != NULL;
+        FOR_EACH_STRING (table, macro ? macro->tables : NULL)
+            known &= columns_of(pass, table) != NULL;
+        if (known && !make_tables(pass, STRINGS(macro->tables), error))
+            return false;
+        if (known)
+            prelude_run(&macro->prelude, pass->db, &fault);
+        if (fault && !was_reported(pass, fault))
+            problem_fields(problems_take(pass->validation->problems, &fault))->exit = EXIT_INVALID;
+    }
+    return true;
+}
+
 Validation *validation_new(Project *project, const Facts *facts, Strings names, GError **error)
 {
     const GPtrArray *nodes = facts->graph->nodes;
@@ -354,6 +387,8 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
         check_watch(&pass, node);
         report(&pass, node);
     }
+    if (!strings_count(names) && !check_macros(&pass, error))
+        return NULL;
     return cancel_check(project->cancel, error) ? g_steal_pointer(&validation) : NULL;
 }
 

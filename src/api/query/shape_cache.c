@@ -1,6 +1,5 @@
 #include "api/query/shape_cache.h"
 
-#include "sql/select.h"
 #include "sql/token.h"
 
 enum {
@@ -50,12 +49,12 @@ static char *gate_key(const char *sql)
     return g_string_free(g_string_append(key, rest), FALSE);
 }
 
-char *shape_cache_judge(ShapeCache *cache, Db *db, const char *sql, const char *root, GError **error)
+char *shape_cache_judge(ShapeCache *cache, Db *db, const char *sql, const SqlContext *context, GError **error)
 {
     g_autofree char *key = gate_key(sql);
     if (g_hash_table_contains(cache->passed, key))
         return select_text(sql);
-    g_autoptr(Select) select = select_parse(db, sql, SQL_IN_QUERY, root, error);
+    g_autoptr(Select) select = select_parse(db, sql, context, error);
     if (!select)
         return NULL;
     if (select->paths) {
@@ -63,7 +62,9 @@ char *shape_cache_judge(ShapeCache *cache, Db *db, const char *sql, const char *
         problem_fields(*error)->offset = g_array_index(select->paths, int, 0);
         return NULL;
     }
-    if (make_room(cache->passed, key))
+    if (!prelude_run(&select->prelude, db, error))
+        return NULL;
+    if (prelude_is_empty(&select->prelude) && make_room(cache->passed, key))
         g_hash_table_add(cache->passed, g_steal_pointer(&key));
     return g_steal_pointer(&select->text);
 }

@@ -3,14 +3,16 @@
 #pragma once
 
 #include "export/row_cursor.h"
+#include "sql/select.h"
 
 typedef struct ShapeCache ShapeCache;
 
 ShapeCache *shape_cache_new(void);
 void shape_cache_free(ShapeCache *cache);
 
-/* Passes the SQL through the gate, and returns the text to run. */
-char *shape_cache_judge(ShapeCache *cache, Db *db, const char *sql, const char *root, GError **error);
+/* Passes the SQL through the gate, runs its prelude, and returns the text to run. */
+char *shape_cache_judge(ShapeCache *cache, Db *db, const char *sql, const SqlContext *context,
+                        GError **error);
 
 /* As query_columns. What is wrong in a clause that has no say in the columns may show only when it runs. */
 Columns *shape_cache_columns(ShapeCache *cache, const Query *query, GError **error);

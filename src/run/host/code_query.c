@@ -9,6 +9,7 @@ enum {
 };
 
 struct CodeQueries {
+    const Library *library;
     GStrv tables;
     char *folder;
     GHashTable *passed; /* the statements that have passed the gate: a Select for each text */
@@ -17,10 +18,11 @@ struct CodeQueries {
     bool *cut;
 };
 
-CodeQueries *code_queries_new(Strings tables, const char *folder)
+CodeQueries *code_queries_new(const Library *library, Strings tables, const char *folder)
 {
     CodeQueries *queries = g_new(CodeQueries, 1);
     *queries = (CodeQueries){
+        .library = library,
         .tables = strings_copy(tables),
         .folder = g_strdup(folder),
         .passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)select_free),
@@ -68,7 +70,8 @@ static const Select *pass_gate(CodeQueries *queries, Db *db, const json_t *reque
     const Select *known = g_hash_table_lookup(queries->passed, sql);
     if (known)
         return known;
-    g_autoptr(Select) select = select_parse(db, sql, SQL_IN_CODE, NULL, error);
+    g_autoptr(Select) select =
+        select_parse(db, sql, &(SqlContext){SQL_IN_CODE, queries->library, NULL}, error);
     if (!select || !check_tables(queries, select, error))
         return NULL;
     if (g_hash_table_size(queries->passed) == REMEMBERED_STATEMENTS)
@@ -146,8 +149,9 @@ static json_t *run_select(CodeQueries *queries, Db *db, const Select *select, co
 json_t *code_query_answer(CodeQueries *queries, Db *db, const json_t *request, GError **error)
 {
     const Select *select = pass_gate(queries, db, request, error);
-    json_t *reply =
-        select ? run_select(queries, db, select, json_object_get(request, "params"), error) : NULL;
+    json_t *reply = select && prelude_run(&select->prelude, db, error)
+                        ? run_select(queries, db, select, json_object_get(request, "params"), error)
+                        : NULL;
     if (!reply && problem_fields(*error)->exit == EXIT_INVALID)
         problem_fields(*error)->exit = EXIT_FAILED; /* the code had started: it is the step that failed */
     return reply;

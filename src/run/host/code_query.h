@@ -2,12 +2,13 @@
 #pragma once
 
 #include "duck/db.h"
+#include "sql/library.h"
 
 /* Answers one step's queries, remembering what it has learnt of each statement. */
 typedef struct CodeQueries CodeQueries;
 
 /* The statements may read `tables`. Results are spooled in `folder`, which DuckDB can reach. */
-CodeQueries *code_queries_new(Strings tables, const char *folder);
+CodeQueries *code_queries_new(const Library *library, Strings tables, const char *folder);
 void code_queries_free(CodeQueries *queries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeQueries, code_queries_free)
 

@@ -243,7 +243,7 @@ static json_t *start_message(const Step *step, Meter *meter, const json_t *job)
         json_object_set_new(
             limits, "rate",
             json_pack("{s:I, s:I}", "count", (json_int_t)rate.count, "periodMs", (json_int_t)rate.period_ms));
-    return json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o*, s:o?}",                                //
+    return json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o*, s:s, s:o, s:o*, s:o?}",                //
                      "type", "start",                                                             //
                      "job", asset_kind_name(asset->kind),                                         //
                      "file", json_text(asset->file),                                              //
@@ -251,6 +251,9 @@ static json_t *start_message(const Step *step, Meter *meter, const json_t *job)
                      "secrets", secrets_to_json(step->project->secrets, STRINGS(asset->secrets)), //
                      "limits", limits,                                                            //
                      "replay", transform ? responses_prepare(step) : NULL,                        //
+                     "asset", asset->name,                                                        //
+                     "runId", json_sprintf("%" G_GINT64_FORMAT, step->run->id.id),                //
+                     "vars", json_deep_copy(step->project->config->variables),                    //
                      "step", json_deep_copy(job));
 }
 

@@ -18,7 +18,8 @@ OwnTable *own_table_new(const Ingest *ingest)
     const TableState *state = ingest->step->state;
     OwnTable *table = g_new0(OwnTable, 1);
     table->ingest = ingest;
-    table->queries = code_queries_new((const char *[]){ingest->asset->name, NULL}, ingest->step->scratch);
+    table->queries = code_queries_new(ingest->step->project->library,
+                                      (const char *[]){ingest->asset->name, NULL}, ingest->step->scratch);
     table->columns = state->columns ? columns_copy(state->columns) : columns_new();
     columns_add(table->columns, STAMP_COLUMN, "TIMESTAMPTZ");
     table->known = table->columns->len;

@@ -1,8 +1,8 @@
 #include "run/sql/changes.h"
 
 #include "sql/delta/delta.h"
+#include "sql/inline.h"
 #include "sql/select.h"
-#include "sql/tree.h"
 #include "store/change_log.h"
 
 /* For "auto". Per row, computing from changes costs several times what computing whole does. */
@@ -44,7 +44,7 @@ static bool analyse(Analysis *analysis, Db *db, const Asset *asset, const Column
                     GError **error)
 {
     g_autofree char *text = select_text(asset->sql->source);
-    if (!(analysis->tree = tree_parse(db, text, error)))
+    if (!(analysis->tree = tree_parse_inlined(db, &asset->sql->prelude, text, error)))
         return false;
     analysis->inputs = g_ptr_array_new_with_free_func(input_free);
     FOR_EACH_STRING (name, asset->inputs) {

@@ -143,10 +143,10 @@ static bool copy_inputs(InputSnapshot *snapshot, GError **error)
         return false;
     g_autoptr(RowCondition) redo = NULL;
     if (step->named && asset->incremental && options->redo &&
-        !(redo = row_condition_new(session, asset, "--redo", options->redo, error)))
+        !(redo = row_condition_new(session, step->project->library, asset, "--redo", options->redo, error)))
         return false;
     if (step->named && options->where &&
-        !(snapshot->where = row_condition_new(session, asset, "--where", options->where, error)))
+        !(snapshot->where = row_condition_new(session, step->project->library, asset, "--where", options->where, error)))
         return false;
     step->coverage.chosen = snapshot->where != NULL;
     step->coverage.partial |= step->coverage.chosen;
@@ -172,7 +172,7 @@ static InputSnapshot *snapshot_new(Step *step, bool counts_only, GError **error)
         .columns = columns_new(),
         .copied = strings_copy(NULL),
         .new_rows = g_ptr_array_new_with_free_func((GDestroyNotify)new_rows_free),
-        .queries = code_queries_new(STRINGS(step->asset->inputs), scratch),
+        .queries = code_queries_new(step->project->library, STRINGS(step->asset->inputs), scratch),
         .failures = json_array(),
     };
     if (!db_run(db, error, "ATTACH ':memory:' AS %I; USE %I", snapshot->catalog, snapshot->catalog) ||

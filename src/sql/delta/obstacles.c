@@ -2,6 +2,7 @@
  * no operator answers for is an obstacle. */
 #include "sql/delta/obstacles.h"
 
+#include "sql/inline.h"
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
 
@@ -56,7 +57,9 @@ static bool find_general(const json_t *node, void *data)
     const json_t *parts = json_object_get(node, "column_names");
     const char *column = json_string_value(json_array_get(parts, json_array_size(parts) - 1));
     char *obstacle = NULL;
-    if (function && function_is_volatile(function, tree_count(node, "arguments")))
+    if (tree_name(node, MACRO_DOUBT))
+        obstacle = g_strdup(tree_name(node, MACRO_DOUBT));
+    else if (function && function_is_volatile(function, tree_count(node, "arguments")))
         obstacle = g_strdup_printf("%s() can give another value each time", function);
     else if (column && (word_is_clock(column) || g_ascii_strcasecmp(column, "rowid") == 0))
         obstacle = g_strdup_printf("%s can give another value each time", column);
