@@ -15,7 +15,9 @@ const LOOPBACK = /^https?:\/\/(localhost|127[.\d]+|\[::1\])(:|\/|$)/i;
 /** The file outlives a server that was killed, and comes along when a project is copied. */
 export function runningServer(root: string): Server | undefined {
   try {
-    const server = JSON.parse(readFileSync(join(root, ".croft/serve.json"), "utf8"));
+    const { CROFT_ENV } = process.env;
+    const folder = join(root, ".croft", CROFT_ENV ? `environments/${CROFT_ENV}` : "");
+    const server = JSON.parse(readFileSync(join(folder, "serve.json"), "utf8"));
     process.kill(server.pid, 0);
     return server.root === root ? server : undefined;
   } catch {

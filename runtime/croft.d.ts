@@ -14,7 +14,7 @@ export type RowOf<Name> = Name extends keyof Tables ? Tables[Name] : Row;
 export type Duration = string;
 
 /** A column's type, such as "DECIMAL(18,2)" or "FLOAT[1536]", or a type with the strptime format of its text. */
-export type Pin = string | { type: string; format?: string };
+export type Pin = string | { type: string; format?: string; description?: string } | { description: string };
 
 /** A plain object, or an array of them. */
 export type Output = object | readonly object[];
@@ -55,6 +55,11 @@ export interface HttpResponse {
 
 export interface Http {
   get(url: string | URL, init?: HttpInit): Promise<HttpResponse>;
+  /** The body as it came, whatever its kind. The array also has the response's status, URL and headers. */
+  getBytes(
+    url: string | URL,
+    init?: HttpInit,
+  ): Promise<Uint8Array & Pick<HttpResponse, "status" | "url" | "headers" | "bytes">>;
   /** Text, bytes, a Blob, URLSearchParams and FormData are sent as they are, and any other body as JSON. */
   post(url: string | URL, body?: unknown, init?: HttpInit): Promise<HttpResponse>;
 }
@@ -157,6 +162,8 @@ export interface AssetOptions {
 export interface IngestOptions extends AssetOptions {
   /** When it is fetched by itself, as cron or in words: "every 15 minutes", "weekdays at 9am". */
   schedule?: string;
+  /** A standing yes to a load that removes most of the rows. The old ones still go to the trash. */
+  allowShrink?: boolean;
 }
 
 export interface FetchOptions extends IngestOptions {
@@ -230,6 +237,8 @@ export interface FileIngest extends IngestOptions {
 }
 
 export interface TransformOptions extends AssetOptions {
+  /** May say what the transform does anyway: "merge" if it is incremental, and otherwise "replace". */
+  write?: "replace" | "merge";
   /** Input rows that paid code may process in one run without asking. Default 1000. */
   confirmAbove?: number;
   /** Keeps responses this long, past the commit and for any row. */

@@ -291,3 +291,19 @@ test("a fetch that finds the database held is loaded by the next run", async () 
   expect([(await project.run()).counts("slow"), api.requests.length]).toEqual([[1, 0, 0], 2]);
   expect([(await project.run()).step("slow").rows.total, api.requests.length]).toEqual([3, 3]);
 });
+
+test("allowShrink is a standing yes, getBytes gives the body, and `write` may say what a transform does", async () => {
+  let count = 100;
+  const api = mockApi(() => new Response(new Uint8Array(count).fill(255)));
+  const project = new Project();
+  const rows = `async *rows({ http }) { for (const [id, byte] of (await http.getBytes("${api.url}")).entries()) yield { id, byte } }`;
+  project.ingest("bytes", `key: "id", allowShrink: true, ${rows}`);
+  project.transform("copy", 'inputs: ["bytes"], write: "replace", async *rows({ rows }) { yield* rows("bytes") }');
+  await project.run();
+  count = 1;
+  await project.run();
+  expect(await project.rows("SELECT id, byte FROM copy")).toEqual([[0, 255]]);
+  expect((await project.plain(["restore"])).stdout).toMatch(/bytes.*100/);
+  project.edit("assets/copy.ts", '"replace"', '"append"');
+  expect((await project.croft(["validate"], 2)).problem("ASSET_INVALID").message).toContain('always does a "replace"');
+});

@@ -118,13 +118,13 @@ test("incremental SQL sees through macros", async () => {
      CREATE MACRO same(x) AS x;
      CREATE MACRO total(x) AS sum(x);
      CREATE MACRO place(x) AS rank() OVER (ORDER BY x);
-     CREATE MACRO above(floor) AS TABLE SELECT id, cents, floor FROM orders WHERE cents > floor;
+     CREATE MACRO above(floor) AS TABLE SELECT id, cents, floor AS bar FROM orders WHERE cents > floor;
      CREATE MACRO peers(c) AS (SELECT count(*) FROM orders AS o WHERE o.code = c);
      CREATE MACRO either(x INTEGER) AS 1, (x BIGINT) AS x % 2;`,
   );
   const shapes = {
     grouped: ["changes", "SELECT bucket(id) AS b, total(cents) AS v FROM orders GROUP BY ALL"],
-    tabled: ["changes", "SELECT a.id, same(cents) AS v, floor FROM above(100) AS a"],
+    tabled: ["changes", "SELECT a.id, same(cents) AS v, bar FROM above(100) AS a"],
     summed: ["whole", "SELECT total(cents) AS v FROM orders"],
     ranked: ["whole", "SELECT id, place(cents) AS v FROM orders"],
     counted: ["whole", "SELECT id, peers(code) AS v FROM orders"],

@@ -53,9 +53,10 @@ test("help, the man page and the manual agree on commands and options", async ()
   const typed = spans.filter(isCommand).map((span) => span.replace(/ \|.*|\n/g, " "));
   expect(typed.length).toBeGreaterThan(100);
   for (const line of [...typed, ...commands.flatMap((command) => command.examples)]) {
-    const [, name] = line.match(/croft (\w+)/);
+    const [, name] = line.match(/croft (?:--env \w+ )?(\w+)/);
     expect([...known.keys()], line).toContain(name);
-    for (const option of optionsIn(line)) expect([...known.get(name), "--json", "--help"], line).toContain(option);
+    for (const option of optionsIn(line))
+      expect([...known.get(name), "--json", "--env", "--help"], line).toContain(option);
   }
 });
 

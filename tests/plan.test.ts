@@ -210,3 +210,30 @@ test("status tells of an edit until no row of the earlier code is left", async (
   await project.run(["copy", "--redo", "true"]);
   expect(await edited()).toBe(false);
 });
+
+test("selectors name what is upstream, downstream or in a folder, and --exclude wins", async () => {
+  const project = new Project();
+  project.sql("a", "SELECT 1 AS x");
+  project.sql("marts/b", "FROM a");
+  project.sql("marts/deep/c", "FROM b");
+  project.sql("d", "FROM c");
+  project.sql("e", "FROM a");
+  const names = async (command, ...words) => {
+    const { data } = await project.croft([command, ...words]);
+    return (data.steps ?? data.assets)
+      .map(({ asset, name }) => asset ?? name)
+      .sort()
+      .join("");
+  };
+  for (const command of ["graph", "status", "validate"]) {
+    expect(await names(command, "+b")).toBe("ab");
+    expect(await names(command, "+b+", "--exclude", "assets/marts/deep/")).toBe("abd");
+  }
+  expect(await names("graph", "--exclude", "c+")).toBe("abe");
+  expect((await project.plain(["graph", "marts/"])).stdout).toMatch(/^b .*\n└─ c /m);
+  expect((await project.croft(["run", "marts"], 2)).problem("USAGE_ERROR").hint).toContain("`marts/`");
+  await project.croft(["run", "--exclude", "nowhere/"], 2);
+  expect((await project.run(["b", "--exclude", "a"], null)).built).toEqual([]);
+  expect(await names("run", "marts/", "--exclude", "d")).toBe("abc");
+  expect(await names("preview", "c+")).toBe("cd");
+});

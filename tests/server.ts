@@ -10,7 +10,8 @@ export const ENDLESS = "SELECT sleep_ms(600000) AS n";
 /** Settles once it listens, on a free port of loopback. `prefix` goes before the command's words. */
 export async function serve(project, { prefix = [], ...options } = {}) {
   const child = project.start([...prefix, "serve", "--port", "0"], options);
-  const found = () => project.exists(".croft/serve.json") && JSON.parse(project.read(".croft/serve.json"));
+  const file = `.croft/${options.env?.CROFT_ENV ? `environments/${options.env.CROFT_ENV}/` : ""}serve.json`;
+  const found = () => project.exists(file) && JSON.parse(project.read(file));
   await until(() => found().pid === child.pid);
   const { url, token } = found();
 

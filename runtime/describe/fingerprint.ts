@@ -24,6 +24,7 @@ const ASIDE = [
   "schedule",
   "retries",
   "maxAge",
+  "allowShrink",
 ];
 
 interface Declaration extends Span {
@@ -52,6 +53,39 @@ function isReference(tokens: Token[], at: number): boolean {
   return isWord(tokens[at].text) && before !== "." && !("{,".includes(before) && after === ":");
 }
 
+/** The items of the object that is a property's value; none if that is no literal. */
+function membersOf(tokens: Token[], property: Span): Span[] {
+  const value = propertyOf(tokens, property).at + 2;
+  return tokens[value]?.text === "{" && skip(tokens, value) === property.to ? itemsOf(tokens, value) : [];
+}
+
+/**
+ * What to leave out of `property` so that it reads as it would without the descriptions `depth` levels inside it: the
+ * property itself, if there is nothing else in it.
+ */
+function descriptionSpans(tokens: Token[], property: Span, depth: number): Span[] {
+  if (depth === 0) return propertyOf(tokens, property).name === "description" ? [property] : [];
+  const members = membersOf(tokens, property);
+  const inner = members.map((member) => descriptionSpans(tokens, member, depth - 1));
+  const firstKept = members.findIndex((member, i) => inner[i][0] !== member);
+  if (members.length > 0 && firstKept < 0) return [property];
+  return members.flatMap(({ from, to }, i) => {
+    if (inner[i][0] !== members[i]) return inner[i];
+    return i < firstKept ? { from, to: to + 1 } : { from: from - 1, to };
+  });
+}
+
+/** The same for the value of `columns`. */
+function withoutDescriptions(columns: unknown): unknown {
+  const entries = Object.entries(columns ?? {});
+  if (!entries.some(([, pin]) => pin?.description !== undefined)) return columns;
+  const pins = entries.flatMap(([name, pin]) => {
+    if (pin?.description === undefined) return [[name, pin]];
+    return Object.keys(pin).length > 1 ? [[name, { ...pin, description: undefined }]] : [];
+  });
+  return pins.length > 0 ? Object.fromEntries(pins) : undefined;
+}
+
 /** Marks the options that are set aside, and then the declarations that only those needed. */
 function asideTokens(tokens: Token[], declared: Declaration[], names: string[]): boolean[] {
   const aside = tokens.map(() => false);
@@ -62,7 +96,10 @@ function asideTokens(tokens: Token[], declared: Declaration[], names: string[]):
   const byName = new Map(declared.map((declaration) => [declaration.name, declaration]));
   const spans = optionObjects(tokens)
     .flatMap((at) => itemsOf(tokens, at))
-    .filter((item) => names.includes(propertyOf(tokens, item).name));
+    .flatMap((item) => {
+      const { name } = propertyOf(tokens, item);
+      return names.includes(name) ? item : name === "columns" ? descriptionSpans(tokens, item, 2) : [];
+    });
   for (const { from, to } of spans) {
     for (let at = from; at < to; at++) {
       const { text } = tokens[at];
@@ -99,7 +136,9 @@ function essentialTokens(tokens: Token[], names: string[]): string[] {
 /** `options` are the values that the code came to, which the environment may have had a part in. */
 export function fingerprint(tokens: Token[], options: Record<string, unknown>, ...without: string[]): string {
   const aside = [...ASIDE, ...without];
-  const decisive = Object.entries(options).filter(([name]) => !aside.includes(name));
+  const decisive = Object.entries({ ...options, columns: withoutDescriptions(options.columns) }).filter(
+    ([name, value]) => !aside.includes(name) && value !== undefined,
+  );
   return Bun.SHA256.hash(JSON.stringify([essentialTokens(tokens, aside), decisive]), "hex").slice(0, 32);
 }
 

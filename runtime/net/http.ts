@@ -91,5 +91,10 @@ async function request(method: string, target: string | URL, body: unknown, init
 
 export const http: Http = {
   get: (url, init) => request("GET", url, undefined, init ?? {}),
+  async getBytes(target, init) {
+    const { bytes, status, url, headers } = await request("GET", target, undefined, init ?? {});
+    const hidden = Object.entries({ bytes, status, url, headers }).map(([name, value]) => [name, { value }]);
+    return Object.defineProperties(bytes, Object.fromEntries(hidden)) as Awaited<ReturnType<Http["getBytes"]>>;
+  },
   post: (url, body, init) => request("POST", url, body, init ?? {}),
 };

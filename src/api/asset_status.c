@@ -157,7 +157,7 @@ GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot)
     snapshot_find_changed_files(snapshot, project);
     g_autoptr(json_t) failures = ledger_failures(project->ledger);
     GPtrArray *statuses = g_ptr_array_new_with_free_func(asset_status_free);
-    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(project->root);
+    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(project);
     int64_t now_us = clock_now_us();
     const Agenda *agenda = agenda_read(op, &snapshot->facts, setting, now_us, NULL);
     FOR_EACH (const AgendaEntry, entry, agenda->entries) {
@@ -170,6 +170,19 @@ GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot)
     FOR_EACH_STRING (name, orphans)
         g_ptr_array_add(statuses, status_of_orphan(snapshot, name));
     return OPERATION_OWN(op, statuses, g_ptr_array_unref);
+}
+
+GPtrArray *asset_statuses_select(Operation *op, const GPtrArray *statuses, const Graph *graph,
+                                 const Selectors *selectors, GError **error)
+{
+    g_autofree bool *chosen = selectors_choose(graph, selectors, error);
+    if (!chosen)
+        return NULL;
+    GPtrArray *selected = g_ptr_array_new();
+    FOR_EACH (AssetStatus, status, statuses)
+        if (status->node ? chosen[status->node->index] : !strings_count(selectors->include))
+            g_ptr_array_add(selected, status);
+    return OPERATION_OWN(op, selected, g_ptr_array_unref);
 }
 
 bool asset_status_is_stale(const AssetStatus *status)
@@ -229,6 +242,8 @@ char *asset_status_explain(const AssetStatus *status)
     g_autofree char *waiting = count_of(waiting_rows(status), "waiting row");
     if (waiting_rows(status))
         strings_add(&phrases, waiting);
+    if (status->node && status->node->asset->disabled)
+        strings_add(&phrases, DISABLED_REASON);
     if (status->entry && status->entry->held)
         strings_add(&phrases, "held");
     if (asset_status_question(status))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/agenda.h"
+#include "plan/selectors.h"
 
 typedef enum {
     ASSET_STATE_OK,
@@ -30,6 +31,10 @@ typedef struct {
 /* Of AssetStatus: the assets in graph order, so that a node's index finds its own, and then the orphans. The
  * operation owns them. */
 GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot);
+
+/* Those of them that are selected, in an array that the operation owns. Orphans are named by nothing. */
+GPtrArray *asset_statuses_select(Operation *op, const GPtrArray *statuses, const Graph *graph,
+                                 const Selectors *selectors, GError **error);
 
 bool asset_status_is_stale(const AssetStatus *status);
 bool asset_status_is_overdue(const AssetStatus *status);

@@ -47,10 +47,10 @@ static bool load(Db *db, const json_t *calls, GError **error)
 }
 
 /* With several inputs, the condition need fit only one. */
-static bool mark_chosen(Session *session, const json_t *calls, const char *where, bool *chosen,
-                        GError **error)
+static bool mark_chosen(Session *session, const Library *library, const json_t *calls, const char *where,
+                        bool *chosen, GError **error)
 {
-    g_autoptr(Select) condition = select_parse_condition(session->db, where, error);
+    g_autoptr(Select) condition = select_parse_condition(session->db, library, where, error);
     if (!condition || !load(session->db, calls, error))
         return false;
     g_auto(GStrv) inputs = NULL;
@@ -82,7 +82,7 @@ static bool choose(Project *project, const json_t *calls, const char *where, boo
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
     if (!session)
         return false;
-    if (mark_chosen(session, calls, where, chosen, error))
+    if (mark_chosen(session, project->library, calls, where, chosen, error))
         return true;
     problem_fields(*error)->offset = -1;
     return problem_reword(*error, "--where: %s", (*error)->message);

@@ -6,6 +6,7 @@
 #include "duck/quote.h"
 #include "run/kinds.h"
 #include "store/history.h"
+#include "validate/column_graph.h"
 
 enum {
     SAMPLE_ROWS = 5,
@@ -144,6 +145,23 @@ static json_t *describe(Project *project, States *states, const AssetStatus *sta
     return json;
 }
 
+/* `from` is null where it is not known, as inside TypeScript. */
+static bool annotate_columns(Operation *op, const Facts *facts, const Node *node, GError **error)
+{
+    g_autoptr(ColumnGraph) graph = column_graph_new(op->project, facts);
+    g_autoptr(json_t) sources = column_graph_sources(graph, node, error);
+    const json_t *columns = json_object_get(op->data, "columns");
+    for (size_t i = 0; sources && i < json_array_size(columns); i++) {
+        json_t *column = json_array_get(columns, i);
+        const char *name = json_get_text(column, "name");
+        json_object_set_new(column, "description", json_text(asset_column_description(node->asset, name)));
+        if (node->asset->kind != ASSET_INGEST)
+            json_object_set_new(column, "from", json_null());
+        json_object_update(column, json_object_get(sources, name));
+    }
+    return sources != NULL;
+}
+
 static const AssetStatus *require_status(const GPtrArray *statuses, const Graph *graph, const char *name,
                                          GError **error)
 {
@@ -167,6 +185,8 @@ const DescribeResult *api_describe(Operation *op, const DescribeRequest *request
         OPERATION_OWN(op, ledger_steps(op->project->ledger, status->name, RECENT_STEPS), json_decref);
     json_object_update_new(op->data,
                            describe(op->project, snapshot->facts.states, status, writes, op->problems));
+    if (status->node && !annotate_columns(op, &snapshot->facts, status->node, error))
+        return NULL;
     if (status->state == ASSET_STATE_NEVER_RUN) {
         if (status->node->asset->kind != ASSET_PUBLISH)
             operation_next(op, "try it, and write nothing", "croft preview %s", status->name);

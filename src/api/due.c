@@ -36,8 +36,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tick, tick_clear)
 static bool require_plain(const RunRequest *request, GError **error)
 {
     const RunOptions *options = &request->options;
-    if (!strings_count(request->selectors) && !request->upstream && !request->only && !options->rebuild &&
-        !options->allow_shrink && !options->reconcile && !options->fresh && !options->from && !options->redo)
+    if (!selectors_are_given(&request->selectors) && !request->upstream && !request->only &&
+        !options->rebuild && !options->allow_shrink && !options->reconcile && !options->fresh &&
+        !options->from && !options->redo)
         return true;
     fail(error, PROBLEM_USAGE_ERROR, "--due chooses the assets itself, and runs them as they are");
     return problem_hint(
@@ -52,7 +53,7 @@ static bool tick_begin(Tick *tick, Operation *op, const RunRequest *request, Pro
         return false;
     tick->project->policy.no_wait = request->no_wait;
     tick->now_us = clock_now_us();
-    tick->setting = schedule_switch_load(tick->project->root);
+    tick->setting = schedule_switch_load(tick->project);
     tick->attempts = ledger_get_all(tick->project->ledger, NOTE_ATTEMPTS);
     tick->database = file_identity(tick->project->database);
     op->consent.unattended = true;
@@ -216,7 +217,8 @@ const RunResult *api_run_due(Operation *op, const RunRequest *request, GError **
 
     tick.files = identify_files(&tick);
     g_autofree char *basis = basis_of(&tick);
-    if (heartbeat_beat(tick.project, basis, tick.now_us) || result->paused)
+    if (!tick.project->config->schedules || heartbeat_beat(tick.project, basis, tick.now_us) ||
+        result->paused)
         return result;
     bool done = recover_project(tick.project, error) && read_project(&tick, error) &&
                 carry_out(&tick, request, result, error);
@@ -230,7 +232,7 @@ const json_t *api_dry_run_due(Operation *op, const RunRequest *request, GError *
     if (!tick_begin(&tick, op, request, PROJECT_TO_READ, error))
         return NULL;
     json_t *steps = json_object_get(op->data, "steps");
-    if (is_paused(&tick))
+    if (!tick.project->config->schedules || is_paused(&tick))
         return steps;
     if (!read_project(&tick, error))
         return NULL;

@@ -31,12 +31,13 @@ GString *envelope_text(const Operation *op, const char *command, size_t *data_en
 {
     g_autofree char *timezone = operation_timezone(op);
     g_autoptr(json_t) head =
-        json_pack("{s:i, s:b, s:o, s:s, s:s, s:I}",      //
-                  "schemaVersion", SCHEMA_VERSION,       //
-                  "ok", operation_exit(op) == EXIT_DONE, //
-                  "command", json_text(command),         //
-                  "croftVersion", CROFT_VERSION,         //
-                  "timezone", timezone,                  //
+        json_pack("{s:i, s:b, s:o, s:s, s:s, s:s*, s:I}",              //
+                  "schemaVersion", SCHEMA_VERSION,                     //
+                  "ok", operation_exit(op) == EXIT_DONE,               //
+                  "command", json_text(command),                       //
+                  "croftVersion", CROFT_VERSION,                       //
+                  "timezone", timezone,                                //
+                  "environment", op->project ? op->environment : NULL, //
                   "durationMs", (json_int_t)(g_get_monotonic_time() - op->started_us) / 1000);
     g_autoptr(json_t) problems = json_array();
     FOR_EACH (const Problem, problem, op->problems)

@@ -1,4 +1,6 @@
 #include "api/graph.h"
+#include "sql/explain.h"
+#include "validate/column_graph.h"
 
 /* Its name, unless Mermaid would read that as syntax. No valid name starts with a capital. */
 static char *mermaid_id(const AssetStatus *status, guint index)
@@ -28,17 +30,19 @@ static void add_mermaid_node(GString *chart, const AssetStatus *status, const ch
 static char *mermaid_chart(const GPtrArray *statuses)
 {
     GString *chart = g_string_new("flowchart LR\n");
-    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < statuses->len; i++) {
-        g_ptr_array_add(ids, mermaid_id(statuses->pdata[i], i));
-        add_mermaid_node(chart, statuses->pdata[i], ids->pdata[i]);
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(NULL, NULL, NULL, g_free); /* by Node */
+    FOR_EACH (const AssetStatus, status, statuses) {
+        char *id = mermaid_id(status, status_index);
+        add_mermaid_node(chart, status, id);
+        g_hash_table_insert(ids, (gpointer)status->node, id);
     }
     FOR_EACH (const AssetStatus, status, statuses) {
         if (!status->node)
             continue;
         FOR_EACH (const Node, need, status->node->needs)
-            g_string_append_printf(chart, "  %s --> %s\n", (char *)ids->pdata[need->index],
-                                   (char *)ids->pdata[status->node->index]);
+            if (g_hash_table_contains(ids, need))
+                g_string_append_printf(chart, "  %s --> %s\n", (char *)g_hash_table_lookup(ids, need),
+                                       (char *)g_hash_table_lookup(ids, status->node));
     }
     return g_string_free(chart, FALSE);
 }
@@ -46,9 +50,11 @@ static char *mermaid_chart(const GPtrArray *statuses)
 const GraphResult *api_graph(Operation *op, const GraphRequest *request, GError **error)
 {
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
-    if (!snapshot)
+    GPtrArray *statuses = snapshot ? asset_statuses_select(op, asset_statuses_new(op, snapshot),
+                                                           snapshot->graph, &request->selectors, error)
+                                   : NULL;
+    if (!statuses)
         return NULL;
-    GPtrArray *statuses = asset_statuses_new(op, snapshot);
     json_t *assets = json_array();
     FOR_EACH (const AssetStatus, status, statuses) {
         json_t *asset = asset_status_to_json(status, op->project->config->timezone);
@@ -66,4 +72,35 @@ const GraphResult *api_graph(Operation *op, const GraphRequest *request, GError 
     if (result->mermaid)
         operation_set(op, "mermaid", json_text(result->mermaid));
     return result;
+}
+
+static const Column *require_column(const Validation *validation, const Node *node, const char *name,
+                                    GError **error)
+{
+    const char *table = node->asset->name;
+    const Columns *columns = g_hash_table_lookup(validation->columns, table);
+    if (!columns) {
+        fail(error, PROBLEM_USAGE_ERROR, "the columns of `%s` are not known", table);
+        problem_hint(*error, "`croft validate %s` says why.", table);
+        return NULL;
+    }
+    return columns_require(columns, WORDS(name), "--column", error) ? columns_find(columns, name) : NULL;
+}
+
+const json_t *api_graph_column(Operation *op, const char *column, GError **error)
+{
+    const char *dot = strchr(column, '.');
+    if (!dot) {
+        fail(error, PROBLEM_USAGE_ERROR, "--column needs the asset's name before the column's");
+        problem_hint(*error, "Write it as `--column orders.amount`.");
+        return NULL;
+    }
+    g_autofree char *table = g_strndup(column, (size_t)(dot - column));
+    ProjectSnapshot *snapshot = snapshot_to_read(op, error);
+    const Node *node = snapshot ? graph_require(snapshot->graph, table, error) : NULL;
+    g_autoptr(ColumnGraph) columns = node ? column_graph_new(op->project, &snapshot->facts) : NULL;
+    const Validation *validation = columns ? column_graph_validation(columns, error) : NULL;
+    const Column *found = validation ? require_column(validation, node, dot + 1, error) : NULL;
+    json_t *reach = found ? column_graph_reach(columns, node, found->name, error) : NULL;
+    return reach && json_object_update_new(op->data, reach) == 0 ? op->data : NULL;
 }

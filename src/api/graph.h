@@ -4,12 +4,17 @@
 #include "api/asset_status.h"
 
 typedef struct {
+    Selectors selectors;
     bool mermaid;
 } GraphRequest;
 
 typedef struct {
-    GPtrArray *assets;   /* as asset_statuses_new gives them */
+    GPtrArray *assets;   /* of AssetStatus: those that are selected, in graph order */
     const char *mermaid; /* a flowchart, if it was asked for */
 } GraphResult;
 
 const GraphResult *api_graph(Operation *op, const GraphRequest *request, GError **error);
+
+/* Fills `data` with all that a column, given as "orders.amount", feeds: see column_graph_reach. Returns
+ * `data`. */
+const json_t *api_graph_column(Operation *op, const char *column, GError **error);

@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "project/discovery.h"
+#include "project/gitignore.h"
 #include "project/zones.h"
 #include "validate/row_types.h"
 
@@ -65,14 +66,6 @@ static bool add_example(InitResult *result, GError **error)
     return add_files(result, "templates/example/", error);
 }
 
-static bool ignores_secrets(const InitResult *result)
-{
-    g_autofree char *path = g_build_filename(result->root, ".gitignore", NULL);
-    g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) &&
-           g_regex_match_simple("^[/*]*\\.env\\*?\\s*$", text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
-}
-
 const InitResult *api_init(Operation *op, const InitRequest *request, GError **error)
 {
     InitResult *result = OPERATION_OWN(op, g_new0(InitResult, 1), result_free);
@@ -94,7 +87,7 @@ const InitResult *api_init(Operation *op, const InitRequest *request, GError **e
     string_set(&result->timezone, project->config->timezone);
     /* An asset of that name that was there before is not ours to fetch. */
     result->has_example = strings_contain(STRINGS(result->created), "assets/" EXAMPLE ".ts");
-    result->ignores_secrets = ignores_secrets(result);
+    result->ignores_secrets = gitignore_has(result->root, ".env");
     operation_set(op, "root", json_text(result->root));
     operation_set(op, "created", json_from_strings(STRINGS(result->created)));
     operation_set(op, "kept", json_from_strings(STRINGS(result->kept)));
@@ -103,7 +96,7 @@ const InitResult *api_init(Operation *op, const InitRequest *request, GError **e
 
 static bool run_example(Operation *op, InitExample *example, GError **error)
 {
-    RunRequest request = {.selectors = WORDS(EXAMPLE),
+    RunRequest request = {.selectors.include = WORDS(EXAMPLE),
                           .only = true,
                           .options.max_requests = -1,
                           .command = "run " EXAMPLE " --only"};

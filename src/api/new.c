@@ -96,7 +96,8 @@ const NewResult *api_new(Operation *op, const NewRequest *request, GError **erro
     if (!check_name_is_free(&new_asset, error))
         return NULL;
     bool reads = strings_contain(WORDS("sql", "transform"), request->template);
-    g_autoptr(Validation) validation = reads ? validation_new(project, &snapshot->facts, NULL, error) : NULL;
+    g_autoptr(Validation) validation =
+        reads ? validation_new(project, &snapshot->facts, &(ValidationScope){0}, error) : NULL;
     if (reads && !validation)
         return NULL;
     new_asset.validation = validation;

@@ -7,7 +7,7 @@ typedef struct {
     GDestroyNotify release;
 } Owned;
 
-Operation *operation_new(const char *folder, const Cancel *cancel, Observer *observer)
+Operation *operation_new(const ProjectAddress *address, const Cancel *cancel, Observer *observer)
 {
     static const Observer nobody = {0};
     Operation *op = g_new(Operation, 1);
@@ -16,7 +16,8 @@ Operation *operation_new(const char *folder, const Cancel *cancel, Observer *obs
         .problems = problems_new(),
         .next = json_array(),
         .wants_data = true,
-        .folder = g_strdup(folder),
+        .folder = g_strdup(address->folder),
+        .environment = g_strdup(address->environment),
         .cancel = cancel,
         .consent = {.observer = observer ? observer : (Observer *)&nobody, .cancel = cancel},
         .owned = g_array_new(FALSE, FALSE, sizeof(Owned)),
@@ -41,6 +42,7 @@ static void release(Operation *op, void (*release_project)(Project *))
     json_decref(op->next);
     json_decref(op->data);
     g_ptr_array_unref(op->problems);
+    g_free(op->environment);
     g_free(op->folder);
     g_free(op);
 }
@@ -63,7 +65,7 @@ Project *operation_project(Operation *op, ProjectUse use, GError **error)
         return NULL;
     Observer *observer = op->consent.observer;
     WaitPolicy policy = {.cancel = op->cancel, .notice = observer->waiting, .listener = observer};
-    op->project = project_open(op->folder, use, &policy, error);
+    op->project = project_open(&(ProjectAddress){op->folder, op->environment}, use, &policy, error);
     if (op->project)
         op->zone = g_time_zone_new_identifier(op->project->config->timezone);
     if (op->project && observer->opened)
@@ -83,12 +85,22 @@ void operation_set(Operation *op, const char *name, json_t *value)
     json_object_set_new(op->data, name, value);
 }
 
+char *operation_advice(const Operation *op, const char *text)
+{
+    if (!op->environment || !op->project)
+        return g_strdup(text);
+    g_autoptr(GRegex) commands = g_regex_new("(?<=^|`)croft (?=[a-z])(?!docs|help)", G_REGEX_RAW, 0, NULL);
+    g_autofree char *start = g_strdup_printf("croft --env %s ", op->environment);
+    return g_regex_replace_literal(commands, text, -1, 0, start, 0, NULL);
+}
+
 void operation_next(Operation *op, const char *reason, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    g_autofree char *command = g_strdup_vprintf(format, args);
+    g_autofree char *plain = g_strdup_vprintf(format, args);
     va_end(args);
+    g_autofree char *command = operation_advice(op, plain);
     json_array_append_new(
         op->next, json_pack("{s:o, s:o}", "command", json_text(command), "reason", json_text(reason)));
 }
@@ -102,10 +114,11 @@ static void issue_token(Operation *op)
     if (!issued)
         return;
     const char *token = json_get_text(issued, "token");
+    g_autofree char *confirm = operation_advice(op, "croft confirm ");
     op->confirmation =
         json_pack("{s:s, s:o, s:s+, s:O}", "token", token, "expiresAt",
                   time_to_json(json_get_int(issued, "expiresUs"), op->project->config->timezone), "command",
-                  "croft confirm ", token, "impact", json_object_get(issued, "impact"));
+                  confirm, token, "impact", json_object_get(issued, "impact"));
 }
 
 static void take_store_problems(Operation *op)
@@ -129,6 +142,10 @@ ExitStatus operation_finish(Operation *op, GError **error)
     }
     if (*error)
         problems_take(op->problems, error);
+    FOR_EACH (Problem, problem, op->problems) {
+        g_autofree char *hint = operation_advice(op, problem_fields(problem)->hint);
+        string_set(&problem_fields(problem)->hint, hint);
+    }
     return operation_exit(op);
 }
 
@@ -152,6 +169,6 @@ char *operation_timezone(const Operation *op)
         return g_strdup(op->project->config->timezone);
     g_autofree char *root = operation_root(op);
     g_autoptr(GError) none = NULL;
-    g_autoptr(Config) config = root ? config_load(root, &none) : NULL;
+    g_autoptr(Config) config = root ? config_load(root, op->environment, &none) : NULL;
     return g_strdup(config ? config->timezone : "UTC");
 }

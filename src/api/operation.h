@@ -1,7 +1,7 @@
 /* One call into croft's core. A front end makes an operation, passes it and a request to one of the api_
  * functions, and finishes it:
  *
- *     g_autoptr(Operation) op = operation_new(folder, cancel, observer);
+ *     g_autoptr(Operation) op = operation_new(&address, cancel, observer);
  *     const StatusResult *result = api_status(op, &(StatusRequest){0}, &error);
  *     ExitStatus exit = operation_finish(op, &error);
  *
@@ -23,7 +23,7 @@ typedef struct {
     bool wants_data; /* true at first. A front end that only renders may clear it, which saves time */
 
     /* The rest is for api/. */
-    char *folder;
+    char *folder, *environment;
     const Cancel *cancel;
     Consent consent;
     json_t *request;  /* what a token would carry out; NULL unless the operation may ask */
@@ -34,9 +34,9 @@ typedef struct {
     int64_t started_us;
 } Operation;
 
-/* For the project at or above `folder`, from which relative paths start too. The token and the observer may
- * be NULL, and must otherwise outlive the operation. */
-Operation *operation_new(const char *folder, const Cancel *cancel, Observer *observer);
+/* Relative paths start from the address's folder. The token and the observer may be NULL, and must otherwise
+ * outlive the operation. */
+Operation *operation_new(const ProjectAddress *address, const Cancel *cancel, Observer *observer);
 void operation_free(Operation *op);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Operation, operation_free)
 
@@ -50,6 +50,10 @@ ExitStatus operation_exit(const Operation *op);
 /* Those of the nearest project, also if it was never opened. Without one they are NULL and "UTC". */
 char *operation_root(const Operation *op);
 char *operation_timezone(const Operation *op);
+
+/* The text with `--env NAME` in each command of croft's that it starts with or quotes, so that following
+ * advice never leaves the environment. */
+char *operation_advice(const Operation *op, const char *text);
 
 /* The rest is for api/. The first call opens the project. */
 Project *operation_project(Operation *op, ProjectUse use, GError **error);

@@ -1,6 +1,7 @@
 #include "api/preview.h"
 
 #include "api/preview/stand_ins.h"
+#include "api/validate.h"
 #include "run/run.h"
 #include "validate/row_types.h"
 
@@ -62,7 +63,7 @@ static void report(Operation *op, const PreviewRequest *request, const Run *run,
         result->needs_rebuild = false;
         return;
     }
-    g_autofree char *names = strings_join(request->selectors, " ");
+    g_autofree char *names = selectors_text(&request->selectors);
     operation_next(op, "look at the result", "croft query --preview \"FROM %s\"", last);
     if (strpbrk(names, GLOB_SIGNS))
         return;
@@ -97,6 +98,19 @@ static const Run *build(Operation *op, const PreviewRequest *request, ProjectSna
     return OPERATION_OWN(op, run, run_free);
 }
 
+/* The snapshot has had tables of earlier previews stand in, and an edit is one against the live table. */
+static bool list_edits(Operation *op, const ProjectSnapshot *snapshot, const Run *run, GError **error)
+{
+    g_autoptr(States) live = warehouse_peek(op->project->warehouse, error);
+    Facts facts = snapshot->facts;
+    facts.states = live;
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    FOR_EACH (const Step, step, run->steps)
+        if (step->result.committed)
+            g_ptr_array_add(nodes, (gpointer)graph_find(snapshot->graph, step->asset->name));
+    return live && validate_list_edits(op, &facts, nodes, error);
+}
+
 const PreviewResult *api_preview(Operation *op, const PreviewRequest *request, GError **error)
 {
     ProjectSnapshot *snapshot = snapshot_to_write(op, error);
@@ -119,7 +133,8 @@ const PreviewResult *api_preview(Operation *op, const PreviewRequest *request, G
                                   g_ptr_array_unref);
     /* What the steps have to say is worth more than a comparison that failed. */
     g_autoptr(GError) uncompared = NULL;
-    if (!compare_all(op->project, run, result->diffs, &uncompared))
+    if (!compare_all(op->project, run, result->diffs, &uncompared) ||
+        !list_edits(op, snapshot, run, &uncompared))
         problems_take(op->problems, &uncompared);
     g_autoptr(GError) dropped = NULL;
     row_types_install(op->project, &dropped);

@@ -4,9 +4,10 @@
 
 #include "api/operation.h"
 #include "api/preview/diff.h"
+#include "plan/selectors.h"
 
 typedef struct {
-    Strings selectors;
+    Selectors selectors;
     int64_t rows; /* the most that asset code gets or gives; negative for the default */
     bool rebuild, fresh;
     const char *where;   /* a condition for the input rows of the named transforms; may be NULL */

@@ -16,7 +16,7 @@ enum {
 };
 
 struct QueryService {
-    char *folder;
+    const ProjectAddress *address;
     Project *project; /* NULL until it has opened */
     GTimeZone *zone;  /* held, as in Operation */
     char *settings;   /* their identity when it did; NULL to open it again */
@@ -29,10 +29,10 @@ struct QueryService {
     ShapeCache *shapes;
 };
 
-QueryService *query_service_new(const char *folder)
+QueryService *query_service_new(const ProjectAddress *address)
 {
     QueryService *service = g_new(QueryService, 1);
-    *service = (QueryService){.folder = g_strdup(folder), .shapes = shape_cache_new()};
+    *service = (QueryService){.address = address, .shapes = shape_cache_new()};
     return service;
 }
 
@@ -50,7 +50,6 @@ void query_service_free(QueryService *service)
 {
     close_project(service);
     shape_cache_free(service->shapes);
-    g_free(service->folder);
     g_free(service);
 }
 
@@ -60,7 +59,7 @@ static bool follow_settings(QueryService *service, GError **error)
     g_autofree char *settings = service->project ? project_settings_identity(service->project) : NULL;
     if (settings && g_strcmp0(settings, service->settings) == 0)
         return true;
-    Project *project = project_open(service->folder, PROJECT_TO_SERVE, &(WaitPolicy){0}, error);
+    Project *project = project_open(service->address, PROJECT_TO_SERVE, &(WaitPolicy){0}, error);
     if (!project && !service->settings)
         return false;
     g_clear_error(error);

@@ -6,8 +6,8 @@
 
 typedef struct QueryService QueryService;
 
-/* Touches nothing until it is used. One thread uses it. */
-QueryService *query_service_new(const char *folder);
+/* Touches nothing until it is used. One thread uses it, and `address` outlives it. */
+QueryService *query_service_new(const ProjectAddress *address);
 void query_service_free(QueryService *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueryService, query_service_free)
 

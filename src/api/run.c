@@ -6,6 +6,7 @@
 #include "run/kinds.h"
 #include "run/run.h"
 #include "validate/row_types.h"
+#include "validate/saved_columns.h"
 
 static json_t *cap_to_json(Cap cap)
 {
@@ -21,29 +22,31 @@ json_t *run_request_to_json(const RunRequest *request)
 {
     const RunOptions *options = &request->options;
     return json_pack(
-        "{s:s, s:o, s:b, s:b, s:b, s:b, s:b, s:b, s:b, s:s*, s:s*, s:I, s:o*, s:o*, s:s*, s:o}", //
-        "operation", "run",                                                                      //
-        "selectors", json_from_strings(request->selectors),                                      //
-        "upstream", request->upstream,                                                           //
-        "only", request->only,                                                                   //
-        "no-wait", request->no_wait,                                                             //
-        "rebuild", options->rebuild,                                                             //
-        "allow-shrink", options->allow_shrink,                                                   //
-        "reconcile", options->reconcile,                                                         //
-        "fresh", options->fresh,                                                                 //
-        "from", options->from,                                                                   //
-        "redo", options->redo,                                                                   //
-        "max-requests", (json_int_t)options->max_requests,                                       //
-        "max-tokens", cap_to_json(options->max_tokens),                                          //
-        "max-dollars", cap_to_json(options->max_dollars),                                        //
-        "command", request->command,                                                             //
+        "{s:s, s:o, s:o, s:b, s:b, s:b, s:b, s:b, s:b, s:b, s:s*, s:s*, s:I, s:o*, s:o*, s:s*, s:o}", //
+        "operation", "run",                                                                           //
+        "selectors", json_from_strings(request->selectors.include),                                   //
+        "exclude", json_from_strings(request->selectors.exclude),                                     //
+        "upstream", request->upstream,                                                                //
+        "only", request->only,                                                                        //
+        "no-wait", request->no_wait,                                                                  //
+        "rebuild", options->rebuild,                                                                  //
+        "allow-shrink", options->allow_shrink,                                                        //
+        "reconcile", options->reconcile,                                                              //
+        "fresh", options->fresh,                                                                      //
+        "from", options->from,                                                                        //
+        "redo", options->redo,                                                                        //
+        "max-requests", (json_int_t)options->max_requests,                                            //
+        "max-tokens", cap_to_json(options->max_tokens),                                               //
+        "max-dollars", cap_to_json(options->max_dollars),                                             //
+        "command", request->command,                                                                  //
         "remaining", json_from_strings(request->remaining));
 }
 
 RunRequest run_request_from_json(Operation *op, const json_t *json)
 {
     return (RunRequest){
-        .selectors = OPERATION_OWN(op, json_get_strings(json, "selectors"), g_strfreev),
+        .selectors = {OPERATION_OWN(op, json_get_strings(json, "selectors"), g_strfreev),
+                      OPERATION_OWN(op, json_get_strings(json, "exclude"), g_strfreev)},
         .upstream = json_get_bool(json, "upstream"),
         .only = json_get_bool(json, "only"),
         .no_wait = json_get_bool(json, "no-wait"),
@@ -112,8 +115,7 @@ void run_forecast(Operation *op, const ProjectSnapshot *snapshot, const Plan *pl
     FOR_EACH (const Verdict, verdict, verdicts) {
         const PlanItem *item = plan->items->pdata[verdict_index];
         const Asset *asset = item->node->asset;
-        g_autofree char *reason =
-            verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
+        g_autofree char *reason = verdict_reason(verdict);
         json_t *step = forecast_step_to_json(asset, verdict->action, reason);
         if (verdict->action == ACTION_REBUILD && !verdict->restart && !strstr(reason, "--rebuild"))
             add_updates(step, op->project, asset, snapshot->facts.states);
@@ -225,6 +227,7 @@ const RunResult *run_carry_out(Operation *op, const RunRequest *request, const P
         rest.remaining = STRINGS(remaining);
         op->request = run_request_to_json(&rest);
     }
+    saved_columns_follow(op->project, snapshot->graph, op->problems);
     return report(op, run, json_object_get(op->data, "steps"));
 }
 

@@ -3,10 +3,11 @@
 
 #include "api/snapshot.h"
 #include "plan/plan.h"
+#include "plan/selectors.h"
 #include "run/step.h"
 
 typedef struct {
-    Strings selectors; /* names and globs; none means every asset */
+    Selectors selectors;
     bool upstream, only, no_wait;
     RunOptions options;
     const char *command; /* as the history is to show it */

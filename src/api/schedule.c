@@ -9,9 +9,9 @@
 #include "schedule/crontab.h"
 #include "schedule/heartbeat.h"
 
-bool api_schedules_are_on(const char *root)
+bool api_schedules_are_on(const ProjectAddress *address)
 {
-    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(root);
+    g_autoptr(ScheduleSwitch) setting = schedule_switch_at(address);
     return schedule_switch_state(setting, clock_now_us()) == SCHEDULES_ON;
 }
 
@@ -27,7 +27,7 @@ static const char *former_root(const ScheduleSwitch *setting)
  * crontab is looked at all the same, and only one that cannot be reached is let be. */
 static bool remove_job(const Project *project, ScheduleSwitch *setting, GError **error)
 {
-    if (!crontab_remove(project->root, former_root(setting), error) &&
+    if (!crontab_remove(project, former_root(setting), error) &&
         (setting->job_root || !problem_is(*error, PROBLEM_CRONTAB_FAILED)))
         return false;
     g_clear_error(error);
@@ -38,7 +38,13 @@ static bool remove_job(const Project *project, ScheduleSwitch *setting, GError *
 static bool turn_on(const Project *project, ScheduleSwitch *setting, bool os_job, int64_t now_us,
                     GError **error)
 {
-    if (os_job ? !crontab_install(project->root, former_root(setting), error)
+    if (!project->config->schedules) {
+        fail(error, PROBLEM_USAGE_ERROR, "the environment `%s` has no schedules",
+             project->config->environment);
+        return problem_hint(*error,
+                            "To give it those of the assets, add \"schedules\": true to it in croft.json.");
+    }
+    if (os_job ? !crontab_install(project, former_root(setting), error)
                : setting->job_root && !remove_job(project, setting, error))
         return false;
     if (schedule_switch_state(setting, now_us) != SCHEDULES_ON)
@@ -64,14 +70,14 @@ static bool change(const Project *project, const ScheduleRequest *request, int64
     g_autoptr(Lock) lock = lock_wait(lock_path, &project->policy, "another `croft schedule`", error);
     if (!lock)
         return false;
-    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(project->root);
+    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(project);
     if (request->action == SCHEDULE_TURN_ON)
         turn_on(project, setting, !request->no_os_job, now_us, error);
     else if (request->action == SCHEDULE_PAUSE)
         set_pause(setting, request->duration, now_us, error);
     else if (remove_job(project, setting, error))
         *setting = (ScheduleSwitch){0};
-    return !*error && schedule_switch_save(setting, project->root, error);
+    return !*error && schedule_switch_save(setting, project, error);
 }
 
 static void warn_of_shell_secret(Operation *op, const char *name, GStrv *warned)
@@ -135,7 +141,7 @@ const ScheduleResult *api_schedule(Operation *op, const ScheduleRequest *request
     int64_t now_us = clock_now_us();
     if (!project || (request->action != SCHEDULE_SHOW && !change(project, request, now_us, error)))
         return NULL;
-    ScheduleSwitch *setting = OPERATION_OWN(op, schedule_switch_load(project->root), schedule_switch_free);
+    ScheduleSwitch *setting = OPERATION_OWN(op, schedule_switch_load(project), schedule_switch_free);
     ScheduleResult *result = OPERATION_RESULT(op, ScheduleResult);
     *result = (ScheduleResult){schedule_switch_state(setting, now_us), setting, heartbeat_last_us(project),
                                OPERATION_OWN(op, g_ptr_array_new(), g_ptr_array_unref)};

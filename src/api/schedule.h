@@ -28,4 +28,4 @@ typedef struct {
 const ScheduleResult *api_schedule(Operation *op, const ScheduleRequest *request, GError **error);
 
 /* Whether they are on, and not paused, in the project at `root`. It reads one small file. */
-bool api_schedules_are_on(const char *root);
+bool api_schedules_are_on(const ProjectAddress *address);

@@ -5,6 +5,7 @@
 #include "project/assets.h"
 #include "project/secrets_file.h"
 
+#include "project/gitignore.h"
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -39,7 +40,7 @@ static const char *source_of(const Secrets *secrets, const char *name)
 {
     if (!secrets_get(secrets, name))
         return NULL;
-    return secrets_in_environment(secrets, name) ? "environment" : ".env";
+    return secrets_in_environment(secrets, name) ? "environment" : secrets_file_of(secrets, name);
 }
 
 static void note_unread_assets(Operation *op, const GPtrArray *assets)
@@ -90,12 +91,12 @@ static bool check_name(const char *name, GError **error)
 static bool store(const Project *project, const char *name, const char *value, GError **error)
 {
     /* Two commands that set a secret at once must not lose one of the two. */
-    g_autofree char *lock_path = project_state_path(project, "locks/.env");
+    g_autofree char *lock_path = project_shared_path(project, "locks/.env");
     g_autoptr(Lock) lock = lock_wait(lock_path, &project->policy, "another command to write .env", error);
     if (!lock)
         return false;
     /* A .env that links to a shared file stays a link. */
-    g_autofree char *path = g_build_filename(project->root, ".env", NULL);
+    g_autofree char *path = g_build_filename(project->root, secrets_top_file(project->secrets), NULL);
     g_autofree char *target = realpath(path, NULL);
     g_autofree char *before = NULL;
     if (target && !g_file_get_contents(target, &before, NULL, error))
@@ -105,6 +106,15 @@ static bool store(const Project *project, const char *name, const char *value, G
         return fail_errno(error, "protect", target);
     g_autofree char *after = secrets_file_with(before ? before : "", name, value);
     return file_write(target ? target : path, after, -1, PRIVATE_MODE, error);
+}
+
+/* A .gitignore from before the project had environments names .env alone. */
+static void warn_unless_ignored(Operation *op, const char *file)
+{
+    if (op->project->config->environment && !gitignore_has(op->project->root, file))
+        problem_hint(problems_add(op->problems, SEVERITY_WARNING, PROBLEM_CONFIG_INVALID,
+                                  "the project's .gitignore does not name %s", file),
+                     "Add the line `.env.*` to it, so that no secret is committed.");
 }
 
 const SetSecretResult *api_set_secret(Operation *op, const SetSecretRequest *request, GError **error)
@@ -119,8 +129,10 @@ const SetSecretResult *api_set_secret(Operation *op, const SetSecretRequest *req
 
     Strings declared = OPERATION_OWN(op, declared_names(project->config, assets), g_strfreev);
     SetSecretResult *result = OPERATION_RESULT(op, SetSecretResult);
-    *result = (SetSecretResult){strings_contain(declared, name),
-                                secrets_in_environment(project->secrets, name), suggest(name, declared)};
+    *result =
+        (SetSecretResult){strings_contain(declared, name), secrets_in_environment(project->secrets, name),
+                          suggest(name, declared), secrets_top_file(project->secrets)};
+    warn_unless_ignored(op, result->file);
     operation_set(op, "name", json_text(name));
     operation_set(op, "declared", json_boolean(result->declared));
     operation_set(op, "overridden", json_boolean(result->overridden));

@@ -19,6 +19,7 @@ typedef struct {
     bool declared;
     bool overridden;  /* by the environment */
     const char *near; /* a declared name that may have been meant, or NULL */
+    const char *file; /* in which it was saved */
 } SetSecretResult;
 
 const SetSecretResult *api_set_secret(Operation *op, const SetSecretRequest *request, GError **error);

@@ -13,7 +13,8 @@ enum {
 };
 
 struct ServeClaim {
-    char *root, *token;
+    char *root, *environment, *token;
+    ProjectAddress address;
     char *announcement; /* the file's path */
     Lock *lock;
     Config *config;
@@ -28,7 +29,7 @@ static void claim_free(ServeClaim *claim)
         lock_release(claim->lock);
         g_autoptr(GError) left_for_a_run = NULL;
         g_autoptr(Project) project =
-            project_open(claim->root, PROJECT_TO_READ, &(WaitPolicy){0}, &left_for_a_run);
+            project_open(&claim->address, PROJECT_TO_READ, &(WaitPolicy){0}, &left_for_a_run);
         if (project) {
             replica_pool_tidy(warehouse_primary(project->warehouse));
             project_tidy_scratch(project);
@@ -39,6 +40,7 @@ static void claim_free(ServeClaim *claim)
     g_free(claim->config_path);
     g_free(claim->announcement);
     g_free(claim->token);
+    g_free(claim->environment);
     g_free(claim->root);
     g_free(claim);
 }
@@ -74,12 +76,16 @@ static bool fail_served(const ServeClaim *claim, GError **error)
 
 ServeClaim *api_serve_claim(Operation *op, GError **error)
 {
-    g_autoptr(Project) project =
-        clock_check(error) ? project_open(op->folder, PROJECT_TO_READ, &(WaitPolicy){0}, error) : NULL;
+    g_autoptr(Project) project = clock_check(error)
+                                     ? project_open(&(ProjectAddress){op->folder, op->environment},
+                                                    PROJECT_TO_READ, &(WaitPolicy){0}, error)
+                                     : NULL;
     if (!project)
         return NULL;
     ServeClaim *claim = OPERATION_OWN(op, g_new0(ServeClaim, 1), claim_free);
     claim->root = g_strdup(project->root);
+    claim->environment = g_strdup(op->environment);
+    claim->address = (ProjectAddress){claim->root, claim->environment};
     claim->announcement = project_state_path(project, "serve.json");
     claim->config_path = g_build_filename(project->root, "croft.json", NULL);
     claim->lock = replica_pool_keep(warehouse_primary(project->warehouse), error);
@@ -91,9 +97,9 @@ ServeClaim *api_serve_claim(Operation *op, GError **error)
     return claim;
 }
 
-const char *serve_claim_root(const ServeClaim *claim)
+const ProjectAddress *serve_claim_address(const ServeClaim *claim)
 {
-    return claim->root;
+    return &claim->address;
 }
 
 const char *serve_claim_token(const ServeClaim *claim)
@@ -107,7 +113,7 @@ const ServeConfig *serve_claim_config(ServeClaim *claim)
     if (g_strcmp0(identity, claim->config_identity) != 0) {
         string_set(&claim->config_identity, identity);
         g_autoptr(GError) told_by_status = NULL;
-        Config *config = config_load(claim->root, &told_by_status);
+        Config *config = config_load(claim->root, claim->environment, &told_by_status);
         if (config) {
             config_free(claim->config);
             claim->config = config;

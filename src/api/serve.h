@@ -9,7 +9,8 @@ typedef struct ServeClaim ServeClaim;
 /* Fails with SERVE_UNAVAILABLE if the project is being served. Lives as long as the operation. */
 ServeClaim *api_serve_claim(Operation *op, GError **error);
 
-const char *serve_claim_root(const ServeClaim *claim);
+/* Its folder is the project's root. */
+const ProjectAddress *serve_claim_address(const ServeClaim *claim);
 
 /* CROFT_SERVE_TOKEN, or else a random one. */
 const char *serve_claim_token(const ServeClaim *claim);

@@ -20,7 +20,8 @@ static GStrv find_lost_copies(const Project *project, const GPtrArray *assets, S
     FOR_EACH (const Asset, asset, assets) {
         const StepKind *kind = step_kind(asset->kind);
         const TableState *state = kind->copy_is_lost ? states_made(states, asset->name) : NULL;
-        if (state && !asset_is_broken(asset) && !asset->unloaded && kind->copy_is_lost(project, asset, state))
+        if (state && !asset_is_broken(asset) && !asset->unloaded && !asset->disabled &&
+            kind->copy_is_lost(project, asset, state))
             strings_add(&names, asset->name);
     }
     return names;

@@ -36,7 +36,7 @@ static void suggest_next(Operation *op, const GPtrArray *statuses)
 
 static ScheduleState check_schedules(Operation *op)
 {
-    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(op->project->root);
+    g_autoptr(ScheduleSwitch) setting = schedule_switch_load(op->project);
     int64_t now_us = clock_now_us();
     heartbeat_warn(op->project, setting, now_us, op->problems);
     alerts_warn_undelivered(op->project, op->problems);
@@ -46,10 +46,13 @@ static ScheduleState check_schedules(Operation *op)
 const StatusResult *api_status(Operation *op, const StatusRequest *request, GError **error)
 {
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
-    if (!snapshot)
+    GPtrArray *statuses = snapshot ? asset_statuses_select(op, asset_statuses_new(op, snapshot),
+                                                           snapshot->graph, &request->selectors, error)
+                                   : NULL;
+    if (!statuses)
         return NULL;
     StatusResult *result = OPERATION_RESULT(op, StatusResult);
-    *result = (StatusResult){asset_statuses_new(op, snapshot), true, check_schedules(op)};
+    *result = (StatusResult){statuses, true, check_schedules(op)};
     json_t *assets = json_array();
     FOR_EACH (const AssetStatus, status, result->assets) {
         result->healthy &= asset_status_is_healthy(status);

@@ -5,6 +5,7 @@
 
 typedef struct {
     bool check; /* the exit is EXIT_FAILED unless all is healthy */
+    Selectors selectors;
 } StatusRequest;
 
 typedef struct {

@@ -4,6 +4,8 @@
 #include "api/snapshot.h"
 #include "base/clock.h"
 #include "base/units.h"
+#include "validate/column_graph.h"
+#include "validate/saved_columns.h"
 #include "validate/type_check.h"
 
 void validate_next_firings(Operation *op, const Schedule *schedule, int64_t firings_us[SHOWN_FIRINGS])
@@ -50,14 +52,14 @@ static void set_data(Operation *op, const Validation *validation)
     operation_set(op, "assets", assets);
 }
 
-static void suggest_next(Operation *op, const Validation *validation, Strings assets)
+static void suggest_next(Operation *op, const Validation *validation, const Selectors *selectors)
 {
-    g_autofree char *names = strings_join(assets, " ");
+    g_autofree char *names = selectors_text(selectors);
     if (problems_first_error(validation->problems))
         return;
     if (!validation->nodes->len)
         operation_next(op, "write a first asset", "croft new file NAME");
-    else if (*names)
+    else if (strings_count(selectors->include))
         operation_next(op, "see what would change", "croft preview %s", names);
     else
         operation_next(op, "see what a run would do", "croft run --dry-run");
@@ -83,19 +85,47 @@ static bool check_types(Validation *validation, const Project *project, bool com
     return true;
 }
 
+bool validate_list_edits(Operation *op, const Facts *facts, const GPtrArray *nodes, GError **error)
+{
+    g_autoptr(ColumnGraph) columns = column_graph_new(op->project, facts);
+    json_t *all = json_array();
+    operation_set(op, "edits", all);
+    FOR_EACH (const Node, node, nodes) {
+        g_autoptr(json_t) edits = column_graph_edits(columns, node, error);
+        if (!edits)
+            return false;
+        json_array_extend(all, edits);
+    }
+    return true;
+}
+
+/* A file that is damaged has been reported, and may hold what no table here has. */
+static bool save_columns(Operation *op, const Validation *validation, GError **error)
+{
+    FOR_EACH (const Problem, problem, validation->problems)
+        if (g_strcmp0(problem_fields(problem)->file, SAVED_COLUMNS_FILE) == 0)
+            return true;
+    if (!saved_columns_write(op->project, validation->graph, validation->columns, error))
+        return false;
+    operation_set(op, "saved", json_string(SAVED_COLUMNS_FILE));
+    return true;
+}
+
 const Validation *api_validate(Operation *op, const ValidateRequest *request, GError **error)
 {
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
     Validation *validation =
-        snapshot ? validation_new(op->project, &snapshot->facts, request->assets, error) : NULL;
+        snapshot ? validation_new(op->project, &snapshot->facts, &request->scope, error) : NULL;
     if (!OPERATION_OWN(op, validation, validation_free))
         return NULL;
     add_refusals(validation, snapshot);
-    bool finished = check_types(validation, op->project, request->types, error);
+    bool finished = check_types(validation, op->project, request->types, error) &&
+                    validate_list_edits(op, &snapshot->facts, validation->nodes, error) &&
+                    (!request->save || save_columns(op, validation, error));
     problems_copy(op->problems, validation->problems);
     set_data(op, validation);
     if (!finished)
         return NULL;
-    suggest_next(op, validation, request->assets);
+    suggest_next(op, validation, &request->scope.selectors);
     return validation;
 }

@@ -5,10 +5,12 @@
 #include "validate/validation.h"
 
 typedef struct {
-    Strings assets; /* none means all */
-    bool types;     /* also run the TypeScript compiler */
+    ValidationScope scope;
+    bool types; /* also run the TypeScript compiler */
+    bool save;  /* write croft.columns.json */
 } ValidateRequest;
 
+/* `data.edits` is as column_graph_edits gives it, for all of the assets together. */
 const Validation *api_validate(Operation *op, const ValidateRequest *request, GError **error);
 
 enum {
@@ -16,3 +18,6 @@ enum {
 };
 
 void validate_next_firings(Operation *op, const Schedule *schedule, int64_t firings_us[SHOWN_FIRINGS]);
+
+/* For api/: sets `data.edits` for these nodes. */
+bool validate_list_edits(Operation *op, const Facts *facts, const GPtrArray *nodes, GError **error);

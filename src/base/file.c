@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/sendfile.h>
 
 enum {
@@ -30,6 +31,26 @@ char *file_identity(const char *path)
 {
     struct stat info;
     return stat(path, &info) == 0 ? file_identity_of(&info) : NULL;
+}
+
+char *file_resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real)
+        return real;
+    g_autofree char *link = g_file_read_link(path, NULL);
+    g_autofree char *beside = g_path_get_dirname(path);
+    g_autofree char *target = g_canonicalize_filename(link ? link : path, beside);
+    g_autofree char *folder = g_path_get_dirname(target);
+    g_autofree char *real_folder = realpath(folder, NULL);
+    return real_folder ? g_build_filename(real_folder, strrchr(target, '/'), NULL) : g_steal_pointer(&target);
+}
+
+bool file_leads_to_same(const char *a, const char *b)
+{
+    g_autofree char *real_a = file_resolve(a);
+    g_autofree char *real_b = file_resolve(b);
+    return g_str_equal(real_a, real_b) || file_is_same(a, b);
 }
 
 char *file_identity_of(const struct stat *info)

@@ -18,6 +18,12 @@ bool file_exists(const char *path);
 /* Whether two paths lead to one file. */
 bool file_is_same(const char *a, const char *b);
 
+/* The absolute path with its links followed, also to a file that is yet to be made. */
+char *file_resolve(const char *path);
+
+/* file_is_same, also for a file that is yet to be made. */
+bool file_leads_to_same(const char *a, const char *b);
+
 /* Inode, size and both change times as one string, which any write alters; NULL when there is no such file.
  */
 char *file_identity(const char *path);

@@ -9,6 +9,7 @@ const CommandEntry COMMANDS[] = {
 
 const Option COMMON_OPTIONS[] = {
     {"json", .help = "print one JSON object, also on failure"},
+    {"env", "NAME", .help = "work in this environment of croft.json; CROFT_ENV does the same"},
     {"help", .help = "show how to use the command"},
     {0},
 };
@@ -17,12 +18,12 @@ const Option COMMON_OPTIONS[] = {
 static const struct {
     const char *typed, *meant;
 } SYNONYMS[] = {
-    {"build", "run"},        {"sync", "run"},      {"check", "validate"}, {"test", "validate"},
-    {"compile", "validate"}, {"lint", "validate"}, {"ls", "status"},      {"list", "status"},
-    {"show", "describe"},    {"info", "describe"}, {"sql", "query"},      {"select", "query"},
-    {"rm", "delete"},        {"drop", "delete"},   {"remove", "delete"},  {"mv", "rename"},
-    {"add", "new"},          {"create", "new"},    {"diff", "preview"},   {"man", "docs"},
-    {"lineage", "graph"},    {"debug", "doctor"},  {"undo", "restore"},   {"trash", "restore"},
+    {"build", "run"},     {"sync", "run"},      {"check", "validate"}, {"compile", "validate"},
+    {"lint", "validate"}, {"ls", "status"},     {"list", "status"},    {"show", "describe"},
+    {"info", "describe"}, {"sql", "query"},     {"select", "query"},   {"rm", "delete"},
+    {"drop", "delete"},   {"remove", "delete"}, {"mv", "rename"},      {"add", "new"},
+    {"create", "new"},    {"diff", "preview"},  {"man", "docs"},       {"lineage", "graph"},
+    {"debug", "doctor"},  {"trash", "restore"},
 };
 
 const Command *command_require(const char *name, GError **error)

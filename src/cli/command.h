@@ -51,7 +51,7 @@ typedef struct {
     const char *summary;       /* a phrase that starts in lower case, with no full stop */
     const char *about;         /* a few sentences for `croft help NAME`, which wraps them; may be NULL */
     const Argument *arguments; /* NULL for none */
-    const Option *options;     /* NULL for none; every command also takes --json and --help */
+    const Option *options;     /* NULL for none; every command also takes COMMON_OPTIONS */
     const char *surplus_hint;  /* for an argument too many, which is then not repeated; may be NULL */
     Strings examples;          /* whole command lines; NULL for none */
 

@@ -11,14 +11,15 @@ static void on_opened(void *data, const Project *project)
     call->timezone = project->config->timezone;
 }
 
-Invocation *invocation_new(bool json, const Cancel *cancel)
+Invocation *invocation_new(bool json, const char *environment, const Cancel *cancel)
 {
     g_autofree char *folder = g_get_current_dir();
     Invocation *call = g_new0(Invocation, 1);
     call->json = json;
     call->out = page_new(STDOUT_FILENO, NULL);
     call->progress = progress_new(json, cancel, on_opened, call);
-    call->op = operation_new(folder, cancel, progress_observer(call->progress));
+    call->op =
+        operation_new(&(ProjectAddress){folder, environment}, cancel, progress_observer(call->progress));
     call->op->wants_data = json;
     return call;
 }
@@ -84,6 +85,21 @@ int64_t invocation_count(const Invocation *call, const char *name, int64_t other
 {
     const char *text = invocation_text(call, name);
     return text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
+}
+
+Selectors invocation_selectors(const Invocation *call)
+{
+    return (Selectors){STRINGS(call->arguments), invocation_texts(call, "exclude")};
+}
+
+void invocation_advise(const Invocation *call, Style style, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *plain = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *line = operation_advice(call->op, plain);
+    page_line(call->out, style, "%s", line);
 }
 
 bool invocation_flush(Invocation *call, GError **error)

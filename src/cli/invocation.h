@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/terminal/progress.h"
 #include "export/output_buffer.h"
+#include "plan/selectors.h"
 
 struct Invocation {
     const Command *command;
@@ -28,7 +29,7 @@ struct Invocation {
     char *source;       /* owned; the text that a problem with a line and no file points into */
 };
 
-Invocation *invocation_new(bool json, const Cancel *cancel);
+Invocation *invocation_new(bool json, const char *environment, const Cancel *cancel);
 void invocation_free(Invocation *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocation, invocation_free)
 
@@ -40,6 +41,16 @@ bool invocation_flag(const Invocation *call, const char *name);
 const char *invocation_text(const Invocation *call, const char *name); /* NULL when not given */
 Strings invocation_texts(const Invocation *call, const char *name);    /* every value; never NULL */
 int64_t invocation_count(const Invocation *call, const char *name, int64_t otherwise);
+
+/* For a command whose arguments are selectors, and which lists this option. */
+#define EXCLUDE_OPTION                                                                       \
+    {                                                                                        \
+        "exclude", "ASSET", "leave out these assets; may be given again", .kind = WORD_ASSET \
+    }
+Selectors invocation_selectors(const Invocation *call);
+
+/* page_line for a line that quotes a command: see operation_advice. */
+void invocation_advise(const Invocation *call, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Writes what `out` holds now, and empties it. With --json it only empties it. */
 bool invocation_flush(Invocation *call, GError **error);

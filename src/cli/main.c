@@ -14,15 +14,27 @@ static void occupy_standard_streams(void)
             _exit(EXIT_FAILED);
 }
 
-/* The words for invocation_run. --json is taken from anywhere before they are parsed, because it also
+/* What holds for every command, and may stand anywhere on the line. */
+typedef struct {
+    bool json;
+    const char *environment; /* "" if --env has no value */
+} CommonOptions;
+
+/* The words for invocation_run. The common options are taken before those are parsed, because --json also
  * decides how a mistake in them is told. */
-static GStrv command_line(Strings arguments, bool *json)
+static GStrv command_line(Strings arguments, CommonOptions *common)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     int count = 0;
+    bool literal = false;
     FOR_EACH_STRING (word, arguments) {
+        literal |= g_str_equal(word, "--");
         if (g_str_equal(word, "--json"))
-            *json = true;
+            common->json = true;
+        else if (!literal && g_str_has_prefix(word, "--env="))
+            common->environment = word + strlen("--env=");
+        else if (!literal && g_str_equal(word, "--env"))
+            common->environment = word_at[1] && *word_at[1] != '-' ? *++word_at : "";
         else if (count++ > 0)
             g_strv_builder_add(builder, word);
         else if (strings_contain(WORDS("--version", "-V", "-v"), word))
@@ -37,11 +49,18 @@ static GStrv command_line(Strings arguments, bool *json)
 
 static int run(Strings arguments)
 {
-    bool json = false;
-    g_auto(GStrv) words = command_line(arguments, &json);
-    g_autoptr(Invocation) call = invocation_new(json, signals_install());
+    const char *inherited = g_getenv("CROFT_ENV");
+    CommonOptions common = {.environment = inherited && *inherited ? inherited : NULL};
+    g_auto(GStrv) words = command_line(arguments, &common);
+    g_autoptr(Invocation) call = invocation_new(common.json, common.environment, signals_install());
     g_autoptr(GError) error = NULL;
-    invocation_run(call, STRINGS(words), &error);
+    if (common.environment && !*common.environment) {
+        call->name = g_strdup(words[0]);
+        fail(&error, PROBLEM_USAGE_ERROR, "--env needs a value");
+        problem_hint(error, "Write it as `--env NAME`.");
+    } else {
+        invocation_run(call, STRINGS(words), &error);
+    }
     return (int)report_print(call, &error);
 }
 

@@ -27,7 +27,7 @@ static void draw_confirmation(Page *page, const json_t *confirmation)
     page_wrap(
         page, STYLE_PLAIN, 0,
         "Show this to the person who owns the data or pays for the requests. Only after their yes, run:");
-    page_line(page, STYLE_ACCENT, "  croft confirm %s", json_get_text(confirmation, "token"));
+    page_line(page, STYLE_ACCENT, "  %s", json_get_text(confirmation, "command"));
     page_line(page, STYLE_FAINT, "The token works once, until %s.", json_get_text(confirmation, "expiresAt"));
 }
 

@@ -200,6 +200,13 @@ void graph_mark_upstream(const Graph *graph, bool *marks)
             marks[needed->index] |= marks[i];
 }
 
+void graph_mark_downstream(const Graph *graph, bool *marks)
+{
+    FOR_EACH (const Node, node, graph->nodes)
+        FOR_EACH (const Node, reader, node->readers)
+            marks[reader->index] |= marks[node->index];
+}
+
 const Node *graph_require(const Graph *graph, const char *name, GError **error)
 {
     const Node *node = graph_find(graph, name);

@@ -30,6 +30,7 @@ const Node *graph_find_maker(const Graph *graph, const char *table);
 
 /* `marks` has one for each node, by its index. Sets those of all that a marked node needs, at any depth. */
 void graph_mark_upstream(const Graph *graph, bool *marks);
+void graph_mark_downstream(const Graph *graph, bool *marks);
 
 /* As graph_find, for a name that a user typed: USAGE_ERROR with a did-you-mean. */
 const Node *graph_require(const Graph *graph, const char *name, GError **error);

@@ -2,34 +2,27 @@
 
 #include "project/code_asset.h"
 
-#include <fnmatch.h>
-
 /* Why an asset is in the plan. */
 typedef struct {
-    bool included, named, upstream;
+    bool included, named, upstream, excluded;
     bool passed_over; /* in a preview */
 } Inclusion;
 
-static bool mark_selector(const Graph *graph, const char *selector, Inclusion *marks, GError **error)
+static bool mark_selected(const Graph *graph, const Selection *selection, Inclusion *marks, GError **error)
 {
-    bool matched = false;
-    FOR_EACH (const Node, node, graph->nodes) {
-        if (fnmatch(selector, node->asset->name, 0) == 0 || g_str_equal(selector, node->asset->file)) {
-            marks[node->index] = (Inclusion){.included = true, .named = true};
-            matched = true;
-        }
+    g_autofree bool *named = selectors_match(graph, selection->selectors.include, error);
+    g_autofree bool *excluded = named ? selectors_match(graph, selection->selectors.exclude, error) : NULL;
+    if (!excluded)
+        return false;
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        named[i] &= !excluded[i];
+        marks[i] = (Inclusion){.named = named[i], .excluded = excluded[i]};
     }
-    if (matched || !strpbrk(selector, GLOB_SIGNS))
-        return matched || graph_require(graph, selector, error);
-    fail(error, PROBLEM_USAGE_ERROR, "no asset's name matches `%s`", selector);
-    return problem_hint(*error, "`croft status` lists the project's assets.");
-}
-
-static void mark_downstream(const Graph *graph, Inclusion *marks)
-{
-    FOR_EACH (const Node, node, graph->nodes)
-        FOR_EACH (const Node, reader, node->readers)
-            marks[reader->index].included |= marks[node->index].included;
+    if (!selection->preview && !selection->only)
+        graph_mark_downstream(graph, named);
+    for (guint i = 0; i < graph->nodes->len; i++)
+        marks[i].included = named[i];
+    return true;
 }
 
 /* A preview carries a change from one named asset to the next, but never pays or fetches unasked. */
@@ -62,7 +55,7 @@ static void mark_upstream(const Facts *facts, bool refresh, Inclusion *marks)
 {
     for (guint i = facts->graph->nodes->len; i-- > 0;) {
         const Node *node = facts->graph->nodes->pdata[i];
-        if (!marks[i].included)
+        if (!marks[i].included || marks[i].excluded)
             continue;
         FOR_EACH (const Node, needed, node->needs) {
             Inclusion *mark = &marks[needed->index];
@@ -105,7 +98,7 @@ static bool require_taker(const Plan *plan, bool (*takes)(const Asset *), const 
 static bool require_sense(const Plan *plan, GError **error)
 {
     const Selection *selection = &plan->selection;
-    if (selection->rebuild && !strings_count(selection->selectors)) {
+    if (selection->rebuild && !strings_count(selection->selectors.include)) {
         fail(error, PROBLEM_USAGE_ERROR, "--rebuild needs the names of the assets to rebuild");
         return problem_hint(*error, "Name them, as in `croft run NAME --rebuild`.");
     }
@@ -140,15 +133,12 @@ Plan *plan_new_empty(void)
 Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
 {
     const Graph *graph = facts->graph;
-    bool bare = !strings_count(selection->selectors);
+    bool bare = !strings_count(selection->selectors.include);
     g_autofree Inclusion *marks = g_new0(Inclusion, graph->nodes->len + 1);
-    FOR_EACH_STRING (selector, selection->selectors)
-        if (!mark_selector(graph, selector, marks, error))
-            return NULL;
+    if (!mark_selected(graph, selection, marks, error))
+        return NULL;
     if (selection->preview)
         mark_between(graph, marks);
-    else if (!selection->only)
-        mark_downstream(graph, marks);
     mark_upstream(facts, selection->upstream, marks);
 
     g_autoptr(Plan) plan = plan_new_empty();
@@ -162,7 +152,7 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
         }
         if (mark.passed_over && !mark.included)
             strings_add(&plan->passed_over, asset->name);
-        if (!((bare && !selection->preview) || mark.included) ||
+        if (!((bare && !selection->preview) || mark.included) || mark.excluded ||
             (selection->remaining && !strings_contain(selection->remaining, asset->name)))
             continue;
         /* With no selector, the flags for ingests mean all that they fit. */

@@ -1,16 +1,15 @@
 /* Which assets a run takes in, and what it does with each. Pure, like the verdicts it rests on. */
 #pragma once
 
+#include "plan/selectors.h"
 #include "plan/verdict.h"
-
-#define GLOB_SIGNS "*?["
 
 /* Why an unattended run skips an asset. */
 #define TAKEN_REASON "another run has taken it on"
 
 /* What the command line asks for. */
 typedef struct {
-    Strings selectors; /* names and globs; none means every asset */
+    Selectors selectors;
     bool upstream, only;
     bool rebuild, redo, where, from, allow_shrink, reconcile;
     bool preview;      /* the named assets and those between them are built, whatever their state */

@@ -15,12 +15,19 @@ static Action work_of(const Asset *asset)
 
 void verdict_because(Verdict *verdict, Action action, const char *format, ...)
 {
+    if (verdict->final)
+        return;
     va_list args;
     va_start(args, format);
     g_autofree char *reason = g_strdup_vprintf(format, args);
     va_end(args);
     strings_add(&verdict->reasons, reason);
     verdict->action = MAX(verdict->action, action);
+}
+
+char *verdict_reason(const Verdict *verdict)
+{
+    return verdict->reasons[0] ? strings_join(STRINGS(verdict->reasons), ", ") : g_strdup("up to date");
 }
 
 void verdict_demand_work(Verdict *verdict, const Asset *asset, const char *reason)
@@ -246,6 +253,12 @@ static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asse
                                                         : "rows are waiting");
 }
 
+bool descriptions_changed(const Asset *asset, const TableState *state)
+{
+    g_autoptr(json_t) comments = asset_comments(asset, state->columns);
+    return state_has_table(state) && !json_equal(comments, state->comments);
+}
+
 bool checks_changed(const Asset *asset, const TableState *state)
 {
     g_autofree char *checks = checks_fingerprint(asset_key(asset, state), asset->checks);
@@ -308,6 +321,9 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
 
     if (asset_is_broken(asset)) {
         verdict_demand_work(verdict, asset, "its file has errors");
+    } else if (asset->disabled) {
+        verdict_because(verdict, ACTION_SKIP, DISABLED_REASON);
+        verdict->final = true;
     } else if (asset->kind == ASSET_PUBLISH) {
         judge_publish(verdict, facts, asset, state);
     } else if (state && state->tamper == TAMPER_FOREIGN) {
@@ -328,6 +344,8 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
         else
             judge_checked_tables(verdict, facts, asset, state);
         judge_history(verdict, facts, asset, state);
+        if (verdict->action == ACTION_SKIP && descriptions_changed(asset, state))
+            verdict_because(verdict, ACTION_CHECK, "descriptions changed");
     }
     FOR_EACH (Problem, problem, verdict->problems)
         problem_attribute(problem, asset->name, asset->file);

@@ -15,6 +15,8 @@ typedef struct {
     GHashTable *refusals; /* by ingest: the Problem that its step would meet before fetching; may be NULL */
 } Facts;
 
+#define DISABLED_REASON "this environment publishes nothing"
+
 typedef enum {
     ACTION_SKIP,
     ACTION_CHECK,   /* hold the stored rows to new checks, and run no code */
@@ -26,6 +28,7 @@ typedef enum {
 typedef struct {
     Action action;      /* ACTION_SKIP when it is up to date */
     GStrv reasons;      /* short phrases, such as "input orders changed"; none when it is up to date */
+    bool final;         /* it is skipped, whatever else speaks for it */
     bool restart;       /* what is stored cannot be built on: start as --rebuild does, without asking */
     bool pays_again;    /* that restart drops rows that were paid for one by one, so it does ask */
     bool recheck;       /* a table that its checks read has changed */
@@ -35,6 +38,9 @@ typedef struct {
 Verdict *verdict_new(const Facts *facts, const Asset *asset);
 void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
+
+/* Its reasons as one phrase, or "up to date". */
+char *verdict_reason(const Verdict *verdict);
 
 /* Adds a reason, and raises the action to at least `action`. */
 void verdict_because(Verdict *verdict, Action action, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -58,6 +64,9 @@ bool kind_changed(const Asset *asset, const TableState *state);
 
 /* Whether the table has yet to be checked against the asset's key and checks. */
 bool checks_changed(const Asset *asset, const TableState *state);
+
+/* Whether the table's columns lack the asset's descriptions of them as their comments. */
+bool descriptions_changed(const Asset *asset, const TableState *state);
 
 /* "fetch", "rebuild", "update" or "skip"; a check counts as an update. */
 const char *action_name(Action action);

@@ -1,5 +1,13 @@
 #include "project/asset.h"
 
+static void column_note_free(gpointer data)
+{
+    ColumnNote *note = data;
+    g_free(note->column);
+    g_free(note->description);
+    g_free(note);
+}
+
 Asset *asset_new(const char *name, const char *file, AssetKind kind)
 {
     Asset *asset = g_new0(Asset, 1);
@@ -8,6 +16,7 @@ Asset *asset_new(const char *name, const char *file, AssetKind kind)
     asset->kind = kind;
     asset->retries = DEFAULT_RETRIES;
     asset->problems = problems_new();
+    asset->column_notes = g_ptr_array_new_with_free_func(column_note_free);
     asset->key = strings_copy(NULL);
     asset->checks = g_ptr_array_new_with_free_func((GDestroyNotify)check_free);
     asset->inputs = strings_copy(NULL);
@@ -22,6 +31,7 @@ void asset_free(Asset *asset)
     g_free(asset->file);
     g_ptr_array_unref(asset->problems);
     g_free(asset->description);
+    g_ptr_array_unref(asset->column_notes);
     g_strfreev(asset->key);
     g_ptr_array_unref(asset->checks);
     g_strfreev(asset->inputs);
@@ -91,4 +101,41 @@ void asset_keep_history(Asset *asset, int line)
 Strings asset_key(const Asset *asset, const TableState *state)
 {
     return STRINGS(asset->key_from_source && state ? state->key : asset->key);
+}
+
+static ColumnNote *find_note(const Asset *asset, const char *column)
+{
+    FOR_EACH (ColumnNote, note, asset->column_notes)
+        if (g_ascii_strcasecmp(note->column, column) == 0)
+            return note;
+    return NULL;
+}
+
+void asset_describe_column(Asset *asset, const char *column, const char *description, int line)
+{
+    ColumnNote *note = find_note(asset, column);
+    g_autofree char *joined = note ? g_strconcat(note->description, " ", description, NULL) : NULL;
+    if (note)
+        string_set(&note->description, joined);
+    else
+        g_ptr_array_add(
+            asset->column_notes,
+            g_memdup2(&(ColumnNote){g_strdup(column), g_strdup(description), line}, sizeof(ColumnNote)));
+}
+
+const char *asset_column_description(const Asset *asset, const char *column)
+{
+    const ColumnNote *note = find_note(asset, column);
+    return note ? note->description : NULL;
+}
+
+json_t *asset_comments(const Asset *asset, const Columns *columns)
+{
+    json_t *comments = json_object();
+    FOR_EACH (const ColumnNote, note, asset->column_notes) {
+        const Column *column = columns_find(columns, note->column);
+        if (column)
+            json_object_set_new(comments, column->name, json_text(note->description));
+    }
+    return comments;
 }

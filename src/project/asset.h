@@ -21,6 +21,12 @@ enum {
 typedef struct SqlDefinition SqlDefinition;   /* project/sql_asset.h */
 typedef struct CodeDefinition CodeDefinition; /* project/code_asset.h */
 
+/* What an asset says of one of its columns. */
+typedef struct {
+    char *column, *description;
+    int line;
+} ColumnNote;
+
 typedef struct {
     char *name;
     char *file; /* relative to the project */
@@ -31,7 +37,8 @@ typedef struct {
      * same. */
     Problems *problems;
 
-    char *description; /* may be NULL */
+    char *description;       /* may be NULL */
+    GPtrArray *column_notes; /* of ColumnNote */
     GStrv key;
     bool key_from_source; /* it states none, and takes that of the table that it loads: see asset_key */
     GPtrArray *checks;    /* of Check */
@@ -55,6 +62,8 @@ typedef struct {
     int64_t max_age_ms; /* 0 when not stated */
     int retries;
 
+    bool disabled; /* a publish, in an environment that publishes nothing */
+
     bool incremental; /* a run adds to the table, where it would otherwise replace the contents */
     bool requests;    /* its code makes requests, and so may cost money */
     bool history;     /* it keeps every version of its rows in NAME_history */
@@ -72,6 +81,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Asset, asset_free)
 
 /* Notes where the file reads a table, unless that is known already. */
 void asset_note_read(Asset *asset, const char *table, Place place);
+
+/* A second description of a column goes on from the first. */
+void asset_describe_column(Asset *asset, const char *column, const char *description, int line);
+
+/* NULL when it has none. */
+const char *asset_column_description(const Asset *asset, const char *column);
+
+/* {column: description} for those of `columns` that have one. */
+json_t *asset_comments(const Asset *asset, const Columns *columns);
 
 /* The key that the asset states, or else the one that its table took from the source. `state` may be NULL. */
 Strings asset_key(const Asset *asset, const TableState *state);

@@ -256,8 +256,16 @@ static void check_destination(Asset *asset, const GPtrArray *assets)
     }
 }
 
-/* Any other build may parse differently. */
-static char *build_name(void)
+static void apply_environment(Asset *asset, const Config *config)
+{
+    asset->disabled = asset->kind == ASSET_PUBLISH && !config->publish;
+    if (!config->schedules) {
+        g_clear_pointer(&asset->schedule, schedule_free);
+        asset->max_age_ms = 0;
+    }
+}
+
+char *assets_build_name(void)
 {
     g_autofree char *program = file_identity("/proc/self/exe");
     return g_strconcat(CROFT_VERSION " ", program, NULL);
@@ -288,7 +296,7 @@ GPtrArray *assets_load(Project *project, GError **error)
     g_autoptr(GPtrArray) files = asset_files_find(project->root, error);
     if (!files)
         return NULL;
-    g_autofree char *build = build_name();
+    g_autofree char *build = assets_build_name();
     g_autoptr(json_t) old_note = ledger_get(project->ledger, NOTE_DEFINITIONS, NOTE);
     json_t *cached =
         g_strcmp0(json_get_text(old_note, "croft"), build) == 0 ? json_object_get(old_note, "files") : NULL;
@@ -305,6 +313,7 @@ GPtrArray *assets_load(Project *project, GError **error)
         ledger_put(project->ledger, NOTE_DEFINITIONS, NOTE, note);
 
     FOR_EACH (Asset, asset, assets) {
+        apply_environment(asset, project->config);
         check_input_keys(asset, assets);
         check_destination(asset, assets);
         s3_declare_token(asset, project->secrets);
@@ -314,6 +323,8 @@ GPtrArray *assets_load(Project *project, GError **error)
             problem_fields(problem)->exit = EXIT_INVALID;
         }
     }
+    if (project->config->environment)
+        secrets_spare_name(project->secrets, project->config->environment);
     FOR_EACH (const Asset, asset, assets) {
         secrets_spare_name(project->secrets, asset->name);
         FOR_EACH_STRING (column, asset->key)

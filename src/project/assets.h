@@ -9,3 +9,6 @@
  * Loads the library anew, so the assets of an earlier call can then only be freed.
  * While the ledger knows their sources, neither DuckDB nor Bun is started. */
 GPtrArray *assets_load(Project *project, GError **error);
+
+/* Tells this build of croft from any other, which may parse and bind differently. */
+char *assets_build_name(void);

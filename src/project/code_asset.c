@@ -100,6 +100,23 @@ static void read_load_options(const Options *options)
     problems_take(asset->problems, &error);
 }
 
+static void read_column_notes(const Options *options)
+{
+    const char *field;
+    json_t *given;
+    json_object_foreach ((json_t *)option_get(options, "columns"), field, given) {
+        const json_t *description = json_object_get(given, "description");
+        g_autofree char *path = g_strconcat("columns.", field, NULL);
+        g_autofree char *column = name_clean(field);
+        if (json_string_length(description))
+            asset_describe_column(options->asset, column, json_string_value(description),
+                                  option_line(options->lines, path));
+        else if (description && !json_is_string(description))
+            option_problem(options, path, PROBLEM_ASSET_INVALID, "the description of `%s` must be text",
+                           field);
+    }
+}
+
 static void read_shared(const Options *options)
 {
     Asset *asset = options->asset;
@@ -111,6 +128,7 @@ static void read_shared(const Options *options)
     g_strfreev(option_list(options, "warnings", false));
     read_secrets(options);
     read_load_options(options);
+    read_column_notes(options);
     asset->code->timeout_ms = option_duration_ms(options, "timeout", 1, DEFAULT_TIMEOUT_MS);
     asset->retries = (int)option_count(options, "retries", 0, MOST_RETRIES, DEFAULT_RETRIES);
     asset->max_age_ms = option_duration_ms(options, "maxAge", 1, 0);
@@ -286,7 +304,7 @@ static void read_ingest(const Options *options)
 {
     option_check_keys(options, "",
                       LIST("rows", "file", "database", "table", "sql", "incremental", "reconcile", "write",
-                           "missing", "schedule", SHARED_OPTIONS, FILE_OPTIONS));
+                           "missing", "schedule", "allowShrink", SHARED_OPTIONS, FILE_OPTIONS));
     options->asset->key_from_source = option_get(options, "table") && !option_get(options, "key") &&
                                       g_strcmp0(json_get_text(options->values, "write"), "append") != 0;
     read_shared(options);
@@ -301,6 +319,7 @@ static void read_ingest(const Options *options)
     read_missing(options);
     read_reconcile(options);
     read_schedule(options);
+    options->asset->code->allows_shrink = option_flag(options, "allowShrink");
 }
 
 static void read_inputs(const Options *options)
@@ -318,13 +337,27 @@ static void read_inputs(const Options *options)
             "List the assets that it reads: `inputs: [\"orders\"]`. Code that reads none is an ingest.");
 }
 
+/* `write` decides nothing in a transform, and may only say what it does. */
+static void check_transform_write(const Options *options)
+{
+    bool incremental = options->asset->incremental;
+    const char *actual = incremental ? "merge" : "replace";
+    g_autofree char *stated = option_text(options, "write");
+    if (stated && !g_str_equal(stated, actual))
+        problem_hint(
+            option_problem(options, "write", PROBLEM_ASSET_INVALID,
+                           "`write` is \"%s\", but a transform that is %s always does a \"%s\"", stated,
+                           incremental ? "incremental" : "not incremental", actual),
+            "Remove `write`. With `incremental: true` and a `key` a transform merges, and without them it replaces its table.");
+}
+
 static void read_transform(const Options *options)
 {
     Asset *asset = options->asset;
     CodeDefinition *code = asset->code;
     option_check_keys(options, "",
                       LIST("inputs", "rows", "each", "incremental", SHARED_OPTIONS, "confirmAbove", "reuse",
-                           "watch", "price", "budget", EACH_OPTIONS));
+                           "watch", "price", "budget", "write", EACH_OPTIONS));
     bool misspelt = asset_is_broken(asset);
     read_inputs(options);
     read_shared(options);
@@ -341,6 +374,7 @@ static void read_transform(const Options *options)
     code->watch = option_get(options, "watch") ? option_list(options, "watch", true) : NULL;
     code->price = price_read(options);
     code->budget = budget_read(options, &code->price);
+    check_transform_write(options);
 
     if (code->has_each && !asset->incremental && !asset_is_broken(asset))
         problem_hint(option_problem(options, "each", PROBLEM_ASSET_INVALID,

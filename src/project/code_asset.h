@@ -38,6 +38,7 @@ struct CodeDefinition {
     /* Ingests. */
     WriteOption write; /* as written; it agrees with the key and with `incremental` */
     CursorOption cursor;
+    bool allows_shrink;
     bool keeps_missing; /* `missing: "keep"`; the ingest is then incremental, and has a key */
     GStrv files; /* paths, globs and URLs as written, but for secrets in URLs; none when it has rows() */
     bool has_map;

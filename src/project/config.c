@@ -1,10 +1,12 @@
 #include "project/config.h"
 
 #include "base/duration.h"
+#include "base/file.h"
 #include "project/secrets_file.h"
 #include "project/source.h"
 #include "project/zones.h"
 #include "sql/place.h"
+#include "store/replica/read_copy.h"
 
 #include <stdlib.h>
 
@@ -15,9 +17,23 @@ enum {
     MOST_THREADS = 1024
 };
 
-static const char *const KEYS[] = {"database",    "timezone", "memoryLimit",    "threads",
-                                   "concurrency", "notify",   "incrementalSql", "keepChanges",
-                                   "readCopy",    "serve",    "vars",           NULL};
+#define SETTINGS                                                                                 \
+    "database", "timezone", "memoryLimit", "threads", "concurrency", "notify", "incrementalSql", \
+        "keepChanges", "readCopy", "serve", "vars"
+static const Strings KEYS = WORDS(SETTINGS, "environments", "$schema");
+static const Strings ENVIRONMENT_KEYS = WORDS(SETTINGS, "publish", "schedules");
+
+/* Settings that other programs have, and what takes their place here. */
+static const struct {
+    const char *key, *hint;
+} FOREIGN_KEYS[] = {
+    {"stateDir",
+     "Remove it: croft's working files are always in .croft/, which may be a link to another folder. "
+     "`database` says where the tables are."},
+    {"secretsFrom",
+     "Remove it, and have your secret manager start croft, as in `op run -- croft run`: secrets come "
+     "from the environment and from .env, which may be a link."},
+};
 
 char *config_find_root(const char *folder, GError **error)
 {
@@ -183,6 +199,25 @@ static bool read_variables(Config *config, const json_t *variables, GError **err
     return true;
 }
 
+static bool read_flag(bool *flag, const char *key, const json_t *value, GError **error)
+{
+    *flag = json_is_true(value);
+    return json_is_boolean(value) || refuse(error, key, value, "true or false");
+}
+
+static bool require_known(const char *key, const char *owner, Strings keys, GError **error)
+{
+    if (strings_contain(keys, key))
+        return true;
+    fail(error, PROBLEM_CONFIG_INVALID, "%s does not take `%s`", owner, key);
+    for (size_t i = 0; i < G_N_ELEMENTS(FOREIGN_KEYS); i++)
+        if (g_str_equal(FOREIGN_KEYS[i].key, key))
+            return problem_hint(*error, "%s", FOREIGN_KEYS[i].hint);
+    g_autofree char *known = strings_join(keys, ", ");
+    problem_hint(*error, "Its keys are %s.", known);
+    return problem_suggest(*error, key, keys);
+}
+
 static bool read_key(Config *config, const char *root, const char *key, const json_t *value, GError **error)
 {
     if (g_str_equal(key, "database"))
@@ -201,18 +236,19 @@ static bool read_key(Config *config, const char *root, const char *key, const js
         return read_incremental_sql(config, value, error);
     if (g_str_equal(key, "keepChanges"))
         return read_keep_changes(config, value, error);
-    if (g_str_equal(key, "readCopy")) {
-        config->read_copy = json_is_true(value);
-        return json_is_boolean(value) || refuse(error, key, value, "true or false");
-    }
+    if (g_str_equal(key, "readCopy"))
+        return read_flag(&config->read_copy, key, value, error);
+    if (g_str_equal(key, "publish"))
+        return read_flag(&config->publish, key, value, error);
+    if (g_str_equal(key, "schedules"))
+        return read_flag(&config->schedules, key, value, error);
     if (g_str_equal(key, "vars"))
         return read_variables(config, value, error);
     if (g_str_equal(key, "serve"))
         return serve_config_read(&config->serve, value, error);
-    g_autofree char *known = strings_join(KEYS, ", ");
-    fail(error, PROBLEM_CONFIG_INVALID, CONFIG_FILE " does not take `%s`", key);
-    problem_hint(*error, "Its keys are %s.", known);
-    return problem_suggest(*error, key, KEYS);
+    if (g_str_equal(key, "environments"))
+        return json_is_object(value) || refuse(error, key, value, "an object, such as {\"dev\": {}}");
+    return json_is_string(value) || refuse(error, key, value, "the path of a JSON schema");
 }
 
 static json_t *parse(const char *text, GError **error)
@@ -233,37 +269,141 @@ static json_t *parse(const char *text, GError **error)
     return NULL;
 }
 
-static bool read_config(Config *config, const char *root, GError **error)
+/* croft.json, as it was read. */
+typedef struct {
+    const char *root, *text;
+    json_t *json;
+} ConfigFile;
+
+/* Puts the error where the text has each of these keys after the one before. */
+static bool locate(const ConfigFile *source, Strings keys, GError **error)
 {
-    g_autofree char *text = source_read(root, CONFIG_FILE, PROBLEM_CONFIG_INVALID, error);
-    if (!text)
-        return false;
-    g_autoptr(json_t) json = parse(text, error);
-    if (!json)
-        return false;
-    const char *key;
-    json_t *value;
-    json_object_foreach (json, key, value) {
-        if (!read_key(config, root, key, value, error)) {
-            g_autofree char *quoted = g_strconcat("\"", key, "\"", NULL);
-            const char *found = strstr(text, quoted);
-            problem_offset(*error, found ? (int)(found - text) : -1);
-            return problem_locate(*error, CONFIG_FILE, text);
-        }
+    const char *found = source->text;
+    FOR_EACH_STRING (key, keys) {
+        g_autofree char *quoted = g_strconcat("\"", key, "\"", NULL);
+        found = found ? strstr(found, quoted) : NULL;
     }
-    return true;
+    problem_offset(*error, found ? (int)(found - source->text) : -1);
+    return problem_locate(*error, CONFIG_FILE, source->text);
 }
 
-Config *config_load(const char *root, GError **error)
+static Config *main_config(const ConfigFile *source, GError **error)
 {
     g_autoptr(Config) config = g_new0(Config, 1);
     config->database = g_strdup("warehouse.duckdb");
     config->timezone = g_strdup("UTC");
     config->keep_changes_us = 7 * G_TIME_SPAN_DAY;
     config->concurrency = DEFAULT_CONCURRENCY;
+    config->publish = config->schedules = true;
     serve_config_init(&config->serve);
-    if (read_config(config, root, error))
+    const char *key;
+    json_t *value;
+    json_object_foreach (source->json, key, value) {
+        if (!require_known(key, CONFIG_FILE, KEYS, error) ||
+            !read_key(config, source->root, key, value, error)) {
+            locate(source, WORDS(key), error);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&config);
+}
+
+/* The name is part of the names of files and schemas. */
+static bool check_environment(const char *name, const json_t *settings, GError **error)
+{
+    if (!g_regex_match_simple("^[a-z][a-z0-9_-]{0,39}\\z", name, 0, 0)) {
+        fail(error, PROBLEM_CONFIG_INVALID, "`%s` cannot be the name of an environment", name);
+        return problem_hint(*error, "Use up to 40 small letters, digits, _ and -, and start with a letter.");
+    }
+    return json_is_object(settings) || refuse(error, name, settings, "an object of settings, such as {}");
+}
+
+/* Whatever reaches beyond the project is left behind, until the environment asks for it. */
+static bool enter_environment(Config *config, const ConfigFile *source, const char *name, json_t *settings,
+                              GError **error)
+{
+    if (!check_environment(name, settings, error))
+        return locate(source, WORDS("environments", name), error);
+    config->environment = g_strdup(name);
+    g_free(config->database);
+    config->database = g_strdup_printf("warehouse.%s.duckdb", name);
+    g_clear_pointer(&config->webhook, g_free);
+    config->desktop = config->publish = config->schedules = false;
+    const char *key;
+    json_t *value;
+    json_object_foreach (settings, key, value)
+        if (!require_known(key, "an environment", ENVIRONMENT_KEYS, error) ||
+            !read_key(config, source->root, key, value, error))
+            return locate(source, WORDS("environments", name, key), error);
+    return true;
+}
+
+/* Adds the config's database to those that are taken, unless it is one of them or the read copy of one. */
+static bool claim_database(GStrv *taken, const Config *config, const char *root, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(config->database, root);
+    g_autofree char *copy = read_copy_path(path);
+    FOR_EACH_STRING (other, *taken) {
+        g_autofree char *other_copy = read_copy_path(other);
+        if (file_leads_to_same(path, other) || file_leads_to_same(path, other_copy) ||
+            file_leads_to_same(copy, other)) {
+            fail(error, PROBLEM_CONFIG_INVALID, "the environment `%s` would share %s with other settings",
+                 config->environment, config->database);
+            return problem_hint(*error, "Give it a `database` of its own.");
+        }
+    }
+    strings_add(taken, path);
+    return true;
+}
+
+/* Every environment is read, so that a mistake in one shows before it is used. */
+static Config *read_config(const ConfigFile *source, const char *environment, GError **error)
+{
+    g_autoptr(Config) chosen = main_config(source, error);
+    g_auto(GStrv) databases = NULL;
+    if (!chosen || !claim_database(&databases, chosen, source->root, error))
+        return NULL;
+    const char *name;
+    json_t *settings;
+    json_object_foreach (json_object_get(source->json, "environments"), name, settings) {
+        g_autoptr(Config) config = main_config(source, error);
+        if (!config || !enter_environment(config, source, name, settings, error))
+            return NULL;
+        if (!claim_database(&databases, config, source->root, error)) {
+            locate(source, WORDS("environments", name), error);
+            return NULL;
+        }
+        if (g_strcmp0(name, environment) == 0) {
+            config_free(chosen);
+            chosen = g_steal_pointer(&config);
+        }
+    }
+    chosen->databases = g_steal_pointer(&databases);
+    return g_steal_pointer(&chosen);
+}
+
+static void fail_without_environment(json_t *environments, const char *wanted, GError **error)
+{
+    g_auto(GStrv) names = NULL;
+    const char *name;
+    json_t *settings;
+    json_object_foreach (environments, name, settings)
+        strings_add(&names, name);
+    fail(error, PROBLEM_USAGE_ERROR, CONFIG_FILE " has no environment `%s`", wanted);
+    problem_hint(*error, "Add \"environments\": {\"%s\": {}} to it, or leave out --env and CROFT_ENV.",
+                 wanted);
+    problem_suggest(*error, wanted, STRINGS(names));
+}
+
+Config *config_load(const char *root, const char *environment, GError **error)
+{
+    g_autofree char *text = source_read(root, CONFIG_FILE, PROBLEM_CONFIG_INVALID, error);
+    g_autoptr(json_t) json = text ? parse(text, error) : NULL;
+    g_autoptr(Config) config = json ? read_config(&(ConfigFile){root, text, json}, environment, error) : NULL;
+    if (config && g_strcmp0(config->environment, environment) == 0)
         return g_steal_pointer(&config);
+    if (config)
+        fail_without_environment(json_object_get(json, "environments"), environment, error);
     problem_attribute(*error, NULL, CONFIG_FILE);
     problem_fields(*error)->exit = EXIT_INVALID;
     return NULL;
@@ -277,5 +417,7 @@ void config_free(Config *config)
     g_free(config->memory_limit);
     g_free(config->webhook);
     json_decref(config->variables);
+    g_free(config->environment);
+    g_strfreev(config->databases);
     g_free(config);
 }

@@ -22,13 +22,18 @@ typedef struct {
     bool read_copy;
     ServeConfig serve;
     json_t *variables; /* NULL when there is no `vars` */
+
+    char *environment;       /* whose settings these are; NULL for the main ones */
+    bool publish, schedules; /* an environment has neither unless it says so */
+    GStrv databases;         /* of the main settings and of each environment, as absolute paths */
 } Config;
 
 /* The nearest folder at or above `folder` that holds croft.json, without links; else PROJECT_NOT_FOUND. */
 char *config_find_root(const char *folder, GError **error);
 
-/* Fails with CONFIG_INVALID. Starts no DuckDB. */
-Config *config_load(const char *root, GError **error);
+/* With the settings of `environment` on top, unless that is NULL. Fails with CONFIG_INVALID, or with
+ * USAGE_ERROR if there is no such environment. Starts no DuckDB. */
+Config *config_load(const char *root, const char *environment, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 

@@ -34,7 +34,7 @@ static GString *identities(const Project *project, Strings names, int depth)
 
 char *project_settings_identity(const Project *project)
 {
-    GString *out = identities(project, WORDS("croft.json", ".env"), 0);
+    GString *out = identities(project, WORDS("croft.json", ".env", secrets_top_file(project->secrets)), 0);
     g_autofree char *database = g_canonicalize_filename(project->config->database, project->root);
     g_autofree char *target = g_file_read_link(database, NULL);
     return g_string_free(g_string_append(out, target ? target : ""), FALSE);

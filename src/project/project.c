@@ -4,7 +4,10 @@
 #include "store/replica/pool.h"
 #include "store/replica/read_copy.h"
 
-#include <stdlib.h>
+char *project_state_folder(const char *environment)
+{
+    return environment ? g_build_filename(".croft", "environments", environment, NULL) : g_strdup(".croft");
+}
 
 char *project_state_path(const Project *project, const char *format, ...)
 {
@@ -12,7 +15,25 @@ char *project_state_path(const Project *project, const char *format, ...)
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
+    return g_build_filename(project->root, project->state, name, NULL);
+}
+
+char *project_shared_path(const Project *project, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *name = g_strdup_vprintf(format, args);
+    va_end(args);
     return g_build_filename(project->root, ".croft", name, NULL);
+}
+
+const char *project_reserves(const Project *project, const char *path)
+{
+    FOR_EACH_STRING (database, project->config->databases)
+        if (file_leads_to_same(path, database))
+            return "it is the project's database";
+    g_autofree char *own = project_shared_path(project, "/");
+    return g_str_has_prefix(path, own) ? ".croft/ is croft's own folder" : NULL;
 }
 
 char *project_asset_path(const Project *project, AssetPath which, const char *asset)
@@ -57,10 +78,10 @@ bool project_is_building(const Project *project, const char *asset)
 static bool open_scratch(Project *project, GError **error)
 {
     g_autofree char *id = g_strdup_printf("%d-%08x", (int)getpid(), g_random_int());
-    g_autofree char *lock_path = project_state_path(project, "scratch/%s.lock", id);
+    g_autofree char *lock_path = project_shared_path(project, "scratch/%s.lock", id);
     g_autoptr(GError) unlockable = NULL;
     project->scratch_lock = lock_try(lock_path, true, &unlockable);
-    project->scratch = project_state_path(project, "scratch/%s", id);
+    project->scratch = project_shared_path(project, "scratch/%s", id);
     if (project->scratch_lock && g_mkdir_with_parents(project->scratch, 0700) == 0)
         return true;
     path_remove(lock_path);
@@ -90,7 +111,7 @@ void project_spare_names(Project *project, States *states)
 
 void project_tidy_scratch(const Project *project)
 {
-    g_autofree char *folder = project_state_path(project, "scratch");
+    g_autofree char *folder = project_shared_path(project, "scratch");
     g_auto(GStrv) names = folder_list(folder);
     FOR_EACH_STRING (name, names) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -101,18 +122,6 @@ void project_tidy_scratch(const Project *project)
         if (!lock_is_held(lock_path, true) && !(g_str_equal(path, lock_path) && file_exists(owner)))
             path_remove(path);
     }
-}
-
-/* Links are followed, also to a file that is yet to be made, so that no file takes a link's place. */
-static char *database_path(const Project *project)
-{
-    g_autofree char *path = g_canonicalize_filename(project->config->database, project->root);
-    char *real = realpath(path, NULL);
-    if (real)
-        return real;
-    g_autofree char *target = g_file_read_link(path, NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
-    return target ? g_canonicalize_filename(target, folder) : g_steal_pointer(&path);
 }
 
 void project_update_replicas(Project *project, Problems *warnings)
@@ -178,7 +187,9 @@ static void open_stores(Project *project)
     g_autofree char *lock = project_state_path(project, "locks/warehouse");
     g_autofree char *preview = project_state_path(project, "preview.duckdb");
     g_autofree char *preview_lock = project_state_path(project, "locks/preview");
-    project->database = database_path(project);
+    /* No file takes the place of a link to the database. */
+    g_autofree char *database = g_canonicalize_filename(project->config->database, project->root);
+    project->database = file_resolve(database);
     project->trash = project_state_path(project, "trash");
     project->ledger = ledger_open(ledger);
     project->duck = new_duck(project, preview, replicas);
@@ -200,15 +211,16 @@ static void open_stores(Project *project)
     project->preview = warehouse_new(&settings);
 }
 
-Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *policy, GError **error)
+Project *project_open(const ProjectAddress *address, ProjectUse use, const WaitPolicy *policy, GError **error)
 {
     g_autoptr(Project) project = g_new0(Project, 1);
     project->use = use;
     project->policy = *policy;
     project->cancel = policy->cancel;
-    project->root = config_find_root(folder, error);
-    project->config = project->root ? config_load(project->root, error) : NULL;
-    project->secrets = project->config ? secrets_load(project->root, error) : NULL;
+    project->state = project_state_folder(address->environment);
+    project->root = config_find_root(address->folder, error);
+    project->config = project->root ? config_load(project->root, address->environment, error) : NULL;
+    project->secrets = project->config ? secrets_load(project->root, address->environment, error) : NULL;
     if (!project->secrets || !open_scratch(project, error))
         return NULL;
     secrets_declare(project->secrets, WORDS(config_webhook_secret(project->config)));
@@ -234,6 +246,7 @@ static void release(Project *project, void (*release_duck)(Duck *))
     g_free(project->scratch);
     g_free(project->database);
     g_free(project->trash);
+    g_free(project->state);
     g_free(project->root);
     g_free(project);
 }

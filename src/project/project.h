@@ -14,9 +14,16 @@ typedef enum {
     PROJECT_TO_SERVE,   /* not files/; a session may stay open, since it reads a replica */
 } ProjectUse;
 
+/* Which project is meant, and which of its environments. */
+typedef struct {
+    const char *folder;      /* the project is at or above it */
+    const char *environment; /* NULL for the main one */
+} ProjectAddress;
+
 typedef struct {
     ProjectUse use;
     char *root;
+    char *state;    /* the folder of this environment's working files, relative to the root */
     char *database; /* the warehouse's absolute path */
     char *trash;    /* the trash's folder */
     Config *config;
@@ -39,8 +46,9 @@ typedef struct {
     const Cancel *cancel; /* the policy's */
 } Project;
 
-/* Opens the project at or above `folder`, for one operation. */
-Project *project_open(const char *folder, ProjectUse use, const WaitPolicy *policy, GError **error);
+/* Opens it for one operation. */
+Project *project_open(const ProjectAddress *address, ProjectUse use, const WaitPolicy *policy,
+                      GError **error);
 void project_close(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_close)
 
@@ -57,8 +65,18 @@ void project_update_replicas(Project *project, Problems *warnings);
 /* Removes the scratch folders of commands that were killed. */
 void project_tidy_scratch(const Project *project);
 
-/* The absolute path of something in .croft/, whose layout is in docs/reference/format.md. */
+/* ".croft", or the folder in it that an environment has to itself. The layout is in docs/reference/format.md.
+ */
+char *project_state_folder(const char *environment);
+
+/* The absolute path of something in that folder. */
 char *project_state_path(const Project *project, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The same in .croft/ itself, for what all environments share. */
+char *project_shared_path(const Project *project, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Why nothing may be written to this path, whose links are resolved; NULL if it is not one of croft's own. */
+const char *project_reserves(const Project *project, const char *path);
 
 /* What .croft/ has for each asset, beside its trash and its row type. */
 typedef enum {

@@ -6,41 +6,54 @@ enum {
 };
 
 struct Secrets {
-    GPtrArray *entries; /* of EnvEntry */
+    char *top_file;
+    GPtrArray *entries; /* of EnvEntry; of two for one name, the later counts */
     GStrv forms;        /* hidden wherever they stand */
     GStrv words;        /* too short for that */
     GMutex mutex;       /* guards `spared` */
     GStrv spared;       /* the names that hold one of the above */
 };
 
-Secrets *secrets_load(const char *root, GError **error)
+static bool read_entries(Secrets *secrets, const char *root, const char *file, GError **error)
 {
-    g_autofree char *path = g_build_filename(root, ".env", NULL);
+    g_autofree char *path = g_build_filename(root, file, NULL);
     g_autofree char *text = NULL;
     gsize length = 0;
     /* A folder of that name is a Python environment. */
     bool present = g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
-    if (present && !g_file_get_contents(path, &text, &length, error)) {
-        fail_as(error, PROBLEM_IO_ERROR);
-        return NULL;
-    }
+    if (present && !g_file_get_contents(path, &text, &length, error))
+        return fail_as(error, PROBLEM_IO_ERROR);
     if (text && strlen(text) != length) {
-        fail(error, PROBLEM_CONFIG_INVALID, ".env holds NUL bytes, as a file saved in UTF-16 does");
-        problem_at(*error, ".env", 0, 0);
-        problem_hint(*error, "Save it as UTF-8.");
-        return NULL;
+        fail(error, PROBLEM_CONFIG_INVALID, "%s holds NUL bytes, as a file saved in UTF-16 does", file);
+        problem_at(*error, file, 0, 0);
+        return problem_hint(*error, "Save it as UTF-8.");
     }
-    Secrets *secrets = g_new0(Secrets, 1);
+    GPtrArray *entries = env_file_parse(text ? text : "");
+    FOR_EACH (EnvEntry, entry, entries)
+        entry->file = file;
+    if (secrets->entries)
+        g_ptr_array_extend_and_steal(secrets->entries, entries);
+    else
+        secrets->entries = entries;
+    return true;
+}
+
+Secrets *secrets_load(const char *root, const char *environment, GError **error)
+{
+    g_autoptr(Secrets) secrets = g_new0(Secrets, 1);
     g_mutex_init(&secrets->mutex);
-    secrets->entries = env_file_parse(text ? text : "");
-    return secrets;
+    secrets->top_file = g_strjoin(".", ".env", environment, NULL);
+    bool read = read_entries(secrets, root, ".env", error) &&
+                (!environment || read_entries(secrets, root, secrets->top_file, error));
+    return read ? g_steal_pointer(&secrets) : NULL;
 }
 
 void secrets_free(Secrets *secrets)
 {
     if (!secrets)
         return;
-    g_ptr_array_unref(secrets->entries);
+    g_free(secrets->top_file);
+    g_clear_pointer(&secrets->entries, g_ptr_array_unref);
     g_strfreev(secrets->forms);
     g_strfreev(secrets->words);
     g_strfreev(secrets->spared);
@@ -67,6 +80,16 @@ bool secrets_in_file(const Secrets *secrets, const char *name)
 {
     const char *value = file_value(secrets, name);
     return value && *value;
+}
+
+const char *secrets_top_file(const Secrets *secrets)
+{
+    return secrets->top_file;
+}
+
+const char *secrets_file_of(const Secrets *secrets, const char *name)
+{
+    return secrets_in_file(secrets, name) ? last_entry(secrets, name)->file : NULL;
 }
 
 GStrv secrets_file_names(const Secrets *secrets)
@@ -99,10 +122,11 @@ bool secrets_require(const Secrets *secrets, const char *name, GError **error)
          !entry         ? "is not set"
          : entry->value ? "is empty"
                         : "has a quote that does not close its value");
-    problem_hint(*error, "Set it with `croft secrets set %s`, in .env, or in the environment.", name);
+    problem_hint(*error, "Set it with `croft secrets set %s`, in %s, or in the environment.", name,
+                 secrets->top_file);
     problem_detail(*error, "secret", json_text(name));
     if (entry)
-        return problem_at(*error, ".env", entry->line, 0);
+        return problem_at(*error, entry->file, entry->line, 0);
 
     g_auto(GStrv) names = NULL;
     FOR_EACH (const EnvEntry, other, secrets->entries)

@@ -10,8 +10,8 @@
 
 typedef struct Secrets Secrets;
 
-/* A missing .env is an empty one. */
-Secrets *secrets_load(const char *root, GError **error);
+/* With .env.ENVIRONMENT on top of .env, unless `environment` is NULL. A missing file is an empty one. */
+Secrets *secrets_load(const char *root, const char *environment, GError **error);
 void secrets_free(Secrets *secrets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 
@@ -19,6 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 const char *secrets_get(const Secrets *secrets, const char *name);
 bool secrets_in_environment(const Secrets *secrets, const char *name);
 bool secrets_in_file(const Secrets *secrets, const char *name);
+
+/* The file on top, in which secrets are saved, and the one that gives a name its value (NULL for none). */
+const char *secrets_top_file(const Secrets *secrets);
+const char *secrets_file_of(const Secrets *secrets, const char *name);
 
 /* The names that .env gives a value, in its order. */
 GStrv secrets_file_names(const Secrets *secrets);

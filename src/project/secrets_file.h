@@ -12,7 +12,8 @@
 
 typedef struct {
     char *name;
-    char *value; /* NULL when it has several lines, and its quote is not closed */
+    char *value;      /* NULL when it has several lines, and its quote is not closed */
+    const char *file; /* for whoever reads several */
     int line;
     size_t start, end; /* the bytes from its name to the end of its value */
     bool unusual;      /* in what stands before its value */

@@ -1,6 +1,6 @@
-/* A description is {description, key, keyLine, maxAgeMs, rules: [{text, blocking, line}], inputs: {table:
- * [line, column]}, fingerprint, aggregates, macros, variables, problems}. What is empty is left out, since
- * every command reads them all. */
+/* A description is {description, columns, key, keyLine, maxAgeMs, rules: [{text, blocking, line}], inputs:
+ * {table: [line, column]}, fingerprint, aggregates, macros, variables, problems}. What is empty is left out,
+ * since every command reads them all. */
 #include "project/sql_asset.h"
 
 #include "sql/header.h"
@@ -25,6 +25,8 @@ static void describe_header(json_t *description, const Header *header)
 {
     if (header->description)
         json_object_set_new(description, "description", json_text(header->description));
+    if (json_array_size(header->columns))
+        json_object_set(description, "columns", header->columns);
     if (header->max_age_ms)
         json_object_set_new(description, "maxAgeMs", json_integer(header->max_age_ms));
     if (header->key_line) {
@@ -117,6 +119,12 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
         (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),
                         (int)json_get_int(description, "keyLine"), prelude_load(library, description)};
 
+    const json_t *columns = json_object_get(description, "columns");
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const json_t *column = json_array_get(columns, i);
+        asset_describe_column(asset, json_get_text(column, "name"), json_get_text(column, "description"),
+                              (int)json_get_int(column, "line"));
+    }
     const char *table;
     json_t *place;
     json_object_foreach (json_object_get(description, "inputs"), table, place) {

@@ -26,13 +26,17 @@ static bool carry_out(Step *step, const Verdict *verdict, GError **error)
         step_open_log(step);
     if (!step->result.idle && !step_kind(step->asset->kind)->run(step, error))
         return false;
-    bool unchecked = step->state->built && (verdict->recheck || checks_changed(step->asset, step->state) ||
-                                            step->state->tamper != TAMPER_NONE);
+    bool unchecked =
+        step->state->built && (verdict->recheck || checks_changed(step->asset, step->state) ||
+                               (step->target->durable && descriptions_changed(step->asset, step->state)) ||
+                               step->state->tamper != TAMPER_NONE);
     if (!step->result.idle || !unchecked)
         return true;
     if (action == ACTION_FETCH)
-        string_set(&step->result.reason,
-                   verdict->recheck ? "a table that a check reads changed" : "checks changed");
+        string_set(&step->result.reason, verdict->recheck ? "a table that a check reads changed"
+                                         : descriptions_changed(step->asset, step->state)
+                                             ? "descriptions changed"
+                                             : "checks changed");
     step->result.idle = false;
     return step_check_stored_rows(step, error);
 }
@@ -122,8 +126,7 @@ static bool judge_and_work(Step *step, const Plan *plan, const PlanItem *item, G
     g_autoptr(Verdict) verdict = plan_verdict(plan, item, &facts);
     start_from(step, g_hash_table_lookup(states, step->asset->name), verdict);
     g_free(step->result.reason);
-    step->result.reason = verdict->action == ACTION_SKIP ? g_strdup("up to date")
-                                                         : strings_join(STRINGS(verdict->reasons), ", ");
+    step->result.reason = verdict_reason(verdict);
 
     FOR_EACH (const Problem, problem, verdict->problems) {
         if (problem_fields(problem)->severity != SEVERITY_ERROR)

@@ -204,7 +204,7 @@ static bool settle(Scheduler *scheduler, Task *task)
         return false;
     problems_copy(step->result.problems, verdict->problems);
     step->result.idle = true;
-    skip(scheduler, task, g_strdup("up to date"));
+    skip(scheduler, task, verdict_reason(verdict));
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "run/step.h"
 #include "store/audit.h"
 #include "store/checks.h"
+#include "store/comments.h"
 #include "store/history.h"
 #include "store/trash.h"
 
@@ -157,7 +158,9 @@ static bool commit(Step *step, Transaction *tx, GError **error)
     note_checked_tables(step, tx);
     tx->state->history = step->asset->history;
     Recording recording = recording_of(step);
-    if (!step_check_token(step, error) ||
+    g_autoptr(json_t) comments = asset_comments(step->asset, tx->state->columns);
+    bool comments_now = step->target->durable && state_has_table(tx->state);
+    if (!step_check_token(step, error) || (comments_now && !comments_write(tx, comments, error)) ||
         !(step->target->durable ? record_commit(tx, &recording, error) : commit_trial(step, tx, error)))
         return false;
     state_unref(step->state);

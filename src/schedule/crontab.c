@@ -9,7 +9,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
-#define ENVIRONMENT_FILE ".croft/cron.env"
+#define ENVIRONMENT_FILE "cron.env"
 
 enum {
     MARK_DIGITS = 12,
@@ -22,7 +22,7 @@ static const Strings KEPT_VARIABLES = WORDS(
     "PATH", "LANG", "TZ", "TMPDIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy",
     "no_proxy", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "DBUS_SESSION_BUS_ADDRESS");
 
-static bool save_environment(const char *root, GError **error)
+static bool save_environment(const Project *project, GError **error)
 {
     g_autoptr(GString) script =
         g_string_new("# For the crontab's line. `croft schedule on` writes it anew.\n");
@@ -31,7 +31,7 @@ static bool save_environment(const char *root, GError **error)
         if (value)
             g_string_append_printf(script, "export %s=%s\n", name, value);
     }
-    g_autofree char *path = g_build_filename(root, ENVIRONMENT_FILE, NULL);
+    g_autofree char *path = project_state_path(project, ENVIRONMENT_FILE);
     return fault_point("schedule.environment", error) &&
            file_write(path, script->str, -1, PRIVATE_MODE, error);
 }
@@ -61,22 +61,26 @@ static char *own_path(void)
     return target && g_strcmp0(target, own) == 0 ? g_steal_pointer(&found) : g_steal_pointer(&own);
 }
 
-static char *mark_of(const char *root)
+static char *mark_of(const Project *project, const char *root)
 {
-    g_autofree char *hash = hash_text(root);
+    g_autofree char *name = g_strjoin("\n", root, project->config->environment, NULL);
+    g_autofree char *hash = hash_text(name);
     return g_strdup_printf(" # croft %.*s", MARK_DIGITS, hash);
 }
 
 /* Cron mails whatever a job prints, which would be every minute once the project is gone. */
-static char *job_line(const char *root, GError **error)
+static char *job_line(const Project *project, GError **error)
 {
     g_autofree char *path = own_path();
     g_autofree char *program = cron_quote(path ? path : "croft");
-    g_autofree char *folder = cron_quote(root);
-    g_autofree char *mark = mark_of(root);
-    g_autofree char *line = g_strdup_printf("* * * * * (cd %s && . ./" ENVIRONMENT_FILE
-                                            " && exec %s run --due --quiet >" TICK_LOG " 2>&1) 2>/dev/null%s",
-                                            folder, program, mark);
+    g_autofree char *folder = cron_quote(project->root);
+    g_autofree char *mark = mark_of(project, project->root);
+    const char *environment = project->config->environment;
+    g_autofree char *line =
+        g_strdup_printf("* * * * * (cd %s && . ./%s/" ENVIRONMENT_FILE
+                        " && exec %s run --due --quiet%s%s >%s/" TICK_LOG " 2>&1) 2>/dev/null%s",
+                        folder, project->state, program, environment ? " --env " : "",
+                        environment ? environment : "", project->state, mark);
     if (!strpbrk(line, "\r\n") && strlen(line) <= LONGEST_LINE_BYTES)
         return g_steal_pointer(&line);
     fail(error, PROBLEM_CRONTAB_FAILED, "the path of the project or of croft %s for a crontab",
@@ -137,7 +141,7 @@ static char *with_line(const char *table, const char *line, const char *mark, co
     return g_string_free(edited, FALSE);
 }
 
-static bool replace_line(const char *root, const char *former_root, const char *line, GError **error)
+static bool replace_line(const Project *project, const char *former_root, const char *line, GError **error)
 {
     /* Two projects that edit the crontab at once must not lose one of the edits. */
     g_auto(Fd) home = open(g_get_home_dir(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -145,8 +149,8 @@ static bool replace_line(const char *root, const char *former_root, const char *
     g_autofree char *table = call_crontab("-l", "", error);
     if (!table)
         return false;
-    g_autofree char *mark = mark_of(root);
-    g_autofree char *former_mark = mark_of(former_root ? former_root : root);
+    g_autofree char *mark = mark_of(project, project->root);
+    g_autofree char *former_mark = mark_of(project, former_root ? former_root : project->root);
     g_autofree char *edited = with_line(table, line, mark, former_mark);
     if (g_str_equal(edited, table))
         return true;
@@ -155,16 +159,16 @@ static bool replace_line(const char *root, const char *former_root, const char *
     return output != NULL;
 }
 
-bool crontab_install(const char *root, const char *former_root, GError **error)
+bool crontab_install(const Project *project, const char *former_root, GError **error)
 {
-    g_autofree char *line = job_line(root, error);
-    return line && save_environment(root, error) && replace_line(root, former_root, line, error);
+    g_autofree char *line = job_line(project, error);
+    return line && save_environment(project, error) && replace_line(project, former_root, line, error);
 }
 
-bool crontab_remove(const char *root, const char *former_root, GError **error)
+bool crontab_remove(const Project *project, const char *former_root, GError **error)
 {
-    g_autofree char *path = g_build_filename(root, ENVIRONMENT_FILE, NULL);
-    if (!replace_line(root, former_root, NULL, error))
+    g_autofree char *path = project_state_path(project, ENVIRONMENT_FILE);
+    if (!replace_line(project, former_root, NULL, error))
         return false;
     path_remove(path);
     return true;

@@ -2,12 +2,12 @@
  * comment at its end, and every other line stays as it is, byte for byte. */
 #pragma once
 
-#include "base/problem.h"
+#include "project/project.h"
 
-/* What the line's last run printed, in the project. */
-#define TICK_LOG ".croft/tick.log"
+/* What the line's last run printed, among the project's working files. */
+#define TICK_LOG "tick.log"
 
-/* Makes the line of the project at `root` run this croft, with the PATH and the network settings that it has
+/* Makes the project's line run this croft, with the PATH and the network settings that it has
  * now. Removes the line for `former_root`, which may be NULL. Fails with CRONTAB_FAILED. */
-bool crontab_install(const char *root, const char *former_root, GError **error);
-bool crontab_remove(const char *root, const char *former_root, GError **error);
+bool crontab_install(const Project *project, const char *former_root, GError **error);
+bool crontab_remove(const Project *project, const char *former_root, GError **error);

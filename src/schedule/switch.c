@@ -3,15 +3,17 @@
 #include "base/fault.h"
 #include "base/file.h"
 
-static char *switch_path(const char *root)
+#define SWITCH_FILE "schedule.json"
+
+ScheduleSwitch *schedule_switch_load(const Project *project)
 {
-    return g_build_filename(root, ".croft", "schedule.json", NULL);
+    return schedule_switch_at(&(ProjectAddress){project->root, project->config->environment});
 }
 
-/* A path need not be UTF-8, so it is stored with URL escapes. */
-ScheduleSwitch *schedule_switch_load(const char *root)
+ScheduleSwitch *schedule_switch_at(const ProjectAddress *address)
 {
-    g_autofree char *path = switch_path(root);
+    g_autofree char *state = project_state_folder(address->environment);
+    g_autofree char *path = g_build_filename(address->folder, state, SWITCH_FILE, NULL);
     g_autoptr(json_t) json = json_load_file(path, 0, NULL);
     ScheduleSwitch *self = g_new(ScheduleSwitch, 1);
     *self = (ScheduleSwitch){json_get_bool(json, "on"), json_get_int(json, "sinceUs"),
@@ -20,9 +22,9 @@ ScheduleSwitch *schedule_switch_load(const char *root)
     return self;
 }
 
-bool schedule_switch_save(const ScheduleSwitch *self, const char *root, GError **error)
+bool schedule_switch_save(const ScheduleSwitch *self, const Project *project, GError **error)
 {
-    g_autofree char *path = switch_path(root);
+    g_autofree char *path = project_state_path(project, SWITCH_FILE);
     g_autofree char *job_root = self->job_root ? g_uri_escape_string(self->job_root, "/ ", TRUE) : NULL;
     g_autoptr(json_t) json =
         json_pack("{s:b, s:I, s:I, s:s*}", "on", self->on, "sinceUs", (json_int_t)self->since_us,

@@ -1,7 +1,7 @@
 /* Whether a project's schedules are on: .croft/schedule.json. */
 #pragma once
 
-#include "base/problem.h"
+#include "project/project.h"
 
 typedef enum {
     SCHEDULES_OFF,
@@ -19,8 +19,12 @@ typedef struct {
 } ScheduleSwitch;
 
 /* A file that is missing or damaged says "off". */
-ScheduleSwitch *schedule_switch_load(const char *root);
-bool schedule_switch_save(const ScheduleSwitch *self, const char *root, GError **error);
+ScheduleSwitch *schedule_switch_load(const Project *project);
+
+/* The same with no project open, for an address whose folder is the root. */
+ScheduleSwitch *schedule_switch_at(const ProjectAddress *address);
+
+bool schedule_switch_save(const ScheduleSwitch *self, const Project *project, GError **error);
 void schedule_switch_free(ScheduleSwitch *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScheduleSwitch, schedule_switch_free)
 

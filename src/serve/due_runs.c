@@ -21,7 +21,7 @@ typedef struct {
 } DueRun;
 
 struct DueRuns {
-    const char *root;
+    const ProjectAddress *project;
     char *program;   /* its path, so that after an upgrade the new one runs */
     GArray *running; /* of DueRun */
     char *printed;   /* by the last one to end */
@@ -29,10 +29,10 @@ struct DueRuns {
     int64_t interrupt_us; /* 0 until they wind down */
 };
 
-DueRuns *due_runs_new(const char *root)
+DueRuns *due_runs_new(const ProjectAddress *project)
 {
     DueRuns *runs = g_new(DueRuns, 1);
-    *runs = (DueRuns){root, g_file_read_link("/proc/self/exe", NULL),
+    *runs = (DueRuns){project, g_file_read_link("/proc/self/exe", NULL),
                       .running = g_array_new(FALSE, FALSE, sizeof(DueRun))};
     return runs;
 }
@@ -56,11 +56,13 @@ static void part_from_server(gpointer output_fd)
 
 static void start(DueRuns *runs)
 {
-    char *argv[] = {runs->program, "run", "--due", "--quiet", NULL};
+    char *environment = (char *)runs->project->environment;
+    char *argv[] = {runs->program, "run", "--due", "--quiet", environment ? "--env" : NULL,
+                    environment,   NULL};
     g_autoptr(GError) error = NULL;
     g_auto(Fd) fd = memfd_create("run", MFD_CLOEXEC);
     GPid pid = 0;
-    if (g_spawn_async(runs->root, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, part_from_server, &fd, &pid, &error))
+    if (g_spawn_async(runs->project->folder, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, part_from_server, &fd, &pid, &error))
         g_array_append_vals(runs->running, &(DueRun){pid, g_steal_fd(&fd)}, 1);
     else
         g_printerr("croft cannot run what is due: %s\n", error->message);
@@ -96,7 +98,7 @@ void due_runs_tick(DueRuns *runs)
         return;
     runs->looked_s = now_s;
     reap(runs);
-    if (!api_schedules_are_on(runs->root)) {
+    if (!api_schedules_are_on(runs->project)) {
         runs->started_s = 0;
     } else if (now_s / PERIOD_S != runs->started_s / PERIOD_S && runs->running->len < MOST_RUNS) {
         runs->started_s = now_s;

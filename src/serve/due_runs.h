@@ -1,12 +1,13 @@
 /* While schedules are on, starts `croft run --due` as cron would, but several times a minute, for retries. */
 #pragma once
 
+#include "api/operation.h"
 #include <stdbool.h>
 
 typedef struct DueRuns DueRuns;
 
-/* `root` must outlive it. What the runs print goes to standard error. */
-DueRuns *due_runs_new(const char *root);
+/* `project` must outlive it. What the runs print goes to standard error. */
+DueRuns *due_runs_new(const ProjectAddress *project);
 void due_runs_free(DueRuns *runs);
 
 /* Call one of these several times a second. */

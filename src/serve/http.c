@@ -27,9 +27,9 @@ const char *http_reason(HttpStatus status)
     return "Internal Server Error";
 }
 
-GString *http_envelope(const char *root, const char *command, GError **error)
+GString *http_envelope(const ProjectAddress *project, const char *command, GError **error)
 {
-    g_autoptr(Operation) op = operation_new(root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(project, NULL, NULL);
     operation_finish(op, error);
     size_t data_end = 0;
     return envelope_text(op, command, &data_end);

@@ -1,6 +1,7 @@
 /* The HTTP statuses that the server gives, and envelopes for what it answers without a query process. */
 #pragma once
 
+#include "api/operation.h"
 #include "base/problem.h"
 
 typedef enum {
@@ -25,4 +26,4 @@ typedef enum {
 const char *http_reason(HttpStatus status);
 
 /* Takes the error, if there is one. */
-GString *http_envelope(const char *root, const char *command, GError **error);
+GString *http_envelope(const ProjectAddress *project, const char *command, GError **error);

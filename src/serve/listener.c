@@ -48,7 +48,7 @@ typedef struct {
 
 struct Listener {
     struct event_base *events;
-    const char *root;
+    const ProjectAddress *project;
     RequestHandler handle;
     void *data;
     struct evhttp *http;
@@ -60,7 +60,7 @@ struct Listener {
 };
 
 struct Exchange {
-    const char *root;
+    const ProjectAddress *project;
     Connection *connection; /* NULL once that has closed */
     struct evhttp_request *request;
 };
@@ -176,7 +176,7 @@ static void on_discard(evutil_socket_t fd, short what, void *data)
 static void refuse(Connection *connection, HttpStatus status)
 {
     int fd = fcntl(bufferevent_getfd(connection->stream), F_DUPFD_CLOEXEC, 0);
-    g_autoptr(GString) response = refusal_response(connection->listener->root, status);
+    g_autoptr(GString) response = refusal_response(connection->listener->project, status);
     if (fd < 0) {
         drop(connection);
         return;
@@ -260,20 +260,21 @@ static void on_request(struct evhttp_request *request, void *data)
     Listener *listener = data;
     Connection *connection = g_hash_table_lookup(
         listener->by_stream, evhttp_connection_get_bufferevent(evhttp_request_get_connection(request)));
-    connection->exchange = g_memdup2(&(Exchange){listener->root, connection, request}, sizeof(Exchange));
+    connection->exchange = g_memdup2(&(Exchange){listener->project, connection, request}, sizeof(Exchange));
     enter_phase(connection, PHASE_WORKING, 0);
     /* The next request waits in the kernel until this one has its answer. */
     bufferevent_disable(connection->stream, EV_READ);
     listener->handle(listener->data, connection->exchange, request);
 }
 
-Listener *listener_new(struct event_base *events, const char *root, RequestHandler handle, void *data)
+Listener *listener_new(struct event_base *events, const ProjectAddress *project, RequestHandler handle,
+                       void *data)
 {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     Listener *listener = g_new(Listener, 1);
     *listener = (Listener){events,
-                           root,
+                           project,
                            handle,
                            data,
                            evhttp_new(events),
@@ -375,7 +376,7 @@ void exchange_answer(Exchange *exchange, HttpStatus status, struct evbuffer *jso
 
 void exchange_report(Exchange *exchange, HttpStatus status, const char *command, GError **error)
 {
-    g_autoptr(GString) text = http_envelope(exchange->root, command, error);
+    g_autoptr(GString) text = http_envelope(exchange->project, command, error);
     struct evbuffer *json = evbuffer_new();
     evbuffer_add(json, text->str, text->len);
     exchange_answer(exchange, status, json);

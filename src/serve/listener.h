@@ -8,6 +8,7 @@
 
 #include "serve/http.h"
 
+#include "api/operation.h"
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
@@ -19,8 +20,9 @@ typedef struct Exchange Exchange;
 
 typedef void (*RequestHandler)(void *data, Exchange *exchange, struct evhttp_request *request);
 
-/* `root` must outlive it. */
-Listener *listener_new(struct event_base *events, const char *root, RequestHandler handle, void *data);
+/* `project` must outlive it. */
+Listener *listener_new(struct event_base *events, const ProjectAddress *project, RequestHandler handle,
+                       void *data);
 void listener_free(Listener *listener);
 
 /* Takes a socket that is listening. */

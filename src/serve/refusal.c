@@ -18,11 +18,11 @@ static void explain(HttpStatus status, GError **error)
     }
 }
 
-GString *refusal_response(const char *root, HttpStatus status)
+GString *refusal_response(const ProjectAddress *project, HttpStatus status)
 {
     g_autoptr(GError) error = NULL;
     explain(status, &error);
-    GString *response = http_envelope(root, "serve", &error);
+    GString *response = http_envelope(project, "serve", &error);
     g_autofree char *head = g_strdup_printf(
         "HTTP/1.1 %d %s\r\nContent-Type: " JSON_TYPE "\r\nContent-Length: %zu\r\n%sConnection: close\r\n\r\n",
         (int)status, http_reason(status), response->len,

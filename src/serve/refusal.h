@@ -1,6 +1,7 @@
 /* The limits of one request, and the answer to one that is refused before it has been read to its end. */
 #pragma once
 
+#include "api/operation.h"
 #include "serve/http.h"
 
 enum {
@@ -10,4 +11,4 @@ enum {
 };
 
 /* A whole HTTP response, after which the connection closes. */
-GString *refusal_response(const char *root, HttpStatus status);
+GString *refusal_response(const ProjectAddress *project, HttpStatus status);

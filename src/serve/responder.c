@@ -101,9 +101,10 @@ static bool send_message(HttpStatus status, const GString *body)
     return !body || stream_write(SOCKET_FD, body->str + done, body->len - done, &server_gone);
 }
 
-static bool answer(ResponderKind kind, const char *root, QueryService *service, const GString *text)
+static bool answer(ResponderKind kind, const ProjectAddress *project, QueryService *service,
+                   const GString *text)
 {
-    g_autoptr(Operation) op = operation_new(root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(project, NULL, NULL);
     g_autoptr(GError) error = NULL;
     const GString *rows = NULL;
     if (kind == RESPONDER_STATUS) {
@@ -147,14 +148,14 @@ static GString *receive_request(QueryService *service)
     return receive_all(body->str, body->len) ? g_steal_pointer(&body) : NULL;
 }
 
-static void respond(ResponderKind kind, const char *root)
+static void respond(ResponderKind kind, const ProjectAddress *project)
 {
-    g_autoptr(QueryService) service = query_service_new(root);
+    g_autoptr(QueryService) service = query_service_new(project);
     if (kind == RESPONDER_QUERY)
         query_service_warm_up(service);
     for (bool going = send_message(STATUS_OK, NULL); going;) {
         g_autoptr(GString) request = receive_request(service);
-        going = request && answer(kind, root, service, request);
+        going = request && answer(kind, project, service, request);
     }
 }
 
@@ -175,9 +176,9 @@ static void part_from_server(int fd)
     closefrom(SOCKET_FD + 1);
 }
 
-void responder_main(ResponderKind kind, const char *root, int fd)
+void responder_main(ResponderKind kind, const ProjectAddress *project, int fd)
 {
     part_from_server(fd);
-    respond(kind, root);
+    respond(kind, project);
     _exit(EXIT_DONE);
 }

@@ -5,6 +5,7 @@
  * it is ready. It ends when the socket closes. */
 #pragma once
 
+#include "api/operation.h"
 #include "serve/http.h"
 
 typedef struct {
@@ -21,4 +22,4 @@ typedef enum {
 const char *responder_command(ResponderKind kind);
 
 /* The life of the process, which has just been forked. */
-G_GNUC_NORETURN void responder_main(ResponderKind kind, const char *root, int fd);
+G_GNUC_NORETURN void responder_main(ResponderKind kind, const ProjectAddress *project, int fd);

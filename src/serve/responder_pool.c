@@ -31,7 +31,7 @@ typedef struct {
 struct ResponderPool {
     struct event_base *events;
     ResponderKind kind;
-    const char *root;
+    const ProjectAddress *project;
     int64_t most_responders, timeout_ms;
     GPtrArray *responders; /* the oldest is asked first, so that the others can fall idle */
     GQueue waiting;        /* of Job */
@@ -136,7 +136,7 @@ static bool start_responder(ResponderPool *pool)
     g_auto(Fd) other = ends[1];
     pid_t pid = fork();
     if (pid == 0)
-        responder_main(pool->kind, pool->root, other);
+        responder_main(pool->kind, pool->project, other);
     if (pid < 0)
         return false;
     evutil_make_socket_nonblocking(own);
@@ -164,10 +164,11 @@ static void dispatch(ResponderPool *pool)
         starting++;
 }
 
-ResponderPool *responder_pool_new(struct event_base *events, ResponderKind kind, const char *root)
+ResponderPool *responder_pool_new(struct event_base *events, ResponderKind kind,
+                                  const ProjectAddress *project)
 {
     ResponderPool *pool = g_new(ResponderPool, 1);
-    *pool = (ResponderPool){events, kind, root, .responders = g_ptr_array_new(),
+    *pool = (ResponderPool){events, kind, project, .responders = g_ptr_array_new(),
                             .ending = g_array_new(FALSE, FALSE, sizeof(pid_t))};
     return pool;
 }

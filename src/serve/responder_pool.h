@@ -4,13 +4,15 @@
  * that is over, or when its client has gone. */
 #pragma once
 
+#include "api/operation.h"
 #include "serve/listener.h"
 #include "serve/responder.h"
 
 typedef struct ResponderPool ResponderPool;
 
-/* `root` must outlive it. */
-ResponderPool *responder_pool_new(struct event_base *events, ResponderKind kind, const char *root);
+/* `project` must outlive it. */
+ResponderPool *responder_pool_new(struct event_base *events, ResponderKind kind,
+                                  const ProjectAddress *project);
 
 /* Ends the responders, and waits until they have gone. */
 void responder_pool_free(ResponderPool *pool);

@@ -156,7 +156,7 @@ Server *server_open(Operation *op, const char *host, int64_t port, GError **erro
     ServeClaim *claim = api_serve_claim(op, error);
     if (!claim)
         return NULL;
-    const char *root = serve_claim_root(claim);
+    const ProjectAddress *project = serve_claim_address(claim);
     const ServeConfig *config = serve_claim_config(claim);
     struct event_base *events = event_base_new();
     g_autoptr(Server) server = g_new(Server, 1);
@@ -164,10 +164,10 @@ Server *server_open(Operation *op, const char *host, int64_t port, GError **erro
                        .cancel = op->cancel,
                        .events = events,
                        .tick = event_new(events, -1, EV_PERSIST, on_tick, server),
-                       .listener = listener_new(events, root, on_request, server),
-                       .queries = responder_pool_new(events, RESPONDER_QUERY, root),
-                       .statuses = responder_pool_new(events, RESPONDER_STATUS, root),
-                       .due_runs = due_runs_new(root)};
+                       .listener = listener_new(events, project, on_request, server),
+                       .queries = responder_pool_new(events, RESPONDER_QUERY, project),
+                       .statuses = responder_pool_new(events, RESPONDER_STATUS, project),
+                       .due_runs = due_runs_new(project)};
     responder_pool_limit(server->queries, config->max_concurrent, config->query_timeout_ms);
     responder_pool_limit(server->statuses, 1, STATUS_TIMEOUT_MS);
     int fd = address_listen(&server->address, host ? host : config->host,

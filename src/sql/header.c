@@ -10,7 +10,8 @@ enum {
     MOST_KEY_COLUMNS = 100
 };
 
-static const char *const NAMES[] = {"description", "key", "check", "warn", "maxAge", "history", NULL};
+static const char *const NAMES[] = {"description", "column", "key",     "check",
+                                    "warn",        "maxAge", "history", NULL};
 
 /* A comment of the form `-- name: value`. */
 typedef struct {
@@ -111,6 +112,24 @@ static void take_check(Header *header, const Entry *entry)
     g_ptr_array_add(header->checks, check);
 }
 
+static void take_column(Header *header, const Entry *entry)
+{
+    Token first = token_first(entry->value);
+    const char *colon = strchr(first.kind == TOKEN_NAME ? first.end : entry->value, ':');
+    if (!colon || colon == entry->value || !*skip_space(colon + 1)) {
+        problem_hint(placed(problems_add(header->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID,
+                                         "`column` needs a name, a colon and a description"),
+                            entry),
+                     "Write it as `-- column: revenue: Net of refunds`.");
+        return;
+    }
+    g_autofree char *name = first.kind == TOKEN_NAME
+                                ? token_name(first)
+                                : g_strchomp(g_strndup(entry->value, (size_t)(colon - entry->value)));
+    json_array_append_new(header->columns, json_pack("{s:s, s:s, s:i}", "name", name, "description",
+                                                     skip_space(colon + 1), "line", entry->place.line));
+}
+
 static void take_max_age(Header *header, const Entry *entry)
 {
     bool repeated = header->max_age_ms > 0;
@@ -140,7 +159,7 @@ static void refuse_name(Header *header, const Entry *entry)
                                     "the header does not take `%s`", name);
     problem_hint(
         placed(problem, entry),
-        "It takes description, key, check, warn, maxAge and history. If this is a plain comment, leave out the colon.");
+        "It takes description, column, key, check, warn, maxAge and history. If this is a plain comment, leave out the colon.");
     problem_suggest(problem, name, NAMES);
 }
 
@@ -188,6 +207,8 @@ static void take_entry(Header *header, const Entry *entry, GString *description)
     if (token_is(entry->name, "description"))
         g_string_append_printf(description, "%s%s", description->len && *entry->value ? " " : "",
                                entry->value);
+    else if (token_is(entry->name, "column"))
+        take_column(header, entry);
     else if (token_is(entry->name, "key"))
         take_key(header, entry);
     else if (token_is(entry->name, "check warn"))
@@ -220,6 +241,7 @@ Header *header_parse(const char *source)
     Header *header = g_new0(Header, 1);
     header->key = strings_copy(NULL);
     header->checks = g_ptr_array_new_with_free_func(header_check_free);
+    header->columns = json_array();
     header->problems = problems_new();
     g_autoptr(GString) description = g_string_new(NULL);
 
@@ -251,6 +273,7 @@ Header *header_parse(const char *source)
 void header_free(Header *header)
 {
     g_free(header->description);
+    json_decref(header->columns);
     g_strfreev(header->key);
     g_ptr_array_unref(header->checks);
     g_ptr_array_unref(header->problems);

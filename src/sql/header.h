@@ -16,6 +16,7 @@ typedef struct {
     int64_t max_age_ms; /* 0 when there is none */
     int history_line;   /* 0 unless it keeps a history */
     GPtrArray *checks;  /* of HeaderCheck, in the file's order */
+    json_t *columns;    /* [{name, description, line}] */
     Problems *problems; /* with lines and columns, but no file */
 } Header;
 

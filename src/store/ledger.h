@@ -27,6 +27,7 @@ typedef enum {
     NOTE_VALIDATORS,  /* by asset: {label: {hash, etag, modified}} of its last downloads */
     NOTE_ATTEMPTS,    /* by asset: run/attempt.h */
     NOTE_WARNINGS,    /* by asset: the `warn` checks that its table met, from checks_warn */
+    NOTE_BUILT_SQL,   /* by asset: {fingerprint, source} of the SELECT that built its table */
 } NoteKind;
 
 /* A new reference, or NULL. */

@@ -24,6 +24,7 @@ bool shape_create(Transaction *tx, const Columns *columns, GError **error)
     state->columns = columns_copy(columns);
     state->built = true;
     state->tamper = TAMPER_NONE;
+    json_object_clear(state->comments);
     state->rows = 0;
     state->digest = 0;
     string_set(&state->engine, db_engine_version(tx->db));

@@ -59,6 +59,7 @@ json_t *state_to_json(const TableState *state)
                              "inputStamps", state->input_stamps,            //
                              "history", state->history,                     //
                              "log", log_to_json(&state->log));
+    json_object_set(json, "comments", state->comments);
     json_object_set_new(json, "metered", json_boolean(state->metered));
     return json_drop_empty(json);
 }
@@ -81,6 +82,7 @@ TableState *state_from_json(const char *name, const json_t *json)
         .kind = g_strdup(json_get_text(json, "kind")),
         .fingerprint = g_strdup(json_get_text(json, "fingerprint")),
         .timezone = g_strdup(json_get_text(json, "timezone")),
+        .comments = object_at(json, "comments"),
         .checked = object_at(json, "checked"),
         .inputs = object_at(json, "inputs"),
         .input_stamps = object_at(json, "inputStamps"),
@@ -199,6 +201,7 @@ static void state_clear(gpointer data)
     g_free(state->kind);
     g_free(state->fingerprint);
     g_free(state->timezone);
+    json_decref(state->comments);
     json_decref(state->checked);
     json_decref(state->inputs);
     json_decref(state->input_stamps);

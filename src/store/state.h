@@ -39,10 +39,11 @@ typedef struct {
     Columns *columns; /* without _loaded_at, which is last in every table */
     GStrv key;
     int64_t rows;
-    int64_t digest;  /* the sum of its rows' hashes, by which edits from outside are noticed */
-    char *engine;    /* the DuckDB version whose hash that is */
-    char *checks;    /* a fingerprint of the key and checks that the whole table has passed */
-    json_t *checked; /* {table: its version}: the other tables that those checks read, as they were then */
+    int64_t digest;   /* the sum of its rows' hashes, by which edits from outside are noticed */
+    char *engine;     /* the DuckDB version whose hash that is */
+    char *checks;     /* a fingerprint of the key and checks that the whole table has passed */
+    json_t *comments; /* {column: text}, as the table has them */
+    json_t *checked;  /* {table: its version}: the other tables that those checks read, as they were then */
     Tamper tamper;
     LogState log;
     bool history; /* its writes go on to NAME_history */

@@ -1,5 +1,6 @@
 #include "validate/row_types.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "duck/type.h"
 
@@ -103,10 +104,9 @@ static void append_column(GString *out, const Column *column, Audience audience,
     g_string_append(out, ";\n");
 }
 
-static bool write_if_changed(const Project *project, const char *name, const char *text, GError **error)
+static bool write_if_changed(const char *path, const char *text, GError **error)
 {
-    g_autofree char *folder = project_state_path(project, "types");
-    g_autofree char *path = project_state_path(project, "types/%s.d.ts", name);
+    g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *present = NULL;
     if (g_file_get_contents(path, &present, NULL, NULL) && g_str_equal(present, text))
         return true;
@@ -114,6 +114,12 @@ static bool write_if_changed(const Project *project, const char *name, const cha
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
     return folder_make(folder, error) &&
            (g_file_set_contents_full(path, text, -1, flags, 0666, error) || fail_as(error, PROBLEM_IO_ERROR));
+}
+
+static bool write_types(const Project *project, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = project_shared_path(project, "types/%s.d.ts", name);
+    return write_if_changed(path, text, error);
 }
 
 static void append_table(GString *out, const char *table, const Columns *columns, Strings key,
@@ -142,12 +148,12 @@ bool row_types_write(const Project *project, const char *table, const Columns *c
     g_string_append(out, "  }\n}\n\n// For \"@zabaca/croft/read\".\ninterface CroftServedTables {\n");
     append_table(out, table, columns, key, FOR_APPS);
     g_string_append(out, "}\n");
-    return write_if_changed(project, table, out->str, error);
+    return write_types(project, table, out->str, error);
 }
 
 void row_types_remove(const Project *project, const char *table)
 {
-    g_autofree char *path = project_state_path(project, "types/%s.d.ts", table);
+    g_autofree char *path = project_shared_path(project, "types/%s.d.ts", table);
     path_remove(path);
 }
 
@@ -158,7 +164,7 @@ static bool install_api(const Project *project, GError **error)
     if (!g_file_get_contents(path, &declarations, NULL, error))
         return fail_as(error, PROBLEM_INSTALL_INCOMPLETE);
     g_autofree char *text = g_strconcat(NOTICE MODULE, declarations, "}\n", NULL);
-    return write_if_changed(project, "_croft", text, error);
+    return write_types(project, "_croft", text, error);
 }
 
 /* Two copies of Bun's types would clash, so the project's own come first. */
@@ -169,10 +175,12 @@ static bool install_bun(const Project *project, GError **error)
     g_autofree char *text = file_exists(own)
                                 ? g_strdup(NOTICE "/// <reference types=\"bun\" />\n")
                                 : g_strdup_printf(NOTICE "/// <reference path=\"%s\" />\n", bundled);
-    return write_if_changed(project, "_bun", text, error);
+    return write_types(project, "_bun", text, error);
 }
 
 bool row_types_install(const Project *project, GError **error)
 {
-    return install_api(project, error) && install_bun(project, error);
+    g_autofree char *schema = project_shared_path(project, "croft.schema.json");
+    return install_api(project, error) && install_bun(project, error) &&
+           write_if_changed(schema, embedded_text("templates/croft.schema.json"), error);
 }

@@ -42,7 +42,7 @@ static json_t *asset_files(const Validation *validation, const Project *project)
 
 static bool write_config(const Project *project, json_t *files, const char *path, GError **error)
 {
-    g_autofree char *types = project_state_path(project, "types");
+    g_autofree char *types = project_shared_path(project, "types");
     g_auto(GStrv) declarations = folder_list(types);
     FOR_EACH_STRING (name, declarations)
         if (g_str_has_suffix(name, ".d.ts"))

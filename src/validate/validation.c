@@ -10,7 +10,9 @@
 #include "sql/place.h"
 #include "sql/select.h"
 #include "store/history.h"
+#include "validate/bind_cache.h"
 #include "validate/row_types.h"
+#include "validate/saved_columns.h"
 
 typedef enum {
     CONCERN_NONE,
@@ -23,6 +25,7 @@ typedef struct {
     Concern concern;
     bool outdated; /* its code has been edited since its columns were seen */
     bool rowless;  /* its code has given no row, so any column may yet come */
+    bool saved;    /* its columns are those of croft.columns.json */
     Problems *problems;
 } Finding;
 
@@ -33,30 +36,32 @@ typedef struct {
     Finding *findings; /* by Node.index */
     Db *db;            /* NULL until it is needed */
     GHashTable *made;  /* the tables for which an empty one stands there */
+    const ValidationScope *scope;
+    json_t *saved; /* croft.columns.json; NULL if it is damaged */
+    BindCache *cache;
 } Pass;
 
 static void pass_clear(Pass *pass)
 {
     for (guint i = 0; i < pass->facts->graph->nodes->len; i++)
         g_clear_pointer(&pass->findings[i].problems, g_ptr_array_unref);
+    bind_cache_close(pass->cache, !selectors_are_given(&pass->scope->selectors));
+    json_decref(pass->saved);
     g_free(pass->findings);
     g_hash_table_unref(pass->made);
     g_clear_pointer(&pass->db, db_close);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
 
-static bool mark_concerns(Pass *pass, Strings names, GError **error)
+static bool mark_concerns(Pass *pass, GError **error)
 {
     const Graph *graph = pass->facts->graph;
-    FOR_EACH_STRING (name, names) {
-        const Node *node = graph_require(graph, name, error);
-        if (!node)
-            return false;
-        pass->findings[node->index].concern = CONCERN_ASKED;
-    }
+    g_autofree bool *asked = selectors_choose(graph, &pass->scope->selectors, error);
+    if (!asked)
+        return false;
     for (guint i = graph->nodes->len; i-- > 0;) {
         const Node *node = graph->nodes->pdata[i];
-        if (!strings_count(names))
+        if (asked[i])
             pass->findings[i].concern = CONCERN_ASKED;
         FOR_EACH (const Node, need, node->needs)
             if (pass->findings[i].concern && !pass->findings[need->index].concern)
@@ -99,9 +104,27 @@ static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
         FOR_EACH (const Column, column, state->columns)
             if (!columns_find(columns, column->name))
                 columns_add(columns, column->name, column->type);
+    Columns *saved = columns->len ? NULL : saved_columns_of(pass->saved, asset->name);
+    if (saved) {
+        g_ptr_array_extend_and_steal(columns, saved);
+        *finding = (Finding){finding->concern, .saved = true, .problems = finding->problems};
+    }
     if (!asset_is_broken(asset))
         apply_pins(columns, &asset->code->load);
     return columns->len ? g_steal_pointer(&columns) : NULL;
+}
+
+static void hint_at_columns(const Pass *pass, Problem *note, const Asset *unknown)
+{
+    if (pass->scope->strict)
+        problem_hint(
+            note,
+            "Where `%s` has been run or previewed, use `croft validate --save`, and commit " SAVED_COLUMNS_FILE
+            ".",
+            unknown->name);
+    else
+        problem_hint(note, "Use `croft preview %s` or `croft run %s`, then validate again.", unknown->name,
+                     unknown->name);
 }
 
 /* Says so when the reason is an ingest or a transform that has never run. Any other reason has been reported
@@ -120,8 +143,7 @@ static bool are_known(Pass *pass, const Node *node, Strings tables)
         Problem *note =
             problems_add(pass->findings[node->index].problems, SEVERITY_INFO, PROBLEM_INPUT_NOT_BUILT,
                          "the columns of `%s` are not known yet, so SQL that reads it is not checked", table);
-        problem_hint(note, "Use `croft preview %s` or `croft run %s`, then validate again.",
-                     input->asset->name, input->asset->name);
+        hint_at_columns(pass, note, input->asset);
         const Place *place = g_hash_table_lookup(node->asset->read_at, table);
         if (place)
             problem_at(note, NULL, place->line, place->column);
@@ -152,6 +174,11 @@ static void hint_if_outdated(const Pass *pass, Problem *problem, Strings tables)
         return;
     FOR_EACH_STRING (table, tables) {
         const Node *node = graph_find_maker(pass->facts->graph, table);
+        if (pass->findings[node->index].saved)
+            problem_hint(problem,
+                         "%s The columns of `%s` are those of " SAVED_COLUMNS_FILE
+                         ", which a run of it brings up to date.",
+                         problem_fields(problem)->hint, table);
         if (!pass->findings[node->index].outdated)
             continue;
         problem_hint(problem,
@@ -242,6 +269,15 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
 {
     const Asset *asset = node->asset;
     const Columns *own = columns_of(pass, asset->name);
+    bool has_code =
+        (asset->kind == ASSET_INGEST || asset->kind == ASSET_TRANSFORM) && !asset_is_broken(asset);
+    if (!own && has_code && pass->scope->strict && (asset->key[0] || asset->checks->len))
+        hint_at_columns(
+            pass,
+            problems_add(pass->findings[node->index].problems, SEVERITY_INFO, PROBLEM_INPUT_NOT_BUILT,
+                         "the columns of `%s` are not known yet, so its key and checks are not checked",
+                         asset->name),
+            asset);
     if (!own)
         return true;
     g_autoptr(GError) fault = NULL;
@@ -262,6 +298,36 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
         if (!check_bind(check, pass->db, relation, stored, &fault))
             take_own_fault(pass, node, &fault);
     }
+    return true;
+}
+
+/* A description that names no column would never be seen. Code may give the column yet. */
+static void check_descriptions(Pass *pass, const Node *node)
+{
+    const Asset *asset = node->asset;
+    const Columns *own = columns_of(pass, asset->name);
+    Finding *finding = &pass->findings[node->index];
+    for (guint i = 0; own && !finding->rowless && i < asset->column_notes->len; i++) {
+        const ColumnNote *note = asset->column_notes->pdata[i];
+        g_autoptr(GError) fault = NULL;
+        if (columns_require(own, WORDS(note->column), "a description", &fault))
+            continue;
+        problem_at(fault, NULL, note->line, 0);
+        problem_fields(problems_take(finding->problems, &fault))->severity = SEVERITY_WARNING;
+    }
+}
+
+static bool bind(Pass *pass, const Node *node, GError **error)
+{
+    const Asset *asset = node->asset;
+    bool cacheable = asset->kind == ASSET_SQL && !asset_is_broken(asset);
+    Columns *cached = cacheable ? bind_cache_get(pass->cache, asset) : NULL;
+    if (cached)
+        return g_hash_table_insert(pass->validation->columns, g_strdup(asset->name), cached);
+    if (!find_columns(pass, node, error) || !bind_key_and_checks(pass, node, error))
+        return false;
+    if (cacheable && columns_of(pass, asset->name) && !pass->findings[node->index].problems->len)
+        bind_cache_put(pass->cache, asset);
     return true;
 }
 
@@ -307,11 +373,20 @@ static int compare_lines(gconstpointer a, gconstpointer b)
     return problem_fields(*(Problem *const *)a)->line - problem_fields(*(Problem *const *)b)->line;
 }
 
+static void promote_if_strict(const Pass *pass, Problems *problems)
+{
+    FOR_EACH (Problem, problem, problems)
+        if (pass->scope->strict && (problem_fields(problem)->severity == SEVERITY_WARNING ||
+                                    problem_is(problem, PROBLEM_INPUT_NOT_BUILT)))
+            problem_fields(problem)->severity = SEVERITY_ERROR;
+}
+
 static void report(Pass *pass, const Node *node)
 {
     const Asset *asset = node->asset;
     Finding *finding = &pass->findings[node->index];
     problems_copy(finding->problems, asset->problems);
+    promote_if_strict(pass, finding->problems);
     check_secrets(pass, asset, finding->problems);
     if (!asset_is_broken(asset)) {
         g_autoptr(Verdict) verdict = verdict_new(pass->facts, asset);
@@ -360,7 +435,7 @@ static bool check_macros(Pass *pass, GError **error)
     return true;
 }
 
-Validation *validation_new(Project *project, const Facts *facts, Strings names, GError **error)
+Validation *validation_new(Project *project, const Facts *facts, const ValidationScope *scope, GError **error)
 {
     const GPtrArray *nodes = facts->graph->nodes;
     g_autoptr(Validation) validation = g_new0(Validation, 1);
@@ -370,10 +445,18 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
     validation->columns =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     validation->problems = problems_new();
-    g_auto(Pass) pass = {project,    facts,
-                         validation, g_new0(Finding, nodes->len),
-                         NULL,       g_hash_table_new(g_str_hash, g_str_equal)};
-    if (!mark_concerns(&pass, names, error))
+    g_autoptr(GError) damaged = NULL;
+    g_auto(Pass) pass = {.project = project,
+                         .facts = facts,
+                         .validation = validation,
+                         .findings = g_new0(Finding, nodes->len),
+                         .made = g_hash_table_new(g_str_hash, g_str_equal),
+                         .scope = scope,
+                         .saved = saved_columns_load(project, &damaged),
+                         .cache = bind_cache_open(project, validation->columns)};
+    if (damaged)
+        problems_take(validation->problems, &damaged);
+    if (!mark_concerns(&pass, error))
         return NULL;
 
     FOR_EACH (const Node, node, nodes) {
@@ -381,13 +464,14 @@ Validation *validation_new(Project *project, const Facts *facts, Strings names, 
         if (!finding->concern)
             continue;
         finding->problems = problems_new();
-        if (!find_columns(&pass, node, error) || !bind_key_and_checks(&pass, node, error))
+        if (!bind(&pass, node, error))
             return NULL;
+        check_descriptions(&pass, node);
         add_history_columns(&pass, node->asset);
         check_watch(&pass, node);
         report(&pass, node);
     }
-    if (!strings_count(names) && !check_macros(&pass, error))
+    if (!strings_count(scope->selectors.include) && !check_macros(&pass, error))
         return NULL;
     return cancel_check(project->cancel, error) ? g_steal_pointer(&validation) : NULL;
 }

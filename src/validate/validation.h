@@ -2,9 +2,10 @@
  *
  * Each SQL asset is bound, in graph order, against empty tables with the columns that its inputs would have
  * after a run. For an SQL input those follow from its SELECT. For a TypeScript one, only running the code
- * tells, so they are those of its last run or preview. */
+ * tells, so they are those of its last run or preview, or else those of croft.columns.json. */
 #pragma once
 
+#include "plan/selectors.h"
 #include "plan/verdict.h"
 #include "project/project.h"
 
@@ -18,8 +19,14 @@ typedef struct {
     Problems *problems;
 } Validation;
 
-/* No `names` means all assets. `error` is for a name that is none, and for what stops the whole. */
-Validation *validation_new(Project *project, const Facts *facts, Strings names, GError **error);
+typedef struct {
+    Selectors selectors;
+    bool strict; /* what could not be checked, and each warning about the code, is an error */
+} ValidationScope;
+
+/* `error` is for a selector that names nothing, and for what stops the whole. */
+Validation *validation_new(Project *project, const Facts *facts, const ValidationScope *scope,
+                           GError **error);
 void validation_free(Validation *validation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Validation, validation_free)
 

@@ -73,7 +73,7 @@ static void query_file(Fixture *fixture)
 static void status(Fixture *fixture)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(fixture->root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = fixture->root}, NULL, NULL);
     const StatusResult *result = api_status(op, &(StatusRequest){0}, &error);
     expect_exit(op, &error, EXIT_DONE);
     g_assert_cmpuint(result->assets->len, ==, 3);
@@ -82,7 +82,7 @@ static void status(Fixture *fixture)
 static void describe(Fixture *fixture)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(fixture->root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = fixture->root}, NULL, NULL);
     const DescribeResult *result = api_describe(op, &(DescribeRequest){"items"}, &error);
     expect_exit(op, &error, EXIT_DONE);
     g_assert_cmpint(result->status->table->rows, ==, 2);
@@ -91,7 +91,7 @@ static void describe(Fixture *fixture)
 static void validate(Fixture *fixture)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(fixture->root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = fixture->root}, NULL, NULL);
     api_validate(op, &(ValidateRequest){0}, &error);
     expect_exit(op, &error, EXIT_DONE);
 }
@@ -99,7 +99,7 @@ static void validate(Fixture *fixture)
 static void preview(Fixture *fixture)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(fixture->root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = fixture->root}, NULL, NULL);
     const PreviewResult *result =
         api_preview(op, &(PreviewRequest){WORDS("items_summed"), .rows = -1, .command = "preview"}, &error);
     expect_exit(op, &error, EXIT_DONE);
@@ -121,7 +121,8 @@ static void cancel_run(Fixture *fixture)
 {
     CancellingObserver watcher = {.observer.tick = cancel_once_running};
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(fixture->root, &watcher.cancel, &watcher.observer);
+    g_autoptr(Operation) op =
+        operation_new(&(ProjectAddress){.folder = fixture->root}, &watcher.cancel, &watcher.observer);
     api_run(op, &(RunRequest){WORDS("endless"), .options.max_requests = -1, .command = "run"}, &error);
     expect_exit(op, &error, EXIT_INTERRUPTED);
 }
@@ -141,7 +142,7 @@ static void cancel_query(Fixture *fixture)
     CancellingWriter rows = {.writer = CSV_WRITER};
     rows.writer.row = cancel_at_row;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(fixture->root, &rows.cancel, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = fixture->root}, &rows.cancel, NULL);
     QueryResult result;
     api_query(op, &(QueryRequest){"FROM " ENDLESS, .writer = &rows.writer, .reader_fd = -1}, &result, &error);
     expect_exit(op, &error, EXIT_INTERRUPTED);

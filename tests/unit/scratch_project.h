@@ -35,7 +35,7 @@ static inline void expect_exit(Operation *op, GError **error, ExitStatus expecte
 static inline void expect_run(const char *folder, const char *selector)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(folder, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = folder}, NULL, NULL);
     api_run(op, &(RunRequest){WORDS(selector), .options.max_requests = -1, .command = "run"}, &error);
     expect_exit(op, &error, EXIT_DONE);
 }
@@ -44,7 +44,7 @@ static inline void expect_run(const char *folder, const char *selector)
 static inline void expect_rows(const char *folder, const char *sql, const char *csv)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(folder, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = folder}, NULL, NULL);
     RowWriter writer = CSV_WRITER;
     QueryResult result;
     api_query(op, &(QueryRequest){sql, .writer = &writer, .reader_fd = -1}, &result, &error);

@@ -14,7 +14,7 @@ static void confirm_as_released(Operation *asking, Strings words, Strings remain
         "impact", json_object_get(issued, "impact"), "expiresUs", json_object_get(issued, "expiresUs"));
     g_assert_true(released && ledger_put(ledger, NOTE_TOKENS, token, released));
 
-    g_autoptr(Operation) op = operation_new(asking->folder, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = asking->folder}, NULL, NULL);
     api_confirm(op, &(ConfirmRequest){token}, &error);
     expect_exit(op, &error, EXIT_DONE);
 }
@@ -22,7 +22,7 @@ static void confirm_as_released(Operation *asking, Strings words, Strings remain
 static void shrink(const char *root)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = root}, NULL, NULL);
     RunRequest request = {WORDS("items"), .options = {.allow_shrink = true, .max_requests = 7},
                           .command = "run"};
     api_run(op, &request, &error);
@@ -34,7 +34,7 @@ static void shrink(const char *root)
 static void delete_table(const char *root)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = root}, NULL, NULL);
     api_delete(op, &(DeleteRequest){"counted", NULL}, &error);
     expect_exit(op, &error, EXIT_PERSON);
     confirm_as_released(op, WORDS("delete", "counted"), NULL);
@@ -43,7 +43,7 @@ static void delete_table(const char *root)
 static void restore_table(const char *root)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Operation) op = operation_new(root, NULL, NULL);
+    g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = root}, NULL, NULL);
     api_restore(op, &(RestoreRequest){"items", "2999-01-01"}, &error);
     expect_exit(op, &error, EXIT_PERSON);
     confirm_as_released(op, WORDS("restore", "items", "--at=2999-01-01"), NULL);

@@ -62,7 +62,7 @@ static char *probe_runtime(const char *folder, GError **error)
                                  "export default ingest({ file: 'files/probe.csv' });\n";
     g_autofree char *path = g_build_filename(folder, "probe.ts", NULL);
     g_autofree char *runtime = installed_path("runtime");
-    Secrets *secrets = file_write(path, source, -1, 0600, error) ? secrets_load(folder, error) : NULL;
+    Secrets *secrets = file_write(path, source, -1, 0600, error) ? secrets_load(folder, NULL, error) : NULL;
     if (!secrets)
         return NULL;
     g_autoptr(json_t) descriptions = code_describe(folder, secrets, WORDS("probe.ts"), NULL, NULL, error);

@@ -48,12 +48,16 @@ static void check_secrets(Diagnosis *diagnosis, const Project *project, const Gr
         diagnosis_pass(diagnosis, "secrets", "%s%s", set[0] ? "set: " : "none declared", listed);
     }
 
-    g_autofree char *path = g_build_filename(project->root, ".env", NULL);
-    struct stat info;
-    if (stat(path, &info) == 0 && (info.st_mode & S_IROTH)) {
-        fail(&error, PROBLEM_IO_ERROR, "every user of this machine can read .env");
-        problem_hint(error, "Run `chmod 600 .env`.");
-        diagnosis_flag(diagnosis, ".env", SEVERITY_WARNING, &error);
+    g_auto(GStrv) files = strings_copy(WORDS(".env"));
+    strings_add(&files, secrets_top_file(project->secrets));
+    FOR_EACH_STRING (file, files) {
+        g_autofree char *path = g_build_filename(project->root, file, NULL);
+        struct stat info;
+        if (stat(path, &info) == 0 && (info.st_mode & S_IROTH)) {
+            fail(&error, PROBLEM_IO_ERROR, "every user of this machine can read %s", file);
+            problem_hint(error, "Run `chmod 600 %s`.", file);
+            diagnosis_flag(diagnosis, ".env", SEVERITY_WARNING, &error);
+        }
     }
 }
 

@@ -26,12 +26,9 @@ static char *without_links(const char *name, const char *start, GError **error)
 /* Why the path is no place for a result, or NULL. */
 static char *objection(const char *path, const Project *project, const GPtrArray *assets)
 {
-    g_autofree char *own = g_build_filename(project->root, ".croft/", NULL);
+    if (project_reserves(project, path))
+        return g_strdup(project_reserves(project, path));
     g_autofree char *folder = g_path_get_dirname(path);
-    if (file_is_same(path, project->database))
-        return g_strdup("it is the project's database");
-    if (g_str_has_prefix(path, own))
-        return g_strdup(".croft/ is croft's own folder");
     if (access(folder, W_OK) != 0)
         return g_strdup("its folder is read-only");
     if (!file_exists(path))

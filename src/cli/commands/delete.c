@@ -2,15 +2,16 @@
 
 #include "base/words.h"
 
-static void draw_rows(Page *page, const DeleteResult *result)
+static void draw_rows(const Invocation *call, const DeleteResult *result)
 {
+    Page *page = call->out;
     g_autofree char *count = count_of(result->rows, "row");
     if (!result->run) {
         page_line(page, STYLE_PLAIN, "No row of `%s` matches, so nothing was deleted.", result->asset);
         return;
     }
-    page_line(page, STYLE_PLAIN, "Deleted %s of `%s`; `croft undo %s` brings %s back.", count, result->asset,
-              result->run, result->rows == 1 ? "it" : "them");
+    invocation_advise(call, STYLE_PLAIN, "Deleted %s of `%s`; `croft undo %s` brings %s back.", count,
+                      result->asset, result->run, result->rows == 1 ? "it" : "them");
     if (result->may_return)
         page_line(page, STYLE_PLAIN, "Rows that the source still has come again when it is next loaded.");
 }
@@ -18,12 +19,12 @@ static void draw_rows(Page *page, const DeleteResult *result)
 void delete_draw(const Invocation *call, const DeleteResult *result)
 {
     if (result->only_rows) {
-        draw_rows(call->out, result);
+        draw_rows(call, result);
         return;
     }
     g_autofree char *count = count_of(result->rows, "row");
-    page_line(call->out, STYLE_PLAIN, "Moved `%s` (%s) to the trash; `croft restore %s` brings it back.",
-              result->asset, count, result->asset);
+    invocation_advise(call, STYLE_PLAIN, "Moved `%s` (%s) to the trash; `croft restore %s` brings it back.",
+                      result->asset, count, result->asset);
     if (result->file)
         page_line(call->out, STYLE_PLAIN, "%s is still there, so the next run builds the table again.",
                   result->file);

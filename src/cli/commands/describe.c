@@ -84,6 +84,14 @@ static void draw_facts(Page *page, const AssetStatus *status, const json_t *data
     }
 }
 
+static void append_list(GString *text, const char *label, const json_t *column, const char *field)
+{
+    g_auto(GStrv) items = json_get_strings(column, field);
+    g_autofree char *listed = strings_join(STRINGS(items), ", ");
+    if (items[0])
+        g_string_append_printf(text, "%s%s %s", text->len ? "; " : "", label, listed);
+}
+
 static void draw_columns(Page *page, const json_t *columns)
 {
     g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 2);
@@ -92,11 +100,12 @@ static void draw_columns(Page *page, const json_t *columns)
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
-        g_auto(GStrv) keys = json_get_strings(column, "jsonKeys");
-        g_autofree char *listed = strings_join(STRINGS(keys), ", ");
+        g_autoptr(GString) notes = g_string_new(json_get_text(column, "description"));
+        append_list(notes, "keys:", column, "jsonKeys");
+        append_list(notes, json_get_bool(column, "fromExact") ? "from" : "from some of", column, "from");
         grid_cell(grid, STYLE_PLAIN, "%s", json_get_text(column, "name"));
         grid_cell(grid, STYLE_FAINT, "%s", json_get_text(column, "type"));
-        grid_cell(grid, STYLE_PLAIN, "%s%s", keys[0] ? "keys: " : "", listed);
+        grid_cell(grid, STYLE_PLAIN, "%s", notes->str);
     }
     grid_draw(grid);
 }
@@ -110,6 +119,9 @@ static void draw_description(Page *page, const DescribeResult *result, const cha
     if (json_array_size(columns)) {
         page_heading(page, status->table ? "Columns" : "Columns, as last previewed");
         draw_columns(page, columns);
+        if (g_strcmp0(status->kind, "transform") == 0)
+            page_line(page, STYLE_FAINT,
+                      "  Which input columns they come from is not known inside TypeScript.");
     }
     if (json_array_size(result->writes)) {
         page_heading(page, "Recent writes");
@@ -133,7 +145,8 @@ static bool describe(Invocation *call, GError **error)
 const Command command_describe = {
     .name = "describe",
     .summary = "show an asset's columns, checks, position and a few rows",
-    .about = "For a JSON column it lists the keys seen inside.",
+    .about =
+        "For a JSON column it lists the keys seen inside, and for a SQL asset what each column is made from.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET}),
     .examples = WORDS("croft describe example_sales"),
     .run = describe,

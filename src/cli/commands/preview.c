@@ -1,5 +1,6 @@
 #include "api/preview.h"
 #include "cli/invocation.h"
+#include "cli/terminal/reach.h"
 #include "cli/terminal/sample_table.h"
 
 static void draw_part(Page *page, const PreviewDiff *diff, const char *name, int64_t count, Style style)
@@ -41,7 +42,7 @@ static void draw(Page *page, const PreviewDiff *diff)
 static bool preview(Invocation *call, GError **error)
 {
     PreviewRequest request = {
-        .selectors = STRINGS(call->arguments),
+        .selectors = invocation_selectors(call),
         .rows = invocation_count(call, "rows", -1),
         .rebuild = invocation_flag(call, "rebuild"),
         .fresh = invocation_flag(call, "fresh"),
@@ -55,6 +56,10 @@ static bool preview(Invocation *call, GError **error)
     FOR_EACH (const PreviewDiff, diff, result->diffs)
         if (step_succeeded(diff->step) && diff->step->committed)
             draw(call->out, diff);
+    const json_t *edits = json_object_get(call->op->data, "edits");
+    if (json_array_size(edits))
+        page_newline(call->out);
+    reach_draw_edits(call->out, edits);
     if (result->needs_rebuild)
         page_wrap(call->out, STYLE_PLAIN, 0,
                   "A plain run keeps the rows that are there. To make this real, use --redo or --rebuild.");
@@ -69,7 +74,7 @@ const Command command_preview = {
         "paid code gets are saved, so the run that follows does not pay for them again.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .repeated = true}),
     .options = OPTIONS(
-        {"rows", "N", "give asset code at most N rows (default 1000)", .kind = WORD_COUNT},
+        EXCLUDE_OPTION, {"rows", "N", "give asset code at most N rows (default 1000)", .kind = WORD_COUNT},
         {"where", "CONDITION", .help = "give a transform the input rows that match, built already or not"},
         {"rebuild", .help = "start from the first row, as `run --rebuild` would"},
         {"fresh", .help = "send every request, and replay no saved response"}),

@@ -74,7 +74,7 @@ static Cap read_cap(const Invocation *call, const char *name)
 static bool run(Invocation *call, GError **error)
 {
     RunRequest request = {
-        .selectors = STRINGS(call->arguments),
+        .selectors = invocation_selectors(call),
         .upstream = invocation_flag(call, "upstream"),
         .only = invocation_flag(call, "only"),
         .no_wait = invocation_flag(call, "no-wait"),
@@ -116,11 +116,12 @@ const Command command_run = {
     .summary = "fetch the ingests, and update whatever is stale",
     .about =
         "With names or globs, it runs those assets and the stale ones that read them. A named ingest is always "
-        "fetched; a named transform that is up to date is skipped. Inputs that were never built are built first.",
+        "fetched; a named transform that is up to date is skipped. Inputs that were never built are built first. "
+        "+NAME adds all that is upstream, NAME+ all that is downstream, and FOLDER/ names the assets in a folder.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true, .repeated = true}),
     .options = OPTIONS(
         {"upstream", .help = "refresh the inputs of the named assets first"},
-        {"only", .help = "leave out the assets that read the named ones"},
+        {"only", .help = "leave out the assets that read the named ones"}, EXCLUDE_OPTION,
         {"due", .help = "run what the schedules call for, and never ask"},
         {"dry-run", .help = "show what would run and why, and change nothing"},
         {"rebuild", .help = "start the named assets over; asks before rows go to the trash"},
@@ -135,7 +136,7 @@ const Command command_run = {
         {"fresh", .help = "send every request, and replay no saved response"},
         {"quiet", .help = "print problems only"},
         {"no-wait", .help = "exit 4 instead of waiting for another run or program"}),
-    .examples =
-        WORDS("croft run", "croft run 'orders_*' --upstream", "croft run labels --redo \"state = 'open'\""),
+    .examples = WORDS("croft run", "croft run 'orders_*' --upstream", "croft run marts/ --exclude forecast",
+                      "croft run labels --redo \"state = 'open'\""),
     .run = run,
 };

@@ -44,7 +44,7 @@ static char *read_value(const char *name, const Cancel *cancel, GError **error)
         return g_steal_pointer(&value);
     fail(error, PROBLEM_USAGE_ERROR, "no value was given for %s", name);
     problem_hint(*error, "Type it at the prompt, or pipe it in: `croft secrets set %s < FILE`.", name);
-    problem_effect(*error, ".env is unchanged.");
+    problem_effect(*error, "Nothing was saved.");
     return NULL;
 }
 
@@ -54,7 +54,7 @@ static bool set(Invocation *call, GError **error)
     const SetSecretResult *result = api_set_secret(call->op, &(SetSecretRequest){name, read_value}, error);
     if (!result)
         return false;
-    page_line(call->out, STYLE_PLAIN, "Saved %s in .env", name);
+    page_line(call->out, STYLE_PLAIN, "Saved %s in %s", name, result->file);
     if (result->overridden)
         page_line(call->out, STYLE_WARNING,
                   "The environment also sets it, and wins. Run `unset %s` to use this value.", name);

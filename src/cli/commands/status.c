@@ -23,12 +23,12 @@ static void add_row(Grid *grid, const AssetStatus *status, const char *timezone)
     grid_cell(grid, STYLE_PLAIN, "%s", why);
 }
 
-static void draw_table(Page *page, const StatusResult *result, const char *timezone)
+static void draw_table(const Invocation *call, const StatusResult *result)
 {
     bool scheduled = false;
     FOR_EACH (const AssetStatus, status, result->assets)
         scheduled |= asset_status_next_us(status) != 0;
-    g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
+    g_autoptr(Grid) grid = grid_new(call->out, GRID_PLAIN, 0);
     grid_column(grid, "asset", NULL, ALIGN_WHOLE);
     grid_column(grid, "kind", NULL, ALIGN_LEFT);
     grid_column(grid, "state", NULL, ALIGN_LEFT);
@@ -38,21 +38,25 @@ static void draw_table(Page *page, const StatusResult *result, const char *timez
         grid_column(grid, "next firing", NULL, ALIGN_WHOLE);
     grid_column(grid, result->healthy ? NULL : "why", NULL, ALIGN_WRAP);
     FOR_EACH (const AssetStatus, status, result->assets)
-        add_row(grid, status, scheduled ? timezone : NULL);
+        add_row(grid, status, scheduled ? call->timezone : NULL);
     grid_draw(grid);
     if (scheduled && result->schedules != SCHEDULES_ON)
-        page_line(page, STYLE_FAINT, "Schedules are %s; `croft schedule on` starts them.",
-                  schedule_state_name(result->schedules));
+        invocation_advise(call, STYLE_FAINT, "Schedules are %s; `croft schedule on` starts them.",
+                          schedule_state_name(result->schedules));
 }
 
 static bool show_status(Invocation *call, GError **error)
 {
-    const StatusResult *result =
-        api_status(call->op, &(StatusRequest){invocation_flag(call, "check")}, error);
+    const StatusResult *result = api_status(
+        call->op, &(StatusRequest){invocation_flag(call, "check"), invocation_selectors(call)}, error);
+    if (result && call->op->environment)
+        page_line(call->out, STYLE_FAINT, "In the environment %s:", call->op->environment);
     if (result && result->assets->len)
-        draw_table(call->out, result, call->timezone);
+        draw_table(call, result);
     else if (result)
-        page_line(call->out, STYLE_PLAIN, "There are no assets in assets/ yet.");
+        page_line(call->out, STYLE_PLAIN, "%s",
+                  invocation_text(call, "exclude") ? "No asset is left."
+                                                   : "There are no assets in assets/ yet.");
     return result != NULL;
 }
 
@@ -61,8 +65,10 @@ const Command command_status = {
     .summary = "show each asset's rows and last run, and what is stale and why",
     .about = "It never waits for a run. An asset is stale when its own code or inputs have changed; its "
              "readers turn stale only if a run then changes its rows.",
+    .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true, .repeated = true}),
     .options =
-        OPTIONS({"check", .help = "exit 1 if an asset is failed, stale or overdue, or has failed rows"}),
+        OPTIONS(EXCLUDE_OPTION,
+                {"check", .help = "exit 1 if an asset is failed, stale or overdue, or has failed rows"}),
     .surplus_hint = "It shows every asset. For one, use `croft describe ASSET`.",
     .examples = WORDS("croft status", "croft status --check --json"),
     .run = show_status,

@@ -14,8 +14,8 @@ void undo_draw(const Invocation *call, const UndoResult *result)
             page_line(call->out, STYLE_PLAIN, "`%s` is as it was before run %" G_GINT64_FORMAT " (%s).",
                       table->asset, result->undone, changes);
     }
-    page_line(call->out, STYLE_FAINT, "This was run %s, and `croft undo %s` takes it back in turn.",
-              result->run, result->run);
+    invocation_advise(call, STYLE_FAINT, "This was run %s, and `croft undo %s` takes it back in turn.",
+                      result->run, result->run);
 }
 
 static bool undo(Invocation *call, GError **error)

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "cli/invocation.h"
 #include "cli/terminal/grid.h"
+#include "cli/terminal/reach.h"
 
 static void show_columns(Page *page, const Validation *validation)
 {
@@ -58,13 +59,19 @@ static void show_summary(Page *page, const Validation *validation)
 
 static bool validate(Invocation *call, GError **error)
 {
-    ValidateRequest request = {STRINGS(call->arguments), invocation_flag(call, "types")};
+    ValidateRequest request = {{invocation_selectors(call), invocation_flag(call, "strict")},
+                               invocation_flag(call, "types"),
+                               invocation_flag(call, "save")};
     const Validation *validation = api_validate(call->op, &request, error);
     if (!validation)
         return false;
-    if (strings_count(request.assets))
+    if (strings_count(request.scope.selectors.include))
         show_columns(call->out, validation);
     show_schedules(call, validation);
+    reach_draw_edits(call->out, json_object_get(call->op->data, "edits"));
+    if (json_get_text(call->op->data, "saved"))
+        page_line(call->out, STYLE_PLAIN, "Saved the columns in %s. Commit it; runs keep it current.",
+                  json_get_text(call->op->data, "saved"));
     show_summary(call->out, validation);
     return true;
 }
@@ -78,7 +85,11 @@ const Command command_validate = {
         "names, it checks those assets and what they need, and lists their columns. It reads no rows, makes "
         "no request, and never waits for a run.",
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true, .repeated = true}),
-    .options = OPTIONS({"types", .help = "also run the TypeScript compiler, with each input's row type"}),
-    .examples = WORDS("croft validate", "croft validate daily_sales", "croft validate --types"),
+    .options = OPTIONS(
+        {"types", .help = "also run the TypeScript compiler, with each input's row type"},
+        {"strict", .help = "fail on whatever could not be checked, and on any warning about the code"},
+        {"save", .help = "write the columns of ingests and transforms to croft.columns.json"},
+        EXCLUDE_OPTION),
+    .examples = WORDS("croft validate", "croft validate daily_sales", "croft validate --strict --types"),
     .run = validate,
 };

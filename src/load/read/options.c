@@ -174,10 +174,11 @@ static bool parse_pin(const char *column, const json_t *value, Pin *pin, GError 
 {
     g_autofree char *option = g_strconcat("columns.", column, NULL);
     const char *type = json_is_object(value) ? json_get_text(value, "type") : json_string_value(value);
-    if (!check_keys(value, option, (const char *[]){"type", "format", NULL}, error))
+    if (!check_keys(value, option, (const char *[]){"type", "format", "description", NULL}, error))
         return false;
     if (!type)
-        return refuse(error, option, "a type such as \"DECIMAL(18,2)\", or { type, format }", value);
+        return refuse(error, option, "a type such as \"DECIMAL(18,2)\", or { type, format, description }",
+                      value);
 
     pin->column = g_strdup(column);
     pin->type = type_name_spell(type, error);
@@ -199,7 +200,8 @@ static bool parse_pins(const json_t *columns, LoadOptions *options, GError **err
     const char *column = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *)columns, column, value)
-        if (!parse_pin(column, value, &options->pins[options->pin_count++], error))
+        if (!(json_object_size(value) == 1 && json_object_get(value, "description")) &&
+            !parse_pin(column, value, &options->pins[options->pin_count++], error))
             return false;
     return true;
 }

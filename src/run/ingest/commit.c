@@ -140,10 +140,14 @@ bool ingest_commit(Ingest *ingest, IngestWriter *write, const void *data, GError
     ingest->step->result.metrics.rows_in = ingest->committed_rows + loader_rows(ingest->loader);
     if (try_commit(ingest, write, data, false, error))
         return true;
-    if (!ingest->allow_shrink || !problem_is(*error, PROBLEM_SHRINK_GUARD))
+    bool agreed = ingest->asset->code->allows_shrink;
+    if (!(agreed || ingest->allow_shrink) || !problem_is(*error, PROBLEM_SHRINK_GUARD))
         return false;
     g_autoptr(GError) guard = g_steal_pointer(error);
-    return ask_to_shrink(ingest->step, guard, error) && try_commit(ingest, write, data, true, error);
+    if (agreed)
+        step_log(ingest->step, "%s; `allowShrink` lets the table as it is go to the trash", guard->message);
+    return (agreed || ask_to_shrink(ingest->step, guard, error)) &&
+           try_commit(ingest, write, data, true, error);
 }
 
 /* A fetch that a person was asked about serves only their confirmation: any other run looks at the source

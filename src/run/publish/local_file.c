@@ -43,11 +43,8 @@ static const Asset *find_rival_ingest(const Step *step, const char *path)
 /* Why the path is no place for the copy, or NULL. */
 static char *objection(const Step *step, const char *path)
 {
-    g_autofree char *own = g_build_filename(step->project->root, ".croft/", NULL);
-    if (file_is_same(path, step->project->database))
-        return g_strdup("it is the project's database");
-    if (g_str_has_prefix(path, own))
-        return g_strdup(".croft/ is croft's own folder");
+    if (project_reserves(step->project, path))
+        return g_strdup(project_reserves(step->project, path));
     if (!file_exists(path))
         return NULL;
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))

@@ -63,6 +63,15 @@ static void note_input_stamps(const Step *step, Transaction *tx)
     }
 }
 
+/* By it `validate` tells which columns a later edit changes. */
+static void note_source(const Step *step)
+{
+    const Asset *asset = step->asset;
+    g_autoptr(json_t) note =
+        json_pack("{s:s, s:s}", "fingerprint", asset->fingerprint, "source", asset->sql->source);
+    ledger_put(step->project->ledger, NOTE_BUILT_SQL, asset->name, note);
+}
+
 bool sql_step_run(Step *step, GError **error)
 {
     g_autoptr(Session) session =
@@ -77,5 +86,10 @@ bool sql_step_run(Step *step, GError **error)
         return false;
     note_input_stamps(step, tx);
     step->result.metrics.rows_in = tx->state->rows;
-    return step_commit(step, tx, inputs, error);
+    bool edited = g_strcmp0(step->state->fingerprint, step->asset->fingerprint) != 0;
+    if (!step_commit(step, tx, inputs, error))
+        return false;
+    if (edited && step->target->durable)
+        note_source(step);
+    return true;
 }

@@ -42,11 +42,13 @@ static GStrv fitting_inputs(Session *session, const Asset *asset, const char *fl
     return NULL;
 }
 
-RowCondition *row_condition_new(Session *session, const Library *library, const Asset *asset, const char *flag, const char *text,
-                                GError **error)
+RowCondition *row_condition_new(Session *session, const Library *library, const Asset *asset,
+                                const char *flag, const char *text, GError **error)
 {
     g_autoptr(Select) parsed = select_parse_condition(session->db, library, text, error);
-    GStrv inputs = parsed && prelude_run(&parsed->prelude, session->db, error) ? fitting_inputs(session, asset, flag, parsed->text, error) : NULL;
+    GStrv inputs = parsed && prelude_run(&parsed->prelude, session->db, error)
+                       ? fitting_inputs(session, asset, flag, parsed->text, error)
+                       : NULL;
     if (inputs)
         return g_memdup2(&(RowCondition){g_strdup(parsed->text), inputs}, sizeof(RowCondition));
     problem_fields(*error)->exit = EXIT_INVALID;

@@ -10,8 +10,8 @@ typedef struct {
 } RowCondition;
 
 /* `flag` names it in problems. Its SQL is for this session. */
-RowCondition *row_condition_new(Session *session, const Library *library, const Asset *asset, const char *flag, const char *text,
-                                GError **error);
+RowCondition *row_condition_new(Session *session, const Library *library, const Asset *asset,
+                                const char *flag, const char *text, GError **error);
 void row_condition_free(RowCondition *condition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowCondition, row_condition_free)
 

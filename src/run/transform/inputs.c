@@ -146,7 +146,8 @@ static bool copy_inputs(InputSnapshot *snapshot, GError **error)
         !(redo = row_condition_new(session, step->project->library, asset, "--redo", options->redo, error)))
         return false;
     if (step->named && options->where &&
-        !(snapshot->where = row_condition_new(session, step->project->library, asset, "--where", options->where, error)))
+        !(snapshot->where =
+              row_condition_new(session, step->project->library, asset, "--where", options->where, error)))
         return false;
     step->coverage.chosen = snapshot->where != NULL;
     step->coverage.partial |= step->coverage.chosen;

@@ -9,34 +9,6 @@ enum {
     LONGEST_TERM = 10 * 1000 /* in bytes; aliases that each use the last one twice double it */
 };
 
-typedef struct {
-    void *value;
-    GDestroyNotify release;
-} ArenaItem;
-
-static void item_free(gpointer data)
-{
-    ArenaItem *item = data;
-    item->release(item->value);
-    g_free(item);
-}
-
-Arena *arena_new(void)
-{
-    return g_ptr_array_new_with_free_func(item_free);
-}
-
-void *arena_own(Arena *arena, void *value, GDestroyNotify release)
-{
-    g_ptr_array_add(arena, g_memdup2(&(ArenaItem){value, release}, sizeof(ArenaItem)));
-    return value;
-}
-
-GPtrArray *arena_list(Arena *arena)
-{
-    return arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 bool type_is_loose(const char *type)
 {
     return strchr(type, '[') || strstr(type, "TIME WITH") ||
@@ -171,8 +143,7 @@ static bool put_fields(TermWriter *out, const json_t *node, const char *format)
 static bool put_children(TermWriter *out, const json_t *node, const char *open, const char *second,
                          const char *rest, const char *close)
 {
-    FOR_EACH_CHILD(child, node, "children")
-    {
+    FOR_EACH_CHILD (child, node, "children") {
         g_string_append(out->text, child_index == 0 ? open : child_index == 1 ? second : rest);
         if (!put_expression(out, child))
             return false;
@@ -256,10 +227,10 @@ static bool put_call(TermWriter *out, const json_t *node)
         function_reads_names(name))
         return false;
     sql_append(out->text, "%I(", name);
-    FOR_EACH_CHILD(argument, node, "arguments")
-    if (tree_name(argument, "name") ||
-        !put_fields(out, argument, argument_index ? ", {expression}" : "{expression}"))
-        return false;
+    FOR_EACH_CHILD (argument, node, "arguments")
+        if (tree_name(argument, "name") ||
+            !put_fields(out, argument, argument_index ? ", {expression}" : "{expression}"))
+            return false;
     g_string_append(out->text, ")");
     return true;
 }
@@ -276,8 +247,7 @@ static bool put_type(TermWriter *out, const json_t *type)
     if (!name || !g_regex_match_simple("^[a-z0-9_ ]+$", name, G_REGEX_CASELESS, 0))
         return false;
     g_string_append(out->text, name);
-    FOR_EACH_CHILD(size, type, "children")
-    {
+    FOR_EACH_CHILD (size, type, "children") {
         const json_t *literal = tree_child(size, "literal");
         if (!tree_is(literal, "kind", "INTEGER"))
             return false;
@@ -297,9 +267,9 @@ static bool put_cast(TermWriter *out, const json_t *node)
 static bool put_case(TermWriter *out, const json_t *node)
 {
     g_string_append(out->text, "CASE");
-    FOR_EACH_CHILD(branch, node, "case_checks")
-    if (!put_fields(out, branch, " WHEN {when_expr} THEN {then_expr}"))
-        return false;
+    FOR_EACH_CHILD (branch, node, "case_checks")
+        if (!put_fields(out, branch, " WHEN {when_expr} THEN {then_expr}"))
+            return false;
     return !tree_child(node, "case_expr") && put_fields(out, node, " ELSE {else_expr} END");
 }
 

@@ -3,6 +3,7 @@
  * here. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/json.h"
 
 /* A column of a source. Sources are numbered, and source N has the alias "#N" in the SQL that is made. */
@@ -24,14 +25,6 @@ typedef struct {
     const char *type;             /* NULL when unknown */
     bool loose;
 } Term;
-
-/* Owns all that an analysis makes. */
-typedef GPtrArray Arena;
-Arena *arena_new(void);
-void *arena_own(Arena *arena, void *value, GDestroyNotify release);
-GPtrArray *arena_list(Arena *arena);
-#define ARENA_NEW(arena, Type, ...) \
-    ((Type *)arena_own(arena, g_memdup2(&(Type){__VA_ARGS__}, sizeof(Type)), g_free))
 
 bool type_is_loose(const char *type);
 

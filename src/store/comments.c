@@ -1,0 +1,20 @@
+#include "store/comments.h"
+
+#include "duck/quote.h"
+
+bool comments_write(Transaction *tx, json_t *wanted, GError **error)
+{
+    json_t *present = tx->state->comments;
+    if (json_equal(present, wanted))
+        return true;
+    FOR_EACH (const Column, column, tx->state->columns) {
+        const char *text = json_get_text(wanted, column->name);
+        g_autofree char *value = text ? sql_format("%L", text) : g_strdup("NULL");
+        if (g_strcmp0(text, json_get_text(present, column->name)) != 0 &&
+            !db_run(tx->db, error, "COMMENT ON COLUMN %s.%I IS %s", tx->table, column->name, value))
+            return false;
+    }
+    json_object_clear(present);
+    json_object_update(present, wanted);
+    return true;
+}
