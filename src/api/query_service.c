@@ -93,6 +93,16 @@ static GPtrArray *load_assets(Project *project, States *states, GError **error)
     return assets;
 }
 
+/* What was learnt and defined with the macros from before goes with them. */
+static bool start_afresh(QueryService *service, GError **error)
+{
+    shape_cache_free(service->shapes);
+    service->shapes = shape_cache_new();
+    session_close(service->session);
+    service->session = session_open(service->project->warehouse, ACCESS_READ, error);
+    return service->session != NULL;
+}
+
 /* After a write, a file that was passed over may have been run. */
 static bool follow_assets(QueryService *service, bool written, GError **error)
 {
@@ -107,10 +117,8 @@ static bool follow_assets(QueryService *service, bool written, GError **error)
     g_autofree char *sources = project_sources_identity(service->project);
     if (!service->assets || g_strcmp0(sources, service->sources) != 0 ||
         (written && has_unloaded(service->assets))) {
-        /* What was learnt and defined with the macros and variables from before goes with them. */
-        g_clear_pointer(&service->session, session_close);
-        shape_cache_free(service->shapes);
-        service->shapes = shape_cache_new();
+        if (service->assets && g_strcmp0(sources, service->sources) != 0 && !start_afresh(service, error))
+            return false;
         GPtrArray *assets = load_assets(service->project, states, error);
         if (!assets)
             return false;

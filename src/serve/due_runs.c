@@ -62,7 +62,8 @@ static void start(DueRuns *runs)
     g_autoptr(GError) error = NULL;
     g_auto(Fd) fd = memfd_create("run", MFD_CLOEXEC);
     GPid pid = 0;
-    if (g_spawn_async(runs->project->folder, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, part_from_server, &fd, &pid, &error))
+    if (g_spawn_async(runs->project->folder, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, part_from_server, &fd,
+                      &pid, &error))
         g_array_append_vals(runs->running, &(DueRun){pid, g_steal_fd(&fd)}, 1);
     else
         g_printerr("croft cannot run what is due: %s\n", error->message);
