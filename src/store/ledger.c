@@ -17,7 +17,7 @@ enum {
 
 static const char *const NOTE_KINDS[] = {"mirror",     "definitions", "tokens",      "scheduler",
                                          "files",      "usage",       "failed_rows", "previewed",
-                                         "validators", "attempts",    "warnings", "built"};
+                                         "validators", "attempts",    "warnings",    "built"};
 
 static const char SCHEMA[] =
     "BEGIN IMMEDIATE;"
