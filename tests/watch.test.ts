@@ -138,3 +138,9 @@ test("`watch` that is added after a preview keeps its answers, but for a row tha
   await project.run();
   expect(project.sent()).toEqual([2]);
 });
+
+test("`watch` on a transform that is not incremental is one error", async () => {
+  const project = new SpendingProject(1);
+  project.transform("t", 'inputs: ["items"], watch: ["v"], async *rows() {}');
+  expect((await project.croft(["validate"], 2)).codes).toEqual(["ASSET_INVALID"]);
+});

@@ -334,7 +334,7 @@ static bool bind(Pass *pass, const Node *node, GError **error)
 static void check_watch(Pass *pass, const Node *node)
 {
     const Asset *asset = node->asset;
-    if (asset->kind != ASSET_TRANSFORM || !asset->code->watch)
+    if (asset->kind != ASSET_TRANSFORM || !asset->incremental || !asset->code->watch)
         return;
     g_autoptr(Columns) columns = columns_new();
     bool certain = true;
