@@ -17,7 +17,8 @@ add_custom_command(
   OUTPUT "${LIB}/runtime/main.js"
   COMMAND rm -rf "${LIB}/runtime"
   COMMAND "${BUN}" build runtime/main.ts --target=bun --bytecode "--outdir=${LIB}/runtime" > /dev/null
-  COMMAND cp runtime/croft.d.ts "${LIB}/runtime"
+  COMMAND "${BUN}" build runtime/testing/preload.ts --target=bun "--outdir=${LIB}/runtime" > /dev/null
+  COMMAND cp runtime/croft.d.ts runtime/testing/test.d.ts "${LIB}/runtime"
   DEPENDS ${RUNTIME} "${BUN}"
   WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
   COMMENT "Bundling the runtime"

@@ -3,7 +3,7 @@ import type { Context } from "./croft.d.ts";
 import { type Kind, loadDefinition } from "./definition.ts";
 import * as ingest from "./ingest.ts";
 import { replaceFetch } from "./net/fetch.ts";
-import { openGateway, requestsSettled } from "./net/gateway.ts";
+import { nativeFetch, openGateway, requestsSettled } from "./net/gateway.ts";
 import { http } from "./net/http.ts";
 import type { ReplayOptions } from "./net/replay.ts";
 import type { Limits } from "./net/throttle.ts";
@@ -13,6 +13,7 @@ import { excuse, listen, progress, send } from "./protocol.ts";
 import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
 import { watchForStrays } from "./strays.ts";
+import { relayedFetch } from "./testing/relay.ts";
 import * as transform from "./transform/transform.ts";
 import { variables } from "./variables.ts";
 
@@ -25,6 +26,8 @@ export interface StepJob {
   vars?: Record<string, unknown>;
   secrets: SecretForms;
   limits: Limits;
+  /** In a test: where every request goes. */
+  relay?: string;
   /** For a transform. */
   replay?: ReplayOptions;
   /** What the step passed to host_start. */
@@ -98,7 +101,7 @@ export async function runStep(start: StepJob): Promise<void> {
   try {
     setSecrets(start.secrets);
     if (start.replay) startReplay(start.replay, start.preview);
-    openGateway(start.limits);
+    openGateway(start.limits, start.relay ? relayedFetch(start.relay) : nativeFetch);
     replaceFetch();
     const runner = await runnerOf(start);
     const { options } = await loadDefinition(start.file);

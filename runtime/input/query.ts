@@ -27,7 +27,7 @@ function parameterOf(value: unknown, number: number): Parameter {
   );
 }
 
-async function readAll(exported: Exported): Promise<Row[]> {
+export async function readAll(exported: Exported): Promise<Row[]> {
   const reader = new InputReader(exported, { name: "the query's result" });
   const rows: Row[] = [];
   while (reader.ready || (await reader.fill())) rows.push(reader.take());

@@ -37,11 +37,13 @@ export interface Call {
 
 export const nativeFetch = globalThis.fetch;
 const inFlight = new Set<Promise<unknown>>();
+let carrier: typeof fetch;
 let throttle: Throttle;
 let paging: PagingGuard | undefined;
 let beforeRefusal: (() => Promise<void>) | undefined;
 
-export function openGateway(limits: Limits): void {
+export function openGateway(limits: Limits, network: typeof fetch): void {
+  carrier = network;
   throttle = new Throttle(limits);
   expectTokens(limits.tokenCap);
 }
@@ -72,7 +74,7 @@ export async function transmit(url: string, init: () => Settled, signal?: AbortS
   await throttle.admit(url, signal);
   const options = init();
   paging?.requested(url, digest({ url, init: options }));
-  const coming = sendGuarded(nativeFetch, url, options);
+  const coming = sendGuarded(carrier, url, options);
   send({ type: "usage", requests: 1 });
   const response = await coming;
   throttle.observe(url, response);

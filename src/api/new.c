@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "project/discovery.h"
 
-const char *const NEW_TEMPLATES[] = {"sql", "transform", "file", "api", "database", NULL};
+const char *const NEW_TEMPLATES[] = {"sql", "transform", "file", "api", "database", "test", NULL};
 static char *(*const WRITERS[])(NewAsset *) = {new_asset_sql, new_asset_transform, new_asset_file,
                                                new_asset_api};
 

@@ -6,7 +6,7 @@
 extern const char *const NEW_TEMPLATES[];
 
 typedef struct {
-    const char *template; /* one of NEW_TEMPLATES */
+    const char *template; /* one of NEW_TEMPLATES; for "test" call api_new_test */
     const char *name;
     const char *pagination;       /* of an API; may be NULL */
     const char *database, *table; /* of a database; each may be NULL */

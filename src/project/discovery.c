@@ -162,3 +162,18 @@ bool asset_name_check(const char *name, GError **error)
         problem_hint(*error, "Did you mean `%s`? %s", better, problem_fields(*error)->hint);
     return false;
 }
+
+static bool has_test_ending(const char *name)
+{
+    return g_str_has_suffix(name, ".test.ts");
+}
+
+GPtrArray *test_files_find(const char *root, GError **error)
+{
+    g_autoptr(GPtrArray) files = find_files(root, "tests", has_test_ending, error);
+    GPtrArray *beside_assets = files ? find_files(root, "assets", has_test_ending, error) : NULL;
+    if (!beside_assets)
+        return NULL;
+    g_ptr_array_extend_and_steal(files, beside_assets);
+    return g_steal_pointer(&files);
+}

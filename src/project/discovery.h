@@ -15,6 +15,9 @@ GPtrArray *asset_files_find(const char *root, GError **error);
 /* The same for the SQL files under lib/, whose names may repeat. */
 GPtrArray *library_files_find(const char *root, GError **error);
 
+/* And for the *.test.ts under tests/ and assets/. */
+GPtrArray *test_files_find(const char *root, GError **error);
+
 bool asset_file_is_sql(const AssetFile *found);
 
 /* Fails with NAME_INVALID or NAME_RESERVED, and offers a name that would do. */

@@ -15,7 +15,7 @@ char *project_state_path(const Project *project, const char *format, ...)
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
-    return g_build_filename(project->root, project->state, name, NULL);
+    return g_build_filename(project->sandboxed ? "" : project->root, project->state, name, NULL);
 }
 
 char *project_shared_path(const Project *project, const char *format, ...)
@@ -24,7 +24,8 @@ char *project_shared_path(const Project *project, const char *format, ...)
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
-    return g_build_filename(project->root, ".croft", name, NULL);
+    return project->sandboxed ? project_state_path(project, "%s", name)
+                              : g_build_filename(project->root, ".croft", name, NULL);
 }
 
 const char *project_reserves(const Project *project, const char *path)

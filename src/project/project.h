@@ -23,9 +23,11 @@ typedef struct {
 typedef struct {
     ProjectUse use;
     char *root;
-    char *state;    /* the folder of this environment's working files, relative to the root */
+    char *state;    /* the folder of this environment's working files: relative to the root unless it is
+                       sandboxed */
     char *database; /* the warehouse's absolute path */
     char *trash;    /* the trash's folder */
+    bool sandboxed; /* see project/sandbox.h */
     Config *config;
     Secrets *secrets;
     Library *library; /* NULL until the assets have loaded */

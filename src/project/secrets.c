@@ -6,6 +6,7 @@ enum {
 };
 
 struct Secrets {
+    bool invented;
     char *top_file;
     GPtrArray *entries; /* of EnvEntry; of two for one name, the later counts */
     GStrv forms;        /* hidden wherever they stand */
@@ -46,6 +47,22 @@ Secrets *secrets_load(const char *root, const char *environment, GError **error)
     bool read = read_entries(secrets, root, ".env", error) &&
                 (!environment || read_entries(secrets, root, secrets->top_file, error));
     return read ? g_steal_pointer(&secrets) : NULL;
+}
+
+Secrets *secrets_invent(json_t *values)
+{
+    Secrets *secrets = g_new0(Secrets, 1);
+    g_mutex_init(&secrets->mutex);
+    secrets->invented = true;
+    secrets->top_file = g_strdup(".env");
+    secrets->entries = env_file_parse("");
+    const char *name;
+    json_t *value;
+    json_object_foreach (values, name, value)
+        g_ptr_array_add(secrets->entries,
+                        g_memdup2(&(EnvEntry){g_strdup(name), .value = g_strdup(json_string_value(value))},
+                                  sizeof(EnvEntry)));
+    return secrets;
 }
 
 void secrets_free(Secrets *secrets)
@@ -103,8 +120,7 @@ GStrv secrets_file_names(const Secrets *secrets)
 
 bool secrets_in_environment(const Secrets *secrets, const char *name)
 {
-    (void)secrets;
-    const char *value = g_getenv(name);
+    const char *value = secrets->invented ? NULL : g_getenv(name);
     return value && *value;
 }
 

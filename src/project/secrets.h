@@ -12,6 +12,9 @@ typedef struct Secrets Secrets;
 
 /* With .env.ENVIRONMENT on top of .env, unless `environment` is NULL. A missing file is an empty one. */
 Secrets *secrets_load(const char *root, const char *environment, GError **error);
+
+/* These {name: value} and no others, whatever the environment has. */
+Secrets *secrets_invent(json_t *values);
 void secrets_free(Secrets *secrets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 

@@ -82,7 +82,7 @@ Ledger *ledger_open(const char *path)
     Ledger *ledger = g_new0(Ledger, 1);
     g_rec_mutex_init(&ledger->mutex);
     ledger->path = g_strdup(path);
-    int status = open_file(ledger, path);
+    int status = open_file(ledger, path ? path : IN_MEMORY);
     if (is_damage(status))
         replace(ledger);
     else if (status != SQLITE_OK)

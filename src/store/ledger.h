@@ -7,6 +7,7 @@
 
 typedef struct Ledger Ledger;
 
+/* With `path` NULL it is in memory. */
 Ledger *ledger_open(const char *path);
 void ledger_close(Ledger *ledger);
 

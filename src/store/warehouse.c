@@ -67,7 +67,11 @@ Warehouse *warehouse_new(const WarehouseSettings *settings)
 
 void warehouse_free(Warehouse *warehouse)
 {
-    g_assert(!warehouse->attached);
+    g_autoptr(GError) nothing_to_lose = NULL;
+    if (warehouse->attached && warehouse->settings.in_memory)
+        database_detach(warehouse->db, warehouse->settings.catalog, true, &nothing_to_lose);
+    else
+        g_assert(!warehouse->attached);
     g_clear_pointer(&warehouse->db, db_close);
     state_cache_replace(&warehouse->cache, NULL);
     g_ptr_array_unref(warehouse->problems);
@@ -246,10 +250,23 @@ static bool read_replica(Warehouse *warehouse, const WaitPolicy *policy, Lock **
     return false;
 }
 
+/* It stays attached until it is freed. */
+static bool attach_memory(Warehouse *warehouse, GError **error)
+{
+    warehouse->attached =
+        db_run(warehouse->db, error, "ATTACH ':memory:' AS %I", warehouse->settings.catalog);
+    warehouse->access = ACCESS_WRITE;
+    warehouse->holds++;
+    state_cache_replace(&warehouse->cache, states_new());
+    return warehouse->attached && format_create(warehouse->db, warehouse->settings.catalog, false, error);
+}
+
 static bool attach(Warehouse *warehouse, Access access, const WaitPolicy *policy, GError **error)
 {
     if (!warehouse->db && !(warehouse->db = db_connect(warehouse->settings.duck, error)))
         return false;
+    if (warehouse->settings.in_memory)
+        return attach_memory(warehouse, error);
     Lock *lock = NULL;
     warehouse->attached = (access == ACCESS_READ && read_replica(warehouse, policy, &lock)) ||
                           attach_file(warehouse, access, policy, lock, error);
@@ -296,6 +313,8 @@ static void detach(Warehouse *warehouse)
 /* Whether the file is to be let go before the next session. */
 static bool must_detach(const Warehouse *warehouse)
 {
+    if (warehouse->settings.in_memory)
+        return false;
     bool limited = duck_has_memory_limit(warehouse->settings.duck);
     return warehouse->uncacheable ||
            warehouse->commits >= (limited ? COMMITS_PER_CHECKPOINT_UNDER_LIMIT : COMMITS_PER_CHECKPOINT) ||

@@ -36,6 +36,8 @@ typedef struct {
     const char *replica_folder; /* NULL for no replicas, which goes with READ_LOCKED */
     ReadMode read_mode;         /* where no replica can be made, as on a full disk, a read waits */
 
+    bool in_memory; /* it starts empty, and has no file, no lock and no other user */
+
     /* Makes it an overlay: it writes its own file, and reads from this one a table that it lacks. */
     Warehouse *base;
 } WarehouseSettings;

@@ -157,14 +157,15 @@ void row_types_remove(const Project *project, const char *table)
     path_remove(path);
 }
 
-static bool install_api(const Project *project, GError **error)
+static bool install_api(const Project *project, const char *name, const char *opening, GError **error)
 {
-    g_autofree char *path = installed_path("runtime/croft.d.ts");
+    g_autofree char *file = g_strdup_printf("runtime/%s.d.ts", name + 1);
+    g_autofree char *path = installed_path(file);
     g_autofree char *declarations = NULL;
     if (!g_file_get_contents(path, &declarations, NULL, error))
         return fail_as(error, PROBLEM_INSTALL_INCOMPLETE);
-    g_autofree char *text = g_strconcat(NOTICE MODULE, declarations, "}\n", NULL);
-    return write_types(project, "_croft", text, error);
+    g_autofree char *text = g_strconcat(NOTICE, opening, declarations, "}\n", NULL);
+    return write_types(project, name, text, error);
 }
 
 /* Two copies of Bun's types would clash, so the project's own come first. */
@@ -181,6 +182,8 @@ static bool install_bun(const Project *project, GError **error)
 bool row_types_install(const Project *project, GError **error)
 {
     g_autofree char *schema = project_shared_path(project, "croft.schema.json");
-    return install_api(project, error) && install_bun(project, error) &&
+    return install_api(project, "_croft", MODULE, error) &&
+           install_api(project, "_test", "declare module \"@zabaca/croft/test\" {\n", error) &&
+           install_bun(project, error) &&
            write_if_changed(schema, embedded_text("templates/croft.schema.json"), error);
 }

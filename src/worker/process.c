@@ -72,11 +72,11 @@ static bool set_tripwire(Process *process)
     return set;
 }
 
-bool process_start(Process *process, const char *root, GError **error)
+bool process_start(Process *process, const char *root, Strings test_words, GError **error)
 {
     *process = (Process){.to_worker = -1, .from_worker = -1, .output = -1, .tripwire = {-1, -1}};
     g_autofree char *bun = installed_path("bun");
-    g_autofree char *entry = installed_path("runtime/main.js");
+    g_autofree char *entry = installed_path(test_words ? "runtime/preload.js" : "runtime/main.js");
     if (!file_exists(bun) || !file_exists(entry))
         return fail(error, PROBLEM_INSTALL_INCOMPLETE, "%s is missing", file_exists(bun) ? entry : bun);
 
@@ -87,7 +87,16 @@ bool process_start(Process *process, const char *root, GError **error)
         return fail_errno(error, "start", bun);
 
     /* Nothing is installed behind the user's back, and neither .env nor bunfig.toml is read. */
-    char *argv[] = {bun, "--no-install", "--no-env-file", "--no-orphans", "--config=/dev/null", entry, NULL};
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, bun);
+    if (test_words)
+        g_strv_builder_add(words, "test");
+    g_strv_builder_add_many(words, "--no-install", "--no-env-file", "--no-orphans", "--config=/dev/null",
+                            test_words ? "--preload" : NULL, NULL);
+    g_strv_builder_add(words, entry);
+    FOR_EACH_STRING (word, test_words)
+        g_strv_builder_add(words, word);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     errno = spawn(&process->pid, argv, root, reads, writes, output);
     return (errno == 0 && set_tripwire(process)) || fail_errno(error, "start", bun);
 }

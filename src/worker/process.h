@@ -9,8 +9,8 @@ typedef struct {
     int tripwire[2];
 } Process;
 
-/* Clear the process whether or not this succeeds. */
-bool process_start(Process *process, const char *root, GError **error);
+/* Clear the process whether or not this succeeds. `test_words` is NULL, or as for worker_start_tests. */
+bool process_start(Process *process, const char *root, Strings test_words, GError **error);
 
 /* Kills the whole group. */
 void process_kill(const Process *process);

@@ -30,11 +30,16 @@ struct Worker {
 
 Worker *worker_start(const char *root, GError **error)
 {
+    return worker_start_tests(root, NULL, error);
+}
+
+Worker *worker_start_tests(const char *root, Strings words, GError **error)
+{
     g_autoptr(Worker) worker = g_new0(Worker, 1);
     g_mutex_init(&worker->sending);
     worker->outbox = g_string_new(NULL);
     worker->partial = g_string_new(NULL);
-    return process_start(&worker->process, root, error) ? g_steal_pointer(&worker) : NULL;
+    return process_start(&worker->process, root, words, error) ? g_steal_pointer(&worker) : NULL;
 }
 
 void worker_free(Worker *worker)
@@ -46,6 +51,13 @@ void worker_free(Worker *worker)
     g_queue_clear_full(&worker->inbox, (GDestroyNotify)json_decref);
     g_free(worker->ending);
     g_free(worker);
+}
+
+void worker_refuse(Worker *worker, const json_t *question, const Problem *problem)
+{
+    worker_send(worker,
+                json_pack("{s:s, s:I, s:o}", "type", "answer", "id", (json_int_t)json_get_int(question, "id"),
+                          "problem", problem_to_json(problem)));
 }
 
 void worker_kill(Worker *worker)

@@ -16,12 +16,16 @@ typedef struct Worker Worker;
 
 /* Starts it in the folder `root`, with croft's own environment. */
 Worker *worker_start(const char *root, GError **error);
+
+/* Starts `bun test` with these further words instead, in which runtime/testing/preload.ts speaks for it. */
+Worker *worker_start_tests(const char *root, Strings words, GError **error);
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 
-/* Any thread may call these three. The first takes `message`; the second takes `value`. */
+/* Any thread may call these four. The first takes `message`; the second takes `value`. */
 void worker_send(Worker *worker, json_t *message);
 void worker_answer(Worker *worker, const json_t *question, json_t *value);
+void worker_refuse(Worker *worker, const json_t *question, const Problem *problem);
 void worker_kill(Worker *worker);
 
 /* Returns the next message, or NULL after a moment without one. What the worker printed meanwhile is appended

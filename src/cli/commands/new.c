@@ -1,8 +1,25 @@
 #include "api/new.h"
+#include "api/test.h"
 #include "cli/invocation.h"
+
+static bool create_test(Invocation *call, GError **error)
+{
+    if (g_hash_table_size(call->options)) {
+        fail(error, PROBLEM_USAGE_ERROR, "`croft new test` takes no options");
+        return problem_hint(*error, "Write it as `croft new test ASSET`.");
+    }
+    const NewTestResult *result = api_new_test(call->op, call->arguments[1], error);
+    if (result)
+        page_line(call->out, STYLE_PLAIN, "Created %s. %s", result->file,
+                  result->unfinished ? "Its comments say what is left to fill in."
+                                     : "It expects what the asset makes today: see that this is right.");
+    return result != NULL;
+}
 
 static bool create(Invocation *call, GError **error)
 {
+    if (g_str_equal(call->arguments[0], "test"))
+        return create_test(call, error);
     NewRequest request = {call->arguments[0],
                           call->arguments[1],
                           invocation_text(call, "pagination"),
@@ -34,7 +51,8 @@ const Command command_new = {
     .about =
         "Writes assets/NAME.sql or assets/NAME.ts, which validates as it is. `sql` and `transform` read the "
         "asset whose file changed last; `file` loads a data file, and `api` a paged JSON API. "
-        "`database` looks at a table of PostgreSQL, MySQL or SQLite, and suggests a cursor. It overwrites nothing.",
+        "`database` looks at a table of PostgreSQL, MySQL or SQLite, and suggests a cursor. "
+        "`test` writes tests/NAME.test.ts, from real rows of that asset's inputs. It overwrites nothing.",
     .arguments = ARGUMENTS({"KIND", WORD_CHOICE, .choices = NEW_TEMPLATES}, {"NAME", .kind = WORD_TEXT}),
     .options = OPTIONS(
         {"pagination", "STYLE", "how the API gives its next page; cursor unless given", WORD_CHOICE,

@@ -185,6 +185,17 @@ static void draw_advice(const Diagnostic *diagnostic, const Problem *problem)
     page_block(diagnostic->page, STYLE_FAINT, diagnostic->gutter + 5, text->str);
 }
 
+/* What a failed test said, in which a diff marks its lines with - and +. */
+static void draw_output(const Diagnostic *diagnostic)
+{
+    g_autofree char *output = g_strdup(json_get_text(diagnostic->fields->details, "output"));
+    for (char *rest = output; rest;) {
+        const char *line = strsep(&rest, "\n");
+        Style style = *line == '-' ? STYLE_GOOD : *line == '+' ? STYLE_BAD : STYLE_PLAIN;
+        page_line(diagnostic->page, style, "%*s%s", *line ? diagnostic->gutter + 3 : 0, "", line);
+    }
+}
+
 static void draw_problem(Page *page, const Problem *problem, const char *root, const char *source,
                          bool with_docs)
 {
@@ -200,6 +211,7 @@ static void draw_problem(Page *page, const Problem *problem, const char *root, c
     if (line)
         draw_source(&diagnostic, line);
     draw_failures(&diagnostic, json_object_get(fields->details, "failures"));
+    draw_output(&diagnostic);
     draw_advice(&diagnostic, problem);
     draw_note(&diagnostic, "effect", fields->effect);
     draw_note(&diagnostic, "hint", fields->hint);

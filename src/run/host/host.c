@@ -243,7 +243,7 @@ static json_t *start_message(const Step *step, Meter *meter, const json_t *job)
         json_object_set_new(
             limits, "rate",
             json_pack("{s:I, s:I}", "count", (json_int_t)rate.count, "periodMs", (json_int_t)rate.period_ms));
-    return json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o*, s:s, s:o, s:o*, s:o?}",                //
+    return json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o*, s:s, s:o, s:o*, s:s*, s:o?}",          //
                      "type", "start",                                                             //
                      "job", asset_kind_name(asset->kind),                                         //
                      "file", json_text(asset->file),                                              //
@@ -254,6 +254,7 @@ static json_t *start_message(const Step *step, Meter *meter, const json_t *job)
                      "asset", asset->name,                                                        //
                      "runId", json_sprintf("%" G_GINT64_FORMAT, step->run->id.id),                //
                      "vars", json_deep_copy(step->project->config->variables),                    //
+                     "relay", step->target->relay,                                                //
                      "step", json_deep_copy(job));
 }
 
@@ -327,9 +328,7 @@ void host_answer(Host *host, const json_t *question, json_t *value)
 
 void host_refuse(Host *host, const json_t *question, const Problem *problem)
 {
-    worker_send(host->worker,
-                json_pack("{s:s, s:I, s:o}", "type", "answer", "id", (json_int_t)json_get_int(question, "id"),
-                          "problem", problem_to_json(problem)));
+    worker_refuse(host->worker, question, problem);
 }
 
 void host_free(Host *host)

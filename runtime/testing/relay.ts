@@ -1,0 +1,56 @@
+// In a test, the worker that runs an asset sends its requests to the process that runs the test. Both ends are here.
+import { Problem } from "../problem.ts";
+import { stop } from "../stop.ts";
+import type { BuildOptions, TestRequest } from "./test.d.ts";
+
+const URL_HEADER = "x-croft-url";
+const UNANSWERED_HEADER = "x-croft-unanswered";
+const nativeFetch = globalThis.fetch;
+
+/** A request without an answer stops the step, so that nothing retries it or takes it for one bad row. */
+export function relayedFetch(relay: string): typeof fetch {
+  async function send(target: string | URL | Request, init?: BunFetchRequestInit): Promise<Response> {
+    const url = String(target);
+    const headers = new Headers(init?.headers);
+    headers.set(URL_HEADER, encodeURIComponent(url));
+    const { method = "GET", body, signal } = init ?? {};
+    const direct = { method, body, signal, headers, redirect: "manual", proxy: false };
+    const response = await nativeFetch(relay, direct as RequestInit);
+    if (response.headers.has(UNANSWERED_HEADER))
+      throw stop(new Problem("REQUEST_NOT_ANSWERED", `the test has no answer to ${method} ${url}`));
+    return Object.defineProperty(response, "url", { value: url });
+  }
+  return Object.assign(send, { preconnect: () => {} });
+}
+
+async function toTestRequest(raw: Request): Promise<TestRequest> {
+  const headers = new Headers(raw.headers);
+  const url = decodeURIComponent(headers.get(URL_HEADER) ?? "");
+  headers.delete(URL_HEADER);
+  headers.set("host", new URL(url).host);
+  const text = await raw.text();
+  const json = () => JSON.parse(text);
+  const body = text && headers.get("content-type")?.includes("json") ? json() : text;
+  return { method: raw.method, url, headers, body, json, text: () => text };
+}
+
+/** Listens on loopback for one build. `thrown` has what the test's own function has thrown. */
+export function openRelay(answer: BuildOptions["http"]) {
+  const thrown: unknown[] = [];
+  const path = `/${crypto.randomUUID()}`;
+  const server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    idleTimeout: 0,
+    async fetch(raw) {
+      try {
+        const given = raw.url.endsWith(path) ? await answer?.(await toTestRequest(raw)) : undefined;
+        if (given !== undefined) return given instanceof Response ? given : Response.json(given);
+      } catch (error) {
+        thrown.push(error);
+      }
+      return new Response(null, { headers: { [UNANSWERED_HEADER]: "true" } });
+    },
+  });
+  return { url: `http://127.0.0.1:${server.port}${path}`, thrown, [Symbol.dispose]: () => void server.stop(true) };
+}
