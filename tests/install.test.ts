@@ -38,7 +38,7 @@ test("an installed tree works after a move, for another user with nothing on the
   const shipped = filesIn(place.path(licences)).map((file) =>
     relative(place.path(licences), join(file.parentPath, file.name)),
   );
-  expect(shipped.toSorted()).toEqual([...new Set([...listed, "README", "jansson", "libevent"])].toSorted());
+  expect(shipped.toSorted()).toEqual([...new Set([...listed, "README", "expat", "jansson", "libevent"])].toSorted());
   expect(place.read(`${licences}/LGPL-2.1`)).toContain("END OF TERMS AND CONDITIONS");
 
   fs.chmodSync(place.root, 0o777);
