@@ -38,18 +38,19 @@ static char *setup_sql(const DuckSettings *settings)
         sql_append(folders, "%L, ", folder);
 
     /* DuckDB 2.0 can mix up the columns of two equal joins when it computes them once. */
-    return sql_format("SET GLOBAL disabled_optimizers = 'common_subplan';"
-                      "SET GLOBAL TimeZone = %L;"
-                      "SET GLOBAL Calendar = 'gregorian';"
-                      "SET GLOBAL file_search_path = %L;"
-                      "SET GLOBAL temp_directory = %L;"
-                      "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
-                      "SET GLOBAL allowed_directories = [%s];"
-                      "SET GLOBAL allowed_paths = [%s];"
-                      "SET GLOBAL allowed_configs = ['errors_as_json', 'search_path', 'schema', 'threads'];"
-                      "SET GLOBAL enable_external_access = false;"
-                      "SET GLOBAL lock_configuration = true",
-                      settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
+    return sql_format(
+        "SET GLOBAL disabled_optimizers = 'common_subplan';"
+        "SET GLOBAL TimeZone = %L;"
+        "SET GLOBAL Calendar = 'gregorian';"
+        "SET GLOBAL file_search_path = %L;"
+        "SET GLOBAL temp_directory = %L;"
+        "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
+        "SET GLOBAL allowed_directories = [%s];"
+        "SET GLOBAL allowed_paths = [%s];"
+        "SET GLOBAL allowed_configs = ['enable_optimizer', 'errors_as_json', 'search_path', 'schema', 'threads'];"
+        "SET GLOBAL enable_external_access = false;"
+        "SET GLOBAL lock_configuration = true",
+        settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
 }
 
 Duck *duck_new(const DuckSettings *settings)

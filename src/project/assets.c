@@ -97,8 +97,6 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     if (!undescribed->len)
         return true;
     g_ptr_array_add(texts, NULL);
-    if (sql && !parser(loading, error))
-        return false;
     const Project *project = loading->project;
     /* What is new or edited is about to be built or bound, which cannot be said of code that is never cached.
      */
@@ -106,7 +104,7 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     if (!project->loadable && (!first->cached || json_object_get(first->cached, "description")))
         duck_warm_up(project->duck);
     g_autoptr(json_t) descriptions =
-        sql ? sql_describe(loading->db, project->library, STRINGS(texts->pdata), error)
+        sql ? sql_describe(project->duck, project->library, STRINGS(texts->pdata), error)
             : code_describe(project->root, project->secrets, STRINGS(texts->pdata), project->loadable,
                             project->cancel, error);
     FOR_EACH (PendingAsset, pending, undescribed)

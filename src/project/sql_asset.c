@@ -3,8 +3,13 @@
  * since every command reads them all. */
 #include "project/sql_asset.h"
 
+#include "base/parallel.h"
 #include "sql/header.h"
 #include "sql/select.h"
+
+enum {
+    FEWEST_PER_THREAD = 32
+};
 
 static void sql_definition_free(gpointer data)
 {
@@ -90,18 +95,44 @@ static json_t *describe(SelectJob *job)
     return description;
 }
 
-json_t *sql_describe(Db *db, const Library *library, Strings sources, GError **error)
+typedef struct {
+    Duck *duck;
+    const Library *library;
+    Strings sources;
+    json_t **descriptions;
+    GError **errors; /* by share */
+} DescribeJob;
+
+static void describe_share(int share, guint start, guint end, void *data)
 {
-    size_t count = (size_t)strings_count(sources);
-    g_autofree SelectJob *jobs = g_new0(SelectJob, count);
-    for (size_t i = 0; i < count; i++)
-        jobs[i].sql = sources[i];
-    if (!select_parse_all(db, library, jobs, count, error))
-        return NULL;
-    json_t *descriptions = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(descriptions, describe(&jobs[i]));
-    return descriptions;
+    const DescribeJob *job = data;
+    g_autofree SelectJob *selects = g_new0(SelectJob, end - start);
+    for (guint i = start; i < end; i++)
+        selects[i - start].sql = job->sources[i];
+    g_autoptr(Db) db = db_connect(job->duck, &job->errors[share]);
+    if (!db || !select_parse_all(db, job->library, selects, end - start, &job->errors[share]))
+        return;
+    for (guint i = start; i < end; i++)
+        job->descriptions[i] = describe(&selects[i - start]);
+}
+
+json_t *sql_describe(Duck *duck, const Library *library, Strings sources, GError **error)
+{
+    guint count = (guint)strings_count(sources);
+    int threads = duck_threads(duck);
+    g_autofree json_t **described = g_new0(json_t *, count);
+    g_autofree GError **errors = g_new0(GError *, (size_t)threads);
+    parallel_shares(count, threads, FEWEST_PER_THREAD, describe_share,
+                    &(DescribeJob){duck, library, sources, described, errors});
+    g_autoptr(json_t) descriptions = json_array();
+    for (guint i = 0; i < count; i++)
+        json_array_append_new(descriptions, described[i]);
+    for (int i = 0; i < threads; i++) {
+        if (!*error)
+            *error = g_steal_pointer(&errors[i]);
+        g_clear_error(&errors[i]);
+    }
+    return *error ? NULL : g_steal_pointer(&descriptions);
 }
 
 Asset *sql_asset_new(const char *name, const char *file, const char *source, const Library *library,

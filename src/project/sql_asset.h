@@ -12,7 +12,7 @@ struct SqlDefinition {
 };
 
 /* An array with a description for each source. `error` is for what stops them all. */
-json_t *sql_describe(Db *db, const Library *library, Strings sources, GError **error);
+json_t *sql_describe(Duck *duck, const Library *library, Strings sources, GError **error);
 
 /* The asset, complete but for its checks. What is wrong with it is in its problems. */
 Asset *sql_asset_new(const char *name, const char *file, const char *source, const Library *library,

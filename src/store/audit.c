@@ -16,12 +16,21 @@ char *digest_term(const Columns *columns, const char *qualifier)
 
 bool digest_table(Db *db, const char *table, TableState *state, GError **error)
 {
+    int64_t unused = 0;
+    return digest_table_and_count(db, table, state, NULL, &unused, error);
+}
+
+bool digest_table_and_count(Db *db, const char *table, TableState *state, const char *aggregate,
+                            int64_t *count, GError **error)
+{
     g_autofree char *term = digest_term(state->columns, "");
-    g_autoptr(Rows) rows = db_query(db, error, "SELECT count(*), sum(%s)::BIGINT FROM %s", term, table);
+    g_autoptr(Rows) rows = db_query(db, error, "SELECT count(*), sum(%s)::BIGINT, %s FROM %s", term,
+                                    aggregate ? aggregate : "0::BIGINT", table);
     if (!rows || !rows_next(rows))
         return false;
     state->rows = rows_int(rows, 0);
     state->digest = rows_int(rows, 1);
+    *count = rows_int(rows, 2);
     string_set(&state->engine, db_engine_version(db));
     return true;
 }

@@ -3,7 +3,6 @@
 #include "duck/statement.h"
 
 enum {
-    MANY_ROWS = 20 * 1000,
     BITS_PER_ROW = 64,
     MOST_BITS = 1 << 28, /* each of DuckDB's threads keeps a bitmap */
 };
@@ -30,7 +29,7 @@ static bool try_bitmap(Db *db, const char *table, int64_t rows, const Column *ke
     return true;
 }
 
-static char *count_distinct(Strings key)
+char *keys_count_sql(Strings key)
 {
     if (!key[1])
         return sql_format("count(DISTINCT %I)", key[0]);
@@ -48,10 +47,10 @@ bool keys_are_unique(Db *db, const char *table, int64_t rows, const Columns *col
         return true;
     const Column *first = columns_find(columns, key[0]);
     g_autofree char *count = NULL;
-    if (rows >= MANY_ROWS && !key[1] && is_integer(first) &&
+    if (rows >= KEYS_MANY_ROWS && !key[1] && is_integer(first) &&
         !try_bitmap(db, table, rows, first, &count, error))
         return false;
-    count = count ? count : count_distinct(key);
+    count = count ? count : keys_count_sql(key);
     int64_t distinct = 0;
     if (!db_count(db, &distinct, error, "SELECT %s FROM %s", count, table))
         return false;

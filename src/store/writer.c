@@ -134,10 +134,18 @@ static void keep_winners(Writer *writer)
 static bool fill_empty(Writer *writer, bool *bad_key, GError **error)
 {
     Transaction *tx = writer->tx;
-    bool unique = false;
-    if (!diff_append(&writer->diff, error) || !digest_table(tx->db, tx->table, tx->state, error) ||
-        !keys_are_unique(tx->db, tx->table, tx->state->rows, tx->state->columns, writer->write->key, &unique,
-                         error))
+    Strings key = writer->write->key;
+    if (!diff_append(&writer->diff, error))
+        return false;
+    /* On a small table, a statement costs more than its scan. */
+    bool small = strings_count(key) && writer->diff.counts.added < KEYS_MANY_ROWS;
+    g_autofree char *count = small ? keys_count_sql(key) : NULL;
+    int64_t distinct = 0;
+    if (!digest_table_and_count(tx->db, tx->table, tx->state, count, &distinct, error))
+        return false;
+    bool unique = distinct == tx->state->rows;
+    if (!small &&
+        !keys_are_unique(tx->db, tx->table, tx->state->rows, tx->state->columns, key, &unique, error))
         return false;
     *bad_key = !unique;
     return true;

@@ -57,7 +57,7 @@ static char *basis_of(const BindCache *cache, const Asset *asset)
 
 Columns *bind_cache_get(BindCache *cache, const Asset *asset)
 {
-    json_t *entry = json_object_get(cache->stored, asset->name);
+    json_t *entry = asset_is_broken(asset) ? NULL : json_object_get(cache->stored, asset->name);
     g_autofree char *basis = entry ? basis_of(cache, asset) : NULL;
     if (!entry || g_strcmp0(json_string_value(json_array_get(entry, 0)), basis) != 0)
         return NULL;

@@ -11,6 +11,7 @@
 #include "sql/select.h"
 #include "store/history.h"
 #include "validate/bind_cache.h"
+#include "validate/binder.h"
 #include "validate/row_types.h"
 #include "validate/saved_columns.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     bool outdated; /* its code has been edited since its columns were seen */
     bool rowless;  /* its code has given no row, so any column may yet come */
     bool saved;    /* its columns are those of croft.columns.json */
+    bool cached;   /* it has bound without a fault before, and nothing that it reads has changed */
     Problems *problems;
 } Finding;
 
@@ -34,8 +36,7 @@ typedef struct {
     const Facts *facts;
     Validation *validation;
     Finding *findings; /* by Node.index */
-    Db *db;            /* NULL until it is needed */
-    GHashTable *made;  /* the tables for which an empty one stands there */
+    Binder *binder;
     const ValidationScope *scope;
     json_t *saved; /* croft.columns.json; NULL if it is damaged */
     BindCache *cache;
@@ -48,8 +49,7 @@ static void pass_clear(Pass *pass)
     bind_cache_close(pass->cache, !selectors_are_given(&pass->scope->selectors));
     json_decref(pass->saved);
     g_free(pass->findings);
-    g_hash_table_unref(pass->made);
-    g_clear_pointer(&pass->db, db_close);
+    binder_free(pass->binder);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
 
@@ -151,22 +151,6 @@ static bool are_known(Pass *pass, const Node *node, Strings tables)
     return known;
 }
 
-static bool make_tables(Pass *pass, Strings tables, GError **error)
-{
-    if (!pass->db && !(pass->db = db_connect(pass->project->duck, error)))
-        return false;
-    FOR_EACH_STRING (table, tables) {
-        if (g_hash_table_contains(pass->made, table))
-            continue;
-        g_autofree char *definition = columns_definition(columns_of(pass, table));
-        if (!db_run(pass->db, error, "CREATE TEMP TABLE %I (%s, %I TIMESTAMPTZ)", table, definition,
-                    STAMP_COLUMN))
-            return false;
-        g_hash_table_add(pass->made, (char *)table);
-    }
-    return cancel_check(pass->project->cancel, error);
-}
-
 /* A column that edited code last gave with another type, or not at all, may well be right now. */
 static void hint_if_outdated(const Pass *pass, Problem *problem, Strings tables)
 {
@@ -187,11 +171,11 @@ static void hint_if_outdated(const Pass *pass, Problem *problem, Strings tables)
     }
 }
 
-static void take_select_faults(Pass *pass, const Node *node, GError **first)
+static void take_select_faults(Pass *pass, Db *db, const Node *node, GError **first)
 {
     const Asset *asset = node->asset;
     g_autofree char *text = select_text(asset->sql->source);
-    g_autoptr(Problems) faults = explain_other_columns(pass->db, text, *first);
+    g_autoptr(Problems) faults = explain_other_columns(db, text, *first);
     FOR_EACH (Problem, fault, faults)
         problem_locate(fault, asset->file, asset->sql->source);
     g_ptr_array_insert(faults, 0, g_steal_pointer(first));
@@ -209,29 +193,64 @@ static bool bind_select(Pass *pass, const Node *node, GError **error)
     bool parsed = asset->sql && asset->fingerprint;
     if (!parsed || !are_known(pass, node, STRINGS(asset->inputs)))
         return true;
-    if (!make_tables(pass, STRINGS(asset->inputs), error))
+    Db *db = binder_connect(pass->binder, STRINGS(asset->inputs), error);
+    if (!db)
         return false;
     g_autoptr(GError) fault = NULL;
-    g_autoptr(BoundSelect) bound = sql_asset_bind_select(asset, pass->db, &fault);
+    g_autoptr(BoundSelect) bound = sql_asset_bind_select(asset, db, &fault);
     if (bound)
         g_hash_table_insert(pass->validation->columns, g_strdup(asset->name),
                             g_ptr_array_ref(bound->columns));
     else
-        take_select_faults(pass, node, &fault);
+        take_select_faults(pass, db, node, &fault);
     return true;
 }
 
-static bool find_columns(Pass *pass, const Node *node, GError **error)
+/* Of Node arrays: the assets of concern, each in the one after those of all that it needs. */
+static GPtrArray *levels_of(const Pass *pass)
 {
-    const Asset *asset = node->asset;
-    if (asset->kind == ASSET_SQL)
-        return bind_select(pass, node, error);
-    if (asset->kind == ASSET_PUBLISH)
-        return true;
-    Columns *columns = code_columns(pass, asset, &pass->findings[node->index]);
-    if (columns)
-        g_hash_table_insert(pass->validation->columns, g_strdup(asset->name), columns);
-    return true;
+    const GPtrArray *nodes = pass->facts->graph->nodes;
+    GPtrArray *levels = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autofree guint *depths = g_new0(guint, nodes->len);
+    FOR_EACH (Node, node, nodes) {
+        if (!pass->findings[node->index].concern)
+            continue;
+        FOR_EACH (const Node, need, node->needs)
+            depths[node->index] = MAX(depths[node->index], depths[need->index] + 1);
+        while (levels->len <= depths[node->index])
+            g_ptr_array_add(levels, g_ptr_array_new());
+        g_ptr_array_add(levels->pdata[depths[node->index]], node);
+    }
+    return levels;
+}
+
+static bool is_ready(const Pass *pass, const Asset *asset)
+{
+    FOR_EACH_STRING (table, asset->inputs)
+        if (!columns_of(pass, table))
+            return false;
+    return asset->sql && asset->fingerprint;
+}
+
+/* Finds the columns of all in one level that has no fault. */
+static void find_columns(Pass *pass, const GPtrArray *level)
+{
+    g_autoptr(GPtrArray) unbound = g_ptr_array_new();
+    FOR_EACH (const Node, node, level) {
+        const Asset *asset = node->asset;
+        Finding *finding = &pass->findings[node->index];
+        finding->problems = problems_new();
+        bool is_sql = asset->kind == ASSET_SQL;
+        Columns *columns = is_sql                         ? bind_cache_get(pass->cache, asset)
+                           : asset->kind == ASSET_PUBLISH ? NULL
+                                                          : code_columns(pass, asset, finding);
+        finding->cached = is_sql && columns;
+        if (columns)
+            g_hash_table_insert(pass->validation->columns, g_strdup(asset->name), columns);
+        else if (is_sql && is_ready(pass, asset))
+            g_ptr_array_add(unbound, (gpointer)asset);
+    }
+    binder_add_all(pass->binder, unbound);
 }
 
 /* A history keeps the columns that its table has lost. */
@@ -292,10 +311,12 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
     FOR_EACH (const Check, check, asset->checks) {
         if (!are_known(pass, node, STRINGS(check->tables)))
             continue;
-        if (check->kind == CHECK_EXPRESSION && (!make_tables(pass, WORDS(asset->name), error) ||
-                                                !make_tables(pass, STRINGS(check->tables), error)))
+        Db *db = NULL;
+        if (check->kind == CHECK_EXPRESSION &&
+            (!binder_connect(pass->binder, WORDS(asset->name), error) ||
+             !(db = binder_connect(pass->binder, STRINGS(check->tables), error))))
             return false;
-        if (!check_bind(check, pass->db, relation, stored, &fault))
+        if (!check_bind(check, db, relation, stored, &fault))
             take_own_fault(pass, node, &fault);
     }
     return true;
@@ -320,13 +341,14 @@ static void check_descriptions(Pass *pass, const Node *node)
 static bool bind(Pass *pass, const Node *node, GError **error)
 {
     const Asset *asset = node->asset;
-    bool cacheable = asset->kind == ASSET_SQL && !asset_is_broken(asset);
-    Columns *cached = cacheable ? bind_cache_get(pass->cache, asset) : NULL;
-    if (cached)
-        return g_hash_table_insert(pass->validation->columns, g_strdup(asset->name), cached);
-    if (!find_columns(pass, node, error) || !bind_key_and_checks(pass, node, error))
+    const Finding *finding = &pass->findings[node->index];
+    bool is_sql = asset->kind == ASSET_SQL;
+    if (finding->cached)
+        return true;
+    if ((is_sql && !columns_of(pass, asset->name) && !bind_select(pass, node, error)) ||
+        !bind_key_and_checks(pass, node, error))
         return false;
-    if (cacheable && columns_of(pass, asset->name) && !pass->findings[node->index].problems->len)
+    if (is_sql && !asset_is_broken(asset) && columns_of(pass, asset->name) && !finding->problems->len)
         bind_cache_put(pass->cache, asset);
     return true;
 }
@@ -425,10 +447,11 @@ static bool check_macros(Pass *pass, GError **error)
         bool known = macro != NULL;
         FOR_EACH_STRING (table, macro ? macro->tables : NULL)
             known &= columns_of(pass, table) != NULL;
-        if (known && !make_tables(pass, STRINGS(macro->tables), error))
+        Db *db = known ? binder_connect(pass->binder, STRINGS(macro->tables), error) : NULL;
+        if (known && !db)
             return false;
         if (known)
-            prelude_run(&macro->prelude, pass->db, &fault);
+            prelude_run(&macro->prelude, db, &fault);
         if (fault && !was_reported(pass, fault))
             problem_fields(problems_take(pass->validation->problems, &fault))->exit = EXIT_INVALID;
     }
@@ -450,7 +473,7 @@ Validation *validation_new(Project *project, const Facts *facts, const Validatio
                          .facts = facts,
                          .validation = validation,
                          .findings = g_new0(Finding, nodes->len),
-                         .made = g_hash_table_new(g_str_hash, g_str_equal),
+                         .binder = binder_new(project, validation->columns),
                          .scope = scope,
                          .saved = saved_columns_load(project, &damaged),
                          .cache = bind_cache_open(project, validation->columns)};
@@ -459,15 +482,18 @@ Validation *validation_new(Project *project, const Facts *facts, const Validatio
     if (!mark_concerns(&pass, error))
         return NULL;
 
+    g_autoptr(GPtrArray) levels = levels_of(&pass);
+    FOR_EACH (const GPtrArray, level, levels) {
+        find_columns(&pass, level);
+        FOR_EACH (const Node, node, level)
+            add_history_columns(&pass, node->asset);
+    }
     FOR_EACH (const Node, node, nodes) {
-        Finding *finding = &pass.findings[node->index];
-        if (!finding->concern)
+        if (!pass.findings[node->index].concern)
             continue;
-        finding->problems = problems_new();
         if (!bind(&pass, node, error))
             return NULL;
         check_descriptions(&pass, node);
-        add_history_columns(&pass, node->asset);
         check_watch(&pass, node);
         report(&pass, node);
     }
