@@ -106,7 +106,7 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
   const name = parts[parts.length - 1];
   const beside = (other: string) => [...parts.slice(0, -1), other].map(quoteName).join(".");
   const id = Bun.hash(name).toString(16);
-  const [quoted, marks, draft, outgoing] = [name, MARKER, `_croft_new_${id}`, `_croft_old_${id}`].map(beside);
+  const [quoted, marks, incoming, outgoing] = [name, MARKER, `_croft_new_${id}`, `_croft_old_${id}`].map(beside);
   const schema = parts.length > 1 ? quoteText(parts[0]) : "DATABASE()";
 
   await run(`${SETTINGS}, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1`);
@@ -140,18 +140,18 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
     }
   }
 
-  /** From the copy, if there is one, the draft has the indexes that others have added. */
-  async function makeDraft({ columns, key }: Contents): Promise<void> {
+  /** From the copy, if there is one, the new table has the indexes that others have added. */
+  async function makeIncoming({ columns, key }: Contents): Promise<void> {
     const definitions = columns.map((column) => `${quoteName(column.name)} ${typeOf(column, key, flavour)}`);
     const primary = key.length ? [`PRIMARY KEY (${namesOf(key)})`] : [];
-    await run(`DROP TABLE IF EXISTS ${draft}, ${outgoing}`);
+    await run(`DROP TABLE IF EXISTS ${incoming}, ${outgoing}`);
     if (comment === undefined)
       return void (await run(
-        `CREATE TABLE ${draft} (${[...definitions, ...primary]}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC COMMENT = '${MARKER}'`,
+        `CREATE TABLE ${incoming} (${[...definitions, ...primary]}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC COMMENT = '${MARKER}'`,
       ));
-    await run(`CREATE TABLE ${draft} LIKE ${quoted}`);
-    const stored = await textList(server, `SHOW COLUMNS FROM ${draft}`);
-    const hasKey = (await textRows(server, `SHOW INDEX FROM ${draft} WHERE key_name = 'PRIMARY'`)).length > 0;
+    await run(`CREATE TABLE ${incoming} LIKE ${quoted}`);
+    const stored = await textList(server, `SHOW COLUMNS FROM ${incoming}`);
+    const hasKey = (await textRows(server, `SHOW INDEX FROM ${incoming} WHERE key_name = 'PRIMARY'`)).length > 0;
     const has = (names: string[], other: string) => names.some((each) => each.toLowerCase() === other.toLowerCase());
     const wanted = columns.map((column) => column.name);
     const changes = [
@@ -160,7 +160,7 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
       ...definitions.map((definition, i) => `${has(stored, wanted[i]) ? "MODIFY" : "ADD"} ${definition}`),
       ...primary.map((definition) => `ADD ${definition}`),
     ];
-    await run(`ALTER TABLE ${draft} ${changes}`);
+    await run(`ALTER TABLE ${incoming} ${changes}`);
   }
 
   let drafted = false;
@@ -187,12 +187,12 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
       await run(`CREATE TABLE IF NOT EXISTS ${marks} (name VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PRIMARY KEY,
         owner TEXT, version TEXT) ENGINE = InnoDB`);
       try {
-        await makeDraft(contents);
+        await makeIncoming(contents);
         await run("START TRANSACTION");
-        await insert(draft, contents);
+        await insert(incoming, contents);
         drafted = true;
       } catch (thrown) {
-        await run(`ROLLBACK; DROP TABLE IF EXISTS ${draft}`).catch(() => {});
+        await run(`ROLLBACK; DROP TABLE IF EXISTS ${incoming}`).catch(() => {});
         throw thrown;
       }
     },
@@ -201,7 +201,7 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
     async commit({ owner, version }) {
       if (drafted) {
         await setMark(owner, "");
-        await run(`RENAME TABLE ${comment === undefined ? "" : `${quoted} TO ${outgoing},`} ${draft} TO ${quoted}`);
+        await run(`RENAME TABLE ${comment === undefined ? "" : `${quoted} TO ${outgoing},`} ${incoming} TO ${quoted}`);
         await run(`DROP TABLE IF EXISTS ${outgoing}`);
       }
       await setMark(owner, version);

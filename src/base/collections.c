@@ -37,6 +37,12 @@ GStrv strings_copy(Strings list)
     return list ? g_strdupv((GStrv)list) : g_new0(char *, 1);
 }
 
+void strings_replace(GStrv *field, GStrv list)
+{
+    g_strfreev(*field);
+    *field = list;
+}
+
 void strings_add(GStrv *list, const char *text)
 {
     if (strings_contain(STRINGS(*list), text))

@@ -36,6 +36,9 @@ bool strings_equal(Strings a, Strings b);
 /* A copy that is never NULL. */
 GStrv strings_copy(Strings list);
 
+/* Frees the list that is there, and takes `list`. */
+void strings_replace(GStrv *field, GStrv list);
+
 /* Appends a copy of `text` unless the list has it. For short lists. */
 void strings_add(GStrv *list, const char *text);
 char *strings_join(Strings list, const char *separator);

@@ -61,13 +61,13 @@ static int form_of(const Type *type)
 /* Three values for each column: its width, whether all of it fits its form, and a number that fits nowhere.
  */
 enum {
-    SURVEY_WIDTH,
-    SURVEY_FITS,
-    SURVEY_UNFIT,
-    SURVEY_COUNT
+    MEASURE_WIDTH,
+    MEASURE_FITS,
+    MEASURE_UNFIT,
+    MEASURES
 };
 
-static Rows *survey(const Query *query, const Columns *columns, GError **error)
+static Rows *measure(const Query *query, const Columns *columns, GError **error)
 {
     g_autoptr(GString) values = g_string_new(NULL);
     FOR_EACH (const Column, column, columns) {
@@ -123,22 +123,22 @@ static bool check_height(int64_t rows, GError **error)
 
 GPtrArray *sheet_columns_choose(const Query *query, const Columns *columns, int64_t *rows, GError **error)
 {
-    g_autoptr(Rows) found = survey(query, columns, error);
-    *rows = found ? rows_int(found, SURVEY_COUNT * (int)columns->len) : 0;
+    g_autoptr(Rows) found = measure(query, columns, error);
+    *rows = found ? rows_int(found, MEASURES * (int)columns->len) : 0;
     if (!found || !check_height(*rows, error))
         return NULL;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(sheet_column_free);
     FOR_EACH (const Column, column, columns) {
-        int first = SURVEY_COUNT * (int)column_index;
-        g_autofree char *unfit = rows_text(found, first + SURVEY_UNFIT);
+        int first = MEASURES * (int)column_index;
+        g_autofree char *unfit = rows_text(found, first + MEASURE_UNFIT);
         if (unfit) {
             fail(error, PROBLEM_PUBLISH_VALUE_UNFIT, "a sheet cannot hold %s, a number in the column `%s`",
                  unfit, column->name);
             problem_detail(*error, "column", json_text(column->name));
             return NULL;
         }
-        int width = (int)MIN(rows_int(found, first + SURVEY_WIDTH), G_MAXINT);
-        g_ptr_array_add(chosen, choose(column, width, rows_int(found, first + SURVEY_FITS)));
+        int width = (int)MIN(rows_int(found, first + MEASURE_WIDTH), G_MAXINT);
+        g_ptr_array_add(chosen, choose(column, width, rows_int(found, first + MEASURE_FITS)));
     }
     return g_steal_pointer(&chosen);
 }

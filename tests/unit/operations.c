@@ -100,8 +100,9 @@ static void preview(Fixture *fixture)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = fixture->root}, NULL, NULL);
-    const PreviewResult *result =
-        api_preview(op, &(PreviewRequest){WORDS("items_summed"), .rows = -1, .command = "preview"}, &error);
+    const PreviewResult *result = api_preview(
+        op, &(PreviewRequest){.selectors.include = WORDS("items_summed"), .rows = -1, .command = "preview"},
+        &error);
     expect_exit(op, &error, EXIT_DONE);
     g_assert_cmpuint(result->diffs->len, ==, 1);
 }
@@ -123,7 +124,10 @@ static void cancel_run(Fixture *fixture)
     g_autoptr(GError) error = NULL;
     g_autoptr(Operation) op =
         operation_new(&(ProjectAddress){.folder = fixture->root}, &watcher.cancel, &watcher.observer);
-    api_run(op, &(RunRequest){WORDS("endless"), .options.max_requests = -1, .command = "run"}, &error);
+    api_run(
+        op,
+        &(RunRequest){.selectors.include = WORDS("endless"), .options.max_requests = -1, .command = "run"},
+        &error);
     expect_exit(op, &error, EXIT_INTERRUPTED);
 }
 

@@ -36,7 +36,9 @@ static inline void expect_run(const char *folder, const char *selector)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = folder}, NULL, NULL);
-    api_run(op, &(RunRequest){WORDS(selector), .options.max_requests = -1, .command = "run"}, &error);
+    api_run(op,
+            &(RunRequest){.selectors.include = WORDS(selector), .options.max_requests = -1, .command = "run"},
+            &error);
     expect_exit(op, &error, EXIT_DONE);
 }
 

@@ -23,7 +23,8 @@ static void shrink(const char *root)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Operation) op = operation_new(&(ProjectAddress){.folder = root}, NULL, NULL);
-    RunRequest request = {WORDS("items"), .options = {.allow_shrink = true, .max_requests = 7},
+    RunRequest request = {.selectors.include = WORDS("items"),
+                          .options = {.allow_shrink = true, .max_requests = 7},
                           .command = "run"};
     api_run(op, &request, &error);
     expect_exit(op, &error, EXIT_PERSON);

@@ -124,7 +124,7 @@ static const Problem *warn_of_needless(const InputSnapshot *snapshot)
 
 json_t *transform_estimate(Step *step, GError **error)
 {
-    g_autoptr(InputSnapshot) snapshot = inputs_survey(step, error);
+    g_autoptr(InputSnapshot) snapshot = inputs_count(step, error);
     if (!snapshot)
         return NULL;
     warn_of_needless(snapshot);

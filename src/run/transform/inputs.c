@@ -189,7 +189,7 @@ InputSnapshot *inputs_take(Step *step, GError **error)
     return snapshot_new(step, false, error);
 }
 
-InputSnapshot *inputs_survey(Step *step, GError **error)
+InputSnapshot *inputs_count(Step *step, GError **error)
 {
     return snapshot_new(step, true, error);
 }

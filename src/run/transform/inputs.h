@@ -34,7 +34,7 @@ typedef struct {
 InputSnapshot *inputs_take(Step *step, GError **error);
 
 /* The same for a step that is only to count its rows: no input is copied whole. */
-InputSnapshot *inputs_survey(Step *step, GError **error);
+InputSnapshot *inputs_count(Step *step, GError **error);
 void inputs_free(InputSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputSnapshot, inputs_free)
 

@@ -173,10 +173,10 @@ static bool on_text(void *data, const char *text, size_t length, GError **error)
     return reading->value->len <= LIMIT_ROW_BYTES || refuse_cell(reading, "has no end", error);
 }
 
-static void tally(CellTally *cells, const CellReading *reading)
+static void count_cell(CellCount *cells, const CellReading *reading)
 {
     if (cells->count++ == 0)
-        *cells = (CellTally){1, reading->row, reading->column};
+        *cells = (CellCount){1, reading->row, reading->column};
 }
 
 static bool find_shared_text(const CellReading *reading, Cell *cell)
@@ -238,11 +238,11 @@ static bool note_gaps(CellReading *reading)
     bool empty = reading->value->len == 0;
     gaps->formulas += reading->has_formula;
     if (reading->type == STORED_ERROR && !empty)
-        tally(&gaps->errors, reading);
+        count_cell(&gaps->errors, reading);
     else if (reading->has_formula && empty && (!reading->has_value || reading->type != STORED_TEXT))
-        tally(&gaps->unsaved, reading);
+        count_cell(&gaps->unsaved, reading);
     else if (reading->has_formula && g_str_equal(reading->value->str, "0"))
-        tally(&gaps->zeros, reading);
+        count_cell(&gaps->zeros, reading);
     return !empty && reading->type != STORED_ERROR;
 }
 

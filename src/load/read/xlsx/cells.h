@@ -8,13 +8,13 @@
 typedef struct {
     int64_t count;
     int row, column; /* from 1, and from 0 */
-} CellTally;
+} CellCount;
 
 /* What a sheet has that is no value. */
 typedef struct {
-    CellTally errors;  /* #DIV/0! and the like */
-    CellTally unsaved; /* formulas without a value */
-    CellTally zeros;   /* formulas whose value is 0 */
+    CellCount errors;  /* #DIV/0! and the like */
+    CellCount unsaved; /* formulas without a value */
+    CellCount zeros;   /* formulas whose value is 0 */
     int64_t formulas;
 } SheetGaps;
 

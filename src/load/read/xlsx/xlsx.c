@@ -89,7 +89,7 @@ static const BookSheet *find_first(const Book *book, Problems *notes, GError **e
     return first;
 }
 
-static void warn_of_cells(const SourceFile *file, const CellTally *cells, const char *noun,
+static void warn_of_cells(const SourceFile *file, const CellCount *cells, const char *noun,
                           const char *saying, const char *hint, Problems *notes)
 {
     if (!cells->count)

@@ -1,0 +1,13 @@
+/* The options that every kind of TypeScript asset has. */
+#pragma once
+
+#include "project/code_options.h"
+
+#define SHARED_OPTIONS                                                                                   \
+    "description", "key", "checks", "warnings", "columns", "secrets", "timeout", "rateLimit", "retries", \
+        "maxAge", "history"
+
+void shared_options_read(const Options *options);
+
+/* An asset has either `rows`, or `other` with the options that belong to it. Returns whether the latter. */
+bool shared_options_choose_form(const Options *options, const char *other, Strings which);
