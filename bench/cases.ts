@@ -1,6 +1,8 @@
 // What is measured. A floor is the same work written by hand for the same DuckDB and Bun: it checks the key, and
 // keeps no state, finds no difference and survives no crash.
+
 import type { Case } from "./case.ts";
+import { sqlTests, validateCold, validateEdited } from "./checking.ts";
 import { postgres, publishChanges } from "./databases.ts";
 import type { Measurement } from "./measure.ts";
 import type { Project } from "./project.ts";
@@ -275,6 +277,9 @@ export const CASES: Case[] = [
   { name: "noop", size: 200, work: "`run` with nothing to do, N SQL assets and 2 of code", trials: settled("run") },
   { name: "status", size: 200, work: "`status` of that project", trials: settled("status") },
   { name: "validate", size: 200, work: "`validate` of that project", trials: settled("validate") },
+  { name: "cold", size: 2000, work: "`validate` of N SQL assets, in a fresh clone", trials: validateCold },
+  { name: "edited", size: 2000, work: "the same after one edit", trials: validateEdited },
+  { name: "tests", size: 50, work: "`test` with N tests of a SQL asset", trials: sqlTests },
   {
     name: "tick",
     size: 200,
@@ -316,6 +321,13 @@ export const CASES: Case[] = [
   { name: "serve", size: 1000, work: "N point queries over HTTP in turn, on 200 tables", trials: pointQueries },
   { name: "load", size: 60, work: "`wrk` for N seconds, while a run writes each second", trials: load },
   { name: "readcopy", size: 1000, work: "100 new rows into a warehouse of N MB, with `readCopy`", trials: readCopy },
+  {
+    name: "lowpostgres",
+    size: 10_000_000,
+    work: "a PostgreSQL table of N rows, `memoryLimit` 128MB",
+    trials: postgres("128MB"),
+    onRequest: true,
+  },
   { name: "bigpostgres", size: 10_000_000, work: "a PostgreSQL table of N rows", trials: postgres(), onRequest: true },
   {
     name: "bigcsv",
