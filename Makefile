@@ -79,6 +79,7 @@ lint: checked
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc -p .
+	node_modules/.bin/tsc -p web
 	node_modules/.bin/tsc -p bench
 	@echo clang-tidy; printf '%s\n' $(filter-out tests/tsan/%,$(filter %.c,$(C_FILES))) | xargs -n 1 -P "$$(nproc)" clang-tidy --quiet -p build-checked
 

@@ -39,4 +39,17 @@ add_custom_command(
   COMMENT "Bundling the npm package"
   VERBATIM)
 
-add_custom_target(lib ALL DEPENDS "${LIB}/typescript/tsc" "${LIB}/runtime/main.js" "${PACKAGE}/read.js")
+# The web page. The editor and the charts are in files of their own, which load when they are first shown.
+file(GLOB_RECURSE WEB CONFIGURE_DEPENDS web/*)
+add_custom_command(
+  OUTPUT "${LIB}/web/main.js"
+  COMMAND rm -rf "${LIB}/web"
+  COMMAND "${BUN}" build main.tsx style/main.css --production --splitting "--entry-naming=[name].[ext]"
+          "--chunk-naming=[name]-[hash].[ext]" "--outdir=${LIB}/web" > /dev/null
+  COMMAND cp index.html icon.svg "${LIB}/web"
+  DEPENDS ${WEB} package-lock.json "${BUN}"
+  WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}/web"
+  COMMENT "Bundling the web page"
+  VERBATIM)
+
+add_custom_target(lib ALL DEPENDS "${LIB}/web/main.js" "${LIB}/typescript/tsc" "${LIB}/runtime/main.js" "${PACKAGE}/read.js")

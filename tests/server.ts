@@ -7,9 +7,9 @@ import { onEnd, until } from "./harness.ts";
 /** Keeps a query busy for good, and takes no CPU. */
 export const ENDLESS = "SELECT sleep_ms(600000) AS n";
 
-/** Settles once it listens, on a free port of loopback. `prefix` goes before the command's words. */
-export async function serve(project, { prefix = [], ...options } = {}) {
-  const child = project.start([...prefix, "serve", "--port", "0"], options);
+/** Settles once it listens on loopback, by default on a free port. `prefix` goes before the command's words. */
+export async function serve(project, { prefix = [], port = "0", ...options } = {}) {
+  const child = project.start([...prefix, "serve", "--port", port], options);
   const file = `.croft/${options.env?.CROFT_ENV ? `environments/${options.env.CROFT_ENV}/` : ""}serve.json`;
   const found = () => project.exists(file) && JSON.parse(project.read(file));
   await until(() => found().pid === child.pid);

@@ -87,7 +87,27 @@ static const Column *require_column(const Validation *validation, const Node *no
     return columns_require(columns, WORDS(name), "--column", error) ? columns_find(columns, name) : NULL;
 }
 
-const json_t *api_graph_column(Operation *op, const char *column, GError **error)
+/* The list grows as it is gone through, and each table is traced once. */
+static bool add_sources(json_t *reach, ColumnGraph *columns, const Graph *graph, GError **error)
+{
+    g_autoptr(json_t) traced = json_object();
+    g_auto(GStrv) found = strings_copy(WORDS(json_get_text(reach, "column")));
+    for (int i = 0; found[i]; i++) {
+        g_auto(GStrv) parts = g_strsplit(found[i], ".", 2);
+        const Node *node = parts[1] ? graph_find(graph, parts[0]) : NULL;
+        if (node && !json_object_get(traced, parts[0]) &&
+            json_object_set_new(traced, parts[0], column_graph_sources(columns, node, error)) != 0)
+            return false;
+        g_auto(GStrv) from =
+            node ? json_get_strings(json_object_get(json_object_get(traced, parts[0]), parts[1]), "from")
+                 : NULL;
+        FOR_EACH_STRING (source, from)
+            strings_add(&found, source);
+    }
+    return json_object_set_new(reach, "sources", json_from_strings(STRINGS(found + 1))) == 0;
+}
+
+static const json_t *follow_column(Operation *op, const char *column, bool upstream, GError **error)
 {
     const char *dot = strchr(column, '.');
     if (!dot) {
@@ -101,6 +121,19 @@ const json_t *api_graph_column(Operation *op, const char *column, GError **error
     g_autoptr(ColumnGraph) columns = node ? column_graph_new(op->project, &snapshot->facts) : NULL;
     const Validation *validation = columns ? column_graph_validation(columns, error) : NULL;
     const Column *found = validation ? require_column(validation, node, dot + 1, error) : NULL;
-    json_t *reach = found ? column_graph_reach(columns, node, found->name, error) : NULL;
-    return reach && json_object_update_new(op->data, reach) == 0 ? op->data : NULL;
+    g_autoptr(json_t) reach = found ? column_graph_reach(columns, node, found->name, error) : NULL;
+    if (!reach || (upstream && !add_sources(reach, columns, snapshot->graph, error)))
+        return NULL;
+    json_object_update(op->data, reach);
+    return op->data;
+}
+
+const json_t *api_graph_column(Operation *op, const char *column, GError **error)
+{
+    return follow_column(op, column, false, error);
+}
+
+const json_t *api_graph_lineage(Operation *op, const char *column, GError **error)
+{
+    return follow_column(op, column, true, error);
 }

@@ -108,7 +108,8 @@ void operation_next(Operation *op, const char *reason, const char *format, ...)
 static void issue_token(Operation *op)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) issued = consent_issue(&op->consent, op->project->ledger, op->request, &error);
+    g_autoptr(json_t) issued =
+        consent_issue(&op->consent, op->project->ledger, op->request, op->problems, &error);
     if (error)
         problems_take(op->problems, &error);
     if (!issued)
@@ -134,14 +135,14 @@ static void take_store_problems(Operation *op)
 
 ExitStatus operation_finish(Operation *op, GError **error)
 {
+    if (*error)
+        problems_take(op->problems, error);
     if (op->project) {
         issue_token(op);
         if (op->project->use == PROJECT_TO_WRITE)
             project_update_replicas(op->project, op->problems);
         take_store_problems(op);
     }
-    if (*error)
-        problems_take(op->problems, error);
     FOR_EACH (Problem, problem, op->problems) {
         g_autofree char *hint = operation_advice(op, problem_fields(problem)->hint);
         string_set(&problem_fields(problem)->hint, hint);

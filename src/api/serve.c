@@ -7,15 +7,17 @@
 #include <sys/random.h>
 
 #define TOKEN_VARIABLE "CROFT_SERVE_TOKEN"
+#define ANNOUNCEMENT_FILE "serve.json"
+#define ACTING_TOKEN_FILE "acting-token"
 
 enum {
     TOKEN_BYTES = 24
 };
 
 struct ServeClaim {
-    char *root, *environment, *token;
+    char *root, *environment, *token, *acting_token;
     ProjectAddress address;
-    char *announcement; /* the file's path */
+    char *announcement, *acting_token_path; /* files */
     Lock *lock;
     Config *config;
     char *config_path, *config_identity;
@@ -39,10 +41,21 @@ static void claim_free(ServeClaim *claim)
     g_free(claim->config_identity);
     g_free(claim->config_path);
     g_free(claim->announcement);
+    g_free(claim->acting_token_path);
+    g_free(claim->acting_token);
     g_free(claim->token);
     g_free(claim->environment);
     g_free(claim->root);
     g_free(claim);
+}
+
+static bool draw_token(char **token, GError **error)
+{
+    guint8 bytes[TOKEN_BYTES];
+    if (getentropy(bytes, sizeof bytes) != 0)
+        return fail_errno(error, "make", "a token");
+    *token = g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, sizeof bytes);
+    return true;
 }
 
 static bool choose_token(ServeClaim *claim, const Secrets *secrets, GError **error)
@@ -56,11 +69,7 @@ static bool choose_token(ServeClaim *claim, const Secrets *secrets, GError **err
         return problem_hint(*error,
                             "Use ASCII without spaces, such as the output of `openssl rand -hex 24`.");
     }
-    guint8 bytes[TOKEN_BYTES];
-    if (getentropy(bytes, sizeof bytes) != 0)
-        return fail_errno(error, "make", "a token");
-    claim->token = g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, sizeof bytes);
-    return true;
+    return draw_token(&claim->token, error);
 }
 
 static bool fail_served(const ServeClaim *claim, GError **error)
@@ -69,9 +78,16 @@ static bool fail_served(const ServeClaim *claim, GError **error)
     const char *url = json_get_text(other, "url");
     fail(error, PROBLEM_SERVE_UNAVAILABLE, "this project is already being served%s%s", url ? " at " : "",
          url ? url : "");
+    problem_detail(*error, "url", json_text(url));
     return problem_hint(
         *error, url ? "Use that server, or stop it: it is process %d." : "Use that server, or stop it.",
         (int)json_get_int(other, "pid"));
+}
+
+bool serve_found_another(const Problem *problem)
+{
+    return problem_is(problem, PROBLEM_SERVE_UNAVAILABLE) &&
+           json_get_text(problem_fields(problem)->details, "url");
 }
 
 ServeClaim *api_serve_claim(Operation *op, GError **error)
@@ -86,12 +102,14 @@ ServeClaim *api_serve_claim(Operation *op, GError **error)
     claim->root = g_strdup(project->root);
     claim->environment = g_strdup(op->environment);
     claim->address = (ProjectAddress){claim->root, claim->environment};
-    claim->announcement = project_state_path(project, "serve.json");
+    claim->announcement = project_state_path(project, ANNOUNCEMENT_FILE);
+    claim->acting_token_path = project_state_path(project, ACTING_TOKEN_FILE);
     claim->config_path = g_build_filename(project->root, "croft.json", NULL);
     claim->lock = replica_pool_keep(warehouse_primary(project->warehouse), error);
     if (!claim->lock && !*error)
         fail_served(claim, error);
-    if (!claim->lock || !choose_token(claim, project->secrets, error))
+    if (!claim->lock || !choose_token(claim, project->secrets, error) ||
+        !draw_token(&claim->acting_token, error))
         return NULL;
     claim->config = g_steal_pointer(&project->config);
     return claim;
@@ -105,6 +123,11 @@ const ProjectAddress *serve_claim_address(const ServeClaim *claim)
 const char *serve_claim_token(const ServeClaim *claim)
 {
     return claim->token;
+}
+
+const char *serve_claim_acting_token(const ServeClaim *claim)
+{
+    return claim->acting_token;
 }
 
 const ServeConfig *serve_claim_config(ServeClaim *claim)
@@ -129,10 +152,33 @@ bool serve_claim_announce(ServeClaim *claim, const char *url, GError **error)
                                        (int)getpid(), "root", json_text(claim->root));
     g_autofree char *text = json_print(json);
     serve_claim_withdraw(claim); /* a file that is replaced keeps its mode */
-    return file_write(claim->announcement, text, -1, 0600, error);
+    return file_write(claim->acting_token_path, claim->acting_token, -1, 0600, error) &&
+           file_write(claim->announcement, text, -1, 0600, error);
 }
 
 void serve_claim_withdraw(ServeClaim *claim)
 {
     path_remove(claim->announcement);
+    path_remove(claim->acting_token_path);
+}
+
+const ServerLink *api_serve_link(Operation *op, GError **error)
+{
+    Project *project = operation_project(op, PROJECT_TO_READ, error);
+    if (!project)
+        return NULL;
+    g_autofree char *path = project_state_path(project, ANNOUNCEMENT_FILE);
+    g_autofree char *token_path = project_state_path(project, ACTING_TOKEN_FILE);
+    g_autoptr(json_t) announced = json_load_file(path, 0, NULL);
+    char *token = NULL;
+    if (!json_get_text(announced, "url") || !g_file_get_contents(token_path, &token, NULL, NULL)) {
+        fail(error, PROBLEM_SERVE_UNAVAILABLE,
+             "the project is being served, but %s/" ACTING_TOKEN_FILE " cannot be read", project->state);
+        problem_hint(*error, "Try again as the user who started the server, or start that anew.");
+        return NULL;
+    }
+    ServerLink *link = OPERATION_RESULT(op, ServerLink);
+    *link = (ServerLink){OPERATION_OWN(op, g_strdup(json_get_text(announced, "url")), g_free),
+                         OPERATION_OWN(op, token, g_free)};
+    return link;
 }

@@ -110,6 +110,20 @@ void project_spare_names(Project *project, States *states)
     }
 }
 
+GStrv project_live_scratch(const Project *project)
+{
+    g_autofree char *folder = project_shared_path(project, "scratch");
+    g_auto(GStrv) names = folder_list(folder);
+    GStrv live = NULL;
+    FOR_EACH_STRING (name, names) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+        if (lock_is_held(lock_path, true))
+            strings_add(&live, path);
+    }
+    return live;
+}
+
 void project_tidy_scratch(const Project *project)
 {
     g_autofree char *folder = project_shared_path(project, "scratch");

@@ -67,6 +67,9 @@ void project_update_replicas(Project *project, Problems *warnings);
 /* Removes the scratch folders of commands that were killed. */
 void project_tidy_scratch(const Project *project);
 
+/* The paths of the scratch folders that are in use, in any environment. */
+GStrv project_live_scratch(const Project *project);
+
 /* ".croft", or the folder in it that an environment has to itself. The layout is in docs/reference/format.md.
  */
 char *project_state_folder(const char *environment);

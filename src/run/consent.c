@@ -86,14 +86,24 @@ void consent_keep_first(Consent *consent, Problems *problems)
     }
 }
 
-json_t *consent_issue(const Consent *consent, Ledger *ledger, json_t *request, GError **error)
+static const char *asked_in_words(const Consent *consent, const Problems *problems)
+{
+    FOR_EACH (const Problem, problem, problems)
+        if (json_equal(json_object_get(problem_fields(problem)->details, "impact"), consent->asked))
+            return problem->message;
+    return NULL;
+}
+
+json_t *consent_issue(const Consent *consent, Ledger *ledger, json_t *request, const Problems *problems,
+                      GError **error)
 {
     if (!consent->asked)
         return NULL;
     g_autofree char *token = g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
     json_int_t expires_us = g_get_real_time() + TOKEN_LIFE_US;
     g_autoptr(json_t) grant =
-        json_pack("{s:O, s:O, s:I}", "request", request, "impact", consent->asked, "expiresUs", expires_us);
+        json_pack("{s:O, s:O, s:o, s:I}", "request", request, "impact", consent->asked, "summary",
+                  json_text(asked_in_words(consent, problems)), "expiresUs", expires_us);
     if (!ledger_put(ledger, NOTE_TOKENS, token, grant)) {
         fail(error, PROBLEM_IO_ERROR, "cannot save a confirmation token in .croft/ledger.sqlite");
         problem_hint(*error, "Check that you may write .croft/ and that the disk has room, then run again.");

@@ -28,8 +28,9 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
 void consent_keep_first(Consent *consent, Problems *problems);
 
 /* Stores a token for what was asked, and returns {token, expiresUs, impact}; NULL without an error if nothing
- * was. `request` is what the token will carry out. */
-json_t *consent_issue(const Consent *consent, Ledger *ledger, json_t *request, GError **error);
+ * was. `request` is what the token will carry out, and the question is among `problems`. */
+json_t *consent_issue(const Consent *consent, Ledger *ledger, json_t *request, const Problems *problems,
+                      GError **error);
 
-/* Uses a token up, and returns its grant: {request, impact}. */
+/* Uses a token up, and returns its grant: {request, impact, summary}. */
 json_t *consent_redeem(Ledger *ledger, const char *token, GError **error);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "run/execute.h"
 #include "run/kinds.h"
+#include "run/progress_note.h"
 #include "run/step_attempt.h"
 
 enum {
@@ -37,6 +38,7 @@ typedef struct {
     const Plan *plan;
     Consent *consent;
     Run *result;
+    ProgressNote *note;
     Facts facts; /* with the states that this run has written */
     json_t *failed_before, *attempts;
 
@@ -259,12 +261,16 @@ static void handle(Scheduler *scheduler, const Event *event)
 static void tick(const Scheduler *scheduler, Observer *observer)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    guint left = 0;
     for (guint i = scheduler->first_open; i < scheduler->context.graph->nodes->len; i++) {
         const Task *task = &scheduler->tasks[i];
+        left += task->step && !task->ended;
         if (!task->ended && (task->started || task->locked_out))
             g_ptr_array_add(shown, &task->step->result);
     }
-    observer->tick(observer, shown);
+    progress_note_update(scheduler->note, shown, left);
+    if (observer->tick)
+        observer->tick(observer, shown);
 }
 
 static void schedule(Scheduler *scheduler)
@@ -275,7 +281,7 @@ static void schedule(Scheduler *scheduler)
         g_autofree Event *event = g_async_queue_timeout_pop(scheduler->events, WAKE_US);
         if (event)
             handle(scheduler, event);
-        if (observer->tick && g_get_monotonic_time() - ticked_us >= TICK_US) {
+        if (g_get_monotonic_time() - ticked_us >= TICK_US) {
             tick(scheduler, observer);
             ticked_us = g_get_monotonic_time();
         }
@@ -321,6 +327,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
     *result = (Run){ledger_run_begin(project->ledger, redacted),
                     g_ptr_array_new_with_free_func((GDestroyNotify)step_free), problems_new()};
 
+    g_autoptr(ProgressNote) note = progress_note_new(project, result->id, redacted, !target->durable);
     g_autoptr(States) states = states_copy(facts->states);
     g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
     g_autoptr(json_t) attempts = ledger_get_all(project->ledger, NOTE_ATTEMPTS);
@@ -338,6 +345,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
         .plan = plan,
         .consent = consent,
         .result = result,
+        .note = note,
         .facts = {.graph = facts->graph,
                   .states = states,
                   .now_us = facts->now_us,

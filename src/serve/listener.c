@@ -335,11 +335,11 @@ static void on_sent(struct evhttp_request *request, void *data)
 }
 
 static void send_answer(Connection *connection, struct evhttp_request *request, HttpStatus status,
-                        struct evbuffer *json)
+                        const char *type, struct evbuffer *body)
 {
     Listener *listener = connection->listener;
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-    evhttp_add_header(headers, "Content-Type", JSON_TYPE);
+    evhttp_add_header(headers, "Content-Type", type);
     evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     if (status == STATUS_UNAVAILABLE)
@@ -352,16 +352,16 @@ static void send_answer(Connection *connection, struct evhttp_request *request, 
     enter_phase(connection, PHASE_SENDING, SEND_S);
     evhttp_request_set_on_complete_cb(request, on_sent, connection);
     bool has_body = evhttp_request_get_command(request) != EVHTTP_REQ_HEAD;
-    evhttp_send_reply(request, (int)status, http_reason(status), has_body ? json : NULL);
+    evhttp_send_reply(request, (int)status, http_reason(status), has_body ? body : NULL);
     /* evhttp listens for a hangup meanwhile, and would drop the answer to a client that has only shut its
      * end. */
     bufferevent_disable(connection->stream, EV_READ);
 }
 
-void exchange_answer(Exchange *exchange, HttpStatus status, struct evbuffer *json)
+static void answer_as(Exchange *exchange, HttpStatus status, const char *type, struct evbuffer *body)
 {
     Connection *connection = exchange->connection;
-    size_t length = json ? evbuffer_get_length(json) : 0;
+    size_t length = body ? evbuffer_get_length(body) : 0;
     if (connection && length > SMALL_BYTES && connection->listener->unsent_bytes > ALL_UNSENT_BYTES) {
         g_autoptr(GError) error = NULL;
         fail(&error, PROBLEM_SERVE_UNAVAILABLE, "too many large answers are waiting for their clients");
@@ -370,17 +370,27 @@ void exchange_answer(Exchange *exchange, HttpStatus status, struct evbuffer *jso
         return;
     }
     if (connection)
-        send_answer(connection, exchange->request, status, json);
+        send_answer(connection, exchange->request, status, type, body);
     g_free(exchange);
+}
+
+void exchange_answer(Exchange *exchange, HttpStatus status, struct evbuffer *json)
+{
+    answer_as(exchange, status, JSON_TYPE, json);
+}
+
+void exchange_send(Exchange *exchange, HttpStatus status, const char *type, const char *bytes, size_t length)
+{
+    struct evbuffer *body = evbuffer_new();
+    evbuffer_add(body, bytes, length);
+    answer_as(exchange, status, type, body);
+    evbuffer_free(body);
 }
 
 void exchange_report(Exchange *exchange, HttpStatus status, const char *command, GError **error)
 {
     g_autoptr(GString) text = http_envelope(exchange->project, command, error);
-    struct evbuffer *json = evbuffer_new();
-    evbuffer_add(json, text->str, text->len);
-    exchange_answer(exchange, status, json);
-    evbuffer_free(json);
+    exchange_send(exchange, status, JSON_TYPE, text->str, text->len);
 }
 
 bool exchange_is_abandoned(const Exchange *exchange)

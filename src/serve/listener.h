@@ -35,6 +35,9 @@ bool listener_is_drained(const Listener *listener);
 /* Moves the bytes out of `json`, which may be NULL. */
 void exchange_answer(Exchange *exchange, HttpStatus status, struct evbuffer *json);
 
+/* Copies the bytes, which are of that media type. */
+void exchange_send(Exchange *exchange, HttpStatus status, const char *type, const char *bytes, size_t length);
+
 /* Answers with an envelope that has no data, and takes the error if there is one. */
 void exchange_report(Exchange *exchange, HttpStatus status, const char *command, GError **error);
 

@@ -2,7 +2,6 @@
 
 #include "api/envelope.h"
 #include "api/query_service.h"
-#include "api/status.h"
 #include "base/file.h"
 
 #include <poll.h>
@@ -17,9 +16,9 @@ enum {
     REST_MS = 250,
 };
 
-const char *responder_command(ResponderKind kind)
+const char *responder_command(const Call *call)
 {
-    return kind == RESPONDER_QUERY ? "query" : "status";
+    return call ? call->command : "query";
 }
 
 static bool refuse_body(GError **error)
@@ -92,7 +91,7 @@ static HttpStatus status_of(const Problem *problem)
 static bool send_message(HttpStatus status, const GString *body)
 {
     g_autoptr(GError) server_gone = NULL;
-    Frame frame = {body ? body->len : 0, status};
+    Frame frame = {body ? body->len : 0, .status = status};
     ssize_t sent = writev(
         SOCKET_FD, (struct iovec[]){{&frame, sizeof frame}, {body ? body->str : NULL, frame.length}}, 2);
     if (sent < (ssize_t)sizeof frame)
@@ -101,14 +100,14 @@ static bool send_message(HttpStatus status, const GString *body)
     return !body || stream_write(SOCKET_FD, body->str + done, body->len - done, &server_gone);
 }
 
-static bool answer(ResponderKind kind, const ProjectAddress *project, QueryService *service,
+static bool answer(const Call *call, const ProjectAddress *project, QueryService *service,
                    const GString *text)
 {
     g_autoptr(Operation) op = operation_new(project, NULL, NULL);
     g_autoptr(GError) error = NULL;
     const GString *rows = NULL;
-    if (kind == RESPONDER_STATUS) {
-        api_status(op, &(StatusRequest){0}, &error);
+    if (call) {
+        call_carry_out(call, op, text->str, &error);
     } else {
         ServedQueryRequest request;
         g_autoptr(json_t) body = parse_query(text, &request, &error);
@@ -117,7 +116,7 @@ static bool answer(ResponderKind kind, const ProjectAddress *project, QueryServi
     HttpStatus status = status_of(error);
     operation_finish(op, &error);
     size_t data_end = 0;
-    g_autoptr(GString) envelope = envelope_text(op, responder_command(kind), &data_end);
+    g_autoptr(GString) envelope = envelope_text(op, responder_command(call), &data_end);
     if (rows) {
         g_string_insert_len(envelope, (gssize)data_end, rows->str, (gssize)rows->len);
         g_string_insert(envelope, (gssize)data_end, ",\"rows\":");
@@ -137,14 +136,13 @@ static bool receive_all(void *bytes, size_t length)
 }
 
 /* NULL when the server has closed the socket. */
-static GString *receive_request(QueryService *service)
+static GString *receive_request(QueryService *service, Frame *frame)
 {
     while (poll(&(struct pollfd){SOCKET_FD, .events = POLLIN}, 1, REST_MS) <= 0)
         query_service_rest(service);
-    Frame frame;
-    if (!receive_all(&frame, sizeof frame))
+    if (!receive_all(frame, sizeof *frame))
         return NULL;
-    g_autoptr(GString) body = g_string_set_size(g_string_new(NULL), frame.length);
+    g_autoptr(GString) body = g_string_set_size(g_string_new(NULL), frame->length);
     return receive_all(body->str, body->len) ? g_steal_pointer(&body) : NULL;
 }
 
@@ -154,8 +152,10 @@ static void respond(ResponderKind kind, const ProjectAddress *project)
     if (kind == RESPONDER_QUERY)
         query_service_warm_up(service);
     for (bool going = send_message(STATUS_OK, NULL); going;) {
-        g_autoptr(GString) request = receive_request(service);
-        going = request && answer(kind, project, service, request);
+        Frame frame = {0};
+        g_autoptr(GString) request = receive_request(service, &frame);
+        going =
+            request && answer(kind == RESPONDER_CALL ? &CALLS[frame.call] : NULL, project, service, request);
     }
 }
 

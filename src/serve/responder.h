@@ -6,20 +6,22 @@
 #pragma once
 
 #include "api/operation.h"
+#include "serve/calls.h"
 #include "serve/http.h"
 
 typedef struct {
     uint64_t length;
-    uint64_t status; /* of an answer: an HttpStatus */
+    uint32_t status; /* of an answer: an HttpStatus */
+    uint32_t call;   /* of a request for a call: its place in CALLS */
 } Frame;
 
 typedef enum {
     RESPONDER_QUERY,
-    RESPONDER_STATUS,
+    RESPONDER_CALL,
 } ResponderKind;
 
-/* The command whose envelope it gives. */
-const char *responder_command(ResponderKind kind);
+/* The command whose envelope answers a call, or with NULL a query. */
+const char *responder_command(const Call *call);
 
 /* The life of the process, which has just been forked. */
 G_GNUC_NORETURN void responder_main(ResponderKind kind, const ProjectAddress *project, int fd);

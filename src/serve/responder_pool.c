@@ -15,6 +15,7 @@ enum {
 
 typedef struct {
     Exchange *exchange;
+    const Call *call;
     struct evbuffer *body;
     int64_t since_us; /* that it waits, or runs */
 } Job;
@@ -44,17 +45,17 @@ static void job_free(Job *job)
     g_free(job);
 }
 
-static void job_fail(ResponderPool *pool, Job *job, HttpStatus status, GError **error)
+static void job_fail(Job *job, HttpStatus status, GError **error)
 {
-    exchange_report(job->exchange, status, responder_command(pool->kind), error);
+    exchange_report(job->exchange, status, responder_command(job->call), error);
     job_free(job);
 }
 
-static void job_turn_away(ResponderPool *pool, Job *job, const char *why)
+static void job_turn_away(Job *job, const char *why)
 {
     g_autoptr(GError) error = NULL;
     fail(&error, PROBLEM_SERVE_UNAVAILABLE, "%s", why);
-    job_fail(pool, job, STATUS_UNAVAILABLE, &error);
+    job_fail(job, STATUS_UNAVAILABLE, &error);
 }
 
 /* One that is idle ends by itself, and tidies up. Returns its job, if it had one. */
@@ -74,7 +75,8 @@ static Job *responder_end(Responder *responder)
 
 static void responder_assign(Responder *responder, Job *job)
 {
-    Frame frame = {.length = evbuffer_get_length(job->body)};
+    Frame frame = {.length = evbuffer_get_length(job->body),
+                   .call = job->call ? (uint32_t)(job->call - CALLS) : 0};
     bufferevent_write(responder->stream, &frame, sizeof frame);
     bufferevent_write(responder->stream, evbuffer_pullup(job->body, -1), frame.length);
     job->since_us = g_get_monotonic_time();
@@ -118,10 +120,9 @@ static void on_death(struct bufferevent *stream, short what, void *data)
         g_autoptr(GError) error = NULL;
         fail(&error, PROBLEM_QUERY_FAILED, "the process that worked on the request was killed");
         problem_hint(error, "If the machine ran out of memory, set `memoryLimit` in croft.json.");
-        job_fail(pool, job, STATUS_FAILED, &error);
+        job_fail(job, STATUS_FAILED, &error);
     } else if (!was_ready && pool->waiting.length) {
-        job_turn_away(pool, g_queue_pop_head(&pool->waiting),
-                      "the process for the request died as it started");
+        job_turn_away(g_queue_pop_head(&pool->waiting), "the process for the request died as it started");
     }
     dispatch(pool);
 }
@@ -188,7 +189,7 @@ void responder_pool_free(ResponderPool *pool)
             g_queue_push_head(&pool->waiting, job);
     }
     while (pool->waiting.length)
-        job_turn_away(pool, g_queue_pop_head(&pool->waiting), "the server is stopping");
+        job_turn_away(g_queue_pop_head(&pool->waiting), "the server is stopping");
     reap(pool, 0);
     g_array_unref(pool->ending);
     g_ptr_array_unref(pool->responders);
@@ -206,12 +207,12 @@ void responder_pool_warm_up(ResponderPool *pool)
     start_responder(pool);
 }
 
-void responder_pool_submit(ResponderPool *pool, Exchange *exchange, struct evbuffer *body)
+void responder_pool_submit(ResponderPool *pool, Exchange *exchange, const Call *call, struct evbuffer *body)
 {
-    Job *job = g_memdup2(&(Job){exchange, evbuffer_new(), g_get_monotonic_time()}, sizeof(Job));
+    Job *job = g_memdup2(&(Job){exchange, call, evbuffer_new(), g_get_monotonic_time()}, sizeof(Job));
     evbuffer_add_buffer(job->body, body);
     if (pool->waiting.length >= MOST_WAITING)
-        job_turn_away(pool, job, "the server has too many requests waiting");
+        job_turn_away(job, "the server has too many requests waiting");
     else
         g_queue_push_tail(&pool->waiting, job);
     dispatch(pool);
@@ -230,9 +231,9 @@ static void time_out(ResponderPool *pool, Job *job)
     if (exchange_is_abandoned(job->exchange))
         fail(&error, PROBLEM_TIMEOUT, "the client closed its end of the connection before the answer");
     else
-        fail(&error, PROBLEM_TIMEOUT, "the %s was stopped after %s", responder_command(pool->kind), timeout);
+        fail(&error, PROBLEM_TIMEOUT, "the %s was stopped after %s", responder_command(job->call), timeout);
     problem_hint(error, "Make the slow part an asset, or raise `serve.queryTimeoutMs` in croft.json.");
-    job_fail(pool, job, STATUS_TIMEOUT, &error);
+    job_fail(job, STATUS_TIMEOUT, &error);
 }
 
 void responder_pool_tick(ResponderPool *pool)
@@ -249,7 +250,7 @@ void responder_pool_tick(ResponderPool *pool)
         next = link->next;
         if (!is_over(pool, link->data, now_us))
             continue;
-        job_turn_away(pool, link->data, "the server was busy for as long as the request could wait");
+        job_turn_away(link->data, "the server was busy for as long as the request could wait");
         g_queue_delete_link(&pool->waiting, link);
     }
     reap(pool, WNOHANG);

@@ -22,8 +22,8 @@ void responder_pool_limit(ResponderPool *pool, int64_t most_responders, int64_t 
 /* Starts a responder ahead of the first request. */
 void responder_pool_warm_up(ResponderPool *pool);
 
-/* Moves the bytes out of `body`. */
-void responder_pool_submit(ResponderPool *pool, Exchange *exchange, struct evbuffer *body);
+/* Moves the bytes out of `body`: a query, with `call` NULL, or else the parameters of that call. */
+void responder_pool_submit(ResponderPool *pool, Exchange *exchange, const Call *call, struct evbuffer *body);
 
 /* Enforces the times. Call it several times a second. */
 void responder_pool_tick(ResponderPool *pool);

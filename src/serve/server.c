@@ -1,13 +1,13 @@
 #include "serve/server.h"
 
-#include "api/serve.h"
 #include "serve/admission.h"
 #include "serve/due_runs.h"
-#include "serve/responder_pool.h"
+#include "serve/routes.h"
 
 enum {
     TICK_US = 100 * 1000,
-    STATUS_TIMEOUT_MS = 30 * 1000, /* it may have to load edited assets, however short a query's time is */
+    CALL_RESPONDERS = 2,
+    CALL_TIMEOUT_MS = 30 * 1000, /* it may have to load edited assets, however short a query's time is */
 };
 
 struct Server {
@@ -17,50 +17,10 @@ struct Server {
     struct event_base *events;
     struct event *tick;
     Listener *listener;
-    ResponderPool *queries, *statuses; /* apart, so that slow queries hide no status */
+    Backends backends;
     DueRuns *due_runs;
     bool stopping;
 };
-
-typedef struct {
-    const char *path, *command;
-    enum evhttp_cmd_type method;
-    const char *method_name;
-    bool is_public;
-    void (*answer)(Server *server, Exchange *exchange, struct evbuffer *body);
-} Route;
-
-static void answer_health(Server *server, Exchange *exchange, struct evbuffer *body)
-{
-    (void)server, (void)body;
-    g_autoptr(GError) none = NULL;
-    exchange_report(exchange, STATUS_OK, "health", &none);
-}
-
-static void answer_status(Server *server, Exchange *exchange, struct evbuffer *body)
-{
-    responder_pool_submit(server->statuses, exchange, body);
-}
-
-static void answer_query(Server *server, Exchange *exchange, struct evbuffer *body)
-{
-    responder_pool_submit(server->queries, exchange, body);
-}
-
-static const Route ROUTES[] = {
-    {"/health", "health", EVHTTP_REQ_GET, "GET", .is_public = true, .answer = answer_health},
-    {"/status", "status", EVHTTP_REQ_GET, "GET", .answer = answer_status},
-    {"/query", "query", EVHTTP_REQ_POST, "POST", .answer = answer_query},
-};
-
-static const Route *find_route(struct evhttp_request *request)
-{
-    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
-    for (size_t i = 0; i < G_N_ELEMENTS(ROUTES); i++)
-        if (g_strcmp0(ROUTES[i].path, path) == 0)
-            return &ROUTES[i];
-    return NULL;
-}
 
 static const char *header(struct evhttp_request *request, const char *name)
 {
@@ -92,8 +52,9 @@ static HttpStatus check_route(struct evhttp_request *request, const Route *route
     if (route && route->method == (method == EVHTTP_REQ_HEAD ? EVHTTP_REQ_GET : method))
         return STATUS_OK;
     if (route) {
-        set_header(request, "Allow", route->method_name);
-        fail(error, PROBLEM_USAGE_ERROR, "%s takes %s", route->path, route->method_name);
+        const char *allowed = route->method == EVHTTP_REQ_GET ? "GET" : "POST";
+        set_header(request, "Allow", allowed);
+        fail(error, PROBLEM_USAGE_ERROR, "%s takes %s", route->path, allowed);
     } else {
         fail(error, PROBLEM_USAGE_ERROR, "there is nothing at this path");
     }
@@ -101,33 +62,59 @@ static HttpStatus check_route(struct evhttp_request *request, const Route *route
     return route ? STATUS_WRONG_METHOD : STATUS_NOT_FOUND;
 }
 
-/* STATUS_OK for a request that its route is to answer. Load balancers ask for /health without a Host. */
-static HttpStatus admit(Server *server, struct evhttp_request *request, const Route *route,
-                        const ServeConfig *config, GError **error)
+static Right right_of(const Server *server, const char *authorization, GError **error)
 {
+    g_autoptr(GError) cannot_act = NULL;
+    if (admit_token(authorization, serve_claim_acting_token(server->claim), &cannot_act))
+        return RIGHT_TO_ACT;
+    return admit_token(authorization, serve_claim_token(server->claim), error) ? RIGHT_TO_READ : RIGHT_NONE;
+}
+
+/* STATUS_OK for a request that its route is to answer. Load balancers ask for /health without a Host. */
+static HttpStatus admit(Server *server, Admitted *admitted, const ServeConfig *config, GError **error)
+{
+    struct evhttp_request *request = admitted->http;
+    const Route *route = admitted->route;
     const char *host = header(request, "Host"), *origin = header(request, "Origin");
-    bool is_public = route && route->is_public;
+    bool is_public = route && route->needs == RIGHT_NONE;
     if (((host || !is_public) && !admit_host(host, &server->address, config, error)) ||
         !admit_origin(origin, host, config, error))
         return STATUS_FORBIDDEN;
     if (origin && allow_page(request, origin) != STATUS_OK)
         return STATUS_NO_CONTENT;
-    if (is_public || admit_token(header(request, "Authorization"), serve_claim_token(server->claim), error))
+    admitted->right = is_public ? RIGHT_NONE : right_of(server, header(request, "Authorization"), error);
+    if (*error) {
+        set_header(request, "WWW-Authenticate", "Bearer");
+        return STATUS_UNAUTHORIZED;
+    }
+    if (!route || admitted->right >= route->needs)
         return check_route(request, route, error);
-    set_header(request, "WWW-Authenticate", "Bearer");
-    return STATUS_UNAUTHORIZED;
+    fail(error, PROBLEM_SERVE_UNAUTHORIZED, "this token only reads");
+    problem_hint(*error, "To run, preview or confirm, open the page with `croft ui`.");
+    return STATUS_FORBIDDEN;
+}
+
+static void limit_pools(const Backends *backends, const ServeConfig *config)
+{
+    responder_pool_limit(backends->queries, config->max_concurrent, config->query_timeout_ms);
+    responder_pool_limit(backends->quick_calls, CALL_RESPONDERS, CALL_TIMEOUT_MS);
+    responder_pool_limit(backends->slow_calls, CALL_RESPONDERS,
+                         MAX(config->query_timeout_ms, CALL_TIMEOUT_MS));
 }
 
 static void on_request(void *data, Exchange *exchange, struct evhttp_request *request)
 {
     Server *server = data;
     const ServeConfig *config = serve_claim_config(server->claim);
-    responder_pool_limit(server->queries, config->max_concurrent, config->query_timeout_ms);
-    const Route *route = find_route(request);
+    limit_pools(&server->backends, config);
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    Route found;
+    const Route *route = path && route_find(path, &found) ? &found : NULL;
+    Admitted admitted = {route, RIGHT_NONE, exchange, request};
     g_autoptr(GError) error = NULL;
-    HttpStatus status = admit(server, request, route, config, &error);
+    HttpStatus status = admit(server, &admitted, config, &error);
     if (route && status == STATUS_OK)
-        route->answer(server, exchange, evhttp_request_get_input_buffer(request));
+        route->answer(&server->backends, &admitted);
     else if (error)
         exchange_report(exchange, status, route ? route->command : "serve", &error);
     else
@@ -143,15 +130,29 @@ static void on_tick(evutil_socket_t fd, short what, void *data)
         serve_claim_withdraw(server->claim);
         listener_drain(server->listener);
     }
-    responder_pool_tick(server->queries);
-    responder_pool_tick(server->statuses);
+    responder_pool_tick(server->backends.queries);
+    responder_pool_tick(server->backends.quick_calls);
+    responder_pool_tick(server->backends.slow_calls);
+    bool actions_ended = actions_tick(server->backends.actions, server->stopping);
     if (!server->stopping)
         due_runs_tick(server->due_runs);
-    else if (due_runs_wind_down(server->due_runs) && listener_is_drained(server->listener))
+    else if (due_runs_wind_down(server->due_runs) && actions_ended && listener_is_drained(server->listener))
         event_base_loopbreak(server->events);
 }
 
-Server *server_open(Operation *op, const char *host, int64_t port, GError **error)
+static int listen_at(Address *address, const ServerPlace *place, const ServeConfig *config, GError **error)
+{
+    const char *host = place->host ? place->host : config->host;
+    int fd = address_listen(address, host, (int)(place->port < 0 ? config->port : place->port), error);
+    if (fd >= 0 || !place->or_free_port)
+        return fd;
+    g_clear_error(error);
+    address_clear(address);
+    *address = (Address){0};
+    return address_listen(address, host, 0, error);
+}
+
+Server *server_open(Operation *op, const ServerPlace *place, GError **error)
 {
     ServeClaim *claim = api_serve_claim(op, error);
     if (!claim)
@@ -165,13 +166,13 @@ Server *server_open(Operation *op, const char *host, int64_t port, GError **erro
                        .events = events,
                        .tick = event_new(events, -1, EV_PERSIST, on_tick, server),
                        .listener = listener_new(events, project, on_request, server),
-                       .queries = responder_pool_new(events, RESPONDER_QUERY, project),
-                       .statuses = responder_pool_new(events, RESPONDER_STATUS, project),
+                       .backends = {.queries = responder_pool_new(events, RESPONDER_QUERY, project),
+                                    .quick_calls = responder_pool_new(events, RESPONDER_CALL, project),
+                                    .slow_calls = responder_pool_new(events, RESPONDER_CALL, project),
+                                    .actions = actions_new(project)},
                        .due_runs = due_runs_new(project)};
-    responder_pool_limit(server->queries, config->max_concurrent, config->query_timeout_ms);
-    responder_pool_limit(server->statuses, 1, STATUS_TIMEOUT_MS);
-    int fd = address_listen(&server->address, host ? host : config->host,
-                            (int)(port < 0 ? config->port : port), error);
+    limit_pools(&server->backends, config);
+    int fd = listen_at(&server->address, place, config, error);
     if (fd < 0)
         return NULL;
     listener_accept(server->listener, fd);
@@ -181,8 +182,10 @@ Server *server_open(Operation *op, const char *host, int64_t port, GError **erro
 void server_free(Server *server)
 {
     listener_free(server->listener);
-    responder_pool_free(server->queries);
-    responder_pool_free(server->statuses);
+    responder_pool_free(server->backends.queries);
+    responder_pool_free(server->backends.quick_calls);
+    responder_pool_free(server->backends.slow_calls);
+    actions_free(server->backends.actions);
     due_runs_free(server->due_runs);
     event_free(server->tick);
     event_base_free(server->events);
@@ -195,9 +198,14 @@ const Address *server_address(const Server *server)
     return &server->address;
 }
 
+ServerLink server_link(const Server *server)
+{
+    return (ServerLink){server->address.url, serve_claim_acting_token(server->claim)};
+}
+
 void server_run(Server *server)
 {
-    responder_pool_warm_up(server->queries);
+    responder_pool_warm_up(server->backends.queries);
     event_add(server->tick, &(struct timeval){.tv_usec = TICK_US});
     event_base_dispatch(server->events);
 }

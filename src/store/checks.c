@@ -24,10 +24,9 @@ static char *any_null(Strings columns)
 }
 
 /* What follows FROM in a query for the rows that break the check. */
-static char *offenders(const Transaction *tx, const Check *check, const CheckOptions *options)
+static char *offenders(const char *table, const Check *check, const CheckOptions *options)
 {
     const char *some = options->fresh ? options->fresh : options->only;
-    const char *table = checked_table(tx);
     Strings columns = STRINGS(check->columns);
     if (check->kind == CHECK_UNIQUE) {
         /* The joins leave out rows with a NULL, which equals nothing. */
@@ -43,6 +42,11 @@ static char *offenders(const Transaction *tx, const Check *check, const CheckOpt
     bool all =
         !some || (options->fresh && (check_spans_rows(check) || (check->is_volatile && options->replaces)));
     return sql_format("%s WHERE %s AND (%s)", table, all ? "true" : some, broken);
+}
+
+char *check_offenders(const Check *check, const char *table)
+{
+    return offenders(table, check, &ALL_ROWS);
 }
 
 /* SQL for a row as one line: its key, the columns that the check names, and then as many others as fit. */
@@ -93,7 +97,7 @@ static bool judge(const Transaction *tx, const Check *check, const CheckOptions 
         return true;
 
     if (check->kind != CHECK_MIN_ROWS) {
-        g_autofree char *from = offenders(tx, check, options);
+        g_autofree char *from = offenders(checked_table(tx), check, options);
         if ((!options->fresh || !prelude_is_empty(&check->prelude)) && check->expression &&
             !bind_check(tx, check, error))
             return false;

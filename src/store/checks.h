@@ -28,3 +28,7 @@ bool checks_enforce(Transaction *tx, const CheckOptions *options, GError **error
  * `earlier` is what it returned for an earlier commit, or NULL. If that was the last one, a check which held
  * then is applied to the written rows alone. Returns NULL if no check held. */
 json_t *checks_warn(Transaction *tx, const json_t *earlier);
+
+/* What follows FROM in a query for all rows of a table that break a check, which is not CHECK_MIN_ROWS. Call
+ * check_bind first. */
+char *check_offenders(const Check *check, const char *table);

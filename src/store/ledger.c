@@ -238,7 +238,7 @@ void ledger_run_forget(Ledger *ledger, int64_t run_id)
     execute(ledger, NULL, "DELETE FROM runs WHERE id = ?", "i", run_id);
 }
 
-static json_t *find_runs(Ledger *ledger, const char *asset, bool failed, int limit)
+static json_t *find_runs(Ledger *ledger, const char *asset, bool failed, int64_t newest_id, int limit)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     /* Patching an empty object leaves out the fields that are null. */
@@ -247,21 +247,26 @@ static json_t *find_runs(Ledger *ledger, const char *asset, bool failed, int lim
         "SELECT json_patch('{}', json_object("
         "    'runId', CAST(id AS TEXT), 'command', command, 'startedUs', started_us, 'durationMs', duration_ms,"
         "    'exit', exit, 'steps', json((SELECT json_group_array(json(step)) FROM steps WHERE run = runs.id))))"
-        " FROM runs WHERE ?1 IS NULL AND NOT ?3 OR EXISTS (SELECT 1 FROM steps WHERE run = runs.id"
-        "    AND (?1 IS NULL OR asset = ?1) AND (NOT ?3 OR step ->> 'status' = 'failed'))"
+        " FROM runs WHERE id <= ?4 AND (?1 IS NULL AND NOT ?3 OR EXISTS (SELECT 1 FROM steps WHERE run = runs.id"
+        "    AND (?1 IS NULL OR asset = ?1) AND (NOT ?3 OR step ->> 'status' = 'failed')))"
         " ORDER BY id DESC LIMIT ?2",
-        "sii", asset, (int64_t)limit, (int64_t)failed);
+        "siii", asset, (int64_t)limit, (int64_t)failed, newest_id);
     return parse_each(texts);
 }
 
 json_t *ledger_runs(Ledger *ledger, const char *asset, int limit)
 {
-    return find_runs(ledger, asset, false, limit);
+    return find_runs(ledger, asset, false, G_MAXINT64, limit);
+}
+
+json_t *ledger_runs_from(Ledger *ledger, int64_t newest_id, int limit)
+{
+    return find_runs(ledger, NULL, false, newest_id, limit);
 }
 
 json_t *ledger_failed_runs(Ledger *ledger, const char *asset, int limit)
 {
-    return find_runs(ledger, asset, true, limit);
+    return find_runs(ledger, asset, true, G_MAXINT64, limit);
 }
 
 json_t *ledger_steps(Ledger *ledger, const char *asset, int limit)

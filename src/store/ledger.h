@@ -50,6 +50,7 @@ void ledger_run_forget(Ledger *ledger, int64_t run_id);
 
 /* Arrays, newest first. With an asset, only the runs that have a step of it. */
 json_t *ledger_runs(Ledger *ledger, const char *asset, int limit);
+json_t *ledger_runs_from(Ledger *ledger, int64_t newest_id, int limit);
 json_t *ledger_failed_runs(Ledger *ledger, const char *asset, int limit); /* in which such a step failed */
 json_t *ledger_steps(Ledger *ledger, const char *asset, int limit); /* neither skipped nor a preview's */
 

@@ -1,35 +1,59 @@
-#include "cli/invocation.h"
-#include "serve/server.h"
+#include "cli/commands/serve.h"
 
 #include <unistd.h>
 
-static void greet(const Address *address)
+bool serve_read_port(const Invocation *call, int64_t *port, GError **error)
 {
+    *port = invocation_count(call, "port", -1);
+    if (*port <= HIGHEST_PORT)
+        return true;
+    fail(error, PROBLEM_USAGE_ERROR, "there is no port %s", invocation_text(call, "port"));
+    return problem_hint(*error, "Give --port a number up to %d; 0 takes a free one.", HIGHEST_PORT);
+}
+
+char *serve_page_address(const ServerLink *link)
+{
+    return g_strdup_printf("%s/#token=%s", link->url, link->acting_token);
+}
+
+void serve_show_page(const ServerLink *link)
+{
+    g_autoptr(Page) page = page_new(STDERR_FILENO, NULL);
+    g_autofree char *address = page->terminal ? serve_page_address(link) : g_strconcat(link->url, "/", NULL);
+    page_add(page, STYLE_PLAIN, "The page is at ");
+    page_line(page, STYLE_ACCENT, "%s", address);
+    if (!page->terminal)
+        page_line(page, STYLE_FAINT,
+                  "`croft ui` opens it, and on a terminal shows its address with the token.");
+    page_flush(page);
+}
+
+void serve_until_stopped(Invocation *call, Server *server)
+{
+    const Address *address = server_address(server);
+    operation_set(call->op, "url", json_text(address->url));
     g_autoptr(Page) page = page_new(STDERR_FILENO, NULL);
     page_add(page, STYLE_PLAIN, "Serving at ");
     page_line(page, STYLE_ACCENT, "%s", address->url);
-    page_line(page, STYLE_FAINT, "The token is in .croft/serve.json. Ctrl-C stops the server.");
+    page_line(page, STYLE_FAINT, "The token for apps is in .croft/serve.json. Ctrl-C stops the server.");
     if (!address->is_loopback)
         page_line(page, STYLE_WARNING,
                   "Other machines can reach %s, and nothing is encrypted: put a proxy with TLS in front.",
                   address->host);
     page_flush(page);
+    ServerLink link = server_link(server);
+    serve_show_page(&link);
+    server_run(server);
 }
 
 static bool serve(Invocation *call, GError **error)
 {
-    int64_t port = invocation_count(call, "port", -1);
-    if (port > HIGHEST_PORT) {
-        fail(error, PROBLEM_USAGE_ERROR, "there is no port %s", invocation_text(call, "port"));
-        return problem_hint(*error, "Give --port a number up to %d; 0 takes a free one.", HIGHEST_PORT);
-    }
-    g_autoptr(Server) server = server_open(call->op, invocation_text(call, "host"), port, error);
-    if (!server)
-        return false;
-    operation_set(call->op, "url", json_text(server_address(server)->url));
-    greet(server_address(server));
-    server_run(server);
-    return true;
+    ServerPlace place = {.host = invocation_text(call, "host")};
+    g_autoptr(Server) server =
+        serve_read_port(call, &place.port, error) ? server_open(call->op, &place, error) : NULL;
+    if (server)
+        serve_until_stopped(call, server);
+    return server != NULL;
 }
 
 const Command command_serve = {
@@ -38,7 +62,7 @@ const Command command_serve = {
     .about =
         "Answers POST /query, GET /status and GET /health, and never waits for a run. Requests need the "
         "token in .croft/serve.json, which is CROFT_SERVE_TOKEN or else a random one. While schedules are "
-        "on, it also runs what is due.",
+        "on, it also runs what is due. The web page of `croft ui` is at the same address.",
     .options =
         OPTIONS({"host", "ADDRESS", .help = "where to listen; 127.0.0.1 unless croft.json says otherwise"},
                 {"port", "N", "the port, or 0 for a free one; 7447 unless croft.json says otherwise",

@@ -1,0 +1,54 @@
+// The one word and colour for how an asset or a run stands.
+import { useMemo } from "preact/hooks";
+import { useStore } from "../base/store.ts";
+import { activity } from "../server/live.ts";
+import type { Asset, RunHead } from "../server/types.ts";
+
+export type Tone = "good" | "bad" | "warn" | "ask" | "busy" | "idle";
+
+export interface State {
+  word: string;
+  tone: Tone;
+}
+
+export const RUNNING: State = { word: "running", tone: "busy" };
+
+function assetState(asset: Asset): State {
+  if (asset.waitingFor) return { word: "waiting", tone: "ask" };
+  if (asset.failure) return { word: "failed", tone: "bad" };
+  if (asset.status === "no_asset_file") return { word: "no file", tone: "idle" };
+  if (asset.overdue) return { word: "overdue", tone: "warn" };
+  if (asset.rows === null) return { word: "never run", tone: "idle" };
+  if (asset.stale) return { word: asset.held ? "held" : "stale", tone: "warn" };
+  if (asset.failedRows) return { word: "failed rows", tone: "warn" };
+  return asset.blockedBy.length ? { word: "blocked", tone: "idle" } : { word: "fresh", tone: "good" };
+}
+
+/** Tells each asset's state. The function is the same one until a step starts or ends. */
+export function useStates() {
+  const names = useStore(activity)
+    .runs.flatMap((run) => (run.preview ? [] : run.steps))
+    .flatMap((step) => (step.status === "running" ? step.asset : []))
+    .join(" ");
+  return useMemo(() => {
+    const running = new Set(names.split(" "));
+    return (asset: Asset) => (running.has(asset.asset) || asset.status === "running" ? RUNNING : assetState(asset));
+  }, [names]);
+}
+
+export function runState({ exit }: RunHead, isLive: boolean): State {
+  if (exit === undefined) return isLive ? RUNNING : { word: "killed", tone: "bad" };
+  if (exit === 0) return { word: "done", tone: "good" };
+  if (exit === 5) return { word: "asked", tone: "ask" };
+  return exit === 130 ? { word: "stopped", tone: "idle" } : { word: "failed", tone: "bad" };
+}
+
+export const STEP_STATES = {
+  ok: { word: "done", tone: "good" },
+  failed: { word: "failed", tone: "bad" },
+  skipped: { word: "skipped", tone: "idle" },
+  waiting: { word: "waiting", tone: "idle" },
+  running: RUNNING,
+} satisfies Record<string, State>;
+
+export const Badge = ({ word, tone }: State) => <span class={`badge ${tone}`}>{word}</span>;

@@ -1,0 +1,9 @@
+import type { Params } from "../../base/address.ts";
+import type { Asset } from "../../server/types.ts";
+
+export interface TabProps {
+  asset: Asset;
+  params: Params;
+}
+
+export const hasTable = ({ rows, kind }: Asset) => rows !== null && kind !== "publish";
