@@ -135,14 +135,15 @@ static void take_store_problems(Operation *op)
 
 ExitStatus operation_finish(Operation *op, GError **error)
 {
-    if (*error)
-        problems_take(op->problems, error);
     if (op->project) {
-        issue_token(op);
         if (op->project->use == PROJECT_TO_WRITE)
             project_update_replicas(op->project, op->problems);
         take_store_problems(op);
     }
+    if (*error)
+        problems_take(op->problems, error);
+    if (op->project)
+        issue_token(op);
     FOR_EACH (Problem, problem, op->problems) {
         g_autofree char *hint = operation_advice(op, problem_fields(problem)->hint);
         string_set(&problem_fields(problem)->hint, hint);
