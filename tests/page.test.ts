@@ -255,7 +255,17 @@ test("a person runs, confirms, follows, stops and previews", async () => {
   await click("Stop");
   await see("h1", "stopped");
   expect((await elsewhere.done).exit).toBe(130);
+
+  // A preview that waits for another has no run to stop.
+  project.sent();
+  const other = project.start(["preview", "t"]);
+  await until(() => project.sent().includes(8));
+  await visit("assets/items");
+  await click("Preview");
+  await click("Cancel");
+  await see("[role=alert]", "INTERRUPTED");
   held.open();
+  await other.done;
 
   project.items(9, "if(id = 1, 100, id)");
   await visit("assets/items");
@@ -269,11 +279,17 @@ test("a person runs, confirms, follows, stops and previews", async () => {
   await page.getByText("Run only this").click();
   await click("See the run");
   await see("main code", "croft run items --only");
+  await visit("assets/t");
+  await page.getByLabel("Other ways to run").press("Enter");
+  await page.getByText("Rebuild").click();
+  await see("dialog", "Asked bycroft run t --rebuild");
+  await click("Decline");
+  await gone("dialog");
 
   // Asked of a script.
   await project.croft(["delete", "t", "--where", "id < 2"], 5);
   await visit("");
-  await click("Review");
+  await click("Review", page.locator(".attention li", { hasText: "id < 2" }));
   await see("dialog", "Whereid < 2");
   await click("Confirm");
   await see(".activity", "Done");

@@ -73,7 +73,8 @@ export function GraphView({ assets, params: { focus, side, column, select } }: {
             </>
           ) : (
             <span class="soft">
-              {countOf(assets.length, "asset")}. Select one to focus on it, or to follow one of its columns.
+              {countOf(assets.length, "asset")}. Select one, or press / to find one. Then focus on it, or follow a
+              column.
             </span>
           )}
         </div>
