@@ -6,7 +6,8 @@ static bool works_after(Ledger *ledger, int64_t minutes)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Consent) consent = {.asked = json_object()};
-    g_autoptr(json_t) issued = consent_issue(&consent, ledger, consent.asked, &error);
+    g_autoptr(Problems) problems = problems_new();
+    g_autoptr(json_t) issued = consent_issue(&consent, ledger, consent.asked, problems, &error);
     const char *token = json_get_text(issued, "token");
 
     g_autoptr(json_t) stored = ledger_get(ledger, NOTE_TOKENS, token);
