@@ -9,7 +9,7 @@ export const CROFT = resolve(process.env.CROFT ?? join(CHECKOUT, "build/bin/crof
 
 // No croft exit is 99, so a sanitizer's report fails whichever test provoked it.
 const SANITIZER_EXIT = 99;
-const ENV = {
+export const ENV = {
   PATH: process.env.PATH,
   HOME: process.env.HOME,
   LANG: "C.UTF-8",

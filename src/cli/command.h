@@ -34,13 +34,15 @@ typedef struct {
     const char *help;  /* a phrase that starts in lower case, with no full stop */
     WordKind kind;
     Strings choices;
+    bool repeated; /* each of its values counts, and not only the last */
 } Option;
 
 /* Lists for a Command's initializer:
  *
  *     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true}),
  *     .options = OPTIONS({"runs", .help = "list past runs"},
- *                        {"format", "FORMAT", "how to draw it", WORD_CHOICE, WORDS("text", "mermaid")}), */
+ *                        {"format", "FORMAT", "how to draw it", WORD_CHOICE, .choices = WORDS("text",
+ * "mermaid")}), */
 #define ARGUMENTS(...) ((const Argument[]){__VA_ARGS__, {0}})
 #define OPTIONS(...) ((const Option[]){__VA_ARGS__, {0}})
 

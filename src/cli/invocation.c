@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "cli/arguments.h"
 
-static void on_opened(void *data, const Project *project)
+void invocation_opened(void *invocation, const Project *project)
 {
-    Invocation *call = data;
+    Invocation *call = invocation;
     call->out->secrets = project->secrets;
     call->timezone = project->config->timezone;
 }
@@ -17,18 +17,27 @@ Invocation *invocation_new(bool json, const char *environment, const Cancel *can
     Invocation *call = g_new0(Invocation, 1);
     call->json = json;
     call->out = page_new(STDOUT_FILENO, NULL);
-    call->progress = progress_new(json, cancel, on_opened, call);
+    call->progress = progress_new(json, cancel, invocation_opened, call);
     call->op =
         operation_new(&(ProjectAddress){folder, environment}, cancel, progress_observer(call->progress));
     call->op->wants_data = json;
     return call;
 }
 
+Invocation *invocation_new_for_agent(const char *environment, const Cancel *cancel, Observer *observer)
+{
+    Invocation *call = invocation_new(true, environment, cancel);
+    call->op->consent.observer = observer;
+    call->op->consent.by_agent = true;
+    return call;
+}
+
 void invocation_free(Invocation *call)
 {
+    bool process_goes_on = CHECKED_BUILD || call->op->consent.by_agent;
     progress_free(call->progress);
     page_free(call->out);
-    (CHECKED_BUILD ? operation_free : operation_abandon)(call->op);
+    (process_goes_on ? operation_free : operation_abandon)(call->op);
     g_free(call->source);
     g_free(call->name);
     g_free(call->line);

@@ -30,6 +30,12 @@ struct Invocation {
 };
 
 Invocation *invocation_new(bool json, const char *environment, const Cancel *cancel);
+
+/* For a tool of `croft mcp`: it is as with --json, and can agree to nothing. The observer's `opened` must
+ * call invocation_opened. */
+Invocation *invocation_new_for_agent(const char *environment, const Cancel *cancel, Observer *observer);
+void invocation_opened(void *invocation, const Project *project);
+
 void invocation_free(Invocation *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocation, invocation_free)
 
@@ -43,9 +49,10 @@ Strings invocation_texts(const Invocation *call, const char *name);    /* every 
 int64_t invocation_count(const Invocation *call, const char *name, int64_t otherwise);
 
 /* For a command whose arguments are selectors, and which lists this option. */
-#define EXCLUDE_OPTION                                                                       \
-    {                                                                                        \
-        "exclude", "ASSET", "leave out these assets; may be given again", .kind = WORD_ASSET \
+#define EXCLUDE_OPTION                                                                        \
+    {                                                                                         \
+        "exclude", "ASSET", "leave out these assets; may be given again", .kind = WORD_ASSET, \
+                                                                          .repeated = true    \
     }
 Selectors invocation_selectors(const Invocation *call);
 

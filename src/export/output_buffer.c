@@ -69,6 +69,20 @@ bool output_buffer_save(OutputBuffer *output, GError **error)
     return true;
 }
 
+GString *output_buffer_read(OutputBuffer *output, GError **error)
+{
+    g_autoptr(GString) text = g_string_set_size(g_string_new(NULL), output->saved);
+    for (size_t done = 0; done < output->saved;) {
+        ssize_t got = pread(output->fd, text->str + done, output->saved - done, (off_t)done);
+        if (got <= 0) {
+            fail_errno(error, "read", output->path);
+            return NULL;
+        }
+        done += (size_t)got;
+    }
+    return g_string_append_len(g_steal_pointer(&text), output->buffer->str, (gssize)output->buffer->len);
+}
+
 /* Also true when the reader has gone, which the next write reports. */
 static bool reader_is_ready(int fd, int wait_ms)
 {

@@ -20,5 +20,8 @@ bool output_buffer_settle(OutputBuffer *output, GError **error);
 /* Puts all of the output in the file. */
 bool output_buffer_save(OutputBuffer *output, GError **error);
 
+/* All of the output, of a buffer that has had no reader. */
+GString *output_buffer_read(OutputBuffer *output, GError **error);
+
 /* Writes what has not been sent yet, waiting for the reader as long as it takes. */
 bool output_buffer_send(OutputBuffer *output, int fd, const Cancel *cancel, GError **error);

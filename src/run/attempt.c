@@ -96,8 +96,9 @@ void attempt_free(Attempt *attempt)
 
 bool attempt_defers_to_table(const Attempt *attempt, const TableState *table)
 {
-    return table && (!attempt->definition || (table->success_us > attempt->built_us &&
-                                              g_strcmp0(table->fingerprint, attempt->fingerprint) != 0));
+    return table && !table->unapproved &&
+           (!attempt->definition || (table->success_us > attempt->built_us &&
+                                     g_strcmp0(table->fingerprint, attempt->fingerprint) != 0));
 }
 
 bool attempt_approves(const Attempt *attempt, const Asset *asset, const TableState *table)

@@ -4,14 +4,14 @@
  * Invariants:
  * - An unattended step is written down as killed before it starts, and put right when it ends. So one that
  *   takes croft down with it counts as a failure, and is not started again every minute.
- * - Without a record, the table's state speaks: only a person's run can have built it. */
+ * - Without a record, the table's state speaks: a person's run built it, unless it is marked `unapproved`. */
 #pragma once
 
 #include "project/project.h"
 #include "run/step_result.h"
 
 typedef struct {
-    /* Of the last manual run or preview. */
+    /* Of a person's last run or preview. */
     char *definition;
     char *fingerprint;
     bool scheduled;  /* a schedule led to it then, which a file that is half written no longer shows */

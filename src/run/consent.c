@@ -44,7 +44,7 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
     if (json_equal(granted, json))
         return true;
 
-    bool can_ask = !consent->unattended && consent->observer->ask != NULL;
+    bool can_ask = !consent->unattended && !consent->by_agent && consent->observer->ask != NULL;
     if (can_ask && consent->observer->ask(consent->observer, impact))
         return true;
     if (!cancel_check(consent->cancel, error))
@@ -60,6 +60,11 @@ bool consent_obtain(Consent *consent, const Impact *impact, ProblemCode code, GE
     }
     if (can_ask)
         problem_hint(*error, "The answer was no. Run the command again when it is yes.");
+    else if (consent->by_agent)
+        problem_hint(*error,
+                     "An agent cannot agree to this. Show the impact to a person, and ask them to run "
+                     "`croft run %s` in a terminal.",
+                     impact->asset);
     else if (consent->unattended)
         problem_hint(*error, "A schedule cannot agree to this. `croft run %s` asks again.", impact->asset);
     else if (!consent->asked)

@@ -8,6 +8,7 @@ typedef struct {
     Observer *observer;
     const Cancel *cancel;
     bool unattended; /* nobody is asked, and no token is issued */
+    bool by_agent;   /* nor then, and its runs and previews approve no code for schedules */
     json_t *grant;   /* what consent_redeem gave, or NULL */
     json_t *asked;   /* the first impact that nobody could be asked about */
 } Consent;

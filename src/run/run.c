@@ -151,6 +151,7 @@ static void try_to_start(Scheduler *scheduler, Task *task)
     if (task->lock && step->run->options.unattended && !step_claim_attempt(step, task->item, &error))
         g_clear_pointer(&task->lock, lock_release);
     task->locked_out = !task->lock;
+    step->unapproved = task->lock && step->run->by_agent && !step_is_approved(step);
     if (error) {
         step_fail(step, &error);
         end(scheduler, task);
@@ -341,6 +342,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
                     .id = {result->id, g_get_real_time()},
                     .options = *options,
                     .confirming = consent_granted_asset(consent),
+                    .by_agent = consent->by_agent,
                     .ask = ask},
         .plan = plan,
         .consent = consent,

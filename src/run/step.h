@@ -38,6 +38,7 @@ typedef struct RunContext {
     RunId id;
     RunOptions options;
     const char *confirming; /* the asset whose token the run carries out, or NULL */
+    bool by_agent;          /* as in Consent */
 
     /* What its transforms have spent, for the caps among the options. */
     GMutex spending;
@@ -63,6 +64,8 @@ typedef struct {
     /* The next commit starts the table over, having sent it to the trash. Cleared by that commit. */
     bool restart;
     bool restart_needs_consent; /* rows would go that cannot be had for free: call step_ask before any work */
+
+    bool unapproved; /* as in TableState */
 
     Coverage coverage;
     StepResult result;

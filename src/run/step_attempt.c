@@ -8,6 +8,12 @@ static const TableState *built_table(const Step *step)
                                                                                             : NULL;
 }
 
+bool step_is_approved(const Step *step)
+{
+    g_autoptr(Attempt) attempt = attempt_load(step->project->ledger, step->asset->name, built_table(step));
+    return attempt_approves(attempt, step->asset, built_table(step));
+}
+
 bool step_claim_attempt(const Step *step, const PlanItem *item, GError **error)
 {
     const Asset *asset = step->asset;
@@ -28,10 +34,22 @@ bool step_claim_attempt(const Step *step, const PlanItem *item, GError **error)
     return problem_hint(*error, "Check that you may write .croft/, and that the disk has room.");
 }
 
+static void warn_still_held(const Step *step)
+{
+    const Asset *asset = step->asset;
+    Problem *warning = problems_add(step->result.problems, SEVERITY_WARNING, PROBLEM_SCHEDULE_HELD,
+                                    "`%s` stays held: no person has run it as it is now", asset->name);
+    problem_effect(warning, "Schedules pass over it, and over what reads it.");
+    problem_attribute(warning, asset->name, asset->file);
+}
+
 static void note_manual(Attempt *attempt, const Step *step, const PlanItem *item, int64_t started_us)
 {
-    if (!problem_is(problems_first_error(step->result.problems), PROBLEM_INTERRUPTED))
+    bool may_approve = !step->run->by_agent || attempt_approves(attempt, step->asset, built_table(step));
+    if (may_approve && !problem_is(problems_first_error(step->result.problems), PROBLEM_INTERRUPTED))
         attempt_approve(attempt, step->asset, item->node->scheduled);
+    if (!may_approve && item->node->scheduled && step->target->durable && step_succeeded(&step->result))
+        warn_still_held(step);
     if (step->target->durable && (!step->result.idle || item->fetch || attempt->problem))
         attempt_end_manual(attempt, &step->result, built_table(step), started_us);
 }

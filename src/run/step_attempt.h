@@ -4,6 +4,9 @@
 #include "plan/plan.h"
 #include "run/step.h"
 
+/* Whether a person has run the step's asset as it is now. */
+bool step_is_approved(const Step *step);
+
 /* Call it before an unattended step starts, with the asset's lock. False if it must not: without an error,
  * another run has tried the asset since the plan was made. */
 bool step_claim_attempt(const Step *step, const PlanItem *item, GError **error);

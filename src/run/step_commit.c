@@ -157,6 +157,7 @@ static bool commit(Step *step, Transaction *tx, GError **error)
 {
     note_checked_tables(step, tx);
     tx->state->history = step->asset->history;
+    tx->state->unapproved = step->unapproved;
     Recording recording = recording_of(step);
     g_autoptr(json_t) comments = asset_comments(step->asset, tx->state->columns);
     bool comments_now = step->target->durable && state_has_table(tx->state);

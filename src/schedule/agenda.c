@@ -275,9 +275,10 @@ void agenda_entry_warn_held(const AgendaEntry *entry, Problems *problems)
     const Asset *asset = entry->node->asset;
     Problem *problem =
         problems_add(problems, SEVERITY_WARNING, PROBLEM_SCHEDULE_HELD, "`%s` is held: %s", asset->name,
-                     asset_is_broken(asset)                       ? "its file has errors"
-                     : entry->table || entry->attempt->definition ? "it was edited since a person last ran it"
-                                                                  : "no person has run it yet");
+                     asset_is_broken(asset) ? "its file has errors"
+                     : (entry->table && !entry->table->unapproved) || entry->attempt->definition
+                         ? "it was edited since a person last ran it"
+                         : "no person has run it yet");
     problem_effect(problem, "Schedules pass over it, and over what reads it.");
     if (asset_is_broken(asset))
         problem_hint(problem, "Mend what `croft validate %s` shows, then `croft run %s`.", asset->name,

@@ -61,6 +61,7 @@ json_t *state_to_json(const TableState *state)
                              "log", log_to_json(&state->log));
     json_object_set(json, "comments", state->comments);
     json_object_set_new(json, "metered", json_boolean(state->metered));
+    json_object_set_new(json, "unapproved", json_boolean(state->unapproved));
     return json_drop_empty(json);
 }
 
@@ -73,6 +74,7 @@ TableState *state_from_json(const char *name, const json_t *json)
         .stamp_us = json_get_int(json, "stampUs"),
         .metered = json_get_bool(json, "metered"),
         .built = json_get_bool(json, "built"),
+        .unapproved = json_get_bool(json, "unapproved"),
         .columns = columns_from_json(json_object_get(json, "columns")),
         .key = json_get_strings(json, "key"),
         .rows = json_get_int(json, "rows"),
@@ -156,6 +158,7 @@ void state_take_origin(TableState *state, const TableState *from)
 {
     string_set(&state->kind, from->kind);
     string_set(&state->fingerprint, from->fingerprint);
+    state->unapproved = from->unapproved;
     string_set(&state->timezone, from->timezone);
     state->success_us = from->success_us;
     state->unfinished = from->unfinished;

@@ -51,6 +51,7 @@ typedef struct {
     /* What made it. */
     char *kind; /* "ingest", "sql" or "transform" */
     char *fingerprint;
+    bool unapproved; /* an agent ran that code before any person had */
     char *timezone;
     json_t *inputs;       /* {input: the version of it that was read} */
     json_t *input_stamps; /* {input: its stamp at that version}, where that is known */

@@ -110,7 +110,7 @@ const Command command_graph = {
     .arguments = ARGUMENTS({"ASSET", .kind = WORD_ASSET, .optional = true, .repeated = true}),
     .options = OPTIONS(EXCLUDE_OPTION, {"column", "ASSET.COLUMN", .help = "show all that one column feeds"},
                        {"format", "FORMAT", "a tree (the default), or a Mermaid flowchart", WORD_CHOICE,
-                        WORDS("text", "mermaid")}),
+                        .choices = WORDS("text", "mermaid")}),
     .examples = WORDS("croft graph", "croft graph +daily_sales", "croft graph --column example_sales.amount",
                       "croft graph --format mermaid > graph.mmd"),
     .run = show_graph,

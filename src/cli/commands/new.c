@@ -56,11 +56,11 @@ const Command command_new = {
     .arguments = ARGUMENTS({"KIND", WORD_CHOICE, .choices = NEW_TEMPLATES}, {"NAME", .kind = WORD_TEXT}),
     .options = OPTIONS(
         {"pagination", "STYLE", "how the API gives its next page; cursor unless given", WORD_CHOICE,
-         WORDS("cursor", "keyset", "link", "page")},
+         .choices = WORDS("cursor", "keyset", "link", "page")},
         {"database", "SECRET|FILE", .help = "where the table is; the project's only database unless given"},
         {"table", "TABLE", .help = "the table to load; NAME unless given"},
         {"batch", "PROVIDER", "a transform that sends its rows to this batch API", WORD_CHOICE,
-         WORDS("openai", "anthropic")}),
+         .choices = WORDS("openai", "anthropic")}),
     .examples =
         WORDS("croft new sql daily_sales", "croft new file customers",
               "croft new api tickets --pagination link", "croft new database orders --database SHOP_DB"),

@@ -80,6 +80,7 @@ static TableState *state_after(const Publication *publication, const TableState 
     string_set(&state->kind, asset_kind_name(ASSET_PUBLISH));
     string_set(&state->fingerprint, step->asset->fingerprint);
     string_set(&state->timezone, step->project->config->timezone);
+    state->unapproved = step->unapproved;
     state->success_us = g_get_real_time();
     state->tamper = stored->tamper;
     state->rows = publication->input->rows;
