@@ -206,6 +206,10 @@ static void open_stores(Project *project)
     g_autofree char *database = g_canonicalize_filename(project->config->database, project->root);
     project->database = file_resolve(database);
     project->trash = project_state_path(project, "trash");
+    /* Without its folder, the ledger of an environment's first run would be kept in memory only. */
+    g_autofree char *state = g_path_get_dirname(ledger);
+    if (project->use == PROJECT_TO_WRITE)
+        g_mkdir_with_parents(state, 0777);
     project->ledger = ledger_open(ledger);
     project->duck = new_duck(project, preview, replicas);
     WarehouseSettings settings = {"warehouse",
