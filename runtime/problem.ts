@@ -32,9 +32,9 @@ export class Problem extends Error {
 }
 
 const ROOT = process.cwd();
-/** The bundler would fix import.meta.dir at where it ran. */
-const RUNTIME = `${dirname(Bun.main)}/`;
 const FRAME = /^ +at (?:async )?(?:[^/\n]* \()?(?:file:\/\/)?(\/.*?):(\d+)(?::(\d+))?\)?$/gm;
+/** The bundler would fix import.meta.dir at where it ran, and in a test Bun.main is the test's file. */
+const RUNTIME = `${dirname(process.execPath)}/runtime/`;
 
 /** Whether a file is the user's own source: neither a package nor part of this runtime. */
 export const isUserFile = (path: string): boolean =>

@@ -13,7 +13,7 @@ import { excuse, listen, progress, send } from "./protocol.ts";
 import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
 import { watchForStrays } from "./strays.ts";
-import { relayedFetch } from "./testing/relay.ts";
+import { explainRefusals, relayedFetch } from "./testing/relay.ts";
 import * as transform from "./transform/transform.ts";
 import { variables } from "./variables.ts";
 
@@ -103,6 +103,7 @@ export async function runStep(start: StepJob): Promise<void> {
     if (start.replay) startReplay(start.replay, start.preview);
     openGateway(start.limits, start.relay ? relayedFetch(start.relay) : nativeFetch);
     replaceFetch();
+    if (start.relay) await explainRefusals();
     const runner = await runnerOf(start);
     const { options } = await loadDefinition(start.file);
     progress();

@@ -1,6 +1,7 @@
 // Columns: their descriptions, their lineage, and croft.columns.json.
 import { expect, test } from "bun:test";
 import { Project, useHarness } from "./harness.ts";
+import { confirmed } from "./paid_project.ts";
 
 useHarness();
 
@@ -51,6 +52,9 @@ const LINEAGE = [
     "FROM (SELECT id, note, cents FROM orders) PIVOT (sum(cents) FOR note IN ('x') GROUP BY id)",
     "o.id|~o.cents o.note",
   ],
+  ["SELECT cents.abs() AS a, o.note.upper().lower() AS b FROM orders o", "o.cents|o.note"],
+  ['SELECT "(cents + 1)" AS a FROM (SELECT cents + 1, id FROM orders)', "~o.cents"],
+  ["SELECT greatest(*COLUMNS('^(id|cents)$')) AS a FROM orders", "o.cents o.id"],
   ["SELECT cents_1 FROM (FROM orders, buyers)", "b.cents"],
 ];
 
@@ -143,6 +147,23 @@ test("descriptions become comments, and editing one computes nothing again", asy
   await project.run();
   expect((await comments()).map(([name]) => name)).toEqual(["s.gone", "s.id", "t.B_c", "t.a"]);
   expect((await project.run()).built).toEqual([]);
+
+  const described = await comments();
+  await confirmed(project, ["delete", "s"]);
+  await project.croft(["restore", "s"]);
+  expect([await comments(), (await project.run()).built]).toEqual([described, []]);
+
+  const options = 'key: "buyer", columns: { name: { description: "who" } }';
+  for (const extra of [{}, { added: 1 }]) {
+    project.records("buyers", [{ buyer: 1, name: "Ada", cents: 5, ...extra }], options);
+    await project.run(["buyers"]);
+  }
+  const [{ runId }] = (await project.croft(["logs", "--runs"])).data.runs;
+  await confirmed(project, ["undo", String(runId)]);
+  expect([Object.keys(await project.types("buyers")), (await comments())[0]]).toEqual([
+    ["buyer", "name", "cents"],
+    ["buyers.name", "who"],
+  ]);
 });
 
 test("croft.columns.json lets a fresh clone be checked, and runs keep it current", async () => {
@@ -153,12 +174,15 @@ test("croft.columns.json lets a fresh clone be checked, and runs keep it current
   expect((await strict(2)).problem("INPUT_NOT_BUILT").hint).toContain("validate --save");
   await project.run(["--exclude", "remote"]);
   expect(project.exists("croft.columns.json")).toBe(false);
-  await project.croft(["validate", "--save"]);
+  expect((await project.croft(["validate", "--save"])).data.unsaved).toEqual(["remote"]);
   project.records("buyers", [{ buyer: 1, 'od"d': true }], 'key: "buyer"');
   await project.run(["buyers"]);
   const saved = project.read("croft.columns.json");
   expect(saved).toStartWith('{\n  "buyers": {\n    "buyer": "BIGINT",\n');
   expect(saved).toContain('"BOOLEAN"');
+  await project.croft(["rename", "buyers", "people"]);
+  expect(Object.keys(JSON.parse(project.read("croft.columns.json")))).toEqual(["orders", "people"]);
+  await project.croft(["rename", "people", "buyers"]);
 
   for (const path of [".croft", "warehouse.duckdb"]) project.remove(path);
   await strict(0);
@@ -166,7 +190,11 @@ test("croft.columns.json lets a fresh clone be checked, and runs keep it current
   expect(project.read("croft.columns.json")).toBe(saved);
   project.write("croft.columns.json", saved.replace(/"cents"/g, '"pence"'));
   expect((await strict(2)).problem("UNKNOWN_COLUMN").hint).toContain("croft.columns.json");
+  project.write("croft.columns.json", saved.replace('"DATE"', '"DAET"'));
+  expect((await strict(2)).problem("SQL_INVALID").hint).toContain("croft.columns.json");
   project.write("croft.columns.json", saved);
+  project.sql("daily", "SELECT note FROM orders\nJOIN buyers USING (note)");
+  expect((await strict(2)).problem("UNKNOWN_COLUMN").line).toBe(2);
   project.sql("daily", "SELECT now() AS at_time FROM orders");
   await project.croft(["validate"]);
   expect((await strict(2)).problem("VOLATILE_SQL").severity).toBe("error");

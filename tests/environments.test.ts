@@ -61,6 +61,7 @@ test("a clone pays for nothing again, and no run of it reaches the main tables, 
   ]).toEqual([[[3, "m"]], [[3, "m"]]]);
   expect([await project.value("SELECT count(*) FROM labels"), project.read("out/numbers.csv")]).toEqual([3, published]);
   await project.croft(["query", ...DEV, "SELECT 1", "--format", "csv", "--output", "warehouse.duckdb"], 2);
+  await project.croft([...DEV, "backup", "warehouse.duckdb.wal"], 2);
 
   project.sql("above", "SELECT error('broken') FROM numbers");
   expect((await project.run([...DEV, "--due"])).data.steps).toEqual([]);
@@ -91,6 +92,20 @@ test("an environment may ask for its destinations and schedules, and is served a
   expect((await server.query("SELECT count(*) AS n FROM numbers")).data.rows).toEqual([{ n: 2 }]);
   await until(async () => (await project.croft(["schedule", "status"], 0, { env })).data.lastTickAt);
   expect([project.exists("warehouse.duckdb"), project.exists(".croft/serve.json")]).toEqual([false, false]);
+});
+
+test("a clone does not take what the main environment published for its own", async () => {
+  const project = new Project({ environments: { dev: { publish: true }, qa: {} } });
+  project.items(2);
+  project.publish("sent", 'input: "items", database: "out/app.db", table: "items"');
+  await project.run();
+  await project.croft([...DEV, "clone"]);
+  expect((await project.run(DEV)).step("sent")).toMatchObject({
+    status: "ok",
+    reason: expect.stringContaining("never published from this environment"),
+  });
+  expect((await project.run(DEV)).built).toEqual([]);
+  expect((await project.plain(["--env", "qa", "run"])).stdout).toContain("1 not published from this environment");
 });
 
 test("a mistake in environments is told at its line", async () => {
@@ -129,7 +144,7 @@ test("a backup has every commit of a run that is under way, and replaces only an
   await until(() => api.requests.length);
   await project.croft(["backup", "backups/one.duckdb"]);
   await project.croft(["backup", "backups/one.duckdb"]);
-  for (const path of ["warehouse.duckdb", "croft.json", "backups", ".croft/x.duckdb"])
+  for (const path of ["warehouse.duckdb", "croft.json", "backups", ".croft/x.duckdb", "warehouse.read.duckdb"])
     await project.croft(["backup", path], 2);
   held.open();
   await running.done;

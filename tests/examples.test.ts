@@ -10,6 +10,7 @@ function example(name, vendor, api) {
   const project = new Project(null);
   const isSource = (path) => !/^(node_modules|\.croft|\.env|.*\.duckdb.*)$/.test(basename(path));
   cpSync(join(CHECKOUT, "examples", name), project.root, { recursive: true, filter: isSource });
+  if (!vendor) return project;
   project.linkPackages();
   project.write(".env", `${vendor}_API_KEY=key-for-the-mock\n${vendor}_BASE_URL=${api.url}\n`);
   return project;
@@ -63,4 +64,31 @@ test("documents are cut, embedded and searched, and an edit embeds only what cha
   project.remove("files/docs/delivery.md");
   expect((await project.run()).counts("passage_vectors")).toEqual([0, 1, 2]);
   expect(api.requests.map(({ body }) => body.input)).toEqual([[expect.stringContaining("monthly")]]);
+});
+
+test("the jaffle shop is checked and tested before any run, and then built in two environments", async () => {
+  const project = example("jaffle_shop");
+  const saved = project.read("croft.columns.json");
+  expect((await project.croft(["validate", "--strict"])).problems).toEqual([]);
+  expect((await project.croft(["test"])).data).toMatchObject({ passed: 3, failed: 0 });
+
+  expect((await project.run()).problems).toEqual([]);
+  expect(project.read("croft.columns.json")).toBe(saved);
+  const customers = "SELECT order_count, lifetime_value::VARCHAR, is_regular FROM customers ORDER BY customer_id";
+  expect(await project.rows(customers)).toEqual([
+    [4, "29.75", true],
+    [2, "23.50", false],
+    [1, "16.90", false],
+    [1, "0.00", false],
+    [0, "0.00", false],
+  ]);
+  const { columns } = (await project.croft(["graph", "--column", "raw_payments.amount"])).data;
+  expect(columns).toEqual(expect.arrayContaining(["orders.coupon_amount", "customers.lifetime_value"]));
+
+  await project.croft(["--env", "dev", "clone"]);
+  expect((await project.run(["--env", "dev"])).built).toEqual(["customers"]);
+  expect(await project.rows("SELECT count(*) FROM customers WHERE is_regular", "--env", "dev")).toEqual([[2]]);
+
+  project.edit("assets/marts/customers.sql", "<> 'returned'", "<> 'placed'");
+  expect((await project.croft(["test"], 1)).data).toMatchObject({ passed: 2, failed: 1 });
 });

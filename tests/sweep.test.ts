@@ -414,3 +414,35 @@ test(
   },
   HOURS_MS,
 );
+
+test("after any fault in a clone, the environment has its old tables or the new ones", async () => {
+  const DEV = ["--env", "dev"];
+  const stage = new Project({ environments: { dev: {} } });
+  stage.items(2);
+  await stage.run(DEV);
+  stage.items(3);
+  await stage.run();
+
+  async function attempt(fault) {
+    const project = new Project(null);
+    cpSync(stage.root, project.root, { recursive: true });
+    const { done, points } = await withFault(project, [...DEV, "clone"], fault);
+    const where = `${fault} of ${points}\n${done.stdout}${done.stderr}`;
+    const counts = async () => [
+      (await project.rows("SELECT count(*) FROM items", ...DEV))[0][0],
+      (await project.croft([...DEV, "status"])).data.assets[0].rows,
+    ];
+    expect(await counts(), where).toEqual(done.exit === 0 ? [3, 3] : [2, 2]);
+    await project.croft([...DEV, "clone"], 0, { binary });
+    expect([await counts(), await project.value("SELECT count(*) FROM items")], where).toEqual([[3, 3], 3]);
+    expect(
+      readdirSync(project.root).filter((file) => /croft-(draft|tmp)|\.wal$/.test(file)),
+      where,
+    ).toEqual([]);
+    return points;
+  }
+  const points = await attempt();
+  const installing = { mode: "kill", number: points.indexOf("clone.install") + 1 };
+  expect(installing.number).toBeGreaterThan(0);
+  for (const { mode, number } of [installing, ...faultsAt(points, "clone")]) await attempt(`${mode}:${number}`);
+});

@@ -38,6 +38,14 @@ test("assets are built from given rows, with no real table, network or secret", 
     "feed",
     'key: "n", async *rows({ http }) { yield (await http.get("https://api.invalid/a", { query: { p: 2 } })).json() }',
   );
+  project.ingest(
+    "sockets",
+    `async *rows() { await new Promise((done, failed) => get("${api.url}", done).on("error", failed)) }`,
+    'import { get } from "node:http";',
+  );
+  project.ingest("around", `async *rows() { yield (await Bun.fetch("${api.url}")).json() }`);
+  project.sql("near", "SELECT 1 AS amount, 2 AS amounts");
+  project.sql("nearer", "FROM near");
   project.write(
     "tests/deep/all.test.ts",
     `${HEAD}const daily = (...orders) => build("daily", { inputs: { orders } });
@@ -59,11 +67,20 @@ test("assets are built from given rows, with no real table, network or secret", 
      });
      test("unanswered", () => fails(labels(), "REQUEST_NOT_ANSWERED", "POST"));
      test("own error", () => expect(labels({ http() { throw new Error("mine") } })).rejects.toThrow("mine"));
+     test("network", async () => {
+       await fails(build("sockets"), "REQUEST_NOT_ANSWERED", "no network");
+       await fails(build("around"), "ASSET_CODE_ERROR");
+       await expect(fetch("${api.url}")).rejects.toThrow("no network");
+       await expect(Bun.fetch("${api.url}")).rejects.toThrow();
+     });
+     test("like names", async () =>
+       expect(await build("nearer", { inputs: { near: [{ amount: 5 }] } })).toEqual([{ amount: 5, amounts: null }]));
+     test("place", async () => expect((await daily({ prise: 1 }).catch((e) => e)).message).not.toContain(".js"));
      test.skip("later", () => {});`,
   );
   const before = Bun.file(project.path("warehouse.duckdb")).lastModified;
   const run = await project.croft(["test"], 0, { env: { KEY: "from-the-shell" } });
-  expect(run.data).toMatchObject({ passed: 9, failed: 0, skipped: 1 });
+  expect(run.data).toMatchObject({ passed: 12, failed: 0, skipped: 1 });
   expect([api.requests, Bun.file(project.path("warehouse.duckdb")).lastModified]).toEqual([[], before]);
   expect((await project.croft(["logs", "--runs"])).data.runs).toHaveLength(1);
 });
@@ -77,6 +94,7 @@ test("a test starts from real rows, and a failure shows the rows that differ at 
   expect(project.read("tests/copy.test.ts")).toContain("9007199254740993n");
   expect(project.read("tests/copy.test.ts")).not.toContain("the-real-key");
   expect((await project.croft(["test"])).data.passed).toBe(2);
+  expect((await project.croft(["test", "--exclude", "marts/"])).data.passed).toBe(1);
 
   project.edit("assets/marts/daily.sql", "sum(price)", "sum(price * 2)");
   const line =
@@ -99,4 +117,9 @@ test("a test starts from real rows, and a failure shows the rows that differ at 
   expect((await project.croft(["test", "broken"], 1)).problem("TEST_FAILED").file).toBe("assets/broken.test.ts");
   project.write("assets/broken.test.ts", `${HEAD}test("leaves", () => process.exit(0));`);
   await project.croft(["test", "broken"], 1);
+  project.write(
+    "assets/broken.test.ts",
+    `${HEAD}test("forgets", () => { build("daily").then(() => expect(1).toBe(2)) });`,
+  );
+  expect((await project.croft(["test", "broken"], 1)).text).toContain("still running");
 });

@@ -17,11 +17,11 @@ const read = (page) => readFileSync(join(CHECKOUT, "docs", page), "utf8");
 
 /** A `console` block holds commands. A block is a file if its first line names one, or the sentence before it does. */
 function stepsOf(text) {
-  return [...text.matchAll(/(?:`(files\/[\w.]+)`:\n\n)?^```(\w*)\n(.*?)^```/gms)].flatMap(
+  return [...text.matchAll(/(?:`(files\/[\w.]+|croft\.json)`:\n\n)?^```(\w*)\n(.*?)^```/gms)].flatMap(
     ([, named, language, body]) => {
       if (language === "console")
         return [...body.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)].map(([, command, shown]) => ({ command, shown }));
-      const file = named ?? body.match(/^(?:--|\/\/) ([\w/]+\.\w+)\n/)?.[1];
+      const file = named ?? body.match(/^(?:--|\/\/) ([\w/]+\.[\w.]+)\n/)?.[1];
       return file ? [{ file, body }] : [];
     },
   );
@@ -142,19 +142,29 @@ const BUDGET = workbook(
   { formats: ["yyyy-mm-dd"] },
 );
 
+const GIT_SETTINGS = {
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_AUTHOR_NAME: "test",
+  GIT_COMMITTER_NAME: "test",
+  EMAIL: "test@example.com",
+};
 const GOES_ON_FROM = { "change-prompt.md": "call-llm.md" };
 const GUIDES = readdirSync(join(CHECKOUT, "docs/guides")).filter((name) => stepsOf(read(`guides/${name}`)).length);
 
 test.each(GUIDES.filter((name) => MINIO || !name.includes("s3")))("the guide %s prints what it shows", async (name) => {
   const api = mockApi(answer);
   const project = new Project(null);
+  // A guide may make a folder beside the project.
+  project.root = project.path("shop");
+  mkdirSync(project.root);
   await project.croft(["init"], 0, { env: { TZ: "UTC" } });
-  project.linkPackages();
+  if (name !== "check-in-ci.md") project.linkPackages();
   if (name === "load-workbook.md") project.write("files/budget.xlsx", BUDGET);
   const databases = name.includes("database") ? await databasesFor(project) : {};
   const type = openShell(project, {
     ...databases,
     ...(name.includes("s3") && (await bucketWithOrders())),
+    ...GIT_SETTINGS,
     TRACKER_TOKEN: "made-up",
     OPENAI_API_KEY: "made-up",
     OPENAI_BASE_URL: api.url,

@@ -60,7 +60,7 @@ async function buildRows(asset: string, options: BuildOptions): Promise<unknown[
     writeRows(fixture, Object.hasOwn(inputs, name) ? inputs[name] : []);
   using relay = openRelay(http);
   try {
-    const rows = await readAll(await ask<Exported>({ type: "build", asset, fixtures, secrets, relay: relay.url }));
+    const rows = await readAll(await ask<Exported>({ type: "build", asset, fixtures, secrets, relay: relay.name }));
     // A diff shows plain objects best.
     return rows.map((row) => ({ ...row }));
   } catch (failure) {
@@ -68,11 +68,25 @@ async function buildRows(asset: string, options: BuildOptions): Promise<unknown[
   }
 }
 
+/** The builds that have not ended, by where they were called. */
+const running = new Set<Error>();
+
+/** A test that does not await its build would pass whatever that gives. */
+export function requireNoneRunning(): void {
+  const [caller] = running;
+  if (!caller) return;
+  const hint = "Put `await` before build(), or before the expect() that takes it.";
+  throw new BuildError(new Problem("USAGE_ERROR", "a build was still running when the tests ended", { hint }), caller);
+}
+
 export async function build(asset: string, options: BuildOptions = {}): Promise<unknown[]> {
   const caller = new Error();
+  running.add(caller);
   try {
     return await buildRows(asset, options);
   } catch (thrown) {
     throw thrown instanceof Problem ? new BuildError(thrown, caller) : thrown;
+  } finally {
+    running.delete(caller);
   }
 }

@@ -7,6 +7,21 @@ const URL_HEADER = "x-croft-url";
 const UNANSWERED_HEADER = "x-croft-unanswered";
 const nativeFetch = globalThis.fetch;
 
+/** A Unix socket that has no file. */
+const socketAt = (name: string) => `\0${name}`;
+
+/** The kernel refuses the connection anyway (src/worker/offline.h). This says why, for all that goes through node:net. */
+export async function explainRefusals(): Promise<void> {
+  const { Socket } = await import("node:net");
+  Socket.prototype.connect = () => {
+    throw stop(
+      new Problem("REQUEST_NOT_ANSWERED", "the code opens a connection of its own, and a test has no network", {
+        hint: "Make the request with ctx.http, fetch, or an SDK built on fetch: build()'s `http` function answers those.",
+      }),
+    );
+  };
+}
+
 /** A request without an answer stops the step, so that nothing retries it or takes it for one bad row. */
 export function relayedFetch(relay: string): typeof fetch {
   async function send(target: string | URL | Request, init?: BunFetchRequestInit): Promise<Response> {
@@ -14,8 +29,8 @@ export function relayedFetch(relay: string): typeof fetch {
     const headers = new Headers(init?.headers);
     headers.set(URL_HEADER, encodeURIComponent(url));
     const { method = "GET", body, signal } = init ?? {};
-    const direct = { method, body, signal, headers, redirect: "manual", proxy: false };
-    const response = await nativeFetch(relay, direct as RequestInit);
+    const direct = { method, body, signal, headers, redirect: "manual", proxy: false, unix: socketAt(relay) };
+    const response = await nativeFetch("http://relay/", direct as RequestInit);
     if (response.headers.has(UNANSWERED_HEADER))
       throw stop(new Problem("REQUEST_NOT_ANSWERED", `the test has no answer to ${method} ${url}`));
     return Object.defineProperty(response, "url", { value: url });
@@ -34,17 +49,16 @@ async function toTestRequest(raw: Request): Promise<TestRequest> {
   return { method: raw.method, url, headers, body, json, text: () => text };
 }
 
-/** Listens on loopback for one build. `thrown` has what the test's own function has thrown. */
+/** Listens for one build. `thrown` has what the test's own function has thrown. */
 export function openRelay(answer: BuildOptions["http"]) {
   const thrown: unknown[] = [];
-  const path = `/${crypto.randomUUID()}`;
+  const name = `croft-${crypto.randomUUID()}`;
   const server = Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    idleTimeout: 0,
-    async fetch(raw) {
+    unix: socketAt(name),
+    async fetch(raw, self) {
+      self.timeout(raw, 0);
       try {
-        const given = raw.url.endsWith(path) ? await answer?.(await toTestRequest(raw)) : undefined;
+        const given = await answer?.(await toTestRequest(raw));
         if (given !== undefined) return given instanceof Response ? given : Response.json(given);
       } catch (error) {
         thrown.push(error);
@@ -52,5 +66,5 @@ export function openRelay(answer: BuildOptions["http"]) {
       return new Response(null, { headers: { [UNANSWERED_HEADER]: "true" } });
     },
   });
-  return { url: `http://127.0.0.1:${server.port}${path}`, thrown, [Symbol.dispose]: () => void server.stop(true) };
+  return { name, thrown, [Symbol.dispose]: () => void server.stop(true) };
 }

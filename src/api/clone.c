@@ -113,13 +113,15 @@ static bool copy_into(Operation *op, const Project *origin, const Graph *graph, 
 const CloneResult *api_clone(Operation *op, GError **error)
 {
     const Project *project = operation_project(op, PROJECT_TO_WRITE, error);
-    if (project && !op->environment) {
+    if (!project)
+        return NULL;
+    if (!op->environment) {
         fail(error, PROBLEM_USAGE_ERROR, "`croft clone` needs the environment to copy into");
         problem_hint(*error,
                      "Add \"environments\": {\"dev\": {}} to croft.json, and run `croft --env dev clone`.");
         return NULL;
     }
-    GPtrArray *assets = project ? assets_load(op->project, error) : NULL;
+    GPtrArray *assets = assets_load(op->project, error);
     g_autoptr(Graph) graph = OPERATION_OWN(op, assets, g_ptr_array_unref) ? graph_new(assets) : NULL;
     const Project *origin = graph ? OPERATION_OWN(op,
                                                   project_open(&(ProjectAddress){.folder = project->root},

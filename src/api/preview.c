@@ -31,7 +31,10 @@ static void warn_of_gaps(Problems *problems, const Plan *plan, const Graph *grap
         if (asset->kind == ASSET_PUBLISH) {
             Problem *note = problems_add(problems, SEVERITY_INFO, PROBLEM_NOT_PREVIEWED,
                                          "`%s` is a publish, and a preview sends nothing", name);
-            problem_hint(note, "Preview its input to see the rows; `croft run %s` sends them.", name);
+            if (asset->disabled)
+                problem_hint(note, "Preview its input to see the rows. This environment publishes nothing.");
+            else
+                problem_hint(note, "Preview its input to see the rows; `croft run %s` sends them.", name);
             problem_attribute(note, name, asset->file);
             continue;
         }

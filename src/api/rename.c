@@ -4,6 +4,7 @@
 #include "api/recover.h"
 #include "project/source.h"
 #include "store/history.h"
+#include "validate/saved_columns.h"
 
 static bool reads(const Asset *asset, const char *table)
 {
@@ -49,6 +50,7 @@ const RenameResult *api_rename(Operation *op, const RenameRequest *request, GErr
     g_autofree char *file = NULL;
     if (!snapshot || !asset_move(project, snapshot, request->from, request->to, &file, error))
         return NULL;
+    saved_columns_rename(project, request->from, request->to, op->problems);
 
     json_t *references = json_array();
     g_autofree char *history = history_name(request->from);

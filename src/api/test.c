@@ -2,7 +2,6 @@
 
 #include "api/test/builder.h"
 #include "base/file.h"
-#include "plan/selectors.h"
 #include "project/discovery.h"
 #include "validate/row_types.h"
 
@@ -47,6 +46,31 @@ static bool add_named(const Project *project, const Graph *graph, const GPtrArra
     problem_hint(*error,
                  "Tests are the files *.test.ts in tests/ and assets/; `croft new test ASSET` starts one.");
     return problem_suggest(*error, name, STRINGS(stems));
+}
+
+/* NULL also when there is none. */
+static GStrv choose_files(const Project *project, const Graph *graph, const GPtrArray *found,
+                          const Selectors *selectors, GError **error)
+{
+    g_auto(GStrv) named = NULL;
+    g_auto(GStrv) excluded = NULL;
+    Strings names = strings_count(selectors->include) ? selectors->include : WORDS("");
+    FOR_EACH_STRING (name, names)
+        if (!add_named(project, graph, found, name, &named, error))
+            return NULL;
+    FOR_EACH_STRING (name, selectors->exclude)
+        if (!add_named(project, graph, found, name, &excluded, error))
+            return NULL;
+    GStrv files = NULL;
+    FOR_EACH_STRING (file, named)
+        if (!strings_contain(STRINGS(excluded), file))
+            strings_add(&files, file);
+    if (named && !files) {
+        fail(error, PROBLEM_USAGE_ERROR, "--exclude leaves no test to run");
+        problem_hint(*error,
+                     "It leaves out each file that has the name in its path, or builds such an asset.");
+    }
+    return files;
 }
 
 /* Returns how the worker ended. `output` gets Bun's own, and `printed` that of the tests. */
@@ -95,11 +119,9 @@ const TestResult *api_test(Operation *op, const TestRequest *request, GError **e
     g_autoptr(GPtrArray) found = snapshot ? test_files_find(op->project->root, error) : NULL;
     if (!found)
         return NULL;
-    g_auto(GStrv) files = NULL;
-    Strings names = strings_count(request->names) ? request->names : WORDS("");
-    FOR_EACH_STRING (name, names)
-        if (!add_named(op->project, snapshot->graph, found, name, &files, error))
-            return NULL;
+    g_auto(GStrv) files = choose_files(op->project, snapshot->graph, found, &request->selectors, error);
+    if (*error)
+        return NULL;
     g_autoptr(GError) only_for_editors = NULL;
     row_types_install(op->project, &only_for_editors);
 

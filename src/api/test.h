@@ -3,9 +3,10 @@
 
 #include "api/operation.h"
 #include "api/test/report.h"
+#include "plan/selectors.h"
 
 typedef struct {
-    Strings names; /* parts of test files' paths, or selectors of the assets that they name; none means all */
+    Selectors selectors; /* parts of test files' paths, or selectors of the assets that they name */
 } TestRequest;
 
 typedef struct {

@@ -108,6 +108,14 @@ static bool save_columns(Operation *op, const Validation *validation, GError **e
     if (!saved_columns_write(op->project, validation->graph, validation->columns, error))
         return false;
     operation_set(op, "saved", json_string(SAVED_COLUMNS_FILE));
+    g_auto(GStrv) unknown = NULL;
+    FOR_EACH (const Node, node, validation->nodes) {
+        const Asset *asset = node->asset;
+        if ((asset->kind == ASSET_INGEST || asset->kind == ASSET_TRANSFORM) &&
+            !g_hash_table_lookup(validation->columns, asset->name))
+            strings_add(&unknown, asset->name);
+    }
+    operation_set(op, "unsaved", json_from_strings(STRINGS(unknown)));
     return true;
 }
 

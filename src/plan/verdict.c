@@ -305,7 +305,10 @@ static void judge_publish(Verdict *verdict, const Facts *facts, const Asset *ass
         return;
     }
     if (g_strcmp0(state->fingerprint, asset->fingerprint) != 0)
-        verdict_demand_work(verdict, asset, "options changed");
+        verdict_demand_work(verdict, asset,
+                            g_str_has_prefix(asset->fingerprint, state->fingerprint)
+                                ? "never published from this environment"
+                                : "options changed");
     else if (strings_contain(facts->lost_copies, asset->name))
         verdict_demand_work(verdict, asset, "its copy was removed or altered");
     if (g_strcmp0(state->timezone, facts->timezone) != 0)

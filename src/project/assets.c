@@ -257,6 +257,11 @@ static void check_destination(Asset *asset, const GPtrArray *assets)
 static void apply_environment(Asset *asset, const Config *config)
 {
     asset->disabled = asset->kind == ASSET_PUBLISH && !config->publish;
+    /* A clone has the record of what the main environment sent, and its own destination has none of that. */
+    if (asset->kind == ASSET_PUBLISH && config->environment && asset->fingerprint) {
+        g_autofree char *shared = asset->fingerprint;
+        asset->fingerprint = g_strjoin(" in ", shared, config->environment, NULL);
+    }
     if (!config->schedules) {
         g_clear_pointer(&asset->schedule, schedule_free);
         asset->max_age_ms = 0;

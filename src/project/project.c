@@ -1,6 +1,7 @@
 #include "project/project.h"
 
 #include "base/file.h"
+#include "store/database_file.h"
 #include "store/replica/pool.h"
 #include "store/replica/read_copy.h"
 
@@ -30,9 +31,16 @@ char *project_shared_path(const Project *project, const char *format, ...)
 
 const char *project_reserves(const Project *project, const char *path)
 {
-    FOR_EACH_STRING (database, project->config->databases)
+    FOR_EACH_STRING (database, project->config->databases) {
         if (file_leads_to_same(path, database))
             return "it is the project's database";
+        g_autofree char *log = database_log_path(database);
+        g_autofree char *draft = g_strconcat(database, TEMP_SUFFIX, NULL);
+        g_autofree char *copy = read_copy_path(database);
+        FOR_EACH_STRING (beside, WORDS(log, draft, copy))
+            if (file_leads_to_same(path, beside))
+                return "croft keeps a file of that name beside the database";
+    }
     g_autofree char *own = project_shared_path(project, "/");
     return g_str_has_prefix(path, own) ? ".croft/ is croft's own folder" : NULL;
 }

@@ -19,7 +19,7 @@ typedef struct {
 
     int64_t row_limit;      /* on what asset code gets or gives; negative for none */
     Strings partial_tables; /* those that it holds only a part of, before the run */
-    const char *relay; /* a URL that gets all of asset code's requests, in place of the network; or NULL */
+    const char *relay;      /* a socket that gets asset code's requests, in place of the network; or NULL */
     AssetPath log;
     const char *logs_flag; /* what `croft logs` needs to find that log */
 } Target;

@@ -63,10 +63,27 @@ static void place_at_name(Problem *problem, const char *text, const char *name)
         problem_offset(problem, (int)(found - text));
 }
 
+/* DuckDB gives no place for a column of USING, and the name has often come up before. */
+static void place_in_using(Problem *problem, const char *text, const char *name)
+{
+    if (problem_fields(problem)->offset >= 0 || !strstr(problem->message, "side of join"))
+        return;
+    bool inside = false;
+    for (Token token = token_first(text); token.kind != TOKEN_END; token = token_first(token.end)) {
+        g_autofree char *word = inside ? token_name(token) : NULL;
+        if (word && g_ascii_strcasecmp(word, name) == 0) {
+            problem_offset(problem, (int)(token.start - text));
+            return;
+        }
+        inside = token_is(token, "using") || (inside && !token_is(token, ")"));
+    }
+}
+
 static void explain_column(Problem *problem, const char *text, const char *name)
 {
     ProblemFields *fields = problem_fields(problem);
     g_auto(GStrv) candidates = quoted_names(json_get_text(fields->details, "duckdb"));
+    place_in_using(problem, text, name);
     problem_recode(problem, PROBLEM_UNKNOWN_COLUMN);
     problem_reword(problem, "there is no column `%s`", name);
     problem_detail(problem, "name", json_text(name));

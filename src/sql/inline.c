@@ -48,18 +48,14 @@ static json_t *match(const MacroOverload *overload, const json_t *arguments)
     return g_steal_pointer(&values);
 }
 
-/* In `amount.euros()`, what stands as the schema is the first argument. */
 static json_t *arguments_of(const json_t *call)
 {
     json_t *arguments = json_copy(json_object_get(call, "arguments"));
-    const char *schema = tree_name(call, "schema");
-    if (schema && !strings_contain(WORDS("main", "temp"), schema)) {
-        json_t *path = json_copy(json_object_get(tree_child(call, "qualified_name"), "path"));
-        json_array_remove(path, json_array_size(path) - 1);
+    json_t *path = tree_receiver(call);
+    if (path)
         json_array_insert_new(arguments, 0,
                               json_pack("{s:{s:s, s:s, s:o}}", "expression", "class", "COLUMN_REF", "type",
                                         "COLUMN_REF", "column_names", path));
-    }
     return arguments;
 }
 

@@ -145,6 +145,43 @@ static void gather_name(Gathering *gathering, const json_t *parts)
     for (const Scope *scope = gathering->scope; scope; scope = scope->outer)
         if (absorb_table(gathering, scope->columns, NULL, true))
             return;
+    /* It may be the name that DuckDB makes of an expression's text. */
+    for (const Scope *scope = gathering->scope; scope && strchr(first, '('); scope = scope->outer)
+        FOR_EACH (const TracedField, field, scope->columns)
+            if (!field->name) {
+                absorb(gathering->tracer, gathering->into, field);
+                gathering->into->inexact = true;
+            }
+}
+
+static bool names_field(const json_t *name, const TracedField *field)
+{
+    const char *table = tree_name(name, "table");
+    return json_is_string(name) ? same_name(json_string_value(name), field->name)
+                                : same_name(tree_name(name, "column"), field->name) &&
+                                      (!table || same_name(table, field->table));
+}
+
+static bool star_takes(const json_t *star, const TracedField *field)
+{
+    const char *table = tree_name(star, "relation_name");
+    const char *pattern = tree_literal(tree_child(star, "expr"));
+    FOR_EACH_STRING (list, WORDS("exclude_list", "qualified_exclude_list"))
+        FOR_EACH_CHILD (name, star, list)
+            if (names_field(name, field))
+                return false;
+    return (table ? same_name(table, field->table) : !field->hidden) &&
+           (!pattern || !field->name || g_regex_match_simple(pattern, field->name, 0, 0));
+}
+
+/* A star that gives one value, as `*COLUMNS(…)` does. Only a pattern or a list of exclusions narrows it here.
+ */
+static void gather_star(const Gathering *gathering, const json_t *star)
+{
+    FOR_EACH (const TracedField, field, gathering->scope->columns)
+        if (star_takes(star, field))
+            absorb(gathering->tracer, gathering->into, field);
+    gathering->into->inexact |= tree_child(star, "expr") && !tree_literal(tree_child(star, "expr"));
 }
 
 static bool gather_node(const json_t *node, void *data);
@@ -198,6 +235,9 @@ static bool gather_node(const json_t *node, void *data)
     gathering->aggregates |=
         tree_is(node, "class", "FUNCTION") && function_is_aggregate(json_get_text(node, "function_name"));
     gathering->into->inexact |= json_object_get(node, MACRO_DOUBT) != NULL;
+    g_autoptr(json_t) receiver = tree_is(node, "class", "FUNCTION") ? tree_receiver(node) : NULL;
+    if (receiver)
+        gather_name(gathering, receiver);
     guint position = (guint)json_get_int(node, "index") - 1;
     if (tree_is(node, "class", "COLUMN_REF"))
         gather_name(gathering, json_object_get(node, "column_names"));
@@ -211,7 +251,7 @@ static bool gather_node(const json_t *node, void *data)
     else if (tree_is(node, "class", "STAR") && gathering->starred)
         absorb(gathering->tracer, gathering->into, gathering->starred);
     else if (tree_is(node, "class", "STAR"))
-        absorb_table(gathering, columns, tree_name(node, "relation_name"), false);
+        gather_star(gathering, node);
     else if (tree_is(node, "class", "POSITIONAL_REFERENCE") && position < columns->len)
         absorb(gathering->tracer, gathering->into, columns->pdata[position]);
     else
@@ -231,26 +271,6 @@ static TracedField *field_of(Gathering *gathering, const json_t *expression, con
 static void add_filter(Tracer *tracer, const Scope *scope, const json_t *clause)
 {
     tree_walk(clause, gather_node, &(Gathering){tracer, scope, .into = tracer->filters});
-}
-
-static bool names_field(const json_t *name, const TracedField *field)
-{
-    const char *table = tree_name(name, "table");
-    return json_is_string(name) ? same_name(json_string_value(name), field->name)
-                                : same_name(tree_name(name, "column"), field->name) &&
-                                      (!table || same_name(table, field->table));
-}
-
-static bool star_takes(const json_t *star, const TracedField *field)
-{
-    const char *table = tree_name(star, "relation_name");
-    const char *pattern = tree_literal(tree_child(star, "expr"));
-    FOR_EACH_STRING (list, WORDS("exclude_list", "qualified_exclude_list"))
-        FOR_EACH_CHILD (name, star, list)
-            if (names_field(name, field))
-                return false;
-    return (table ? same_name(table, field->table) : !field->hidden) &&
-           (!pattern || !field->name || g_regex_match_simple(pattern, field->name, 0, 0));
 }
 
 static TracedField *star_field(Tracer *tracer, const Scope *scope, const json_t *star,

@@ -141,3 +141,13 @@ char *tree_fingerprint(json_t *tree)
     g_autofree char *text = json_print(tree);
     return hash_text(text);
 }
+
+json_t *tree_receiver(const json_t *call)
+{
+    const char *schema = tree_name(call, "schema");
+    if (!schema || strings_contain(WORDS("main", "temp"), schema))
+        return NULL;
+    json_t *path = json_copy(json_object_get(tree_child(call, "qualified_name"), "path"));
+    json_array_remove(path, json_array_size(path) - 1);
+    return path;
+}

@@ -44,3 +44,7 @@ const char *tree_literal(const json_t *expression);
 
 /* Takes out of the tree all that tells how its text was laid out, and hashes the rest. */
 char *tree_fingerprint(json_t *tree);
+
+/* In `amount.abs()`, what stands as the schema is the first argument. Returns the parts of its name, or NULL.
+ */
+json_t *tree_receiver(const json_t *call);

@@ -1,5 +1,6 @@
 #include "store/revert.h"
 
+#include "store/comments.h"
 #include "store/side_table.h"
 #include "store/side_write.h"
 #include "store/writer.h"
@@ -58,7 +59,8 @@ bool revert_to_trashed(Transaction *tx, const TrashEntry *entry, const TableVers
     tx->state->history |= state->history && !tx->stored->built;
     take_state(tx, state, as_recorded);
     invalidate_later_inputs(tx, entry);
-    return true;
+    /* Descriptions follow the code, so those of a table that is there are the newer. */
+    return comments_write(tx, (state_has_table(tx->stored) ? tx->stored : state)->comments, error);
 }
 
 /* The rows come back while the table still has its present columns, so that those which go are logged whole.
@@ -87,7 +89,7 @@ bool revert_by_log(Transaction *tx, WriteRecord *const *records, guint count, GE
         !table_write(tx, &shape, error))
         return false;
     take_state(tx, before, true);
-    return true;
+    return comments_write(tx, tx->stored->comments, error);
 }
 
 bool revert_to_nothing(Transaction *tx, GError **error)

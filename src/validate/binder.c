@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "project/sql_asset.h"
+#include "validate/saved_columns.h"
 
 enum {
     FEWEST_PER_THREAD = 16,
@@ -42,6 +43,17 @@ static bool open_connection(BindConnection *connection, Duck *duck, GError **err
     return db_run(connection->db, error, "SET SESSION enable_optimizer = false");
 }
 
+/* Every other type has come from DuckDB itself. */
+static void blame_type(Problem *problem, const char *table)
+{
+    if (!problem_is(problem, PROBLEM_SQL_INVALID))
+        return;
+    g_autofree char *cause = g_strdup(problem->message);
+    problem_reword(problem, "a column of `%s` has no valid type: %s", table, cause);
+    json_object_del(problem_fields(problem)->details, "duckdb");
+    problem_hint(problem, "Correct it in " SAVED_COLUMNS_FILE ", or in the asset's `columns`.");
+}
+
 static Db *connect_with(Binder *binder, BindConnection *connection, Strings tables, GError **error)
 {
     if (!connection->db && !open_connection(connection, binder->project->duck, error))
@@ -51,8 +63,10 @@ static Db *connect_with(Binder *binder, BindConnection *connection, Strings tabl
             continue;
         g_autofree char *definition = columns_definition(g_hash_table_lookup(binder->columns, table));
         if (!db_run(connection->db, error, "CREATE TEMP TABLE %I (%s, %I TIMESTAMPTZ)", table, definition,
-                    STAMP_COLUMN))
+                    STAMP_COLUMN)) {
+            blame_type(*error, table);
             return NULL;
+        }
         g_hash_table_add(connection->made, g_strdup(table));
     }
     return cancel_check(binder->project->cancel, error) ? connection->db : NULL;

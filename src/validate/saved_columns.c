@@ -80,11 +80,32 @@ static json_t *entry_of(const Columns *columns)
     return entry;
 }
 
+static Lock *lock_file(const Project *project, GError **error)
+{
+    g_autofree char *path = project_shared_path(project, "locks/columns");
+    return lock_wait(path, &project->policy, "another command to write " SAVED_COLUMNS_FILE, error);
+}
+
+static bool replace(const Project *project, const json_t *before, const json_t *after, GError **error)
+{
+    g_autofree char *path = file_path(project);
+    g_autofree char *old_text = json_dumps(before, JSON_INDENT(2));
+    g_autofree char *text = json_dumps(after, JSON_INDENT(2));
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    return (g_str_equal(text, old_text) && file_exists(path)) || file_write(path, line, -1, 0666, error);
+}
+
+static void warn_of_lag(const Problem *cause, Problems *warnings)
+{
+    GError *warning = g_error_copy(cause);
+    problem_fields(warning)->severity = SEVERITY_WARNING;
+    problem_effect(warning, SAVED_COLUMNS_FILE " was not brought up to date.");
+    problems_take(warnings, &warning);
+}
+
 bool saved_columns_write(const Project *project, const Graph *graph, GHashTable *known, GError **error)
 {
-    g_autofree char *lock_path = project_shared_path(project, "locks/columns");
-    g_autoptr(Lock) lock =
-        lock_wait(lock_path, &project->policy, "another command to write " SAVED_COLUMNS_FILE, error);
+    g_autoptr(Lock) lock = lock_file(project, error);
     g_autoptr(json_t) before = lock ? saved_columns_load(project, error) : NULL;
     if (!before)
         return false;
@@ -98,11 +119,30 @@ bool saved_columns_write(const Project *project, const Graph *graph, GHashTable 
                                 columns && columns->len ? entry_of(columns)
                                                         : json_incref(json_object_get(before, name)));
     }
+    return replace(project, before, after, error);
+}
+
+void saved_columns_rename(const Project *project, const char *from, const char *to, Problems *warnings)
+{
     g_autofree char *path = file_path(project);
-    g_autofree char *old_text = json_dumps(before, JSON_INDENT(2));
-    g_autofree char *text = json_dumps(after, JSON_INDENT(2));
-    g_autofree char *line = g_strconcat(text, "\n", NULL);
-    return (g_str_equal(text, old_text) && file_exists(path)) || file_write(path, line, -1, 0666, error);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Lock) lock = file_exists(path) ? lock_file(project, &error) : NULL;
+    g_autoptr(json_t) before = lock ? saved_columns_load(project, &error) : NULL;
+    if (json_object_get(before, from)) {
+        g_autoptr(GHashTable) entries = g_hash_table_new(g_str_hash, g_str_equal);
+        const char *table;
+        json_t *entry;
+        json_object_foreach (before, table, entry)
+            if (!g_str_equal(table, to))
+                g_hash_table_insert(entries, (char *)(g_str_equal(table, from) ? to : table), entry);
+        g_autoptr(json_t) after = json_object();
+        g_auto(GStrv) names = sorted_keys(entries);
+        FOR_EACH_STRING (name, names)
+            json_object_set(after, name, g_hash_table_lookup(entries, name));
+        replace(project, before, after, &error);
+    }
+    if (error)
+        warn_of_lag(error, warnings);
 }
 
 /* A table that earlier code built says nothing of the code that is to be committed. */
@@ -119,9 +159,6 @@ void saved_columns_follow(const Project *project, const Graph *graph, Problems *
         if (state && g_strcmp0(state->fingerprint, asset->fingerprint) == 0)
             g_hash_table_insert(known, asset->name, state->columns);
     }
-    if (saved_columns_write(project, graph, known, &error))
-        return;
-    problem_fields(error)->severity = SEVERITY_WARNING;
-    problem_effect(error, SAVED_COLUMNS_FILE " was not brought up to date.");
-    problems_take(warnings, &error);
+    if (!saved_columns_write(project, graph, known, &error))
+        warn_of_lag(error, warnings);
 }

@@ -20,3 +20,6 @@ bool saved_columns_write(const Project *project, const Graph *graph, GHashTable 
 
 /* After a run: brings the file up to date with the built tables, if there is one. */
 void saved_columns_follow(const Project *project, const Graph *graph, Problems *warnings);
+
+/* After a rename: gives the asset's entry its new name, if there is one. */
+void saved_columns_rename(const Project *project, const char *from, const char *to, Problems *warnings);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include "worker/offline.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -35,17 +36,24 @@ static GStrv worker_environment(void)
     return g_environ_setenv(environment, "BUN_CONFIG_MAX_HTTP_REQUESTS", "4096", FALSE);
 }
 
+typedef struct {
+    char *const *argv;
+    const char *root;
+    int reads, writes, output;
+} Launch;
+
 /* Returns an errno. Unlike fork, posix_spawn costs the same however much memory DuckDB holds. */
-static int spawn(pid_t *pid, char *const *argv, const char *root, int reads, int writes, int output)
+static int spawn(pid_t *pid, const void *data)
 {
+    const Launch *launch = data;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, root);
+    posix_spawn_file_actions_addchdir_np(&actions, launch->root);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, reads, WORKER_READS);
-    posix_spawn_file_actions_adddup2(&actions, writes, WORKER_WRITES);
+    posix_spawn_file_actions_adddup2(&actions, launch->output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, launch->output, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, launch->reads, WORKER_READS);
+    posix_spawn_file_actions_adddup2(&actions, launch->writes, WORKER_WRITES);
     posix_spawn_file_actions_addclosefrom_np(&actions, FIRST_FREE_FD);
 
     posix_spawnattr_t attributes;
@@ -53,7 +61,7 @@ static int spawn(pid_t *pid, char *const *argv, const char *root, int reads, int
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 
     g_auto(GStrv) environment = worker_environment();
-    int failure = posix_spawn(pid, argv[0], &actions, &attributes, argv, environment);
+    int failure = posix_spawn(pid, launch->argv[0], &actions, &attributes, launch->argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
@@ -72,7 +80,7 @@ static bool set_tripwire(Process *process)
     return set;
 }
 
-bool process_start(Process *process, const char *root, Strings test_words, GError **error)
+bool process_start(Process *process, const char *root, Strings test_words, bool offline, GError **error)
 {
     *process = (Process){.to_worker = -1, .from_worker = -1, .output = -1, .tripwire = {-1, -1}};
     g_autofree char *bun = installed_path("bun");
@@ -97,7 +105,8 @@ bool process_start(Process *process, const char *root, Strings test_words, GErro
     FOR_EACH_STRING (word, test_words)
         g_strv_builder_add(words, word);
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    errno = spawn(&process->pid, argv, root, reads, writes, output);
+    Launch launch = {argv, root, reads, writes, output};
+    errno = offline ? offline_spawn(spawn, &process->pid, &launch) : spawn(&process->pid, &launch);
     return (errno == 0 && set_tripwire(process)) || fail_errno(error, "start", bun);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
 } Process;
 
 /* Clear the process whether or not this succeeds. `test_words` is NULL, or as for worker_start_tests. */
-bool process_start(Process *process, const char *root, Strings test_words, GError **error);
+bool process_start(Process *process, const char *root, Strings test_words, bool offline, GError **error);
 
 /* Kills the whole group. */
 void process_kill(const Process *process);

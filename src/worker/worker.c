@@ -28,18 +28,28 @@ struct Worker {
     char *ending;
 };
 
-Worker *worker_start(const char *root, GError **error)
-{
-    return worker_start_tests(root, NULL, error);
-}
-
-Worker *worker_start_tests(const char *root, Strings words, GError **error)
+static Worker *start(const char *root, Strings words, bool offline, GError **error)
 {
     g_autoptr(Worker) worker = g_new0(Worker, 1);
     g_mutex_init(&worker->sending);
     worker->outbox = g_string_new(NULL);
     worker->partial = g_string_new(NULL);
-    return process_start(&worker->process, root, words, error) ? g_steal_pointer(&worker) : NULL;
+    return process_start(&worker->process, root, words, offline, error) ? g_steal_pointer(&worker) : NULL;
+}
+
+Worker *worker_start(const char *root, GError **error)
+{
+    return start(root, NULL, false, error);
+}
+
+Worker *worker_start_offline(const char *root, GError **error)
+{
+    return start(root, NULL, true, error);
+}
+
+Worker *worker_start_tests(const char *root, Strings words, GError **error)
+{
+    return start(root, words, true, error);
 }
 
 void worker_free(Worker *worker)

@@ -17,7 +17,11 @@ typedef struct Worker Worker;
 /* Starts it in the folder `root`, with croft's own environment. */
 Worker *worker_start(const char *root, GError **error);
 
-/* Starts `bun test` with these further words instead, in which runtime/testing/preload.ts speaks for it. */
+/* The same, without a network: see worker/offline.h. */
+Worker *worker_start_offline(const char *root, GError **error);
+
+/* Starts `bun test` with these further words instead, also without a network, in which
+ * runtime/testing/preload.ts speaks for it. */
 Worker *worker_start_tests(const char *root, Strings words, GError **error);
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)

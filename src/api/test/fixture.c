@@ -41,8 +41,14 @@ static LoadOptions pins_of(const Columns *columns)
 static char *under_real_names(const Relation *relation, const Columns *columns, const LoadOptions *options)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    FOR_EACH (const Column, column, columns)
-        sql_item(list, ", ", "%I AS %I", options->pins[column_index].column, column->name);
+    FOR_EACH (const Column, column, columns) {
+        /* The loader makes no column for a pin that no row has, if its name is close to another's. */
+        const char *field = options->pins[column_index].column;
+        if (columns_find(relation->columns, field))
+            sql_item(list, ", ", "%I AS %I", field, column->name);
+        else
+            sql_item(list, ", ", "CAST(NULL AS %s) AS %I", column->type, column->name);
+    }
     return sql_format("(SELECT %s FROM %s)", list->str, relation->source);
 }
 

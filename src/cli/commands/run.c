@@ -38,21 +38,22 @@ void run_draw(const Invocation *call, const RunResult *result)
         page_line(call->out, STYLE_PLAIN, "There is nothing in assets/ yet.");
         return;
     }
-    int built = 0, sent = 0, failed = 0, skipped = 0, current = 0;
+    int built = 0, sent = 0, failed = 0, skipped = 0, current = 0, disabled = 0;
     FOR_EACH (const StepResult, step, result->steps) {
         *(step->asset->kind == ASSET_PUBLISH ? &sent : &built) += step->status == STEP_OK;
         failed += step->status == STEP_FAILED;
-        *(step_succeeded(step) ? &current : &skipped) += step->status == STEP_SKIPPED;
+        *(step->asset->disabled  ? &disabled
+          : step_succeeded(step) ? &current
+                                 : &skipped) += step->status == STEP_SKIPPED;
     }
     const struct {
         int count;
         const char *words;
         Style style;
-    } parts[] = {{built, "built", STYLE_GOOD},
-                 {sent, "sent", STYLE_GOOD},
-                 {failed, "failed", STYLE_BAD},
-                 {skipped, "skipped", STYLE_WARNING},
-                 {current, "up to date", STYLE_PLAIN}};
+    } parts[] = {
+        {built, "built", STYLE_GOOD},         {sent, "sent", STYLE_GOOD},
+        {failed, "failed", STYLE_BAD},        {skipped, "skipped", STYLE_WARNING},
+        {current, "up to date", STYLE_PLAIN}, {disabled, "not published from this environment", STYLE_PLAIN}};
     const char *separator = "";
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (parts[i].count) {

@@ -4,7 +4,7 @@
 
 static bool run_tests(Invocation *call, GError **error)
 {
-    const TestResult *result = api_test(call->op, &(TestRequest){STRINGS(call->arguments)}, error);
+    const TestResult *result = api_test(call->op, &(TestRequest){invocation_selectors(call)}, error);
     if (!result)
         return false;
     if (!result->files) {
@@ -31,6 +31,7 @@ const Command command_test = {
         "Tests are the files *.test.ts in tests/ and assets/. They touch no real table, and need no network and no "
         "secret. A name picks the files that have it in their path, or that build that asset.",
     .arguments = ARGUMENTS({"NAME", .kind = WORD_ASSET, .optional = true, .repeated = true}),
+    .options = OPTIONS(EXCLUDE_OPTION),
     .examples = WORDS("croft test", "croft test daily_sales", "croft test marts/"),
     .run = run_tests,
 };

@@ -72,6 +72,10 @@ static bool validate(Invocation *call, GError **error)
     if (json_get_text(call->op->data, "saved"))
         page_line(call->out, STYLE_PLAIN, "Saved the columns in %s. Commit it; runs keep it current.",
                   json_get_text(call->op->data, "saved"));
+    g_auto(GStrv) unsaved = json_get_strings(call->op->data, "unsaved");
+    g_autofree char *names = strings_join(STRINGS(unsaved), ", ");
+    if (*names)
+        page_line(call->out, STYLE_WARNING, "It has none yet for %s: only a run shows them.", names);
     show_summary(call->out, validation);
     return true;
 }

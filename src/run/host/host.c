@@ -258,10 +258,15 @@ static json_t *start_message(const Step *step, Meter *meter, const json_t *job)
                      "step", json_deep_copy(job));
 }
 
+static Worker *start_worker(const Step *step, GError **error)
+{
+    return (step->target->relay ? worker_start_offline : worker_start)(step->project->root, error);
+}
+
 Worker *host_warm_up(const Step *step)
 {
     g_autoptr(GError) met_again_by_host_start = NULL;
-    return worker_start(step->project->root, &met_again_by_host_start);
+    return start_worker(step, &met_again_by_host_start);
 }
 
 Host *host_start(Step *step, const json_t *job, Worker *warm, GError **error)
@@ -275,7 +280,7 @@ Host *host_start(Step *step, const json_t *job, Worker *warm, GError **error)
     g_autoptr(Meter) meter = metered ? meter_open(step, error) : NULL;
     if (!ready || (metered && !meter))
         return NULL;
-    Worker *worker = started ? g_steal_pointer(&started) : worker_start(step->project->root, error);
+    Worker *worker = started ? g_steal_pointer(&started) : start_worker(step, error);
     if (!worker)
         return NULL;
     worker_send(worker, start_message(step, meter, job));
