@@ -219,8 +219,8 @@ test.each(Object.keys(SCENARIOS))(
         settled,
       );
       if (!Bun.deepEquals(after, before)) expect(trashed, where).toBe(clean.trashed);
-      // Only the answer that was being saved when the fault came can be bought again.
-      expect(bought.length - new Set(bought).size, where).toBeLessThanOrEqual(point.startsWith("response") ? 1 : 0);
+      // Only the answer that was on its way or being saved can be bought again. A request is counted as it leaves.
+      expect(bought.length - new Set(bought).size, where).toBeLessThanOrEqual(/^(response|spend)/.test(point) ? 1 : 0);
       expect(new Set(bought).size, where).toBeLessThanOrEqual(clean.bought.length);
     }
     if (ALL) console.log(`${name}: ${clean.points.length} fault points, each as a kill and as a full disk`);

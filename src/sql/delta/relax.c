@@ -118,10 +118,10 @@ static char *join_condition(const Operator *join, Variables *wanted)
 static char *outer_join(const Operator *op, const char *left, const char *right, const char *condition)
 {
     bool full = op->kind == OPERATOR_FULL_JOIN;
-    int id = op->right->first;
-    return sql_format("((%s CROSS JOIN (VALUES (0), (1)) AS \"#l%d\"(copy)) %s JOIN"
-                      " (%s CROSS JOIN (VALUES (0)%s) AS \"#r%d\"(copy))"
-                      " ON %s AND \"#l%d\".copy = \"#r%d\".copy)",
+    g_autofree char *id = g_strdup_printf("%d-%d", op->right->first, op->right->last);
+    return sql_format("((%s CROSS JOIN (VALUES (0), (1)) AS \"#l%s\"(copy)) %s JOIN"
+                      " (%s CROSS JOIN (VALUES (0)%s) AS \"#r%s\"(copy))"
+                      " ON %s AND \"#l%s\".copy = \"#r%s\".copy)",
                       left, id, full ? "FULL" : "LEFT", right, full ? ", (2)" : "", id, condition, id, id);
 }
 
