@@ -16,7 +16,7 @@ export function useBrowser() {
  * or asks any other server.
  */
 export async function openPage(project, { viewport = { width: 1280, height: 800 }, ...options } = {}) {
-  browser ??= chromium.launch({ executablePath: Bun.which("chromium") ?? "chromium" });
+  browser ??= chromium.launch({ executablePath: Bun.which("chromium") ?? "chromium", args: ["--disable-gpu"] });
   const server = await serve(project, options);
   const page = await (await browser).newPage({ viewport, reducedMotion: "reduce" });
   const faults = [];
