@@ -49,6 +49,13 @@ function checkOptions(options: BuildOptions): void {
   if (unlisted) throw new Problem("USAGE_ERROR", `the input \`${unlisted}\` is not an array of rows`, { hint });
 }
 
+/** A diff shows plain objects best. And whoever writes a test expects 3 of a sum(), not the 3n of its HUGEINT. */
+function plainRow(row: object): object {
+  const simple = (value: unknown) =>
+    typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, simple(value)]));
+}
+
 async function buildRows(asset: string, options: BuildOptions): Promise<unknown[]> {
   checkOptions(options);
   const { inputs = {}, http, secrets } = options;
@@ -61,8 +68,7 @@ async function buildRows(asset: string, options: BuildOptions): Promise<unknown[
   using relay = openRelay(http);
   try {
     const rows = await readAll(await ask<Exported>({ type: "build", asset, fixtures, secrets, relay: relay.name }));
-    // A diff shows plain objects best.
-    return rows.map((row) => ({ ...row }));
+    return rows.map(plainRow);
   } catch (failure) {
     throw relay.thrown[0] ?? failure;
   }

@@ -1,22 +1,9 @@
 #include "sql/lineage.h"
 
-#include "base/arena.h"
-#include "base/hash.h"
 #include "sql/inline.h"
+#include "sql/traced_field.h"
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
-
-/* A column that a FROM clause offers, or that a query gives. */
-typedef struct {
-    const char *table, *name; /* either may be NULL */
-    GHashTable *sources;      /* a set of "table.column"; constant once the field is in a list */
-    const char *formula;
-    bool hidden;  /* USING has left it to be found by its table's name alone */
-    bool open;    /* it stands for any number of columns, with any names */
-    bool inexact; /* it was found through an open one */
-} TracedField;
-
-typedef GPtrArray TracedFields;
 
 /* The names that an expression can see. */
 typedef struct Scope {
@@ -50,65 +37,9 @@ typedef struct {
 
 static TracedFields *trace_query(Tracer *tracer, const json_t *query, const Scope *outer);
 
-static bool same_name(const char *a, const char *b)
-{
-    return a && b && g_ascii_strcasecmp(a, b) == 0;
-}
-
 static const char *text_at(const json_t *list, size_t index)
 {
     return json_string_value(json_array_get(list, index));
-}
-
-static TracedField *field_new(Tracer *tracer, const char *name)
-{
-    GHashTable *sources = g_hash_table_new(g_str_hash, g_str_equal);
-    return ARENA_NEW(tracer->arena, TracedField, .name = name, .formula = "",
-                     .sources = arena_own(tracer->arena, sources, (GDestroyNotify)g_hash_table_unref));
-}
-
-static TracedField *field_alias(Tracer *tracer, const TracedField *field)
-{
-    return arena_own(tracer->arena, g_memdup2(field, sizeof *field), g_free);
-}
-
-static void extend_formula(Tracer *tracer, TracedField *field, const char *part)
-{
-    g_autofree char *both = g_strconcat(field->formula, part, NULL);
-    field->formula = arena_own(tracer->arena, hash_text(both), g_free);
-}
-
-static void absorb(Tracer *tracer, TracedField *into, const TracedField *from)
-{
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, from->sources);
-    for (gpointer source; g_hash_table_iter_next(&iter, &source, NULL);)
-        g_hash_table_add(into->sources, source);
-    into->inexact |= from->inexact;
-    extend_formula(tracer, into, from->formula);
-}
-
-static void absorb_all(Tracer *tracer, TracedField *into, const TracedFields *fields)
-{
-    FOR_EACH (const TracedField, field, fields)
-        absorb(tracer, into, field);
-}
-
-static TracedField *merged(Tracer *tracer, const TracedField *a, const TracedField *b)
-{
-    TracedField *both = field_new(tracer, a->name);
-    absorb(tracer, both, a);
-    absorb(tracer, both, b);
-    both->open = a->open;
-    return both;
-}
-
-static TracedField *find_field(const TracedFields *fields, const char *table, const char *name)
-{
-    FOR_EACH (TracedField, field, fields)
-        if (same_name(field->name, name) && (table ? same_name(field->table, table) : !field->hidden))
-            return field;
-    return NULL;
 }
 
 /* Absorbs the fields of a table, or of all with `table` NULL, and returns whether there were any. */
@@ -116,9 +47,9 @@ static bool absorb_table(Gathering *into, const TracedFields *fields, const char
 {
     bool any = false;
     FOR_EACH (const TracedField, field, fields) {
-        if ((table && !same_name(field->table, table)) || (only_open && !field->open))
+        if ((table && !names_are_same(field->table, table)) || (only_open && !field->open))
             continue;
-        absorb(into->tracer, into->into, field);
+        traced_absorb(into->tracer->arena, into->into, field);
         any = true;
     }
     return any;
@@ -128,17 +59,17 @@ static bool absorb_table(Gathering *into, const TracedFields *fields, const char
  * query's. */
 static void gather_name(Gathering *gathering, const json_t *parts)
 {
-    size_t skipped = json_array_size(parts) > 2 && same_name(text_at(parts, 0), "main");
+    size_t skipped = json_array_size(parts) > 2 && names_are_same(text_at(parts, 0), "main");
     const char *first = text_at(parts, skipped);
     const char *second = text_at(parts, skipped + 1);
     for (const Scope *scope = gathering->scope; scope; scope = scope->outer) {
-        const TracedField *found = second ? find_field(scope->columns, first, second) : NULL;
+        const TracedField *found = second ? traced_find(scope->columns, first, second) : NULL;
         if (!found && second && absorb_table(gathering, scope->columns, first, true))
             return;
-        found = found ? found : find_field(scope->columns, NULL, first);
-        found = found || !scope->outputs ? found : find_field(scope->outputs, NULL, first);
+        found = found ? found : traced_find(scope->columns, NULL, first);
+        found = found || !scope->outputs ? found : traced_find(scope->outputs, NULL, first);
         if (found)
-            absorb(gathering->tracer, gathering->into, found);
+            traced_absorb(gathering->tracer->arena, gathering->into, found);
         if (found || (!second && absorb_table(gathering, scope->columns, first, false)))
             return;
     }
@@ -149,29 +80,9 @@ static void gather_name(Gathering *gathering, const json_t *parts)
     for (const Scope *scope = gathering->scope; scope && strchr(first, '('); scope = scope->outer)
         FOR_EACH (const TracedField, field, scope->columns)
             if (!field->name) {
-                absorb(gathering->tracer, gathering->into, field);
+                traced_absorb(gathering->tracer->arena, gathering->into, field);
                 gathering->into->inexact = true;
             }
-}
-
-static bool names_field(const json_t *name, const TracedField *field)
-{
-    const char *table = tree_name(name, "table");
-    return json_is_string(name) ? same_name(json_string_value(name), field->name)
-                                : same_name(tree_name(name, "column"), field->name) &&
-                                      (!table || same_name(table, field->table));
-}
-
-static bool star_takes(const json_t *star, const TracedField *field)
-{
-    const char *table = tree_name(star, "relation_name");
-    const char *pattern = tree_literal(tree_child(star, "expr"));
-    FOR_EACH_STRING (list, WORDS("exclude_list", "qualified_exclude_list"))
-        FOR_EACH_CHILD (name, star, list)
-            if (names_field(name, field))
-                return false;
-    return (table ? same_name(table, field->table) : !field->hidden) &&
-           (!pattern || !field->name || g_regex_match_simple(pattern, field->name, 0, 0));
 }
 
 /* A star that gives one value, as `*COLUMNS(…)` does. Only a pattern or a list of exclusions narrows it here.
@@ -179,8 +90,8 @@ static bool star_takes(const json_t *star, const TracedField *field)
 static void gather_star(const Gathering *gathering, const json_t *star)
 {
     FOR_EACH (const TracedField, field, gathering->scope->columns)
-        if (star_takes(star, field))
-            absorb(gathering->tracer, gathering->into, field);
+        if (traced_is_in_star(star, field))
+            traced_absorb(gathering->tracer->arena, gathering->into, field);
     gathering->into->inexact |= tree_child(star, "expr") && !tree_literal(tree_child(star, "expr"));
 }
 
@@ -201,7 +112,7 @@ static void gather_subquery(const Gathering *gathering, const json_t *node)
     const TracedFields *fields =
         trace_query(&inner, tree_child(tree_child(node, "subquery"), "node"), gathering->scope);
     if (!tree_is(node, "subquery_type", "EXISTS"))
-        absorb_all(&inner, gathering->into, fields);
+        traced_absorb_all(inner.arena, gathering->into, fields);
     gather_in(gathering, gathering->scope, tree_child(node, "child"));
 }
 
@@ -210,7 +121,8 @@ static bool add_parameter(const json_t *node, void *data)
     Gathering *parameters = data;
     const char *name = text_at(json_object_get(node, "column_names"), 0);
     if (name)
-        g_ptr_array_add((TracedFields *)parameters->scope->columns, field_new(parameters->tracer, name));
+        g_ptr_array_add((TracedFields *)parameters->scope->columns,
+                        traced_new(parameters->tracer->arena, name));
     return true;
 }
 
@@ -249,11 +161,11 @@ static bool gather_node(const json_t *node, void *data)
         gather_in(gathering, scope_further_out(gathering->scope, json_get_int(node, "levels")),
                   tree_child(node, "child"));
     else if (tree_is(node, "class", "STAR") && gathering->starred)
-        absorb(gathering->tracer, gathering->into, gathering->starred);
+        traced_absorb(gathering->tracer->arena, gathering->into, gathering->starred);
     else if (tree_is(node, "class", "STAR"))
         gather_star(gathering, node);
     else if (tree_is(node, "class", "POSITIONAL_REFERENCE") && position < columns->len)
-        absorb(gathering->tracer, gathering->into, columns->pdata[position]);
+        traced_absorb(gathering->tracer->arena, gathering->into, columns->pdata[position]);
     else
         return true;
     return false;
@@ -261,9 +173,9 @@ static bool gather_node(const json_t *node, void *data)
 
 static TracedField *field_of(Gathering *gathering, const json_t *expression, const char *name)
 {
-    gathering->into = field_new(gathering->tracer, name);
+    gathering->into = traced_new(gathering->tracer->arena, name);
     g_autofree char *text = json_print(expression);
-    extend_formula(gathering->tracer, gathering->into, text);
+    traced_extend_formula(gathering->tracer->arena, gathering->into, text);
     tree_walk(expression, gather_node, gathering);
     return gathering->into;
 }
@@ -276,12 +188,12 @@ static void add_filter(Tracer *tracer, const Scope *scope, const json_t *clause)
 static TracedField *star_field(Tracer *tracer, const Scope *scope, const json_t *star,
                                const TracedField *column)
 {
-    TracedField *field = field_alias(tracer, column);
+    TracedField *field = traced_alias(tracer->arena, column);
     FOR_EACH_CHILD (entry, star, "replace_list")
-        if (names_field(json_object_get(entry, "key"), column))
+        if (traced_is_named(json_object_get(entry, "key"), column))
             field = field_of(&(Gathering){tracer, .scope = scope}, tree_child(entry, "value"), column->name);
     FOR_EACH_CHILD (entry, star, "rename_list")
-        if (names_field(json_object_get(entry, "key"), column))
+        if (traced_is_named(json_object_get(entry, "key"), column))
             field->name = json_get_text(entry, "value");
     field->hidden = false;
     return field;
@@ -298,7 +210,7 @@ static bool find_spread(const json_t *node, void *data)
     Spread *spread = data;
     if (tree_is(node, "class", "STAR") && !spread->star)
         spread->star = node;
-    spread->unnests |= same_name(json_get_text(node, "function_name"), "unnest");
+    spread->unnests |= names_are_same(json_get_text(node, "function_name"), "unnest");
     return !tree_is(node, "class", "SUBQUERY") && !tree_is(node, "type", "OPERATOR_UNPACK");
 }
 
@@ -311,10 +223,10 @@ static bool trace_item(Tracer *tracer, const Scope *scope, const json_t *item, T
     const char *alias = tree_name(item, "alias");
     const json_t *star = spread.star;
     const char *table = tree_name(star, "relation_name");
-    const TracedField *record = table ? find_field(scope->columns, NULL, table) : NULL;
+    const TracedField *record = table ? traced_find(scope->columns, NULL, table) : NULL;
     guint before = outputs->len;
     for (guint i = 0; star && !alias && i < scope->columns->len; i++) {
-        if (!star_takes(star, scope->columns->pdata[i]))
+        if (!traced_is_in_star(star, scope->columns->pdata[i]))
             continue;
         TracedField *field = star_field(tracer, scope, star, scope->columns->pdata[i]);
         gathering.starred = field;
@@ -333,36 +245,19 @@ static bool trace_item(Tracer *tracer, const Scope *scope, const json_t *item, T
     return gathering.aggregates;
 }
 
-/* The fields as a table of that name. Of two with one name, DuckDB numbers the second. */
-static TracedFields *as_table(Tracer *tracer, const TracedFields *fields, const char *table,
-                              const json_t *aliases)
-{
-    TracedFields *renamed = arena_list(tracer->arena);
-    FOR_EACH (const TracedField, field, fields) {
-        TracedField *copy = field_alias(tracer, field);
-        copy->table = table;
-        const char *name = text_at(aliases, field_index) ? text_at(aliases, field_index) : field->name;
-        copy->name = name;
-        for (int number = 1; find_field(renamed, NULL, copy->name); number++)
-            copy->name = arena_own(tracer->arena, g_strdup_printf("%s_%d", name, number), g_free);
-        g_ptr_array_add(renamed, copy);
-    }
-    return renamed;
-}
-
 static TracedFields *trace_table(Tracer *tracer, const json_t *reference)
 {
     const char *name = json_get_text(reference, "table_name");
     for (const NamedQuery *cte = tree_name(reference, "schema_name") ? NULL : tracer->ctes; cte;
          cte = cte->earlier)
-        if (same_name(cte->name, name))
+        if (names_are_same(cte->name, name))
             return cte->fields;
     g_autofree char *table = g_ascii_strdown(name, -1);
     const Columns *columns = g_hash_table_lookup(tracer->tables, table);
     TracedFields *fields = arena_list(tracer->arena);
     for (guint i = 0; columns && i <= columns->len; i++) {
-        TracedField *field =
-            field_new(tracer, i < columns->len ? ((const Column *)columns->pdata[i])->name : "_loaded_at");
+        TracedField *field = traced_new(
+            tracer->arena, i < columns->len ? ((const Column *)columns->pdata[i])->name : "_loaded_at");
         field->formula = arena_own(tracer->arena, g_strconcat(table, ".", field->name, NULL), g_free);
         g_hash_table_add(field->sources, (gpointer)field->formula);
         g_ptr_array_add(fields, field);
@@ -373,7 +268,7 @@ static TracedFields *trace_table(Tracer *tracer, const json_t *reference)
 static bool joins_on(const json_t *join, const TracedField *field)
 {
     FOR_EACH_CHILD (name, join, "using_columns")
-        if (names_field(name, field))
+        if (traced_is_named(name, field))
             return true;
     return tree_is(join, "ref_type", "NATURAL");
 }
@@ -387,14 +282,15 @@ static TracedFields *trace_join(Tracer *tracer, const json_t *join, const Scope 
     TracedFields *both = arena_list(tracer->arena);
     FOR_EACH (TracedField, field, left) {
         TracedField *other =
-            !field->hidden && joins_on(join, field) ? find_field(right, NULL, field->name) : NULL;
+            !field->hidden && joins_on(join, field) ? traced_find(right, NULL, field->name) : NULL;
         if (other) {
-            absorb(tracer, tracer->filters, field);
-            absorb(tracer, tracer->filters, other);
+            traced_absorb(tracer->arena, tracer->filters, field);
+            traced_absorb(tracer->arena, tracer->filters, other);
         }
         bool from_both = other && tree_is(join, "join_type", "FULL");
         if (from_both || (other && tree_is(join, "join_type", "RIGHT"))) {
-            TracedField *shared = from_both ? merged(tracer, field, other) : field_alias(tracer, other);
+            TracedField *shared =
+                from_both ? traced_merge(tracer->arena, field, other) : traced_alias(tracer->arena, other);
             shared->table = NULL;
             g_ptr_array_add(both, shared);
             field->hidden = true;
@@ -417,11 +313,11 @@ static TracedFields *trace_opaque(Tracer *tracer, const json_t *table, const Sco
 {
     const json_t *source = tree_child(table, "source");
     TracedFields *fields = source ? trace_from(tracer, source, outer) : arena_list(tracer->arena);
-    Gathering gathering = {tracer, &(Scope){fields, .outer = outer}, .into = field_new(tracer, NULL)};
+    Gathering gathering = {tracer, &(Scope){fields, .outer = outer}, .into = traced_new(tracer->arena, NULL)};
     FOR_EACH_STRING (part, WORDS("function", "values", "aggregates", "pivots"))
         tree_walk(json_object_get(table, part), gather_node, &gathering);
     if (source && !tree_count(table, "aggregates"))
-        absorb_all(tracer, gathering.into, fields);
+        traced_absorb_all(tracer->arena, gathering.into, fields);
     gathering.into->open = true;
     gathering.into->inexact = source != NULL;
     g_ptr_array_add(fields, gathering.into);
@@ -442,7 +338,7 @@ static TracedFields *trace_from(Tracer *tracer, const json_t *table, const Scope
     const char *alias = tree_name(table, "alias");
     alias = alias ? alias : tree_name(table, "table_name");
     alias = alias ? alias : tree_name(tree_child(table, "function"), "function_name");
-    return as_table(tracer, fields, alias, json_object_get(table, "column_name_alias"));
+    return traced_as_table(tracer->arena, fields, alias, json_object_get(table, "column_name_alias"));
 }
 
 static void trace_clauses(Tracer *tracer, const json_t *query, const Scope *scope)
@@ -455,14 +351,14 @@ static void trace_clauses(Tracer *tracer, const json_t *query, const Scope *scop
                                ? g_ascii_strtoull(json_get_text(literal, "text"), NULL, 10)
                                : 0;
         if (position > 0 && position <= scope->outputs->len)
-            absorb(tracer, tracer->filters, scope->outputs->pdata[position - 1]);
+            traced_absorb(tracer->arena, tracer->filters, scope->outputs->pdata[position - 1]);
     }
     /* An ORDER BY alone decides nothing in a table. */
     FOR_EACH_CHILD (modifier, query, "modifiers") {
         if (!tree_is(modifier, "type", "ORDER_MODIFIER"))
             add_filter(tracer, scope, json_object_get(query, "modifiers"));
         if (tree_is(modifier, "type", "DISTINCT_MODIFIER") && !tree_count(modifier, "distinct_on_targets"))
-            absorb_all(tracer, tracer->filters, scope->outputs);
+            traced_absorb_all(tracer->arena, tracer->filters, scope->outputs);
     }
 }
 
@@ -475,30 +371,10 @@ static TracedFields *trace_select(Tracer *tracer, const json_t *query, const Sco
         bool is_key = !trace_item(tracer, &scope, item, outputs) &&
                       tree_is(query, "aggregate_handling", "FORCE_AGGREGATES");
         for (guint i = first; is_key && i < outputs->len; i++)
-            absorb(tracer, tracer->filters, outputs->pdata[i]);
+            traced_absorb(tracer->arena, tracer->filters, outputs->pdata[i]);
     }
     trace_clauses(tracer, query, &scope);
     return outputs;
-}
-
-static TracedFields *unite(Tracer *tracer, const TracedFields *first, const TracedFields *second,
-                           bool by_name)
-{
-    TracedFields *united = arena_list(tracer->arena);
-    FOR_EACH (const TracedField, field, first) {
-        const TracedField *other = by_name                     ? find_field(second, NULL, field->name)
-                                   : first->len == second->len ? second->pdata[field_index]
-                                                               : NULL;
-        TracedField *both = merged(tracer, field, other ? other : field);
-        both->inexact |= !other && !by_name;
-        if (!other && !by_name)
-            absorb_all(tracer, both, second);
-        g_ptr_array_add(united, both);
-    }
-    FOR_EACH (TracedField, field, second)
-        if (by_name && !find_field(first, NULL, field->name))
-            g_ptr_array_add(united, field);
-    return united;
 }
 
 static TracedFields *trace_set_operation(Tracer *tracer, const json_t *query, const Scope *outer)
@@ -508,20 +384,13 @@ static TracedFields *trace_set_operation(Tracer *tracer, const json_t *query, co
     FOR_EACH_CHILD (child, query, "children") {
         TracedFields *side = trace_query(tracer, child, outer);
         if (!is_union || !json_get_bool(query, "setop_all"))
-            absorb_all(tracer, tracer->filters, side);
+            traced_absorb_all(tracer->arena, tracer->filters, side);
         result = !result    ? side
-                 : is_union ? unite(tracer, result, side, tree_is(query, "setop_type", "UNION_BY_NAME"))
+                 : is_union ? traced_unite(tracer->arena, result, side,
+                                           tree_is(query, "setop_type", "UNION_BY_NAME"))
                             : result;
     }
     return result;
-}
-
-static guint count_sources(const TracedFields *fields)
-{
-    guint count = 0;
-    FOR_EACH (const TracedField, field, fields)
-        count += g_hash_table_size(field->sources);
-    return count;
 }
 
 /* Goes round until a round brings no further source. */
@@ -529,13 +398,14 @@ static TracedFields *trace_recursion(Tracer *tracer, const json_t *query, const 
 {
     const TracedFields *first = trace_query(tracer, tree_child(query, "left"), outer);
     NamedQuery self = {json_get_text(query, "cte_name"),
-                       as_table(tracer, first, NULL, json_object_get(query, "aliases")), tracer->ctes};
+                       traced_as_table(tracer->arena, first, NULL, json_object_get(query, "aliases")),
+                       tracer->ctes};
     Tracer inner = *tracer;
     inner.ctes = &self;
-    for (guint known = G_MAXUINT; known != count_sources(self.fields);) {
-        known = count_sources(self.fields);
-        self.fields =
-            unite(tracer, self.fields, trace_query(&inner, tree_child(query, "right"), outer), false);
+    for (guint known = G_MAXUINT; known != traced_count_sources(self.fields);) {
+        known = traced_count_sources(self.fields);
+        self.fields = traced_unite(tracer->arena, self.fields,
+                                   trace_query(&inner, tree_child(query, "right"), outer), false);
     }
     return self.fields;
 }
@@ -547,7 +417,8 @@ static TracedFields *trace_query(Tracer *tracer, const json_t *query, const Scop
         const json_t *value = tree_child(entry, "value");
         const TracedFields *body = trace_query(&inner, tree_child(value, "query_node"), outer);
         inner.ctes = ARENA_NEW(tracer->arena, NamedQuery, json_get_text(entry, "key"),
-                               as_table(tracer, body, NULL, json_object_get(value, "aliases")), inner.ctes);
+                               traced_as_table(tracer->arena, body, NULL, json_object_get(value, "aliases")),
+                               inner.ctes);
     }
     if (tree_is(query, "type", "SELECT_NODE"))
         return trace_select(&inner, query, outer);
@@ -571,17 +442,17 @@ static TracedFields *stored_fields(Tracer *tracer, const TracedFields *fields, c
 static const TracedField *field_for(Tracer *tracer, const TracedFields *fields, const Columns *result,
                                     guint index)
 {
-    const TracedField *named = find_field(fields, NULL, ((const Column *)result->pdata[index])->name);
+    const TracedField *named = traced_find(fields, NULL, ((const Column *)result->pdata[index])->name);
     if (named)
         return named;
     if (fields->len == result->len && !((const TracedField *)fields->pdata[index])->name)
         return fields->pdata[index];
-    TracedField *any = field_new(tracer, NULL);
+    TracedField *any = traced_new(tracer->arena, NULL);
     int candidates = 0;
     FOR_EACH (const TracedField, field, fields) {
         if (field->name && !field->open)
             continue;
-        absorb(tracer, any, field);
+        traced_absorb(tracer->arena, any, field);
         candidates++;
     }
     any->inexact |= candidates != 1;
@@ -600,7 +471,7 @@ SelectLineage *select_lineage_new(const json_t *query, GHashTable *tables, const
 {
     g_autoptr(Arena) arena = arena_new();
     Tracer tracer = {arena, .tables = tables};
-    tracer.filters = field_new(&tracer, NULL);
+    tracer.filters = traced_new(tracer.arena, NULL);
     const TracedFields *fields = stored_fields(&tracer, trace_query(&tracer, query, NULL), result);
     SelectLineage *lineage = g_new(SelectLineage, 1);
     *lineage =
