@@ -17,9 +17,11 @@ export function useBrowser() {
  */
 export async function openPage(project, { viewport = { width: 1280, height: 800 }, ...options } = {}) {
   browser ??= chromium.launch({ executablePath: Bun.which("chromium") ?? "chromium", args: ["--disable-gpu"] });
+  const faults = [];
+  // Cleanups run in reverse, so a fault is raised only once the server has ended.
+  onEnd(() => expect(faults).toEqual([]));
   const server = await serve(project, options);
   const page = await (await browser).newPage({ viewport, reducedMotion: "reduce" });
-  const faults = [];
   const files = [];
   page.setDefaultTimeout(60_000);
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -28,10 +30,7 @@ export async function openPage(project, { viewport = { width: 1280, height: 800 
     if (!request.url().includes(server.url)) faults.push(request.url());
     if (request.resourceType() !== "fetch") files.push(request.url());
   });
-  onEnd(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
+  onEnd(() => page.close());
   await page.goto(`${server.url}/#token=${project.read(".croft/acting-token")}`);
 
   return {
