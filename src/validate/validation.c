@@ -2,45 +2,15 @@
 
 #include "base/cancel.h"
 #include "duck/statement.h"
-#include "load/names.h"
-#include "load/value/type_name.h"
 #include "project/code_asset.h"
 #include "project/sql_asset.h"
 #include "sql/explain.h"
 #include "sql/place.h"
 #include "sql/select.h"
 #include "store/history.h"
-#include "validate/bind_cache.h"
-#include "validate/binder.h"
+#include "validate/pass.h"
 #include "validate/row_types.h"
 #include "validate/saved_columns.h"
-
-typedef enum {
-    CONCERN_NONE,
-    CONCERN_NEEDED, /* an asset that was asked about depends on it */
-    CONCERN_ASKED,
-} Concern;
-
-/* One asset's part in the pass. */
-typedef struct {
-    Concern concern;
-    bool outdated; /* its code has been edited since its columns were seen */
-    bool rowless;  /* its code has given no row, so any column may yet come */
-    bool saved;    /* its columns are those of croft.columns.json */
-    bool cached;   /* it has bound without a fault before, and nothing that it reads has changed */
-    Problems *problems;
-} Finding;
-
-typedef struct {
-    Project *project;
-    const Facts *facts;
-    Validation *validation;
-    Finding *findings; /* by Node.index */
-    Binder *binder;
-    const ValidationScope *scope;
-    json_t *saved; /* croft.columns.json; NULL if it is damaged */
-    BindCache *cache;
-} Pass;
 
 static void pass_clear(Pass *pass)
 {
@@ -70,50 +40,6 @@ static bool mark_concerns(Pass *pass, GError **error)
     return true;
 }
 
-static const Columns *columns_of(const Pass *pass, const char *table)
-{
-    return g_hash_table_lookup(pass->validation->columns, table);
-}
-
-/* A pin holds from the next run on, whatever type the column had. Only DuckDB can judge a compound one. */
-static void apply_pins(Columns *columns, const LoadOptions *options)
-{
-    for (int i = 0; i < options->pin_count; i++) {
-        const Pin *pin = &options->pins[i];
-        g_autofree char *name = name_clean(pin->column);
-        FOR_EACH (Column, column, columns)
-            if (g_ascii_strcasecmp(column->name, name) == 0 && !type_name_is_compound(pin->type))
-                string_set(&column->type, pin->type);
-    }
-}
-
-/* A preview is later than the last run, which clears it; it counts unless the code is back to what ran. Only
- * a whole-table transform loses columns. */
-static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
-{
-    const TableState *state = states_built(pass->facts->states, asset->name);
-    g_autoptr(json_t) note = ledger_get(pass->project->ledger, NOTE_PREVIEWED, asset->name);
-    bool ran = state && g_strcmp0(state->fingerprint, asset->fingerprint) == 0;
-    bool previewed = note && g_strcmp0(json_get_text(note, "fingerprint"), asset->fingerprint) == 0;
-    g_autoptr(Columns) columns =
-        columns_from_json(previewed || !ran ? json_object_get(note, "columns") : NULL);
-    bool replaced = columns->len && asset->kind == ASSET_TRANSFORM && !asset->incremental;
-    finding->outdated = !ran && !previewed;
-    finding->rowless = state && !columns->len && state->rows == 0;
-    if (state && !replaced)
-        FOR_EACH (const Column, column, state->columns)
-            if (!columns_find(columns, column->name))
-                columns_add(columns, column->name, column->type);
-    Columns *saved = columns->len ? NULL : saved_columns_of(pass->saved, asset->name);
-    if (saved) {
-        g_ptr_array_extend_and_steal(columns, saved);
-        *finding = (Finding){finding->concern, .saved = true, .problems = finding->problems};
-    }
-    if (!asset_is_broken(asset))
-        apply_pins(columns, &asset->code->load);
-    return columns->len ? g_steal_pointer(&columns) : NULL;
-}
-
 static void hint_at_columns(const Pass *pass, Problem *note, const Asset *unknown)
 {
     if (pass->scope->strict)
@@ -134,7 +60,7 @@ static bool are_known(Pass *pass, const Node *node, Strings tables)
     bool known = true;
     FOR_EACH_STRING (table, tables) {
         const Node *input = graph_find_maker(pass->facts->graph, table);
-        if (columns_of(pass, table))
+        if (pass_columns(pass, table))
             continue;
         known = false;
         if (!input || input == node || input->asset->kind == ASSET_SQL ||
@@ -181,7 +107,7 @@ static void take_select_faults(Pass *pass, Db *db, const Node *node, GError **fi
     g_ptr_array_insert(faults, 0, g_steal_pointer(first));
     FOR_EACH (Problem, fault, faults) {
         if (strings_count(STRINGS(asset->inputs)) == 1 && !problem_is_in_macro(fault))
-            explain_with_input(fault, asset->inputs[0], columns_of(pass, asset->inputs[0]));
+            explain_with_input(fault, asset->inputs[0], pass_columns(pass, asset->inputs[0]));
         hint_if_outdated(pass, fault, STRINGS(asset->inputs));
     }
     problems_copy(pass->findings[node->index].problems, faults);
@@ -206,70 +132,6 @@ static bool bind_select(Pass *pass, const Node *node, GError **error)
     return true;
 }
 
-/* Of Node arrays: the assets of concern, each in the one after those of all that it needs. */
-static GPtrArray *levels_of(const Pass *pass)
-{
-    const GPtrArray *nodes = pass->facts->graph->nodes;
-    GPtrArray *levels = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autofree guint *depths = g_new0(guint, nodes->len);
-    FOR_EACH (Node, node, nodes) {
-        if (!pass->findings[node->index].concern)
-            continue;
-        FOR_EACH (const Node, need, node->needs)
-            depths[node->index] = MAX(depths[node->index], depths[need->index] + 1);
-        while (levels->len <= depths[node->index])
-            g_ptr_array_add(levels, g_ptr_array_new());
-        g_ptr_array_add(levels->pdata[depths[node->index]], node);
-    }
-    return levels;
-}
-
-static bool is_ready(const Pass *pass, const Asset *asset)
-{
-    FOR_EACH_STRING (table, asset->inputs)
-        if (!columns_of(pass, table))
-            return false;
-    return asset->sql && asset->fingerprint;
-}
-
-/* Finds the columns of all in one level that has no fault. */
-static void find_columns(Pass *pass, const GPtrArray *level)
-{
-    g_autoptr(GPtrArray) unbound = g_ptr_array_new();
-    FOR_EACH (const Node, node, level) {
-        const Asset *asset = node->asset;
-        Finding *finding = &pass->findings[node->index];
-        finding->problems = problems_new();
-        bool is_sql = asset->kind == ASSET_SQL;
-        Columns *columns = is_sql                         ? bind_cache_get(pass->cache, asset)
-                           : asset->kind == ASSET_PUBLISH ? NULL
-                                                          : code_columns(pass, asset, finding);
-        finding->cached = is_sql && columns;
-        if (columns)
-            g_hash_table_insert(pass->validation->columns, g_strdup(asset->name), columns);
-        else if (is_sql && is_ready(pass, asset))
-            g_ptr_array_add(unbound, (gpointer)asset);
-    }
-    binder_add_all(pass->binder, unbound);
-}
-
-/* A history keeps the columns that its table has lost. */
-static void add_history_columns(Pass *pass, const Asset *asset)
-{
-    const Columns *own = columns_of(pass, asset->name);
-    if (!asset->history || !own)
-        return;
-    char *name = history_name(asset->name);
-    const TableState *stored = states_built(pass->facts->states, name);
-    Columns *columns = history_columns(own);
-    if (stored) {
-        FOR_EACH (const Column, column, stored->columns)
-            if (!columns_find(columns, column->name))
-                columns_add(columns, column->name, column->type);
-    }
-    g_hash_table_insert(pass->validation->columns, name, columns);
-}
-
 /* Edited code often gives a new column and its check together, so there the fault is only a warning. */
 static void take_own_fault(Pass *pass, const Node *node, GError **fault)
 {
@@ -287,7 +149,7 @@ static void take_own_fault(Pass *pass, const Node *node, GError **fault)
 static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
 {
     const Asset *asset = node->asset;
-    const Columns *own = columns_of(pass, asset->name);
+    const Columns *own = pass_columns(pass, asset->name);
     bool has_code =
         (asset->kind == ASSET_INGEST || asset->kind == ASSET_TRANSFORM) && !asset_is_broken(asset);
     if (!own && has_code && pass->scope->strict && (asset->key[0] || asset->checks->len))
@@ -326,7 +188,7 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
 static void check_descriptions(Pass *pass, const Node *node)
 {
     const Asset *asset = node->asset;
-    const Columns *own = columns_of(pass, asset->name);
+    const Columns *own = pass_columns(pass, asset->name);
     Finding *finding = &pass->findings[node->index];
     for (guint i = 0; own && !finding->rowless && i < asset->column_notes->len; i++) {
         const ColumnNote *note = asset->column_notes->pdata[i];
@@ -345,10 +207,10 @@ static bool bind(Pass *pass, const Node *node, GError **error)
     bool is_sql = asset->kind == ASSET_SQL;
     if (finding->cached)
         return true;
-    if ((is_sql && !columns_of(pass, asset->name) && !bind_select(pass, node, error)) ||
+    if ((is_sql && !pass_columns(pass, asset->name) && !bind_select(pass, node, error)) ||
         !bind_key_and_checks(pass, node, error))
         return false;
-    if (is_sql && !asset_is_broken(asset) && columns_of(pass, asset->name) && !finding->problems->len)
+    if (is_sql && !asset_is_broken(asset) && pass_columns(pass, asset->name) && !finding->problems->len)
         bind_cache_put(pass->cache, asset);
     return true;
 }
@@ -364,10 +226,10 @@ static void check_watch(Pass *pass, const Node *node)
         const Node *maker = graph_find_maker(pass->facts->graph, input);
         if (!code_may_follow(asset->code, input))
             continue;
-        if (!maker || !columns_of(pass, input) || pass->findings[maker->index].rowless)
+        if (!maker || !pass_columns(pass, input) || pass->findings[maker->index].rowless)
             return;
         certain &= !pass->findings[maker->index].outdated;
-        FOR_EACH (const Column, column, columns_of(pass, input))
+        FOR_EACH (const Column, column, pass_columns(pass, input))
             columns_add(columns, column->name, column->type);
     }
     g_autoptr(GError) fault = NULL;
@@ -446,7 +308,7 @@ static bool check_macros(Pass *pass, GError **error)
         const Select *macro = select_of_macro(library, library_macro(library, name), &fault);
         bool known = macro != NULL;
         FOR_EACH_STRING (table, macro ? macro->tables : NULL)
-            known &= columns_of(pass, table) != NULL;
+            known &= pass_columns(pass, table) != NULL;
         Db *db = known ? binder_connect(pass->binder, STRINGS(macro->tables), error) : NULL;
         if (known && !db)
             return false;
@@ -472,6 +334,7 @@ Validation *validation_new(Project *project, const Facts *facts, const Validatio
     g_auto(Pass) pass = {.project = project,
                          .facts = facts,
                          .validation = validation,
+                         .columns = validation->columns,
                          .findings = g_new0(Finding, nodes->len),
                          .binder = binder_new(project, validation->columns),
                          .scope = scope,
@@ -482,12 +345,7 @@ Validation *validation_new(Project *project, const Facts *facts, const Validatio
     if (!mark_concerns(&pass, error))
         return NULL;
 
-    g_autoptr(GPtrArray) levels = levels_of(&pass);
-    FOR_EACH (const GPtrArray, level, levels) {
-        find_columns(&pass, level);
-        FOR_EACH (const Node, node, level)
-            add_history_columns(&pass, node->asset);
-    }
+    pass_find_columns(&pass);
     FOR_EACH (const Node, node, nodes) {
         if (!pass.findings[node->index].concern)
             continue;

@@ -9,7 +9,7 @@
 #include "plan/verdict.h"
 #include "project/project.h"
 
-typedef struct {
+typedef struct Validation {
     const Graph *graph;
     States *states;
     GPtrArray *nodes;    /* of Node: the assets that were asked about, in order */
@@ -19,7 +19,7 @@ typedef struct {
     Problems *problems;
 } Validation;
 
-typedef struct {
+typedef struct ValidationScope {
     Selectors selectors;
     bool strict; /* what could not be checked, and each warning about the code, is an error */
 } ValidationScope;
