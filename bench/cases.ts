@@ -5,6 +5,7 @@ import type { Case } from "./case.ts";
 import { sqlTests, validateCold, validateEdited } from "./checking.ts";
 import { postgres, publishChanges } from "./databases.ts";
 import type { Measurement } from "./measure.ts";
+import { firstView } from "./page.ts";
 import type { Project } from "./project.ts";
 import { load, pointQueries, readCopy } from "./serving.ts";
 import { keyedTable, parcels, writeTree } from "./tables.ts";
@@ -320,6 +321,7 @@ export const CASES: Case[] = [
   { name: "together", size: 2000, work: "five ingests that each wait N ms", trials: together },
   { name: "serve", size: 1000, work: "N point queries over HTTP in turn, on 200 tables", trials: pointQueries },
   { name: "load", size: 60, work: "`wrk` for N seconds, while a run writes each second", trials: load },
+  { name: "page", size: 200, work: "the page's first view of N assets, in Chromium", trials: firstView },
   { name: "readcopy", size: 1000, work: "100 new rows into a warehouse of N MB, with `readCopy`", trials: readCopy },
   {
     name: "lowpostgres",

@@ -15,6 +15,7 @@ export async function serve(project: Project) {
   const route = `${url}/query`;
   const authorization = `Bearer ${token}`;
   return {
+    url,
     route,
     authorization,
     residentBytes: () => residentBytes(String(child.pid)),

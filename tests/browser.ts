@@ -1,5 +1,6 @@
 // One Chromium for a test file, and pages on a real server.
 import { afterAll, expect } from "bun:test";
+import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { onEnd } from "./harness.ts";
 import { serve } from "./server.ts";
@@ -12,7 +13,7 @@ export function useBrowser() {
 }
 
 /**
- * Serves the project, and opens its page with the acting token. The test fails if the page throws, breaks its policy,
+ * Serves the project, and opens its page as `croft ui` does. The test fails if the page throws, breaks its policy,
  * or asks any other server.
  */
 export async function openPage(project, { viewport = { width: 1280, height: 800 }, ...options } = {}) {
@@ -27,11 +28,13 @@ export async function openPage(project, { viewport = { width: 1280, height: 800 
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
   page.on("request", (request) => {
+    if (request.url().startsWith("file:")) return;
     if (!request.url().includes(server.url)) faults.push(request.url());
     if (request.resourceType() !== "fetch") files.push(request.url());
   });
   onEnd(() => page.close());
-  await page.goto(`${server.url}/#token=${project.read(".croft/acting-token")}`);
+  await page.goto(pathToFileURL(project.path(".croft/open-page.html")).href, { waitUntil: "commit" });
+  await page.waitForURL(`${server.url}/#/`);
 
   return {
     server,

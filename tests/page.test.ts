@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { openPage, useBrowser } from "./browser.ts";
-import { gate, Project, until, useHarness } from "./harness.ts";
+import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { ENDLESS, serve } from "./server.ts";
 import { SpendingProject, USAGE } from "./spending_project.ts";
 
@@ -52,7 +52,14 @@ test("the overview, an asset's views and past runs", async () => {
   await page.getByLabel("Search assets").fill("all ord");
   await page.reload();
   await see(".assets", "orders");
-  expect(await texts(".assets tbody td")).toEqual(["orders", "fresh", `All orders ${MARKUP}`, "600", "just now", "–"]);
+  expect(await texts(".assets tbody td")).toEqual([
+    "orders",
+    "fresh",
+    `All orders ${MARKUP}`,
+    "600",
+    expect.stringMatching(/just now|min ago/),
+    "–",
+  ]);
   await click("assets/capped.sql:1");
   await see(".source li[aria-current=true]", "-- check: total >= 0");
   await click("Checks");
@@ -157,6 +164,11 @@ test("the overview, an asset's views and past runs", async () => {
       path,
     ).toEqual([360, 360]);
   }
+  await visit("assets/orders");
+  for (const part of [page.locator(".histogram").first(), page.getByRole("link", { name: "Log" })]) {
+    const { x, width } = await part.boundingBox();
+    expect(x + width).toBeLessThan(360);
+  }
   expect(await background()).not.toBe(light);
 });
 
@@ -226,8 +238,12 @@ test("a person runs, confirms, follows, stops and previews", async () => {
 
   await click("Run all");
   await see("dialog", "Rows6");
+  await page.keyboard.press("Escape");
+  await see(".assets tr", "twaiting");
+  await visit("assets/t");
+  await click("Review");
   await click("Decline");
-  await gone(".attention :text('Review')");
+  await gone(".question");
   expect(project.sent()).toEqual([]);
   await visit("graph?select=t");
   await click("Run");
@@ -294,6 +310,34 @@ test("a person runs, confirms, follows, stops and previews", async () => {
   await click("Confirm");
   await see(".activity", "Done");
   expect(await project.value("SELECT min(id) FROM t")).toBe(2);
+});
+
+test("a held asset shows as such until a person runs it, here as an input of another", async () => {
+  const project = new Project();
+  let fetched = 0;
+  const api = mockApi(() => [{ id: ++fetched }]);
+  project.ingest(
+    "feed",
+    `schedule: "every hour", async *rows({ http }) { yield (await http.get("${api.url}")).json(); }`,
+  );
+  project.sql("newest", "SELECT max(id) AS id FROM feed");
+  await project.run();
+  await project.croft(["schedule", "on", "--no-os-job"]);
+  await project.croft(["schedule", "pause"]);
+  project.edit("assets/feed.ts", "every hour", "every 2 hours");
+  expect((await project.croft(["status", "feed"])).data.assets).toMatchObject([{ held: true, stale: false }]);
+  const { page, visit, click, see } = await openPage(project);
+  await see(".attention li", "edited since a person last ran it");
+  await see(".assets tr", "feedheld");
+  await visit("assets/newest");
+  await click("Run");
+  await see(".activity", "Everything was up to date");
+  await page.getByLabel("Other ways to run").click();
+  await page.getByText("Run with its inputs").click();
+  await see(".activity", "Built 2 assets");
+  expect(await project.value("SELECT id FROM newest")).toBe(2);
+  await visit("");
+  await see("h1", "Everything is fresh");
 });
 
 test("an empty project, bad settings, a server that has gone, and the reading token", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { chmodSync, statSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { serve } from "./server.ts";
 import { onTerminal } from "./terminal.ts";
@@ -159,12 +160,14 @@ test("ui serves if nobody does, opens the browser, and shows the token only on a
   const token = project.read(".croft/acting-token");
   const second = await project.croft(["ui"], 0, { env });
   await until(() => opened().length === 2);
-  expect([second.data, ...opened()]).toEqual([{ url }, `${url}/#token=${token}`, `${url}/#token=${token}`]);
+  const redirect = project.path(".croft/open-page.html");
+  expect([second.data, ...opened().map((given) => fileURLToPath(given))]).toEqual([{ url }, redirect, redirect]);
+  expect(statSync(redirect).mode & 0o777).toBe(0o600);
   const screen = onTerminal(project, ["ui", "--no-open"], { env });
   await until(() => screen.text.includes(`${url}/#token=${token}`));
 
   first.kill("SIGTERM");
   const { exit, stdout, stderr } = await first.done;
-  expect([exit, opened().length]).toEqual([0, 2]);
+  expect([exit, opened().length, project.exists(".croft/open-page.html")]).toEqual([0, 2, false]);
   expect(stdout + stderr + second.text).not.toContain(token);
 });

@@ -9,6 +9,7 @@
 #define TOKEN_VARIABLE "CROFT_SERVE_TOKEN"
 #define ANNOUNCEMENT_FILE "serve.json"
 #define ACTING_TOKEN_FILE "acting-token"
+#define REDIRECT_FILE "open-page.html"
 
 enum {
     TOKEN_BYTES = 24
@@ -17,7 +18,7 @@ enum {
 struct ServeClaim {
     char *root, *environment, *token, *acting_token;
     ProjectAddress address;
-    char *announcement, *acting_token_path; /* files */
+    char *announcement, *acting_token_path, *redirect_path; /* files */
     Lock *lock;
     Config *config;
     char *config_path, *config_identity;
@@ -42,6 +43,7 @@ static void claim_free(ServeClaim *claim)
     g_free(claim->config_path);
     g_free(claim->announcement);
     g_free(claim->acting_token_path);
+    g_free(claim->redirect_path);
     g_free(claim->acting_token);
     g_free(claim->token);
     g_free(claim->environment);
@@ -104,6 +106,7 @@ ServeClaim *api_serve_claim(Operation *op, GError **error)
     claim->address = (ProjectAddress){claim->root, claim->environment};
     claim->announcement = project_state_path(project, ANNOUNCEMENT_FILE);
     claim->acting_token_path = project_state_path(project, ACTING_TOKEN_FILE);
+    claim->redirect_path = project_state_path(project, REDIRECT_FILE);
     claim->config_path = g_build_filename(project->root, "croft.json", NULL);
     claim->lock = replica_pool_keep(warehouse_primary(project->warehouse), error);
     if (!claim->lock && !*error)
@@ -145,21 +148,46 @@ const ServeConfig *serve_claim_config(ServeClaim *claim)
     return &claim->config->serve;
 }
 
+ServerLink serve_claim_link(const ServeClaim *claim, const char *url)
+{
+    return (ServerLink){url, claim->acting_token, claim->redirect_path};
+}
+
+char *server_link_address(const ServerLink *link)
+{
+    return g_strdup_printf("%s/#token=%s", link->url, link->acting_token);
+}
+
+static bool write_redirect(const ServerLink *link, GError **error)
+{
+    g_autofree char *address = server_link_address(link);
+    g_autofree char *html = g_markup_printf_escaped("<!doctype html>\n"
+                                                    "<meta charset=\"utf-8\">\n"
+                                                    "<meta name=\"color-scheme\" content=\"light dark\">\n"
+                                                    "<meta http-equiv=\"refresh\" content=\"0; url=%s\">\n"
+                                                    "<title>croft</title>\n"
+                                                    "<a href=\"%s\">Open the page</a>\n",
+                                                    address, address);
+    return file_write(link->redirect_path, html, -1, 0600, error);
+}
+
 /* `root` tells a reader that the file came with a copy of the project. */
 bool serve_claim_announce(ServeClaim *claim, const char *url, GError **error)
 {
     g_autoptr(json_t) json = json_pack("{s:s, s:s, s:i, s:o}", "url", url, "token", claim->token, "pid",
                                        (int)getpid(), "root", json_text(claim->root));
     g_autofree char *text = json_print(json);
+    ServerLink link = serve_claim_link(claim, url);
     serve_claim_withdraw(claim); /* a file that is replaced keeps its mode */
     return file_write(claim->acting_token_path, claim->acting_token, -1, 0600, error) &&
-           file_write(claim->announcement, text, -1, 0600, error);
+           write_redirect(&link, error) && file_write(claim->announcement, text, -1, 0600, error);
 }
 
 void serve_claim_withdraw(ServeClaim *claim)
 {
     path_remove(claim->announcement);
     path_remove(claim->acting_token_path);
+    path_remove(claim->redirect_path);
 }
 
 const ServerLink *api_serve_link(Operation *op, GError **error)
@@ -179,6 +207,7 @@ const ServerLink *api_serve_link(Operation *op, GError **error)
     }
     ServerLink *link = OPERATION_RESULT(op, ServerLink);
     *link = (ServerLink){OPERATION_OWN(op, g_strdup(json_get_text(announced, "url")), g_free),
-                         OPERATION_OWN(op, token, g_free)};
+                         OPERATION_OWN(op, token, g_free),
+                         OPERATION_OWN(op, project_state_path(project, REDIRECT_FILE), g_free)};
     return link;
 }

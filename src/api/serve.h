@@ -24,16 +24,22 @@ const char *serve_claim_acting_token(const ServeClaim *claim);
 /* As croft.json has them now, or had when it was last valid. Good until the next call. */
 const ServeConfig *serve_claim_config(ServeClaim *claim);
 
-/* Writes .croft/acting-token, and then .croft/serve.json. */
+/* Writes .croft/acting-token and .croft/open-page.html, and then .croft/serve.json. */
 bool serve_claim_announce(ServeClaim *claim, const char *url, GError **error);
 
-/* Removes both. */
+/* Removes all three. */
 void serve_claim_withdraw(ServeClaim *claim);
 
 /* How a person reaches a server. */
 typedef struct {
     const char *url, *acting_token;
+    const char *redirect_path; /* a private file that sends a browser on to the page's address */
 } ServerLink;
+
+ServerLink serve_claim_link(const ServeClaim *claim, const char *url);
+
+/* The page's address, with the acting token in it. */
+char *server_link_address(const ServerLink *link);
 
 /* That of the server which has the claim. */
 const ServerLink *api_serve_link(Operation *op, GError **error);

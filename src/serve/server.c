@@ -200,7 +200,7 @@ const Address *server_address(const Server *server)
 
 ServerLink server_link(const Server *server)
 {
-    return (ServerLink){server->address.url, serve_claim_acting_token(server->claim)};
+    return serve_claim_link(server->claim, server->address.url);
 }
 
 void server_run(Server *server)

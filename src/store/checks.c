@@ -246,7 +246,7 @@ json_t *checks_warn(Transaction *tx, const json_t *earlier)
             warning, "%s",
             check->blocking
                 ? "The preview has only a part of what this check depends on, so it may hold in a run."
-                : "The rows were written: this check only warns.");
+                : "This check only warns: it stops no write.");
     }
     return held ? json_pack("{s:o, s:o}", "table", judged_table(tx->state), "held",
                             json_from_strings(STRINGS(held)))

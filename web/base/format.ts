@@ -3,8 +3,13 @@ const grouping = new Intl.NumberFormat("en-US");
 
 export const count = (n: number) => grouping.format(n);
 export const countOf = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-export const dollars = (n: number) => `$${n.toFixed(n > 0 && n < 0.01 ? 4 : 2)}`;
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** As croft's messages have it: below ten cents, with two digits that count. */
+export function dollars(n: number) {
+  const digits = n > 0 && n < 0.1 ? Math.min(1 - Math.floor(Math.log10(n)), 9) : 2;
+  return `$${n.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+}
 
 /** It is 0% or 100% only when that is exactly so. */
 export function percent(part: number, whole: number) {

@@ -3,10 +3,10 @@ import { count, dollars, sentence } from "../base/format.ts";
 import { useStore } from "../base/store.ts";
 import { Act } from "../parts/act.tsx";
 import { Dialog } from "../parts/dialog.tsx";
+import { summaryOf } from "../parts/question.tsx";
 import { None, Prose, When } from "../parts/text.tsx";
 import { asking, confirm, decline } from "../server/actions.ts";
 import { activity } from "../server/live.ts";
-import type { Confirmation } from "../server/types.ts";
 
 const inWords = (field: string) => field.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 
@@ -24,8 +24,6 @@ function show(field: string, value: unknown): ComponentChildren {
     </span>
   ));
 }
-
-export const summaryOf = ({ summary, impact }: Confirmation) => sentence(summary ?? `${impact.action} ${impact.asset}`);
 
 export function ConfirmationDialog() {
   const token = useStore(asking);

@@ -10,15 +10,15 @@ const SPARE_ROWS = 12;
 const MEASURED_TEXTS = 200;
 const SHOWN_CHARACTERS = 300;
 
-/** In characters. Text may be cut to fit, and numbers and times never are. */
-function widthOf({ name, type }: Column, rows: Rows["rows"]) {
+/** In characters. Text may be cut to fit, and numbers and times never are. The last column crowds out no other. */
+function widthOf({ name, type }: Column, rows: Rows["rows"], isLast: boolean) {
   const whole = isNumeric(type) || isTime(type);
   let longest = 4;
   for (const row of whole ? rows : rows.slice(0, MEASURED_TEXTS))
     longest = Math.max(longest, valueText(row[name]).length);
   return (
     Math.max(
-      whole ? longest : Math.min(longest, 48),
+      whole ? longest : Math.min(longest, isLast ? SHOWN_CHARACTERS : 48),
       Math.min(name.length + 2, 32),
       Math.min(shortType(type).length, 14),
     ) + 3
@@ -61,7 +61,10 @@ export function Grid({ columns, rows, label, offset = 0, heading = ColumnHeading
   const { height } = useSize(scroller);
   const [top, setTop] = useState(0);
   const [chosen, choose] = useState<{ row: number; column: number }>();
-  const widths = useMemo(() => columns.map((column) => widthOf(column, rows)), [columns, rows]);
+  const widths = useMemo(
+    () => columns.map((column, at) => widthOf(column, rows, at === columns.length - 1)),
+    [columns, rows],
+  );
   const numberWidth = String(offset + rows.length).length + 3;
   const first = within(top - SPARE_ROWS, rows.length);
   const last = Math.min(rows.length, first + Math.ceil(height / ROW_PX) + 2 * SPARE_ROWS);

@@ -59,15 +59,15 @@ function optionsOf({ kind, scale, x, series }: ChartProps): Omit<uPlot.Options, 
     Math.min(0, min * 1.05),
     Math.max(0, max * 1.05) || (min < 0 ? 0 : 1),
   ];
+  // uPlot would make up a wide range for a single label.
+  const aroundLabels: uPlot.Range.Function = (_, min, max) =>
+    x.values.length === 1 ? [-2, 2] : [min - 0.5, max + 0.5];
   return {
     padding: [12, 16, 0, 0],
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
     cursor: { y: false, points: { show: kind === "line" ? undefined : false } },
     scales: {
-      x:
-        scale === "labels"
-          ? { time: false, range: (_, min, max) => [min - 0.5, max + 0.5] }
-          : { time: scale === "time" },
+      x: scale === "labels" ? { time: false, range: aroundLabels } : { time: scale === "time" },
       y: { range: fromZero },
     },
     axes: [

@@ -1,7 +1,7 @@
 // The one word and colour for how an asset or a run stands.
 import { useMemo } from "preact/hooks";
 import { useStore } from "../base/store.ts";
-import { activity } from "../server/live.ts";
+import { activity, overview } from "../server/live.ts";
 import type { Asset, RunHead } from "../server/types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "ask" | "busy" | "idle";
@@ -13,27 +13,38 @@ export interface State {
 
 export const RUNNING: State = { word: "running", tone: "busy" };
 
-function assetState(asset: Asset): State {
-  if (asset.waitingFor) return { word: "waiting", tone: "ask" };
+export const WAITING: State = { word: "waiting", tone: "ask" };
+
+/** A hold means nothing while schedules are off. */
+function assetState(asset: Asset, hasSchedules: boolean): State {
+  if (asset.waitingFor) return WAITING;
   if (asset.failure) return { word: "failed", tone: "bad" };
   if (asset.status === "no_asset_file") return { word: "no file", tone: "idle" };
   if (asset.overdue) return { word: "overdue", tone: "warn" };
+  if (asset.held && hasSchedules) return { word: "held", tone: "warn" };
   if (asset.rows === null) return { word: "never run", tone: "idle" };
-  if (asset.stale) return { word: asset.held ? "held" : "stale", tone: "warn" };
+  if (asset.stale) return { word: "stale", tone: "warn" };
   if (asset.failedRows) return { word: "failed rows", tone: "warn" };
   return asset.blockedBy.length ? { word: "blocked", tone: "idle" } : { word: "fresh", tone: "good" };
 }
 
-/** Tells each asset's state. The function is the same one until a step starts or ends. */
+/** Tells each asset's state. The function is the same one until a step or a question starts or ends. */
 export function useStates() {
-  const names = useStore(activity)
-    .runs.flatMap((run) => (run.preview ? [] : run.steps))
+  const { runs, confirmations } = useStore(activity);
+  const hasSchedules = useStore(overview)?.data.schedules !== "off";
+  const askedNames = confirmations.map(({ impact }) => impact.asset).join(" ");
+  const runningNames = runs
+    .flatMap((run) => (run.preview ? [] : run.steps))
     .flatMap((step) => (step.status === "running" ? step.asset : []))
     .join(" ");
   return useMemo(() => {
-    const running = new Set(names.split(" "));
-    return (asset: Asset) => (running.has(asset.asset) || asset.status === "running" ? RUNNING : assetState(asset));
-  }, [names]);
+    const running = new Set(runningNames.split(" "));
+    const asked = new Set(askedNames.split(" "));
+    return (asset: Asset) => {
+      if (running.has(asset.asset) || asset.status === "running") return RUNNING;
+      return asked.has(asset.asset) ? WAITING : assetState(asset, hasSchedules);
+    };
+  }, [runningNames, askedNames, hasSchedules]);
 }
 
 export function runState({ exit }: RunHead, isLive: boolean): State {

@@ -7,7 +7,6 @@ import { hurry, look } from "./live.ts";
 import type { Envelope, Running, Step } from "./types.ts";
 
 const POLL_MS = 150;
-const NOTICE_MS = 6000;
 
 export interface Notice {
   text: string;
@@ -16,7 +15,9 @@ export interface Notice {
   href?: string;
 }
 
+/** It stays until the next action. One of success also goes when the person moves to another view. */
 export const notice = new Store<Notice | null>(null);
+addEventListener("hashchange", () => notice.value?.failed || notice.set(null));
 
 /** The commands of this tab that have not ended. */
 export const pending = new Store<Running[]>([]);
@@ -40,7 +41,6 @@ function tell({ problems, data }: Envelope<Outcome>) {
     href: data.runId ? link(["runs", data.runId]) : undefined,
   };
   notice.set(told);
-  if (!error) setTimeout(() => notice.value === told && notice.set(null), NOTICE_MS);
 }
 
 export const isRunning = (data: object): data is Running => "running" in data;

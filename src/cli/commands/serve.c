@@ -11,15 +11,10 @@ bool serve_read_port(const Invocation *call, int64_t *port, GError **error)
     return problem_hint(*error, "Give --port a number up to %d; 0 takes a free one.", HIGHEST_PORT);
 }
 
-char *serve_page_address(const ServerLink *link)
-{
-    return g_strdup_printf("%s/#token=%s", link->url, link->acting_token);
-}
-
 void serve_show_page(const ServerLink *link)
 {
     g_autoptr(Page) page = page_new(STDERR_FILENO, NULL);
-    g_autofree char *address = page->terminal ? serve_page_address(link) : g_strconcat(link->url, "/", NULL);
+    g_autofree char *address = page->terminal ? server_link_address(link) : g_strconcat(link->url, "/", NULL);
     page_add(page, STYLE_PLAIN, "The page is at ");
     page_line(page, STYLE_ACCENT, "%s", address);
     if (!page->terminal)

@@ -7,9 +7,6 @@
 /* Fails with USAGE_ERROR for a --port that cannot be. `port` is negative if none was given. */
 bool serve_read_port(const Invocation *call, int64_t *port, GError **error);
 
-/* The page's address, with the acting token in it. */
-char *serve_page_address(const ServerLink *link);
-
 /* Tells where the page is, on standard error: with the acting token only if that is a terminal. */
 void serve_show_page(const ServerLink *link);
 

@@ -14,7 +14,8 @@ static void open_browser(const Invocation *call, const ServerLink *link)
     if (invocation_flag(call, "no-open"))
         return;
     const char *chosen = g_getenv("BROWSER");
-    g_autofree char *address = serve_page_address(link);
+    /* Any user of the machine can read a command line, so the token is not in this one. */
+    g_autofree char *address = g_filename_to_uri(link->redirect_path, NULL, NULL);
     const char *argv[] = {chosen && *chosen ? chosen : "xdg-open", address, NULL};
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
     if (g_spawn_async(NULL, (char **)argv, NULL, flags, part_from_terminal, NULL, NULL, NULL))

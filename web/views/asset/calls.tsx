@@ -16,8 +16,9 @@ const CALL = columnsOf({
   at: "TIMESTAMPTZ",
   key: "JSON",
   status: "INTEGER",
-  durationMs: "INTEGER",
-  tokens: "JSON",
+  ms: "INTEGER",
+  "tokens in": "INTEGER",
+  "tokens out": "INTEGER",
   replayed: "BOOLEAN",
   method: "VARCHAR",
   url: "VARCHAR",
@@ -29,6 +30,11 @@ const SHOWN: [string, string][] = [
 ];
 
 const hasFailed = ({ status }: Row) => typeof status !== "number" || status < 200 || status >= 400;
+
+function callRow(call: Row): Row {
+  const tokens = call.tokens as { input: number; output: number } | null | undefined;
+  return { ...call, ms: call.durationMs, "tokens in": tokens?.input ?? null, "tokens out": tokens?.output ?? null };
+}
 
 export function Calls({ asset: { asset }, params: { only } }: TabProps) {
   const failed = useAnswer<{ failedRows: Row[] }>("logs", { asset, show: "failed" });
@@ -62,7 +68,10 @@ export function Calls({ asset: { asset }, params: { only } }: TabProps) {
               label="Requests"
               heading={nameOnly}
               columns={CALL}
-              rows={all.filter((call) => !only || hasFailed(call)).reverse()}
+              rows={all
+                .filter((call) => !only || hasFailed(call))
+                .map(callRow)
+                .reverse()}
             />
           </>
         )}

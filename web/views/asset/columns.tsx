@@ -41,10 +41,12 @@ function Measures({ column, profile: { rows, distinctExact } }: { column: Column
   const ends = column.min === null ? [] : [...new Set([column.min, column.max].map(valueText))];
   return (
     <>
-      <td class="number" title={countOf(column.nulls, "row")}>
+      <td class="number" data-label="Nulls" title={countOf(column.nulls, "row")}>
         {column.nulls ? percent(column.nulls, rows) : <span class="faint">0</span>}
       </td>
-      <td class="number">{(distinctExact ? "" : "≈") + count(column.distinct)}</td>
+      <td class="number" data-label="Distinct">
+        {(distinctExact ? "" : "≈") + count(column.distinct)}
+      </td>
       <td class="range">
         {ends.map((end) => (
           <div key={end} class="clip" title={end}>

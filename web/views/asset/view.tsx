@@ -5,6 +5,7 @@ import { AssetActions } from "../../parts/act.tsx";
 import { Choice } from "../../parts/choice.tsx";
 import { Log } from "../../parts/log.tsx";
 import { Problems } from "../../parts/problem.tsx";
+import { Questions } from "../../parts/question.tsx";
 import { Badge, useStates } from "../../parts/state.tsx";
 import { NextFiring, When } from "../../parts/text.tsx";
 import type { Asset, Problem } from "../../server/types.ts";
@@ -67,6 +68,7 @@ export function AssetView({
         chosen={chosen}
         href={(id) => assetLink(name, id)}
       />
+      {chosen === "" && <Questions asset={name} />}
       {["", "code", "log"].includes(chosen) && <Problems of={first ? [first, ...others] : others} />}
       <Tab asset={asset} params={params} />
     </div>

@@ -5,6 +5,7 @@ import { AssetActions } from "../../parts/act.tsx";
 import { Icon } from "../../parts/icon.tsx";
 import { Log } from "../../parts/log.tsx";
 import { Problems } from "../../parts/problem.tsx";
+import { Questions } from "../../parts/question.tsx";
 import { Badge, useStates } from "../../parts/state.tsx";
 import { AssetLinks, None, When } from "../../parts/text.tsx";
 import type { Asset, Description } from "../../server/types.ts";
@@ -36,6 +37,7 @@ export function Panel({ asset }: { asset: Asset }) {
         <span class="grow" />
         <AssetActions asset={asset} />
       </div>
+      <Questions asset={name} />
       {problem ? <Problems of={[problem]} /> : asset.explanation && <p class="soft">{asset.explanation}</p>}
       <dl class="facts">
         <dt>Rows</dt>

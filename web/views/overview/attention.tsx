@@ -4,12 +4,11 @@ import { useState } from "preact/hooks";
 import { assetLink } from "../../base/address.ts";
 import { count, countOf } from "../../base/format.ts";
 import { useStore } from "../../base/store.ts";
-import { summaryOf } from "../../frame/confirmation.tsx";
 import { Act } from "../../parts/act.tsx";
 import { ProblemText } from "../../parts/problem.tsx";
-import { Badge, type State } from "../../parts/state.tsx";
-import { Prose, When } from "../../parts/text.tsx";
-import { asking, run } from "../../server/actions.ts";
+import { QuestionText, ReviewButton } from "../../parts/question.tsx";
+import { Badge, type State, WAITING } from "../../parts/state.tsx";
+import { run } from "../../server/actions.ts";
 import { activity } from "../../server/live.ts";
 import type { Asset, Confirmation, Problem } from "../../server/types.ts";
 
@@ -23,20 +22,10 @@ interface Concern extends State {
 }
 
 const ofConfirmation = (open: Confirmation): Concern => ({
-  word: "waiting",
-  tone: "ask",
+  ...WAITING,
   asset: open.impact.asset,
-  text: (
-    <div class="problem">
-      <p>
-        <Prose text={summaryOf(open)} />
-      </p>
-      <p class="soft">
-        Nothing happens unless a person confirms. The question expires <When time={open.expiresAt} />.
-      </p>
-    </div>
-  ),
-  actions: <Act onClick={() => asking.set(open.token ?? null)}>Review</Act>,
+  text: <QuestionText open={open} />,
+  actions: <ReviewButton open={open} />,
 });
 
 function ofProblem(problem: Problem, state: State, asset?: Asset): Concern {
@@ -78,8 +67,7 @@ export function useConcerns(assets: Asset[], problems: Problem[]) {
   const byName = new Map(assets.map((asset) => [asset.asset, asset]));
   for (const asset of assets) {
     const isAsked = confirmations.some(({ impact }) => impact.asset === asset.asset);
-    if (asset.waitingFor && !isAsked)
-      concerns.push(ofProblem(asset.waitingFor, { word: "waiting", tone: "ask" }, asset));
+    if (asset.waitingFor && !isAsked) concerns.push(ofProblem(asset.waitingFor, WAITING, asset));
     if (asset.failure && asset.failure.code !== asset.waitingFor?.code)
       concerns.push(ofProblem(asset.failure, { word: "failed", tone: "bad" }, asset));
     if (asset.failedRows) concerns.push(ofFailedRows(asset));

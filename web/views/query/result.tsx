@@ -40,12 +40,14 @@ export function Result({ result, params }: { result: Shown; params: Params }) {
             </span>
           )}
         </span>
-        <span class="soft wide">Download</span>
-        {(["csv", "ndjson"] as const).map((format) => (
-          <button key={format} type="button" onClick={() => download(result, format)}>
-            {format.toUpperCase()}
-          </button>
-        ))}
+        <div class="row">
+          <span class="soft wide">Download</span>
+          {(["csv", "ndjson"] as const).map((format) => (
+            <button key={format} type="button" onClick={() => download(result, format)}>
+              {format.toUpperCase()}
+            </button>
+          ))}
+        </div>
       </div>
       {kind ? <ResultChart result={result} kind={kind} params={params} /> : <Grid label="Result" {...result} />}
     </>
