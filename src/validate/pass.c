@@ -40,7 +40,7 @@ static Columns *code_columns(Pass *pass, const Asset *asset, Finding *finding)
         FOR_EACH (const Column, column, state->columns)
             if (!columns_find(columns, column->name))
                 columns_add(columns, column->name, column->type);
-    Columns *saved = columns->len ? NULL : saved_pass_columns(pass->saved, asset->name);
+    Columns *saved = columns->len ? NULL : saved_columns_of(pass->saved, asset->name);
     if (saved) {
         g_ptr_array_extend_and_steal(columns, saved);
         *finding = (Finding){finding->concern, .saved = true, .problems = finding->problems};
