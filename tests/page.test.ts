@@ -369,6 +369,10 @@ test("a graph of 2,000 assets is drawn whole from afar, and only in part from ne
   for (let n = 0; n < 2000; n++)
     project.sql(`a${n}`, n ? `SELECT x FROM a${n >> 2}, a${n >> 3} b(y)` : "SELECT 1 AS x");
   const { page, visit, see, gone } = await openPage(project);
+  await see(".none", "and 1,960 more");
+  await page.locator(".none").scrollIntoViewIfNeeded();
+  await page.locator(".assets tbody tr").nth(79).waitFor();
+
   await visit("graph");
   const corners = (await page.locator(".blocks").getAttribute("d")).match(/M[\d.]+ [\d.]+/g);
   expect(new Set(corners).size).toBe(2000);

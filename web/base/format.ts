@@ -1,14 +1,16 @@
 // Counts, durations and times for people. Times arrive in the project's zone, and stay in it.
-const grouping = new Intl.NumberFormat("en-US");
 
-export const count = (n: number) => grouping.format(n);
+/** Without Intl, whose first use would delay the first view. */
+const grouped = (number: string) => number.replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+
+export const count = (n: number) => grouped(String(n));
 export const countOf = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** As croft's messages have it: below ten cents, with two digits that count. */
 export function dollars(n: number) {
   const digits = n > 0 && n < 0.1 ? Math.min(1 - Math.floor(Math.log10(n)), 9) : 2;
-  return `$${n.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+  return `$${grouped(n.toFixed(digits))}`;
 }
 
 /** It is 0% or 100% only when that is exactly so. */

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { amend, assetLink, linkWith, type Params } from "../../base/address.ts";
 import { count } from "../../base/format.ts";
 import { Choice } from "../../parts/choice.tsx";
@@ -7,7 +7,7 @@ import { Badge, useStates } from "../../parts/state.tsx";
 import { NextFiring, None, When } from "../../parts/text.tsx";
 import type { Asset } from "../../server/types.ts";
 
-const PAGE_ROWS = 200;
+const PAGE_ROWS = 40;
 
 type Order = (a: Asset, b: Asset) => number;
 const byText = (a: string, b: string) => Number(a > b) - Number(a < b);
@@ -20,8 +20,22 @@ const ORDERS = new Map<string, Order>([
   ["next", (a, b) => byText(a.nextFiringAt ?? "~", b.nextFiringAt ?? "~")],
 ]);
 
-export function AssetTable({ assets, params: { search, state, sort } }: { assets: Asset[]; params: Params }) {
+/** How many rows to draw. It grows as `end`, which follows them, comes into sight. */
+function useRowsInSight(total: number) {
   const [shown, setShown] = useState(PAGE_ROWS);
+  const end = useRef<HTMLParagraphElement>(null);
+  useEffect(() => {
+    if (!end.current) return;
+    const observer = new IntersectionObserver((entries) => {
+      if (entries.some(({ isIntersecting }) => isIntersecting)) setShown(shown * 2);
+    });
+    observer.observe(end.current);
+    return () => observer.disconnect();
+  }, [shown, total]);
+  return { shown, end };
+}
+
+export function AssetTable({ assets, params: { search, state, sort } }: { assets: Asset[]; params: Params }) {
   const stateOf = useStates();
   const words = (search ?? "").toLowerCase().split(" ");
   const found = assets.filter((asset) => {
@@ -30,6 +44,7 @@ export function AssetTable({ assets, params: { search, state, sort } }: { assets
   });
   const order = ORDERS.get(sort ?? "");
   if (order) found.sort(order);
+  const { shown, end } = useRowsInSight(found.length);
 
   const totals = new Map<string, number>();
   for (const { word } of assets.map(stateOf)) totals.set(word, (totals.get(word) ?? 0) + 1);
@@ -100,12 +115,12 @@ export function AssetTable({ assets, params: { search, state, sort } }: { assets
           </tbody>
         </table>
         {!found.length && <p class="none">No asset matches.</p>}
+        {found.length > shown && (
+          <p class="none" ref={end}>
+            and {count(found.length - shown)} more
+          </p>
+        )}
       </div>
-      {found.length > shown && (
-        <button type="button" onClick={() => setShown(found.length)}>
-          Show all {count(found.length)}
-        </button>
-      )}
     </>
   );
 }
