@@ -124,8 +124,9 @@ const Validation *api_validate(Operation *op, const ValidateRequest *request, GE
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
     Validation *validation =
         snapshot ? validation_new(op->project, &snapshot->facts, &request->scope, error) : NULL;
-    if (!OPERATION_OWN(op, validation, validation_free))
+    if (!validation)
         return NULL;
+    OPERATION_OWN(op, validation, validation_free);
     add_refusals(validation, snapshot);
     bool finished = check_types(validation, op->project, request->types, error) &&
                     validate_list_edits(op, &snapshot->facts, validation->nodes, error) &&

@@ -62,22 +62,33 @@ static bool fail_with_status(const SpendRecord *record, GError **error)
     return problem_hint(*error, "Check that you may write .croft/, and that the disk has room.");
 }
 
+/* The parameters of a statement. */
+typedef struct {
+    const double *values;
+    int count;
+} Numbers;
+#define NUMBERS(...)                                                            \
+    &(Numbers)                                                                  \
+    {                                                                           \
+        (double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__} / sizeof(double) \
+    }
+
 /* Returns the statement at its first row, or at its end; NULL if it failed. A double holds every integer that
  * is bound here, and the column's type makes it one again. */
-static sqlite3_stmt *start(SpendRecord *record, const char *sql, const double *values)
+static sqlite3_stmt *start(SpendRecord *record, const char *sql, const Numbers *numbers)
 {
     g_autoptr(sqlite3_stmt) statement = NULL;
     if (sqlite3_prepare_v2(record->db, sql, -1, &statement, NULL) != SQLITE_OK)
         return NULL;
-    for (int i = 0; values && i < sqlite3_bind_parameter_count(statement); i++)
-        sqlite3_bind_double(statement, i + 1, values[i]);
+    for (int i = 0; numbers && i < numbers->count; i++)
+        sqlite3_bind_double(statement, i + 1, numbers->values[i]);
     int status = sqlite3_step(statement);
     return status == SQLITE_ROW || status == SQLITE_DONE ? g_steal_pointer(&statement) : NULL;
 }
 
-static bool run(SpendRecord *record, const char *sql, const double *values, GError **error)
+static bool run(SpendRecord *record, const char *sql, const Numbers *numbers, GError **error)
 {
-    g_autoptr(sqlite3_stmt) statement = start(record, sql, values);
+    g_autoptr(sqlite3_stmt) statement = start(record, sql, numbers);
     return statement || (error && fail_with_status(record, error));
 }
 
@@ -107,7 +118,7 @@ static bool set_up(SpendRecord *record, bool lost)
 {
     return sqlite3_exec(record->db, SCHEMA, NULL, NULL, NULL) == SQLITE_OK &&
            run(record, "INSERT INTO record SELECT ?, 0 WHERE NOT EXISTS (SELECT 1 FROM record)",
-               (double[]){lost ? (double)clock_now_us() : 0}, NULL) &&
+               NUMBERS(lost ? (double)clock_now_us() : 0), NULL) &&
            run(record, "SELECT sum(requests) FROM usage", NULL, NULL) && run(record, "COMMIT", NULL, NULL);
 }
 
@@ -147,7 +158,7 @@ static void cut_calls(SpendRecord *record)
         "DELETE FROM calls WHERE id <= (SELECT max(id) FROM ("
         "    SELECT id, count(*) OVER newer AS calls, sum(length(call)) OVER newer AS bytes FROM calls"
         "    WINDOW newer AS (ORDER BY id DESC)) WHERE calls > ? OR (calls > 1 AND bytes > ?))",
-        (double[]){KEPT_CALLS, KEPT_CALL_BYTES}, NULL);
+        NUMBERS(KEPT_CALLS, KEPT_CALL_BYTES), NULL);
 }
 
 void spend_record_close(SpendRecord *record)
@@ -188,9 +199,9 @@ bool spend_add(SpendRecord *record, Usage usage, const Price *price, GError **er
            run(record,
                "INSERT INTO usage VALUES (?, ?, ?, ?, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
                " SET requests = requests + ?5, tokens_in = tokens_in + ?6, tokens_out = tokens_out + ?7",
-               (double[]){(double)slot_us, price->stated ? price->input : NO_PRICE, price->output,
-                          price->request, (double)usage.requests, (double)usage.tokens_in,
-                          (double)usage.tokens_out},
+               NUMBERS((double)slot_us, price->stated ? price->input : NO_PRICE, price->output,
+                       price->request, (double)usage.requests, (double)usage.tokens_in,
+                       (double)usage.tokens_out),
                error);
 }
 
@@ -200,7 +211,7 @@ bool spend_since(SpendRecord *record, int64_t since_us, const Price *price, Spen
         record,
         "SELECT input_price, output_price, request_price, sum(requests), sum(tokens_in), sum(tokens_out)"
         " FROM usage WHERE at_us >= ? GROUP BY 1, 2, 3",
-        (double[]){(double)since_us});
+        NUMBERS((double)since_us));
     *spend = (Spend){0};
     for (; rows && sqlite3_data_count(rows); sqlite3_step(rows)) {
         Price then = {true, sqlite3_column_double(rows, 0), sqlite3_column_double(rows, 1),

@@ -175,8 +175,8 @@ static bool find_subqueries(const json_t *node, void *data)
 static void find_subqueries_in_filter(SelectWalk *walk, const json_t *node)
 {
     if (tree_is(node, "class", "CONJUNCTION")) {
-        FOR_EACH_CHILD(child, node, "children")
-        find_subqueries_in_filter(walk, child);
+        FOR_EACH_CHILD (child, node, "children")
+            find_subqueries_in_filter(walk, child);
     } else if (tree_is(node, "class", "SUBQUERY")) {
         add_subquery(walk, node, true);
         tree_walk(tree_child(node, "child"), find_subqueries, walk);
@@ -223,8 +223,7 @@ static void add_partition(SelectWalk *walk, const json_t *node, const char *fiel
     GPtrArray *partition = arena_list(walk->model->arena);
     Operator *from = walk->branch->from;
     bool by_place = !tree_is(node, "class", "WINDOW");
-    FOR_EACH_CHILD(part, node, field)
-    {
+    FOR_EACH_CHILD (part, node, field) {
         const Term *term = by_place ? names_key(&walk->names, part) : names_term(&walk->names, part);
         if (operator_holds(from, term) && is_one_per_group(walk, term))
             g_ptr_array_add(partition, (gpointer)term);
@@ -268,8 +267,7 @@ static bool add_modifiers(SelectWalk *walk, const json_t *query)
 {
     bool distinct = false;
     walk->names.outputs_compete = true;
-    FOR_EACH_CHILD(modifier, query, "modifiers")
-    {
+    FOR_EACH_CHILD (modifier, query, "modifiers") {
         if (tree_count(modifier, "distinct_on_targets"))
             add_partition(walk, modifier, "distinct_on_targets",
                           "its DISTINCT ON has no value that comes from one row");
@@ -283,8 +281,7 @@ static bool add_modifiers(SelectWalk *walk, const json_t *query)
 
 static void add_keys(SelectWalk *walk, const json_t *query)
 {
-    FOR_EACH_CHILD(expression, query, "group_expressions")
-    {
+    FOR_EACH_CHILD (expression, query, "group_expressions") {
         const Term *key = names_key(&walk->names, expression);
         if (key)
             g_ptr_array_add(walk->keys, (gpointer)key);
@@ -386,15 +383,14 @@ static Subtree build_set_operation(Model *model, const Cte *ctes, const json_t *
     int first = model->sources + 1;
     GPtrArray *sides = arena_list(model->arena);
     GPtrArray *branches = arena_list(model->arena);
-    FOR_EACH_CHILD(child, query, "children")
-    {
+    FOR_EACH_CHILD (child, query, "children") {
         Subtree side = build_query(model, ctes, child, NULL);
         g_ptr_array_add(sides, side.columns);
         g_ptr_array_add(branches, branch_new(model, side.root));
     }
-    FOR_EACH_CHILD(modifier, query, "modifiers")
-    if (!tree_is(modifier, "type", "ORDER_MODIFIER"))
-        return subtree_opaque(model, query, "it has a LIMIT or an OFFSET");
+    FOR_EACH_CHILD (modifier, query, "modifiers")
+        if (!tree_is(modifier, "type", "ORDER_MODIFIER"))
+            return subtree_opaque(model, query, "it has a LIMIT or an OFFSET");
 
     Subtree result = {operator_source(model, OPERATOR_QUERY), arena_list(model->arena)};
     result.root->first = first;
@@ -419,8 +415,8 @@ static Subtree build_query(Model *model, const Cte *ctes, const json_t *query, c
 {
     if (model->sources > MOST_SOURCES)
         return subtree_opaque(model, query, TOO_LARGE);
-    FOR_EACH_CHILD(entry, tree_child(query, "cte_map"), "map")
-    ctes = ARENA_NEW(model->arena, Cte, entry, ctes);
+    FOR_EACH_CHILD (entry, tree_child(query, "cte_map"), "map")
+        ctes = ARENA_NEW(model->arena, Cte, entry, ctes);
     if (tree_is(query, "type", "SELECT_NODE"))
         return build_select(model, ctes, query, correlation);
     if (tree_is(query, "type", "SET_OPERATION_NODE"))

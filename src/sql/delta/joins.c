@@ -5,8 +5,8 @@
 void conjuncts_of(const json_t *condition, GPtrArray *list)
 {
     if (tree_is(condition, "type", "CONJUNCTION_AND")) {
-        FOR_EACH_CHILD(child, condition, "children")
-        conjuncts_of(child, list);
+        FOR_EACH_CHILD (child, condition, "children")
+            conjuncts_of(child, list);
     } else if (condition) {
         g_ptr_array_add(list, (gpointer)condition);
     }

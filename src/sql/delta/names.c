@@ -156,19 +156,19 @@ static bool names_column(const json_t *name, const Attribute *column)
 static void add_from_star(const Names *names, Attributes *outputs, const json_t *star,
                           const Attribute *column)
 {
-    FOR_EACH_CHILD(name, star, "exclude_list")
-    if (names_column(name, column))
-        return;
-    FOR_EACH_CHILD(name, star, "qualified_exclude_list")
-    if (names_column(name, column))
-        return;
+    FOR_EACH_CHILD (name, star, "exclude_list")
+        if (names_column(name, column))
+            return;
+    FOR_EACH_CHILD (name, star, "qualified_exclude_list")
+        if (names_column(name, column))
+            return;
     Attribute output = {.name = column->name, .term = column->term, .unknown = column->unknown};
-    FOR_EACH_CHILD(entry, star, "replace_list")
-    if (names_column(json_object_get(entry, "key"), column))
-        output.term = names_term(names, tree_child(entry, "value"));
-    FOR_EACH_CHILD(entry, star, "rename_list")
-    if (names_column(json_object_get(entry, "key"), column))
-        output.name = json_get_text(entry, "value");
+    FOR_EACH_CHILD (entry, star, "replace_list")
+        if (names_column(json_object_get(entry, "key"), column))
+            output.term = names_term(names, tree_child(entry, "value"));
+    FOR_EACH_CHILD (entry, star, "rename_list")
+        if (names_column(json_object_get(entry, "key"), column))
+            output.name = json_get_text(entry, "value");
     add_attribute(names->arena, outputs, output);
 }
 
@@ -179,9 +179,9 @@ static bool expand_star(const Names *names, Attributes *outputs, const json_t *s
     bool any_hidden = false;
     FOR_EACH (const Attribute, column, names->columns)
         any_hidden |= column->hidden;
-    FOR_EACH_CHILD(entry, star, "replace_list")
-    if (!table && !attributes_find(names->columns, json_get_text(entry, "key")))
-        return false;
+    FOR_EACH_CHILD (entry, star, "replace_list")
+        if (!table && !attributes_find(names->columns, json_get_text(entry, "key")))
+            return false;
     if (json_get_bool(star, "columns") || tree_child(star, "expr") || tree_name(star, "alias") ||
         (table && !has_table(names->columns, table)) ||
         (any_hidden && tree_count(star, "qualified_exclude_list") + tree_count(star, "rename_list") > 0))
@@ -246,8 +246,8 @@ Attributes *names_select(const Names *names, const json_t *query)
     Attributes *outputs = arena_list(names->arena);
     Names lateral = *names;
     lateral.outputs = outputs;
-    FOR_EACH_CHILD(item, query, "select_list")
-    if (!tree_is(item, "class", "STAR") || !expand_star(&lateral, outputs, item))
-        add_attribute(names->arena, outputs, output_of(&lateral, item));
+    FOR_EACH_CHILD (item, query, "select_list")
+        if (!tree_is(item, "class", "STAR") || !expand_star(&lateral, outputs, item))
+            add_attribute(names->arena, outputs, output_of(&lateral, item));
     return outputs;
 }
