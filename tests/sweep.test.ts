@@ -157,6 +157,7 @@ const SCENARIOS = {
     },
     command: asking(["undo", "2"]),
     undone: true,
+    sourcesMoved: true,
   },
   "a delete of rows": {
     prepare: ({ project }) => project.run(),
@@ -200,7 +201,16 @@ test.each(Object.keys(SCENARIOS))(
       return { points, done, after, settled: await tablesOf(project), bought, trashed };
     }
 
+    /** What the plain run leaves where the command has not happened. */
+    async function withoutCommand() {
+      const project = new Project(null);
+      cpSync(stage.project.root, project.root, { recursive: true });
+      const run = await project.run(scenario.recovery ?? [], 0, { binary });
+      return { settled: await tablesOf(project), requests: run.step("labels").requests };
+    }
+
     const before = await tablesOf(stage.project);
+    const untouched = scenario.sourcesMoved ? await withoutCommand() : { settled: before };
     const clean = await attempt();
     expect(clean.done.exit, clean.done.stdout).toBe(0);
 
@@ -215,13 +225,15 @@ test.each(Object.keys(SCENARIOS))(
 
       for (const table of new Set([...Object.keys(before), ...Object.keys(after)]))
         expect([before[table], clean.after[table]], `${table}: ${where}`).toContainEqual(after[table]);
-      expect(scenario.undone && done.exit !== 0 ? [clean.settled, before] : [clean.settled], where).toContainEqual(
-        settled,
-      );
+      expect(
+        scenario.undone && done.exit !== 0 ? [clean.settled, untouched.settled] : [clean.settled],
+        where,
+      ).toContainEqual(settled);
       if (!Bun.deepEquals(after, before)) expect(trashed, where).toBe(clean.trashed);
       // Only the answer that was on its way or being saved can be bought again. A request is counted as it leaves.
       expect(bought.length - new Set(bought).size, where).toBeLessThanOrEqual(/^(response|spend)/.test(point) ? 1 : 0);
-      expect(new Set(bought).size, where).toBeLessThanOrEqual(clean.bought.length);
+      const needed = Bun.deepEquals(settled, clean.settled) ? 0 : (untouched.requests ?? 0);
+      expect(new Set(bought).size, where).toBeLessThanOrEqual(clean.bought.length + needed);
     }
     if (ALL) console.log(`${name}: ${clean.points.length} fault points, each as a kill and as a full disk`);
   },
