@@ -185,6 +185,8 @@ test.each(SERVERS)("%s: a send that is cut or killed shows nothing, and the next
     if (!more || kind === "mysql") expect(totals()).toEqual(before);
     running.kill("SIGKILL");
     await running.done;
+    // totals() blocks this process, and with it the proxy, which has yet to tell the server.
+    await until(proxy.isIdle);
     expect(totals()).toEqual(before);
     proxy.limit = Number.POSITIVE_INFINITY;
     await project.run();

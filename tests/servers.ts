@@ -183,7 +183,12 @@ export async function proxyTo(port) {
   const pass = (from, to) => {
     let passed = 0;
     sockets.add(from);
-    from.on("error", () => {}).on("close", () => to.end());
+    from
+      .on("error", () => {})
+      .on("close", () => {
+        sockets.delete(from);
+        to.end();
+      });
     from.on("data", (bytes) => {
       const room = proxy.limit - passed;
       passed += bytes.length;
@@ -201,6 +206,7 @@ export async function proxyTo(port) {
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   proxy.port = server.address().port;
+  proxy.isIdle = () => sockets.size === 0;
   proxy.close = () => {
     for (const socket of sockets) socket.destroy();
     server.close();
