@@ -177,7 +177,8 @@ test.each(SERVERS)("%s: a send that is cut or killed shows nothing, and the next
   ]) {
     items(v, more);
     Object.assign(proxy, { limit: 250_000, stall: false, reached: 0 });
-    expect((await project.run([], 1)).problem("DESTINATION_ERROR").details.transient).toBe(true);
+    const cut = (await project.run([], 1)).problem("DESTINATION_ERROR");
+    expect(cut.details.transient, cut.message).toBe(true);
     proxy.stall = true;
     const running = project.start(["run"]);
     await until(() => proxy.reached === 2);

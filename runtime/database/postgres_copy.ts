@@ -78,7 +78,8 @@ export async function openPostgresCopy(server: Server, table: string): Promise<C
       await writer.write(bytes);
       progress();
     }
-    await writer.close();
+    // On a stream that has failed already, close() throws an error of its own, and `closed` has the cause.
+    await writer.close().catch(() => writer.closed);
   }
 
   async function create(): Promise<void> {
