@@ -38,19 +38,19 @@ static char *setup_sql(const DuckSettings *settings)
         sql_append(folders, "%L, ", folder);
 
     /* DuckDB 2.0 can mix up the columns of two equal joins when it computes them once. */
-    return sql_format(
-        "SET GLOBAL disabled_optimizers = 'common_subplan';"
-        "SET GLOBAL TimeZone = %L;"
-        "SET GLOBAL Calendar = 'gregorian';"
-        "SET GLOBAL file_search_path = %L;"
-        "SET GLOBAL temp_directory = %L;"
-        "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
-        "SET GLOBAL allowed_directories = [%s];"
-        "SET GLOBAL allowed_paths = [%s];"
-        "SET GLOBAL allowed_configs = ['enable_optimizer', 'errors_as_json', 'search_path', 'schema', 'threads'];"
-        "SET GLOBAL enable_external_access = false;"
-        "SET GLOBAL lock_configuration = true",
-        settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
+    return sql_format("SET GLOBAL disabled_optimizers = 'common_subplan';"
+                      "SET GLOBAL errors_as_json = true;"
+                      "SET GLOBAL TimeZone = %L;"
+                      "SET GLOBAL Calendar = 'gregorian';"
+                      "SET GLOBAL file_search_path = %L;"
+                      "SET GLOBAL temp_directory = %L;"
+                      "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
+                      "SET GLOBAL allowed_directories = [%s];"
+                      "SET GLOBAL allowed_paths = [%s];"
+                      "SET GLOBAL allowed_configs = ['enable_optimizer', 'search_path', 'schema', 'threads'];"
+                      "SET GLOBAL enable_external_access = false;"
+                      "SET GLOBAL lock_configuration = true",
+                      settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
 }
 
 Duck *duck_new(const DuckSettings *settings)
@@ -206,17 +206,14 @@ void duck_warm_up(Duck *duck)
 
 Db *db_connect(Duck *duck, GError **error)
 {
-    g_autoptr(Db) db = NULL;
-    {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->mutex);
-        if (!duck->database && !start(duck, error))
-            return NULL;
-        db = g_new0(Db, 1);
-        db->duck = duck;
-        duckdb.connect(duck->database, &db->connection);
-        g_ptr_array_add(duck->connections, db);
-    }
-    return execute(db->connection, "SET errors_as_json = true", error) ? g_steal_pointer(&db) : NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&duck->mutex);
+    if (!duck->database && !start(duck, error))
+        return NULL;
+    Db *db = g_new0(Db, 1);
+    db->duck = duck;
+    duckdb.connect(duck->database, &db->connection);
+    g_ptr_array_add(duck->connections, db);
+    return db;
 }
 
 void db_close(Db *db)

@@ -184,6 +184,13 @@ int64_t rows_int(const Rows *rows, int column)
     return ((const int64_t *)vector->values)[rows->row];
 }
 
+uint64_t rows_hash(const Rows *rows, int column)
+{
+    const ResultColumn *vector = &rows->vectors[column];
+    g_assert(vector->type == DUCKDB_TYPE_UBIGINT);
+    return ((const uint64_t *)vector->values)[rows->row];
+}
+
 double rows_real(const Rows *rows, int column)
 {
     const ResultColumn *vector = &rows->vectors[column];

@@ -18,8 +18,8 @@ void db_rollback(Db *db);
  * or NULL, the value is 0. */
 bool db_count(Db *db, int64_t *count, GError **error, const char *format, ...);
 
-/* A cursor over a result. Its columns must be VARCHAR (or JSON), BIGINT, INTEGER, DOUBLE or BOOLEAN: SQL
- * casts the rest. */
+/* A cursor over a result. The values that are read must be VARCHAR (or JSON), BIGINT, INTEGER, DOUBLE,
+ * BOOLEAN or a hash: SQL casts the rest. */
 typedef struct Rows Rows;
 
 /* Computes the whole result. */
@@ -39,6 +39,9 @@ bool rows_is_null(const Rows *rows, int column);
 
 /* 0 for NULL; 1 for true. */
 int64_t rows_int(const Rows *rows, int column);
+
+/* The UBIGINT that hash() gives. */
+uint64_t rows_hash(const Rows *rows, int column);
 
 double rows_real(const Rows *rows, int column);
 

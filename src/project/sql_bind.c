@@ -117,7 +117,10 @@ static bool project_columns(BoundSelect *bound, const char *text, const Columns 
         problem_hint(*error, "To keep one, rename it: `" STAMP_COLUMN " AS loaded_at`.");
         return point_at(*error, text, STAMP_COLUMN);
     }
-    bound->source = sql_format("(SELECT %s FROM (%s))", list->str, text);
+    /* Each level of a statement takes DuckDB about as long to plan as a small table takes to write. */
+    bound->source = columns_equal(bound->columns, outputs)
+                        ? sql_format("(%s)", text)
+                        : sql_format("(SELECT %s FROM (%s))", list->str, text);
     return true;
 }
 

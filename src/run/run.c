@@ -14,7 +14,6 @@ enum {
 
 typedef struct {
     const PlanItem *item;
-    GThread *thread;
     Step *step;
     Lock *lock;
     int64_t clock_us; /* when its turn came, as schedules count */
@@ -44,8 +43,10 @@ typedef struct {
 
     Task *tasks; /* by node index; without a step for an asset that is not in the plan */
     guint first_open;
-    int running, running_in_database;
+    int running, running_in_database, most_in_database;
     bool holding;
+    GPtrArray *threads; /* each does step after step, since a new one has to fill the allocators' caches */
+    GAsyncQueue *ready; /* of Task, for the threads; one without a step ends the thread that takes it */
     GAsyncQueue *events;
 } Scheduler;
 
@@ -76,21 +77,32 @@ static void record(Scheduler *scheduler, const Step *step)
     ledger_run_step(project->ledger, scheduler->result->id, redacted, durable);
 }
 
+static void note_attempt(const Scheduler *scheduler, const Task *task)
+{
+    const Step *step = task->step;
+    if (task->started || step->result.idle ||
+        (step->run->options.unattended && step->result.status == STEP_FAILED))
+        step_note_attempt(step, task->item, scheduler->attempts, task->clock_us);
+}
+
 static void end(Scheduler *scheduler, Task *task)
 {
     Step *step = task->step;
     Observer *observer = scheduler->consent->observer;
+    Ledger *ledger = scheduler->context.project->ledger;
     task->ended = true;
     step->result.rows = step->state ? step->state->rows : 0;
-    if (task->started || step->result.idle ||
-        (step->run->options.unattended && step->result.status == STEP_FAILED))
-        step_note_attempt(step, task->item, scheduler->attempts, task->clock_us);
     if (step->result.status == STEP_SKIPPED && step_succeeded(&step->result)) {
+        note_attempt(scheduler, task);
         if (json_object_get(scheduler->failed_before, step->asset->name) && step->target->durable)
-            ledger_forget_failure(scheduler->context.project->ledger, step->asset->name);
+            ledger_forget_failure(ledger, step->asset->name);
         return;
     }
-    record(scheduler, step);
+    {
+        g_autoptr(LedgerBatch) batch = ledger_batch_begin(ledger);
+        note_attempt(scheduler, task);
+        record(scheduler, step);
+    }
     if (observer->finished)
         observer->finished(observer, &step->result);
 }
@@ -104,11 +116,28 @@ static void skip(Scheduler *scheduler, Task *task, char *reason)
 
 static gpointer work(gpointer data)
 {
-    Task *task = data;
-    const Scheduler *scheduler = (const Scheduler *)task->step->run;
-    step_execute(task->step, scheduler->plan, task->item);
-    g_async_queue_push(scheduler->events, g_memdup2(&(Event){.ended = task}, sizeof(Event)));
+    const Scheduler *scheduler = data;
+    for (Task *task; (task = g_async_queue_pop(scheduler->ready))->step;) {
+        step_execute(task->step, scheduler->plan, task->item);
+        g_async_queue_push(scheduler->events, g_memdup2(&(Event){.ended = task}, sizeof(Event)));
+    }
     return NULL;
+}
+
+static void hand_to_thread(Scheduler *scheduler, Task *task)
+{
+    g_async_queue_push(scheduler->ready, task);
+    if (++scheduler->running > (int)scheduler->threads->len)
+        g_ptr_array_add(scheduler->threads, g_thread_new("step", work, scheduler));
+}
+
+static void end_threads(const Scheduler *scheduler)
+{
+    Task none = {0};
+    for (guint i = 0; i < scheduler->threads->len; i++)
+        g_async_queue_push(scheduler->ready, &none);
+    FOR_EACH (GThread, thread, scheduler->threads)
+        g_thread_join(thread);
 }
 
 static void set_holding(Scheduler *scheduler, bool holding)
@@ -139,11 +168,8 @@ static void try_to_start(Scheduler *scheduler, Task *task)
 {
     Step *step = task->step;
     const Config *config = step->project->config;
-    /* DuckDB uses every core for one large query, so more of them at once would only share memory; one more
-     * fills the waits for the disk. Under a limit on that, each gets all of it. */
-    int most_in_database = config->memory_limit ? 1 : duck_threads(step->project->duck) + 1;
     if (scheduler->running >= config->concurrency ||
-        (task->in_database && scheduler->running_in_database >= most_in_database))
+        (task->in_database && scheduler->running_in_database >= scheduler->most_in_database))
         return;
     g_autoptr(GError) error = NULL;
     task->lock = project_try_asset(step->project, step->asset->name, &error);
@@ -162,9 +188,8 @@ static void try_to_start(Scheduler *scheduler, Task *task)
         set_holding(scheduler, scheduler->holding || task->in_database);
         step->result.status = STEP_RUNNING;
         step->result.started_us = g_get_monotonic_time();
-        scheduler->running++;
         task->started = true;
-        task->thread = g_thread_new("step", work, task);
+        hand_to_thread(scheduler, task);
     }
 }
 
@@ -247,7 +272,6 @@ static void handle(Scheduler *scheduler, const Event *event)
         g_async_queue_push(event->answered, scheduler);
         return;
     }
-    g_thread_join(task->thread);
     Step *step = task->step;
     step->result.duration_ms = (g_get_monotonic_time() - step->result.started_us) / 1000;
     scheduler->running_in_database -= task->in_database;
@@ -287,6 +311,7 @@ static void schedule(Scheduler *scheduler)
             ticked_us = g_get_monotonic_time();
         }
     }
+    end_threads(scheduler);
 }
 
 static void gather_problems(const Scheduler *scheduler)
@@ -333,6 +358,8 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
     g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
     g_autoptr(json_t) attempts = ledger_get_all(project->ledger, NOTE_ATTEMPTS);
     g_autofree Task *tasks = g_new0(Task, facts->graph->nodes->len + 1);
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    g_autoptr(GAsyncQueue) ready = g_async_queue_new();
     g_autoptr(GAsyncQueue) events = g_async_queue_new();
     Scheduler scheduler = {
         .context = {.project = project,
@@ -356,6 +383,11 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
         .failed_before = failed_before,
         .attempts = attempts,
         .tasks = tasks,
+        /* DuckDB uses every core for one large query, so more of them at once would only share memory; one
+         * more fills the waits for the disk. Under a limit on that, each gets all of it. */
+        .most_in_database = project->config->memory_limit ? 1 : duck_threads(project->duck) + 1,
+        .threads = threads,
+        .ready = ready,
         .events = events,
     };
     FOR_EACH (const PlanItem, item, plan->items) {

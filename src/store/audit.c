@@ -2,35 +2,63 @@
 
 #include "duck/statement.h"
 
-char *digest_term(const Columns *columns, const char *qualifier)
+/* Half of the bits, so that the sum of two billion rows fits in a BIGINT. */
+enum {
+    DIGEST_SHIFT = 32
+};
+
+/* _file is left out because a write may update it in place. */
+static char *row_hash(const Columns *columns, const char *qualifier)
 {
-    /* Half of the bits, so that the sum of two billion rows fits in a BIGINT. _file is left out because a
-     * write may update it in place. */
-    GString *sql = g_string_new("(hash(");
+    GString *sql = g_string_new("hash(");
     FOR_EACH (const Column, column, columns)
         if (!g_str_equal(column->name, FILE_COLUMN))
             sql_append(sql, "%s%I, ", qualifier, column->name);
-    sql_append(sql, "%s" STAMP_COLUMN ") >> 32)::BIGINT", qualifier);
+    sql_append(sql, "%s" STAMP_COLUMN ")", qualifier);
     return g_string_free(sql, FALSE);
+}
+
+char *digest_term(const Columns *columns, const char *qualifier)
+{
+    g_autofree char *hash = row_hash(columns, qualifier);
+    return sql_format("(%s >> %d)::BIGINT", hash, DIGEST_SHIFT);
 }
 
 bool digest_table(Db *db, const char *table, TableState *state, GError **error)
 {
-    int64_t unused = 0;
-    return digest_table_and_count(db, table, state, NULL, &unused, error);
-}
-
-bool digest_table_and_count(Db *db, const char *table, TableState *state, const char *aggregate,
-                            int64_t *count, GError **error)
-{
     g_autofree char *term = digest_term(state->columns, "");
-    g_autoptr(Rows) rows = db_query(db, error, "SELECT count(*), sum(%s)::BIGINT, %s FROM %s", term,
-                                    aggregate ? aggregate : "0::BIGINT", table);
+    g_autoptr(Rows) rows = db_query(db, error, "SELECT count(*), sum(%s)::BIGINT FROM %s", term, table);
     if (!rows || !rows_next(rows))
         return false;
     state->rows = rows_int(rows, 0);
     state->digest = rows_int(rows, 1);
-    *count = rows_int(rows, 2);
+    string_set(&state->engine, db_engine_version(db));
+    return true;
+}
+
+bool digest_small_table(Db *db, const char *table, TableState *state, Strings key, bool *unique,
+                        GError **error)
+{
+    g_autofree char *hash = row_hash(state->columns, "");
+    g_autoptr(GString) of_key = g_string_new(NULL);
+    if (strings_count(key))
+        sql_append(of_key, ", hash(%N), %N", key, key);
+    g_autoptr(Rows) rows = db_query(db, error, "SELECT %s%s FROM %s", hash, of_key->str, table);
+    if (!rows)
+        return false;
+
+    int width = rows_width(rows);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    *unique = true;
+    state->rows = state->digest = 0;
+    while (rows_next(rows)) {
+        state->rows++;
+        state->digest += (int64_t)(rows_hash(rows, 0) >> DIGEST_SHIFT);
+        if (width > 1)
+            *unique &= g_hash_table_add(seen, GSIZE_TO_POINTER(rows_hash(rows, 1)));
+        for (int part = 2; part < width; part++)
+            *unique &= !rows_is_null(rows, part);
+    }
     string_set(&state->engine, db_engine_version(db));
     return true;
 }

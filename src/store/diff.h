@@ -8,6 +8,7 @@
 typedef struct {
     Transaction *tx;
     const char *incoming; /* a relation with exactly the table's columns, NULL in the absent ones */
+    const char *stamped;  /* a SELECT of those rows, with this write's _loaded_at */
     Strings key;
     const char *scope; /* NULL when no stored row goes unless its key comes again */
     bool whole;        /* the scope is the whole table */

@@ -9,8 +9,8 @@
 
 bool diff_append(Diff *diff, GError **error)
 {
-    return db_count(diff->tx->db, &diff->counts.added, error, "INSERT INTO %s SELECT *, %s FROM %s",
-                    diff->tx->table, diff->stamp, diff->incoming);
+    return db_count(diff->tx->db, &diff->counts.added, error, "INSERT INTO %s %s", diff->tx->table,
+                    diff->stamped);
 }
 
 static bool find_changes(Diff *diff, GError **error)

@@ -3,6 +3,7 @@
 #include "duck/statement.h"
 
 enum {
+    FEWEST_FOR_BITMAP = 20 * 1000,
     BITS_PER_ROW = 64,
     MOST_BITS = 1 << 28, /* each of DuckDB's threads keeps a bitmap */
 };
@@ -29,7 +30,8 @@ static bool try_bitmap(Db *db, const char *table, int64_t rows, const Column *ke
     return true;
 }
 
-char *keys_count_sql(Strings key)
+/* The distinct keys that have no NULL. */
+static char *count_sql(Strings key)
 {
     if (!key[1])
         return sql_format("count(DISTINCT %I)", key[0]);
@@ -47,10 +49,10 @@ bool keys_are_unique(Db *db, const char *table, int64_t rows, const Columns *col
         return true;
     const Column *first = columns_find(columns, key[0]);
     g_autofree char *count = NULL;
-    if (rows >= KEYS_MANY_ROWS && !key[1] && is_integer(first) &&
+    if (rows >= FEWEST_FOR_BITMAP && !key[1] && is_integer(first) &&
         !try_bitmap(db, table, rows, first, &count, error))
         return false;
-    count = count ? count : keys_count_sql(key);
+    count = count ? count : count_sql(key);
     int64_t distinct = 0;
     if (!db_count(db, &distinct, error, "SELECT %s FROM %s", count, table))
         return false;

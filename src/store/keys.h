@@ -6,10 +6,3 @@
 /* Sets `unique` if no key among the `rows` rows of `table` is repeated or has a NULL in it. */
 bool keys_are_unique(Db *db, const char *table, int64_t rows, const Columns *columns, Strings key,
                      bool *unique, GError **error);
-
-/* Below so many rows, it only counts with this aggregate, which a caller may add to a scan of its own: the
- * distinct keys that have no NULL. */
-enum {
-    KEYS_MANY_ROWS = 20 * 1000
-};
-char *keys_count_sql(Strings key);

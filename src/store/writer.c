@@ -14,7 +14,7 @@ typedef struct {
     Transaction *tx;
     const TableWrite *write;
     Diff diff;
-    char *incoming, *stamp, *fresh;
+    char *incoming, *stamped, *stamp, *fresh;
     int64_t stamp_us;
     bool reshaped;
     bool key_unproven;
@@ -24,6 +24,7 @@ typedef struct {
 static void writer_clear(Writer *writer)
 {
     g_free(writer->incoming);
+    g_free(writer->stamped);
     g_free(writer->stamp);
     g_free(writer->fresh);
 }
@@ -120,7 +121,11 @@ static void set_incoming(Writer *writer, bool winners)
                                   : g_strdup("");
     g_free(writer->incoming);
     writer->incoming = sql_format("(SELECT %s FROM %s AS _source %s)", values->str, write->source, filter);
+    g_free(writer->stamped);
+    writer->stamped =
+        sql_format("SELECT %s, %s FROM %s AS _source %s", values->str, writer->stamp, write->source, filter);
     writer->diff.incoming = writer->incoming;
+    writer->diff.stamped = writer->stamped;
 }
 
 static void keep_winners(Writer *writer)
@@ -137,15 +142,12 @@ static bool fill_empty(Writer *writer, bool *bad_key, GError **error)
     Strings key = writer->write->key;
     if (!diff_append(&writer->diff, error))
         return false;
-    /* On a small table, a statement costs more than its scan. */
-    bool small = strings_count(key) && writer->diff.counts.added < KEYS_MANY_ROWS;
-    g_autofree char *count = small ? keys_count_sql(key) : NULL;
-    int64_t distinct = 0;
-    if (!digest_table_and_count(tx->db, tx->table, tx->state, count, &distinct, error))
-        return false;
-    bool unique = distinct == tx->state->rows;
-    if (!small &&
-        !keys_are_unique(tx->db, tx->table, tx->state->rows, tx->state->columns, key, &unique, error))
+    bool unique = false;
+    bool digested = writer->diff.counts.added < SMALL_TABLE_ROWS
+                        ? digest_small_table(tx->db, tx->table, tx->state, key, &unique, error)
+                        : digest_table(tx->db, tx->table, tx->state, error);
+    if (!digested || (!unique && !keys_are_unique(tx->db, tx->table, tx->state->rows, tx->state->columns, key,
+                                                  &unique, error)))
         return false;
     *bad_key = !unique;
     return true;
