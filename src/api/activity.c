@@ -8,15 +8,6 @@
 #include "project/edits.h"
 #include "run/progress_note.h"
 
-static json_t *live_runs(const Project *project)
-{
-    g_autoptr(json_t) notes = progress_notes_read(project);
-    json_t *runs = json_array();
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        json_array_append_new(runs, history_to_json(json_array_get(notes, i), project->config->timezone));
-    return runs;
-}
-
 static json_t *open_confirmations(const Project *project, bool with_tokens)
 {
     g_autoptr(json_t) grants = ledger_get_all(project->ledger, NOTE_TOKENS);
@@ -53,7 +44,8 @@ bool api_activity(Operation *op, bool with_tokens, GError **error)
     Project *project = operation_project(op, PROJECT_TO_READ, error);
     if (!project)
         return false;
-    operation_set(op, "runs", live_runs(project));
+    g_autoptr(json_t) notes = progress_notes_read(project);
+    operation_set(op, "runs", history_list_to_json(notes, project->config->timezone));
     operation_set(op, "version", version(project));
     g_autoptr(json_t) confirmations = open_confirmations(project, with_tokens);
     /* A request is stored as it was typed, and only the assets say which secrets to hide in it. */

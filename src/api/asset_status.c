@@ -172,12 +172,13 @@ GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot)
     return OPERATION_OWN(op, statuses, g_ptr_array_unref);
 }
 
-GPtrArray *asset_statuses_select(Operation *op, const GPtrArray *statuses, const Graph *graph,
-                                 const Selectors *selectors, GError **error)
+GPtrArray *asset_statuses_select(Operation *op, const Selectors *selectors, GError **error)
 {
-    g_autofree bool *chosen = selectors_choose(graph, selectors, error);
+    ProjectSnapshot *snapshot = snapshot_to_read(op, error);
+    g_autofree bool *chosen = snapshot ? selectors_choose(snapshot->graph, selectors, error) : NULL;
     if (!chosen)
         return NULL;
+    const GPtrArray *statuses = asset_statuses_new(op, snapshot);
     GPtrArray *selected = g_ptr_array_new();
     FOR_EACH (AssetStatus, status, statuses)
         if (status->node ? chosen[status->node->index] : !strings_count(selectors->include))
@@ -200,7 +201,7 @@ static int64_t waiting_rows(const AssetStatus *status)
     return status->node ? rows_waiting(status->node->asset, status->table) : 0;
 }
 
-bool asset_status_is_overdue(const AssetStatus *status)
+static bool is_overdue(const AssetStatus *status)
 {
     return status->entry && status->entry->overdue;
 }
@@ -218,14 +219,14 @@ const Problem *asset_status_question(const AssetStatus *status)
 bool asset_status_is_healthy(const AssetStatus *status)
 {
     return !status->failure && !asset_status_is_stale(status) && !asset_status_failed_rows(status) &&
-           !asset_status_is_overdue(status) && !asset_status_question(status);
+           !is_overdue(status) && !asset_status_question(status);
 }
 
 const char *asset_status_word(const AssetStatus *status)
 {
     if (status->state != ASSET_STATE_OK)
         return STATES[status->state].word;
-    return asset_status_is_stale(status) ? "stale" : asset_status_is_overdue(status) ? "overdue" : "ok";
+    return asset_status_is_stale(status) ? "stale" : is_overdue(status) ? "overdue" : "ok";
 }
 
 char *asset_status_explain(const AssetStatus *status)
@@ -271,7 +272,7 @@ json_t *asset_status_to_json(const AssetStatus *status, const char *timezone)
                      "waitingRows", (json_int_t)waiting_rows(status),                                       //
                      "file", json_text(status->node ? status->node->asset->file : NULL),                    //
                      "failure", status->failure ? problem_to_json(status->failure) : NULL,                  //
-                     "overdue", asset_status_is_overdue(status),                                            //
+                     "overdue", is_overdue(status),                                                         //
                      "held", status->entry && status->entry->held,                                          //
                      "blockedBy", json_from_strings(STRINGS(status->blocked_by)),                           //
                      "waitingFor", question ? problem_to_json(question) : NULL,                             //

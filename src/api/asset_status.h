@@ -32,12 +32,10 @@ typedef struct {
  * operation owns them. */
 GPtrArray *asset_statuses_new(Operation *op, ProjectSnapshot *snapshot);
 
-/* Those of them that are selected, in an array that the operation owns. Orphans are named by nothing. */
-GPtrArray *asset_statuses_select(Operation *op, const GPtrArray *statuses, const Graph *graph,
-                                 const Selectors *selectors, GError **error);
+/* Opens the project, and gives those of them that are selected. Orphans are named by nothing. */
+GPtrArray *asset_statuses_select(Operation *op, const Selectors *selectors, GError **error);
 
 bool asset_status_is_stale(const AssetStatus *status);
-bool asset_status_is_overdue(const AssetStatus *status);
 bool asset_status_is_healthy(const AssetStatus *status);
 int64_t asset_status_failed_rows(const AssetStatus *status);
 

@@ -54,8 +54,8 @@ static bool mark_chosen(Session *session, const Library *library, const json_t *
     if (!condition || !load(session->db, calls, error))
         return false;
     g_auto(GStrv) inputs = NULL;
-    for (size_t i = 0; i < json_array_size(calls); i++)
-        strings_add(&inputs, json_get_text(json_array_get(calls, i), "input"));
+    FOR_EACH_JSON (call, calls)
+        strings_add(&inputs, json_get_text(call, "input"));
     g_autoptr(GError) unbound = NULL;
     bool fitted = false;
     FOR_EACH_STRING (name, inputs) {
@@ -108,8 +108,8 @@ json_t *calls_find(Project *project, const char *asset, const char *where, GErro
     if (where && !choose(project, calls, where, chosen, error))
         return NULL;
     json_t *found = json_array();
-    for (size_t i = 0; i < json_array_size(calls); i++)
-        if (!where || chosen[i])
-            json_array_append_new(found, as_shown(json_array_get(calls, i), project->config->timezone));
+    FOR_EACH_JSON (call, calls)
+        if (!where || chosen[call_index])
+            json_array_append_new(found, as_shown(call, project->config->timezone));
     return found;
 }

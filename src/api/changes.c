@@ -185,7 +185,7 @@ static void add_summary(Operation *op, const TableState *state, const WriteRecor
         op->data,
         json_pack("{s:o, s:o, s:o, s:I, s:I, s:I, s:[], s:[], s:o?}",                  //
                   "asset", json_text(state->name),                                     //
-                  "runId", json_sprintf("%" G_GINT64_FORMAT, record->run.id),          //
+                  "runId", json_from_id(record->run.id),                               //
                   "at", time_to_json(record->began_us, op->project->config->timezone), //
                   "added", (json_int_t)record->counts.added,                           //
                   "updated", (json_int_t)record->counts.updated,                       //

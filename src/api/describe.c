@@ -85,14 +85,6 @@ static json_t *checks_to_json(const Asset *asset)
     return checks;
 }
 
-static json_t *writes_to_json(const json_t *steps, const char *timezone)
-{
-    json_t *writes = json_array();
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        json_array_append_new(writes, history_to_json(json_array_get(steps, i), timezone));
-    return writes;
-}
-
 static void add_updates(json_t *description, Project *project, const Asset *asset, States *states)
 {
     const StepKind *kind = asset ? step_kind(asset->kind) : NULL;
@@ -130,7 +122,7 @@ static json_t *describe(Project *project, States *states, const AssetStatus *sta
     if (kind && kind->describe_position)
         kind->describe_position(state, json);
     add_updates(json, project, asset, states);
-    json_object_set_new(json, "recentWrites", writes_to_json(writes, project->config->timezone));
+    json_object_set_new(json, "recentWrites", history_list_to_json(writes, project->config->timezone));
     json_object_set_new(json, "sample", json_null());
 
     g_autoptr(GError) error = NULL;
@@ -148,7 +140,7 @@ static json_t *describe(Project *project, States *states, const AssetStatus *sta
 /* `from` is null where it is not known, as inside TypeScript. */
 static bool annotate_columns(Operation *op, const Facts *facts, const Node *node, GError **error)
 {
-    g_autoptr(ColumnGraph) graph = column_graph_new(op->project, facts);
+    g_autoptr(ColumnGraph) graph = column_graph_new(op->project, facts, NULL);
     g_autoptr(json_t) sources = column_graph_sources(graph, node, error);
     const json_t *columns = json_object_get(op->data, "columns");
     for (size_t i = 0; sources && i < json_array_size(columns); i++) {

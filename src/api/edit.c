@@ -19,7 +19,7 @@ Recording edit_begin(Operation *op, const char *format, ...)
     Project *project = op->project;
     g_autofree char *redacted = secrets_redact(project->secrets, command);
     RunId run = {ledger_run_begin(project->ledger, redacted), g_get_real_time()};
-    operation_set(op, "runId", json_sprintf("%" G_GINT64_FORMAT, run.id));
+    operation_set(op, "runId", json_from_id(run.id));
     return (Recording){run, project->config->keep_changes_us, project->trash};
 }
 

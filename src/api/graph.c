@@ -49,10 +49,7 @@ static char *mermaid_chart(const GPtrArray *statuses)
 
 const GraphResult *api_graph(Operation *op, const GraphRequest *request, GError **error)
 {
-    ProjectSnapshot *snapshot = snapshot_to_read(op, error);
-    GPtrArray *statuses = snapshot ? asset_statuses_select(op, asset_statuses_new(op, snapshot),
-                                                           snapshot->graph, &request->selectors, error)
-                                   : NULL;
+    GPtrArray *statuses = asset_statuses_select(op, &request->selectors, error);
     if (!statuses)
         return NULL;
     json_t *assets = json_array();
@@ -118,7 +115,7 @@ static const json_t *follow_column(Operation *op, const char *column, bool upstr
     g_autofree char *table = g_strndup(column, (size_t)(dot - column));
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
     const Node *node = snapshot ? graph_require(snapshot->graph, table, error) : NULL;
-    g_autoptr(ColumnGraph) columns = node ? column_graph_new(op->project, &snapshot->facts) : NULL;
+    g_autoptr(ColumnGraph) columns = node ? column_graph_new(op->project, &snapshot->facts, NULL) : NULL;
     const Validation *validation = columns ? column_graph_validation(columns, error) : NULL;
     const Column *found = validation ? require_column(validation, node, dot + 1, error) : NULL;
     g_autoptr(json_t) reach = found ? column_graph_reach(columns, node, found->name, error) : NULL;

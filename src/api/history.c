@@ -15,17 +15,23 @@ json_t *history_to_json(const json_t *entry, const char *timezone)
     json_t *copy = json_deep_copy(entry);
     replace_time(copy, "startedUs", "startedAt", timezone);
     replace_time(copy, "finishedUs", "finishedAt", timezone);
-    const json_t *steps = json_object_get(copy, "steps");
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        replace_time(json_array_get(steps, i), "finishedUs", "finishedAt", timezone);
+    FOR_EACH_JSON (step, json_object_get(copy, "steps"))
+        replace_time(step, "finishedUs", "finishedAt", timezone);
     return copy;
+}
+
+json_t *history_list_to_json(const json_t *entries, const char *timezone)
+{
+    json_t *list = json_array();
+    FOR_EACH_JSON (entry, entries)
+        json_array_append_new(list, history_to_json(entry, timezone));
+    return list;
 }
 
 Problem *history_step_error(const json_t *step)
 {
-    const json_t *problems = json_object_get(step, "problems");
-    for (size_t i = 0; i < json_array_size(problems); i++)
-        if (g_strcmp0(json_get_text(json_array_get(problems, i), "severity"), "error") == 0)
-            return problem_from_json(json_array_get(problems, i));
+    FOR_EACH_JSON (problem, json_object_get(step, "problems"))
+        if (g_strcmp0(json_get_text(problem, "severity"), "error") == 0)
+            return problem_from_json(problem);
     return NULL;
 }

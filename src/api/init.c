@@ -4,6 +4,7 @@
 #include "api/scaffold/template.h"
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/words.h"
 #include "project/discovery.h"
 #include "project/gitignore.h"
 #include "project/zones.h"
@@ -112,17 +113,11 @@ static bool run_example(Operation *op, InitExample *example, GError **error)
     return sample != NULL;
 }
 
-/* As a word of a shell command that `cd` takes for a folder. */
-static char *folder_word(const char *folder)
-{
-    g_autofree char *path = g_strconcat(*folder == '-' ? "./" : "", folder, NULL);
-    return g_regex_match_simple("^[\\w./-]+\\z", path, 0, 0) ? g_steal_pointer(&path) : g_shell_quote(path);
-}
-
 static void suggest_next(Operation *op, const char *folder, bool with_example)
 {
     json_array_clear(op->next);
-    g_autofree char *word = folder_word(folder);
+    g_autofree char *path = g_strconcat(*folder == '-' ? "./" : "", folder, NULL);
+    g_autofree char *word = shell_word(path);
     if (!g_str_equal(folder, "."))
         operation_next(op, "croft works in the project's folder", "cd %s", word);
     if (with_example) {

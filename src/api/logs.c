@@ -35,11 +35,10 @@ static bool require_known(Project *project, const GPtrArray *assets, const char 
 static json_t *steps_of(const json_t *runs, const char *asset)
 {
     json_t *found = json_array();
-    for (size_t r = 0; r < json_array_size(runs); r++) {
-        const json_t *steps = json_object_get(json_array_get(runs, r), "steps");
-        for (size_t i = 0; i < json_array_size(steps); i++)
-            if (g_strcmp0(json_get_text(json_array_get(steps, i), "asset"), asset) == 0)
-                json_array_append(found, json_array_get(steps, i));
+    FOR_EACH_JSON (run, runs) {
+        FOR_EACH_JSON (step, json_object_get(run, "steps"))
+            if (g_strcmp0(json_get_text(step, "asset"), asset) == 0)
+                json_array_append(found, step);
     }
     return found;
 }
@@ -52,11 +51,7 @@ static void list_runs(Operation *op, const LogsRequest *request, LogsResult *res
     json_t *runs = OPERATION_OWN(
         op, (request->failed ? ledger_failed_runs : ledger_runs)(op->project->ledger, request->asset, limit),
         json_decref);
-    json_t *listed = json_array();
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        json_array_append_new(listed,
-                              history_to_json(json_array_get(runs, i), op->project->config->timezone));
-    operation_set(op, "runs", listed);
+    operation_set(op, "runs", history_list_to_json(runs, op->project->config->timezone));
     result->runs = runs;
     result->steps = request->asset ? OPERATION_OWN(op, steps_of(runs, request->asset), json_decref) : NULL;
 }
@@ -79,8 +74,7 @@ static void add_failed_step(json_t *lines, const json_t *step, const char *timez
 static void add_failed_rows(Project *project, const char *asset, json_t *lines, json_t *rows)
 {
     g_autoptr(json_t) noted = ledger_get(project->ledger, NOTE_FAILED_ROWS, asset);
-    for (size_t i = 0; i < json_array_size(noted); i++) {
-        json_t *row = json_array_get(noted, i);
+    FOR_EACH_JSON (row, noted) {
         const json_t *key = json_object_get(row, "key");
         g_autofree char *key_text = json_is_string(key) ? g_strdup(json_string_value(key)) : json_print(key);
         add_line(lines, g_strdup_printf("%s: row %s failed with %s: %s", asset, key_text,
@@ -110,9 +104,7 @@ static char *latest_asset(Project *project, const GPtrArray *assets, AssetPath l
     int64_t latest_ns = 0;
     FOR_EACH (const Asset, asset, assets) {
         g_autofree char *path = project_asset_path(project, log, asset->name);
-        struct stat info;
-        int64_t time_ns =
-            stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : 0;
+        int64_t time_ns = file_modified_ns(path);
         if (time_ns > latest_ns) {
             latest = asset->name;
             latest_ns = time_ns;
@@ -127,7 +119,7 @@ static void repeat_failure(Operation *op, const char *asset)
     g_autoptr(json_t) failures = ledger_failures(op->project->ledger);
     g_autoptr(GError) error = history_step_error(json_object_get(failures, asset));
     if (error && !project_is_building(op->project, asset))
-        problem_fields(problems_take(op->problems, &error))->severity = SEVERITY_WARNING;
+        problems_take_as_warning(op->problems, &error);
 }
 
 static bool has_log(Project *project, const GPtrArray *assets, const char *named)

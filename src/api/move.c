@@ -49,8 +49,7 @@ static bool move_table(Project *project, const char *old_name, const char *new_n
     return table_rename(session, states, old_name, new_name, error);
 }
 
-/* Both names, and the readers, whose positions are renamed. All who wait for several locks take them in the
- * order of their names. */
+/* Both names, and the readers, whose positions are renamed. */
 static GPtrArray *lock_all(Project *project, const char *old_name, const char *new_name, GError **error)
 {
     g_autoptr(States) states = warehouse_states(project->warehouse, error);
@@ -67,15 +66,8 @@ static GPtrArray *lock_all(Project *project, const char *old_name, const char *n
             g_hash_table_add(names, state->name);
     }
 
-    g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func((GDestroyNotify)lock_release);
     g_auto(GStrv) sorted = sorted_keys(names);
-    FOR_EACH_STRING (name, sorted) {
-        Lock *lock = project_wait_for_asset(project, name, error);
-        if (!lock)
-            return NULL;
-        g_ptr_array_add(locks, lock);
-    }
-    return g_steal_pointer(&locks);
+    return project_wait_for_assets(project, STRINGS(sorted), error);
 }
 
 /* What DuckDB refuses, as it does for a table with someone's index on it, no later run could finish. */

@@ -89,9 +89,16 @@ char *operation_advice(const Operation *op, const char *text)
 {
     if (!op->environment || !op->project)
         return g_strdup(text);
-    g_autoptr(GRegex) commands = g_regex_new("(?<=^|`)croft (?=[a-z])(?!docs|help)", G_REGEX_RAW, 0, NULL);
-    g_autofree char *start = g_strdup_printf("croft --env %s ", op->environment);
-    return g_regex_replace_literal(commands, text, -1, 0, start, 0, NULL);
+    g_auto(GStrv) parts = g_strsplit(text, "`", -1);
+    for (char **part = parts; *part; part++) {
+        const char *command = g_str_has_prefix(*part, "croft ") ? *part + strlen("croft ") : "";
+        if (!g_ascii_islower(*command) || g_str_has_prefix(command, "docs") ||
+            g_str_has_prefix(command, "help"))
+            continue;
+        g_autofree char *advice = g_strdup_printf("croft --env %s %s", op->environment, command);
+        string_set(part, advice);
+    }
+    return g_strjoinv("`", parts);
 }
 
 void operation_next(Operation *op, const char *reason, const char *format, ...)

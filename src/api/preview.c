@@ -111,7 +111,7 @@ static bool list_edits(Operation *op, const ProjectSnapshot *snapshot, const Run
     FOR_EACH (const Step, step, run->steps)
         if (step->result.committed)
             g_ptr_array_add(nodes, (gpointer)graph_find(snapshot->graph, step->asset->name));
-    return live && validate_list_edits(op, &facts, nodes, error);
+    return live && validate_list_edits(op, &facts, NULL, nodes, error);
 }
 
 const PreviewResult *api_preview(Operation *op, const PreviewRequest *request, GError **error)

@@ -1,7 +1,7 @@
 #include "api/rename.h"
 
+#include "api/edit.h"
 #include "api/move.h"
-#include "api/recover.h"
 #include "project/source.h"
 #include "store/history.h"
 #include "validate/saved_columns.h"
@@ -44,9 +44,8 @@ static void add_references(json_t *references, const char *root, const char *ass
 
 const RenameResult *api_rename(Operation *op, const RenameRequest *request, GError **error)
 {
-    Project *project = operation_project(op, PROJECT_TO_WRITE, error);
-    ProjectSnapshot *snapshot =
-        project && recover_project(project, error) ? snapshot_to_write(op, error) : NULL;
+    ProjectSnapshot *snapshot = edit_snapshot(op, error);
+    Project *project = op->project;
     g_autofree char *file = NULL;
     if (!snapshot || !asset_move(project, snapshot, request->from, request->to, &file, error))
         return NULL;

@@ -206,7 +206,7 @@ static const RunResult *report(Operation *op, const Run *run, json_t *steps)
     g_autoptr(GError) dropped = NULL;
     if (committed)
         row_types_install(op->project, &dropped);
-    operation_set(op, "runId", run->id ? json_sprintf("%" G_GINT64_FORMAT, run->id) : json_null());
+    operation_set(op, "runId", run->id ? json_from_id(run->id) : json_null());
     problems_copy(op->problems, run->problems);
     refuse_idle_token(op, result->steps);
     suggest_next(op, result->steps);

@@ -13,12 +13,10 @@ static json_t *summarise(const json_t *run, const char *timezone)
 {
     json_t *counts = json_pack("{s:i, s:i, s:i}", "ok", 0, "failed", 0, "skipped", 0);
     json_t *assets = json_array();
-    const json_t *steps = json_object_get(run, "steps");
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
+    FOR_EACH_JSON (step, json_object_get(run, "steps")) {
         const char *status = json_get_text(step, "status");
         json_object_set_new(counts, status, json_integer(json_get_int(counts, status) + 1));
-        if (i < NAMED_ASSETS)
+        if (step_index < NAMED_ASSETS)
             json_array_append(assets, json_object_get(step, "asset"));
     }
     g_autoptr(json_t) summary = json_copy((json_t *)run);
@@ -66,9 +64,6 @@ bool api_asset_steps(Operation *op, const char *asset, GError **error)
     if (!project)
         return false;
     g_autoptr(json_t) steps = ledger_steps(project->ledger, asset, ASSET_STEPS);
-    json_t *listed = json_array();
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        json_array_append_new(listed, history_to_json(json_array_get(steps, i), project->config->timezone));
-    operation_set(op, "steps", listed);
+    operation_set(op, "steps", history_list_to_json(steps, project->config->timezone));
     return true;
 }

@@ -200,8 +200,8 @@ const ServerLink *api_serve_link(Operation *op, GError **error)
     g_autoptr(json_t) announced = json_load_file(path, 0, NULL);
     char *token = NULL;
     if (!json_get_text(announced, "url") || !g_file_get_contents(token_path, &token, NULL, NULL)) {
-        fail(error, PROBLEM_SERVE_UNAVAILABLE,
-             "the project is being served, but %s/" ACTING_TOKEN_FILE " cannot be read", project->state);
+        fail(error, PROBLEM_SERVE_UNAVAILABLE, "the project is being served, but %s cannot be read",
+             token_path);
         problem_hint(*error, "Try again as the user who started the server, or start that anew.");
         return NULL;
     }

@@ -45,10 +45,7 @@ static ScheduleState check_schedules(Operation *op)
 
 const StatusResult *api_status(Operation *op, const StatusRequest *request, GError **error)
 {
-    ProjectSnapshot *snapshot = snapshot_to_read(op, error);
-    GPtrArray *statuses = snapshot ? asset_statuses_select(op, asset_statuses_new(op, snapshot),
-                                                           snapshot->graph, &request->selectors, error)
-                                   : NULL;
+    GPtrArray *statuses = asset_statuses_select(op, &request->selectors, error);
     if (!statuses)
         return NULL;
     StatusResult *result = OPERATION_RESULT(op, StatusResult);

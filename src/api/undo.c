@@ -14,17 +14,12 @@ static UndoPlan *plan_undo(Operation *op, const Graph *graph, int64_t run, json_
                                                                                      : NULL;
 }
 
-/* All who wait for several locks take them in the order of their names. */
 static GPtrArray *lock_tables(Project *project, const UndoPlan *plan, GError **error)
 {
-    g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func((GDestroyNotify)lock_release);
-    FOR_EACH (const Reversal, reversal, plan->reversals) {
-        Lock *lock = project_wait_for_asset(project, reversal->state->name, error);
-        if (!lock)
-            return NULL;
-        g_ptr_array_add(locks, lock);
-    }
-    return g_steal_pointer(&locks);
+    g_auto(GStrv) names = NULL;
+    FOR_EACH (const Reversal, reversal, plan->reversals)
+        strings_add(&names, reversal->state->name);
+    return project_wait_for_assets(project, STRINGS(names), error);
 }
 
 static bool require_locked(const UndoPlan *plan, const UndoPlan *locked, GError **error)
@@ -46,9 +41,9 @@ static bool ask(Operation *op, const UndoPlan *plan, json_t *details, GError **e
                      .action = "undo",
                      .summary = summary,
                      .details = details};
-    for (size_t i = 0; i < json_array_size(tables); i++)
+    FOR_EACH_JSON (table, tables)
         FOR_EACH_STRING (field, WORDS("added", "updated", "deleted"))
-            impact.rows += json_get_int(json_array_get(tables, i), field);
+            impact.rows += json_get_int(table, field);
     return consent_obtain(&op->consent, &impact, PROBLEM_CONFIRMATION_REQUIRED, error);
 }
 
@@ -136,7 +131,7 @@ const UndoResult *api_undo(Operation *op, const UndoRequest *request, GError **e
         !carry_out(op, plan, result, error))
         return NULL;
     result->run = json_get_text(op->data, "runId");
-    operation_set(op, "undone", json_sprintf("%" G_GINT64_FORMAT, result->undone));
+    operation_set(op, "undone", json_from_id(result->undone));
     operation_next(op, "see what is stale now; mend the source before it is loaded again", "croft status");
     return result;
 }

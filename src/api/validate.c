@@ -85,9 +85,10 @@ static bool check_types(Validation *validation, const Project *project, bool com
     return true;
 }
 
-bool validate_list_edits(Operation *op, const Facts *facts, const GPtrArray *nodes, GError **error)
+bool validate_list_edits(Operation *op, const Facts *facts, const Validation *whole, const GPtrArray *nodes,
+                         GError **error)
 {
-    g_autoptr(ColumnGraph) columns = column_graph_new(op->project, facts);
+    g_autoptr(ColumnGraph) columns = column_graph_new(op->project, facts, whole);
     json_t *all = json_array();
     operation_set(op, "edits", all);
     FOR_EACH (const Node, node, nodes) {
@@ -128,8 +129,9 @@ const Validation *api_validate(Operation *op, const ValidateRequest *request, GE
         return NULL;
     OPERATION_OWN(op, validation, validation_free);
     add_refusals(validation, snapshot);
+    const Validation *whole = selectors_are_given(&request->scope.selectors) ? NULL : validation;
     bool finished = check_types(validation, op->project, request->types, error) &&
-                    validate_list_edits(op, &snapshot->facts, validation->nodes, error) &&
+                    validate_list_edits(op, &snapshot->facts, whole, validation->nodes, error) &&
                     (!request->save || save_columns(op, validation, error));
     problems_copy(op->problems, validation->problems);
     set_data(op, validation);

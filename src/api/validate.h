@@ -19,5 +19,6 @@ enum {
 
 void validate_next_firings(Operation *op, const Schedule *schedule, int64_t firings_us[SHOWN_FIRINGS]);
 
-/* For api/: sets `data.edits` for these nodes. */
-bool validate_list_edits(Operation *op, const Facts *facts, const GPtrArray *nodes, GError **error);
+/* For api/: sets `data.edits` for these nodes. `whole` is as for column_graph_new. */
+bool validate_list_edits(Operation *op, const Facts *facts, const Validation *whole, const GPtrArray *nodes,
+                         GError **error);

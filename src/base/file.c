@@ -40,10 +40,11 @@ char *file_resolve(const char *path)
         return real;
     g_autofree char *link = g_file_read_link(path, NULL);
     g_autofree char *beside = g_path_get_dirname(path);
-    g_autofree char *target = g_canonicalize_filename(link ? link : path, beside);
+    g_autofree char *target = link ? g_canonicalize_filename(link, beside) : g_strdup(path);
     g_autofree char *folder = g_path_get_dirname(target);
+    g_autofree char *name = g_path_get_basename(target);
     g_autofree char *real_folder = realpath(folder, NULL);
-    return real_folder ? g_build_filename(real_folder, strrchr(target, '/'), NULL) : g_steal_pointer(&target);
+    return real_folder ? g_build_filename(real_folder, name, NULL) : g_steal_pointer(&target);
 }
 
 bool file_leads_to_same(const char *a, const char *b)
@@ -58,6 +59,12 @@ char *file_identity_of(const struct stat *info)
     return g_strdup_printf("%ju:%jd:%jd.%09ld:%jd.%09ld", (uintmax_t)info->st_ino, (intmax_t)info->st_size,
                            (intmax_t)info->st_mtim.tv_sec, info->st_mtim.tv_nsec,
                            (intmax_t)info->st_ctim.tv_sec, info->st_ctim.tv_nsec);
+}
+
+int64_t file_modified_ns(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_mtim.tv_sec * INT64_C(1000000000) + info.st_mtim.tv_nsec : 0;
 }
 
 bool file_write(const char *path, const char *contents, gssize length, int mode, GError **error)

@@ -18,7 +18,7 @@ bool file_exists(const char *path);
 /* Whether two paths lead to one file. */
 bool file_is_same(const char *a, const char *b);
 
-/* The absolute path with its links followed, also to a file that is yet to be made. */
+/* An absolute path with its links followed, also to a file that is yet to be made. */
 char *file_resolve(const char *path);
 
 /* file_is_same, also for a file that is yet to be made. */
@@ -28,6 +28,9 @@ bool file_leads_to_same(const char *a, const char *b);
  */
 char *file_identity(const char *path);
 char *file_identity_of(const struct stat *info);
+
+/* When it was last written, in nanoseconds since 1970; 0 when there is no such file. */
+int64_t file_modified_ns(const char *path);
 
 /* Replaces the file's contents at once and durably. A length of -1 means a string. */
 bool file_write(const char *path, const char *contents, gssize length, int mode, GError **error);

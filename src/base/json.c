@@ -18,6 +18,11 @@ json_t *json_from_strings(Strings list)
     return array;
 }
 
+json_t *json_from_id(int64_t id)
+{
+    return json_sprintf("%" G_GINT64_FORMAT, id);
+}
+
 const char *json_get_text(const json_t *object, const char *name)
 {
     return json_string_value(json_object_get(object, name));
@@ -39,9 +44,9 @@ GStrv json_get_strings(const json_t *object, const char *name)
     const json_t *array = json_object_get(object, name);
     GStrv list = g_new0(char *, json_array_size(array) + 1);
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (json_is_string(json_array_get(array, i)))
-            list[count++] = g_strdup(json_string_value(json_array_get(array, i)));
+    FOR_EACH_JSON (item, array)
+        if (json_is_string(item))
+            list[count++] = g_strdup(json_string_value(item));
     return list;
 }
 
@@ -57,8 +62,8 @@ static bool needs_all_digits(const json_t *json)
         return g_ascii_strtod(
                    g_ascii_formatd(text, sizeof text, "%." G_STRINGIFY(DBL_DIG) "g", json_real_value(json)),
                    NULL) != json_real_value(json);
-    for (size_t i = 0; i < json_array_size(json); i++)
-        if (needs_all_digits(json_array_get(json, i)))
+    FOR_EACH_JSON (item, json)
+        if (needs_all_digits(item))
             return true;
     const char *name = NULL;
     json_t *value = NULL;

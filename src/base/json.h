@@ -7,9 +7,19 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* Declares `json_t *item` and sets it to each element of an array. Anything else, and NULL, has none. */
+#define FOR_EACH_JSON(item, array)                                                                    \
+    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                      \
+        for (json_t * item;                                                                           \
+             /* NOLINT(bugprone-macro-parentheses) */ ((item) = json_array_get(array, item##_index)); \
+             item##_index++)
+
 /* A JSON string, with bytes that are not UTF-8 replaced; null for NULL. */
 json_t *json_text(const char *text);
 json_t *json_from_strings(Strings list);
+
+/* The number of a run, which programs get as text. */
+json_t *json_from_id(int64_t id);
 
 /* A field of an object: NULL, 0, false or an empty list when it is missing or of another type. */
 const char *json_get_text(const json_t *object, const char *name);

@@ -260,6 +260,12 @@ Problem *problems_take(Problems *problems, GError **error)
     return problem;
 }
 
+Problem *problems_take_as_warning(Problems *problems, GError **error)
+{
+    problem_fields(*error)->severity = SEVERITY_WARNING;
+    return problems_take(problems, error);
+}
+
 void problems_copy(Problems *problems, const Problems *from)
 {
     FOR_EACH (const Problem, problem, from)

@@ -90,6 +90,7 @@ Problem *problems_add(Problems *problems, Severity severity, ProblemCode code, c
 
 /* Moves `*error` to the list, and returns it. */
 Problem *problems_take(Problems *problems, GError **error);
+Problem *problems_take_as_warning(Problems *problems, GError **error);
 void problems_copy(Problems *problems, const Problems *from);
 
 /* The first problem of severity error, or NULL. */

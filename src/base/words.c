@@ -37,3 +37,13 @@ char *dollars_text(double dollars)
     g_autofree char *whole = count_text(cents / 100);
     return g_strdup_printf("$%s.%02d", whole, (int)(cents % 100));
 }
+
+char *shell_word(const char *word)
+{
+    return g_regex_match_simple("^[\\w+./-]+\\z", word, 0, 0) ? g_strdup(word) : g_shell_quote(word);
+}
+
+const char *skip_byte_order_mark(const char *text)
+{
+    return text + (g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0);
+}

@@ -1,4 +1,4 @@
-/* Numbers and lists as they stand in messages. */
+/* Small pieces of text: numbers, lists and words as they stand in messages. */
 #pragma once
 
 #include "base/collections.h"
@@ -14,3 +14,9 @@ void text_item(GString *list, const char *separator, const char *format, ...) G_
 
 /* "$1,250.00", "$0.25", "$0.0004": at least two digits that are not zero. */
 char *dollars_text(double dollars);
+
+/* The word as a shell command has it: in quotes only if it needs them. */
+char *shell_word(const char *word);
+
+/* The text past its byte order mark, if it has one. */
+const char *skip_byte_order_mark(const char *text);

@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/limits.h"
+#include "base/words.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -43,7 +44,6 @@ static bool read_some(GString *text, bool *ended, const char *what, const Cancel
 
 static char *read_text(bool one_line, const char *what, const Cancel *cancel, GError **error)
 {
-    static const char bom[] = "\xef\xbb\xbf";
     g_autoptr(GString) text = g_string_new(NULL);
     for (bool ended = false; !ended && !(one_line && g_str_has_suffix(text->str, "\n"));)
         if (!read_some(text, &ended, what, cancel, error))
@@ -53,7 +53,7 @@ static char *read_text(bool one_line, const char *what, const Cancel *cancel, GE
         problem_hint(*error, "Save it as UTF-8, or convert it with iconv.");
         return NULL;
     }
-    return g_strdup(text->str + (g_str_has_prefix(text->str, bom) ? strlen(bom) : 0));
+    return g_strdup(skip_byte_order_mark(text->str));
 }
 
 char *input_read_all(const char *what, const Cancel *cancel, GError **error)

@@ -34,16 +34,16 @@ static void draw_confirmation(Page *page, const json_t *confirmation)
 static void draw_next(Page *page, const json_t *next)
 {
     int widest = 0;
-    for (size_t i = 0; i < json_array_size(next); i++)
-        widest = MAX(widest, text_width(json_get_text(json_array_get(next, i), "command")));
+    FOR_EACH_JSON (item, next)
+        widest = MAX(widest, text_width(json_get_text(item, "command")));
 
     /* A command is there to be copied, so it is never cut to fit. */
-    for (size_t i = 0; i < json_array_size(next); i++) {
-        const char *command = json_get_text(json_array_get(next, i), "command");
-        page_add(page, STYLE_FAINT, "%s", i ? "      " : "next: ");
+    FOR_EACH_JSON (item, next) {
+        const char *command = json_get_text(item, "command");
+        page_add(page, STYLE_FAINT, "%s", item_index ? "      " : "next: ");
         page_add(page, STYLE_ACCENT, "%s", command);
         page_pad(page, widest - text_width(command));
-        page_line(page, STYLE_FAINT, "  # %s", json_get_text(json_array_get(next, i), "reason"));
+        page_line(page, STYLE_FAINT, "  # %s", json_get_text(item, "reason"));
     }
 }
 

@@ -1,5 +1,7 @@
 #include "plan/selectors.h"
 
+#include "base/words.h"
+
 #include <fnmatch.h>
 
 /* A shell completes files and folders from the project's root, and people also leave out the assets/. */
@@ -81,9 +83,8 @@ bool selectors_are_given(const Selectors *selectors)
 static void append_words(GString *text, const char *option, Strings words)
 {
     FOR_EACH_STRING (word, words) {
-        g_autofree char *quoted =
-            g_regex_match_simple("^[\\w+./-]+\\z", word, 0, 0) ? NULL : g_shell_quote(word);
-        g_string_append_printf(text, "%s%s%s", text->len ? " " : "", option, quoted ? quoted : word);
+        g_autofree char *quoted = shell_word(word);
+        text_item(text, " ", "%s%s", option, quoted);
     }
 }
 

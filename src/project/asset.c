@@ -77,8 +77,8 @@ bool asset_is_broken(const Asset *asset)
 
 void asset_add_problems(Asset *asset, const json_t *problems)
 {
-    for (size_t i = 0; i < json_array_size(problems); i++)
-        g_ptr_array_add(asset->problems, problem_from_json(json_array_get(problems, i)));
+    FOR_EACH_JSON (problem, problems)
+        g_ptr_array_add(asset->problems, problem_from_json(problem));
 }
 
 bool asset_is_derived(const Asset *asset)

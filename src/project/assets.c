@@ -1,7 +1,7 @@
 /* What DuckDB and Bun have said of each file is cached in the ledger, in one note:
  *
  *     {croft: the build that wrote it, library: its identity then,
- *      files: {path: {hash, description, rulesHash, rules, ruleProblems}}}
+ *      files: {path: {hash, description, checksHash, checks, checkProblems}}}
  *
  * Invariants:
  * - An Asset is always made from such an entry, cached or new, so the two cannot differ.
@@ -118,8 +118,7 @@ static bool parse_checks(Loading *loading, json_t *entry, const json_t *texts, G
         return false;
     g_autoptr(json_t) checks = json_array();
     g_autoptr(json_t) problems = json_array();
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        const json_t *text = json_array_get(texts, i);
+    FOR_EACH_JSON (text, texts) {
         g_autoptr(Check) check =
             check_parse(loading->db, loading->project->library, json_get_text(text, "text"),
                         json_get_bool(text, "blocking"), (int)json_get_int(text, "line"), error);
@@ -129,9 +128,9 @@ static bool parse_checks(Loading *loading, json_t *entry, const json_t *texts, G
                               check ? check_to_json(check) : problem_to_json(*error));
         g_clear_error(error);
     }
-    json_object_set(entry, "rules", checks);
+    json_object_set(entry, "checks", checks);
     if (json_array_size(problems))
-        json_object_set(entry, "ruleProblems", problems);
+        json_object_set(entry, "checkProblems", problems);
     return true;
 }
 
@@ -144,11 +143,11 @@ static bool add_checks(Loading *loading, const PendingAsset *pending, json_t *en
         return true;
     g_autofree char *printed = json_print(texts);
     g_autofree char *hash = hash_text(printed);
-    json_object_set_new(entry, "rulesHash", json_string(hash));
-    if (!loading->same_library || g_strcmp0(hash, json_get_text(pending->cached, "rulesHash")) != 0)
+    json_object_set_new(entry, "checksHash", json_string(hash));
+    if (!loading->same_library || g_strcmp0(hash, json_get_text(pending->cached, "checksHash")) != 0)
         return parse_checks(loading, entry, texts, error);
-    json_object_set(entry, "rules", json_object_get(pending->cached, "rules"));
-    json_object_set(entry, "ruleProblems", json_object_get(pending->cached, "ruleProblems"));
+    json_object_set(entry, "checks", json_object_get(pending->cached, "checks"));
+    json_object_set(entry, "checkProblems", json_object_get(pending->cached, "checkProblems"));
     return true;
 }
 
@@ -176,14 +175,13 @@ static Asset *make_asset(const Library *library, const PendingAsset *pending, co
                                    : code_asset_new(found->name, found->file, pending->description);
     if (!pending->is_sql)
         code_asset_use_library(asset, library, pending->description);
-    const json_t *checks = json_object_get(entry, "rules");
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        Check *check = check_from_json(library, json_array_get(checks, i));
+    FOR_EACH_JSON (item, json_object_get(entry, "checks")) {
+        Check *check = check_from_json(library, item);
         g_ptr_array_add(asset->checks, check);
         FOR_EACH_STRING (table, check->tables)
             asset_note_read(asset, table, (Place){.line = check->line});
     }
-    asset_add_problems(asset, json_object_get(entry, "ruleProblems"));
+    asset_add_problems(asset, json_object_get(entry, "checkProblems"));
     if (pending->is_sql && !asset_is_broken(asset))
         asset->definition = sql_definition(asset);
     return asset;

@@ -65,7 +65,7 @@ Budget budget_read(const Options *options, const Price *price)
     bool priced = price->input > 0 || price->output > 0 || price->request > 0;
     if (isfinite(budget.most.dollars) && !priced && !asset_is_broken(options->asset))
         problem_hint(
-            option_problem(options, "budget.dollars", PROBLEM_ASSET_INVALID,
+            option_problem(options, "budget.dollars",
                            "the budget is in dollars, but the transform has no `price`"),
             "Add the provider's prices for a million tokens: `price: { input: 0.15, output: 0.6 }`.");
     return budget;

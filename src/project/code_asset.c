@@ -11,9 +11,9 @@ json_t *code_description_checks(const json_t *description)
     json_t *checks = json_array();
     FOR_EACH_STRING (option, WORDS("checks", "warnings")) {
         const json_t *texts = json_object_get(json_object_get(description, "options"), option);
-        for (size_t i = 0; i < json_array_size(texts); i++) {
-            const char *text = json_string_value(json_array_get(texts, i));
-            g_autofree char *path = g_strdup_printf("%s.%zu", option, i);
+        FOR_EACH_JSON (item, texts) {
+            const char *text = json_string_value(item);
+            g_autofree char *path = g_strdup_printf("%s.%zu", option, item_index);
             json_int_t line = option_line(lines, path);
             if (text && *text)
                 json_array_append_new(checks, json_pack("{s:s, s:b, s:I}", "text", text, "blocking",
@@ -84,10 +84,9 @@ static void warn_of_requests(Asset *asset, const json_t *description)
                     json_object_get(description, "requests"));
     const json_t *clients = json_object_get(description, "unmetered");
     asset->code->unmetered = json_array_size(clients) > 0;
-    for (size_t i = 0; i < json_array_size(clients); i++)
+    FOR_EACH_JSON (client, clients)
         add_sighted(asset, SEVERITY_WARNING, PROBLEM_UNMETERED_CLIENT,
-                    "replay, `rateLimit`, `budget` and --max-requests do not cover requests through",
-                    json_array_get(clients, i));
+                    "replay, `rateLimit`, `budget` and --max-requests do not cover requests through", client);
 }
 
 /* Of a file that was not loaded, or did not load: the options that its text shows. */

@@ -63,17 +63,14 @@ static bool describe_some(Batch *batch, GError **error)
     worker_send(worker, json_pack("{s:s, s:s, s:o, s:O*}", "type", "start", "job", "describe", "files",
                                   json_from_strings(first), "loadable", batch->loadable));
 
-    g_autoptr(GString) output = g_string_new(NULL);
-    g_autoptr(GTimer) timer = g_timer_new();
-    while (*files_left(batch) && !worker_ending(worker) && g_timer_elapsed(timer, NULL) < LOAD_SECONDS) {
-        g_autoptr(json_t) message = worker_wait(worker, g_string_truncate(output, 0));
-        if (message) {
-            handle(batch, worker, message);
-            g_timer_start(timer);
-        }
-        if (!cancel_check(batch->cancel, error))
-            return false;
+    while (*files_left(batch)) {
+        g_autoptr(json_t) message = worker_await(worker, LOAD_SECONDS, batch->cancel, error);
+        if (!message)
+            break;
+        handle(batch, worker, message);
     }
+    if (*error)
+        return false;
     /* What an earlier file left running may have ended the worker, so only the first is blamed for that. */
     const char *ending = worker_ending(worker);
     if (*files_left(batch) && !ending)

@@ -29,21 +29,26 @@ int option_line(const json_t *lines, const char *option)
     return (int)json_get_int(lines, json_object_get(lines, path) ? path : "");
 }
 
-Problem *option_problem(const Options *options, const char *path, ProblemCode code, const char *format, ...)
+Problem *option_problem(const Options *options, const char *path, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
     Asset *asset = options->asset;
-    Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, code, "%s", message);
+    Problem *problem = problems_add(asset->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID, "%s", message);
     problem_at(problem, asset->file, option_line(options->lines, path), 0);
-    if (code == PROBLEM_ASSET_INVALID)
-        problem_hint(problem, "`croft docs %s` describes the options.",
-                     asset->kind == ASSET_TRANSFORM ? "transforms" : asset_kind_name(asset->kind));
+    problem_hint(problem, "`croft docs %s` describes the options.",
+                 asset->kind == ASSET_TRANSFORM ? "transforms" : asset_kind_name(asset->kind));
     if (*path)
         problem_detail(problem, "option", json_text(path));
     return problem;
+}
+
+void option_take_error(const Options *options, const char *path, GError **error)
+{
+    Asset *asset = options->asset;
+    problem_at(problems_take(asset->problems, error), asset->file, option_line(options->lines, path), 0);
 }
 
 static char *show(const json_t *value)
@@ -58,8 +63,7 @@ static char *show(const json_t *value)
 Problem *option_mismatch(const Options *options, const char *path, const char *expected)
 {
     g_autofree char *shown = show(option_get(options, path));
-    return option_problem(options, path, PROBLEM_ASSET_INVALID, "`%s` must be %s, not %s", path, expected,
-                          shown);
+    return option_problem(options, path, "`%s` must be %s, not %s", path, expected, shown);
 }
 
 void option_check_keys(const Options *options, const char *path, Strings known)
@@ -71,7 +75,7 @@ void option_check_keys(const Options *options, const char *path, Strings known)
             continue;
         g_autofree char *full = g_strconcat(path, *path ? "." : "", name, NULL);
         g_autofree char *list = strings_join(known, ", ");
-        Problem *problem = option_problem(options, full, PROBLEM_ASSET_INVALID, "%s() has no option `%s`",
+        Problem *problem = option_problem(options, full, "%s() has no option `%s`",
                                           asset_kind_name(options->asset->kind), full);
         problem_hint(problem, "The options are %s.", list);
         problem_suggest(problem, name, known);

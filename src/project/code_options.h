@@ -17,9 +17,12 @@ const json_t *option_get(const Options *options, const char *path);
 /* The line of an option, or else of the nearest that holds it; 0 when unknown. */
 int option_line(const json_t *lines, const char *option);
 
-/* Adds a problem at the option's line, and returns it to be decorated. */
-Problem *option_problem(const Options *options, const char *path, ProblemCode code, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+/* Adds ASSET_INVALID at the option's line, and returns it to be decorated. */
+Problem *option_problem(const Options *options, const char *path, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Moves an error to the asset's problems, at the option's line. */
+void option_take_error(const Options *options, const char *path, GError **error);
 
 /* Reports that the option is not what `expected` says: "true or false". */
 Problem *option_mismatch(const Options *options, const char *path, const char *expected);

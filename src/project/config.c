@@ -287,15 +287,21 @@ static bool locate(const ConfigFile *source, Strings keys, GError **error)
     return problem_locate(*error, CONFIG_FILE, source->text);
 }
 
-static Config *main_config(const ConfigFile *source, GError **error)
+static Config *default_config(void)
 {
-    g_autoptr(Config) config = g_new0(Config, 1);
+    Config *config = g_new0(Config, 1);
     config->database = g_strdup("warehouse.duckdb");
     config->timezone = g_strdup("UTC");
     config->keep_changes_us = 7 * G_TIME_SPAN_DAY;
     config->concurrency = DEFAULT_CONCURRENCY;
     config->publish = config->schedules = true;
     serve_config_init(&config->serve);
+    return config;
+}
+
+static Config *main_config(const ConfigFile *source, GError **error)
+{
+    g_autoptr(Config) config = default_config();
     const char *key;
     json_t *value;
     json_object_foreach (source->json, key, value) {
@@ -356,33 +362,24 @@ static bool claim_database(GStrv *taken, const Config *config, const char *root,
     return true;
 }
 
-/* Every environment is read, so that a mistake in one shows before it is used. */
-static Config *read_config(const ConfigFile *source, const char *environment, GError **error)
+/* Every environment is read, so that a mistake in one shows before it is used. Of the main settings, only
+ * `vars` can make one. */
+static bool check_environments(Config *config, const ConfigFile *source, GError **error)
 {
-    g_autoptr(Config) chosen = main_config(source, error);
-    g_auto(GStrv) databases = NULL;
-    if (!chosen || !claim_database(&databases, chosen, source->root, error))
-        return NULL;
     const char *name;
     json_t *settings;
     json_object_foreach (json_object_get(source->json, "environments"), name, settings) {
-        g_autoptr(Config) config = main_config(source, error);
-        if (!config || !enter_environment(config, source, name, settings, error))
-            return NULL;
-        if (!claim_database(&databases, config, source->root, error)) {
-            locate(source, WORDS("environments", name), error);
-            return NULL;
-        }
-        if (g_strcmp0(name, environment) == 0) {
-            config_free(chosen);
-            chosen = g_steal_pointer(&config);
-        }
+        g_autoptr(Config) trial = default_config();
+        trial->variables = json_copy(config->variables);
+        if (!enter_environment(trial, source, name, settings, error))
+            return false;
+        if (!claim_database(&config->databases, trial, source->root, error))
+            return locate(source, WORDS("environments", name), error);
     }
-    chosen->databases = g_steal_pointer(&databases);
-    return g_steal_pointer(&chosen);
+    return true;
 }
 
-static void fail_without_environment(json_t *environments, const char *wanted, GError **error)
+static bool fail_without_environment(json_t *environments, const char *wanted, GError **error)
 {
     g_auto(GStrv) names = NULL;
     const char *name;
@@ -392,18 +389,27 @@ static void fail_without_environment(json_t *environments, const char *wanted, G
     fail(error, PROBLEM_USAGE_ERROR, CONFIG_FILE " has no environment `%s`", wanted);
     problem_hint(*error, "Add \"environments\": {\"%s\": {}} to it, or leave out --env and CROFT_ENV.",
                  wanted);
-    problem_suggest(*error, wanted, STRINGS(names));
+    return problem_suggest(*error, wanted, STRINGS(names));
+}
+
+static bool choose_environment(Config *config, const ConfigFile *source, const char *name, GError **error)
+{
+    json_t *environments = json_object_get(source->json, "environments");
+    json_t *settings = json_object_get(environments, name);
+    return settings ? enter_environment(config, source, name, settings, error)
+                    : fail_without_environment(environments, name, error);
 }
 
 Config *config_load(const char *root, const char *environment, GError **error)
 {
     g_autofree char *text = source_read(root, CONFIG_FILE, PROBLEM_CONFIG_INVALID, error);
     g_autoptr(json_t) json = text ? parse(text, error) : NULL;
-    g_autoptr(Config) config = json ? read_config(&(ConfigFile){root, text, json}, environment, error) : NULL;
-    if (config && g_strcmp0(config->environment, environment) == 0)
+    ConfigFile source = {root, text, json};
+    g_autoptr(Config) config = json ? main_config(&source, error) : NULL;
+    if (config && claim_database(&config->databases, config, root, error) &&
+        check_environments(config, &source, error) &&
+        (!environment || choose_environment(config, &source, environment, error)))
         return g_steal_pointer(&config);
-    if (config)
-        fail_without_environment(json_object_get(json, "environments"), environment, error);
     problem_attribute(*error, NULL, CONFIG_FILE);
     problem_fields(*error)->exit = EXIT_INVALID;
     return NULL;

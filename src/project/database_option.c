@@ -24,10 +24,8 @@ DatabaseOption *database_option_read(const Options *options)
     DatabaseOption *database = g_new0(DatabaseOption, 1);
     g_autofree char *text = option_text(options, "database");
     GError *error = NULL;
-    if (text && !database_option_locate(database, text, &error)) {
-        problem_at(error, asset->file, option_line(options->lines, "database"), 0);
-        problems_take(asset->problems, &error);
-    }
+    if (text && !database_option_locate(database, text, &error))
+        option_take_error(options, "database", &error);
     if (database->secret)
         strings_add(&asset->secrets, database->secret);
     database->table = option_text(options, "table");
@@ -50,10 +48,14 @@ json_t *database_option_to_json(const DatabaseOption *database)
                      database->table, "sql", database->sql);
 }
 
+char *database_option_place(const DatabaseOption *database)
+{
+    return database->secret ? g_strconcat("$", database->secret, NULL) : g_strdup(database->path);
+}
+
 char *database_option_text(const DatabaseOption *database)
 {
-    g_autofree char *place =
-        database->secret ? g_strconcat("$", database->secret, NULL) : g_strdup(database->path);
+    g_autofree char *place = database_option_place(database);
     return database->table ? g_strdup_printf("the table %s of %s", database->table, place)
                            : g_strdup_printf("a query on %s", place);
 }

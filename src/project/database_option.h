@@ -21,5 +21,8 @@ bool database_option_locate(DatabaseOption *database, const char *text, GError *
 /* As Location in runtime/database/open.ts. */
 json_t *database_option_to_json(const DatabaseOption *database);
 
+/* As `database` says it: "$SHOP_DB", "files/app.db". */
+char *database_option_place(const DatabaseOption *database);
+
 /* "the table orders of $SHOP_DB", "a query on files/app.db". */
 char *database_option_text(const DatabaseOption *database);

@@ -52,20 +52,19 @@ static void check_write(const Options *options, bool from_files)
                    (!option_get(options, "key") || (!asset->key[0] && !asset_is_broken(asset)));
     if (write == WRITE_REPLACE && asset->incremental)
         problem_hint(
-            option_problem(options, "write", PROBLEM_ASSET_INVALID,
+            option_problem(options, "write",
                            "an incremental ingest cannot replace its table: each run brings only a part"),
             "Remove `write`, or remove `incremental`.");
     else if (write == WRITE_APPEND && asset->key[0])
         problem_hint(
-            option_problem(options, "write", PROBLEM_ASSET_INVALID, "an ingest with a key cannot append"),
+            option_problem(options, "write", "an ingest with a key cannot append"),
             "Remove `key` to keep every row that comes, or write \"merge\" to keep one for each key.");
     else if (write == WRITE_MERGE && keyless)
-        option_problem(options, "write", PROBLEM_INCREMENTAL_WITHOUT_KEY,
-                       "the ingest merges, but has no key");
+        shared_options_lack_key(options, "write", "the ingest merges, but has no key");
     else if (write == WRITE_UNSTATED && asset->incremental && keyless && !from_files)
-        problem_hint(option_problem(options, "incremental", PROBLEM_INCREMENTAL_WITHOUT_KEY,
-                                    "the ingest is incremental, but has no key"),
-                     "Add `key` to merge rows, or `write: \"append\"` if no row ever comes twice.");
+        problem_hint(
+            shared_options_lack_key(options, "incremental", "the ingest is incremental, but has no key"),
+            "Add `key` to merge rows, or `write: \"append\"` if no row ever comes twice.");
     asset->incremental = asset->incremental || write == WRITE_MERGE || write == WRITE_APPEND;
 }
 
@@ -76,12 +75,12 @@ static void read_missing(const Options *options)
         return;
     asset->code->keeps_missing = asset->key[0] && asset->incremental;
     if (!asset->key[0])
-        problem_hint(option_problem(options, "missing", PROBLEM_ASSET_INVALID,
+        problem_hint(option_problem(options, "missing",
                                     "`missing` needs a key, to find the stored row whose values are kept"),
                      "Add `key` and `write: \"merge\"`, or remove `missing`.");
     else if (!asset->incremental)
         problem_hint(
-            option_problem(options, "missing", PROBLEM_ASSET_INVALID,
+            option_problem(options, "missing",
                            "`missing` works only in an ingest that merges, and this one replaces its table"),
             "Add `incremental` or `write: \"merge\"`, or remove `missing`.");
 }
@@ -92,7 +91,7 @@ static void read_reconcile(const Options *options)
     asset->code->reconcile_ms = option_duration_ms(options, "reconcile", 1, 0);
     if (asset->code->reconcile_ms && !asset_is_broken(asset) && !ingest_merges_fetches(asset))
         problem_hint(
-            option_problem(options, "reconcile", PROBLEM_ASSET_INVALID,
+            option_problem(options, "reconcile",
                            "`reconcile` works only in an incremental ingest with a key, from code or "
                            "a database"),
             "%s",
@@ -107,16 +106,13 @@ static void read_database(const Options *options)
     const DatabaseOption *database = asset->code->database = database_option_read(options);
     FOR_EACH_STRING (name, WORDS("rows", "file", "missing", FILE_OPTIONS))
         if (option_get(options, name))
-            problem_hint(option_problem(options, name, PROBLEM_ASSET_INVALID,
-                                        "`%s` does not go with `database`", name),
+            problem_hint(option_problem(options, name, "`%s` does not go with `database`", name),
                          "Remove it. `sql` can choose and convert the rows at the source.");
     if (database->table && database->sql)
-        problem_hint(
-            option_problem(options, "sql", PROBLEM_ASSET_INVALID, "the ingest has both `table` and `sql`"),
-            "Keep one of them.");
+        problem_hint(option_problem(options, "sql", "the ingest has both `table` and `sql`"),
+                     "Keep one of them.");
     else if (!database->table && !database->sql && !asset_is_broken(asset))
-        problem_hint(option_problem(options, "database", PROBLEM_ASSET_INVALID,
-                                    "the ingest has neither `table` nor `sql`"),
+        problem_hint(option_problem(options, "database", "the ingest has neither `table` nor `sql`"),
                      "Say what to load, as in `table: \"public.orders\"`.");
 }
 
@@ -129,9 +125,8 @@ static bool read_source(const Options *options)
     }
     FOR_EACH_STRING (name, WORDS("table", "sql"))
         if (option_get(options, name))
-            problem_hint(
-                option_problem(options, name, PROBLEM_ASSET_INVALID, "`%s` works only with `database`", name),
-                "Add `database`, or remove it.");
+            problem_hint(option_problem(options, name, "`%s` works only with `database`", name),
+                         "Add `database`, or remove it.");
     return shared_options_choose_form(options, "file", WORDS(FILE_OPTIONS));
 }
 
@@ -141,10 +136,8 @@ static void read_schedule(const Options *options)
     g_autofree char *text = option_text(options, "schedule");
     GError *error = NULL;
     asset->schedule = text ? schedule_parse(text, &error) : NULL;
-    if (!error)
-        return;
-    problem_at(error, asset->file, code_option_line(asset, "schedule"), 0);
-    problems_take(asset->problems, &error);
+    if (error)
+        option_take_error(options, "schedule", &error);
 }
 
 void ingest_options_read(const Options *options)

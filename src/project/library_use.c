@@ -30,7 +30,7 @@ Library *library_load(const Project *project)
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) files = library_files_find(project->root, &error);
     if (!files) {
-        problem_fields(problems_take(library->problems, &error))->severity = SEVERITY_WARNING;
+        problems_take_as_warning(library->problems, &error);
         return library;
     }
     FOR_EACH (const AssetFile, found, files) {
@@ -104,8 +104,7 @@ static void find_use(LibraryUse *use, Asset *asset, const json_t *found)
         use_variables(&use->prelude, NULL);
 
     const json_t *required = library->variables ? json_object_get(found, "required") : NULL;
-    for (size_t i = 0; i < json_array_size(required); i++) {
-        const json_t *sighting = json_array_get(required, i);
+    FOR_EACH_JSON (sighting, required) {
         if (json_object_get(library->variables, json_get_text(sighting, "name")))
             continue;
         g_autoptr(GError) error = NULL;

@@ -16,7 +16,7 @@ char *project_state_path(const Project *project, const char *format, ...)
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
-    return g_build_filename(project->sandboxed ? "" : project->root, project->state, name, NULL);
+    return g_build_filename(project->state, name, NULL);
 }
 
 char *project_shared_path(const Project *project, const char *format, ...)
@@ -25,8 +25,7 @@ char *project_shared_path(const Project *project, const char *format, ...)
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
-    return project->sandboxed ? project_state_path(project, "%s", name)
-                              : g_build_filename(project->root, ".croft", name, NULL);
+    return g_build_filename(project->shared, name, NULL);
 }
 
 const char *project_reserves(const Project *project, const char *path)
@@ -75,6 +74,18 @@ Lock *project_wait_for_asset(const Project *project, const char *asset, GError *
     g_autofree char *path = asset_lock_path(project, asset);
     g_autofree char *what = g_strdup_printf("another croft command to finish with `%s`", asset);
     return lock_wait(path, &project->policy, what, error);
+}
+
+GPtrArray *project_wait_for_assets(const Project *project, Strings sorted, GError **error)
+{
+    g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func((GDestroyNotify)lock_release);
+    FOR_EACH_STRING (name, sorted) {
+        Lock *lock = project_wait_for_asset(project, name, error);
+        if (!lock)
+            return NULL;
+        g_ptr_array_add(locks, lock);
+    }
+    return g_steal_pointer(&locks);
 }
 
 bool project_is_building(const Project *project, const char *asset)
@@ -156,9 +167,8 @@ void project_update_replicas(Project *project, Problems *warnings)
     if (!project->config->read_copy) {
         read_copy_abandon(primary, path);
     } else if (!read_copy_update(primary, path, &project->policy, &error)) {
-        problem_fields(error)->severity = SEVERITY_WARNING;
         problem_effect(error, "The read copy may be behind the tables, until the next run.");
-        problems_take(warnings, &error);
+        problems_take_as_warning(warnings, &error);
     }
     replica_pool_tidy(primary);
 }
@@ -215,9 +225,8 @@ static void open_stores(Project *project)
     project->database = file_resolve(database);
     project->trash = project_state_path(project, "trash");
     /* Without its folder, the ledger of an environment's first run would be kept in memory only. */
-    g_autofree char *state = g_path_get_dirname(ledger);
     if (project->use == PROJECT_TO_WRITE)
-        g_mkdir_with_parents(state, 0777);
+        g_mkdir_with_parents(project->state, 0777);
     project->ledger = ledger_open(ledger);
     project->duck = new_duck(project, preview, replicas);
     WarehouseSettings settings = {"warehouse",
@@ -244,9 +253,13 @@ Project *project_open(const ProjectAddress *address, ProjectUse use, const WaitP
     project->use = use;
     project->policy = *policy;
     project->cancel = policy->cancel;
-    project->state = project_state_folder(address->environment);
     project->root = config_find_root(address->folder, error);
-    project->config = project->root ? config_load(project->root, address->environment, error) : NULL;
+    if (!project->root)
+        return NULL;
+    g_autofree char *state = project_state_folder(address->environment);
+    project->state = g_build_filename(project->root, state, NULL);
+    project->shared = g_build_filename(project->root, ".croft", NULL);
+    project->config = config_load(project->root, address->environment, error);
     project->secrets = project->config ? secrets_load(project->root, address->environment, error) : NULL;
     if (!project->secrets || !open_scratch(project, error))
         return NULL;
@@ -273,6 +286,7 @@ static void release(Project *project, void (*release_duck)(Duck *))
     g_free(project->scratch);
     g_free(project->database);
     g_free(project->trash);
+    g_free(project->shared);
     g_free(project->state);
     g_free(project->root);
     g_free(project);

@@ -23,11 +23,10 @@ typedef struct {
 typedef struct {
     ProjectUse use;
     char *root;
-    char *state;    /* the folder of this environment's working files: relative to the root unless it is
-                       sandboxed */
+    char *state;    /* the folder of this environment's working files */
+    char *shared;   /* and that of what all environments share: .croft/ */
     char *database; /* the warehouse's absolute path */
     char *trash;    /* the trash's folder */
-    bool sandboxed; /* see project/sandbox.h */
     Config *config;
     Secrets *secrets;
     Library *library; /* NULL until the assets have loaded */
@@ -99,4 +98,7 @@ char *project_asset_path(const Project *project, AssetPath which, const char *as
 /* The lock that is held while an asset is built: NULL without an error when another run has it. */
 Lock *project_try_asset(const Project *project, const char *asset, GError **error);
 Lock *project_wait_for_asset(const Project *project, const char *asset, GError **error);
+
+/* An array of Lock. The names are sorted, as for all who wait for several, so that none can deadlock. */
+GPtrArray *project_wait_for_assets(const Project *project, Strings sorted, GError **error);
 bool project_is_building(const Project *project, const char *asset);

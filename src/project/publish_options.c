@@ -18,7 +18,7 @@ static void read_input(const Options *options)
         strings_add(&asset->inputs, input);
         asset_note_read(asset, input, (Place){option_line(options->lines, "input"), 0});
     } else if (!option_get(options, "input")) {
-        problem_hint(option_problem(options, "", PROBLEM_ASSET_INVALID, "the publish has no `input`"),
+        problem_hint(option_problem(options, "", "the publish has no `input`"),
                      "Name the asset whose table it copies: `input: \"daily_sales\"`.");
     }
 }
@@ -47,20 +47,19 @@ static void read_file(PublishOptions *publish, const Options *options)
     if ((strstr(file, "://") && !is_s3_url(file)) || strchr(file, '*'))
         option_mismatch(options, "file", "the path or the s3:// URL of one file");
     else if (!find_format(file, &publish->format))
-        problem_hint(option_problem(options, "file", PROBLEM_ASSET_INVALID,
-                                    "the ending of %s names no format that croft writes", file),
-                     "End the name in .csv, .ndjson, .parquet or .xlsx.");
-    else if (publish->raw && publish->format != EXPORT_CSV)
         problem_hint(
-            option_problem(options, "raw", PROBLEM_ASSET_INVALID, "`raw` works only with a CSV file"),
-            "Remove it: the other formats keep text as it is.");
+            option_problem(options, "file", "the ending of %s names no format that croft writes", file),
+            "End the name in .csv, .ndjson, .parquet or .xlsx.");
+    else if (publish->raw && publish->format != EXPORT_CSV)
+        problem_hint(option_problem(options, "raw", "`raw` works only with a CSV file"),
+                     "Remove it: the other formats keep text as it is.");
 }
 
 static void read_database(PublishOptions *publish, const Options *options)
 {
     publish->database = database_option_read(options);
     if (!option_get(options, "table"))
-        problem_hint(option_problem(options, "database", PROBLEM_ASSET_INVALID, "the publish has no `table`"),
+        problem_hint(option_problem(options, "database", "the publish has no `table`"),
                      "Name the one that croft is to make there: `table: \"public.daily_sales\"`.");
 }
 
@@ -68,8 +67,7 @@ static void refuse_options(const Options *options, Strings names, const char *be
 {
     FOR_EACH_STRING (name, names)
         if (option_get(options, name))
-            problem_hint(option_problem(options, name, PROBLEM_ASSET_INVALID, "`%s` does not go with `%s`",
-                                        name, beside),
+            problem_hint(option_problem(options, name, "`%s` does not go with `%s`", name, beside),
                          "A publish has one destination: `file`, or `database` and `table`.");
 }
 
@@ -83,9 +81,8 @@ void publish_options_read(PublishOptions *publish, const Options *options)
         refuse_options(options, WORDS("table"), "file");
         read_file(publish, options);
     } else {
-        problem_hint(
-            option_problem(options, "", PROBLEM_ASSET_INVALID, "the publish has no `file` or `database`"),
-            "Say where the copy goes: `file: \"exports/daily_sales.csv\"`.");
+        problem_hint(option_problem(options, "", "the publish has no `file` or `database`"),
+                     "Say where the copy goes: `file: \"exports/daily_sales.csv\"`.");
     }
 }
 

@@ -26,8 +26,7 @@ void s3_url_declare(const Options *options, const char *url)
         strings_add(&asset->secrets, name);
     if (!g_regex_match_simple("^s3://[A-Za-z0-9][A-Za-z0-9._-]*/.*[^/]$", url, G_REGEX_DOTALL, 0))
         problem_hint(
-            option_problem(options, "file", PROBLEM_ASSET_INVALID,
-                           "the s3:// URL in `file` does not name a bucket and then a file"),
+            option_problem(options, "file", "the s3:// URL in `file` does not name a bucket and then a file"),
             "Write it as in \"s3://exports/orders/%s.csv\". The keys belong in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
             asset->kind == ASSET_INGEST ? "*" : "latest");
 }

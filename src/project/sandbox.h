@@ -4,9 +4,7 @@
 
 #include "project/project.h"
 
-typedef struct {
-    Project project;
-} Sandbox;
+typedef Project Sandbox;
 
 /* `folder` is a new one in the real project's scratch folder, and `secrets` is {name: value}. The real
  * warehouse must not be in use until this is closed. */

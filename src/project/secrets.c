@@ -406,8 +406,8 @@ json_t *secrets_redact_json(const Secrets *secrets, const json_t *json)
     }
     if (json_is_array(json)) {
         json_t *array = json_array();
-        for (size_t i = 0; i < json_array_size(json); i++)
-            json_array_append_new(array, secrets_redact_json(secrets, json_array_get(json, i)));
+        FOR_EACH_JSON (item, json)
+            json_array_append_new(array, secrets_redact_json(secrets, item));
         return array;
     }
     if (!json_is_object(json))

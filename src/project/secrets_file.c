@@ -1,5 +1,7 @@
 #include "project/secrets_file.h"
 
+#include "base/words.h"
+
 #define BLANKS " \t"
 #define LINE_ENDS "\r\n"
 #define QUOTES "\"'`"
@@ -177,10 +179,9 @@ static void drop_overruled(GPtrArray *entries)
 
 GPtrArray *env_file_parse(const char *text)
 {
-    static const char bom[] = "\xEF\xBB\xBF";
     GPtrArray *entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     int line = 1;
-    for (const char *at = g_str_has_prefix(text, bom) ? text + strlen(bom) : text; *at;) {
+    for (const char *at = skip_byte_order_mark(text); *at;) {
         const char *next = at;
         EnvEntry *entry = read_entry(text, &next);
         if (entry) {

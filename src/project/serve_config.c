@@ -49,8 +49,7 @@ static bool read_number(int64_t *field, int least, int most, const char *key, co
 static bool read_list(GStrv *list, const char *pattern, const char *wanted, const char *key,
                       const json_t *value, GError **error)
 {
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        const json_t *item = json_array_get(value, i);
+    FOR_EACH_JSON (item, value) {
         g_autofree char *text = g_ascii_strdown(json_is_string(item) ? json_string_value(item) : "", -1);
         if (!g_regex_match_simple(pattern, text, G_REGEX_ANCHORED, 0))
             return refuse(error, key, item, wanted);

@@ -27,7 +27,7 @@ static void read_secrets(const Options *options)
         if (secret_name_is_valid(name))
             strings_add(&options->asset->secrets, name);
         else
-            problem_hint(option_problem(options, "secrets", PROBLEM_ASSET_INVALID,
+            problem_hint(option_problem(options, "secrets",
                                         "`secrets` holds something that is not the name of a variable"),
                          "List names such as \"API_KEY\", and put their values in .env.");
     }
@@ -35,13 +35,11 @@ static void read_secrets(const Options *options)
 
 static void read_load_options(const Options *options)
 {
-    Asset *asset = options->asset;
     GError *error = NULL;
-    if (load_options_parse(&asset->code->load, options->values, &error))
+    if (load_options_parse(&options->asset->code->load, options->values, &error))
         return;
     const char *path = json_get_text(problem_fields(error)->details, "option");
-    problem_at(error, asset->file, code_option_line(asset, path ? path : ""), 0);
-    problems_take(asset->problems, &error);
+    option_take_error(options, path ? path : "", &error);
 }
 
 static void read_column_notes(const Options *options)
@@ -56,8 +54,7 @@ static void read_column_notes(const Options *options)
             asset_describe_column(options->asset, column, json_string_value(description),
                                   option_line(options->lines, path));
         else if (description && !json_is_string(description))
-            option_problem(options, path, PROBLEM_ASSET_INVALID, "the description of `%s` must be text",
-                           field);
+            option_problem(options, path, "the description of `%s` must be text", field);
     }
 }
 
@@ -82,22 +79,27 @@ void shared_options_read(const Options *options)
         option_mismatch(options, "rateLimit", "a rate such as \"20/s\" or \"500/min\"");
 }
 
+Problem *shared_options_lack_key(const Options *options, const char *path, const char *message)
+{
+    Problem *problem = option_problem(options, path, "%s", message);
+    problem_recode(problem, PROBLEM_INCREMENTAL_WITHOUT_KEY);
+    return problem;
+}
+
 bool shared_options_choose_form(const Options *options, const char *other, Strings which)
 {
     bool has_rows = option_function(options, "rows");
     bool has_other = option_get(options, other) != NULL;
     const char *kind = asset_kind_name(options->asset->kind);
     if (has_rows && has_other)
-        problem_hint(option_problem(options, other, PROBLEM_ASSET_INVALID, "the %s has both `rows` and `%s`",
-                                    kind, other),
+        problem_hint(option_problem(options, other, "the %s has both `rows` and `%s`", kind, other),
                      "Keep one of them.");
     else if (!has_rows && !has_other && !asset_is_broken(options->asset))
-        option_problem(options, "", PROBLEM_ASSET_INVALID, "the %s has neither `rows` nor `%s`", kind, other);
+        option_problem(options, "", "the %s has neither `rows` nor `%s`", kind, other);
 
     FOR_EACH_STRING (name, has_rows && !has_other ? which : NULL)
         if (option_get(options, name))
-            problem_hint(option_problem(options, name, PROBLEM_ASSET_INVALID, "`%s` works only with `%s`",
-                                        name, other),
+            problem_hint(option_problem(options, name, "`%s` works only with `%s`", name, other),
                          "Remove it, or write the %s with `%s` in place of `rows`.", kind, other);
     return has_other;
 }

@@ -2,12 +2,11 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/words.h"
 #include "sql/place.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 static bool check_size(const struct stat *info, const char *file, GError **error)
 {
@@ -51,7 +50,7 @@ static char *read_bytes(const char *root, const char *file, size_t *length, GErr
 static size_t tidy(char *text, size_t length)
 {
     size_t kept = 0;
-    for (size_t i = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0; i < length; i++)
+    for (size_t i = (size_t)(skip_byte_order_mark(text) - text); i < length; i++)
         if (text[i] != '\r' || text[i + 1] != '\n')
             text[kept++] = (char)(text[i] == '\r' ? '\n' : text[i]);
     text[kept] = '\0';

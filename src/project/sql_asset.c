@@ -1,4 +1,4 @@
-/* A description is {description, columns, key, keyLine, maxAgeMs, rules: [{text, blocking, line}], inputs:
+/* A description is {description, columns, key, keyLine, maxAgeMs, checks: [{text, blocking, line}], inputs:
  * {table: [line, column]}, fingerprint, aggregates, macros, variables, problems}. What is empty is left out,
  * since every command reads them all. */
 #include "project/sql_asset.h"
@@ -41,7 +41,7 @@ static void describe_header(json_t *description, const Header *header)
     if (header->history_line)
         json_object_set_new(description, "historyLine", json_integer(header->history_line));
     FOR_EACH (const HeaderCheck, check, header->checks)
-        append(description, "rules",
+        append(description, "checks",
                json_pack("{s:s, s:b, s:i}", "text", check->text, "blocking", check->blocking, "line",
                          check->line));
 }
@@ -150,12 +150,9 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
         (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),
                         (int)json_get_int(description, "keyLine"), prelude_load(library, description)};
 
-    const json_t *columns = json_object_get(description, "columns");
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        const json_t *column = json_array_get(columns, i);
+    FOR_EACH_JSON (column, json_object_get(description, "columns"))
         asset_describe_column(asset, json_get_text(column, "name"), json_get_text(column, "description"),
                               (int)json_get_int(column, "line"));
-    }
     const char *table;
     json_t *place;
     json_object_foreach (json_object_get(description, "inputs"), table, place) {
@@ -172,6 +169,6 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
 
 json_t *sql_description_checks(const json_t *description)
 {
-    json_t *checks = json_object_get(description, "rules");
+    json_t *checks = json_object_get(description, "checks");
     return checks ? json_incref(checks) : json_array();
 }

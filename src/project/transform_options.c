@@ -22,7 +22,7 @@ static void read_inputs(const Options *options)
     bool lacking = !option_get(options, "inputs") || (option_get(options, "each") && !asset->inputs[0]);
     if (lacking && !asset_is_broken(asset))
         problem_hint(
-            option_problem(options, "inputs", PROBLEM_ASSET_INVALID, "the transform has no `inputs`"),
+            option_problem(options, "inputs", "the transform has no `inputs`"),
             "List the assets that it reads: `inputs: [\"orders\"]`. Code that reads none is an ingest.");
 }
 
@@ -34,7 +34,7 @@ static void check_transform_write(const Options *options)
     g_autofree char *stated = option_text(options, "write");
     if (stated && !g_str_equal(stated, actual))
         problem_hint(
-            option_problem(options, "write", PROBLEM_ASSET_INVALID,
+            option_problem(options, "write",
                            "`write` is \"%s\", but a transform that is %s always does a \"%s\"", stated,
                            incremental ? "incremental" : "not incremental", actual),
             "Remove `write`. With `incremental: true` and a `key` a transform merges, and without them it replaces its table.");
@@ -67,14 +67,11 @@ void transform_options_read(const Options *options)
     check_transform_write(options);
 
     if (code->has_each && !asset->incremental && !asset_is_broken(asset))
-        problem_hint(option_problem(options, "each", PROBLEM_ASSET_INVALID,
-                                    "`each` works only in an incremental transform"),
+        problem_hint(option_problem(options, "each", "`each` works only in an incremental transform"),
                      "Add `incremental: true` and a `key`.");
     if (code->watch && !asset->incremental && !asset_is_broken(asset))
-        problem_hint(option_problem(options, "watch", PROBLEM_ASSET_INVALID,
-                                    "`watch` works only in an incremental transform"),
+        problem_hint(option_problem(options, "watch", "`watch` works only in an incremental transform"),
                      "Add `incremental: true` and a `key`.");
     if (asset->incremental && !asset->key[0] && !misspelt)
-        option_problem(options, "incremental", PROBLEM_INCREMENTAL_WITHOUT_KEY,
-                       "the transform is incremental, but has no key");
+        shared_options_lack_key(options, "incremental", "the transform is incremental, but has no key");
 }

@@ -59,8 +59,7 @@ static json_t *search_for(const char *pattern)
 static void add_matches(json_t *matches, const char *pattern, const json_t *objects)
 {
     const char *glob = s3_url_key(pattern);
-    for (size_t i = 0; i < json_array_size(objects); i++) {
-        const json_t *object = json_array_get(objects, i);
+    FOR_EACH_JSON (object, objects) {
         const char *key = json_get_text(object, "key");
         if (!key || g_str_has_suffix(key, "/") || !glob_matches(glob, key))
             continue;

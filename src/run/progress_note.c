@@ -32,12 +32,12 @@ ProgressNote *progress_note_new(const Project *project, int64_t run_id, const ch
         .project = project,
         .path = g_build_filename(project->scratch, NOTE_FILE, NULL),
         .stop_path = g_build_filename(project->scratch, STOP_FILE, NULL),
-        .json = json_pack("{s:o, s:o, s:o, s:b, s:i, s:I, s:i, s:[]}",        //
-                          "state", json_text(project->state),                 //
-                          "runId", json_sprintf("%" G_GINT64_FORMAT, run_id), //
-                          "command", json_text(command),                      //
-                          "preview", preview,                                 //
-                          "pid", (int)getpid(),                               //
+        .json = json_pack("{s:o, s:o, s:o, s:b, s:i, s:I, s:i, s:[]}",            //
+                          "environment", json_text(project->config->environment), //
+                          "runId", json_from_id(run_id),                          //
+                          "command", json_text(command),                          //
+                          "preview", preview,                                     //
+                          "pid", (int)getpid(),                                   //
                           "startedUs", (json_int_t)g_get_real_time(), "left", 0, "steps"),
     };
     unlink(note->stop_path); /* one for this process's last run may have come too late */
@@ -92,9 +92,9 @@ static json_t *find_notes(const Project *project)
         g_autofree char *path = g_build_filename(folder, NOTE_FILE, NULL);
         g_autofree char *stop_path = g_build_filename(folder, STOP_FILE, NULL);
         g_autoptr(json_t) note = json_load_file(path, 0, NULL);
-        if (g_strcmp0(json_get_text(note, "state"), project->state) != 0)
+        if (!note || g_strcmp0(json_get_text(note, "environment"), project->config->environment) != 0)
             continue;
-        json_object_del(note, "state");
+        json_object_del(note, "environment");
         json_object_set_new(note, "stopping", json_boolean(file_exists(stop_path)));
         json_object_set_nocheck(notes, stop_path, note);
     }

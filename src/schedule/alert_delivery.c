@@ -28,16 +28,12 @@ static const char *webhook_url(const Project *project, GError **error)
 
 static bool await_outcome(Worker *worker, const Cancel *cancel, GError **error)
 {
-    g_autoptr(GString) output = g_string_new(NULL);
-    g_autoptr(GTimer) timer = g_timer_new();
-    while (!worker_ending(worker) && g_timer_elapsed(timer, NULL) < WORKER_TIMEOUT_S) {
-        g_autoptr(json_t) message = worker_wait(worker, g_string_truncate(output, 0));
-        const char *refusal = json_get_text(message, "refusal");
-        if (message)
-            return !refusal || fail(error, PROBLEM_ALERT_UNDELIVERED, "%s", refusal);
-        if (!cancel_check(cancel, error))
-            return false;
-    }
+    g_autoptr(json_t) message = worker_await(worker, WORKER_TIMEOUT_S, cancel, error);
+    const char *refusal = json_get_text(message, "refusal");
+    if (refusal)
+        return fail(error, PROBLEM_ALERT_UNDELIVERED, "%s", refusal);
+    if (message || *error)
+        return message != NULL;
     return fail(error, PROBLEM_ALERT_UNDELIVERED, "the process that sends it %s",
                 worker_ending(worker) ? worker_ending(worker) : "did not answer");
 }

@@ -76,11 +76,11 @@ static char *job_line(const Project *project, GError **error)
     g_autofree char *folder = cron_quote(project->root);
     g_autofree char *mark = mark_of(project, project->root);
     const char *environment = project->config->environment;
-    g_autofree char *line =
-        g_strdup_printf("* * * * * (cd %s && . ./%s/" ENVIRONMENT_FILE
-                        " && exec %s run --due --quiet%s%s >%s/" TICK_LOG " 2>&1) 2>/dev/null%s",
-                        folder, project->state, program, environment ? " --env " : "",
-                        environment ? environment : "", project->state, mark);
+    g_autofree char *state = project_state_folder(environment);
+    g_autofree char *line = g_strdup_printf(
+        "* * * * * (cd %s && . ./%s/" ENVIRONMENT_FILE " && exec %s run --due --quiet%s%s >%s/" TICK_LOG
+        " 2>&1) 2>/dev/null%s",
+        folder, state, program, environment ? " --env " : "", environment ? environment : "", state, mark);
     if (!strpbrk(line, "\r\n") && strlen(line) <= LONGEST_LINE_BYTES)
         return g_steal_pointer(&line);
     fail(error, PROBLEM_CRONTAB_FAILED, "the path of the project or of croft %s for a crontab",

@@ -47,11 +47,12 @@ void heartbeat_warn(Project *project, const ScheduleSwitch *setting, int64_t now
     Problem *problem = problems_add(warnings, SEVERITY_WARNING, PROBLEM_SCHEDULE_NOT_TICKING,
                                     "schedules are on, but nothing has run them%s%s",
                                     since_us ? " since " : "", since_us ? since : "");
+    g_autofree char *state = project_state_folder(project->config->environment);
     if (setting->job_root)
         problem_hint(problem,
                      "See that the cron service runs, and what %s/" TICK_LOG
                      " says. `croft schedule on` writes the crontab's line anew.",
-                     project->state);
+                     state);
     else
         problem_hint(problem, "Start `croft serve`, or have the crontab do it with `croft schedule on`.");
 }

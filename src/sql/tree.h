@@ -18,11 +18,8 @@ int tree_offset(const json_t *node);
 
 bool tree_is(const json_t *node, const char *field, const char *value);
 
-/* Declares `const json_t *item` and sets it to each element of the array in a node's field. */
-#define FOR_EACH_CHILD(item, node, field)                                                               \
-    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                        \
-        for (const json_t *item; ((item) = json_array_get(json_object_get(node, field), item##_index)); \
-             item##_index++)
+/* FOR_EACH_JSON for the array in a node's field. */
+#define FOR_EACH_CHILD(item, node, field) FOR_EACH_JSON (item, json_object_get(node, field))
 
 /* How many elements that array has. */
 size_t tree_count(const json_t *node, const char *field);

@@ -10,17 +10,18 @@
 struct ColumnGraph {
     Project *project;
     const Facts *facts;
-    Validation *validation; /* this and `db` are NULL until they are needed */
+    const Validation *validation; /* this and `db` are NULL until they are needed */
+    Validation *own_validation;   /* the same, unless it was given */
     Db *db;
     GHashTable *tables;   /* a table's name to its Columns */
     GHashTable *lineages; /* a Node to its SelectLineage */
 };
 
-ColumnGraph *column_graph_new(Project *project, const Facts *facts)
+ColumnGraph *column_graph_new(Project *project, const Facts *facts, const Validation *whole)
 {
     ColumnGraph *graph = g_new(ColumnGraph, 1);
     *graph = (ColumnGraph){
-        project, facts,
+        project, facts, whole,
         .tables = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
         .lineages = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)select_lineage_free)};
     return graph;
@@ -31,7 +32,7 @@ void column_graph_free(ColumnGraph *graph)
     g_hash_table_unref(graph->lineages);
     g_hash_table_unref(graph->tables);
     g_clear_pointer(&graph->db, db_close);
-    g_clear_pointer(&graph->validation, validation_free);
+    g_clear_pointer(&graph->own_validation, validation_free);
     g_free(graph);
 }
 
@@ -56,7 +57,7 @@ static bool prepare(ColumnGraph *graph, const Selectors *selectors, GError **err
 {
     if (graph->validation)
         return true;
-    graph->validation =
+    graph->validation = graph->own_validation =
         validation_new(graph->project, graph->facts, &(ValidationScope){.selectors = *selectors}, error);
     return graph->validation != NULL;
 }

@@ -7,8 +7,9 @@
 
 typedef struct ColumnGraph ColumnGraph;
 
-/* Does no work yet. Both arguments must outlive it. */
-ColumnGraph *column_graph_new(Project *project, const Facts *facts);
+/* Does no work yet. The arguments must outlive it. `whole` is a validation of every asset, if one is at hand.
+ */
+ColumnGraph *column_graph_new(Project *project, const Facts *facts, const Validation *whole);
 void column_graph_free(ColumnGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ColumnGraph, column_graph_free)
 

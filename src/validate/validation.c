@@ -196,7 +196,7 @@ static void check_descriptions(Pass *pass, const Node *node)
         if (columns_require(own, WORDS(note->column), "a description", &fault))
             continue;
         problem_at(fault, NULL, note->line, 0);
-        problem_fields(problems_take(finding->problems, &fault))->severity = SEVERITY_WARNING;
+        problems_take_as_warning(finding->problems, &fault);
     }
 }
 

@@ -183,6 +183,19 @@ json_t *worker_wait(Worker *worker, GString *output)
     return g_queue_pop_head(&worker->inbox);
 }
 
+json_t *worker_await(Worker *worker, int timeout_s, const Cancel *cancel, GError **error)
+{
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_autoptr(GTimer) timer = g_timer_new();
+    g_autoptr(json_t) message = NULL;
+    while (!message && !worker_ending(worker) && g_timer_elapsed(timer, NULL) < timeout_s) {
+        message = worker_wait(worker, g_string_truncate(output, 0));
+        if (!cancel_check(cancel, error))
+            return NULL;
+    }
+    return g_steal_pointer(&message);
+}
+
 const char *worker_ending(const Worker *worker)
 {
     return worker->inbox.length == 0 ? worker->ending : NULL;

@@ -10,7 +10,7 @@
  * - The thread that started a worker outlives it: Bun takes the end of that thread for the end of croft. */
 #pragma once
 
-#include "base/problem.h"
+#include "base/cancel.h"
 
 typedef struct Worker Worker;
 
@@ -35,6 +35,10 @@ void worker_kill(Worker *worker);
 /* Returns the next message, or NULL after a moment without one. What the worker printed meanwhile is appended
  * to `output`. One thread waits at a time. */
 json_t *worker_wait(Worker *worker, GString *output);
+
+/* For a job whose output is of no use: the next message. NULL once the worker has ended or the time is over,
+ * and with an error on a cancel. */
+json_t *worker_await(Worker *worker, int timeout_s, const Cancel *cancel, GError **error);
 
 /* NULL until the worker has ended and worker_wait has given all that it sent. Then how it ended: "exited with
  * status 3", "was killed by SIGSEGV". */

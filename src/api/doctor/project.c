@@ -68,11 +68,10 @@ static bool require_writable(const char *path, GError **error)
 
 static void check_disk(Diagnosis *diagnosis, const Project *project)
 {
-    g_autofree char *state = project_state_path(project, "%s", "");
     g_autofree char *folder = g_path_get_dirname(project->database);
     g_autoptr(GError) error = NULL;
     struct statvfs disk;
-    if (!require_writable(file_exists(state) ? state : project->root, &error) ||
+    if (!require_writable(file_exists(project->state) ? project->state : project->root, &error) ||
         !require_writable(folder, &error) || !require_writable(project->database, &error) ||
         (statvfs(file_exists(folder) ? folder : project->root, &disk) != 0 &&
          !fail_errno(&error, "read", folder))) {

@@ -5,24 +5,6 @@
 
 #include <stdlib.h>
 
-static char *without_links(const char *name, const char *start, GError **error)
-{
-    g_autofree char *whole = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(start, name, NULL);
-    char *path = realpath(whole, NULL);
-    if (path)
-        return path;
-    g_autofree char *given = g_path_get_dirname(name);
-    g_autofree char *parent = g_path_get_dirname(whole);
-    g_autofree char *folder = realpath(parent, NULL);
-    if (!folder || !g_file_test(folder, G_FILE_TEST_IS_DIR)) {
-        fail(error, PROBLEM_USAGE_ERROR, "cannot write %s: there is no folder %s", name, given);
-        problem_hint(*error, "Create the folder first; the path starts at the working directory.");
-        return NULL;
-    }
-    g_autofree char *base = g_path_get_basename(name);
-    return g_build_filename(folder, base, NULL);
-}
-
 /* Why the path is no place for a result, or NULL. */
 static char *objection(const char *path, const Project *project, const GPtrArray *assets)
 {
@@ -46,8 +28,16 @@ static char *objection(const char *path, const Project *project, const GPtrArray
 char *output_file_resolve(const char *name, const char *start, const Project *project,
                           const GPtrArray *assets, GError **error)
 {
-    g_autofree char *path = without_links(name, start, error);
-    g_autofree char *reason = path ? objection(path, project, assets) : NULL;
+    g_autofree char *typed = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(start, name, NULL);
+    g_autofree char *folder = g_path_get_dirname(typed);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+        g_autofree char *given = g_path_get_dirname(name);
+        fail(error, PROBLEM_USAGE_ERROR, "cannot write %s: there is no folder %s", name, given);
+        problem_hint(*error, "Create the folder first; the path starts at the working directory.");
+        return NULL;
+    }
+    g_autofree char *path = file_resolve(typed);
+    g_autofree char *reason = objection(path, project, assets);
     if (!reason)
         return g_steal_pointer(&path);
     fail(error, PROBLEM_USAGE_ERROR, "cannot write %s: %s", name, reason);

@@ -87,12 +87,12 @@ bool parameters_check(const json_t *values, GError **error)
         fail(error, PROBLEM_USAGE_ERROR, "the parameters are not a JSON array");
         return problem_hint(*error, "Write them as [7, \"north\", null], for $1, $2 and $3.");
     }
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        const json_t *value = json_array_get(values, i);
+    FOR_EACH_JSON (value, values) {
         if (json_is_array(value) || json_is_object(value)) {
-            fail(error, PROBLEM_USAGE_ERROR, "$%zu is not text, a number, a boolean or null", i + 1);
+            fail(error, PROBLEM_USAGE_ERROR, "$%zu is not text, a number, a boolean or null",
+                 value_index + 1);
             return problem_hint(*error, "Pass its JSON as text, and cast it: `id IN $%zu::JSON::BIGINT[]`.",
-                                i + 1);
+                                value_index + 1);
         }
     }
     return true;

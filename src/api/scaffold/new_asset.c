@@ -18,8 +18,7 @@ void new_asset_clear(NewAsset *new_asset)
 static int64_t edited_ns(const NewAsset *new_asset, const Asset *asset)
 {
     g_autofree char *path = g_build_filename(new_asset->project->root, asset->file, NULL);
-    struct stat info;
-    return stat(path, &info) == 0 ? info.st_mtim.tv_sec * INT64_C(1000000000) + info.st_mtim.tv_nsec : 0;
+    return file_modified_ns(path);
 }
 
 static bool has_error(const Validation *validation, const Asset *asset)
@@ -100,12 +99,6 @@ char *new_asset_sql(NewAsset *new_asset)
     const char *columns = strings_contain(STRINGS(key), FILE_COLUMN) ? FILE_COLUMN " AS source_file, *" : "*";
     return template_fill("templates/new/sql.sql",
                          WORDS("input", input->name, "key", names->str, "columns", columns));
-}
-
-static char *typescript_string(const char *text)
-{
-    g_autoptr(json_t) json = json_text(text);
-    return json_print(json);
 }
 
 /* A column name like `wanted`, which loads unchanged and is not among `taken`; it is added to them. */

@@ -20,18 +20,13 @@ enum {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DatabaseOption, database_option_free)
 
-static char *spelling_of(const DatabaseOption *database)
-{
-    return database->secret ? g_strconcat("$", database->secret, NULL) : g_strdup(database->path);
-}
-
 /* Those that other ingests load from; failing that, those in .env and in files/. */
 static GStrv known_databases(const NewAsset *new_asset)
 {
     GStrv known = strings_copy(NULL);
     FOR_EACH (const Asset, asset, new_asset->facts->graph->assets) {
         bool loads = asset->kind == ASSET_INGEST && !asset_is_broken(asset) && asset->code->database;
-        g_autofree char *spelling = loads ? spelling_of(asset->code->database) : NULL;
+        g_autofree char *spelling = loads ? database_option_place(asset->code->database) : NULL;
         if (spelling)
             strings_add(&known, spelling);
     }
@@ -86,35 +81,18 @@ static json_t *ask_catalog(const Project *project, const DatabaseOption *databas
     secrets_declare(project->secrets, WORDS(database->secret));
     worker_send(worker, json_pack("{s:s, s:s, s:o, s:o}", "type", "start", "job", "catalog", "source",
                                   database_option_to_json(database), "url", json_text(url)));
-    g_autoptr(GString) output = g_string_new(NULL);
-    g_autoptr(GTimer) timer = g_timer_new();
-    while (!worker_ending(worker) && g_timer_elapsed(timer, NULL) < WORKER_TIMEOUT_S) {
-        g_autoptr(json_t) message = worker_wait(worker, g_string_truncate(output, 0));
-        if (json_object_get(message, "problem"))
-            *error = worker_problem(json_object_get(message, "problem"));
-        if (*error || !cancel_check(project->cancel, error))
-            return NULL;
-        if (message)
-            return g_steal_pointer(&message);
-    }
-    fail(error, PROBLEM_SOURCE_ERROR, "the database did not describe %s", database->table);
-    return NULL;
-}
-
-/* A name from the source, on one line and with nothing in it that could end a comment or a string. */
-static char *quoted(const char *text)
-{
-    g_autoptr(json_t) json = json_text(text);
-    g_autofree char *printed = json_print(json);
-    GString *literal = g_string_new(printed);
-    g_string_replace(literal, "\u2028", "\\u2028", 0);
-    g_string_replace(literal, "\u2029", "\\u2029", 0);
-    return g_string_free(literal, FALSE);
+    g_autoptr(json_t) message = worker_await(worker, WORKER_TIMEOUT_S, project->cancel, error);
+    if (json_object_get(message, "problem"))
+        *error = worker_problem(json_object_get(message, "problem"));
+    else if (!message && !*error)
+        fail(error, PROBLEM_SOURCE_ERROR, "the database did not describe %s", database->table);
+    return *error ? NULL : g_steal_pointer(&message);
 }
 
 static char *shown(const char *name)
 {
-    return g_regex_match_simple("^\\w+$", name, G_REGEX_DOLLAR_ENDONLY, 0) ? g_strdup(name) : quoted(name);
+    return g_regex_match_simple("^\\w+$", name, G_REGEX_DOLLAR_ENDONLY, 0) ? g_strdup(name)
+                                                                           : typescript_string(name);
 }
 
 static char *columns_comment(const DeclaredFields *fields)
@@ -167,7 +145,7 @@ static void add_key(GString *options, Strings key)
         g_autofree char *clean = name_clean(column);
         if (!*clean)
             return;
-        g_autofree char *name = quoted(column);
+        g_autofree char *name = typescript_string(column);
         text_item(names, ", ", "%s", name);
     }
     if (!key[0])
@@ -191,7 +169,7 @@ static void add_cursor(GString *options, NewAsset *new_asset, const DeclaredFiel
         return;
     }
     new_asset->cursor = g_strdup(cursor);
-    g_autofree char *name = quoted(cursor);
+    g_autofree char *name = typescript_string(cursor);
     if (!changed || !key[0]) {
         add_line(options, "// Each run reads the whole table. %s, this reads only the new ones:",
                  changed ? "With a key" : "If rows are only ever added");
@@ -233,8 +211,9 @@ char *new_asset_database(NewAsset *new_asset, const char *database, const char *
     g_autofree char *columns = found
                                    ? columns_comment(fields)
                                    : g_strdup("// The columns, their types and the key come from the table.");
-    g_autofree char *spelling = spelling_of(source);
-    g_autofree char *database_text = quoted(spelling), *table_text = quoted(source->table);
+    g_autofree char *spelling = database_option_place(source);
+    g_autofree char *database_text = typescript_string(spelling),
+                    *table_text = typescript_string(source->table);
     new_asset->source = database_option_text(source);
     return template_fill("templates/new/database.ts", WORDS("columns", columns, "database", database_text,
                                                             "table", table_text, "options", options->str));

@@ -33,3 +33,13 @@ bool template_write(const char *path, const char *text, int mode, bool *created,
     *created = lstat(path, &info) != 0;
     return !*created || (folder_make(folder, error) && file_write(path, text, -1, mode, error));
 }
+
+char *typescript_string(const char *text)
+{
+    g_autoptr(json_t) json = json_text(text);
+    g_autofree char *printed = json_print(json);
+    GString *literal = g_string_new(printed);
+    g_string_replace(literal, "\u2028", "\\u2028", 0);
+    g_string_replace(literal, "\u2029", "\\u2029", 0);
+    return g_string_free(literal, FALSE);
+}

@@ -105,7 +105,7 @@ static json_t *make_fixtures(Builder *builder, const Node *node, const json_t *q
 
 /* Only a transform that follows an input goes by its key. So for SQL, a test need give no more than it reads.
  */
-static bool load_inputs(Builder *builder, Project *sandbox, const Node *node, json_t *fixtures,
+static bool load_inputs(Builder *builder, Sandbox *sandbox, const Node *node, json_t *fixtures,
                         GError **error)
 {
     const Asset *asset = node->asset;
@@ -132,7 +132,7 @@ static bool agree(Observer *observer, const Impact *impact)
     return true;
 }
 
-static bool run_asset(Project *sandbox, const Facts *real, const Node *node, const char *relay,
+static bool run_asset(Sandbox *sandbox, const Facts *real, const Node *node, const char *relay,
                       GError **error)
 {
     g_autoptr(States) states = warehouse_states(sandbox->warehouse, error);
@@ -164,7 +164,7 @@ static json_t *answer_query(const Project *project, const char *folder, Strings 
     return session ? code_query_answer(queries, session->db, question, error) : NULL;
 }
 
-static json_t *read_result(Builder *builder, const Project *sandbox, const Asset *asset, GError **error)
+static json_t *read_result(Builder *builder, const Sandbox *sandbox, const Asset *asset, GError **error)
 {
     g_autoptr(States) states = warehouse_states(sandbox->warehouse, error);
     if (!states)
@@ -184,7 +184,7 @@ static json_t *read_result(Builder *builder, const Project *sandbox, const Asset
 }
 
 /* That of a failed build, which the worker prints among what the test itself does. */
-static void pass_on_log(const Builder *builder, const Project *sandbox, const Asset *asset)
+static void pass_on_log(const Builder *builder, const Sandbox *sandbox, const Asset *asset)
 {
     g_autofree char *path = project_asset_path(sandbox, ASSET_PATH_LOG, asset->name);
     g_autofree char *log = NULL;
@@ -201,13 +201,12 @@ static json_t *build(Builder *builder, const Node *node, const json_t *question,
     }
     g_autofree char *folder = new_path(builder);
     g_autoptr(Sandbox) sandbox = sandbox_open(builder->project, folder, secrets, error);
-    Project *project = sandbox ? &sandbox->project : NULL;
-    bool built = project &&
-                 load_inputs(builder, project, node, json_object_get(question, "fixtures"), error) &&
-                 run_asset(project, &builder->snapshot->facts, node, json_get_text(question, "relay"), error);
-    if (project && !built)
-        pass_on_log(builder, project, node->asset);
-    return built ? read_result(builder, project, node->asset, error) : NULL;
+    bool built = sandbox &&
+                 load_inputs(builder, sandbox, node, json_object_get(question, "fixtures"), error) &&
+                 run_asset(sandbox, &builder->snapshot->facts, node, json_get_text(question, "relay"), error);
+    if (sandbox && !built)
+        pass_on_log(builder, sandbox, node->asset);
+    return built ? read_result(builder, sandbox, node->asset, error) : NULL;
 }
 
 static json_t *secret_names(const Builder *builder)

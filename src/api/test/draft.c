@@ -41,10 +41,9 @@ static json_t *draft(Operation *op, const ProjectSnapshot *snapshot, const Asset
     worker_send(worker,
                 json_pack("{s:s, s:s, s:s, s:o}", "type", "start", "job", "draft", "asset", asset->name,
                           "samples", sample_selects(snapshot->facts.states, STRINGS(tables))));
-    g_autoptr(GString) output = g_string_new(NULL);
-    while (!worker_ending(worker) && cancel_check(op->cancel, error)) {
-        g_autoptr(json_t) message = worker_wait(worker, output);
-        if (!message || builder_take(builder, message))
+    for (json_t *next; (next = worker_await(worker, G_MAXINT, op->cancel, error));) {
+        g_autoptr(json_t) message = next;
+        if (builder_take(builder, message))
             continue;
         if (json_get_text(message, "expected"))
             return g_steal_pointer(&message);

@@ -52,7 +52,7 @@ static char *under_real_names(const Relation *relation, const Columns *columns, 
     return sql_format("(SELECT %s FROM %s)", list->str, relation->source);
 }
 
-static bool load(Project *sandbox, const LoadOptions *options, const char *path, const char *table,
+static bool load(Sandbox *sandbox, const LoadOptions *options, const char *path, const char *table,
                  const Columns *columns, Strings key, GError **error)
 {
     g_autoptr(Loader) loader = loader_new(sandbox->duck, sandbox->scratch, options);
@@ -72,7 +72,7 @@ static bool load(Project *sandbox, const LoadOptions *options, const char *path,
     return table_write(tx, &write, error) && transaction_commit(tx, error);
 }
 
-bool fixture_load(Project *sandbox, const json_t *fixture, const char *table, const Columns *columns,
+bool fixture_load(Sandbox *sandbox, const json_t *fixture, const char *table, const Columns *columns,
                   Strings key, GError **error)
 {
     LoadOptions options = pins_of(columns);

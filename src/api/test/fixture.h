@@ -4,12 +4,12 @@
 #pragma once
 
 #include "duck/columns.h"
-#include "project/project.h"
+#include "project/sandbox.h"
 
 /* `columns` may be NULL. Fails with UNKNOWN_COLUMN unless they have each name that the test has `given`. */
 json_t *fixture_new(const char *path, const char *table, const Columns *columns, Strings given,
                     GError **error);
 
 /* Makes the table in a sandbox, with the real one's types, and with `key` unless that is NULL. */
-bool fixture_load(Project *sandbox, const json_t *fixture, const char *table, const Columns *columns,
+bool fixture_load(Sandbox *sandbox, const json_t *fixture, const char *table, const Columns *columns,
                   Strings key, GError **error);

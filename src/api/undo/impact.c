@@ -24,7 +24,7 @@ static json_t *table_to_json(const Reversal *reversal)
         counts.updated += record->counts.updated;
         counts.deleted += record->counts.deleted;
         if (record->run.id != reversal_record(reversal)->run.id)
-            json_array_append_new(later, json_sprintf("%" G_GINT64_FORMAT, record->run.id));
+            json_array_append_new(later, json_from_id(record->run.id));
     }
     return json_pack("{s:o, s:I, s:I, s:I, s:b, s:o}", "asset", json_text(reversal->state->name), "added",
                      (json_int_t)counts.added, "updated", (json_int_t)counts.updated, "deleted",
@@ -146,13 +146,12 @@ char *undo_impact_text(const UndoPlan *plan, const json_t *impact)
 {
     g_autoptr(GString) tables = g_string_new(NULL);
     const json_t *list = json_object_get(impact, "tables");
-    for (size_t i = 0; i < json_array_size(list); i++)
-        append_table(tables, json_array_get(list, i));
+    FOR_EACH_JSON (item, list)
+        append_table(tables, item);
 
     g_autoptr(GString) paid = g_string_new(NULL);
     list = json_object_get(impact, "paidAgain");
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *entry = json_array_get(list, i);
+    FOR_EACH_JSON (entry, list) {
         g_autofree char *rows = count_of(json_get_int(entry, "rows"), "row");
         text_item(paid, ", and ", "`%s` would pay again for %s", json_get_text(entry, "asset"),
                   json_get_int(entry, "rows") ? rows : "the rows that change back");

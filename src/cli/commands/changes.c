@@ -32,8 +32,7 @@ static void draw_updated(Page *page, const ChangesResult *result)
     const json_t *columns = json_object_get(result->changes, "columns");
     g_auto(GStrv) shown = strings_copy(result->key);
     g_autoptr(GString) counts = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        const json_t *column = json_array_get(columns, i);
+    FOR_EACH_JSON (column, columns) {
         g_autofree char *rows = count_of(json_get_int(column, "changed"), "row");
         text_item(counts, ", ", "%s in %s", json_get_text(column, "name"), rows);
         strings_add(&shown, json_get_text(column, "name"));

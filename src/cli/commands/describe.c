@@ -77,11 +77,8 @@ static void draw_facts(Page *page, const AssetStatus *status, const json_t *data
 
     draw_spend(page, json_object_get(data, "spend"));
 
-    const json_t *checks = json_object_get(data, "checks");
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
+    FOR_EACH_JSON (check, json_object_get(data, "checks"))
         draw_fact(page, json_get_bool(check, "blocking") ? "check" : "warn", json_get_text(check, "rule"));
-    }
 }
 
 static void append_list(GString *text, const char *label, const json_t *column, const char *field)
@@ -98,8 +95,7 @@ static void draw_columns(Page *page, const json_t *columns)
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        const json_t *column = json_array_get(columns, i);
+    FOR_EACH_JSON (column, columns) {
         g_autoptr(GString) notes = g_string_new(json_get_text(column, "description"));
         append_list(notes, "keys:", column, "jsonKeys");
         append_list(notes, json_get_bool(column, "fromExact") ? "from" : "from some of", column, "from");

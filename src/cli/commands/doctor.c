@@ -8,8 +8,7 @@ static void draw_checks(Page *page, const json_t *checks)
     grid_column(grid, NULL, NULL, ALIGN_WHOLE);
     grid_column(grid, NULL, NULL, ALIGN_WHOLE);
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
+    FOR_EACH_JSON (check, checks) {
         const char *status = json_get_text(check, "status");
         Style style = g_str_equal(status, "ok")      ? STYLE_GOOD
                       : g_str_equal(status, "error") ? STYLE_BAD

@@ -92,9 +92,9 @@ static void draw_overview(Page *page)
         draw_term(page, entry->command->name, COMMAND_COLUMNS, entry->command->summary);
     }
     page_newline(page);
-    page_wrap(page, STYLE_PLAIN, 0,
-              "Start with `croft init`. Then edit a file in assets/, and validate, preview and run it. Every "
-              "command takes --json and --help; `croft docs` is the manual.");
+    page_wrap(
+        page, STYLE_PLAIN, 0,
+        "Every command takes --json and --help. `croft docs tutorial` is a first project, step by step.");
 }
 
 static bool show_help(Invocation *call, GError **error)

@@ -72,8 +72,8 @@ static void draw_calls(const Invocation *call, const LogsRequest *request, const
 
 static void add_lines(Page *page, const json_t *lines)
 {
-    for (size_t i = 0; i < json_array_size(lines); i++) {
-        const char *line = json_string_value(json_array_get(lines, i));
+    FOR_EACH_JSON (item, lines) {
+        const char *line = json_string_value(item);
         page_block(page, STYLE_PLAIN, 0, *line ? line : "\n");
     }
 }

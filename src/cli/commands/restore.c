@@ -13,8 +13,7 @@ static bool list_trash(Invocation *call, GError **error)
     grid_column(grid, "trashed at", NULL, ALIGN_LEFT);
     grid_column(grid, "rows", NULL, ALIGN_RIGHT);
     grid_column(grid, "by", NULL, ALIGN_LEFT);
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
+    FOR_EACH_JSON (entry, entries) {
         grid_cell(grid, STYLE_STRONG, "%s", json_get_text(entry, "asset"));
         grid_cell(grid, STYLE_PLAIN, "%s", json_get_text(entry, "trashedAt"));
         grid_count(grid, json_get_int(entry, "rows"));

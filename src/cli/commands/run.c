@@ -19,8 +19,7 @@ static void draw_forecast(Page *page, const json_t *steps)
     g_autoptr(Grid) grid = grid_new(page, GRID_PLAIN, 0);
     FOR_EACH_STRING (heading, WORDS("asset", "action", "why"))
         grid_column(grid, heading, NULL, heading_at[1] ? ALIGN_LEFT : ALIGN_WRAP);
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
+    FOR_EACH_JSON (step, steps) {
         const char *action = json_get_text(step, "action");
         grid_cell(grid, STYLE_STRONG, "%s", json_get_text(step, "asset"));
         grid_cell(grid, g_str_equal(action, "skip") ? STYLE_FAINT : STYLE_WARNING, "%s", action);

@@ -13,8 +13,7 @@ static bool list(Invocation *call, GError **error)
     g_autoptr(Grid) grid = grid_new(call->out, GRID_PLAIN, 0);
     FOR_EACH_STRING (heading, WORDS("secret", "status", "from", "declared by"))
         grid_column(grid, heading, NULL, ALIGN_LEFT);
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
+    FOR_EACH_JSON (entry, entries) {
         const char *source = json_get_text(entry, "source");
         g_auto(GStrv) users = json_get_strings(entry, "declaredBy");
         g_autofree char *user_list = strings_join(STRINGS(users), ", ");

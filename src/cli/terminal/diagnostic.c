@@ -47,7 +47,7 @@ static char *source_line(const Diagnostic *diagnostic)
         fields->file ? read_source(diagnostic->root, fields->file) : g_strdup(diagnostic->source);
     if (!contents)
         return NULL;
-    char *rest = contents + (g_str_has_prefix(contents, "\xef\xbb\xbf") ? 3 : 0);
+    char *rest = (char *)skip_byte_order_mark(contents);
     char *line = NULL;
     for (int i = 0; i < fields->line; i++)
         line = strsep(&rest, "\n");
@@ -154,8 +154,7 @@ static void draw_note(const Diagnostic *diagnostic, const char *label, const cha
 
 static void draw_failures(const Diagnostic *diagnostic, const json_t *failures)
 {
-    for (size_t i = 0; i < json_array_size(failures); i++) {
-        const json_t *failure = json_array_get(failures, i);
+    FOR_EACH_JSON (failure, failures) {
         g_auto(GStrv) samples = json_get_strings(failure, "samples");
         if (!samples[0])
             continue;

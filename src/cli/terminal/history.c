@@ -47,8 +47,7 @@ void history_draw_steps(Page *page, const json_t *steps, int indent, const char 
     grid_column(grid, NULL, NULL, ALIGN_LEFT);
     grid_column(grid, NULL, NULL, ALIGN_RIGHT);
     grid_column(grid, NULL, NULL, ALIGN_WRAP);
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
+    FOR_EACH_JSON (step, steps) {
         g_autofree char *text = step_text(step);
         Style style = has_status(step, "ok")       ? STYLE_GOOD
                       : has_status(step, "failed") ? STYLE_BAD
@@ -67,12 +66,11 @@ static char *run_text(const json_t *run)
     const json_t *steps = json_object_get(run, "steps");
     GString *text = g_string_new(NULL);
     int built = 0;
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        built += has_status(json_array_get(steps, i), "ok");
+    FOR_EACH_JSON (step, steps)
+        built += has_status(step, "ok");
     if (built)
         g_string_printf(text, "%d built", built);
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
+    FOR_EACH_JSON (step, steps) {
         g_autoptr(GError) error = history_step_error(step);
         if (error)
             text_item(text, ", ", "%s: %s", json_get_text(step, "asset"), problem_code(error));
@@ -93,8 +91,7 @@ void history_draw_runs(Page *page, const json_t *runs, const char *timezone)
     grid_column(grid, "exit", NULL, ALIGN_RIGHT);
     grid_column(grid, "command", NULL, ALIGN_WRAP);
     grid_column(grid, "steps", NULL, ALIGN_WRAP);
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
+    FOR_EACH_JSON (run, runs) {
         g_autofree char *text = run_text(run);
         int status = (int)json_get_int(run, "exit");
         grid_cell(grid, STYLE_FAINT, "%s", json_get_text(run, "runId"));

@@ -34,8 +34,7 @@ void reach_draw(Page *page, const json_t *reach, const char *note)
 
 void reach_draw_edits(Page *page, const json_t *edits)
 {
-    for (size_t i = 0; i < json_array_size(edits); i++) {
-        const json_t *edit = json_array_get(edits, i);
+    FOR_EACH_JSON (edit, edits) {
         g_autofree char *note = g_strdup_printf(" is %s, and", json_get_text(edit, "change"));
         reach_draw(page, edit, note);
     }

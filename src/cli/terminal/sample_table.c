@@ -79,10 +79,9 @@ void sample_print(Page *page, const json_t *sample)
 {
     g_autoptr(Columns) columns = columns_from_json(json_object_get(sample, "columns"));
     g_autoptr(Grid) grid = values_grid_new(page, columns);
-    const json_t *rows = json_object_get(sample, "rows");
-    for (size_t i = 0; i < json_array_size(rows); i++)
+    FOR_EACH_JSON (row, json_object_get(sample, "rows"))
         FOR_EACH (const Column, column, columns)
-            json_cell(grid, json_object_get(json_array_get(rows, i), column->name));
+            json_cell(grid, json_object_get(row, column->name));
     grid_draw(grid);
 }
 
@@ -105,9 +104,9 @@ void sample_print_changes(Page *page, const json_t *before, const json_t *after,
             columns_add(columns, columns_find(all, name)->name, columns_find(all, name)->type);
     g_autoptr(Grid) grid = values_grid_new(page, columns);
     const json_t *old = json_object_get(before, "rows"), *new = json_object_get(after, "rows");
-    for (size_t i = 0; i < json_array_size(new); i++)
+    FOR_EACH_JSON (item, new)
         FOR_EACH (const Column, column, columns)
-            change_cell(grid, json_object_get(json_array_get(old, i), column->name),
-                        json_object_get(json_array_get(new, i), column->name));
+            change_cell(grid, json_object_get(json_array_get(old, item_index), column->name),
+                        json_object_get(item, column->name));
     grid_draw(grid);
 }

@@ -29,8 +29,7 @@ static void declared_field_free(gpointer data)
 DeclaredFields *declared_fields_from_json(const json_t *list)
 {
     DeclaredFields *fields = g_ptr_array_new_with_free_func(declared_field_free);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
+    FOR_EACH_JSON (item, list) {
         const char *tag = json_get_text(item, "tag");
         DeclaredField field = {
             .name = g_strdup(json_get_text(item, "name")),

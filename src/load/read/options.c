@@ -105,8 +105,8 @@ static bool parse_nulls(const json_t *csv, CsvOptions *options, GError **error)
     if (!value)
         return true;
     bool texts = json_is_array(value);
-    for (size_t i = 0; i < json_array_size(value); i++)
-        texts &= json_is_string(json_array_get(value, i));
+    FOR_EACH_JSON (item, value)
+        texts &= json_is_string(item);
     if (!texts)
         return refuse(error, "csv.nulls", "a list of texts, such as [\"N/A\"]", value);
     options->nulls = json_get_strings(csv, "nulls");

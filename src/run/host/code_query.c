@@ -109,9 +109,8 @@ static void append_scalar(GString *sql, const char *kind, const char *text)
 static void append_parameters(GString *sql, const json_t *values, const char *brackets)
 {
     g_string_append_c(sql, brackets[0]);
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        const json_t *value = json_array_get(values, i);
-        g_string_append(sql, i ? ", " : "");
+    FOR_EACH_JSON (value, values) {
+        g_string_append(sql, value_index ? ", " : "");
         if (json_is_array(value))
             append_parameters(sql, value, "[]");
         else if (json_get_text(value, "text"))

@@ -252,7 +252,7 @@ static json_t *start_message(const Step *step, Meter *meter, const json_t *job)
                      "limits", limits,                                                            //
                      "replay", transform ? responses_prepare(step) : NULL,                        //
                      "asset", asset->name,                                                        //
-                     "runId", json_sprintf("%" G_GINT64_FORMAT, step->run->id.id),                //
+                     "runId", json_from_id(step->run->id.id),                                     //
                      "vars", json_deep_copy(step->project->config->variables),                    //
                      "relay", step->target->relay,                                                //
                      "step", json_deep_copy(job));

@@ -13,8 +13,7 @@ static char *resolve_path(const Project *project, const char *file)
     g_autofree char *whole =
         g_str_has_prefix(file, "~/") ? g_build_filename(g_get_home_dir(), file + 1, NULL) : g_strdup(file);
     g_autofree char *path = g_canonicalize_filename(whole, project->root);
-    char *real = realpath(path, NULL);
-    return real ? real : g_steal_pointer(&path);
+    return file_resolve(path);
 }
 
 /* A copy of the project has the same file under another identity. */

@@ -16,8 +16,8 @@ char *row_numbers_sql(const RowNumbers *numbers)
 
 void row_numbers_read(RowNumbers *numbers, const json_t *json)
 {
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        int64_t number = json_integer_value(json_array_get(json, i));
+    FOR_EACH_JSON (item, json) {
+        int64_t number = json_integer_value(item);
         g_array_append_val(numbers, number);
     }
 }

@@ -115,8 +115,8 @@ static void note_read_columns(const Transaction *tx, const Asset *asset, const c
     bool same_code = g_strcmp0(stored->read_by, asset->fingerprint) == 0;
     g_strfreev(position->read);
     position->read = strings_copy(same_code ? STRINGS(stored->read) : NULL);
-    for (size_t i = 0; i < json_array_size(read); i++)
-        strings_add(&position->read, json_string_value(json_array_get(read, i)));
+    FOR_EACH_JSON (item, read)
+        strings_add(&position->read, json_string_value(item));
     string_set(&position->read_by, position->read[0] ? asset->fingerprint : NULL);
 }
 
