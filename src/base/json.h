@@ -27,6 +27,15 @@ int64_t json_get_int(const json_t *object, const char *name);
 bool json_get_bool(const json_t *object, const char *name);
 GStrv json_get_strings(const json_t *object, const char *name);
 
+typedef enum {
+    NUMBERS_EXACT,
+    NUMBERS_AS_REALS
+} JsonNumbers;
+
+/* Any value, as json_loadb gives it with NUL allowed in strings, or NULL. Several times as fast on compact
+ * text, for what every command has to read. */
+json_t *json_parse(const char *text, size_t length, JsonNumbers numbers);
+
 /* Compact text, to be freed with g_free. */
 char *json_print(const json_t *json);
 

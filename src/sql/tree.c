@@ -20,7 +20,7 @@ json_t *tree_read(Rows *rows, GError **error)
     const char *bytes = rows_bytes(rows, 0, &length);
 
     /* A node with no place has the offset 2^64 - 1, which Jansson can hold only as a real. */
-    json_t *tree = json_loadb(bytes, length, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    json_t *tree = json_parse(bytes, length, NUMBERS_AS_REALS);
     const char *refusal = json_get_text(tree, "error_message");
     if (tree && !(refusal && g_str_has_prefix(refusal, "Max expression depth")))
         return tree;

@@ -169,7 +169,7 @@ static json_t *parse_each(GPtrArray *texts)
 static json_t *parse_note(const char *text, const char *stored_hash)
 {
     g_autofree char *hash = hash_text(text);
-    return g_str_equal(hash, stored_hash) ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
+    return g_str_equal(hash, stored_hash) ? json_parse(text, strlen(text), NUMBERS_EXACT) : NULL;
 }
 
 json_t *ledger_get(Ledger *ledger, NoteKind kind, const char *name)

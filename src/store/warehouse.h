@@ -1,6 +1,6 @@
 /* The warehouse: the DuckDB file that holds the tables and, in the schema _croft, their states.
  *
- * Opening it goes one way: take the lock, wait for other programs, learn the states, attach.
+ * It shares one attachment (store/attachment.h) among the sessions of all threads.
  *
  * Invariants:
  * - The file is attached only while a session or a hold is open, and under the warehouse lock: shared for
@@ -12,35 +12,10 @@
  * - Threads may have sessions at once, but a thread has one at a time. */
 #pragma once
 
-#include "base/wait.h"
 #include "store/database_file.h"
-#include "store/ledger.h"
 #include "store/replica/primary.h"
 #include "store/state.h"
-
-typedef struct Warehouse Warehouse;
-
-typedef enum {
-    READ_LOCKED,     /* a read waits for a write, and a write for it */
-    READ_UNLOCKED,   /* it reads the file, or a replica while the file is being written */
-    READ_REPLICATED, /* it reads a replica, so that it can stay attached for as long as that is current */
-} ReadMode;
-
-typedef struct {
-    const char *catalog; /* its name in SQL */
-    const char *path;
-    const char *lock_path;
-    Duck *duck;
-    Ledger *ledger; /* for the state cache; may be NULL */
-    const WaitPolicy *policy;
-    const char *replica_folder; /* NULL for no replicas, which goes with READ_LOCKED */
-    ReadMode read_mode;         /* where no replica can be made, as on a full disk, a read waits */
-
-    bool in_memory; /* it starts empty, and has no file, no lock and no other user */
-
-    /* Makes it an overlay: it writes its own file, and reads from this one a table that it lacks. */
-    Warehouse *base;
-} WarehouseSettings;
+#include "store/warehouse_settings.h"
 
 /* Touches nothing until it is used. The paths are copied, and the rest must outlive it. */
 Warehouse *warehouse_new(const WarehouseSettings *settings);
