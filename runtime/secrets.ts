@@ -6,7 +6,7 @@ import { Problem } from "./problem.ts";
 export type SecretForms = Record<string, string[]>;
 
 /** Where a secret was cut out of some bytes: the offset in what is left, its name, and the index of its form. */
-export type Cut = [offset: number, name: string, form: number];
+type Cut = [offset: number, name: string, form: number];
 
 const SHORTEST_FORM = 4;
 

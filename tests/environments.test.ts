@@ -108,6 +108,24 @@ test("a clone does not take what the main environment published for its own", as
   expect((await project.plain(["--env", "qa", "run"])).stdout).toContain("1 not published from this environment");
 });
 
+test("an environment is warned of each publish that would write over the main one's copy", async () => {
+  const project = new Project({ environments: { dev: { publish: true }, qa: {} } });
+  project.items(2);
+  project.publish("file", 'input: "items", file: "out/items.csv"');
+  project.publish("apart", 'input: "items", file: process.env.OUT + "/items.csv"');
+  project.publish("server", 'input: "items", database: "$SHOP_DB", table: "items"');
+  project.write(".env", "SHOP_DB=postgres://127.0.0.1:1/main\n");
+  const env = { OUT: "elsewhere" };
+  const warned = async (...words) =>
+    (await project.croft(words, 0, { env })).problems.flatMap((p) => (p.code === "PUBLISH_CONFLICT" ? [p.asset] : []));
+  expect(await warned("validate", ...DEV)).toEqual(["file", "server"]);
+  expect([await warned("validate"), await warned("validate", "--env", "qa")]).toEqual([[], []]);
+  project.write(".env.dev", "SHOP_DB=postgres://127.0.0.1:1/dev\n");
+  expect(await warned("validate", ...DEV)).toEqual(["file"]);
+  expect(await warned("run", "file", "apart", ...DEV)).toEqual(["file"]);
+  expect(project.exists("elsewhere/items.csv")).toBe(true);
+});
+
 test("a mistake in environments is told at its line", async () => {
   const project = new Project();
   symlinkSync("warehouse.duckdb", project.path("link.duckdb"));

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { SQL } from "bun";
 import { Problem } from "../problem.ts";
 
-export type Dialect = "postgres" | "mysql";
+type Dialect = "postgres" | "mysql";
 export type Server = Bun.ReservedSQL;
 
 const SCHEMES: Record<string, Dialect> = {

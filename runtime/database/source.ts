@@ -4,7 +4,7 @@
 export type Tag = "b" | "n" | "d" | "s" | "j" | "x";
 
 /** A column as croft is told of it: see src/load/read/declared.h. */
-export interface Field {
+interface Field {
   name: string;
   /** DuckDB's, best first. */
   types: string[];

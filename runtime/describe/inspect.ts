@@ -20,7 +20,7 @@ export interface Use {
 }
 
 /** How a module reaches the network: through the global fetch, around it, or not at all. */
-type Reach = "fetch" | "around" | "none";
+type NetworkUse = "fetch" | "around" | "none";
 
 const DATABASE = /^(@duckdb\/|duckdb(-async)?($|\/)|@zabaca\/croft\/read$)/;
 const SOCKETS = /^(https?|http2|net|tls|undici|node-fetch|cross-fetch|isomorphic-fetch|ws)($|\/)/;
@@ -82,7 +82,7 @@ function usesBuns(tokens: Token[], name: string): boolean {
 }
 
 /** A package that cannot be read is taken to make requests. */
-async function readReach(specifier: string, folder: string): Promise<Reach> {
+async function readNetworkUse(specifier: string, folder: string): Promise<NetworkUse> {
   try {
     const { tokens, imports } = await bundle(Bun.resolveSync(specifier, folder), true);
     if (usesGlobal(tokens, "fetch")) return "fetch";
@@ -92,15 +92,15 @@ async function readReach(specifier: string, folder: string): Promise<Reach> {
   }
 }
 
-const packageReaches = new Map<string, Reach>();
+const networkUses = new Map<string, NetworkUse>();
 
-async function reachOf(specifier: string, folder: string): Promise<Reach> {
+async function networkUseOf(specifier: string, folder: string): Promise<NetworkUse> {
   if (SOCKETS.test(specifier) || CLIENTS.test(specifier)) return "around";
   if (SDKS.test(specifier)) return "fetch";
   if (specifier === "@zabaca/croft" || /^bun(:|$)/.test(specifier) || builtinModules.includes(specifier)) return "none";
-  const reach = packageReaches.get(specifier) ?? (await readReach(specifier, folder));
-  packageReaches.set(specifier, reach);
-  return reach;
+  const use = networkUses.get(specifier) ?? (await readNetworkUse(specifier, folder));
+  networkUses.set(specifier, use);
+  return use;
 }
 
 export function findDatabase({ imports, sources }: Bundle): Sighting | undefined {
@@ -116,9 +116,9 @@ export async function findRequests({
   const metered: Sighting[] = [];
   const unmetered = SOCKET_CLASSES.filter((name) => usesGlobal(tokens, name)).map((name) => sight(sources, name));
   for (const name of imports) {
-    const reach = await reachOf(name, dirname(sources[0]));
+    const use = await networkUseOf(name, dirname(sources[0]));
     const shown = /^(https?|http2|net|tls)$/.test(name) ? `node:${name}` : name;
-    if (reach !== "none") (reach === "fetch" ? metered : unmetered).push(sight(sources, name, shown));
+    if (use !== "none") (use === "fetch" ? metered : unmetered).push(sight(sources, name, shown));
   }
   for (const name of BUN_SOCKETS) if (usesBuns(tokens, name)) unmetered.push(sight(sources, name, `Bun.${name}`));
   if (usesGlobal(tokens, "fetch")) metered.push(sight(sources, "fetch", "fetch()"));

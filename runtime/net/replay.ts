@@ -39,7 +39,7 @@ export interface ReplayOptions {
 }
 
 /** A request, as far as replay needs to know it. */
-export interface Question {
+interface Question {
   digest: string;
   signal?: AbortSignal | null;
   okStatus?: readonly number[];

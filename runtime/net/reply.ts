@@ -46,7 +46,7 @@ export function decoderFor({ headers, body }: Reply, fatal = false) {
   return new TextDecoder("utf-8", { fatal });
 }
 
-export interface BodyLimit {
+interface BodyLimit {
   bytes: number;
   hint: string;
 }

@@ -8,7 +8,7 @@ import type { Reply } from "./reply.ts";
 import type { BatchPlace, ResponseStore } from "./responses.ts";
 
 /** `late`: one of the row's answers arrived after the loop had taken another row. */
-export type RowTest = (input: string, ordinal: number, late: boolean) => boolean;
+type RowTest = (input: string, ordinal: number, late: boolean) => boolean;
 
 let replay: Replay | undefined;
 const calls = new AsyncLocalStorage<Work>();

@@ -15,7 +15,7 @@ export interface Settings {
   hasToken: boolean;
 }
 
-export interface S3Request {
+interface S3Request {
   method: string;
   key: string;
   query?: Record<string, string | undefined>;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "duck/quote.h"
+#include "sql/condition.h"
 #include "sql/select.h"
 #include "store/spend.h"
 
@@ -82,10 +83,8 @@ static bool choose(Project *project, const json_t *calls, const char *where, boo
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
     if (!session)
         return false;
-    if (mark_chosen(session, project->library, calls, where, chosen, error))
-        return true;
-    problem_fields(*error)->offset = -1;
-    return problem_reword(*error, "--where: %s", (*error)->message);
+    return mark_chosen(session, project->library, calls, where, chosen, error) ||
+           condition_blame(*error, "--where");
 }
 
 /* `key` is an object, a list of them for a batch, and null for a request outside any row. */

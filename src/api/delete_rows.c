@@ -2,6 +2,7 @@
 
 #include "api/edit.h"
 #include "base/words.h"
+#include "sql/condition.h"
 #include "sql/select.h"
 #include "store/history.h"
 #include "store/writer.h"
@@ -31,22 +32,15 @@ static bool require_own_rows(const TableState *state, const Asset *asset, GError
     return true;
 }
 
-/* DuckDB takes any number but 0 for true, so that `--where 17`, meant as one id, would delete every row. */
 static bool bind_condition(Session *session, const char *table, const Select *condition, GError **error)
 {
-    g_autofree char *select =
-        sql_format("SELECT (%s) FROM %I WHERE (%s)", condition->text, table, condition->text);
-    g_autoptr(Columns) columns = db_describe(session->db, select, error);
-    if (!columns)
-        return false;
-    const char *type = ((const Column *)columns->pdata[0])->type;
+    g_autofree char *relation = session_table(session, table);
     const char *call = condition->volatile_call;
-    if (!g_str_equal(type, "BOOLEAN"))
-        fail(error, PROBLEM_USAGE_ERROR, "the condition gives %s, not true or false", type);
-    else if (call && g_regex_match_simple("random|uuid|sample", call, G_REGEX_CASELESS, 0))
-        fail(error, PROBLEM_USAGE_ERROR, "with %s it would match other rows each time", call);
-    else
+    if (!condition_bind(session->db, condition->text, relation, table, "--where", error))
+        return false;
+    if (!call || !g_regex_match_simple("random|uuid|sample", call, G_REGEX_CASELESS, 0))
         return true;
+    fail(error, PROBLEM_USAGE_ERROR, "with %s it would match other rows each time", call);
     return problem_hint(*error, "Compare a column of `%s` with something, as in --where \"id = 17\".", table);
 }
 
@@ -62,8 +56,7 @@ static Select *count_matches(Project *project, const char *table, const char *ty
         bind_condition(session, table, condition, error) &&
         db_count(session->db, rows, error, "SELECT count(*) FROM %I WHERE (%s)", table, condition->text))
         return g_steal_pointer(&condition);
-    problem_fields(*error)->offset = -1;
-    problem_reword(*error, "--where: %s", (*error)->message);
+    condition_blame(*error, "--where");
     return NULL;
 }
 

@@ -142,9 +142,7 @@ static bool annotate_columns(Operation *op, const Facts *facts, const Node *node
 {
     g_autoptr(ColumnGraph) graph = column_graph_new(op->project, facts, NULL);
     g_autoptr(json_t) sources = column_graph_sources(graph, node, error);
-    const json_t *columns = json_object_get(op->data, "columns");
-    for (size_t i = 0; sources && i < json_array_size(columns); i++) {
-        json_t *column = json_array_get(columns, i);
+    FOR_EACH_JSON (column, sources ? json_object_get(op->data, "columns") : NULL) {
         const char *name = json_get_text(column, "name");
         json_object_set_new(column, "description", json_text(asset_column_description(node->asset, name)));
         if (node->asset->kind != ASSET_INGEST)

@@ -18,25 +18,25 @@ typedef struct {
     bool exact;
 } Profiler;
 
-/* Where the values of a type lie on a line. */
+/* Where the values of a type lie on an axis. */
 typedef struct {
     const char *position; /* SQL over `value`; NULL if the type has no distances */
     bool is_whole; /* each bin must then span as many whole numbers, or even values would look uneven */
-} Line;
+} Axis;
 
-static Line line_of(const Type *type)
+static Axis axis_of(const Type *type)
 {
     if (type->shape != TYPE_SCALAR)
-        return (Line){0};
+        return (Axis){0};
     if (g_str_equal(type->name, "DATE"))
-        return (Line){"epoch(value) / 86400", true};
+        return (Axis){"epoch(value) / 86400", true};
     if (g_str_has_suffix(type->name, "INT") || g_str_has_suffix(type->name, "INTEGER"))
-        return (Line){"value::DOUBLE", true};
+        return (Axis){"value::DOUBLE", true};
     if (g_str_has_prefix(type->name, "TIMESTAMP"))
-        return (Line){"epoch(value)", false};
+        return (Axis){"epoch(value)", false};
     /* Halving keeps the width of the widest range finite. */
     bool is_number = strings_contain(WORDS("DECIMAL", "DOUBLE", "FLOAT"), type->name);
-    return (Line){is_number ? "value::DOUBLE / 2" : NULL, false};
+    return (Axis){is_number ? "value::DOUBLE / 2" : NULL, false};
 }
 
 static json_t *take_rows(const Profiler *profiler, const char *select, int limit, GError **error)
@@ -45,16 +45,16 @@ static json_t *take_rows(const Profiler *profiler, const char *select, int limit
     return json_incref(json_object_get(sample, "rows"));
 }
 
-static json_t *count_bins(const Profiler *profiler, const char *values, Line line, GError **error)
+static json_t *count_bins(const Profiler *profiler, const char *values, Axis axis, GError **error)
 {
     g_autofree char *width =
-        sql_format(line.is_whole ? "ceil((max(x) - min(x) + 1) / %d)" : "(max(x) - min(x)) / %d", BINS);
+        sql_format(axis.is_whole ? "ceil((max(x) - min(x) + 1) / %d)" : "(max(x) - min(x)) / %d", BINS);
     g_autoptr(Rows) rows =
         db_query(profiler->db, error,
                  "WITH points AS NOT MATERIALIZED (FROM (SELECT %s AS x FROM %s) WHERE isfinite(x))"
                  "SELECT least(floor(if(width > 0, (x - low) / width, 0)), %d)::INTEGER AS bin, count(*)"
                  " FROM points, (SELECT min(x) AS low, %s AS width FROM points) GROUP BY bin ORDER BY bin",
-                 line.position, values, BINS - 1, width);
+                 axis.position, values, BINS - 1, width);
     if (!rows)
         return NULL;
     json_t *bins = json_array();
@@ -94,12 +94,12 @@ static json_t *profile_column(const Profiler *profiler, const Column *column, GE
     json_t *profile = json_array_get(summary, 0);
     if (!profile)
         return NULL;
-    Line line = json_get_int(profile, "distinct") > FEW_VALUES ? line_of(type) : (Line){0};
-    json_t *spread =
-        line.position ? count_bins(profiler, values, line, error) : find_common(profiler, values, error);
-    if (!spread)
+    Axis axis = json_get_int(profile, "distinct") > FEW_VALUES ? axis_of(type) : (Axis){0};
+    json_t *distribution =
+        axis.position ? count_bins(profiler, values, axis, error) : find_common(profiler, values, error);
+    if (!distribution)
         return NULL;
-    json_object_set_new(profile, line.position ? "bins" : "common", spread);
+    json_object_set_new(profile, axis.position ? "bins" : "common", distribution);
     json_object_set_new(profile, "name", json_text(column->name));
     json_object_set_new(profile, "type", json_text(column->type));
     return json_incref(profile);

@@ -1,6 +1,6 @@
 #include "api/recover.h"
 
-#include "api/move.h"
+#include "api/asset_move.h"
 #include "base/file.h"
 #include "store/trash.h"
 

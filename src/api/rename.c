@@ -1,7 +1,7 @@
 #include "api/rename.h"
 
+#include "api/asset_move.h"
 #include "api/edit.h"
-#include "api/move.h"
 #include "project/source.h"
 #include "store/history.h"
 #include "validate/saved_columns.h"

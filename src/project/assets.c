@@ -252,6 +252,37 @@ static void check_destination(Asset *asset, const GPtrArray *assets)
     }
 }
 
+static bool has_main_destination(const PublishOptions *publish, const Secrets *secrets)
+{
+    const char *secret = publish->database ? publish->database->secret : NULL;
+    bool same = !secret || (secrets_get(secrets, secret) && secrets_same_as_main(secrets, secret));
+    FOR_EACH_STRING (name, publish->file && is_s3_url(publish->file) ? WORDS(S3_ENDPOINTS) : NULL)
+        same &= secrets_same_as_main(secrets, name);
+    return same;
+}
+
+/* An environment that says `publish: true` may mean to, so this is no error. */
+static void warn_of_main_destination(Asset *asset, const Project *project)
+{
+    if (!project->config->environment || asset->kind != ASSET_PUBLISH || asset->disabled ||
+        asset_is_broken(asset) || !asset->code->constant ||
+        !has_main_destination(&asset->code->publish, project->secrets))
+        return;
+    const DatabaseOption *database = asset->code->publish.database;
+    g_autofree char *place = database ? database_option_text(database) : g_strdup(asset->code->publish.file);
+    Problem *problem = problems_add(asset->problems, SEVERITY_WARNING, PROBLEM_PUBLISH_CONFLICT,
+                                    "the environment `%s` publishes to %s, as the main one does",
+                                    project->config->environment, place);
+    problem_effect(problem, "Each writes over the other's copy.");
+    if (database && database->secret)
+        problem_hint(problem, "Give it a database of its own with `croft secrets set %s`.", database->secret);
+    else
+        problem_hint(
+            problem,
+            "Remove its `publish: true` from croft.json, or give it another destination: see `croft docs environments/publishing`.");
+    problem_at(problem, NULL, code_option_line(asset, database ? "database" : "file"), 0);
+}
+
 static void apply_environment(Asset *asset, const Config *config)
 {
     asset->disabled = asset->kind == ASSET_PUBLISH && !config->publish;
@@ -317,6 +348,7 @@ GPtrArray *assets_load(Project *project, GError **error)
         apply_environment(asset, project->config);
         check_input_keys(asset, assets);
         check_destination(asset, assets);
+        warn_of_main_destination(asset, project);
         s3_declare_token(asset, project->secrets);
         secrets_declare(project->secrets, STRINGS(asset->secrets));
         FOR_EACH (Problem, problem, asset->problems) {

@@ -124,6 +124,7 @@ Asset *code_asset_new(const char *name, const char *file, const json_t *descript
     asset->requests = json_object_get(description, "requests") && asset->kind != ASSET_PUBLISH;
     asset->definition = g_strdup(json_get_text(description, "definition"));
     asset->unloaded = json_get_bool(description, "unloaded");
+    asset->code->constant = code_description_is_cacheable(description);
 
     Options options = {asset, json_object_get(description, "options"), asset->code->lines};
     if (json_object_get(description, "problem")) {

@@ -68,6 +68,7 @@ struct CodeDefinition {
     GStrv whole_inputs;
 
     PublishOptions publish;
+    bool constant; /* its top-level code looks at nothing that could make the options differ */
 
     json_t *lines;   /* for code_option_line */
     json_t *sources; /* {file: its SHA-256}, as they were described */

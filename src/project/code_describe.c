@@ -25,15 +25,15 @@ typedef struct {
     json_t *descriptions; /* of the first so many files */
     char *stamp;
     const Cancel *cancel;
-} Batch;
+} DescribeBatch;
 
-static Strings files_left(const Batch *batch)
+static Strings files_left(const DescribeBatch *batch)
 {
     return batch->files + json_array_size(batch->descriptions);
 }
 
 /* For a file that its worker could say nothing about. */
-static void add_failure(Batch *batch, char *message)
+static void add_failure(DescribeBatch *batch, char *message)
 {
     g_autofree char *text = message;
     const char *hint = "Top-level code runs whenever croft reads the file: move the work into rows().";
@@ -41,7 +41,7 @@ static void add_failure(Batch *batch, char *message)
                                                          "ASSET_INVALID", "message", text, "hint", hint));
 }
 
-static void handle(Batch *batch, Worker *worker, const json_t *message)
+static void handle(DescribeBatch *batch, Worker *worker, const json_t *message)
 {
     json_t *description = json_object_get(message, "description");
     if (description) {
@@ -54,7 +54,7 @@ static void handle(Batch *batch, Worker *worker, const json_t *message)
 }
 
 /* Describes files with one worker, until it has done them all, ends or hangs. */
-static bool describe_some(Batch *batch, GError **error)
+static bool describe_some(DescribeBatch *batch, GError **error)
 {
     g_autoptr(Worker) worker = worker_start(batch->root, error);
     if (!worker)
@@ -85,7 +85,7 @@ json_t *code_describe(const char *root, const Secrets *secrets, Strings files, c
 {
     g_autoptr(json_t) descriptions = json_array();
     g_autofree char *stamp = runtime_stamp();
-    Batch batch = {root, secrets, files, loadable, descriptions, stamp, cancel};
+    DescribeBatch batch = {root, secrets, files, loadable, descriptions, stamp, cancel};
     while (files && *files_left(&batch))
         if (!describe_some(&batch, error))
             return NULL;

@@ -5,6 +5,7 @@
 #include "project/secrets.h"
 
 #define S3_TOKEN "AWS_SESSION_TOKEN"
+#define S3_ENDPOINTS "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"
 
 bool is_s3_url(const char *text);
 

@@ -1,18 +1,12 @@
 #include "project/secrets.h"
 
-enum {
-    SHORTEST_FORM_BYTES = 4,
-    SHORTEST_PART_BYTES = 8,
-};
-
 struct Secrets {
     bool invented;
     char *top_file;
     GPtrArray *entries; /* of EnvEntry; of two for one name, the later counts */
-    GStrv forms;        /* hidden wherever they stand */
-    GStrv words;        /* too short for that */
-    GMutex mutex;       /* guards `spared` */
-    GStrv spared;       /* the names that hold one of the above */
+    HiddenTexts hidden;
+    GMutex mutex; /* guards `spared` */
+    GStrv spared; /* the names that hold one of those */
 };
 
 static bool read_entries(Secrets *secrets, const char *root, const char *file, GError **error)
@@ -71,8 +65,8 @@ void secrets_free(Secrets *secrets)
         return;
     g_free(secrets->top_file);
     g_clear_pointer(&secrets->entries, g_ptr_array_unref);
-    g_strfreev(secrets->forms);
-    g_strfreev(secrets->words);
+    g_strfreev(secrets->hidden.forms);
+    g_strfreev(secrets->hidden.words);
     g_strfreev(secrets->spared);
     g_mutex_clear(&secrets->mutex);
     g_free(secrets);
@@ -129,6 +123,15 @@ const char *secrets_get(const Secrets *secrets, const char *name)
     return secrets_in_environment(secrets, name) ? g_getenv(name) : file_value(secrets, name);
 }
 
+bool secrets_same_as_main(const Secrets *secrets, const char *name)
+{
+    const char *value = NULL;
+    FOR_EACH (const EnvEntry, entry, secrets->entries)
+        if (g_str_equal(entry->name, name) && g_strcmp0(entry->file, ".env") == 0)
+            value = entry->value && *entry->value ? entry->value : NULL;
+    return g_strcmp0(value, secrets_get(secrets, name)) == 0;
+}
+
 bool secrets_require(const Secrets *secrets, const char *name, GError **error)
 {
     if (secrets_get(secrets, name))
@@ -150,103 +153,17 @@ bool secrets_require(const Secrets *secrets, const char *name, GError **error)
     return problem_suggest(*error, name, STRINGS(names));
 }
 
-static char *json_escaped(const char *value, size_t flags)
-{
-    g_autoptr(json_t) json = json_text(value);
-    g_autofree char *quoted = json_dumps(json, JSON_ENCODE_ANY | flags);
-    return g_strndup(quoted + 1, strlen(quoted) - 2);
-}
-
-/* With \u00e9 for a letter beyond ASCII, as Python and PHP write it. Jansson's own digits are capitals. */
-static char *json_escaped_lower(const char *value, size_t flags)
-{
-    g_autofree char *escaped = json_escaped(value, JSON_ENSURE_ASCII | flags);
-    g_autoptr(GRegex) escapes = g_regex_new("\\\\u[0-9A-F]{4}", 0, 0, NULL);
-    return g_regex_replace(escapes, escaped, -1, 0, "\\L\\0", 0, NULL);
-}
-
-/* As URLSearchParams writes it. */
-static char *form_encoded(const char *value)
-{
-    g_autofree char *escaped = g_uri_escape_string(value, "* ", FALSE);
-    GString *text = g_string_new(g_strdelimit(escaped, " ", '+'));
-    g_string_replace(text, "~", "%7E", 0);
-    return g_string_free(text, FALSE);
-}
-
-/* The part of a longer text's base64 that the value alone decides, when `before` bytes of a group of three
- * precede it: Basic authentication puts a user's name there. A short value gives itself, since so few
- * characters would turn up anywhere. */
-static char *base64_within(const char *value, size_t before)
-{
-    if (strlen(value) < SHORTEST_PART_BYTES)
-        return g_strdup(value);
-    g_autofree char *bytes = g_strdup_printf("%*s%s", (int)before, "", value);
-    g_autofree char *text = g_base64_encode((const guchar *)bytes, strlen(bytes));
-    size_t start = (before * 8 + 5) / 6;
-    return g_strndup(text + start, strlen(bytes) * 8 / 6 - start);
-}
-
-/* Saved responses refer to a form by its index, so new ones go last. */
-static GStrv value_forms(const char *value)
-{
-    char *forms[] = {
-        g_strdup(value),
-        g_uri_escape_string(value, NULL, FALSE),
-        g_uri_escape_string(value, "!'()*", FALSE), /* encodeURIComponent */
-        /* pasted into a URL, which is then parsed */
-        g_uri_escape_string(value, "!$%&()*+,/:;=?@[\\]^`{|}", FALSE),
-        form_encoded(value),
-        json_escaped(value, 0),
-        json_escaped(value, JSON_ESCAPE_SLASH),
-        base64_within(value, 0),
-        base64_within(value, 1),
-        base64_within(value, 2),
-        json_escaped(value, JSON_ENSURE_ASCII),
-        json_escaped_lower(value, 0),
-        json_escaped_lower(value, JSON_ESCAPE_SLASH),
-        NULL,
-    };
-    return g_memdup2((void *)forms, sizeof forms);
-}
-
-static void hide_value(Secrets *secrets, const char *value)
-{
-    if (!value)
-        return;
-    if (strlen(value) < SHORTEST_FORM_BYTES) {
-        strings_add(&secrets->words, value);
-        return;
-    }
-    g_auto(GStrv) forms = value_forms(value);
-    FOR_EACH_STRING (form, forms)
-        strings_add(&secrets->forms, form);
-
-    /* Logs are redacted line by line, and a private key has many. */
-    g_auto(GStrv) lines = g_strsplit_set(value, "\r\n", -1);
-    for (char **line = lines; *line; line++)
-        if (strlen(g_strstrip(*line)) >= SHORTEST_PART_BYTES)
-            strings_add(&secrets->forms, *line);
-}
-
-static int longer_first(const void *a, const void *b)
-{
-    return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
-}
-
 void secrets_declare(Secrets *secrets, Strings names)
 {
     FOR_EACH_STRING (name, names) {
-        hide_value(secrets, secrets_get(secrets, name));
-        hide_value(secrets, file_value(secrets, name));
+        hidden_texts_add(&secrets->hidden, secrets_get(secrets, name));
+        hidden_texts_add(&secrets->hidden, file_value(secrets, name));
     }
-    if (secrets->forms)
-        qsort((void *)secrets->forms, g_strv_length(secrets->forms), sizeof(char *), longer_first);
 }
 
 GStrv secrets_hidden_forms(const Secrets *secrets)
 {
-    return strings_copy(STRINGS(secrets->forms));
+    return strings_copy(STRINGS(secrets->hidden.forms));
 }
 
 json_t *secrets_to_json(const Secrets *secrets, Strings names)
@@ -254,114 +171,22 @@ json_t *secrets_to_json(const Secrets *secrets, Strings names)
     json_t *json = json_object();
     FOR_EACH_STRING (name, names) {
         const char *value = secrets_get(secrets, name);
-        g_auto(GStrv) forms = value ? value_forms(value) : NULL;
+        g_auto(GStrv) forms = value ? secret_forms(value) : NULL;
         if (forms)
             json_object_set_new(json, name, json_from_strings(STRINGS(forms)));
     }
     return json;
 }
 
-/* Text that is searched for secrets. They may overlap, so all are found before any is replaced. */
-typedef struct {
-    const char *bytes;
-    size_t length;
-    Strings spared;
-    bool *hidden; /* for each byte; NULL until one is */
-} Redaction;
-
-static bool is_word_byte(const Redaction *search, size_t at)
-{
-    return at < search->length && (g_ascii_isalnum(search->bytes[at]) || search->bytes[at] == '_');
-}
-
-static bool is_word(const Redaction *search, size_t at, size_t size)
-{
-    return !(at > 0 && is_word_byte(search, at - 1)) && !is_word_byte(search, at + size);
-}
-
-static bool is_within_spared_name(const Redaction *search, size_t at, size_t size)
-{
-    FOR_EACH_STRING (name, search->spared) {
-        size_t length = strlen(name);
-        for (size_t start = at + size - MIN(length, at + size); start <= at; start++)
-            if (start + length <= search->length && memcmp(search->bytes + start, name, length) == 0 &&
-                is_word(search, start, length))
-                return true;
-    }
-    return false;
-}
-
-static void search_hide(Redaction *search, size_t at, size_t size)
-{
-    if (!search->hidden)
-        search->hidden = g_new0(bool, search->length);
-    memset(search->hidden + at, true, size);
-}
-
-static void search_mark(Redaction *search, const char *form, bool as_word)
-{
-    size_t size = strlen(form);
-    const char *end = search->bytes + search->length;
-    for (const char *found = search->bytes; (found = memmem(found, (size_t)(end - found), form, size));
-         found++) {
-        size_t at = (size_t)(found - search->bytes);
-        if ((!as_word || is_word(search, at, size)) && !is_within_spared_name(search, at, size))
-            search_hide(search, at, size);
-    }
-}
-
-/* Messages cut a long value short, which may leave the start of a secret before "…" or a quote and "…". */
-static void search_mark_cut(Redaction *search, Strings forms)
-{
-    static const char ellipsis[] = "…";
-    const char *end = search->bytes + search->length;
-    for (const char *found = search->bytes;
-         (found = memmem(found, (size_t)(end - found), ellipsis, strlen(ellipsis))); found++) {
-        size_t cut = (size_t)(found - search->bytes);
-        cut -= cut > 0 && (found[-1] == '"' || found[-1] == '\'');
-        FOR_EACH_STRING (form, forms) {
-            size_t size = strnlen(form, cut);
-            while (size >= SHORTEST_PART_BYTES && memcmp(search->bytes + cut - size, form, size) != 0)
-                size--;
-            if (size >= SHORTEST_PART_BYTES)
-                search_hide(search, cut - size, size);
-        }
-    }
-}
-
-/* NULL when there is nothing to hide. */
-static GString *redacted(const Secrets *secrets, Strings spared, const char *bytes, size_t length)
-{
-    Redaction search = {bytes, length, spared, NULL};
-    FOR_EACH_STRING (form, secrets->forms)
-        search_mark(&search, form, false);
-    FOR_EACH_STRING (word, secrets->words)
-        search_mark(&search, word, true);
-    if (secrets->forms)
-        search_mark_cut(&search, STRINGS(secrets->forms));
-    g_autofree bool *hidden = search.hidden;
-    if (!hidden)
-        return NULL;
-
-    GString *text = g_string_sized_new(length);
-    for (size_t i = 0; i < length; i++) {
-        if (!hidden[i])
-            g_string_append_c(text, bytes[i]);
-        else if (i == 0 || !hidden[i - 1])
-            g_string_append(text, SECRET_MARK);
-    }
-    return text;
-}
-
 static GString *redacted_but_for_names(const Secrets *secrets, const char *bytes, size_t length)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new((GMutex *)&secrets->mutex);
-    return redacted(secrets, STRINGS(secrets->spared), bytes, length);
+    return redact(&secrets->hidden, STRINGS(secrets->spared), bytes, length);
 }
 
 void secrets_spare_name(Secrets *secrets, const char *name)
 {
-    g_autoptr(GString) altered = redacted(secrets, NULL, name, strlen(name));
+    g_autoptr(GString) altered = redact(&secrets->hidden, NULL, name, strlen(name));
     if (!altered)
         return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets->mutex);
@@ -370,7 +195,7 @@ void secrets_spare_name(Secrets *secrets, const char *name)
 
 void secrets_spare_columns(Secrets *secrets, const Columns *columns)
 {
-    if (secrets->forms || secrets->words)
+    if (secrets->hidden.forms || secrets->hidden.words)
         FOR_EACH (const Column, column, columns)
             secrets_spare_name(secrets, column->name);
 }
@@ -383,7 +208,7 @@ char *secrets_redact(const Secrets *secrets, const char *text)
 
 char *secrets_redact_value(const Secrets *secrets, const char *text)
 {
-    GString *changed = redacted(secrets, NULL, text, strlen(text));
+    GString *changed = redact(&secrets->hidden, NULL, text, strlen(text));
     return changed ? g_string_free(changed, FALSE) : g_strdup(text);
 }
 

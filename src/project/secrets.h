@@ -3,10 +3,8 @@
 
 #include "base/problem.h"
 #include "duck/columns.h"
+#include "project/redaction.h"
 #include "project/secrets_file.h"
-
-/* What stands in the place of a secret. */
-#define SECRET_MARK "[redacted]"
 
 typedef struct Secrets Secrets;
 
@@ -26,6 +24,9 @@ bool secrets_in_file(const Secrets *secrets, const char *name);
 /* The file on top, in which secrets are saved, and the one that gives a name its value (NULL for none). */
 const char *secrets_top_file(const Secrets *secrets);
 const char *secrets_file_of(const Secrets *secrets, const char *name);
+
+/* Whether the name has the value that .env itself gives it, or has none there and here. */
+bool secrets_same_as_main(const Secrets *secrets, const char *name);
 
 /* The names that .env gives a value, in its order. */
 GStrv secrets_file_names(const Secrets *secrets);
@@ -55,6 +56,5 @@ json_t *secrets_redact_json(const Secrets *secrets, const json_t *json);
 /* The strings that are hidden wherever they stand, longest first. */
 GStrv secrets_hidden_forms(const Secrets *secrets);
 
-/* For the worker: {name: [its value, then each encoded form]}, for the names that are set. Saved responses
- * refer to a form by its index, so new forms go last. */
+/* For the worker: {name: its secret_forms}, for the names that are set. */
 json_t *secrets_to_json(const Secrets *secrets, Strings names);

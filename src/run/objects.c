@@ -25,9 +25,8 @@ static Host *start(Step *step, const char *task, json_t *value, GError **error)
 {
     g_autoptr(json_t) job = json_pack("{s:s, s:o}", "kind", "objects", task, value);
     const char *endpoint = NULL, *region = "us-east-1";
-    if (!read_setting(step, WORDS("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"),
-                      "^https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?$", "https://s3.example.com:9000", &endpoint,
-                      error) ||
+    if (!read_setting(step, WORDS(S3_ENDPOINTS), "^https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?$",
+                      "https://s3.example.com:9000", &endpoint, error) ||
         !read_setting(step, WORDS("AWS_REGION", "AWS_DEFAULT_REGION"), "^[\\w-]+$", "eu-central-1", &region,
                       error))
         return NULL;

@@ -14,7 +14,7 @@
 typedef struct {
     const AgendaFacts *given;
     Agenda *agenda;
-} Judge;
+} AgendaBuilder;
 
 static void entry_free(gpointer data)
 {
@@ -30,35 +30,35 @@ static const AgendaEntry *entry_of(const Agenda *agenda, const Node *node)
 }
 
 /* Every comparison with the clock goes through here, and so the agenda knows how long it holds. */
-static bool has_come(const Judge *judge, int64_t time_us)
+static bool has_come(const AgendaBuilder *builder, int64_t time_us)
 {
-    if (time_us > judge->given->now_us)
-        judge->agenda->next_event_us = MIN(judge->agenda->next_event_us, time_us);
-    return time_us <= judge->given->now_us;
+    if (time_us > builder->given->now_us)
+        builder->agenda->next_event_us = MIN(builder->agenda->next_event_us, time_us);
+    return time_us <= builder->given->now_us;
 }
 
 /* 0 for a time that cannot be believed. */
-static int64_t believed_us(const Judge *judge, int64_t time_us)
+static int64_t believed_us(const AgendaBuilder *builder, int64_t time_us)
 {
-    return time_us > judge->given->now_us + CLOCK_SLACK_US ? 0 : time_us;
+    return time_us > builder->given->now_us + CLOCK_SLACK_US ? 0 : time_us;
 }
 
-static int64_t firing_after_us(const Judge *judge, const AgendaEntry *entry, int64_t time_us)
+static int64_t firing_after_us(const AgendaBuilder *builder, const AgendaEntry *entry, int64_t time_us)
 {
-    return cron_next_us(&entry->node->asset->schedule->cron, judge->given->zone, time_us);
+    return cron_next_us(&entry->node->asset->schedule->cron, builder->given->zone, time_us);
 }
 
-static bool is_stale(const Judge *judge, const AgendaEntry *entry)
+static bool is_stale(const AgendaBuilder *builder, const AgendaEntry *entry)
 {
-    g_autoptr(Verdict) verdict = verdict_new(judge->given->facts, entry->node->asset);
+    g_autoptr(Verdict) verdict = verdict_new(builder->given->facts, entry->node->asset);
     return verdict->action != ACTION_SKIP;
 }
 
 /* A problem is over once the table has been written in some other way, or nothing is left to run. */
-static const Problem *lasting_problem(const Judge *judge, const AgendaEntry *entry)
+static const Problem *lasting_problem(const AgendaBuilder *builder, const AgendaEntry *entry)
 {
     const Problem *problem = entry->attempt->problem;
-    if (!problem || (entry->node->asset->kind != ASSET_INGEST && !is_stale(judge, entry)))
+    if (!problem || (entry->node->asset->kind != ASSET_INGEST && !is_stale(builder, entry)))
         return NULL;
     bool written_since = entry->table && entry->table->success_us > entry->attempt->built_us;
     return written_since && !problem_is(problem, PROBLEM_INTERRUPTED) ? NULL : problem;
@@ -82,12 +82,12 @@ static bool bars_readers(const AgendaEntry *entry)
 }
 
 /* Returns whether something that it needs is about to run. */
-static bool look_upstream(const Judge *judge, AgendaEntry *entry)
+static bool look_upstream(const AgendaBuilder *builder, AgendaEntry *entry)
 {
     bool follows = false;
     FOR_EACH (const Node, node, entry->node->needs) {
-        const AgendaEntry *needed = entry_of(judge->agenda, node);
-        int64_t ended_us = needed->attempt->unattended ? believed_us(judge, needed->attempt->ended_us) : 0;
+        const AgendaEntry *needed = entry_of(builder->agenda, node);
+        int64_t ended_us = needed->attempt->unattended ? believed_us(builder, needed->attempt->ended_us) : 0;
         entry->fed_us = MAX(entry->fed_us, MAX(needed->fed_us, ended_us));
         entry->pending |= needed->pending;
         follows |= needed->due == DUE_TO_RUN;
@@ -98,19 +98,19 @@ static bool look_upstream(const Judge *judge, AgendaEntry *entry)
 }
 
 /* For a transform that has rows which time brings again. */
-static bool has_rows_due(const Judge *judge, const AgendaEntry *entry, int64_t started_us)
+static bool has_rows_due(const AgendaBuilder *builder, const AgendaEntry *entry, int64_t started_us)
 {
     int64_t due_us = rows_due_us(entry->node->asset, entry->table);
     if (due_us && entry->problem && due_us <= started_us)
         due_us = problem_may_pass(entry->problem) ? started_us + OUTAGE_PAUSE_US : 0;
-    return due_us && has_come(judge, due_us);
+    return due_us && has_come(builder, due_us);
 }
 
 /* Rows that are due need no schedule upstream, and neither do the readers that they leave stale. */
-static bool follows_due_rows(const Judge *judge, const AgendaEntry *entry)
+static bool follows_due_rows(const AgendaBuilder *builder, const AgendaEntry *entry)
 {
     FOR_EACH (const Node, node, entry->node->needs) {
-        const AgendaEntry *needed = entry_of(judge->agenda, node);
+        const AgendaEntry *needed = entry_of(builder->agenda, node);
         if (needed->scheduled && !node->scheduled && !has_lost_its_schedule(needed))
             return true;
     }
@@ -118,18 +118,18 @@ static bool follows_due_rows(const Judge *judge, const AgendaEntry *entry)
 }
 
 /* A reader that a run did not get to, because it was killed or something stood in the way, is still due. */
-static bool is_due(const Judge *judge, AgendaEntry *entry, bool follows)
+static bool is_due(const AgendaBuilder *builder, AgendaEntry *entry, bool follows)
 {
     const Attempt *attempt = entry->attempt;
-    int64_t started_us = believed_us(judge, attempt->started_us);
+    int64_t started_us = believed_us(builder, attempt->started_us);
     if (entry->node->asset->schedule) {
-        entry->next_us = firing_after_us(judge, entry, judge->given->now_us);
-        entry->fired = !started_us || has_come(judge, firing_after_us(judge, entry, started_us));
+        entry->next_us = firing_after_us(builder, entry, builder->given->now_us);
+        entry->fired = !started_us || has_come(builder, firing_after_us(builder, entry, started_us));
     }
     entry->retry = !entry->fired && !entry->running && entry->problem && attempt->retry_us &&
-                   has_come(judge, attempt->retry_us);
-    return entry->fired || entry->retry || follows || has_rows_due(judge, entry, started_us) ||
-           (entry->fed_us > started_us && is_stale(judge, entry)) ||
+                   has_come(builder, attempt->retry_us);
+    return entry->fired || entry->retry || follows || has_rows_due(builder, entry, started_us) ||
+           (entry->fed_us > started_us && is_stale(builder, entry)) ||
            (has_lost_its_schedule(entry) && (entry->held || !entry->problem));
 }
 
@@ -143,13 +143,13 @@ static Problem *overdue_new(AgendaEntry *entry, char *message)
     return entry->overdue;
 }
 
-static void judge_age(const Judge *judge, AgendaEntry *entry)
+static void judge_age(const AgendaBuilder *builder, AgendaEntry *entry)
 {
     const Asset *asset = entry->node->asset;
     int64_t changed_us = entry->attempt->changed_us;
-    if (!entry->table || !asset->max_age_ms || !has_come(judge, changed_us + asset->max_age_ms * 1000 + 1))
+    if (!entry->table || !asset->max_age_ms || !has_come(builder, changed_us + asset->max_age_ms * 1000 + 1))
         return;
-    g_autofree char *since = time_text(changed_us, judge->given->facts->timezone);
+    g_autofree char *since = time_text(changed_us, builder->given->facts->timezone);
     g_autofree char *age = duration_spell(asset->max_age_ms);
     Problem *problem =
         overdue_new(entry, g_strdup_printf("no row of `%s` has changed since %s, and its maxAge is %s",
@@ -162,25 +162,25 @@ static void judge_age(const Judge *judge, AgendaEntry *entry)
 
 /* The first firing that it has not followed; 0 if there is none. One that came while it ran does not count.
  */
-static int64_t first_missed_us(const Judge *judge, const AgendaEntry *entry)
+static int64_t first_missed_us(const AgendaBuilder *builder, const AgendaEntry *entry)
 {
-    const AgendaFacts *given = judge->given;
+    const AgendaFacts *given = builder->given;
     if (schedule_switch_state(given->setting, given->now_us) != SCHEDULES_ON || entry->running)
         return 0;
     int64_t since_us = schedule_switch_on_since_us(given->setting, given->now_us);
-    int64_t ended_us = believed_us(judge, entry->attempt->ended_us);
+    int64_t ended_us = believed_us(builder, entry->attempt->ended_us);
     if (entry->node->asset->schedule && ended_us)
-        return firing_after_us(judge, entry, MAX(ended_us, since_us));
+        return firing_after_us(builder, entry, MAX(ended_us, since_us));
     return entry->held && entry->attempt->held_us ? MAX(entry->attempt->held_us, since_us) : 0;
 }
 
-static void judge_firings(const Judge *judge, AgendaEntry *entry)
+static void judge_firings(const AgendaBuilder *builder, AgendaEntry *entry)
 {
-    int64_t missed_us = entry->overdue ? 0 : first_missed_us(judge, entry);
-    if (!missed_us || !has_come(judge, missed_us + MISSED_AFTER_US))
+    int64_t missed_us = entry->overdue ? 0 : first_missed_us(builder, entry);
+    if (!missed_us || !has_come(builder, missed_us + MISSED_AFTER_US))
         return;
     const char *name = entry->node->asset->name;
-    g_autofree char *time = time_text(missed_us, judge->given->facts->timezone);
+    g_autofree char *time = time_text(missed_us, builder->given->facts->timezone);
     Problem *problem = overdue_new(entry, g_strdup_printf("`%s` was due at %s, and has not run%s", name, time,
                                                           entry->held ? " because it is held" : ""));
     if (entry->held)
@@ -191,35 +191,35 @@ static void judge_firings(const Judge *judge, AgendaEntry *entry)
                      name);
 }
 
-static bool has_run_for_long(const Judge *judge, const AgendaEntry *entry)
+static bool has_run_for_long(const AgendaBuilder *builder, const AgendaEntry *entry)
 {
     const Attempt *attempt = entry->attempt;
     return attempt->unattended && problem_is(attempt->problem, PROBLEM_INTERRUPTED) &&
-           has_come(judge, attempt->started_us + MISSED_AFTER_US);
+           has_come(builder, attempt->started_us + MISSED_AFTER_US);
 }
 
-static AgendaEntry *entry_new(const Judge *judge, const Node *node)
+static AgendaEntry *entry_new(const AgendaBuilder *builder, const Node *node)
 {
-    const AgendaFacts *given = judge->given;
+    const AgendaFacts *given = builder->given;
     const Asset *asset = node->asset;
     AgendaEntry *entry = g_new0(AgendaEntry, 1);
     entry->node = node;
     entry->table = states_made(given->facts->states, asset->name);
     entry->attempt = attempt_from_json(json_object_get(given->attempts, asset->name), entry->table);
-    entry->scheduled = node->scheduled || has_lost_its_schedule(entry) || follows_due_rows(judge, entry);
+    entry->scheduled = node->scheduled || has_lost_its_schedule(entry) || follows_due_rows(builder, entry);
     entry->running = given->running[node->index];
     if (entry->scheduled) {
         entry->held = !attempt_approves(entry->attempt, asset, entry->table);
-        entry->problem = lasting_problem(judge, entry);
-        if (is_due(judge, entry, look_upstream(judge, entry)))
+        entry->problem = lasting_problem(builder, entry);
+        if (is_due(builder, entry, look_upstream(builder, entry)))
             entry->due = entry->running   ? DUE_BUT_TAKEN
                          : entry->held    ? DUE_BUT_HELD
                          : entry->blocker ? DUE_BUT_BLOCKED
                                           : DUE_TO_RUN;
     }
-    entry->pending |= entry->due == DUE_TO_RUN || (entry->running && !has_run_for_long(judge, entry));
-    judge_age(judge, entry);
-    judge_firings(judge, entry);
+    entry->pending |= entry->due == DUE_TO_RUN || (entry->running && !has_run_for_long(builder, entry));
+    judge_age(builder, entry);
+    judge_firings(builder, entry);
     return entry;
 }
 
@@ -228,7 +228,7 @@ Agenda *agenda_new(const AgendaFacts *given)
     Agenda *agenda = g_new(Agenda, 1);
     *agenda = (Agenda){g_ptr_array_new_with_free_func(entry_free), G_MAXINT64};
     FOR_EACH (const Node, node, given->facts->graph->nodes)
-        g_ptr_array_add(agenda->entries, entry_new(&(Judge){given, agenda}, node));
+        g_ptr_array_add(agenda->entries, entry_new(&(AgendaBuilder){given, agenda}, node));
     return agenda;
 }
 

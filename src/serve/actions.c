@@ -12,7 +12,7 @@ typedef struct {
     char *id;
     const char *command;
     Child *child;
-} Started;
+} StartedCommand;
 
 struct Actions {
     const ProjectAddress *project;
@@ -22,7 +22,7 @@ struct Actions {
 
 static void started_free(void *data)
 {
-    Started *started = data;
+    StartedCommand *started = data;
     child_free(started->child);
     g_free(started->id);
     g_free(started);
@@ -66,14 +66,14 @@ static GStrv command_words(const char *command, const json_t *params, GError **e
 static guint count_running(Actions *actions)
 {
     guint running = 0;
-    FOR_EACH (Started, started, actions->started)
+    FOR_EACH (StartedCommand, started, actions->started)
         running += !child_has_ended(started->child);
     return running;
 }
 
 static void forget_oldest(Actions *actions)
 {
-    FOR_EACH (Started, started, actions->started) {
+    FOR_EACH (StartedCommand, started, actions->started) {
         if (actions->started->len >= MOST_KEPT && child_has_ended(started->child)) {
             g_ptr_array_remove_index(actions->started, started_index);
             return;
@@ -81,7 +81,7 @@ static void forget_oldest(Actions *actions)
     }
 }
 
-static void report_running(const Actions *actions, Exchange *exchange, const Started *started)
+static void report_running(const Actions *actions, Exchange *exchange, const StartedCommand *started)
 {
     g_autoptr(Operation) op = operation_new(actions->project, NULL, NULL);
     json_object_update_new(op->data, json_pack("{s:s, s:i, s:b}", "action", started->id, "pid",
@@ -109,15 +109,15 @@ void actions_start(Actions *actions, Exchange *exchange, const char *command, co
         return;
     }
     forget_oldest(actions);
-    Started *started =
-        g_memdup2(&(Started){g_strdup_printf("%08x", g_random_int()), command, child}, sizeof(Started));
+    StartedCommand *started = g_memdup2(
+        &(StartedCommand){g_strdup_printf("%08x", g_random_int()), command, child}, sizeof(StartedCommand));
     g_ptr_array_add(actions->started, started);
     report_running(actions, exchange, started);
 }
 
-static Started *find(const Actions *actions, const char *id)
+static StartedCommand *find(const Actions *actions, const char *id)
 {
-    FOR_EACH (Started, started, actions->started)
+    FOR_EACH (StartedCommand, started, actions->started)
         if (g_strcmp0(started->id, id) == 0)
             return started;
     return NULL;
@@ -125,7 +125,7 @@ static Started *find(const Actions *actions, const char *id)
 
 void actions_report(Actions *actions, Exchange *exchange, const char *id)
 {
-    Started *started = find(actions, id);
+    StartedCommand *started = find(actions, id);
     g_autoptr(GError) error = NULL;
     if (!started) {
         fail(&error, PROBLEM_USAGE_ERROR, "this result is no longer kept");
@@ -146,7 +146,7 @@ void actions_report(Actions *actions, Exchange *exchange, const char *id)
 
 void actions_interrupt(Actions *actions, Exchange *exchange, const char *id)
 {
-    Started *started = find(actions, id);
+    StartedCommand *started = find(actions, id);
     if (started)
         child_interrupt(started->child);
     actions_report(actions, exchange, id);
@@ -154,7 +154,7 @@ void actions_interrupt(Actions *actions, Exchange *exchange, const char *id)
 
 bool actions_tick(Actions *actions, bool winding_down)
 {
-    FOR_EACH (Started, started, actions->started)
+    FOR_EACH (StartedCommand, started, actions->started)
         if (winding_down)
             child_wind_down(started->child);
     return count_running(actions) == 0;

@@ -5,7 +5,7 @@
 #include "api/changes.h"
 #include "api/check_results.h"
 #include "api/describe.h"
-#include "api/graph.h"
+#include "api/lineage.h"
 #include "api/logs.h"
 #include "api/overview.h"
 #include "api/profile.h"
@@ -89,7 +89,7 @@ static bool changes(Operation *op, const json_t *params, GError **error)
 
 static bool lineage(Operation *op, const json_t *params, GError **error)
 {
-    return api_graph_lineage(op, json_get_text(params, "column"), error);
+    return api_column_lineage(op, json_get_text(params, "column"), error);
 }
 
 static bool logs(Operation *op, const json_t *params, GError **error)

@@ -131,38 +131,38 @@ typedef struct {
     GHashTable *columns; /* the set of "table.column" that it has reached */
     GHashTable *tables;  /* and of their tables */
     json_t *json;
-} Reach;
+} UseSearch;
 
-static void reach_clear(Reach *reach)
+static void search_clear(UseSearch *search)
 {
-    g_hash_table_unref(reach->columns);
-    g_hash_table_unref(reach->tables);
-    json_decref(reach->json);
+    g_hash_table_unref(search->columns);
+    g_hash_table_unref(search->tables);
+    json_decref(search->json);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reach, reach_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UseSearch, search_clear)
 
-static void list(Reach *reach, const char *field, const char *name)
+static void list(UseSearch *search, const char *field, const char *name)
 {
-    json_array_append_new(json_object_get(reach->json, field), json_text(name));
+    json_array_append_new(json_object_get(search->json, field), json_text(name));
 }
 
-static void arrive(Reach *reach, const char *table, const char *column, bool listed)
+static void arrive(UseSearch *search, const char *table, const char *column, bool listed)
 {
     char *name = g_strconcat(table, ".", column, NULL);
     if (listed)
-        list(reach, "columns", name);
+        list(search, "columns", name);
     else
-        json_object_set_new(reach->json, "column", json_text(name));
-    g_hash_table_add(reach->columns, name);
-    g_hash_table_add(reach->tables, g_strdup(table));
+        json_object_set_new(search->json, "column", json_text(name));
+    g_hash_table_add(search->columns, name);
+    g_hash_table_add(search->tables, g_strdup(table));
 }
 
-static void arrive_at_asset(Reach *reach, const Asset *asset, const char *column, bool listed)
+static void arrive_at_asset(UseSearch *search, const Asset *asset, const char *column, bool listed)
 {
-    arrive(reach, asset->name, column, listed);
+    arrive(search, asset->name, column, listed);
     g_autofree char *history = asset->history ? history_name(asset->name) : NULL;
     if (history)
-        arrive(reach, history, column, true);
+        arrive(search, history, column, true);
 }
 
 static bool has_any(GHashTable *set, Strings names)
@@ -173,63 +173,63 @@ static bool has_any(GHashTable *set, Strings names)
     return false;
 }
 
-static bool has_column_of(const Reach *reach, const char *table, Strings columns)
+static bool has_column_of(const UseSearch *search, const char *table, Strings columns)
 {
     FOR_EACH_STRING (column, columns) {
         g_autofree char *name = g_strconcat(table, ".", column, NULL);
-        if (g_hash_table_contains(reach->columns, name))
+        if (g_hash_table_contains(search->columns, name))
             return true;
     }
     return false;
 }
 
 /* With `watch`, code sees only those columns of its new rows, and their key. */
-static bool may_see(const ColumnGraph *graph, const Reach *reach, const Asset *asset)
+static bool may_see(const ColumnGraph *graph, const UseSearch *search, const Asset *asset)
 {
     if (asset->kind != ASSET_TRANSFORM || !asset->code || !asset->code->watch)
         return true;
     FOR_EACH_STRING (input, asset->inputs) {
         const TableState *state = states_built(graph->facts->states, input);
-        if (g_hash_table_contains(reach->tables, input) &&
+        if (g_hash_table_contains(search->tables, input) &&
             (!state || strings_contain(STRINGS(asset->code->whole_inputs), input) ||
-             has_column_of(reach, input, STRINGS(asset->code->watch)) ||
-             has_column_of(reach, input, STRINGS(state->key))))
+             has_column_of(search, input, STRINGS(asset->code->watch)) ||
+             has_column_of(search, input, STRINGS(state->key))))
             return true;
     }
     return false;
 }
 
-static bool visit(ColumnGraph *graph, Reach *reach, const Node *node, GError **error)
+static bool visit(ColumnGraph *graph, UseSearch *search, const Node *node, GError **error)
 {
     const Asset *asset = node->asset;
     const SelectLineage *lineage = lineage_of(graph, node, error);
     if (!lineage) {
-        if (may_see(graph, reach, asset))
-            list(reach, asset->kind == ASSET_PUBLISH ? "publishes" : "unknown", asset->name);
+        if (may_see(graph, search, asset))
+            list(search, asset->kind == ASSET_PUBLISH ? "publishes" : "unknown", asset->name);
         return !*error;
     }
     FOR_EACH (const Column, column, result_of(graph, asset))
-        if (has_any(reach->columns,
+        if (has_any(search->columns,
                     STRINGS(((const ColumnOrigin *)lineage->origins->pdata[column_index])->sources)))
-            arrive_at_asset(reach, asset, column->name, true);
-    if (has_any(reach->columns, STRINGS(lineage->filters)))
-        list(reach, "filters", asset->name);
+            arrive_at_asset(search, asset, column->name, true);
+    if (has_any(search->columns, STRINGS(lineage->filters)))
+        list(search, "filters", asset->name);
     return true;
 }
 
-json_t *column_graph_reach(ColumnGraph *graph, const Node *node, const char *column, GError **error)
+json_t *column_graph_uses(ColumnGraph *graph, const Node *node, const char *column, GError **error)
 {
     if (!column_graph_validation(graph, error))
         return NULL;
-    g_auto(Reach) reach = {
+    g_auto(UseSearch) search = {
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         json_pack("{s:n, s:[], s:[], s:[], s:[]}", "column", "columns", "filters", "publishes", "unknown")};
-    arrive_at_asset(&reach, node->asset, column, false);
+    arrive_at_asset(&search, node->asset, column, false);
     FOR_EACH (const Node, reader, graph->facts->graph->nodes)
-        if (has_any(reach.tables, STRINGS(reader->asset->inputs)) && !visit(graph, &reach, reader, error))
+        if (has_any(search.tables, STRINGS(reader->asset->inputs)) && !visit(graph, &search, reader, error))
             return NULL;
-    return json_incref(reach.json);
+    return json_incref(search.json);
 }
 
 static const char *formula_of(const SelectLineage *lineage, const Columns *columns, const char *name)
@@ -240,10 +240,10 @@ static const char *formula_of(const SelectLineage *lineage, const Columns *colum
     return NULL;
 }
 
-static bool reaches_any(const json_t *reach)
+static bool has_uses(const json_t *uses)
 {
-    return tree_count(reach, "columns") + tree_count(reach, "filters") + tree_count(reach, "publishes") +
-               tree_count(reach, "unknown") >
+    return tree_count(uses, "columns") + tree_count(uses, "filters") + tree_count(uses, "publishes") +
+               tree_count(uses, "unknown") >
            0;
 }
 
@@ -279,11 +279,11 @@ json_t *column_graph_edits(ColumnGraph *graph, const Node *node, GError **error)
                              : !g_str_equal(column->type, built->type) ? "retyped"
                              : edited                                  ? "edited"
                                                                        : NULL;
-        g_autoptr(json_t) reach = change ? column_graph_reach(graph, node, built->name, error) : NULL;
+        g_autoptr(json_t) uses = change ? column_graph_uses(graph, node, built->name, error) : NULL;
         if (*error)
             return NULL;
-        if (reaches_any(reach) && json_object_set_new(reach, "change", json_string(change)) == 0)
-            json_array_append(edits, reach);
+        if (has_uses(uses) && json_object_set_new(uses, "change", json_string(change)) == 0)
+            json_array_append(edits, uses);
     }
     return g_steal_pointer(&edits);
 }

@@ -22,7 +22,7 @@ json_t *column_graph_sources(ColumnGraph *graph, const Node *node, GError **erro
 /* All that a column feeds, at any depth: {column, columns, filters, publishes, unknown}. `columns` are made
  * from it. The rest are assets: those whose rows it or those columns decide, those that publish them, and
  * those that read their tables in a way that cannot be followed, such as TypeScript. */
-json_t *column_graph_reach(ColumnGraph *graph, const Node *node, const char *column, GError **error);
+json_t *column_graph_uses(ColumnGraph *graph, const Node *node, const char *column, GError **error);
 
 /* The same for each column of the built table that the present code changes and another asset uses, with
  * `change`: "edited", "retyped" or "removed". Does no work for an asset that has not been edited. */

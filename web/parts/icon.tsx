@@ -14,7 +14,7 @@ const PATHS = {
   publish: "M8 10V3M5 5.5l3-3 3 3M3 13h10",
 };
 
-export type IconName = keyof typeof PATHS;
+type IconName = keyof typeof PATHS;
 
 export const kindIcon = (kind: string) => (kind in PATHS ? kind : "sql") as IconName;
 export const iconPath = (name: IconName) => PATHS[name];

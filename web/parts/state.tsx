@@ -4,7 +4,7 @@ import { useStore } from "../base/store.ts";
 import { activity, overview } from "../server/live.ts";
 import type { Asset, RunHead } from "../server/types.ts";
 
-export type Tone = "good" | "bad" | "warn" | "ask" | "busy" | "idle";
+type Tone = "good" | "bad" | "warn" | "ask" | "busy" | "idle";
 
 export interface State {
   word: string;

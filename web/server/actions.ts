@@ -43,7 +43,7 @@ function tell({ problems, data }: Envelope<Outcome>) {
   notice.set(told);
 }
 
-export const isRunning = (data: object): data is Running => "running" in data;
+const isRunning = (data: object): data is Running => "running" in data;
 
 /** The command's own envelope, once it has ended. */
 export async function awaitResult<T extends object>(action: string, signal?: AbortSignal) {

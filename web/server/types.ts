@@ -1,7 +1,7 @@
 // The shapes of the server's answers, as far as the page uses them.
 import type { Column, Row, Rows } from "../base/values.ts";
 
-export interface CheckFailure {
+interface CheckFailure {
   rule: string;
   count: number;
   samples: string[];

@@ -15,7 +15,7 @@ typedef struct {
     const char *start, *end;
     const char *value; /* NULL unless it is text */
     bool cast;
-} Use;
+} ParameterUse;
 
 static bool is_number(const char *value)
 {
@@ -38,10 +38,10 @@ static char *number_type(const char *number)
                                                  : "HUGEINT");
 }
 
-/* Of Use: each $1 and ? that has a value. Numbers in arithmetic are marked for a cast. */
+/* Of ParameterUse: each $1 and ? that has a value. Numbers in arithmetic are marked for a cast. */
 static GArray *find_uses(const char *select, const json_t *values)
 {
-    GArray *uses = g_array_new(FALSE, FALSE, sizeof(Use));
+    GArray *uses = g_array_new(FALSE, FALSE, sizeof(ParameterUse));
     guint64 count = json_array_size(values), highest = 0;
     bool after_operator = false;
     FOR_EACH_TOKEN (token, select) {
@@ -52,7 +52,7 @@ static GArray *find_uses(const char *select, const json_t *values)
         highest = MAX(highest, number);
         if (number >= 1 && number <= count) {
             const json_t *value = json_array_get(values, number - 1);
-            Use use = {token.start, end ? end : token.end, .value = json_string_value(value)};
+            ParameterUse use = {token.start, end ? end : token.end, .value = json_string_value(value)};
             Token next = token_first(use.end);
             use.cast = (after_operator || token_is(next, "+ - * / %")) && !token_is(next, ":") &&
                        is_number(use.value);
@@ -64,12 +64,12 @@ static GArray *find_uses(const char *select, const json_t *values)
 }
 
 /* With `probed`, that use is the only parameter left, since DuckDB infers no type once any is ambiguous. */
-static char *spell(const char *select, const GArray *uses, const Use *probed)
+static char *spell(const char *select, const GArray *uses, const ParameterUse *probed)
 {
     GString *sql = g_string_new(NULL);
     const char *rest = select;
     for (guint i = 0; i < uses->len; i++) {
-        const Use *use = &g_array_index(uses, Use, i);
+        const ParameterUse *use = &g_array_index(uses, ParameterUse, i);
         g_string_append_len(sql, rest, (probed ? use->start : use->end) - rest);
         if (probed)
             sql_append(sql, use == probed ? " $1 " : use->value ? " %L " : " NULL ", use->value);
@@ -102,7 +102,7 @@ char *parameters_cast_numbers(Db *db, const char *select, const json_t *values)
 {
     g_autoptr(GArray) uses = find_uses(select, values);
     for (guint i = 0; i < uses->len; i++) {
-        Use *use = &g_array_index(uses, Use, i);
+        ParameterUse *use = &g_array_index(uses, ParameterUse, i);
         if (use->cast || !use->value || !strpbrk(use->value, ".eE") || !is_number(use->value))
             continue;
         g_autofree char *probe = spell(select, uses, use);

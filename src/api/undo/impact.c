@@ -12,7 +12,7 @@ typedef struct {
     const GPtrArray *versions; /* one for each reversal */
     Session *session;
     const bool *reached; /* by node: its table is taken back, or computed from one that is */
-} Outlook;
+} Forecast;
 
 static json_t *table_to_json(const Reversal *reversal)
 {
@@ -32,44 +32,44 @@ static json_t *table_to_json(const Reversal *reversal)
                      later);
 }
 
-static const TableVersion *reverted(const Outlook *outlook, const char *table)
+static const TableVersion *reverted(const Forecast *forecast, const char *table)
 {
     guint index = 0;
-    return g_ptr_array_find(outlook->plan->reversals, undo_plan_find(outlook->plan, table), &index)
-               ? outlook->versions->pdata[index]
+    return g_ptr_array_find(forecast->plan->reversals, undo_plan_find(forecast->plan, table), &index)
+               ? forecast->versions->pdata[index]
                : NULL;
 }
 
 /* A computed table will most likely be again what it was before the run. NULL if its log does not tell. */
-static TableVersion *expected_version(const Outlook *outlook, const TableState *state, bool reached,
+static TableVersion *expected_version(const Forecast *forecast, const TableState *state, bool reached,
                                       GError **error)
 {
-    g_autoptr(GPtrArray) records = reached ? writes_read(outlook->session, state, error) : g_ptr_array_new();
+    g_autoptr(GPtrArray) records = reached ? writes_read(forecast->session, state, error) : g_ptr_array_new();
     guint count = 0;
     while (records && count < records->len &&
-           ((const WriteRecord *)records->pdata[count])->began_us >= outlook->plan->started_us)
+           ((const WriteRecord *)records->pdata[count])->began_us >= forecast->plan->started_us)
         count++;
     if (!records || (count && !version_is_logged(state, records->pdata[count - 1])))
         return NULL;
-    return count ? version_before(outlook->session, state, (WriteRecord **)records->pdata, count, error)
-                 : version_current(outlook->session, state, error);
+    return count ? version_before(forecast->session, state, (WriteRecord **)records->pdata, count, error)
+                 : version_current(forecast->session, state, error);
 }
 
 /* Adds to `count`, or makes it negative if the rows cannot be told. */
-static bool count_input(const Outlook *outlook, const Asset *asset, const char *input, bool reached,
+static bool count_input(const Forecast *forecast, const Asset *asset, const char *input, bool reached,
                         int64_t *count, GError **error)
 {
-    Session *session = outlook->session;
+    Session *session = forecast->session;
     g_autoptr(TableState) state = session_state(session, asset->name);
     g_autoptr(TableState) input_state = session_state(session, input);
-    const TableVersion *then = reverted(outlook, asset->name);
-    const TableVersion *input_then = reverted(outlook, input);
+    const TableVersion *then = reverted(forecast, asset->name);
+    const TableVersion *input_then = reverted(forecast, input);
     if (!state->built || !input_state->built || (!then && !reached) ||
         (asset->incremental && !json_object_get(state->positions, input)))
         return true;
     g_autoptr(TableVersion) current = then ? NULL : version_current(session, state, error);
     g_autoptr(TableVersion) expected =
-        input_then || *error ? NULL : expected_version(outlook, input_state, reached, error);
+        input_then || *error ? NULL : expected_version(forecast, input_state, reached, error);
     int64_t repeats = -1;
     if (*error || ((input_then || expected) &&
                    !step_kind(asset->kind)
@@ -80,7 +80,7 @@ static bool count_input(const Outlook *outlook, const Asset *asset, const char *
     return true;
 }
 
-static bool add_payments(const Outlook *outlook, const Graph *graph, json_t *list, GError **error)
+static bool add_payments(const Forecast *forecast, const Graph *graph, json_t *list, GError **error)
 {
     FOR_EACH (const Node, node, graph->nodes) {
         const Asset *asset = node->asset;
@@ -88,7 +88,7 @@ static bool add_payments(const Outlook *outlook, const Graph *graph, json_t *lis
             continue;
         int64_t count = 0;
         FOR_EACH_STRING (input, asset->inputs)
-            if (!count_input(outlook, asset, input, outlook->reached[graph_find_maker(graph, input)->index],
+            if (!count_input(forecast, asset, input, forecast->reached[graph_find_maker(graph, input)->index],
                              &count, error))
                 return false;
         if (count)
@@ -112,7 +112,7 @@ json_t *undo_impact(const UndoPlan *plan, const Graph *graph, Session *session, 
         json_array_append_new(json_object_get(impact, "tables"), table_to_json(reversal));
 
     g_autoptr(GPtrArray) versions = undo_plan_open(plan, session, error);
-    bool counted = versions && add_payments(&(Outlook){plan, versions, session, reached}, graph,
+    bool counted = versions && add_payments(&(Forecast){plan, versions, session, reached}, graph,
                                             json_object_get(impact, "paidAgain"), error);
     undo_plan_close(plan, session, *error);
     return counted ? g_steal_pointer(&impact) : NULL;

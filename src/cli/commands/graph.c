@@ -1,7 +1,8 @@
 #include "api/graph.h"
+#include "api/lineage.h"
 #include "cli/invocation.h"
+#include "cli/terminal/column_uses.h"
 #include "cli/terminal/grid.h"
-#include "cli/terminal/reach.h"
 #include "cli/terminal/status_style.h"
 
 enum {
@@ -76,10 +77,10 @@ static bool show_column(Invocation *call, const GraphRequest *request, GError **
         fail(error, PROBLEM_USAGE_ERROR, "--column goes with no selector and no --format");
         return problem_hint(*error, "Write `croft graph --column orders.amount` alone.");
     }
-    const json_t *reach = api_graph_column(call->op, invocation_text(call, "column"), error);
-    if (reach)
-        reach_draw(call->out, reach, "");
-    return reach != NULL;
+    const json_t *uses = api_column_uses(call->op, invocation_text(call, "column"), error);
+    if (uses)
+        column_uses_draw(call->out, uses, "");
+    return uses != NULL;
 }
 
 static bool show_graph(Invocation *call, GError **error)

@@ -1,6 +1,6 @@
 #include "api/preview.h"
 #include "cli/invocation.h"
-#include "cli/terminal/reach.h"
+#include "cli/terminal/column_uses.h"
 #include "cli/terminal/sample_table.h"
 
 static void draw_part(Page *page, const PreviewDiff *diff, const char *name, int64_t count, Style style)
@@ -59,7 +59,7 @@ static bool preview(Invocation *call, GError **error)
     const json_t *edits = json_object_get(call->op->data, "edits");
     if (json_array_size(edits))
         page_newline(call->out);
-    reach_draw_edits(call->out, edits);
+    column_uses_draw_edits(call->out, edits);
     if (result->needs_rebuild)
         page_wrap(call->out, STYLE_PLAIN, 0,
                   "A plain run keeps the rows that are there. To make this real, use --redo or --rebuild.");

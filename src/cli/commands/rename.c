@@ -12,8 +12,7 @@ static bool rename_asset(Invocation *call, GError **error)
     if (json_array_size(result->references))
         page_line(call->out, STYLE_PLAIN,
                   "These still say `%s`. Change them; incremental ones keep their place:", request.from);
-    for (size_t i = 0; i < json_array_size(result->references); i++) {
-        const json_t *reference = json_array_get(result->references, i);
+    FOR_EACH_JSON (reference, result->references) {
         page_add(call->out, STYLE_ACCENT, "  %s", json_get_text(reference, "file"));
         if (json_get_int(reference, "line"))
             page_add(call->out, STYLE_ACCENT, ":%d", (int)json_get_int(reference, "line"));

@@ -1,8 +1,8 @@
 #include "api/validate.h"
 #include "base/units.h"
 #include "cli/invocation.h"
+#include "cli/terminal/column_uses.h"
 #include "cli/terminal/grid.h"
-#include "cli/terminal/reach.h"
 
 static void show_columns(Page *page, const Validation *validation)
 {
@@ -68,7 +68,7 @@ static bool validate(Invocation *call, GError **error)
     if (strings_count(request.scope.selectors.include))
         show_columns(call->out, validation);
     show_schedules(call, validation);
-    reach_draw_edits(call->out, json_object_get(call->op->data, "edits"));
+    column_uses_draw_edits(call->out, json_object_get(call->op->data, "edits"));
     if (json_get_text(call->op->data, "saved"))
         page_line(call->out, STYLE_PLAIN, "Saved the columns in %s. Commit it; runs keep it current.",
                   json_get_text(call->op->data, "saved"));

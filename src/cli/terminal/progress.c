@@ -22,7 +22,7 @@ enum {
 typedef struct {
     int64_t seen_us, seen_rows;
     double rows, seconds;
-} Pace;
+} RowRate;
 
 struct Progress {
     Observer observer;
@@ -32,7 +32,7 @@ struct Progress {
     void *data;
     bool silent, live, hides_changes;
     int live_lines;
-    GHashTable *paces;   /* Step: its Pace */
+    GHashTable *paces;   /* Step: its RowRate */
     GHashTable *waiters; /* the Steps that have been said to wait */
 };
 
@@ -84,9 +84,9 @@ static void draw_step_name(Page *page, Style style, const char *verb, const Step
 /* Rows a second. The clock starts with the first row. */
 static double measure_rate(Progress *progress, const StepResult *step, int64_t rows, int64_t now_us)
 {
-    Pace *pace = g_hash_table_lookup(progress->paces, step);
+    RowRate *pace = g_hash_table_lookup(progress->paces, step);
     if (!pace) {
-        pace = g_new0(Pace, 1);
+        pace = g_new0(RowRate, 1);
         g_hash_table_insert(progress->paces, (void *)step, pace);
     }
     if (pace->seen_rows > 0 && rows >= pace->seen_rows) {

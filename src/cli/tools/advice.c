@@ -7,9 +7,9 @@ typedef enum {
     FOLLOW_WITH_TOOL,
     FOLLOW_BY_WRITING, /* `croft new` */
     FOLLOW_BY_ASKING,
-} Following;
+} WayToFollow;
 
-static Following following_of(const char *line)
+static WayToFollow following_of(const char *line)
 {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
     Strings rest = STRINGS(words + 1);
@@ -43,7 +43,7 @@ static void adapt_hint(const Operation *op, Problem *problem)
     }
     g_autofree char *hint = with_docs_for_help(fields->hint);
     g_auto(GStrv) spans = g_strsplit(hint, "`", -1);
-    Following hardest = FOLLOW_WITH_TOOL;
+    WayToFollow hardest = FOLLOW_WITH_TOOL;
     for (guint i = 1; i < g_strv_length(spans); i += 2)
         if (g_str_has_prefix(spans[i], "croft "))
             hardest = MAX(hardest, following_of(spans[i]));
@@ -57,7 +57,7 @@ static void adapt_hint(const Operation *op, Problem *problem)
 static void adapt_next(json_t *next)
 {
     g_autofree char *command = with_docs_for_help(json_get_text(next, "command"));
-    Following how = following_of(command);
+    WayToFollow how = following_of(command);
     if (how == FOLLOW_BY_WRITING || g_str_equal(command, "croft docs new")) {
         bool is_test = strstr(command, " new test ") != NULL;
         string_set(&command, is_test ? "croft docs testing" : "croft docs tutorial");

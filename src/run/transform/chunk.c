@@ -14,7 +14,7 @@ char *row_numbers_sql(const RowNumbers *numbers)
     return g_string_free(g_string_append(sql, "]'::BIGINT[]"), FALSE);
 }
 
-void row_numbers_read(RowNumbers *numbers, const json_t *json)
+static void row_numbers_read(RowNumbers *numbers, const json_t *json)
 {
     FOR_EACH_JSON (item, json) {
         int64_t number = json_integer_value(item);
@@ -146,8 +146,8 @@ char *chunk_without_result(const Chunk *chunk)
 {
     g_autoptr(GArray) numbers = g_array_copy(chunk->open);
     append_all(numbers, chunk->failed);
-    for (size_t i = 0; i < json_array_size(chunk->waits); i++)
-        row_numbers_read(numbers, json_object_get(json_array_get(chunk->waits, i), "rows"));
+    FOR_EACH_JSON (wait, chunk->waits)
+        row_numbers_read(numbers, json_object_get(wait, "rows"));
     g_autofree char *list = row_numbers_sql(numbers);
     return g_strdup_printf("(SELECT unnest(%s))", list);
 }

@@ -20,7 +20,7 @@ typedef struct {
     int64_t start, end;
     int64_t rows;
 
-    GArray *progress; /* of Reach: one for each of the snapshot's new_rows */
+    GArray *progress; /* of InputProgress: one for each of the snapshot's new_rows */
     int64_t rows_in;  /* input rows processed since the code started */
     bool last;        /* the code has ended well */
 
@@ -61,6 +61,3 @@ RowNumbers *row_numbers_new(void);
 
 /* As an SQL list of BIGINT. */
 char *row_numbers_sql(const RowNumbers *numbers);
-
-/* Appends the numbers of a JSON array. */
-void row_numbers_read(RowNumbers *numbers, const json_t *json);

@@ -1,23 +1,8 @@
 #include "run/transform/condition.h"
 
 #include "project/code_asset.h"
+#include "sql/condition.h"
 #include "sql/select.h"
-
-/* DuckDB takes any number but 0 for true, so that `--redo 17`, meant as one id, would pay for every row. */
-static bool bind_to(Session *session, const char *input, const char *flag, const char *sql, GError **error)
-{
-    g_autofree char *table = session_table(session, input);
-    g_autofree char *select = sql_format("SELECT (%s) FROM %s AS %I WHERE (%s)", sql, table, input, sql);
-    g_autoptr(Columns) columns = db_describe(session->db, select, error);
-    if (!columns)
-        return false;
-    const Column *result = columns->pdata[0];
-    if (g_str_equal(result->type, "BOOLEAN"))
-        return true;
-    fail(error, PROBLEM_USAGE_ERROR, "the condition gives %s, not true or false", result->type);
-    return problem_hint(*error, "Compare a column of `%s` with something, as in %s \"id = 17\".", input,
-                        flag);
-}
 
 static GStrv fitting_inputs(Session *session, const Asset *asset, const char *flag, const char *sql,
                             GError **error)
@@ -28,7 +13,8 @@ static GStrv fitting_inputs(Session *session, const Asset *asset, const char *fl
         if (asset->incremental && !code_may_follow(asset->code, input))
             continue;
         g_autoptr(GError) problem = NULL;
-        if (bind_to(session, input, flag, sql, &problem))
+        g_autofree char *table = session_table(session, input);
+        if (condition_bind(session->db, sql, table, input, flag, &problem))
             strings_add(&fitting, input);
         else if (!first_problem)
             first_problem = g_steal_pointer(&problem);
@@ -52,8 +38,7 @@ RowCondition *row_condition_new(Session *session, const Library *library, const 
     if (inputs)
         return g_memdup2(&(RowCondition){g_strdup(parsed->text), inputs}, sizeof(RowCondition));
     problem_fields(*error)->exit = EXIT_INVALID;
-    problem_fields(*error)->offset = -1;
-    problem_reword(*error, "%s: %s", flag, (*error)->message);
+    condition_blame(*error, flag);
     return NULL;
 }
 

@@ -82,8 +82,7 @@ char *key_in_words(const Columns *key, Strings values)
 {
     GString *words = g_string_new(NULL);
     for (guint i = 0; i < key->len && values[i]; i++)
-        g_string_append_printf(words, "%s%s %s", i ? ", " : "", ((const Column *)key->pdata[i])->name,
-                               values[i]);
+        text_item(words, ", ", "%s %s", ((const Column *)key->pdata[i])->name, values[i]);
     return g_string_free(words, FALSE);
 }
 

@@ -19,9 +19,9 @@ typedef struct {
     int64_t rows_in;
     bool has_core;      /* which DuckDB has lent it */
     json_t *failed_row; /* {input, row}: the new row that the code threw on */
-} Code;
+} CodeRun;
 
-static void code_stop(Code *code)
+static void code_stop(CodeRun *code)
 {
     g_clear_pointer(&code->host, host_free);
     if (code->has_core)
@@ -29,7 +29,7 @@ static void code_stop(Code *code)
     code->has_core = false;
 }
 
-static void code_free(Code *code)
+static void code_free(CodeRun *code)
 {
     Step *step = code->snapshot->step;
     code_stop(code);
@@ -40,7 +40,7 @@ static void code_free(Code *code)
     g_free(code->spool);
     g_free(code);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeRun, code_free)
 
 /* As runtime/transform/job.ts has it. */
 static json_t *job_of(const InputSnapshot *snapshot, const char *spool)
@@ -76,11 +76,11 @@ static bool keeps_a_core_busy(const InputSnapshot *snapshot)
            inputs_row_count(snapshot) > ROW_GROUP_ROWS;
 }
 
-static Code *code_start(InputSnapshot *snapshot, GError **error)
+static CodeRun *code_start(InputSnapshot *snapshot, GError **error)
 {
     Step *step = snapshot->step;
-    g_autoptr(Code) code = g_new(Code, 1);
-    *code = (Code){.snapshot = snapshot, .spool = g_build_filename(step->scratch, "output", NULL)};
+    g_autoptr(CodeRun) code = g_new(CodeRun, 1);
+    *code = (CodeRun){.snapshot = snapshot, .spool = g_build_filename(step->scratch, "output", NULL)};
     g_autoptr(json_t) job = job_of(snapshot, code->spool);
     step->result.metrics.expected = inputs_row_count(snapshot);
     code->has_core = keeps_a_core_busy(snapshot) && db_lend_core(snapshot->db);
@@ -89,7 +89,7 @@ static Code *code_start(InputSnapshot *snapshot, GError **error)
 }
 
 /* Returns the chunk that a message holds, if it is one. A request is answered. */
-static Chunk *code_receive(Code *code, const json_t *message)
+static Chunk *code_receive(CodeRun *code, const json_t *message)
 {
     const char *type = json_get_text(message, "type");
     if (g_strcmp0(type, "failedRow") == 0) {
@@ -113,7 +113,7 @@ static Chunk *code_receive(Code *code, const json_t *message)
 }
 
 /* While the database is busy, all of the output is staged, as one chunk. */
-static bool commit_or_stage(const Code *code, Loader *loader, GError **error)
+static bool commit_or_stage(const CodeRun *code, Loader *loader, GError **error)
 {
     if (transform_commit_whole(code->snapshot, loader, error))
         return true;
@@ -128,7 +128,7 @@ static bool commit_or_stage(const Code *code, Loader *loader, GError **error)
 
 static bool compute_whole(InputSnapshot *snapshot, Loader *loader, GError **error)
 {
-    g_autoptr(Code) code = code_start(snapshot, error);
+    g_autoptr(CodeRun) code = code_start(snapshot, error);
     for (const json_t *message; code && host_next(code->host, &message, error);) {
         if (!message) {
             code_stop(code);
@@ -161,7 +161,7 @@ static bool run_whole_table(InputSnapshot *snapshot, GError **error)
 
 /* Paid code waits for its chunk. After a refusal it sends no more requests, but is left to receive, and so to
  * save, the answers that are on their way. */
-static bool commit_awaited(Code *code, Backlog *backlog, const json_t *question, GError **error)
+static bool commit_awaited(CodeRun *code, Backlog *backlog, const json_t *question, GError **error)
 {
     if (backlog_commit(backlog, error)) {
         host_answer(code->host, question, NULL);
@@ -189,7 +189,7 @@ static bool commit_before_failing(Backlog *backlog, GError **error)
     return false;
 }
 
-static void name_failed_row(const Code *code, Problem *problem)
+static void name_failed_row(const CodeRun *code, Problem *problem)
 {
     FOR_EACH (const NewRows, rows, code->snapshot->new_rows) {
         if (g_strcmp0(rows->input->name, json_get_text(code->failed_row, "input")) != 0)
@@ -207,7 +207,7 @@ static void name_failed_row(const Code *code, Problem *problem)
 
 static bool run_in_chunks(Backlog *backlog, GError **error)
 {
-    g_autoptr(Code) code = code_start(backlog->snapshot, error);
+    g_autoptr(CodeRun) code = code_start(backlog->snapshot, error);
     if (!code)
         return false;
     for (const json_t *message; host_next(code->host, &message, error);) {

@@ -10,7 +10,7 @@ const SWEEPS = 6;
 /** Past this many crossings of a layer, long edges go straight, beneath the nodes. */
 const MOST_WAYPOINTS = 4000;
 
-export interface Vertex {
+interface Vertex {
   name: string;
   reads: string[];
 }

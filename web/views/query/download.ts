@@ -9,7 +9,7 @@ function field(value: unknown, isNumber = false) {
   return /^$|[",\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 
-export const FORMATS = {
+const FORMATS = {
   csv({ columns, rows }: Rows) {
     const numeric = columns.map(({ type }) => isNumeric(type));
     const lines = rows.map((row) => columns.map(({ name }, index) => field(row[name], numeric[index])));

@@ -7,7 +7,7 @@ import type { Envelope, QueryResult } from "../../server/types.ts";
 import { download } from "./download.ts";
 import { ResultChart } from "./result_chart.tsx";
 
-export type Shown = QueryResult & { isCut?: boolean };
+type Shown = QueryResult & { isCut?: boolean };
 
 /** The server refuses a result that is too long, and never cuts one. The page then asks for its first rows. */
 export async function queryToShow(sql: string, signal: AbortSignal): Promise<Envelope<Shown>> {

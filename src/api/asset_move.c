@@ -1,4 +1,4 @@
-#include "api/move.h"
+#include "api/asset_move.h"
 
 #include "base/file.h"
 #include "project/discovery.h"

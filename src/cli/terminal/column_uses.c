@@ -1,4 +1,4 @@
-#include "cli/terminal/reach.h"
+#include "cli/terminal/column_uses.h"
 
 enum {
     LABEL_COLUMNS = 24
@@ -13,13 +13,13 @@ static const struct {
     {"unknown", "may be used by", " (croft cannot follow it there)"},
 };
 
-void reach_draw(Page *page, const json_t *reach, const char *note)
+void column_uses_draw(Page *page, const json_t *uses, const char *note)
 {
-    page_add(page, STYLE_STRONG, "%s", json_get_text(reach, "column"));
+    page_add(page, STYLE_STRONG, "%s", json_get_text(uses, "column"));
     page_line(page, STYLE_PLAIN, "%s", note);
     bool any = false;
     for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++) {
-        g_auto(GStrv) names = json_get_strings(reach, PARTS[i].field);
+        g_auto(GStrv) names = json_get_strings(uses, PARTS[i].field);
         if (!names[0])
             continue;
         g_autofree char *listed = strings_join(STRINGS(names), ", ");
@@ -32,10 +32,10 @@ void reach_draw(Page *page, const json_t *reach, const char *note)
         page_line(page, STYLE_FAINT, "  feeds no other asset");
 }
 
-void reach_draw_edits(Page *page, const json_t *edits)
+void column_uses_draw_edits(Page *page, const json_t *edits)
 {
     FOR_EACH_JSON (edit, edits) {
         g_autofree char *note = g_strdup_printf(" is %s, and", json_get_text(edit, "change"));
-        reach_draw(page, edit, note);
+        column_uses_draw(page, edit, note);
     }
 }
