@@ -95,7 +95,7 @@ test.each(["README.md", ...filesOf("examples/*/README.md"), ...PAGES.map((page) 
 test("a link is printed as a command, and every `croft docs X` shows something", async () => {
   const project = new Project(null);
   const show = async (topic) => (await project.croft(["docs", topic])).data.text;
-  expect(await show("use-proxy")).toContain("proxies and certificates (`croft docs http/proxies-and-certificates`)");
+  expect(await show("load-api")).toContain("proxy (`croft docs http/proxies-and-certificates`)");
   expect(await show("http/retries")).toMatch(/^## Retries\n[^#]*Idempotency-Key[^#]*$/);
   expect((await project.croft(["docs", "http/nothing"], 2)).codes).toEqual(["USAGE_ERROR"]);
 
@@ -108,6 +108,7 @@ test("a link is printed as a command, and every `croft docs X` shows something",
   const topics = new Set(texts.flatMap((text) => text.match(/(?<=croft\s+docs )\w[\w/-]*/g) ?? []));
   for (const placeholder of ["TOPIC", "CODE", "COMMAND", "PAGE"]) topics.delete(placeholder);
   expect(topics.size).toBeGreaterThan(PAGES.length);
+  for (const [, alias] of read("src/cli/manual.c").matchAll(/\{"([a-z]+-\w+)", "/g)) topics.add(alias);
   for (const topic of topics) expect(await show(topic), topic).toStartWith("#");
 });
 

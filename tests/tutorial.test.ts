@@ -148,10 +148,11 @@ const GIT_SETTINGS = {
   GIT_COMMITTER_NAME: "test",
   EMAIL: "test@example.com",
 };
-const GOES_ON_FROM = { "change-prompt.md": "call-llm.md" };
+
 const GUIDES = readdirSync(join(CHECKOUT, "docs/guides")).filter((name) => stepsOf(read(`guides/${name}`)).length);
 
 test.each(GUIDES.filter((name) => MINIO || !name.includes("s3")))("the guide %s prints what it shows", async (name) => {
+  const text = read(`guides/${name}`);
   const api = mockApi(answer);
   const project = new Project(null);
   // A guide may make a folder beside the project.
@@ -160,7 +161,7 @@ test.each(GUIDES.filter((name) => MINIO || !name.includes("s3")))("the guide %s 
   await project.croft(["init"], 0, { env: { TZ: "UTC" } });
   if (name !== "check-in-ci.md") project.linkPackages();
   if (name === "load-workbook.md") project.write("files/budget.xlsx", BUDGET);
-  const databases = name.includes("database") ? await databasesFor(project) : {};
+  const databases = text.includes("$SHOP_DB") ? await databasesFor(project) : {};
   const type = openShell(project, {
     ...databases,
     ...(name.includes("s3") && (await bucketWithOrders())),
@@ -169,7 +170,6 @@ test.each(GUIDES.filter((name) => MINIO || !name.includes("s3")))("the guide %s 
     OPENAI_API_KEY: "made-up",
     OPENAI_BASE_URL: api.url,
   });
-  for (const page of [GOES_ON_FROM[name], name].filter(Boolean))
-    await follow(read(`guides/${page}`).replaceAll("https://api.example.com", api.url), type);
+  await follow(text.replaceAll("https://api.example.com", api.url), type);
   await project.croft(["validate", "--types"]);
 });

@@ -14,6 +14,23 @@ static const struct {
     {"docs/architecture", "reference"},
 };
 
+/* Jobs that have no page of their own, and where each is told. */
+static const struct {
+    const char *name, *topic;
+} ALIASES[] = {
+    {"budget-pipeline", "call-llm/run-it-every-night-on-a-budget"},
+    {"change-prompt", "call-llm/change-the-prompt"},
+    {"check-data", "checks"},
+    {"export-data", "publish-table/just-once"},
+    {"keep-cursor", "load-api/fetch-only-what-has-changed"},
+    {"publish-database", "publish-table/to-a-database"},
+    {"publish-file", "publish-table/as-a-file"},
+    {"publish-s3", "s3/publishing"},
+    {"restore-table", "undo-load/get-a-table-back"},
+    {"resume-fetch", "load-api/resume-a-long-fetch"},
+    {"use-proxy", "http/proxies-and-certificates"},
+};
+
 static char *page_name(const char *path)
 {
     const char *file = strrchr(path, '/') + 1;
@@ -137,6 +154,9 @@ static char *excerpt(const char *page, const char *section)
 
 char *manual_text(const char *topic, GError **error)
 {
+    for (size_t i = 0; i < G_N_ELEMENTS(ALIASES); i++)
+        if (g_ascii_strcasecmp(topic, ALIASES[i].name) == 0)
+            return manual_text(ALIASES[i].topic, error);
     g_autofree char *name = g_ascii_strdown(topic, -1);
     g_autofree char *page = g_strndup(name, strcspn(name, "/"));
     g_autofree char *code = g_strdelimit(g_strdup(name), "-", '_');

@@ -8,7 +8,7 @@ const char AGENT_INSTRUCTIONS[] =
     "its name: NAME.sql holds one SELECT, and NAME.ts an ingest (from files, a database or an API) or a transform. "
     "You write those files yourself; these tools see each edit at once.\n"
     "The loop: look (status, describe, query), edit a file, validate, preview, run, then check (changes, query). "
-    "Before your first asset of a kind, read its page with docs: load-csv, load-api, sql, call-llm or check-data.\n"
+    "Before your first asset of a kind, read its page with docs: load-csv, load-api, sql, call-llm or checks.\n"
     "Every result has `ok`, `data`, `problems` and `next`. A problem has a code, a place and a `hint` that says what "
     "to do. Hints quote command lines: `croft run orders --dry-run` is the tool run with "
     "{\"assets\": [\"orders\"], \"dry-run\": true}. A result that was too long has `omitted`.\n"
@@ -75,8 +75,8 @@ const Tool TOOLS[] = {
      .effect = TOOL_WRITES_ASIDE, "assets, or parts of the paths of test files; all tests if left out",
      FEWER_ASSETS},
     {&command_docs, "Read the manual",
-     "The manual of this version, with examples to start an asset from. Guides: load-csv, load-api, keep-cursor, "
-     "call-llm, check-data. Rules: sql, ingest, transforms, checks. Give it a problem's code for the cause and the "
+     "The manual of this version, with examples to start an asset from. Guides: load-csv, load-api, load-database, "
+     "call-llm, publish-table. Rules: sql, ingest, transforms, checks. Give it a problem's code for the cause and the "
      "fix, or no topic for the list of pages.",
      .effect = TOOL_READS, "a page, PAGE/SECTION, a problem code or a command",
      "Ask for one section as PAGE/SECTION, or for one problem code or command."},
