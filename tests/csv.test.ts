@@ -1,7 +1,7 @@
 // CSV as people save it. tests/unit/readers.c and tests/unit/values.c have the longer tables of layouts and formats.
 import { expect, test } from "bun:test";
 import { Project, useHarness } from "./harness.ts";
-import { column, expectFiles } from "./tables.ts";
+import { column, expectFiles, unreadable } from "./tables.ts";
 
 useHarness();
 
@@ -13,7 +13,6 @@ const CLEAN = {
   ],
 };
 const PLAIN = "id,shop,day,amount\n1,Nord,2026-01-25,1250.50\n2,Süd,2026-02-03,-7.25\n";
-const unreadable = { fails: true, codes: ["FILE_UNREADABLE"] };
 
 test("however a table is saved, it loads the same", () =>
   expectFiles(new Project(), "csv", {

@@ -1,11 +1,11 @@
 // What croft makes of a TypeScript asset before it runs: its options, its requests, and its identity.
 import { expect, test } from "bun:test";
 import { mockApi, Project, useHarness } from "./harness.ts";
+import { PER_ROW } from "./paid_project.ts";
 
 useHarness();
 
 const LOOP = 'async *rows({ newRows }) { for await (const r of newRows("items")) yield { id: r.id }; }';
-const PER_ROW = 'inputs: ["items"], key: "id", incremental: true';
 const about = (result, asset) => result.problems.filter((p) => p.asset === asset && p.severity !== "info");
 
 test("a wrong option is named, at its line", async () => {

@@ -2,11 +2,10 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { Project, useHarness } from "./harness.ts";
-import { column, expectCases, expectFiles } from "./tables.ts";
+import { column, expectCases, expectFiles, unreadable } from "./tables.ts";
 
 useHarness();
 
-const unreadable = { fails: true, codes: ["FILE_UNREADABLE"] };
 const TWO = { columns: "a BIGINT", rows: column("1", "2") };
 
 test("JSON loads as it is written", () =>

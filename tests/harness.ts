@@ -54,6 +54,11 @@ export class Result {
     return this.problems.find((problem) => problem.code === code);
   }
 
+  /** The first problem of an asset. */
+  problemOf(asset) {
+    return this.problems.find((problem) => problem.asset === asset);
+  }
+
   step(asset) {
     return this.data.steps.find((step) => step.asset === asset);
   }
@@ -225,6 +230,14 @@ export function mockApi(answer) {
   onEnd(() => void server.stop(true));
   api.url = `http://127.0.0.1:${server.port}`;
   return api;
+}
+
+/** Runs another program, expects it to exit with 0, and gives what it printed. */
+export async function succeed(command, options) {
+  const child = Bun.spawn(command, { stderr: "pipe", ...options });
+  const [exit, stdout, stderr] = await Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
+  expect(exit, `${command.join(" ")}\n${stdout}${stderr}`).toBe(0);
+  return stdout;
 }
 
 /** Something for a mock to wait on: `await gate.opened`. It opens at the latest when the test ends. */

@@ -83,8 +83,6 @@ test("what is tried again, for how long, and what is not", async () => {
   expect(waited("/dated")).toBeGreaterThan(1990);
 });
 
-const problemOf = (result, asset) => result.problems.find((problem) => problem.asset === asset);
-
 test("text decodes exactly or not at all, and the bytes are always there", async () => {
   const project = new Project();
   const api = mockApi(() => status(200, {}, Buffer.from('{"town": "Málaga"}', "latin1")));
@@ -93,7 +91,7 @@ test("text decodes exactly or not at all, and the bytes are always there", async
   project.ingest("as_text", reading("{ text: res.text }"));
   project.ingest("as_bytes", reading('JSON.parse(new TextDecoder("latin1").decode(res.bytes))'));
   const result = await project.run([], 1);
-  for (const name of ["as_json", "as_text"]) expect(problemOf(result, name).message).toEndWith("is not valid UTF-8");
+  for (const name of ["as_json", "as_text"]) expect(result.problemOf(name).message).toEndWith("is not valid UTF-8");
   expect(await project.value("SELECT town FROM as_bytes")).toBe("Málaga");
 });
 
@@ -181,7 +179,7 @@ test("each way in which a server says whether, and when, to try again", async ()
     project.ingest(name, `async *rows({ http }) { await http.get("${api.url}/${name}"); yield { a: 1 }; }`);
   const result = await project.run([], 1);
   for (const [name, [, , words]] of Object.entries(cases))
-    expect(problemOf(result, name)?.hint ?? (await project.croft(["logs", name])).text, name).toMatch(words);
+    expect(result.problemOf(name)?.hint ?? (await project.croft(["logs", name])).text, name).toMatch(words);
 });
 
 test("a header that holds a secret stays with its origin", async () => {

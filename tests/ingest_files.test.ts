@@ -5,7 +5,6 @@ import { mockApi, Project, useHarness } from "./harness.ts";
 
 useHarness();
 
-const problemOf = (result, asset) => result.problems.find((problem) => problem.asset === asset);
 const csv = (...lines) => `id,v\n${lines.map((line) => `${line}\n`).join("")}`;
 
 test("paths, globs and lists", async () => {
@@ -47,7 +46,7 @@ test("a file that is not found gets a hint from what is there", async () => {
   for (const [name, [file]] of Object.entries(cases)) project.ingest(name, `file: ${file}`);
   const result = await project.run([], 1);
   for (const [name, [, hint]] of Object.entries(cases))
-    expect(problemOf(result, name)).toMatchObject({
+    expect(result.problemOf(name)).toMatchObject({
       code: "FILE_NOT_FOUND",
       line: 2,
       hint: expect.stringContaining(hint),
@@ -124,8 +123,8 @@ test("an export that is overwritten is stopped, merged or confirmed", async () =
   project.write("files/export.csv", csv("3,c", "4,d", "5,e", "6,f"));
   const stopped = await project.run([], 1);
   for (const name of names)
-    expect(problemOf(stopped, name)).toMatchObject({ code: "SHRINK_GUARD", file: "files/export.csv" });
-  expect(problemOf(stopped, "keyed").hint).toContain('write: "merge"');
+    expect(stopped.problemOf(name)).toMatchObject({ code: "SHRINK_GUARD", file: "files/export.csv" });
+  expect(stopped.problemOf("keyed").hint).toContain('write: "merge"');
 
   project.edit("assets/merged.ts", "incremental: true", 'incremental: true, write: "merge"');
   const merged = await project.run(["merged"]);

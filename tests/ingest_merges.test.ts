@@ -11,7 +11,6 @@ const warnedAssets = (result, code) =>
     .filter((problem) => problem.code === code)
     .map((problem) => problem.asset)
     .sort();
-const problemOf = (result, asset) => result.problems.find((problem) => problem.asset === asset);
 
 test("rows of one file that differ under a key are reported, with a key that would hold them", async () => {
   const project = new Project();
@@ -24,7 +23,7 @@ test("rows of one file that differ under a key are reported, with a key that wou
   expect(warnedAssets(await project.croft(["preview", "items"]), "DUPLICATE_KEY")).toEqual(["items"]);
 
   const result = await project.run();
-  expect(problemOf(result, "items")).toMatchObject({
+  expect(result.problemOf("items")).toMatchObject({
     severity: "warning",
     code: "DUPLICATE_KEY",
     file: "files/items.csv",
@@ -32,8 +31,8 @@ test("rows of one file that differ under a key are reported, with a key that wou
       "3 rows of files/items.csv have the key Order_No = 1001, but differ in `qty` and `item`; rows differ under 1 other key too",
     details: { keys: 2, rows: 3, columns: ["qty", "item"] },
   });
-  expect(problemOf(result, "items").hint).toContain('key: ["Order_No", "item"]');
-  expect(problemOf(result, "items").hint).not.toContain("spreadsheet");
+  expect(result.problemOf("items").hint).toContain('key: ["Order_No", "item"]');
+  expect(result.problemOf("items").hint).not.toContain("spreadsheet");
   expect(result.problems.find((p) => p.asset === "ids" && p.code === "DUPLICATE_KEY").hint).toContain("spreadsheet");
   expect(await project.rows("SELECT order_no, item FROM items ORDER BY 1")).toEqual([
     [7, "pen"],
@@ -58,7 +57,7 @@ test("identical repeats, and rows of different files, are no conflict", async ()
   project.write("files/d.csv", "id,v\n1,d\n3,\n3,d\n");
   const result = await project.run();
   expect(warnedAssets(result, "DUPLICATE_KEY")).toEqual(Object.keys(kinds).sort());
-  expect(problemOf(result, "merging").message).toBe("2 rows of files/d.csv have the key id = 3, but differ in `v`");
+  expect(result.problemOf("merging").message).toBe("2 rows of files/d.csv have the key id = 3, but differ in `v`");
 });
 
 test("fetched rows under one key conflict unless a cursor ranks them", async () => {
@@ -76,7 +75,7 @@ test("fetched rows under one key conflict unless a cursor ranks them", async () 
   for (const load of ["into an empty table", "into the stored rows"]) {
     const result = await feed.load(mapValues(cases, ([, rows]) => rows));
     expect(warnedAssets(result, "DUPLICATE_KEY"), load).toEqual(["no_cursor", "tied", "undated"]);
-    expect(problemOf(result, "tied").message).toContain("id = 1 and the same `at`, but differ in `v`");
+    expect(result.problemOf("tied").message).toContain("id = 1 and the same `at`, but differ in `v`");
   }
 });
 
@@ -96,8 +95,8 @@ test("a column that nearly all stored rows have is missed when a merge lacks it"
   const nulled = twenty(() => ({ plan: null }));
   const result = await feed.load({ renamed: without, rare: without, replaced: without, nulled });
   expect(warnedAssets(result, "COLUMN_STOPPED_ARRIVING")).toEqual(["exports", "renamed"]);
-  expect(problemOf(result, "renamed").message).toContain("`plan`");
-  expect(problemOf(result, "renamed").hint).toContain("`tier`");
+  expect(result.problemOf("renamed").message).toContain("`plan`");
+  expect(result.problemOf("renamed").hint).toContain("`tier`");
   expect(await project.rows("SELECT count(plan) FROM renamed UNION ALL SELECT count(plan) FROM exports")).toEqual([
     [19],
     [1],

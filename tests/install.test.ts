@@ -1,18 +1,11 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join, relative } from "node:path";
-import { CHECKOUT, Project, useHarness } from "./harness.ts";
+import { CHECKOUT, Project, succeed, useHarness } from "./harness.ts";
 
 useHarness();
 
 const NOBODY = 65534;
-
-async function succeed(command, options) {
-  const child = Bun.spawn(command, { stderr: "pipe", ...options });
-  const [exit, stdout, stderr] = await Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
-  expect(exit, `${command.join(" ")}\n${stdout}${stderr}`).toBe(0);
-  return stdout;
-}
 
 function filesIn(folder) {
   const entries = fs.readdirSync(folder, { recursive: true, withFileTypes: true });

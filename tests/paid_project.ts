@@ -19,3 +19,9 @@ export function paidProject(count, answer = (id) => `label ${id}`, config = {}) 
 export async function confirmed(project, args) {
   return project.croft(["confirm", (await project.croft(args, 5)).token]);
 }
+
+export const PER_ROW = 'inputs: ["items"], key: "id", incremental: true';
+
+export const SDKS = 'import OpenAI from "openai"; import Anthropic from "@anthropic-ai/sdk";';
+
+export const sentIds = (api) => api.requests.splice(0).map(({ body }) => body.id);

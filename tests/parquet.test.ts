@@ -2,11 +2,10 @@
 import { test } from "bun:test";
 import { Project, useHarness } from "./harness.ts";
 import { int64, int96, PHYSICAL, parquetFile } from "./parquet_writer.ts";
-import { column, expectCases, expectFiles } from "./tables.ts";
+import { column, expectCases, expectFiles, unreadable } from "./tables.ts";
 
 useHarness();
 
-const unreadable = { fails: true, codes: ["FILE_UNREADABLE"] };
 const collision = { codes: ["COLUMN_NAME_COLLISION"] };
 const numbers = (row, within) =>
   parquetFile(

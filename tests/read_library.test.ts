@@ -2,17 +2,12 @@
 import { expect, test } from "bun:test";
 import { cpSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { CHECKOUT, CROFT, mockApi, onEnd, Project, useHarness } from "./harness.ts";
+import { CHECKOUT, CROFT, mockApi, onEnd, Project, succeed, useHarness } from "./harness.ts";
 import { ENDLESS, serve } from "./server.ts";
 
 useHarness();
 
-async function succeed(command, cwd, env = {}) {
-  const child = Bun.spawn(command, { cwd, env: { PATH: process.env.PATH, HOME: cwd, ...env }, stderr: "pipe" });
-  const [exit, stdout, stderr] = await Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
-  expect(exit, `${command.join(" ")}\n${stdout}${stderr}`).toBe(0);
-  return stdout;
-}
+const succeedIn = (command, cwd, env) => succeed(command, { cwd, env: { PATH: process.env.PATH, HOME: cwd, ...env } });
 
 async function newApp() {
   const app = new Project(null);
@@ -51,7 +46,7 @@ test("the program, the project's server and a url give the same answers, on Node
   const app = await newApp();
   app.write("main.mjs", `import { query, ReadError } from "@zabaca/croft/read"; ${CALLS}`);
   app.write("main.cjs", `const { query, ReadError } = require("@zabaca/croft/read"); ${CALLS}`);
-  const ask = async (command, env) => JSON.parse(await succeed(command, app.root, env));
+  const ask = async (command, env) => JSON.parse(await succeedIn(command, app.root, env));
   const [node, bun] = [
     ["node", "main.mjs"],
     [process.execPath, "main.mjs"],
@@ -64,7 +59,7 @@ test("the program, the project's server and a url give the same answers, on Node
   expect(await ask(bun, byProgram)).toEqual(ANSWERS);
 
   const large = 'require("@zabaca/croft/read").query("SELECT $1", ["x".repeat(5e6)]).catch((e) => console.log(e.code))';
-  expect(await succeed(["node", "-e", large], app.root, byProgram)).toBe("LIMIT_EXCEEDED\n");
+  expect(await succeedIn(["node", "-e", large], app.root, byProgram)).toBe("LIMIT_EXCEEDED\n");
 
   const server = await serve(project);
   const proxy = mockApi(() => ({}));
@@ -86,12 +81,12 @@ test("the program, the project's server and a url give the same answers, on Node
 test("npm packs it, its types take a project's rows, and the example app shows them", async () => {
   const app = new Project(null);
   const { package: folder } = (await app.croft(["version"])).data;
-  const tarball = (await succeed(["npm", "pack", "--offline", "--silent", folder], app.root)).trim();
+  const tarball = (await succeedIn(["npm", "pack", "--offline", "--silent", folder], app.root)).trim();
   mkdirSync(app.path("node_modules/@zabaca/croft"), { recursive: true });
-  await succeed(["tar", "-xzf", tarball, "--strip-components=1", "-C", "node_modules/@zabaca/croft"], app.root);
+  await succeedIn(["tar", "-xzf", tarball, "--strip-components=1", "-C", "node_modules/@zabaca/croft"], app.root);
   await app.croft(["init", "data"]);
   app.write("data/assets/prices.sql", "-- key: id\nSELECT 1 AS id, 1.50 AS price");
-  await succeed([CROFT, "run"], app.path("data"));
+  await succeedIn([CROFT, "run"], app.path("data"));
 
   app.write(
     "src/main.mts",
@@ -111,7 +106,7 @@ test("npm packs it, its types take a project's rows, and the example app shows t
       exclude: ["data/.croft/types/_*"],
     }),
   );
-  await succeed([join(CHECKOUT, "node_modules/.bin/tsc"), "-p", "."], app.root);
+  await succeedIn([join(CHECKOUT, "node_modules/.bin/tsc"), "-p", "."], app.root);
 
   cpSync(join(CHECKOUT, "examples/dashboard/app.js"), app.path("app.mjs"));
   const env = { PORT: "0", PATH: `${dirname(CROFT)}:${process.env.PATH}` };

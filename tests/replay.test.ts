@@ -3,10 +3,10 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { gate, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
+import { PER_ROW, SDKS } from "./paid_project.ts";
 
 useHarness();
 
-const PER_ROW = 'inputs: ["items"], key: "id", incremental: true';
 const loop = (body) => `async *rows({ newRows, http, secret }) { for await (const r of newRows("items")) { ${body} } }`;
 const gathering = (row) => `async *rows({ newRows, http }) { const all = await Array.fromAsync(newRows("items"));
   yield await Promise.all(all.map(async (r) => ${row})); }`;
@@ -66,7 +66,6 @@ function llm({ path, body }) {
   ]);
 }
 
-const SDKS = 'import OpenAI from "openai"; import Anthropic from "@anthropic-ai/sdk";';
 const ASK = '{ model: "m", max_tokens: 9, messages: [{ role: "user", content: String(r.id) }]';
 
 test("both SDKs are replayed and counted, streamed or not", async () => {

@@ -2,12 +2,10 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
-import { confirmed, paidProject } from "./paid_project.ts";
+import { confirmed, PER_ROW, paidProject, SDKS } from "./paid_project.ts";
 
 useHarness();
 
-const PER_ROW = 'inputs: ["items"], key: "id", incremental: true';
-const SDKS = 'import OpenAI from "openai"; import Anthropic from "@anthropic-ai/sdk";';
 const ASK = '{ model: "m", max_tokens: 9, messages: [], id: r.id }';
 const STORE = ".croft/responses/a/responses.sqlite";
 

@@ -75,3 +75,5 @@ export function expectYields(project, cases) {
 
 /** The rows of a table with one column. */
 export const column = (...values) => values.map((value) => [value]);
+
+export const unreadable = { fails: true, codes: ["FILE_UNREADABLE"] };

@@ -1,6 +1,7 @@
 // each(): calls in any order, failed rows, lineage and batches.
 import { expect, test } from "bun:test";
 import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+import { sentIds } from "./paid_project.ts";
 
 useHarness();
 
@@ -9,7 +10,6 @@ const each = (project, name, options, input = "items") =>
 
 const asking = (api) =>
   `key: "id", each: async (r, { http }) => ({ id: r.id, ...(await http.post("${api.url}", r)).json() })`;
-const sentIds = (api) => api.requests.splice(0).map(({ body }) => body.id);
 const ascending = (ids) => ids.toSorted((a, b) => a - b);
 
 test("chunks commit past a slow row, which alone is asked for again after a kill", async () => {

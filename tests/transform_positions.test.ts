@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { openElsewhere } from "./other_program.ts";
+import { sentIds } from "./paid_project.ts";
 
 useHarness();
 
@@ -31,7 +32,6 @@ function paid(project, api, options = "") {
 }
 
 const echo = ({ body }) => ({ tag: body.prompt, usage: { input_tokens: 3, output_tokens: 1 } });
-const sentIds = (api) => api.requests.splice(0).map(({ body }) => body.id);
 const savedBy = (run) => Object.fromEntries(run.problems.map((p) => [p.asset, p.details?.rowsSaved]));
 
 test("a failure keeps the whole chunks before it, and the next run takes no row that they settled", async () => {

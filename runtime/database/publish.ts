@@ -78,7 +78,7 @@ export async function run(job: PublishJob): Promise<void> {
     if (!job.changesOnly) await copy.replaceAll(contents);
     else if (typeof copy.found === "object" && copy.found.version === job.lastVersion)
       await copy.applyChanges(contents);
-    else return send({ type: "astray" });
+    else return send({ type: "needsAll" });
     // A step that has been stopped does not answer.
     await ask({ type: "commit" });
     await copy.commit(job);

@@ -1,4 +1,4 @@
-// Streams the rows of the files that src/run/host/export.c wrote.
+// Streams the rows of the files that src/run/host/code_rows.c wrote.
 
 import type { Row } from "../croft.d.ts";
 import { stop } from "../stop.ts";

@@ -1,4 +1,4 @@
-// Turns the cells that src/run/host/export.c writes into the rows that asset code gets.
+// Turns the cells that src/run/host/code_rows.c writes into the rows that asset code gets.
 
 import type { Row } from "../croft.d.ts";
 import { parseJson } from "../json.ts";

@@ -92,7 +92,7 @@ static bool looks_like_option(const char *word)
 static char *option_meant(const Command *command, const char *name)
 {
     const char *bare = name + strspn(name, "-");
-    for (const Option *option = command->options; option && option->name; option++) {
+    FOR_EACH_OPTION (option, command->options) {
         if (option->choices && strings_contain(option->choices, bare))
             return g_strdup_printf("--%s %s", option->name, bare);
         if (bare[0] == option->name[0] && !bare[1])
@@ -172,7 +172,7 @@ static bool check_word(const char *what, WordKind kind, Strings choices, const c
 /* An option's name in the place of a value means that the value was forgotten, unless an = joins the two. */
 static bool check_options(const Command *command, Strings words, GHashTable *options, GError **error)
 {
-    for (const Option *option = command->options; option && option->name; option++) {
+    FOR_EACH_OPTION (option, command->options) {
         g_autofree char *name = g_strconcat("--", option->name, NULL);
         FOR_EACH_STRING (value, g_hash_table_lookup(options, option->name)) {
             g_autofree char *joined = g_strconcat(name, "=", value, NULL);

@@ -57,7 +57,7 @@ GStrv command_names(void)
 
 const Option *command_option(const Command *command, const char *name)
 {
-    for (const Option *option = command->options; option && option->name; option++)
+    FOR_EACH_OPTION (option, command->options)
         if (g_str_equal(option->name, name))
             return option;
     return NULL;
@@ -65,7 +65,7 @@ const Option *command_option(const Command *command, const char *name)
 
 static void add_option_names(GStrv *names, const Option *options)
 {
-    for (const Option *option = options; option && option->name; option++) {
+    FOR_EACH_OPTION (option, options) {
         g_autofree char *name = g_strconcat("--", option->name, NULL);
         strings_add(names, name);
     }

@@ -46,6 +46,11 @@ typedef struct {
 #define ARGUMENTS(...) ((const Argument[]){__VA_ARGS__, {0}})
 #define OPTIONS(...) ((const Option[]){__VA_ARGS__, {0}})
 
+/* Declares `const Option *item` and sets it to each of a list, which may be NULL. */
+#define FOR_EACH_OPTION(item, options)                           \
+    for (const Option *item = (options); (item) && (item)->name; \
+         (item)++) /* NOLINT(bugprone-macro-parentheses) */
+
 typedef struct Invocation Invocation; /* cli/invocation.h */
 
 typedef struct {

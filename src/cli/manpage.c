@@ -29,7 +29,7 @@ static void add_entry(GString *roff, const char *term, const char *text)
 
 static void add_options(GString *roff, const Option *options)
 {
-    for (const Option *option = options; option && option->name; option++) {
+    FOR_EACH_OPTION (option, options) {
         g_autofree char *usage = option_usage(option);
         add_entry(roff, usage, option->help);
     }

@@ -54,12 +54,7 @@ Columns *query_columns(const Query *query, GError **error)
     g_autoptr(Rows) rows = stream_between(query, "DESCRIBE SELECT * FROM (", ")", error);
     if (!rows)
         return NULL;
-    g_autoptr(Columns) columns = columns_new();
-    while (rows_next(rows)) {
-        g_autofree char *name = rows_text(rows, 0);
-        g_autofree char *type = rows_text(rows, 1);
-        columns_add(columns, name, type);
-    }
+    g_autoptr(Columns) columns = columns_from_description(rows);
     return rows_finish(rows, error) ? g_steal_pointer(&columns) : NULL;
 }
 

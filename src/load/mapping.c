@@ -61,12 +61,6 @@ static ColumnPlan *by_field_in_any_case(Mapping *mapping, const SourceFile *file
     return by_field(mapping, file, field, true);
 }
 
-static char *column_name(const Field *field)
-{
-    g_autofree char *clean = name_clean(field->name);
-    return *clean ? g_steal_pointer(&clean) : g_strdup_printf("column_%d", field->index + 1);
-}
-
 /* Connects a new column, unless the name is taken. */
 static ColumnPlan *make_column(Mapping *mapping, const char *name, const SourceFile *file, const Field *field)
 {
@@ -91,7 +85,7 @@ static bool is_named_for(const ColumnPlan *plan, const char *folded)
 
 static ColumnPlan *by_name(Mapping *mapping, const SourceFile *file, const Field *field)
 {
-    g_autofree char *name = column_name(field);
+    g_autofree char *name = name_of_field(field->name, field->index);
     g_autofree char *folded = name_fold(name);
     ColumnPlan *plan = g_hash_table_lookup(mapping->by_name, folded);
     if (!plan)
@@ -123,7 +117,7 @@ static ColumnPlan *by_duckdb_name(Mapping *mapping, const SourceFile *file, cons
 
 static ColumnPlan *by_number(Mapping *mapping, const SourceFile *file, const Field *field)
 {
-    g_autofree char *base = column_name(field);
+    g_autofree char *base = name_of_field(field->name, field->index);
     ColumnPlan *plan = by_duckdb_name(mapping, file, field);
     for (int number = MAX(field->nth + 1, 2); !plan; number++) {
         g_autofree char *name = g_strdup_printf("%s_%d", base, number);

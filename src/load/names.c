@@ -19,6 +19,12 @@ char *name_clean(const char *field)
     return g_string_free(name, FALSE);
 }
 
+char *name_of_field(const char *field, int index)
+{
+    g_autofree char *clean = name_clean(field);
+    return *clean ? g_steal_pointer(&clean) : g_strdup_printf("column_%d", index + 1);
+}
+
 char *name_fold(const char *name)
 {
     g_autofree char *lower = g_utf8_strdown(name, -1);

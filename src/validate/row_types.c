@@ -13,7 +13,7 @@ enum {
 
 /* Who reads the rows. */
 typedef enum {
-    FOR_ASSETS, /* what run/host/export.c hands to asset code */
+    FOR_ASSETS, /* what run/host/code_rows.c hands to asset code */
     FOR_APPS,   /* what export/value_sql.c writes */
 } Audience;
 

@@ -32,7 +32,7 @@ static void offer_words(Offer *offer, GStrv taken)
 
 static void offer_options(Offer *offer, const Option *options)
 {
-    for (const Option *option = options; option && option->name; option++) {
+    FOR_EACH_OPTION (option, options) {
         g_autofree char *name = g_strconcat("--", option->name, NULL);
         offer_word(offer, name, option->help);
     }

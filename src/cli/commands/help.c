@@ -9,7 +9,7 @@ enum {
 
 static void add_options_to_json(json_t *list, const Option *options)
 {
-    for (const Option *option = options; option && option->name; option++)
+    FOR_EACH_OPTION (option, options)
         json_array_append_new(list, json_pack("{s:s+, s:s?, s:s, s:o*}", "name", "--", option->name, "value",
                                               option->value, "help", option->help, "choices",
                                               option->choices ? json_from_strings(option->choices) : NULL));
@@ -39,7 +39,7 @@ static void draw_term(Page *page, const char *term, int columns, const char *tex
 
 static int option_columns(const Option *options, int columns)
 {
-    for (const Option *option = options; option && option->name; option++) {
+    FOR_EACH_OPTION (option, options) {
         g_autofree char *usage = option_usage(option);
         if (text_width(usage) + 2 <= MOST_OPTION_COLUMNS)
             columns = MAX(columns, text_width(usage) + 2);
@@ -49,7 +49,7 @@ static int option_columns(const Option *options, int columns)
 
 static void draw_options(Page *page, const Option *options, int columns)
 {
-    for (const Option *option = options; option && option->name; option++) {
+    FOR_EACH_OPTION (option, options) {
         g_autofree char *usage = option_usage(option);
         draw_term(page, usage, columns, option->help);
     }

@@ -62,7 +62,7 @@ static json_t *properties_of(const Tool *tool)
     const Argument *argument = tool->command->arguments;
     json_t *properties = json_pack("{s:o}", argument_name(argument),
                                    property(argument_shape(argument), tool->argument_help, NULL));
-    for (const Option *option = tool->command->options; option && option->name; option++)
+    FOR_EACH_OPTION (option, tool->command->options)
         if (!strings_contain(tool->withheld, option->name) && !strings_contain(tool->unlisted, option->name))
             json_object_set_new(properties, option->name,
                                 property(option_shape(option), option->help, option->choices));

@@ -1,7 +1,7 @@
 #include "run/host/code_query.h"
 
 #include "duck/statement.h"
-#include "run/host/export.h"
+#include "run/host/code_rows.h"
 #include "sql/select.h"
 
 enum {
@@ -141,8 +141,8 @@ static json_t *run_select(CodeQueries *queries, Db *db, const Select *select, co
         return NULL;
     g_autofree char *path =
         g_strdup_printf("%s/query%" G_GINT64_FORMAT, queries->folder, ++queries->answered);
-    Export export = {select->text, columns, arguments->str, queries->limit, path, false};
-    return export_rows(db, &export, queries->cut, error);
+    CodeRows source = {select->text, columns, arguments->str, queries->limit, path, false};
+    return code_rows_write(db, &source, queries->cut, error);
 }
 
 json_t *code_query_answer(CodeQueries *queries, Db *db, const json_t *request, GError **error)

@@ -28,15 +28,9 @@ static void database_read_clear(DatabaseRead *read)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DatabaseRead, database_read_clear)
 
-static char *column_of(const DeclaredField *field, guint index)
-{
-    g_autofree char *clean = name_clean(field->name);
-    return *clean ? g_steal_pointer(&clean) : g_strdup_printf("column_%u", index + 1);
-}
-
 static bool is_named(const DeclaredField *field, guint index, const char *name)
 {
-    g_autofree char *column = column_of(field, index), *clean = name_clean(name);
+    g_autofree char *column = name_of_field(field->name, (int)index), *clean = name_clean(name);
     g_autofree char *own = name_fold(column), *wanted = name_fold(clean);
     return g_str_equal(own, wanted);
 }
@@ -49,7 +43,7 @@ static bool find_field(const DatabaseRead *read, const char *name, const char *o
     g_auto(GStrv) names = NULL;
     int matches = 0;
     FOR_EACH (const DeclaredField, field, read->fields) {
-        g_autofree char *column = column_of(field, field_index);
+        g_autofree char *column = name_of_field(field->name, (int)field_index);
         strings_add(&names, column);
         if (is_named(field, field_index, name) && !matches++)
             json_array_append_new(found, json_integer(field_index));
@@ -77,7 +71,7 @@ static bool adopt_key(Ingest *ingest, const DeclaredFields *fields, Strings prim
     ingest->key = strings_copy(NULL);
     FOR_EACH_STRING (name, primary_key) {
         FOR_EACH (const DeclaredField, field, fields) {
-            g_autofree char *column = column_of(field, field_index);
+            g_autofree char *column = name_of_field(field->name, (int)field_index);
             if (g_str_equal(field->name, name))
                 strings_add(&ingest->key, column);
         }

@@ -141,7 +141,7 @@ static bool await_worker(Publication *publication, const json_t *job, GError **e
     for (const json_t *message; host && host_next(host, &message, error);) {
         if (!message)
             return true;
-        if (g_str_equal(json_get_text(message, "type"), "astray"))
+        if (g_str_equal(json_get_text(message, "type"), "needsAll"))
             publication->needs_all = true;
         else if (fault_point("publish.commit", error))
             host_answer(host, message, NULL);

@@ -28,8 +28,7 @@ typedef struct {
     json_t *receipt; /* an object, empty at first: what it needs to remember */
     WriteCounts counts;
     bool changes_only; /* what `prepare` wrote builds on `previous` */
-    bool
-        needs_all; /* `deliver` found another copy than that, and sent nothing: all starts again without it */
+    bool needs_all;    /* `deliver` found another copy, and sent nothing: all rows must go */
 } Publication;
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "run/transform/inputs.h"
 
 #include "project/code_asset.h"
-#include "run/host/export.h"
+#include "run/host/code_rows.h"
 #include "run/transform/condition.h"
 #include "run/transform/key_table.h"
 #include "run/transform/take.h"
@@ -254,13 +254,13 @@ static bool ensure_whole(InputSnapshot *snapshot, const char *input, GError **er
     return copy_whole(snapshot, session, input, error) && session_thaw(session, error);
 }
 
-static json_t *export_input(InputSnapshot *snapshot, const TableState *input, Export export, const char *kind,
-                            GError **error)
+static json_t *write_input(InputSnapshot *snapshot, const TableState *input, CodeRows source,
+                           const char *kind, GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.%s", snapshot->step->scratch, input->name, kind);
-    export.stamped = true;
-    export.path = path;
-    return export_rows(snapshot->db, &export, &snapshot->step->coverage.partial, error);
+    source.stamped = true;
+    source.path = path;
+    return code_rows_write(snapshot->db, &source, &snapshot->step->coverage.partial, error);
 }
 
 static json_t *answer_rows(InputSnapshot *snapshot, const TableState *input, GError **error)
@@ -269,8 +269,8 @@ static json_t *answer_rows(InputSnapshot *snapshot, const TableState *input, GEr
     strings_add(&names, STAMP_COLUMN);
     g_autofree char *select = sql_format("SELECT %N FROM %I", names, input->name);
     return ensure_whole(snapshot, input->name, error)
-               ? export_input(snapshot, input, (Export){select, input->columns, .limit = snapshot->limit},
-                              "rows", error)
+               ? write_input(snapshot, input, (CodeRows){select, input->columns, .limit = snapshot->limit},
+                             "rows", error)
                : NULL;
 }
 
@@ -282,7 +282,7 @@ static json_t *answer_slice(InputSnapshot *snapshot, const NewRows *rows, int64_
     g_autofree char *select = new_rows_select(rows, first, end);
     g_autofree char *kind = g_strdup_printf("new%" G_GINT64_FORMAT, first);
     json_t *slice =
-        export_input(snapshot, rows->input, (Export){select, rows->visible, .limit = -1}, kind, error);
+        write_input(snapshot, rows->input, (CodeRows){select, rows->visible, .limit = -1}, kind, error);
     if (slice && rows->visible->len < rows->input->columns->len) {
         g_auto(GStrv) names = columns_names(rows->input->columns);
         json_object_set_new(slice, "allColumns", json_from_strings(STRINGS(names)));

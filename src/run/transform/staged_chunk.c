@@ -97,18 +97,9 @@ static bool copy_output(const Chunk *chunk, const char *path, GError **error)
                       error);
 }
 
-/* Which calls are due changes with the time, and the numbers of all rows with it. */
-static bool resumes_calls(const InputSnapshot *snapshot)
-{
-    FOR_EACH (const NewRows, rows, snapshot->new_rows)
-        if (rows->resumed > 0)
-            return true;
-    return false;
-}
-
 bool transform_stage(const InputSnapshot *snapshot, const Chunk *chunk, GError **error)
 {
-    if (!snapshot->step->target->durable || json_array_size(chunk->waits) || resumes_calls(snapshot))
+    if (!snapshot->step->target->durable || json_array_size(chunk->waits) || inputs_resumed_count(snapshot))
         return false;
     g_autofree char *path = g_build_filename(snapshot->step->scratch, SPOOL_NAME, NULL);
     g_autoptr(json_t) digests = copy_output(chunk, path, error) ? digests_of(snapshot, chunk, error) : NULL;
@@ -131,7 +122,7 @@ Chunk *transform_find_staged(const InputSnapshot *snapshot, const char *spool)
         chunk_from_json(json_object_get(note, "chunk"), snapshot->new_rows->len, spool, 0);
     g_autoptr(GError) unreadable = NULL;
     g_autoptr(json_t) digests = digests_of(snapshot, chunk, &unreadable);
-    if (!step->run->options.fresh && !resumes_calls(snapshot) && file_exists(spool) &&
+    if (!step->run->options.fresh && !inputs_resumed_count(snapshot) && file_exists(spool) &&
         json_equal(digests, json_object_get(note, "digests")))
         return g_steal_pointer(&chunk);
     staged_drop(step);

@@ -1,4 +1,4 @@
-#include "run/host/export.h"
+#include "run/host/code_rows.h"
 
 #include "duck/json_sql.h"
 #include "duck/type.h"
@@ -129,39 +129,39 @@ static Rows *stream(Db *db, const char *select, const char *arguments, GError **
     return db_run(db, error, "PREPARE _export AS %s", select) ? db_stream(db, execute, NULL, error) : NULL;
 }
 
-json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error)
+json_t *code_rows_write(Db *db, const CodeRows *source, bool *cut, GError **error)
 {
     g_autoptr(json_t) columns = json_array();
     g_autoptr(GString) aliases = g_string_new(NULL);
     g_autoptr(GString) cells = g_string_new(NULL);
-    g_autofree WireType *wire_types = g_new(WireType, export->columns->len + 1);
-    FOR_EACH (const Column, column, export->columns) {
+    g_autofree WireType *wire_types = g_new(WireType, source->columns->len + 1);
+    FOR_EACH (const Column, column, source->columns) {
         g_autofree char *alias = g_strdup_printf("cell%u", column_index);
         sql_item(aliases, ", ", "%s", alias);
         json_t *form = add_cell(cells, column, alias, &wire_types[column_index]);
         json_array_append_new(columns,
                               json_pack("{s:o, s:o}", "name", json_text(column->name), "form", form));
     }
-    if (export->stamped) {
+    if (source->stamped) {
         sql_item(aliases, ", ", "stamp");
         sql_item(cells, ", ", "epoch_us(stamp)");
-        wire_types[export->columns->len] = WIRE_INTEGER;
+        wire_types[source->columns->len] = WIRE_INTEGER;
         json_array_append_new(columns, json_pack("{s:s, s:s}", "name", STAMP_COLUMN, "form", "stamp"));
     }
 
     /* One row more than the limit shows whether it cut anything. */
-    bool limited = export->limit >= 0 && export->limit < INT64_MAX;
-    g_autofree char *limit = limited ? sql_format("LIMIT %D", export->limit + 1) : g_strdup("");
+    bool limited = source->limit >= 0 && source->limit < INT64_MAX;
+    g_autofree char *limit = limited ? sql_format("LIMIT %D", source->limit + 1) : g_strdup("");
     g_autofree char *select = sql_format("SELECT %s FROM (FROM (%s) %s) AS _rows(%s)", cells->str,
-                                         export->select, limit, aliases->str);
-    g_autoptr(Rows) rows = stream(db, select, export->arguments, error);
+                                         source->select, limit, aliases->str);
+    g_autoptr(Rows) rows = stream(db, select, source->arguments, error);
     int64_t count = 0;
-    if (!rows || !blocks_write(rows, wire_types, export->path, &count, error))
+    if (!rows || !blocks_write(rows, wire_types, source->path, &count, error))
         return NULL;
-    if (limited && count > export->limit) {
-        count = export->limit;
+    if (limited && count > source->limit) {
+        count = source->limit;
         *cut = true;
     }
-    return json_pack("{s:o, s:I, s:O}", "path", json_text(export->path), "rows", (json_int_t)count, "columns",
+    return json_pack("{s:o, s:I, s:O}", "path", json_text(source->path), "rows", (json_int_t)count, "columns",
                      columns);
 }

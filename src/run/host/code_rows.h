@@ -12,7 +12,7 @@ typedef struct {
     int64_t limit;          /* the code gets at most so many rows; negative for all */
     const char *path;
     bool stamped; /* the SELECT ends in a table's _loaded_at, which `columns` leave out */
-} Export;
+} CodeRows;
 
 /* Returns {path, rows, columns: [{name, form}]}. Sets `*cut` if the limit left rows out. */
-json_t *export_rows(Db *db, const Export *export, bool *cut, GError **error);
+json_t *code_rows_write(Db *db, const CodeRows *source, bool *cut, GError **error);
