@@ -308,3 +308,24 @@ test("scraps of SQL in any order get a verdict that lies within the file", async
     for (const problem of problems) expect(problem.line ?? 1, text).toBeLessThanOrEqual(text.split("\n").length);
   }
 });
+
+test("many small assets build around a long one, and no key passes that DuckDB holds repeated or NULL", async () => {
+  const project = new Project();
+  project.sql("t0", "-- key: id\nSELECT range AS id, 0 AS depth FROM range(3000)");
+  for (let n = 1; n < 32; n++) project.sql(`t${n}`, `-- key: id\nSELECT id, depth + 1 AS depth FROM t${(n - 1) >> 1}`);
+  project.sql("long", "SELECT count(DISTINCT a.id * b.id) AS products FROM t7 a, t7 b");
+  const keys = {
+    zeros: "unnest(['0', '-0.0'])::DOUBLE",
+    nans: "unnest(['nan', '-nan'])::DOUBLE",
+    days: "unnest([INTERVAL 1 DAY, INTERVAL 24 HOUR])",
+    nested: "unnest([[INTERVAL 1 MONTH], [INTERVAL 30 DAY]])",
+    absent: "unnest([1, NULL])",
+  };
+  for (const [name, key] of Object.entries(keys))
+    project.sql(name, `-- key: id, k\nSELECT id, ${key} AS k FROM t15 WHERE id = 0`);
+  const { data, codes } = await project.run([], 3);
+  const failed = data.steps.filter((step) => step.status !== "ok").map((step) => step.asset);
+  expect(failed.sort()).toEqual(Object.keys(keys).sort());
+  expect(new Set(codes)).toEqual(new Set(["CHECK_FAILED"]));
+  expect(await project.rows("SELECT count(*), max(depth) FROM t31")).toEqual([[3000, 5]]);
+});

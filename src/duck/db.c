@@ -38,19 +38,20 @@ static char *setup_sql(const DuckSettings *settings)
         sql_append(folders, "%L, ", folder);
 
     /* DuckDB 2.0 can mix up the columns of two equal joins when it computes them once. */
-    return sql_format("SET GLOBAL disabled_optimizers = 'common_subplan';"
-                      "SET GLOBAL errors_as_json = true;"
-                      "SET GLOBAL TimeZone = %L;"
-                      "SET GLOBAL Calendar = 'gregorian';"
-                      "SET GLOBAL file_search_path = %L;"
-                      "SET GLOBAL temp_directory = %L;"
-                      "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
-                      "SET GLOBAL allowed_directories = [%s];"
-                      "SET GLOBAL allowed_paths = [%s];"
-                      "SET GLOBAL allowed_configs = ['enable_optimizer', 'search_path', 'schema', 'threads'];"
-                      "SET GLOBAL enable_external_access = false;"
-                      "SET GLOBAL lock_configuration = true",
-                      settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
+    return sql_format(
+        "SET GLOBAL disabled_optimizers = 'common_subplan';"
+        "SET GLOBAL errors_as_json = true;"
+        "SET GLOBAL TimeZone = %L;"
+        "SET GLOBAL Calendar = 'gregorian';"
+        "SET GLOBAL file_search_path = %L;"
+        "SET GLOBAL temp_directory = %L;"
+        "SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW';"
+        "SET GLOBAL allowed_directories = [%s];"
+        "SET GLOBAL allowed_paths = [%s];"
+        "SET GLOBAL allowed_configs = ['enable_optimizer', 'external_threads', 'search_path', 'schema', 'threads'];"
+        "SET GLOBAL enable_external_access = false;"
+        "SET GLOBAL lock_configuration = true",
+        settings->timezone, settings->root, settings->spill_folder, folders->str, paths->str);
 }
 
 Duck *duck_new(const DuckSettings *settings)
@@ -263,6 +264,25 @@ void db_reclaim_core(Db *db)
     g_autoptr(GError) only_slower = NULL;
     execute(db->connection, "RESET GLOBAL threads", &only_slower);
     db->duck->has_lent = false;
+}
+
+static void configure(Duck *duck, const char *sql)
+{
+    g_autoptr(GError) only_slower = NULL;
+    g_autoptr(Db) db = db_connect(duck, &only_slower);
+    if (db)
+        execute(db->connection, sql, &only_slower);
+}
+
+/* Unlike a lower `threads`, this leaves statements split into as many tasks as before. */
+void duck_stop_threads(Duck *duck)
+{
+    configure(duck, "SET GLOBAL external_threads = current_setting('threads')");
+}
+
+void duck_resume_threads(Duck *duck)
+{
+    configure(duck, "RESET GLOBAL external_threads");
 }
 
 bool db_has_table(Db *db, const char *catalog, const char *schema, const char *table)

@@ -38,6 +38,11 @@ bool duck_has_memory_limit(const Duck *duck);
 /* Starts DuckDB on a thread, for a caller that has other work to do before it connects. */
 void duck_warm_up(Duck *duck);
 
+/* In between, only its caller works on a statement. No statement may be running at the stop; one that is
+ * running at the resume gets the threads' help. */
+void duck_stop_threads(Duck *duck);
+void duck_resume_threads(Duck *duck);
+
 /* A connection, with temp tables of its own. One thread uses it at a time. Once cancelled, any statement
  * that takes more than a moment fails with INTERRUPTED, while short ones can still save finished work. */
 typedef struct Db Db;

@@ -5,6 +5,7 @@
 #include "run/execute.h"
 #include "run/kinds.h"
 #include "run/progress_note.h"
+#include "run/small_steps.h"
 #include "run/step_attempt.h"
 
 enum {
@@ -19,6 +20,7 @@ typedef struct {
     int64_t clock_us; /* when its turn came, as schedules count */
     bool started;
     bool in_database; /* all of its work is DuckDB's */
+    bool small;       /* that, and on small tables */
     bool locked_out;  /* another run is building its asset */
     bool ended;       /* as far as the scheduling thread knows */
 } Task;
@@ -45,6 +47,7 @@ typedef struct {
     guint first_open;
     int running, running_in_database, most_in_database;
     bool holding;
+    SmallSteps small_steps;
     GPtrArray *threads; /* each does step after step, since a new one has to fill the allocators' caches */
     GAsyncQueue *ready; /* of Task, for the threads; one without a step ends the thread that takes it */
     GAsyncQueue *events;
@@ -142,6 +145,8 @@ static void end_threads(const Scheduler *scheduler)
 
 static void set_holding(Scheduler *scheduler, bool holding)
 {
+    if (!holding)
+        small_steps_end(&scheduler->small_steps);
     if (holding != scheduler->holding)
         (holding ? warehouse_hold : warehouse_release)(scheduler->context.target->warehouse);
     scheduler->holding = holding;
@@ -169,7 +174,8 @@ static void try_to_start(Scheduler *scheduler, Task *task)
     Step *step = task->step;
     const Config *config = step->project->config;
     if (scheduler->running >= config->concurrency ||
-        (task->in_database && scheduler->running_in_database >= scheduler->most_in_database))
+        (task->in_database && scheduler->running_in_database >= scheduler->most_in_database) ||
+        (task->small && scheduler->running > 0 && small_steps_must_drain(&scheduler->small_steps)))
         return;
     g_autoptr(GError) error = NULL;
     task->lock = project_try_asset(step->project, step->asset->name, &error);
@@ -186,6 +192,7 @@ static void try_to_start(Scheduler *scheduler, Task *task)
     } else if (task->lock) {
         scheduler->running_in_database += task->in_database;
         set_holding(scheduler, scheduler->holding || task->in_database);
+        (task->small ? small_steps_add : small_steps_end)(&scheduler->small_steps);
         step->result.status = STEP_RUNNING;
         step->result.started_us = g_get_monotonic_time();
         task->started = true;
@@ -228,6 +235,7 @@ static bool settle(Scheduler *scheduler, Task *task)
         step->coverage.partial |= strings_contain(STRINGS(step->coverage.partial_needs), input);
     g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, task->item, &scheduler->facts);
     task->in_database = step_kind(asset->kind)->in_database || verdict->action == ACTION_CHECK;
+    task->small = task->in_database && small_steps_include(asset, scheduler->facts.states);
     if (verdict->action != ACTION_SKIP)
         return false;
     problems_copy(step->result.problems, verdict->problems);
@@ -244,9 +252,22 @@ static bool needs_have_ended(const Scheduler *scheduler, const Node *node)
     return true;
 }
 
+static bool runs_only_small_steps(const Scheduler *scheduler)
+{
+    int64_t earliest_us = g_get_monotonic_time() - SMALL_STEP_US;
+    for (guint i = scheduler->first_open; i < scheduler->context.graph->nodes->len; i++) {
+        const Task *task = &scheduler->tasks[i];
+        if (task->started && !task->ended && (!task->small || task->step->result.started_us < earliest_us))
+            return false;
+    }
+    return true;
+}
+
 /* Moves every step that can move. Returns whether any has yet to end. */
 static bool advance(Scheduler *scheduler)
 {
+    if (!runs_only_small_steps(scheduler))
+        small_steps_end(&scheduler->small_steps);
     guint count = scheduler->context.graph->nodes->len;
     for (guint i = scheduler->first_open; i < count; i++) {
         Task *task = &scheduler->tasks[i];
@@ -386,6 +407,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
         /* DuckDB uses every core for one large query, so more of them at once would only share memory; one
          * more fills the waits for the disk. Under a limit on that, each gets all of it. */
         .most_in_database = project->config->memory_limit ? 1 : duck_threads(project->duck) + 1,
+        .small_steps = {project->duck},
         .threads = threads,
         .ready = ready,
         .events = events,
