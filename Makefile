@@ -17,7 +17,7 @@ configure = grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$(CURDIR)" $(1)/CMakeCache
 	-DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR) --no-warn-unused-cli >/dev/null
 
 .NOTPARALLEL:
-.PHONY: all checked deps tools demo test test-checked test-threads sweep fuzz bench lint format install uninstall dist clean
+.PHONY: all checked deps tools demo test test-checked test-threads test-cluster sweep fuzz bench lint format install uninstall dist clean
 
 all: deps
 	@$(call configure,build,-DCMAKE_BUILD_TYPE=Release)
@@ -58,6 +58,12 @@ test-threads: deps
 	@$(call configure,build-threads,-DCMAKE_BUILD_TYPE=Debug -DCROFT_THREADS=ON)
 	@cmake --build build-threads --target all unit-operations
 	@CROFT="$(THREADS)" CROFT_CHECKED="$(THREADS)" CROFT_UNIT=operations scripts/test $(TESTS)
+
+# Against a Trino cluster, with the sanitizers. The last file ends the cluster's worker.
+test-cluster: TESTS ?= $(filter-out %/lost_worker.ts,$(wildcard tests/cluster/*.ts))
+test-cluster: checked
+	@scripts/fetch trino
+	@CROFT="$(CHECKED)" scripts/cluster sh -c 'scripts/test $(TESTS) && scripts/test tests/cluster/lost_worker.ts'
 
 sweep: checked
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" CROFT_SWEEP=all scripts/test tests/sweep.test.ts

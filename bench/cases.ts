@@ -3,6 +3,7 @@
 
 import type { Case } from "./case.ts";
 import { sqlTests, validateCold, validateEdited } from "./checking.ts";
+import { firstBuildOnCluster } from "./cluster.ts";
 import { postgres, publishChanges } from "./databases.ts";
 import type { Measurement } from "./measure.ts";
 import { firstView } from "./page.ts";
@@ -328,6 +329,13 @@ export const CASES: Case[] = [
     size: 10_000_000,
     work: "a PostgreSQL table of N rows, `memoryLimit` 128MB",
     trials: postgres("128MB"),
+    onRequest: true,
+  },
+  {
+    name: "cluster",
+    size: 1_500_000,
+    work: "first build of two assets on Trino, over TPC-H at sf1",
+    trials: firstBuildOnCluster,
     onRequest: true,
   },
   { name: "bigpostgres", size: 10_000_000, work: "a PostgreSQL table of N rows", trials: postgres(), onRequest: true },

@@ -1,96 +1,19 @@
-// The tutorial and the guides, followed as a reader would: their files are saved, their commands are typed into one
-// shell, and what that prints is compared with the page.
+// The tutorial and the guides print what they show.
 import { expect, test } from "bun:test";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { newDatabase, useServers } from "./databases.ts";
-import { CHECKOUT, CROFT, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
+import { CHECKOUT, mockApi, Project, useHarness } from "./harness.ts";
 import { MINIO, objectStore } from "./object_store.ts";
-import { fakeCrontab } from "./scheduled_project.ts";
+import { follow, openShell, readPage, stepsOf } from "./pages.ts";
 import { freePort, sqliteIn } from "./servers.ts";
 import { cell, workbook } from "./workbooks.ts";
 
 useHarness();
 useServers();
 
-const read = (page) => readFileSync(join(CHECKOUT, "docs", page), "utf8");
-
-/** A `console` block holds commands. A block is a file if its first line names one, or the sentence before it does. */
-function stepsOf(text) {
-  return [...text.matchAll(/(?:`(files\/[\w.]+|croft\.json)`:\n\n)?^```(\w*)\n(.*?)^```/gms)].flatMap(
-    ([, named, language, body]) => {
-      if (language === "console")
-        return [...body.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)].map(([, command, shown]) => ({ command, shown }));
-      const file = named ?? body.match(/^(?:--|\/\/) ([\w/]+\.[\w.]+)\n/)?.[1];
-      return file ? [{ file, body }] : [];
-    },
-  );
-}
-
-/** Leaves out what differs from run to run, and the closing suggestions, which the pages do not show. */
-const comparable = (output) =>
-  output
-    .replace(/^next: .*\n( {6}.*\n)*/gm, "")
-    .replace(/\b[\d.]+ m?s\b/g, "DURATION")
-    .replace(/\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?!Z)[\d.+:]*/g, "TIME")
-    .replace(/ +/g, " ")
-    .trim();
-
-/** In a page, `...` stands for any text. */
-const patternOf = (shown) => new RegExp(`^${comparable(shown).split("...").map(RegExp.escape).join(".*")}$`, "s");
-
-/** One bash, so that `cd`, variables and background jobs last from command to command. */
-function openShell(project, env) {
-  const bash = Bun.spawn(["bash"], {
-    cwd: project.root,
-    env: {
-      ...env,
-      HOME: process.env.HOME,
-      TZ: "UTC",
-      G_SLICE: "always-malloc",
-      PATH: `${dirname(CROFT)}:${fakeCrontab().env.PATH}`,
-    },
-    stdin: "pipe",
-    stdout: "pipe",
-  });
-  let printed = "";
-  const reading = (async () => {
-    for await (const text of bash.stdout.pipeThrough(new TextDecoderStream())) printed += text;
-  })();
-  onEnd(async () => {
-    bash.stdin.write("kill $(jobs -p) 2>/dev/null\n");
-    await bash.stdin.end();
-    await reading;
-  });
-
-  return async (command) => {
-    printed = "";
-    bash.stdin.write(`{ ${command}\n} </dev/null 2>&1; printf '\\0'\n`);
-    await bash.stdin.flush();
-    const output = () => printed.replace("\0", "");
-    // A background job is ready once it has printed a line.
-    await until(() => printed.includes("\0") && (!command.endsWith("&") || output().endsWith("\n")));
-    return output();
-  };
-}
-
-async function follow(text, type) {
-  let token = "";
-  for (const { file, body, command, shown } of stepsOf(text)) {
-    if (file) {
-      const path = join((await type("pwd")).trim(), file);
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(path, body);
-      continue;
-    }
-    const output = await type(command.replace("TOKEN", token));
-    token = output.match(/croft confirm (\w+)/)?.[1] ?? token;
-    expect(comparable(token ? output.replaceAll(token, "TOKEN") : output), command).toMatch(patternOf(shown));
-  }
-}
-
 test("the tutorial prints what it shows", async () => {
-  const text = read("tutorial.md").replaceAll("8787", await freePort());
+  const text = readPage("tutorial.md").replaceAll("8787", await freePort());
   expect(stepsOf(text).length).toBeGreaterThan(15);
   await follow(text, openShell(new Project(null)));
 });
@@ -149,10 +72,13 @@ const GIT_SETTINGS = {
   EMAIL: "test@example.com",
 };
 
-const GUIDES = readdirSync(join(CHECKOUT, "docs/guides")).filter((name) => stepsOf(read(`guides/${name}`)).length);
+const GUIDES = readdirSync(join(CHECKOUT, "docs/guides")).filter((name) => stepsOf(readPage(`guides/${name}`)).length);
 
-test.each(GUIDES.filter((name) => MINIO || !name.includes("s3")))("the guide %s prints what it shows", async (name) => {
-  const text = read(`guides/${name}`);
+// tests/cluster/ follows the one that needs a cluster.
+const canRun = (name) => !name.includes("cluster") && (MINIO || !name.includes("s3"));
+
+test.each(GUIDES.filter(canRun))("the guide %s prints what it shows", async (name) => {
+  const text = readPage(`guides/${name}`);
   const api = mockApi(answer);
   const project = new Project(null);
   // A guide may make a folder beside the project.

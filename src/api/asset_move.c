@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "project/discovery.h"
+#include "run/engine/edits.h"
 #include "store/history.h"
 #include "store/rename.h"
 #include "store/trash.h"
@@ -90,6 +91,11 @@ static bool carry_out(Project *project, const json_t *note, const char *note_pat
     if (!probe)
         return false;
     g_clear_pointer(&probe, session_close);
+    /* An engine goes before the note, or an outage would stop every later command that tried to finish it. */
+    g_autoptr(States) states = warehouse_states(project->warehouse, error);
+    if (!states || (!file_exists(note_path) &&
+                    !engine_rename_table(project, states_built(states, old_name), new_name, error)))
+        return problem_effect(*error, "Nothing was renamed.");
     if (!file_write(note_path, text, -1, 0666, error))
         return false;
     bool file_moved = move_file(old_file, new_file, error);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "project/placement.h"
 
 static const struct {
     const char *name, *word;
@@ -47,7 +48,7 @@ static void add_as_warning(AssetStatus *status, const Problem *problem)
 static bool is_left_to_do(const AssetStatus *status)
 {
     const Asset *asset = status->node->asset;
-    bool always_fetched = asset->kind == ASSET_INGEST && !asset->local_files;
+    bool always_fetched = asset_has_sources(asset) && !asset->local_files;
     return always_fetched || asset_status_is_stale(status);
 }
 
@@ -146,7 +147,8 @@ static AssetStatus *status_of_orphan(const ProjectSnapshot *snapshot, const char
                                     "the table %s has no file in assets/", name);
     g_autofree char *rows = count_of(status->table->rows, "row");
     problem_effect(problem, "The table keeps its %s, and nothing updates it.", rows);
-    problem_hint(problem, "Put the file back, or move the table to the trash with `croft delete %s`.", name);
+    problem_hint(problem, "Put the file back, or %s with `croft delete %s`.",
+                 state_engine(status->table) ? "drop the table" : "move the table to the trash", name);
     problem_attribute(problem, name, NULL);
     return status;
 }
@@ -256,27 +258,36 @@ char *asset_status_explain(const AssetStatus *status)
     return strings_join(STRINGS(phrases), "; ");
 }
 
+static const char *asset_status_engine(const AssetStatus *status)
+{
+    if (!status->node)
+        return state_engine(status->table);
+    return status->node->asset->engine ? status->node->asset->engine->name : NULL;
+}
+
 json_t *asset_status_to_json(const AssetStatus *status, const char *timezone)
 {
     const TableState *state = status->table;
     const Problem *question = asset_status_question(status);
-    return json_pack("{s:o, s:o, s:s, s:o?, s:b, s:o, s:o, s:I, s:I, s:o, s:o?, s:b, s:b, s:o, s:o?, s:o}", //
-                     "asset", json_text(status->name),                                                      //
-                     "kind", json_text(status->kind),                                                       //
-                     "status", STATES[status->state].name,                                                  //
-                     "rows", state ? json_integer(state->rows) : NULL,                                      //
-                     "stale", asset_status_is_stale(status),                                                //
-                     "staleReasons", json_from_strings(STRINGS(status->stale_reasons)),                     //
-                     "lastSuccessAt", time_to_json(state ? state->success_us : 0, timezone),                //
-                     "failedRows", (json_int_t)asset_status_failed_rows(status),                            //
-                     "waitingRows", (json_int_t)waiting_rows(status),                                       //
-                     "file", json_text(status->node ? status->node->asset->file : NULL),                    //
-                     "failure", status->failure ? problem_to_json(status->failure) : NULL,                  //
-                     "overdue", is_overdue(status),                                                         //
-                     "held", status->entry && status->entry->held,                                          //
-                     "blockedBy", json_from_strings(STRINGS(status->blocked_by)),                           //
-                     "waitingFor", question ? problem_to_json(question) : NULL,                             //
-                     "nextFiringAt", time_to_json(asset_status_next_us(status), timezone));
+    return json_pack(
+        "{s:o, s:o, s:s, s:o?, s:b, s:o, s:o, s:I, s:I, s:o, s:o?, s:b, s:b, s:o, s:o?, s:o, s:s*}", //
+        "asset", json_text(status->name),                                                            //
+        "kind", json_text(status->kind),                                                             //
+        "status", STATES[status->state].name,                                                        //
+        "rows", state ? json_integer(state->rows) : NULL,                                            //
+        "stale", asset_status_is_stale(status),                                                      //
+        "staleReasons", json_from_strings(STRINGS(status->stale_reasons)),                           //
+        "lastSuccessAt", time_to_json(state ? state->success_us : 0, timezone),                      //
+        "failedRows", (json_int_t)asset_status_failed_rows(status),                                  //
+        "waitingRows", (json_int_t)waiting_rows(status),                                             //
+        "file", json_text(status->node ? status->node->asset->file : NULL),                          //
+        "failure", status->failure ? problem_to_json(status->failure) : NULL,                        //
+        "overdue", is_overdue(status),                                                               //
+        "held", status->entry && status->entry->held,                                                //
+        "blockedBy", json_from_strings(STRINGS(status->blocked_by)),                                 //
+        "waitingFor", question ? problem_to_json(question) : NULL,                                   //
+        "nextFiringAt", time_to_json(asset_status_next_us(status), timezone),                        //
+        "engine", asset_status_engine(status));
 }
 
 static GStrv node_names(const GPtrArray *nodes)

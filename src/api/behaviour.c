@@ -4,6 +4,8 @@
 #include "base/words.h"
 #include "project/code_asset.h"
 
+#include "engine/engine.h"
+#include "project/sql_asset.h"
 #include <math.h>
 
 #define say(text, ...) text_item(text, " ", __VA_ARGS__)
@@ -99,6 +101,12 @@ char *behaviour_text(const Asset *asset)
         say_file_ingest(text, asset, key);
     } else if (asset->kind == ASSET_INGEST) {
         say_code_ingest(text, asset, key);
+    } else if (asset->kind == ASSET_ENGINE) {
+        g_autofree char *table = engine_table_text(asset->engine, asset->name);
+        g_autofree char *outside = strings_join(STRINGS(asset->sql->outside), ", ");
+        say(text, "Computed by the engine %s, and kept there as %s, when its SQL or an input%s%s changes.",
+            asset->engine->name, table, *outside ? " or " : "", outside);
+        say_replaces(text, key);
     } else if (asset->incremental) {
         say_incremental_transform(text, asset, key);
     } else {

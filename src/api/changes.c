@@ -203,7 +203,7 @@ const ChangesResult *api_changes(Operation *op, const ChangesRequest *request, G
     int64_t run = 0;
     Project *project = operation_project(op, PROJECT_TO_COMPARE, error);
     ProjectSnapshot *snapshot = project ? snapshot_to_read(op, error) : NULL;
-    if (!snapshot || !edit_require_table(op, snapshot->facts.states, request->asset, error) ||
+    if (!snapshot || !edit_require_rows(op, snapshot->facts.states, request->asset, error) ||
         (request->run && !run_id_parse(request->run, &run, error)))
         return NULL;
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);

@@ -42,7 +42,8 @@ bool api_check_results(Operation *op, const char *asset, GError **error)
                                    check->blocking, "line", check->line, "holds");
         json_array_append_new(results, result);
         g_autoptr(GError) unfit = NULL;
-        if (state->built && !apply(op, session, state, check, result, &unfit))
+        if (state->built && node->asset->kind != ASSET_ENGINE &&
+            !apply(op, session, state, check, result, &unfit))
             json_object_set_new(result, "error", problem_to_json(unfit));
     }
     operation_set(op, "checks", results);

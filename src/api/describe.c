@@ -4,6 +4,9 @@
 #include "api/history.h"
 #include "api/query/sample.h"
 #include "duck/quote.h"
+#include "project/engine_asset.h"
+#include "project/engines.h"
+#include "project/placement.h"
 #include "run/kinds.h"
 #include "store/history.h"
 #include "validate/column_graph.h"
@@ -13,6 +16,7 @@ enum {
     RECENT_STEPS = 5,
     SEARCHED_VALUES = 100000,
     MOST_JSON_KEYS = 200,
+    ENGINE_PATIENCE_MS = 15 * 1000,
 };
 
 /* The keys of objects, and as "[*].name" those of objects in an array, so that each reads as a JSON path. */
@@ -62,6 +66,26 @@ static bool add_contents(json_t *description, Project *project, const AssetStatu
         json_object_set_new(json_array_get(listed, i), "jsonKeys", keys);
     }
     json_t *sample = sample_take(session->db, select, SAMPLE_ROWS, project->secrets, error);
+    return sample && json_object_set_new(description, "sample", sample) == 0;
+}
+
+static bool add_engine_sample(json_t *description, Project *project, const TableState *state, GError **error)
+{
+    const EngineConfig *config = engines_find(project->config->engines, state_engine(state));
+    json_array_append_new(json_object_get(description, "columns"),
+                          json_pack("{s:s, s:s}", "name", STAMP_COLUMN, "type", "TIMESTAMP WITH TIME ZONE"));
+    if (!state_is_in(state, config))
+        return true;
+    g_autoptr(Engine) engine =
+        project_engine(project, (EngineSettings){config, .timeout_ms = ENGINE_PATIENCE_MS}, error);
+    g_autoptr(Columns) columns = columns_from_json(json_object_get(description, "columns"));
+    g_auto(EngineRows) rows = {0};
+    g_autoptr(Db) db = engine && engine_read(engine, &(EngineTable){state->name, .columns = columns},
+                                             SAMPLE_ROWS, &rows, error)
+                           ? db_connect(project->duck, error)
+                           : NULL;
+    g_autofree char *select = db ? sql_format("SELECT * FROM %s", rows.relation) : NULL;
+    json_t *sample = db ? sample_take(db, select, SAMPLE_ROWS, project->secrets, error) : NULL;
     return sample && json_object_set_new(description, "sample", sample) == 0;
 }
 
@@ -126,7 +150,9 @@ static json_t *describe(Project *project, States *states, const AssetStatus *sta
     json_object_set_new(json, "sample", json_null());
 
     g_autoptr(GError) error = NULL;
-    if (state && state_has_table(state) && !add_contents(json, project, status, &error)) {
+    if (state &&
+        (state_has_table(state) ? !add_contents(json, project, status, &error)
+                                : state->remote && !add_engine_sample(json, project, state, &error))) {
         problem_effect(error, "Sample rows and the keys in JSON columns are left out.");
         if (problem_fields(error)->exit == EXIT_BUSY)
             problem_hint(error, "Describe it again when the database is free.");

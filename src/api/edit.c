@@ -2,6 +2,7 @@
 
 #include "api/recover.h"
 #include "base/file.h"
+#include "project/placement.h"
 #include "validate/row_types.h"
 
 ProjectSnapshot *edit_snapshot(Operation *op, GError **error)
@@ -64,5 +65,18 @@ const TableState *edit_require_table(const Operation *op, States *states, const 
     fail(error, PROBLEM_USAGE_ERROR, "croft has built no table `%s`", name);
     problem_hint(*error, "`croft status` lists the tables.");
     problem_suggest(*error, name, STRINGS(built));
+    return NULL;
+}
+
+const TableState *edit_require_rows(const Operation *op, States *states, const char *name, GError **error)
+{
+    const TableState *state = edit_require_table(op, states, name, error);
+    if (!state || !state->remote)
+        return state;
+    fail(error, PROBLEM_USAGE_ERROR, "the rows of `%s` are in the engine `%s`, and this works on local ones",
+         name, state_engine(state));
+    problem_hint(*error,
+                 "`croft query --engine %s \"SELECT * FROM %s ORDER BY _loaded_at DESC\"` shows the latest.",
+                 state_engine(state), name);
     return NULL;
 }

@@ -20,3 +20,6 @@ void edit_forget_notes(Project *project, const TableState *state);
 /* For a name that a user typed. Fails with USAGE_ERROR or, if a token is being carried out, as a stale one.
  */
 const TableState *edit_require_table(const Operation *op, States *states, const char *name, GError **error);
+
+/* The same, for work that needs its rows in this database. */
+const TableState *edit_require_rows(const Operation *op, States *states, const char *name, GError **error);

@@ -29,7 +29,7 @@ bool api_tables(Operation *op, GError **error)
     g_auto(GStrv) names = sorted_keys(snapshot->facts.states);
     FOR_EACH_STRING (name, names) {
         const TableState *state = states_built(snapshot->facts.states, name);
-        if (state)
+        if (state && !state->remote)
             json_object_set_new(tables, name, columns_to_json(state->columns));
     }
     operation_set(op, "tables", tables);

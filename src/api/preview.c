@@ -2,6 +2,7 @@
 
 #include "api/preview/stand_ins.h"
 #include "api/validate.h"
+#include "run/engine/preview.h"
 #include "run/run.h"
 #include "validate/row_types.h"
 
@@ -11,17 +12,16 @@ enum {
 
 static bool compare_all(Project *project, const Run *run, GPtrArray *diffs, GError **error)
 {
-    g_autoptr(Session) session = session_open(project->preview, ACCESS_READ, error);
-    g_autoptr(States) live = session ? warehouse_states(project->warehouse, error) : NULL;
-    if (!live)
-        return false;
+    g_autoptr(States) live = warehouse_states(project->warehouse, error);
     FOR_EACH (const Step, step, run->steps) {
-        PreviewDiff *diff = preview_diff_new(step);
-        g_ptr_array_add(diffs, diff);
-        if (!preview_diff_compare(diff, step, session, live, error))
-            return false;
+        if (!*error) {
+            g_ptr_array_add(diffs, preview_diff_new(step));
+            preview_diff_compare(diffs->pdata[step_index], step, live, error);
+        }
+        if (step->asset->engine)
+            engine_preview_discard(step);
     }
-    return true;
+    return !*error;
 }
 
 static void warn_of_gaps(Problems *problems, const Plan *plan, const Graph *graph)
@@ -54,11 +54,11 @@ static char *as_argument(const char *sql)
 
 static void report(Operation *op, const PreviewRequest *request, const Run *run, PreviewResult *result)
 {
-    const char *last = NULL;
+    const Step *last = NULL;
     FOR_EACH (const PreviewDiff, diff, result->diffs) {
         const Step *step = run->steps->pdata[diff_index];
         json_array_append_new(json_object_get(op->data, "assets"), preview_diff_to_json(diff));
-        last = step_succeeded(diff->step) && diff->step->committed ? step->asset->name : last;
+        last = step_succeeded(diff->step) && diff->step->committed ? step : last;
         result->needs_rebuild |= (request->rebuild || (request->where && diff->changed)) && step->named &&
                                  step->asset->incremental && diff->live_rows > 0;
     }
@@ -67,7 +67,8 @@ static void report(Operation *op, const PreviewRequest *request, const Run *run,
         return;
     }
     g_autofree char *names = selectors_text(&request->selectors);
-    operation_next(op, "look at the result", "croft query --preview \"FROM %s\"", last);
+    if (!last->state->remote)
+        operation_next(op, "look at the result", "croft query --preview \"FROM %s\"", last->asset->name);
     if (strpbrk(names, GLOB_SIGNS))
         return;
     g_autofree char *condition = request->where ? as_argument(request->where) : NULL;
@@ -125,7 +126,7 @@ const PreviewResult *api_preview(Operation *op, const PreviewRequest *request, G
         problem_hint(*error, "Give the most rows that the code should get, as in --rows 20.");
         return NULL;
     }
-    g_autofree char *lock_path = project_state_path(op->project, "locks/previewing");
+    g_autofree char *lock_path = project_state_path(op->project, PREVIEW_LOCK);
     g_autoptr(Lock) lock = lock_wait(lock_path, &op->project->policy, "another preview to finish", error);
     const Run *run = lock ? build(op, request, snapshot, error) : NULL;
     if (!run)

@@ -108,7 +108,7 @@ static json_t *profile_column(const Profiler *profiler, const Column *column, GE
 bool api_profile(Operation *op, const char *asset, GError **error)
 {
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
-    if (!snapshot || !edit_require_table(op, snapshot->facts.states, asset, error))
+    if (!snapshot || !edit_require_rows(op, snapshot->facts.states, asset, error))
         return false;
     g_autoptr(Session) session = session_open(op->project->warehouse, ACCESS_READ, error);
     g_autofree char *table = session ? session_table(session, asset) : NULL;

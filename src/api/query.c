@@ -9,10 +9,15 @@
 #include "sql/select.h"
 #include "store/session.h"
 
+#include "base/words.h"
+#include "project/engine_asset.h"
+#include "project/engines.h"
+#include "sql/place.h"
 #include <stdlib.h>
 
 enum {
     SHOWN_ROWS = 50,
+    COUNTED_ENGINE_ROWS = 10 * 1000, /* of an engine's answer, so many are read for the sake of the total */
     COUNT_PATIENCE_US = 2 * G_USEC_PER_SEC, /* on top of the time that the shown rows took */
 };
 
@@ -121,6 +126,59 @@ static char *text_to_run(const QueryJob *job, Db *db, const Select *select)
     return parameters_cast_numbers(db, text, job->request->params);
 }
 
+static int64_t row_limit(const QueryRequest *request)
+{
+    return request->limit >= 0 ? request->limit : request->shown ? SHOWN_ROWS : 0;
+}
+
+static bool deliver(QueryJob *job, const Query *query, const Columns *columns, int64_t started_us,
+                    GError **error)
+{
+    secrets_spare_columns(job->op->project->secrets, columns);
+    if (!write_rows(job, query, columns, error) ||
+        !count_rows(job, query, g_get_monotonic_time() - started_us, error))
+        return false;
+    operation_set(job->op, "columns", columns_to_json(columns));
+    return true;
+}
+
+static bool refuse_large_answer(const EngineConfig *config, GError **error)
+{
+    g_autofree char *most = count_of(config->max_copy_rows, "row");
+    fail(error, PROBLEM_LIMIT_EXCEEDED, "the answer has more than %s, the maxCopyRows of the engine `%s`",
+         most, config->name);
+    return problem_hint(*error, "Narrow the query, give --limit, or raise `maxCopyRows` in croft.json.");
+}
+
+static bool ask_engine(QueryJob *job, GError **error)
+{
+    const QueryRequest *request = job->request;
+    Project *project = job->op->project;
+    if (request->preview)
+        return fail(error, PROBLEM_USAGE_ERROR,
+                    "--preview and --engine exclude each other: a preview leaves nothing there");
+    const EngineConfig *config =
+        engines_require(project->config->engines, request->engine, PROBLEM_USAGE_ERROR, error);
+    g_autoptr(Engine) engine =
+        config ? project_engine(project, (EngineSettings){.config = config}, error) : NULL;
+    int64_t limit = row_limit(request);
+    g_auto(EngineRows) rows = {0};
+    if (!engine ||
+        !engine_query(engine, request->sql, request->params,
+                      limit ? MAX(limit + 1, COUNTED_ENGINE_ROWS) : config->max_copy_rows, &rows, error))
+        return false;
+    if (rows.more && !limit)
+        return refuse_large_answer(config, error);
+    g_autoptr(Db) db = db_connect(project->duck, error);
+    g_autofree char *select = sql_format("SELECT * FROM %s", rows.relation);
+    Query query = {db, select, .limit = limit, .secrets = request->shown ? project->secrets : NULL};
+    g_autoptr(Columns) columns = db ? query_columns(&query, error) : NULL;
+    if (!columns || !deliver(job, &query, columns, g_get_monotonic_time(), error))
+        return engine_blame_value(*error) || problem_offset(*error, -1);
+    job->result->total_known &= !rows.more;
+    return true;
+}
+
 static bool execute(QueryJob *job, GError **error)
 {
     Operation *op = job->op;
@@ -143,8 +201,7 @@ static bool execute(QueryJob *job, GError **error)
     const char *text = OPERATION_OWN(op, text_to_run(job, session->db, select), g_free);
     if (!g_str_equal(text, select->text))
         job->result->sql = text;
-    int64_t limit = request->limit >= 0 ? request->limit : request->shown ? SHOWN_ROWS : 0;
-    Query query = {session->db, text, request->params, limit,
+    Query query = {session->db, text, request->params, row_limit(request),
                    .secrets = request->shown ? project->secrets : NULL};
     int64_t started_us = g_get_monotonic_time();
     g_autoptr(Columns) columns = query_columns(&query, error);
@@ -152,12 +209,7 @@ static bool execute(QueryJob *job, GError **error)
         prelude_locate(&select->prelude, session->db, text, *error);
         return false;
     }
-    secrets_spare_columns(project->secrets, columns);
-    if (!write_rows(job, &query, columns, error) ||
-        !count_rows(job, &query, g_get_monotonic_time() - started_us, error))
-        return false;
-    operation_set(op, "columns", columns_to_json(columns));
-    return true;
+    return deliver(job, &query, columns, started_us, error);
 }
 
 bool api_query(Operation *op, const QueryRequest *request, QueryResult *result, GError **error)
@@ -167,7 +219,9 @@ bool api_query(Operation *op, const QueryRequest *request, QueryResult *result, 
     if (!parameters_check(request->params, error) || (request->output && !choose_file_format(&job, error)) ||
         !prepare(&job, error))
         return false;
-    if (!execute(&job, error)) {
+    if (request->engine && !ask_engine(&job, error))
+        return false;
+    if (!request->engine && !execute(&job, error)) {
         query_explain(&(QueryContext){result->sql, json_array_size(request->params) > 0, job.assets,
                                       .warehouse = job.warehouse},
                       *error);

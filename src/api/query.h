@@ -8,6 +8,7 @@
 typedef struct {
     const char *sql;
     const json_t *params; /* an array of scalars, for $1, $2 and so on; may be NULL */
+    const char *engine;   /* asks that engine instead, in its own SQL; may be NULL */
     bool preview;         /* read the last preview's tables in place of the live ones */
     int64_t limit;        /* 0 for all rows; negative for 50 of rows that are shown, and otherwise all */
 

@@ -3,6 +3,7 @@
 #include "api/asset_move.h"
 #include "api/edit.h"
 #include "project/source.h"
+#include "run/engine/edits.h"
 #include "store/history.h"
 #include "validate/saved_columns.h"
 
@@ -49,6 +50,7 @@ const RenameResult *api_rename(Operation *op, const RenameRequest *request, GErr
     g_autofree char *file = NULL;
     if (!snapshot || !asset_move(project, snapshot, request->from, request->to, &file, error))
         return NULL;
+    engines_drop_copies(project, snapshot->facts.states, request->from, op->problems);
     saved_columns_rename(project, request->from, request->to, op->problems);
 
     json_t *references = json_array();

@@ -46,7 +46,7 @@ static const char *source_of(const Secrets *secrets, const char *name)
 static void note_unread_assets(Operation *op, const GPtrArray *assets)
 {
     FOR_EACH (const Asset, asset, assets) {
-        if (asset->kind != ASSET_SQL && asset_is_broken(asset) && !asset->secrets[0]) {
+        if (!asset_is_sql(asset) && asset_is_broken(asset) && !asset->secrets[0]) {
             Problem *problem =
                 problems_add(op->problems, SEVERITY_WARNING, PROBLEM_ASSET_INVALID,
                              "`%s` is broken, so any secrets that it declares are not listed", asset->name);

@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "load/time_argument.h"
+#include "project/placement.h"
+#include "run/engine/edits.h"
 #include "store/revert.h"
 
 /* Asks, and returns a session in which the table's present version is safe in the trash. `successor` is the
@@ -34,17 +36,41 @@ static Session *clear_for(Project *project, const TableState *state, const Trash
                : NULL;
 }
 
+/* A table in an engine has no trash to go to. */
+static Session *drop_from_engine(Project *project, const TableState *state, Consent *consent, GError **error)
+{
+    g_autofree char *rows = count_of(placement_of(state).rows, "row");
+    g_autofree char *summary =
+        g_strdup_printf("deleting `%s` drops its %s from the engine `%s`, where there is no trash",
+                        state->name, rows, state_engine(state));
+    Impact impact = {
+        .asset = state->name, .action = "delete", .rows = placement_of(state).rows, .summary = summary};
+    g_autoptr(Session) session = consent_obtain(consent, &impact, PROBLEM_CONFIRMATION_REQUIRED, error) &&
+                                         engine_delete_table(project, state, error)
+                                     ? session_open(project->warehouse, ACCESS_WRITE, error)
+                                     : NULL;
+    if (!session)
+        problem_attribute(*error, state->name, NULL);
+    bool foreign = session && state->tamper == TAMPER_FOREIGN;
+    return foreign && !trash_put(project->trash, session, state->name, "delete", error)
+               ? NULL
+               : g_steal_pointer(&session);
+}
+
 static bool delete_table(Operation *op, const char *name, int64_t *rows, GError **error)
 {
     Project *project = op->project;
     g_autoptr(Lock) lock = project_wait_for_asset(project, name, error);
     g_autoptr(States) states = lock ? warehouse_states(project->warehouse, error) : NULL;
     const TableState *state = states ? edit_require_table(op, states, name, error) : NULL;
-    g_autoptr(Session) session = state ? clear_for(project, state, NULL, &op->consent, error) : NULL;
+    g_autoptr(Session) session = !state                ? NULL
+                                 : state_engine(state) ? drop_from_engine(project, state, &op->consent, error)
+                                                       : clear_for(project, state, NULL, &op->consent, error);
     g_autoptr(Transaction) tx = session ? transaction_begin(session, name, error) : NULL;
     if (!tx)
         return false;
     Recording recording = edit_begin(op, "delete %s", name);
+    recording.trash = state_engine(state) ? NULL : recording.trash;
     record_begin(tx, &recording);
     if (!edit_end(op, &recording, revert_to_nothing(tx, error) && record_commit(tx, &recording, error)))
         return false;
@@ -100,11 +126,14 @@ const DeleteResult *api_delete(Operation *op, const DeleteRequest *request, GErr
     DeleteResult *result = OPERATION_RESULT(op, DeleteResult);
     *result = (DeleteResult){.asset = request->asset,
                              .file = asset ? asset->file : NULL,
+                             .engine = state_engine(states_built(snapshot->facts.states, request->asset)),
                              .only_rows = request->where,
                              .may_return = asset && !asset->incremental};
     if (request->where ? !delete_rows(op, request->asset, asset, request->where, &result->rows, error)
                        : !delete_table(op, request->asset, &result->rows, error))
         return NULL;
+    if (!request->where)
+        engines_drop_copies(op->project, snapshot->facts.states, request->asset, op->problems);
     result->run = json_get_text(op->data, "runId");
     operation_set(op, "asset", json_text(request->asset));
     operation_set(op, "rows", json_integer(result->rows));

@@ -12,8 +12,9 @@ typedef struct {
 typedef struct {
     const char *asset;
     int64_t rows;
-    const char *file; /* the asset's, which stays; NULL if it has none */
-    const char *run;  /* its number as a run; NULL if nothing was deleted */
+    const char *file;   /* the asset's, which stays; NULL if it has none */
+    const char *run;    /* its number as a run; NULL if nothing was deleted */
+    const char *engine; /* that the table was dropped from; NULL for one that went to the trash */
     bool only_rows;
     bool may_return; /* the asset loads its whole source each time */
 } DeleteResult;

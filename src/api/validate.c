@@ -28,10 +28,11 @@ static json_t *schedule_to_json(Operation *op, const Schedule *schedule)
 static json_t *asset_to_json(Operation *op, const Validation *validation, const Asset *asset)
 {
     const Columns *columns = g_hash_table_lookup(validation->columns, asset->name);
-    return json_pack("{s:o, s:o, s:s, s:o, s:o, s:o*}",                                 //
+    return json_pack("{s:o, s:o, s:s, s:s*, s:o, s:o, s:o*}",                           //
                      "name", json_text(asset->name),                                    //
                      "file", json_text(asset->file),                                    //
                      "kind", asset_kind_name(asset->kind),                              //
+                     "engine", asset->engine ? asset->engine->name : NULL,              //
                      "inputs", json_from_strings(STRINGS(asset->inputs)),               //
                      "outputColumns", columns ? columns_to_json(columns) : json_null(), //
                      "schedule", asset->schedule ? schedule_to_json(op, asset->schedule) : NULL);
@@ -112,7 +113,7 @@ static bool save_columns(Operation *op, const Validation *validation, GError **e
     g_auto(GStrv) unknown = NULL;
     FOR_EACH (const Node, node, validation->nodes) {
         const Asset *asset = node->asset;
-        if ((asset->kind == ASSET_INGEST || asset->kind == ASSET_TRANSFORM) &&
+        if (asset->kind != ASSET_SQL && asset->kind != ASSET_PUBLISH &&
             !g_hash_table_lookup(validation->columns, asset->name))
             strings_add(&unknown, asset->name);
     }
@@ -123,8 +124,9 @@ static bool save_columns(Operation *op, const Validation *validation, GError **e
 const Validation *api_validate(Operation *op, const ValidateRequest *request, GError **error)
 {
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
-    Validation *validation =
-        snapshot ? validation_new(op->project, &snapshot->facts, &request->scope, error) : NULL;
+    ValidationScope scope = request->scope;
+    scope.asks_engines = true;
+    Validation *validation = snapshot ? validation_new(op->project, &snapshot->facts, &scope, error) : NULL;
     if (!validation)
         return NULL;
     OPERATION_OWN(op, validation, validation_free);

@@ -69,11 +69,7 @@ static void refuse_name_of_history(const Graph *graph, const Node *node)
 static void link_node(Graph *graph, Node *node)
 {
     const Asset *asset = node->asset;
-    g_auto(GStrv) tables = strings_copy(STRINGS(asset->inputs));
-    g_auto(GStrv) checked = asset_checked_tables(asset);
-    FOR_EACH_STRING (table, checked)
-        strings_add(&tables, table);
-
+    g_auto(GStrv) tables = asset_tables_read(asset);
     FOR_EACH_STRING (table, tables) {
         Node *needed = (Node *)graph_find_maker(graph, table);
         if (needed && needed->asset->kind == ASSET_PUBLISH) {
@@ -93,9 +89,11 @@ static void link_node(Graph *graph, Node *node)
         const Node *keeper = find_keeper(graph, table);
         if (keeper)
             problem_hint(problem, "To have it, give `%s` a key and `history: true`.", keeper->asset->name);
-        else if (asset->kind == ASSET_SQL && defines_cte(asset->sql->source, table))
+        else if (asset->sql && defines_cte(asset->sql->source, table))
             problem_hint(problem, "A CTE sees only those before it; to read itself it needs WITH RECURSIVE.");
-        else
+        else if (asset->kind == ASSET_ENGINE)
+            problem_hint(problem, "Name an asset plainly, and any other table as catalog.schema.table.");
+        if (!keeper)
             problem_suggest(problem, table, STRINGS(names));
     }
 }

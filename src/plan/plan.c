@@ -1,6 +1,10 @@
 #include "plan/plan.h"
 
 #include "project/code_asset.h"
+#include "project/placement.h"
+#include "project/sql_asset.h"
+
+#define ENGINE_REASON "the engine is asked whether anything has changed"
 
 /* Why an asset is in the plan. */
 typedef struct {
@@ -45,10 +49,11 @@ static void mark_between(const Graph *graph, Inclusion *marks)
     }
 }
 
-static bool is_usable(const Facts *facts, const Node *node)
+static bool is_usable(const Facts *facts, const Node *node, const Asset *reader)
 {
     const TableState *state = states_built(facts->states, node->asset->name);
-    return state && state->tamper != TAMPER_DROPPED && (state->history || !node->asset->history);
+    return state && state->tamper != TAMPER_DROPPED && (state->history || !node->asset->history) &&
+           state_is_readable(state, reader->engine);
 }
 
 static void mark_upstream(const Facts *facts, bool refresh, Inclusion *marks)
@@ -60,7 +65,7 @@ static void mark_upstream(const Facts *facts, bool refresh, Inclusion *marks)
         FOR_EACH (const Node, needed, node->needs) {
             Inclusion *mark = &marks[needed->index];
             mark->upstream |= refresh && (marks[i].named || marks[i].upstream);
-            mark->included |= mark->upstream || !is_usable(facts, needed);
+            mark->included |= mark->upstream || !is_usable(facts, needed, node->asset);
         }
     }
 }
@@ -157,9 +162,11 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
             continue;
         /* With no selector, the flags for ingests mean all that they fit. */
         bool implied = bare && (selection->from ? takes_from(asset) : is_ingest(asset));
-        bool fetch = is_ingest(asset) && (bare || mark.named || mark.upstream);
+        bool fetch = asset_has_sources(asset) && (bare || mark.named || mark.upstream);
         PlanItem item = {node, mark.named || implied,
-                         .fetch = fetch ? "ingests are fetched on every run" : NULL};
+                         .fetch = !fetch             ? NULL
+                                  : is_ingest(asset) ? "ingests are fetched on every run"
+                                                     : ENGINE_REASON};
         if (fetch && item.named && selection->reconcile && ingest_merges_fetches(asset))
             item.fetch = "--reconcile fetches everything";
         g_ptr_array_add(plan->items, g_memdup2(&item, sizeof item));
@@ -199,7 +206,9 @@ Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts
     } else if (item->named && state && state->failed_rows > 0) {
         verdict_demand_work(verdict, asset, "failed rows are tried again");
     }
-    if (verdict->action < ACTION_FETCH && (item->fetch || selection->preview))
+    if (verdict->action < ACTION_FETCH && item->fetch && asset->kind == ASSET_ENGINE && !selection->preview)
+        verdict_because(verdict, ACTION_FETCH, "%s", item->fetch);
+    else if (verdict->action < ACTION_FETCH && (item->fetch || selection->preview))
         verdict_demand_work(verdict, asset, selection->preview ? "preview" : item->fetch);
     return verdict;
 }
@@ -231,9 +240,10 @@ GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
         const Asset *asset = item->node->asset;
         g_autoptr(Verdict) own = verdict_new(facts, asset);
         Verdict *verdict = plan_verdict(plan, item, facts);
+        bool only_asks = asset->engine && verdict->action == ACTION_FETCH;
         FOR_EACH_STRING (input, asset->inputs) {
             g_autofree char *reason = g_strdup_printf("if input %s changes", input);
-            if (verdict->action < ACTION_FETCH && g_hash_table_contains(changing, input))
+            if ((verdict->action < ACTION_FETCH || only_asks) && g_hash_table_contains(changing, input))
                 verdict_demand_work(verdict, asset, reason);
         }
         g_auto(GStrv) checked = asset_checked_tables(asset);
@@ -249,7 +259,8 @@ GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
         else if (same_files && verdict->action == ACTION_FETCH)
             string_set(&verdict->reasons[strings_count(STRINGS(verdict->reasons)) - 1],
                        "its files are unchanged");
-        else if (verdict->action >= ACTION_FETCH)
+        else if (verdict->action > ACTION_FETCH ||
+                 (verdict->action == ACTION_FETCH && (!only_asks || asset->sql->outside[0])))
             g_hash_table_add(changing, asset->name);
         g_ptr_array_add(verdicts, verdict);
     }

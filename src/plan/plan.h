@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const Node *node;
     bool named;
-    const char *fetch; /* why an ingest is fetched even if nothing says that it is stale; else NULL */
+    const char *fetch; /* why an asset with sources is run even if nothing says that it is stale; else NULL */
 
     /* For `run --due`. */
     struct {

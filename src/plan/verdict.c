@@ -1,6 +1,7 @@
 #include "plan/verdict.h"
 
 #include "project/code_asset.h"
+#include "project/placement.h"
 #include "store/audit.h"
 #include "store/history.h"
 #include "store/writer.h"
@@ -140,6 +141,7 @@ static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
 bool kind_changed(const Asset *asset, const TableState *state)
 {
     return g_strcmp0(state->kind, asset_kind_name(asset->kind)) != 0 ||
+           (state_engine(state) != NULL) != (asset->kind == ASSET_ENGINE) ||
            (json_object_size(state->positions) && !asset->incremental);
 }
 
@@ -165,11 +167,28 @@ void warn_of_outdated_rows(Problems *problems, const Asset *asset, const TableSt
         warn_of_edit(problems, asset, "after some of its rows were made");
 }
 
+/* Nothing is dropped from a cluster without a person's word. */
+static void note_table_left_behind(Verdict *verdict, const Asset *asset, const TableState *state)
+{
+    Placement placement = placement_of(state);
+    Problem *note = problems_add(verdict->problems, SEVERITY_INFO, PROBLEM_ORPHAN_TABLE,
+                                 "`%s` has left the engine `%s`, and its table stays there", asset->name,
+                                 placement.engine);
+    problem_hint(note, "Drop %s.%s.%s at the cluster once nothing reads it.", placement.catalog,
+                 placement.schema, asset->name);
+}
+
 static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
 {
-    if (kind_changed(asset, state)) {
-        verdict->restart =
-            g_strcmp0(state->kind, "sql") != 0 || asset->incremental || asset->kind == ASSET_INGEST;
+    if (state_engine(state) && asset->kind != ASSET_ENGINE)
+        note_table_left_behind(verdict, asset, state);
+    if (asset->kind == ASSET_ENGINE && g_strcmp0(state->kind, "sql") == 0 &&
+        !state_is_in(state, asset->engine)) {
+        verdict_because(verdict, ACTION_REBUILD, "never built in %s.%s", asset->engine->catalog,
+                        asset->engine->schema);
+    } else if (kind_changed(asset, state)) {
+        verdict->restart = state_engine(state) || g_strcmp0(state->kind, "sql") != 0 || asset->incremental ||
+                           asset->kind == ASSET_INGEST;
         verdict->pays_again =
             asset->kind == ASSET_TRANSFORM && asset->requests && json_object_size(state->positions) > 0;
         verdict_demand_work(verdict, asset,
@@ -181,7 +200,7 @@ static void judge_code(Verdict *verdict, const Facts *facts, const Asset *asset,
     } else if (g_strcmp0(state->fingerprint, asset->fingerprint) == 0) {
         return;
     } else if (work_of(asset) != ACTION_UPDATE) {
-        verdict_demand_work(verdict, asset, asset->kind == ASSET_SQL ? "SQL changed" : "code changed");
+        verdict_demand_work(verdict, asset, asset_is_sql(asset) ? "SQL changed" : "code changed");
     } else {
         bool edited = code_was_edited(asset, state->fingerprint);
         if (edited)
@@ -249,8 +268,9 @@ static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asse
         verdict_demand_work(verdict, asset, "time zone changed");
     if (state->unfinished)
         verdict_demand_work(verdict, asset,
-                            asset->kind == ASSET_INGEST ? "its last fetch stopped part-way"
-                                                        : "rows are waiting");
+                            asset->kind == ASSET_INGEST   ? "its last fetch stopped part-way"
+                            : asset->kind == ASSET_ENGINE ? "its last write stopped part-way"
+                                                          : "rows are waiting");
 }
 
 bool descriptions_changed(const Asset *asset, const TableState *state)
@@ -296,6 +316,24 @@ static void judge_history(Verdict *verdict, const Facts *facts, const Asset *ass
     verdict->recheck = true;
     verdict_because(verdict, ACTION_CHECK,
                     asset->history ? "its history is to be kept" : "history was turned off");
+}
+
+bool is_read_locally(const Node *node)
+{
+    FOR_EACH (const Node, reader, node->readers)
+        if (reader->asset->engine != node->asset->engine && !asset_is_broken(reader->asset))
+            return true;
+    return false;
+}
+
+/* Only its own step can check a table in an engine. */
+static void judge_engine(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
+{
+    if (verdict->action == ACTION_CHECK)
+        verdict->action = ACTION_UPDATE;
+    if (verdict->action < ACTION_REBUILD && !state_is_local(state) &&
+        is_read_locally(graph_find(facts->graph, asset->name)))
+        verdict_because(verdict, ACTION_UPDATE, "its rows are yet to be copied down");
 }
 
 static void judge_publish(Verdict *verdict, const Facts *facts, const Asset *asset, const TableState *state)
@@ -349,6 +387,8 @@ Verdict *verdict_new(const Facts *facts, const Asset *asset)
         judge_history(verdict, facts, asset, state);
         if (verdict->action == ACTION_SKIP && descriptions_changed(asset, state))
             verdict_because(verdict, ACTION_CHECK, "descriptions changed");
+        if (asset->kind == ASSET_ENGINE)
+            judge_engine(verdict, facts, asset, state);
     }
     FOR_EACH (Problem, problem, verdict->problems)
         problem_attribute(problem, asset->name, asset->file);
@@ -378,7 +418,7 @@ GStrv facts_orphans(const Facts *facts)
     g_autoptr(GStrvBuilder) orphans = g_strv_builder_new();
     FOR_EACH_STRING (name, names) {
         const TableState *state = states_built(facts->states, name);
-        if (state && state_has_table(state) && !graph_find_maker(facts->graph, name))
+        if (state && (state_has_table(state) || state->remote) && !graph_find_maker(facts->graph, name))
             g_strv_builder_add(orphans, name);
     }
     return g_strv_builder_end(orphans);

@@ -20,8 +20,9 @@ typedef struct {
 typedef enum {
     ACTION_SKIP,
     ACTION_CHECK,   /* hold the stored rows to new checks, and run no code */
-    ACTION_FETCH,   /* an ingest */
-    ACTION_UPDATE,  /* an incremental transform goes on from its position, or a publish sends */
+    ACTION_FETCH,   /* an ingest; or an engine is asked whether anything has changed */
+    ACTION_UPDATE,  /* an incremental transform goes on from its position, a publish sends, or an engine's
+                       table is checked or copied */
     ACTION_REBUILD, /* the table is computed whole */
 } Action;
 
@@ -61,6 +62,9 @@ int64_t rows_waiting(const Asset *asset, const TableState *state);
 
 /* Whether another kind of asset made the table, so that this one cannot go on from it. */
 bool kind_changed(const Asset *asset, const TableState *state);
+
+/* Whether an asset on an engine has a reader that is not on it, and so needs a copy here. */
+bool is_read_locally(const Node *node);
 
 /* Whether the table has yet to be checked against the asset's key and checks. */
 bool checks_changed(const Asset *asset, const TableState *state);

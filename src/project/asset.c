@@ -56,7 +56,8 @@ const char *asset_kind_name(AssetKind kind)
     static const char *const names[] = {[ASSET_INGEST] = "ingest",
                                         [ASSET_SQL] = "sql",
                                         [ASSET_TRANSFORM] = "transform",
-                                        [ASSET_PUBLISH] = "publish"};
+                                        [ASSET_PUBLISH] = "publish",
+                                        [ASSET_ENGINE] = "sql"};
     return names[kind];
 }
 
@@ -68,6 +69,25 @@ GStrv asset_checked_tables(const Asset *asset)
             if (!g_str_equal(table, asset->name))
                 strings_add(&tables, table);
     return tables;
+}
+
+GStrv asset_tables_read(const Asset *asset)
+{
+    GStrv tables = strings_copy(STRINGS(asset->inputs));
+    g_auto(GStrv) checked = asset_checked_tables(asset);
+    FOR_EACH_STRING (table, checked)
+        strings_add(&tables, table);
+    return tables;
+}
+
+bool asset_is_sql(const Asset *asset)
+{
+    return asset->kind == ASSET_SQL || asset->kind == ASSET_ENGINE;
+}
+
+bool asset_has_sources(const Asset *asset)
+{
+    return asset->kind == ASSET_INGEST || asset->kind == ASSET_ENGINE;
 }
 
 bool asset_is_broken(const Asset *asset)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "duck/columns.h"
+#include "engine/config.h"
 #include "project/schedule.h"
 #include "sql/check.h"
 #include "sql/place.h"
@@ -12,6 +13,7 @@ typedef enum {
     ASSET_SQL,
     ASSET_TRANSFORM,
     ASSET_PUBLISH, /* makes no table */
+    ASSET_ENGINE,  /* SQL that a cluster computes and keeps */
 } AssetKind;
 
 enum {
@@ -70,7 +72,9 @@ typedef struct {
     bool uses_s3;     /* its `file` has an s3:// URL */
     bool local_files; /* an ingest that reads nothing but local files */
 
-    SqlDefinition *sql;   /* for ASSET_SQL */
+    const EngineConfig *engine; /* for ASSET_ENGINE, unless it is broken */
+
+    SqlDefinition *sql;   /* for ASSET_SQL and ASSET_ENGINE */
     CodeDefinition *code; /* for the others */
     GDestroyNotify free_definition;
 } Asset;
@@ -94,16 +98,27 @@ json_t *asset_comments(const Asset *asset, const Columns *columns);
 /* The key that the asset states, or else the one that its table took from the source. `state` may be NULL. */
 Strings asset_key(const Asset *asset, const TableState *state);
 
-/* "ingest", "sql", "transform" or "publish". */
+/* "ingest", "sql", "transform" or "publish". SQL is SQL wherever it runs. */
 const char *asset_kind_name(AssetKind kind);
 /* The other tables that its checks read; NULL for none. */
 GStrv asset_checked_tables(const Asset *asset);
+
+/* Those, after its inputs. */
+GStrv asset_tables_read(const Asset *asset);
 
 /* For `history: true` on that line of its file, once it has its key. */
 void asset_keep_history(Asset *asset, int line);
 
 /* Whether its table follows from its code and inputs alone, and costs nothing to compute again. */
 bool asset_is_derived(const Asset *asset);
+
+/* Whether it is written in SQL, even if its file cannot be read. */
+bool asset_is_sql(const Asset *asset);
+
+/* Whether only a look outside the project tells if it is stale. A run that names it, or none, takes that
+ * look.
+ */
+bool asset_has_sources(const Asset *asset);
 
 bool asset_is_broken(const Asset *asset);
 

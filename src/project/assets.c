@@ -14,6 +14,9 @@
 #include "base/hash.h"
 #include "project/code_asset.h"
 #include "project/discovery.h"
+#include "project/engine_asset.h"
+#include "project/engine_description.h"
+#include "project/engines.h"
 #include "project/library_use.h"
 #include "project/s3_url.h"
 #include "project/source.h"
@@ -35,9 +38,10 @@ typedef struct {
 
 typedef struct {
     Project *project;
-    GPtrArray *pending; /* of PendingAsset */
-    Db *db;             /* NULL until it is needed */
-    bool same_library;  /* as when the note was written */
+    const GPtrArray *files; /* of AssetFile */
+    GPtrArray *pending;     /* of PendingAsset */
+    Db *db;                 /* NULL until it is needed */
+    bool same_library;      /* as when the note was written */
 } Loading;
 
 static void pending_free(gpointer data)
@@ -112,16 +116,19 @@ static bool describe_new(Loading *loading, bool sql, GError **error)
     return descriptions != NULL;
 }
 
-static bool parse_checks(Loading *loading, json_t *entry, const json_t *texts, GError **error)
+static bool parse_checks(Loading *loading, bool on_engine, json_t *entry, const json_t *texts, GError **error)
 {
-    if (!parser(loading, error))
+    const Library *library = loading->project->library;
+    if (!on_engine && !parser(loading, error))
         return false;
     g_autoptr(json_t) checks = json_array();
     g_autoptr(json_t) problems = json_array();
-    FOR_EACH_JSON (text, texts) {
-        g_autoptr(Check) check =
-            check_parse(loading->db, loading->project->library, json_get_text(text, "text"),
-                        json_get_bool(text, "blocking"), (int)json_get_int(text, "line"), error);
+    FOR_EACH_JSON (rule, texts) {
+        const char *text = json_get_text(rule, "text");
+        bool blocking = json_get_bool(rule, "blocking");
+        int line = (int)json_get_int(rule, "line");
+        g_autoptr(Check) check = on_engine ? engine_check_parse(library, text, blocking, line, error)
+                                           : check_parse(loading->db, library, text, blocking, line, error);
         if (problem_is(*error, PROBLEM_INTERRUPTED) || problem_is(*error, PROBLEM_OUT_OF_MEMORY))
             return false;
         json_array_append_new(check ? checks : problems,
@@ -141,11 +148,13 @@ static bool add_checks(Loading *loading, const PendingAsset *pending, json_t *en
                                               : code_description_checks(pending->description);
     if (!json_array_size(texts))
         return true;
-    g_autofree char *printed = json_print(texts);
+    bool on_engine = json_object_get(pending->description, "engine") != NULL;
+    g_autoptr(json_t) rules = json_pack("[O, b]", texts, on_engine);
+    g_autofree char *printed = json_print(rules);
     g_autofree char *hash = hash_text(printed);
     json_object_set_new(entry, "checksHash", json_string(hash));
     if (!loading->same_library || g_strcmp0(hash, json_get_text(pending->cached, "checksHash")) != 0)
-        return parse_checks(loading, entry, texts, error);
+        return parse_checks(loading, on_engine, entry, texts, error);
     json_object_set(entry, "checks", json_object_get(pending->cached, "checks"));
     json_object_set(entry, "checkProblems", json_object_get(pending->cached, "checkProblems"));
     return true;
@@ -164,15 +173,18 @@ static json_t *make_entry(Loading *loading, const PendingAsset *pending, GError 
 static char *sql_definition(const Asset *asset)
 {
     g_autofree char *checks = checks_fingerprint(STRINGS(asset->key), asset->checks);
-    return g_strdup_printf("%s %s", asset->fingerprint, checks);
+    return g_strjoin(" ", asset->fingerprint, checks, asset->schedule ? asset->schedule->fields : NULL, NULL);
 }
 
-static Asset *make_asset(const Library *library, const PendingAsset *pending, const json_t *entry)
+static Asset *make_asset(const Loading *loading, const PendingAsset *pending, const json_t *entry)
 {
+    const Library *library = loading->project->library;
     const AssetFile *found = pending->found;
     Asset *asset = pending->is_sql ? sql_asset_new(found->name, found->file, pending->source, library,
                                                    pending->description)
                                    : code_asset_new(found->name, found->file, pending->description);
+    if (asset->kind == ASSET_ENGINE)
+        engine_asset_configure(asset, pending->description, loading->project->config, loading->files);
     if (!pending->is_sql)
         code_asset_use_library(asset, library, pending->description);
     FOR_EACH_JSON (item, json_object_get(entry, "checks")) {
@@ -210,7 +222,7 @@ static Asset *finish(Loading *loading, PendingAsset *pending, json_t *entries, G
         if (!entry)
             return NULL;
         json_object_set(entries, found->file, entry);
-        asset = make_asset(loading->project->library, pending, entry);
+        asset = make_asset(loading, pending, entry);
     }
     check_name(asset, found);
     return asset;
@@ -231,7 +243,7 @@ static void check_input_keys(Asset *asset, const GPtrArray *assets)
         problem_hint(
             problem,
             "Add %s to %s. An input that is only looked up needs none: read it with rows() or query().",
-            input->kind == ASSET_SQL ? "`-- key: COLUMN`" : "`key`", input->file);
+            asset_is_sql(input) ? "`-- key: COLUMN`" : "`key`", input->file);
         problem_at(problem, NULL, code_option_line(asset, "inputs"), 0);
     }
 }
@@ -307,6 +319,7 @@ static GPtrArray *define_all(Project *project, const GPtrArray *files, json_t *c
                              json_t *entries, GError **error)
 {
     g_auto(Loading) loading = {.project = project,
+                               .files = files,
                                .pending = g_ptr_array_new_with_free_func(pending_free),
                                .same_library = same_library};
     FOR_EACH (const AssetFile, found, files)
@@ -356,6 +369,7 @@ GPtrArray *assets_load(Project *project, GError **error)
             problem_fields(problem)->exit = EXIT_INVALID;
         }
     }
+    engines_declare_secrets(project->config->engines, project->secrets);
     if (project->config->environment)
         secrets_spare_name(project->secrets, project->config->environment);
     FOR_EACH (const Asset, asset, assets) {

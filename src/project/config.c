@@ -8,6 +8,7 @@
 #include "sql/place.h"
 #include "store/replica/read_copy.h"
 
+#include "project/engines.h"
 #include <stdlib.h>
 
 #define CONFIG_FILE "croft.json"
@@ -19,7 +20,7 @@ enum {
 
 #define SETTINGS                                                                                 \
     "database", "timezone", "memoryLimit", "threads", "concurrency", "notify", "incrementalSql", \
-        "keepChanges", "readCopy", "serve", "vars"
+        "keepChanges", "readCopy", "serve", "vars", "engines"
 static const Strings KEYS = WORDS(SETTINGS, "environments", "$schema");
 static const Strings ENVIRONMENT_KEYS = WORDS(SETTINGS, "publish", "schedules");
 
@@ -244,6 +245,8 @@ static bool read_key(Config *config, const char *root, const char *key, const js
         return read_flag(&config->schedules, key, value, error);
     if (g_str_equal(key, "vars"))
         return read_variables(config, value, error);
+    if (g_str_equal(key, "engines"))
+        return engines_read(&config->engines, value, error);
     if (g_str_equal(key, "serve"))
         return serve_config_read(&config->serve, value, error);
     if (g_str_equal(key, "environments"))
@@ -341,6 +344,7 @@ static bool enter_environment(Config *config, const ConfigFile *source, const ch
         if (!require_known(key, "an environment", ENVIRONMENT_KEYS, error) ||
             !read_key(config, source->root, key, value, error))
             return locate(source, WORDS("environments", name, key), error);
+    engines_enter_environment(config->engines, name);
     return true;
 }
 
@@ -423,6 +427,7 @@ void config_free(Config *config)
     g_free(config->memory_limit);
     g_free(config->webhook);
     json_decref(config->variables);
+    g_clear_pointer(&config->engines, g_ptr_array_unref);
     g_free(config->environment);
     g_strfreev(config->databases);
     g_free(config);

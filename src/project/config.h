@@ -21,7 +21,8 @@ typedef struct {
     int64_t keep_changes_us;
     bool read_copy;
     ServeConfig serve;
-    json_t *variables; /* NULL when there is no `vars` */
+    json_t *variables;  /* NULL when there is no `vars` */
+    GPtrArray *engines; /* of EngineConfig; NULL when there is no `engines` */
 
     char *environment;       /* whose settings these are; NULL for the main ones */
     bool publish, schedules; /* an environment has neither unless it says so */

@@ -95,6 +95,9 @@ typedef enum {
 /* The absolute path of one of these; with `asset` NULL, of the folder that has it for every asset. */
 char *project_asset_path(const Project *project, AssetPath which, const char *asset);
 
+/* The lock that a preview holds, for project_state_path. */
+#define PREVIEW_LOCK "locks/previewing"
+
 /* The lock that is held while an asset is built: NULL without an error when another run has it. */
 Lock *project_try_asset(const Project *project, const char *asset, GError **error);
 Lock *project_wait_for_asset(const Project *project, const char *asset, GError **error);

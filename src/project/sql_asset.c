@@ -1,9 +1,10 @@
 /* A description is {description, columns, key, keyLine, maxAgeMs, checks: [{text, blocking, line}], inputs:
- * {table: [line, column]}, fingerprint, aggregates, macros, variables, problems}. What is empty is left out,
- * since every command reads them all. */
+ * {table: [line, column]}, fingerprint, aggregates, macros, variables, problems}, and on an engine what
+ * project/engine_description.h adds. What is empty is left out, since every command reads them all. */
 #include "project/sql_asset.h"
 
 #include "base/parallel.h"
+#include "project/engine_description.h"
 #include "sql/header.h"
 #include "sql/select.h"
 
@@ -16,6 +17,7 @@ static void sql_definition_free(gpointer data)
     SqlDefinition *sql = data;
     g_free(sql->source);
     prelude_clear(&sql->prelude);
+    g_strfreev(sql->outside);
     g_free(sql);
 }
 
@@ -77,19 +79,22 @@ static void describe_select(json_t *description, const Select *select, const cha
     }
 }
 
-static json_t *describe(SelectJob *job)
+/* `job` is NULL for an asset on an engine. */
+static json_t *describe(const char *source, const Header *header, SelectJob *job, const Library *library)
 {
-    g_autoptr(Header) header = header_parse(job->sql);
-    g_autoptr(Select) select = job->select;
-    g_autoptr(Problems) faults = job->problems;
-    FOR_EACH (Problem, fault, faults)
-        problem_locate(fault, NULL, job->sql);
-    problems_copy(header->problems, faults);
-
     json_t *description = json_object();
     describe_header(description, header);
-    if (select)
-        describe_select(description, select, job->sql, header->problems);
+    if (job) {
+        g_autoptr(Select) select = job->select;
+        g_autoptr(Problems) faults = job->problems;
+        FOR_EACH (Problem, fault, faults)
+            problem_locate(fault, NULL, source);
+        problems_copy(header->problems, faults);
+        if (select)
+            describe_select(description, select, source, header->problems);
+    } else {
+        engine_asset_describe(description, header, source, library);
+    }
     FOR_EACH (const Problem, problem, header->problems)
         append(description, "problems", problem_to_json(problem));
     return description;
@@ -107,13 +112,21 @@ static void describe_share(int share, guint start, guint end, void *data)
 {
     const DescribeJob *job = data;
     g_autofree SelectJob *selects = g_new0(SelectJob, end - start);
-    for (guint i = start; i < end; i++)
-        selects[i - start].sql = job->sources[i];
-    g_autoptr(Db) db = db_connect(job->duck, &job->errors[share]);
-    if (!db || !select_parse_all(db, job->library, selects, end - start, &job->errors[share]))
+    g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func((GDestroyNotify)header_free);
+    guint local = 0;
+    for (guint i = start; i < end; i++) {
+        Header *header = header_parse(job->sources[i]);
+        g_ptr_array_add(headers, header);
+        if (!header->engine.text)
+            selects[local++].sql = job->sources[i];
+    }
+    g_autoptr(Db) db = local ? db_connect(job->duck, &job->errors[share]) : NULL;
+    if (local && (!db || !select_parse_all(db, job->library, selects, local, &job->errors[share])))
         return;
-    for (guint i = start; i < end; i++)
-        job->descriptions[i] = describe(&selects[i - start]);
+    SelectJob *next = selects;
+    FOR_EACH (const Header, header, headers)
+        job->descriptions[start + header_index] = describe(job->sources[start + header_index], header,
+                                                           header->engine.text ? NULL : next++, job->library);
 }
 
 json_t *sql_describe(Duck *duck, const Library *library, Strings sources, GError **error)
@@ -138,7 +151,7 @@ json_t *sql_describe(Duck *duck, const Library *library, Strings sources, GError
 Asset *sql_asset_new(const char *name, const char *file, const char *source, const Library *library,
                      const json_t *description)
 {
-    Asset *asset = asset_new(name, file, ASSET_SQL);
+    Asset *asset = asset_new(name, file, json_object_get(description, "engine") ? ASSET_ENGINE : ASSET_SQL);
     asset->description = g_strdup(json_get_text(description, "description"));
     asset->fingerprint = g_strdup(json_get_text(description, "fingerprint"));
     g_strfreev(asset->key);
@@ -147,8 +160,9 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
     asset->free_definition = sql_definition_free;
     asset->sql = g_new(SqlDefinition, 1);
     *asset->sql =
-        (SqlDefinition){json_get_bool(description, "aggregates"), g_strdup(source),
-                        (int)json_get_int(description, "keyLine"), prelude_load(library, description)};
+        (SqlDefinition){json_get_bool(description, "aggregates"),  g_strdup(source),
+                        (int)json_get_int(description, "keyLine"), prelude_load(library, description),
+                        json_get_strings(description, "outside"),  json_get_int(description, "timeoutMs")};
 
     FOR_EACH_JSON (column, json_object_get(description, "columns"))
         asset_describe_column(asset, json_get_text(column, "name"), json_get_text(column, "description"),
@@ -162,7 +176,7 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
                                 (int)json_integer_value(json_array_get(place, 1))});
     }
     asset_add_problems(asset, json_object_get(description, "problems"));
-    if (json_get_int(description, "historyLine"))
+    if (asset->kind == ASSET_SQL && json_get_int(description, "historyLine"))
         asset_keep_history(asset, (int)json_get_int(description, "historyLine"));
     return asset;
 }

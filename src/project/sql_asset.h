@@ -9,6 +9,10 @@ struct SqlDefinition {
     char *source;    /* the whole file, as source_read gives it */
     int key_line;
     Prelude prelude;
+
+    /* On an engine. */
+    GStrv outside;      /* the cluster's other tables that it or a check reads, as in EngineScan */
+    int64_t timeout_ms; /* 0 when not stated */
 };
 
 /* An array with a description for each source. `error` is for what stops them all. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/words.h"
+#include "run/engine/copy_down.h"
 #include "run/kinds.h"
 #include "validate/row_types.h"
 
@@ -19,10 +20,12 @@ static void start_from(Step *step, const TableState *stored, const Verdict *verd
 
 static bool carry_out(Step *step, const Verdict *verdict, GError **error)
 {
-    Action action = verdict->action;
+    Action action = step->action = verdict->action;
     step->result.idle = action < ACTION_FETCH;
-    /* A file ingest that finds its files unchanged keeps the log of its last load. */
-    if (!step->result.idle && !step->asset->local_files)
+    if (action != ACTION_SKIP && step->project->config->engines && !step_require_copies(step, error))
+        return false;
+    /* A step that finds its files or its engine unchanged keeps the log of the last one that did not. */
+    if (!step->result.idle && !step->asset->local_files && !step->asset->engine)
         step_open_log(step);
     if (!step->result.idle && !step_kind(step->asset->kind)->run(step, error))
         return false;
@@ -30,7 +33,7 @@ static bool carry_out(Step *step, const Verdict *verdict, GError **error)
         step->state->built && (verdict->recheck || checks_changed(step->asset, step->state) ||
                                (step->target->durable && descriptions_changed(step->asset, step->state)) ||
                                step->state->tamper != TAMPER_NONE);
-    if (!step->result.idle || !unchecked)
+    if (!step->result.idle || !unchecked || step->asset->engine)
         return true;
     if (action == ACTION_FETCH)
         string_set(&step->result.reason, verdict->recheck ? "a table that a check reads changed"
@@ -49,7 +52,7 @@ static void share_columns(const Step *step)
     if (row_types_write(step->project, state->name, state->columns, STRINGS(state->key), &dropped) &&
         step->history)
         row_types_write(step->project, step->history->name, step->history->columns, NULL, &dropped);
-    if (step->asset->kind == ASSET_SQL)
+    if (asset_is_sql(step->asset))
         return;
     g_autoptr(json_t) tried = !step->target->durable
                                   ? json_pack("{s:s, s:o}", "fingerprint", state->fingerprint, "columns",

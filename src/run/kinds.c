@@ -1,5 +1,6 @@
 #include "run/kinds.h"
 
+#include "run/engine/step.h"
 #include "run/host/meter.h"
 #include "run/ingest/position.h"
 #include "run/ingest/step.h"
@@ -23,6 +24,7 @@ static const StepKind KINDS[] = {
                          .estimate = transform_estimate,
                          .count_repeats = seen_count_repeats},
     [ASSET_PUBLISH] = {.run = publish_step_run, .copy_is_lost = publish_copy_is_lost},
+    [ASSET_ENGINE] = {.run = engine_step_run},
 };
 
 const StepKind *step_kind(AssetKind kind)

@@ -57,12 +57,14 @@ void progress_note_free(ProgressNote *note)
 static json_t *running_to_json(const StepResult *step, int64_t now_us)
 {
     bool waits = step->status == STEP_WAITING;
-    return json_pack("{s:o, s:s, s:I, s:I, s:I, s:I}",               //
-                     "asset", json_text(step->asset->name),          //
-                     "status", waits ? "waiting" : "running",        //
-                     "rowsIn", (json_int_t)step->metrics.rows_in,    //
-                     "expected", (json_int_t)step->metrics.expected, //
-                     "requests", (json_int_t)step->metrics.requests, //
+    return json_pack("{s:o, s:s, s:I, s:I, s:I, s:I, s:I, s:I}",          //
+                     "asset", json_text(step->asset->name),               //
+                     "status", waits ? "waiting" : "running",             //
+                     "rowsIn", (json_int_t)step->metrics.rows_in,         //
+                     "expected", (json_int_t)step->metrics.expected,      //
+                     "splitsDone", (json_int_t)step->metrics.splits_done, //
+                     "splits", (json_int_t)step->metrics.splits,          //
+                     "requests", (json_int_t)step->metrics.requests,      //
                      "durationMs", (json_int_t)(waits ? 0 : (now_us - step->started_us) / 1000));
 }
 

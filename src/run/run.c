@@ -36,7 +36,6 @@ typedef struct {
 
 typedef struct {
     RunContext context; /* first, so that a step's question finds its way here */
-    const Plan *plan;
     Consent *consent;
     Run *result;
     ProgressNote *note;
@@ -121,7 +120,7 @@ static gpointer work(gpointer data)
 {
     const Scheduler *scheduler = data;
     for (Task *task; (task = g_async_queue_pop(scheduler->ready))->step;) {
-        step_execute(task->step, scheduler->plan, task->item);
+        step_execute(task->step, scheduler->context.plan, task->item);
         g_async_queue_push(scheduler->events, g_memdup2(&(Event){.ended = task}, sizeof(Event)));
     }
     return NULL;
@@ -233,7 +232,7 @@ static bool settle(Scheduler *scheduler, Task *task)
     }
     FOR_EACH_STRING (input, asset->inputs)
         step->coverage.partial |= strings_contain(STRINGS(step->coverage.partial_needs), input);
-    g_autoptr(Verdict) verdict = plan_verdict(scheduler->plan, task->item, &scheduler->facts);
+    g_autoptr(Verdict) verdict = plan_verdict(scheduler->context.plan, task->item, &scheduler->facts);
     task->in_database = step_kind(asset->kind)->in_database || verdict->action == ACTION_CHECK;
     task->small = task->in_database && small_steps_include(asset, scheduler->facts.states);
     if (verdict->action != ACTION_SKIP)
@@ -378,6 +377,7 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
     g_autoptr(States) states = states_copy(facts->states);
     g_autoptr(json_t) failed_before = ledger_failures(project->ledger);
     g_autoptr(json_t) attempts = ledger_get_all(project->ledger, NOTE_ATTEMPTS);
+    g_autoptr(json_t) engine_answers = json_object();
     g_autofree Task *tasks = g_new0(Task, facts->graph->nodes->len + 1);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     g_autoptr(GAsyncQueue) ready = g_async_queue_new();
@@ -385,6 +385,8 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
     Scheduler scheduler = {
         .context = {.project = project,
                     .graph = facts->graph,
+                    .plan = plan,
+                    .engine_answers = engine_answers,
                     .lost_copies = facts->lost_copies,
                     .target = target,
                     .id = {result->id, g_get_real_time()},
@@ -392,7 +394,6 @@ Run *run_plan(Project *project, const Facts *facts, const Plan *plan, const Targ
                     .confirming = consent_granted_asset(consent),
                     .by_agent = consent->by_agent,
                     .ask = ask},
-        .plan = plan,
         .consent = consent,
         .result = result,
         .note = note,

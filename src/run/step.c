@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "run/consent.h"
 
+#include "base/words.h"
 #include <fcntl.h>
 
 Step *step_new(RunContext *run, const Asset *asset, bool named)
@@ -78,6 +79,18 @@ bool step_ask(Step *step, const Impact *impact, ProblemCode code, GError **error
     of_this_code.fingerprint = step->asset->fingerprint;
     step->result.asked = true;
     return step->run->ask(step->run, &of_this_code, code, error);
+}
+
+bool step_ask_to_displace(Step *step, GError **error)
+{
+    if (!step->restart_needs_consent || step->state->tamper != TAMPER_FOREIGN)
+        return true;
+    const char *name = step->asset->name;
+    g_autofree char *rows = count_of(step->state->rows, "row");
+    g_autofree char *summary =
+        g_strdup_printf("rebuilding %s moves another program's table of %s to the trash", name, rows);
+    Impact impact = {.asset = name, .action = "rebuild", .rows = step->state->rows, .summary = summary};
+    return step_ask(step, &impact, PROBLEM_CONFIRMATION_REQUIRED, error);
 }
 
 bool step_check_token(const Step *step, GError **error)

@@ -3,7 +3,7 @@
  * is its own to itself. */
 #pragma once
 
-#include "plan/verdict.h"
+#include "plan/plan.h"
 #include "run/observer.h"
 #include "run/target.h"
 #include "store/record.h"
@@ -33,6 +33,7 @@ typedef struct {
 typedef struct RunContext {
     Project *project;
     const Graph *graph;
+    const Plan *plan;
     Strings lost_copies; /* as in Facts, when the run began */
     const Target *target;
     RunId id;
@@ -44,6 +45,10 @@ typedef struct RunContext {
     GMutex spending;
     Spend spent;
 
+    /* What each engine has said of its tables: see run/engine/versions.h. */
+    GMutex asking_engines;
+    json_t *engine_answers;
+
     /* Whether a person agrees: at the terminal, or through the token that this run carries out. */
     bool (*ask)(struct RunContext *run, const Impact *impact, ProblemCode code, GError **error);
 } RunContext;
@@ -54,6 +59,8 @@ typedef struct {
     const Target *target;
     const Asset *asset;
     bool named; /* a selector matched it: only then do --rebuild, --allow-shrink, --from and --redo apply */
+
+    Action action; /* its verdict's */
 
     /* The table's last committed state; never NULL. While `restart` is set, it is what state_restarted makes
      * of that: `built`, `rows` and `columns` still tell of the table that is to go. */
@@ -94,6 +101,9 @@ const char *step_scratch(Step *step, GError **error);
 /* Goes on only if a person agrees. `code` is LARGE_REPROCESS or CONFIRMATION_REQUIRED. Call it with no
  * session open, and before the step has changed anything. */
 bool step_ask(Step *step, const Impact *impact, ProblemCode code, GError **error);
+
+/* step_ask for a table that can always be made again: only another program's is asked about. */
+bool step_ask_to_displace(Step *step, GError **error);
 
 /* Fails if the run carries out a token for this step, and the step has found nothing to ask. */
 bool step_check_token(const Step *step, GError **error);

@@ -18,6 +18,10 @@ typedef struct {
     _Atomic int64_t rows_in;  /* input rows processed, or rows fetched */
     _Atomic int64_t expected; /* what rows_in will come to; 0 when unknown */
     _Atomic int64_t requests, replayed, tokens_in, tokens_out;
+
+    /* Of the query that an engine is working on. */
+    _Atomic bool queued;
+    _Atomic int64_t splits_done, splits;
 } Metrics;
 
 typedef struct {

@@ -58,7 +58,7 @@ static bool is_stale(const AgendaBuilder *builder, const AgendaEntry *entry)
 static const Problem *lasting_problem(const AgendaBuilder *builder, const AgendaEntry *entry)
 {
     const Problem *problem = entry->attempt->problem;
-    if (!problem || (entry->node->asset->kind != ASSET_INGEST && !is_stale(builder, entry)))
+    if (!problem || (!asset_has_sources(entry->node->asset) && !is_stale(builder, entry)))
         return NULL;
     bool written_since = entry->table && entry->table->success_us > entry->attempt->built_us;
     return written_since && !problem_is(problem, PROBLEM_INTERRUPTED) ? NULL : problem;
@@ -242,7 +242,7 @@ Plan *agenda_plan(const Agenda *agenda)
 {
     Plan *plan = plan_new_empty();
     FOR_EACH (const AgendaEntry, entry, agenda->entries) {
-        bool fetch = entry->node->asset->kind == ASSET_INGEST && (entry->fired || entry->retry);
+        bool fetch = asset_has_sources(entry->node->asset) && (entry->fired || entry->retry);
         PlanItem item = {
             .node = entry->node,
             .fetch = !fetch         ? NULL

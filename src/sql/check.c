@@ -93,8 +93,6 @@ static bool hint_at_form(const Check *check, Problem *problem)
 
 static bool parse_expression(Check *check, Db *db, GError **error)
 {
-    if (token_first(check->text).kind == TOKEN_END)
-        return fail(error, PROBLEM_CHECK_INVALID, "the check is empty");
     g_autoptr(Select) select = select_parse_condition(db, check->prelude.library, check->text, error);
     if (!select && problem_is_in_macro(*error))
         return false;
@@ -102,7 +100,6 @@ static bool parse_expression(Check *check, Db *db, GError **error)
         return refuse(check, *error) || hint_at_form(check, *error);
     if (!select)
         return false;
-    check->columns = strings_copy(NULL);
     check->expression = g_steal_pointer(&select->text);
     check->fingerprint = g_steal_pointer(&select->fingerprint);
     check->tables = g_steal_pointer(&select->tables);
@@ -111,15 +108,32 @@ static bool parse_expression(Check *check, Db *db, GError **error)
     return true;
 }
 
-Check *check_parse(Db *db, const Library *library, const char *text, bool blocking, int line, GError **error)
+Check *check_parse_form(const char *text, bool blocking, int line, GError **error)
 {
     g_autoptr(Check) check = g_new0(Check, 1);
     check->text = g_strstrip(g_utf8_make_valid(text, -1));
     check->kind = kind_of(check->text);
     check->line = line;
     check->blocking = blocking;
+    if (token_first(check->text).kind == TOKEN_END)
+        fail(error, PROBLEM_CHECK_INVALID, "the check is empty");
+    else if (check->kind == CHECK_EXPRESSION)
+        check->columns = strings_copy(NULL);
+    else
+        parse_form(check, error);
+    if (!*error)
+        return g_steal_pointer(&check);
+    problem_at(*error, NULL, line, 0);
+    return NULL;
+}
+
+Check *check_parse(Db *db, const Library *library, const char *text, bool blocking, int line, GError **error)
+{
+    g_autoptr(Check) check = check_parse_form(text, blocking, line, error);
+    if (!check)
+        return NULL;
     check->prelude.library = library;
-    if (check->kind == CHECK_EXPRESSION ? parse_expression(check, db, error) : parse_form(check, error))
+    if (check->kind != CHECK_EXPRESSION || parse_expression(check, db, error))
         return g_steal_pointer(&check);
     if (!problem_is_in_macro(*error))
         problem_at(*error, NULL, line, 0);

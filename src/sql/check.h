@@ -30,6 +30,10 @@ typedef struct {
 /* Fails with CHECK_INVALID, or with what the gate says of a subquery. */
 Check *check_parse(Db *db, const Library *library, const char *text, bool blocking, int line, GError **error);
 
+/* The same for SQL that is not DuckDB's. An expression gets no `tables` and no `fingerprint`: the caller
+ * gives it those. */
+Check *check_parse_form(const char *text, bool blocking, int line, GError **error);
+
 /* Whether the check makes sense for a table with these columns, without reading a row. `relation` can stand
  * after FROM. Fails with UNKNOWN_COLUMN or CHECK_INVALID, on the check's line. */
 bool check_bind(const Check *check, Db *db, const char *relation, const Columns *columns, GError **error);

@@ -10,8 +10,8 @@ enum {
     MOST_KEY_COLUMNS = 100
 };
 
-static const char *const NAMES[] = {"description", "column", "key",     "check",
-                                    "warn",        "maxAge", "history", NULL};
+static const char *const NAMES[] = {"description", "column",  "key",    "check", "warn",
+                                    "maxAge",      "history", "engine", NULL};
 
 /* A comment of the form `-- name: value`. */
 typedef struct {
@@ -152,14 +152,25 @@ static void take_history(Header *header, const Entry *entry)
                      "Write `-- history: true`. If this is a plain comment, leave out the colon.");
 }
 
-static void refuse_name(Header *header, const Entry *entry)
+static void take_text(Header *header, HeaderText *field, const Entry *entry)
 {
     g_autofree char *name = token_text(entry->name);
-    Problem *problem = problems_add(header->problems, SEVERITY_ERROR, PROBLEM_HEADER_UNKNOWN_KEY,
+    if (field->text)
+        placed(problems_add(header->problems, SEVERITY_ERROR, PROBLEM_ASSET_INVALID,
+                            "the header has a second `%s` line", name),
+               entry);
+    string_set(&field->text, entry->value);
+    field->line = entry->place.line;
+}
+
+static void refuse_name(Problems *problems, const Entry *entry)
+{
+    g_autofree char *name = token_text(entry->name);
+    Problem *problem = problems_add(problems, SEVERITY_ERROR, PROBLEM_HEADER_UNKNOWN_KEY,
                                     "the header does not take `%s`", name);
     problem_hint(
         placed(problem, entry),
-        "It takes description, column, key, check, warn, maxAge and history. If this is a plain comment, leave out the colon.");
+        "It takes description, column, key, check, warn, maxAge, history and engine. If this is a plain comment, leave out the colon.");
     problem_suggest(problem, name, NAMES);
 }
 
@@ -202,8 +213,11 @@ static void warn_of_near_miss(Header *header, const char *comment, Place place)
     }
 }
 
-static void take_entry(Header *header, const Entry *entry, GString *description)
+/* `unless_engine` gets what is wrong with the entry if no `engine` comes. */
+static void take_entry(Header *header, const Entry *entry, GString *description, Problems *unless_engine)
 {
+    if (token_is(entry->name, "schedule timeout"))
+        refuse_name(unless_engine, entry);
     if (token_is(entry->name, "description"))
         g_string_append_printf(description, "%s%s", description->len && *entry->value ? " " : "",
                                entry->value);
@@ -217,8 +231,12 @@ static void take_entry(Header *header, const Entry *entry, GString *description)
         take_max_age(header, entry);
     else if (token_is(entry->name, "history"))
         take_history(header, entry);
+    else if (token_is(entry->name, "engine"))
+        take_text(header, &header->engine, entry);
+    else if (token_is(entry->name, "schedule timeout"))
+        take_text(header, token_is(entry->name, "schedule") ? &header->schedule : &header->timeout, entry);
     else
-        refuse_name(header, entry);
+        refuse_name(header->problems, entry);
 }
 
 /* The place of `to`, given that of `from`. */
@@ -244,11 +262,13 @@ Header *header_parse(const char *source)
     header->columns = json_array();
     header->problems = problems_new();
     g_autoptr(GString) description = g_string_new(NULL);
+    g_autoptr(Problems) unless_engine = problems_new();
 
     Place place = {1, 1};
     const char *counted = source;
     int sql_line = 0; /* of the latest token that is no comment */
-    for (Token token = token_scan(source); token.kind != TOKEN_END && header->problems->len < MOST_PROBLEMS;
+    for (Token token = token_scan(source);
+         token.kind != TOKEN_END && header->problems->len + unless_engine->len < MOST_PROBLEMS;
          token = token_scan(token.end)) {
         place = advance(place, counted, token.start);
         counted = token.start;
@@ -260,12 +280,14 @@ Header *header_parse(const char *source)
         Entry entry;
         bool is_entry = entry_read(&entry, comment, place);
         if (!sql_line && is_entry)
-            take_entry(header, &entry, description);
+            take_entry(header, &entry, description, unless_engine);
         else if (!sql_line && place.line <= MOST_LINES_SEARCHED)
             warn_of_near_miss(header, comment, place);
-        else if (is_entry && place.line > sql_line && token_is(entry.name, "key check warn maxAge"))
+        else if (is_entry && place.line > sql_line && token_is(entry.name, "key check warn maxAge engine"))
             warn_of_late_entry(header, &entry);
     }
+    if (!header->engine.text)
+        problems_copy(header->problems, unless_engine);
     header->description = description->len ? g_strdup(description->str) : NULL;
     return header;
 }
@@ -273,6 +295,9 @@ Header *header_parse(const char *source)
 void header_free(Header *header)
 {
     g_free(header->description);
+    g_free(header->engine.text);
+    g_free(header->schedule.text);
+    g_free(header->timeout.text);
     json_decref(header->columns);
     g_strfreev(header->key);
     g_ptr_array_unref(header->checks);

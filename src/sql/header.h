@@ -9,6 +9,12 @@ typedef struct {
     bool blocking; /* false for `warn` */
 } HeaderCheck;
 
+/* A line's value, as it is written. */
+typedef struct {
+    char *text; /* NULL when there is no such line */
+    int line;
+} HeaderText;
+
 typedef struct {
     char *description; /* NULL when there is none */
     GStrv key;
@@ -17,7 +23,9 @@ typedef struct {
     int history_line;   /* 0 unless it keeps a history */
     GPtrArray *checks;  /* of HeaderCheck, in the file's order */
     json_t *columns;    /* [{name, description, line}] */
-    Problems *problems; /* with lines and columns, but no file */
+    HeaderText engine;
+    HeaderText schedule, timeout; /* only beside `engine` */
+    Problems *problems;           /* with lines and columns, but no file */
 } Header;
 
 /* Takes any valid UTF-8. */

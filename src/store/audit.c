@@ -138,16 +138,17 @@ bool audit_tables(Db *db, const char *catalog, States *states, GError **error)
     g_auto(GStrv) known = sorted_keys(states);
     FOR_EACH_STRING (name, known) {
         TableState *state = g_hash_table_lookup(states, name);
-        if (state->built && !audit_table(db, catalog, state, g_hash_table_lookup(tables, name), error))
+        if (state->built && !state->remote &&
+            !audit_table(db, catalog, state, g_hash_table_lookup(tables, name), error))
             return false;
     }
 
     bool any_foreign = false;
     g_auto(GStrv) present = sorted_keys(tables);
     FOR_EACH_STRING (name, present) {
-        if (states_built(states, name))
-            continue;
         const TableState *gone = g_hash_table_lookup(states, name);
+        if (gone && gone->built && !gone->remote)
+            continue;
         g_autoptr(TableState) state = gone ? state_copy(gone) : state_new(name);
         state->tamper = TAMPER_FOREIGN;
         states_put(states, state);

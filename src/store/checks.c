@@ -1,12 +1,6 @@
 #include "store/checks.h"
 
-#include "base/words.h"
-
-enum {
-    SAMPLE_ROWS = 3,
-    SAMPLE_COLUMNS = 8,
-    SAMPLE_CHARACTERS = 80
-};
+#include "sql/check_report.h"
 
 static const CheckOptions ALL_ROWS = {0};
 
@@ -49,25 +43,17 @@ char *check_offenders(const Check *check, const char *table)
     return offenders(table, check, &ALL_ROWS);
 }
 
-/* SQL for a row as one line: its key, the columns that the check names, and then as many others as fit. */
+/* SQL for a row as one line. */
 static char *sample_sql(const TableState *state, const Check *check)
 {
-    g_autofree char *text = g_ascii_strdown(check->text, -1);
-    g_auto(GStrv) shown = strings_copy(STRINGS(state->key));
-    for (int pass = 0; pass < 2; pass++) {
-        FOR_EACH (const Column, column, state->columns) {
-            g_autofree char *name = g_ascii_strdown(column->name, -1);
-            if (strings_count(STRINGS(shown)) < SAMPLE_COLUMNS && (pass == 1 || strstr(text, name)))
-                strings_add(&shown, column->name);
-        }
-    }
+    g_auto(GStrv) shown = check_sample_columns(check, state->columns, STRINGS(state->key));
     GString *sql = g_string_new("concat_ws(', ', NULL");
     FOR_EACH_STRING (name, shown)
         sql_append(
             sql,
             ", %L || ' = ' || CASE WHEN length(%I::VARCHAR) > %d THEN '(' || length(%I::VARCHAR) || ' characters)'"
             " ELSE coalesce(%I::VARCHAR, 'NULL') END",
-            name, name, SAMPLE_CHARACTERS, name, name);
+            name, name, CHECK_SAMPLE_CHARACTERS, name, name);
     return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 
@@ -84,9 +70,9 @@ static bool fail_to_apply(const Check *check, GError **error)
     return problem_reword(*error, "the check `%s` cannot be applied: %s", check->text, (*error)->message);
 }
 
-/* Sets `failure` to {rule, line, count, samples} if the check does not hold. */
-static bool judge(const Transaction *tx, const Check *check, const CheckOptions *options, json_t **failure,
-                  GError **error)
+/* Adds to the report if the check does not hold. */
+static bool report_on(CheckReport *report, const Transaction *tx, const Check *check,
+                      const CheckOptions *options, GError **error)
 {
     int64_t count = tx->state->rows;
     g_autoptr(json_t) samples = json_array();
@@ -106,9 +92,10 @@ static bool judge(const Transaction *tx, const Check *check, const CheckOptions 
         if (count == 0)
             return true;
         g_autofree char *sample = sample_sql(tx->state, check);
-        g_autoptr(Rows) rows = db_query(tx->db, error, "SELECT %s FROM %s %s%N LIMIT %d", sample, from,
-                                        check->kind == CHECK_UNIQUE ? "ORDER BY " : "",
-                                        check->kind == CHECK_UNIQUE ? check->columns : NULL, SAMPLE_ROWS);
+        g_autoptr(Rows) rows =
+            db_query(tx->db, error, "SELECT %s FROM %s %s%N LIMIT %d", sample, from,
+                     check->kind == CHECK_UNIQUE ? "ORDER BY " : "",
+                     check->kind == CHECK_UNIQUE ? check->columns : NULL, CHECK_SAMPLE_ROWS);
         if (!rows)
             return false;
         while (rows_next(rows)) {
@@ -116,60 +103,18 @@ static bool judge(const Transaction *tx, const Check *check, const CheckOptions 
             json_array_append_new(samples, json_text(text));
         }
     }
-    *failure =
-        json_pack("{s:s, s:I, s:O}", "rule", check->text, "count", (json_int_t)count, "samples", samples);
+    check_report_add(report, check, count, samples);
     return true;
 }
 
-/* The failures of several checks, as one problem. */
-typedef struct {
-    json_t *failures;
-    GString *message;
-    int line;
-} Report;
-
-static void report_clear(Report *report)
+static bool report_on_key(CheckReport *report, const Transaction *tx, GError **error)
 {
-    json_decref(report->failures);
-    g_string_free(report->message, TRUE);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
-
-static bool report_on(Report *report, const Transaction *tx, const Check *check, const CheckOptions *options,
-                      GError **error)
-{
-    json_t *failure = NULL;
-    if (!judge(tx, check, options, &failure, error))
-        return false;
-    if (failure) {
-        g_autofree char *rows = count_of(json_get_int(failure, "count"), "row");
-        g_string_append_printf(report->message, "%s`%s` fails %s %s", report->message->len ? "; " : "",
-                               check->text, check->kind == CHECK_MIN_ROWS ? "with" : "for", rows);
-        report->line = report->line ? report->line : check->line;
-        json_array_append_new(report->failures, failure);
-    }
+    g_autoptr(GPtrArray) checks = key_checks(STRINGS(tx->state->key));
+    FOR_EACH (const Check, check, checks)
+        if (!report_on(report, tx, check, &ALL_ROWS, error))
+            return false;
+    report->key_failed = report->failures != NULL;
     return true;
-}
-
-static bool report_on_key(Report *report, const Transaction *tx, GError **error)
-{
-    g_autofree char *names = strings_join(STRINGS(tx->state->key), ", ");
-    g_autofree char *unique = g_strdup_printf("unique(%s)", names);
-    g_autofree char *not_null = g_strdup_printf("not_null(%s)", names);
-    GStrv key = tx->state->key;
-    return report_on(report, tx, &(Check){.kind = CHECK_UNIQUE, .text = unique, .columns = key}, &ALL_ROWS,
-                     error) &&
-           report_on(report, tx, &(Check){.kind = CHECK_NOT_NULL, .text = not_null, .columns = key},
-                     &ALL_ROWS, error);
-}
-
-static bool report_raise(const Report *report, GError **error)
-{
-    if (json_array_size(report->failures) == 0)
-        return true;
-    fail(error, PROBLEM_CHECK_FAILED, "%s", report->message->str);
-    problem_fields(*error)->line = report->line;
-    return problem_detail(*error, "failures", json_incref(report->failures));
 }
 
 /* A check that makes no sense for the table is a fault of the asset, whether it blocks or not. */
@@ -181,10 +126,9 @@ static bool put_off(Transaction *tx, const Check *check, GError **error)
 
 bool checks_enforce(Transaction *tx, const CheckOptions *options, GError **error)
 {
-    g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
+    g_auto(CheckReport) report = {0};
     if (options->key_unproven && !report_on_key(&report, tx, error))
         return false;
-    bool key_failed = report.message->len > 0;
 
     for (guint i = 0; options->checks && i < options->checks->len; i++) {
         const Check *check = options->checks->pdata[i];
@@ -195,12 +139,7 @@ bool checks_enforce(Transaction *tx, const CheckOptions *options, GError **error
         if (!(blocks ? report_on(&report, tx, check, options, error) : put_off(tx, check, error)))
             return false;
     }
-    if (report_raise(&report, error))
-        return true;
-    if (key_failed)
-        problem_hint(*error,
-                     "A key names one row, and is never NULL: remove these rows, or choose another key.");
-    return false;
+    return check_report_raise(&report, error);
 }
 
 /* What a note of checks that held is about. */
@@ -226,27 +165,19 @@ json_t *checks_warn(Transaction *tx, const json_t *earlier)
     g_autofree char *fresh = sql_format(STAMP_COLUMN " > make_timestamptz(%D::BIGINT)", tx->stored->stamp_us);
     g_auto(GStrv) held = NULL;
     FOR_EACH (const Check, check, tx->advisory) {
-        g_auto(Report) report = {json_array(), g_string_new(NULL), 0};
+        g_auto(CheckReport) report = {0};
         g_autoptr(GError) error = NULL;
         /* A row's _file can change under the same stamp. */
         g_autofree char *text = g_ascii_strdown(check->text, -1);
         bool others_pass = strings_contain(STRINGS(known), check->fingerprint) && !strstr(text, FILE_COLUMN);
         CheckOptions options = {.fresh = others_pass ? fresh : NULL, .replaces = true};
-        if (report_on(&report, tx, check, &options, &error) && report_raise(&report, &error)) {
+        if (report_on(&report, tx, check, &options, &error) && check_report_raise(&report, &error)) {
             strings_add(&held, check->fingerprint);
             continue;
         }
         if (problem_is(error, PROBLEM_INTERRUPTED))
             return NULL;
-        Problem *warning = problems_take(tx->warnings, &error);
-        problem_fields(warning)->severity = SEVERITY_WARNING;
-        if (problem_is(warning, PROBLEM_CHECK_FAILED))
-            problem_hint(warning, "Correct the data or the code, or change the check.");
-        problem_effect(
-            warning, "%s",
-            check->blocking
-                ? "The preview has only a part of what this check depends on, so it may hold in a run."
-                : "This check only warns: it stops no write.");
+        check_warn(check, tx->warnings, &error);
     }
     return held ? json_pack("{s:o, s:o}", "table", judged_table(tx->state), "held",
                             json_from_strings(STRINGS(held)))

@@ -44,6 +44,8 @@ static bool move(Session *session, States *states, const char *old_name, const c
     string_set(&moved->name, new_name);
     moved->version = MAX(moved->version, earlier->version);
     moved->stamp_us = MAX(moved->stamp_us, earlier->stamp_us);
+    /* Whoever read another table under this name must not take the log for that one's. */
+    moved->log.reshaped = MAX(moved->log.reshaped, earlier->version);
     states_put(states, moved);
     states_put(states, left);
     return rename_tables(session, old_name, new_name, error) &&

@@ -23,6 +23,7 @@ bool shape_create(Transaction *tx, const Columns *columns, GError **error)
     g_autoptr(Columns) old = state->columns;
     state->columns = columns_copy(columns);
     state->built = true;
+    state->remote = false;
     state->tamper = TAMPER_NONE;
     json_object_clear(state->comments);
     state->rows = 0;

@@ -60,6 +60,7 @@ json_t *state_to_json(const TableState *state)
                              "history", state->history,                     //
                              "log", log_to_json(&state->log));
     json_object_set(json, "comments", state->comments);
+    json_object_set_new(json, "remote", json_boolean(state->remote));
     json_object_set_new(json, "metered", json_boolean(state->metered));
     json_object_set_new(json, "unapproved", json_boolean(state->unapproved));
     return json_drop_empty(json);
@@ -74,6 +75,7 @@ TableState *state_from_json(const char *name, const json_t *json)
         .stamp_us = json_get_int(json, "stampUs"),
         .metered = json_get_bool(json, "metered"),
         .built = json_get_bool(json, "built"),
+        .remote = json_get_bool(json, "remote"),
         .unapproved = json_get_bool(json, "unapproved"),
         .columns = columns_from_json(json_object_get(json, "columns")),
         .key = json_get_strings(json, "key"),
@@ -185,7 +187,7 @@ bool state_is_published(const TableState *state)
 
 bool state_has_table(const TableState *state)
 {
-    return state->tamper == TAMPER_NONE ? state->built : state->tamper != TAMPER_DROPPED;
+    return state->tamper == TAMPER_NONE ? state->built && !state->remote : state->tamper != TAMPER_DROPPED;
 }
 
 TableState *state_ref(const TableState *state)

@@ -36,6 +36,7 @@ typedef struct {
 
     /* The table. */
     bool built;       /* false before the first write and after a delete */
+    bool remote;      /* it is built, but in an engine, and this database has no copy */
     Columns *columns; /* without _loaded_at, which is last in every table */
     GStrv key;
     int64_t rows;
@@ -61,7 +62,7 @@ typedef struct {
 
     /* Objects that the store keeps for the folders above it, and does not look into. Never NULL. */
     json_t *fields;    /* which field feeds which column, and in what format */
-    json_t *source;    /* an ingest's cursor, write mode and files */
+    json_t *source;    /* an ingest's cursor, write mode and files, or a table's place in an engine */
     json_t *positions; /* {input: a transform's place in it}; a rename of the input renames the entry */
 } TableState;
 

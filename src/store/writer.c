@@ -62,7 +62,8 @@ static bool require_fitting_columns(const Columns *columns, Strings key, GError 
 
 static bool start_empty(Writer *writer, const Columns *columns, GError **error)
 {
-    writer->discarded += state_is_published(writer->tx->state) ? 0 : writer->tx->state->rows;
+    writer->discarded +=
+        state_is_published(writer->tx->state) || writer->tx->state->remote ? 0 : writer->tx->state->rows;
     writer->reshaped = true;
     writer->tx->logged = false;
     return shape_create(writer->tx, columns, error);
@@ -92,7 +93,8 @@ static bool reshape(Writer *writer, GError **error)
     if (!require_fitting_columns(columns, write->key, error))
         return false;
 
-    bool usable = state->built && (state->tamper == TAMPER_NONE || state->tamper == TAMPER_ROWS);
+    bool usable =
+        state->built && !state->remote && (state->tamper == TAMPER_NONE || state->tamper == TAMPER_ROWS);
     bool same = columns_equal(columns, state->columns);
     if (!usable || !(same || write->evolve || shapes_match(columns, state->columns)))
         return start_empty(writer, columns, error);

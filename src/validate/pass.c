@@ -76,6 +76,21 @@ static bool is_ready(const Pass *pass, const Asset *asset)
     return asset->sql && asset->fingerprint;
 }
 
+/* Where the engine is not asked or gives no answer, it is as with code: only a run has told. */
+static Columns *engine_asset_columns(Pass *pass, const Asset *asset, Finding *finding)
+{
+    bool asks = pass->engines && asset->engine && is_ready(pass, asset);
+    Columns *columns = asks ? engine_binder_select(pass->engines, asset, finding->problems) : NULL;
+    finding->bound = columns != NULL;
+    if (columns || problems_first_error(finding->problems))
+        return columns;
+    const TableState *state = states_built(pass->facts->states, asset->name);
+    finding->outdated = state && g_strcmp0(state->fingerprint, asset->fingerprint) != 0;
+    columns = state ? columns_copy(state->columns) : saved_columns_of(pass->saved, asset->name);
+    finding->saved = columns && !state;
+    return columns;
+}
+
 /* Finds the columns of all in one level that has no fault. */
 static void find_columns(Pass *pass, const GPtrArray *level)
 {
@@ -86,6 +101,7 @@ static void find_columns(Pass *pass, const GPtrArray *level)
         finding->problems = problems_new();
         bool is_sql = asset->kind == ASSET_SQL;
         Columns *columns = is_sql                         ? bind_cache_get(pass->cache, asset)
+                           : asset->kind == ASSET_ENGINE  ? engine_asset_columns(pass, asset, finding)
                            : asset->kind == ASSET_PUBLISH ? NULL
                                                           : code_columns(pass, asset, finding);
         finding->cached = is_sql && columns;

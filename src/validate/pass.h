@@ -5,6 +5,7 @@
 #include "plan/verdict.h"
 #include "validate/bind_cache.h"
 #include "validate/binder.h"
+#include "validate/engine_binder.h"
 
 typedef enum {
     CONCERN_NONE,
@@ -18,6 +19,7 @@ typedef struct {
     bool outdated; /* its code has been edited since its columns were seen */
     bool rowless;  /* its code has given no row, so any column may yet come */
     bool saved;    /* its columns are those of croft.columns.json */
+    bool bound;    /* its engine has given its columns */
     bool cached;   /* it has bound without a fault before, and nothing that it reads has changed */
     Problems *problems;
 } Finding;
@@ -29,6 +31,7 @@ typedef struct {
     GHashTable *columns; /* the validation's */
     Finding *findings;   /* by Node.index */
     Binder *binder;
+    EngineBinder *engines; /* NULL unless they are to be asked */
     const struct ValidationScope *scope;
     json_t *saved; /* croft.columns.json; NULL if it is damaged */
     BindCache *cache;

@@ -114,7 +114,7 @@ bool saved_columns_write(const Project *project, const Graph *graph, GHashTable 
     FOR_EACH_STRING (name, names) {
         AssetKind kind = graph_find(graph, name)->asset->kind;
         const Columns *columns = g_hash_table_lookup(known, name);
-        if (kind == ASSET_INGEST || kind == ASSET_TRANSFORM)
+        if (kind != ASSET_SQL && kind != ASSET_PUBLISH)
             json_object_set_new(after, name,
                                 columns && columns->len ? entry_of(columns)
                                                         : json_incref(json_object_get(before, name)));

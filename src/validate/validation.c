@@ -20,6 +20,7 @@ static void pass_clear(Pass *pass)
     json_decref(pass->saved);
     g_free(pass->findings);
     binder_free(pass->binder);
+    g_clear_pointer(&pass->engines, engine_binder_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
 
@@ -64,7 +65,8 @@ static bool are_known(Pass *pass, const Node *node, Strings tables)
             continue;
         known = false;
         if (!input || input == node || input->asset->kind == ASSET_SQL ||
-            input->asset->kind == ASSET_PUBLISH || asset_is_broken(input->asset))
+            input->asset->kind == ASSET_PUBLISH || asset_is_broken(input->asset) ||
+            problems_first_error(pass->findings[input->index].problems))
             continue;
         Problem *note =
             problems_add(pass->findings[node->index].problems, SEVERITY_INFO, PROBLEM_INPUT_NOT_BUILT,
@@ -173,6 +175,12 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
     FOR_EACH (const Check, check, asset->checks) {
         if (!are_known(pass, node, STRINGS(check->tables)))
             continue;
+        if (asset->kind == ASSET_ENGINE) {
+            if (pass->findings[node->index].bound &&
+                !engine_binder_check(pass->engines, asset, check, &fault))
+                take_own_fault(pass, node, &fault);
+            continue;
+        }
         Db *db = NULL;
         if (check->kind == CHECK_EXPRESSION &&
             (!binder_connect(pass->binder, WORDS(asset->name), error) ||
@@ -207,6 +215,8 @@ static bool bind(Pass *pass, const Node *node, GError **error)
     bool is_sql = asset->kind == ASSET_SQL;
     if (finding->cached)
         return true;
+    if (asset->kind == ASSET_ENGINE)
+        are_known(pass, node, STRINGS(asset->inputs));
     if ((is_sql && !pass_columns(pass, asset->name) && !bind_select(pass, node, error)) ||
         !bind_key_and_checks(pass, node, error))
         return false;
@@ -238,10 +248,11 @@ static void check_watch(Pass *pass, const Node *node)
             certain ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
-/* A warning, since a project is often checked where its secrets are not, as in CI. */
+/* A warning, since a project is often checked where its secrets are not, as in CI. An engine's have been
+ * missed already. */
 static void check_secrets(const Pass *pass, const Asset *asset, Problems *problems)
 {
-    FOR_EACH_STRING (name, asset->secrets) {
+    FOR_EACH_STRING (name, asset->engine ? NULL : asset->secrets) {
         g_autoptr(GError) missing = NULL;
         if (secrets_require(pass->project->secrets, name, &missing))
             continue;
@@ -331,15 +342,17 @@ Validation *validation_new(Project *project, const Facts *facts, const Validatio
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     validation->problems = problems_new();
     g_autoptr(GError) damaged = NULL;
-    g_auto(Pass) pass = {.project = project,
-                         .facts = facts,
-                         .validation = validation,
-                         .columns = validation->columns,
-                         .findings = g_new0(Finding, nodes->len),
-                         .binder = binder_new(project, validation->columns),
-                         .scope = scope,
-                         .saved = saved_columns_load(project, &damaged),
-                         .cache = bind_cache_open(project, validation->columns)};
+    g_auto(Pass)
+        pass = {.project = project,
+                .facts = facts,
+                .validation = validation,
+                .columns = validation->columns,
+                .findings = g_new0(Finding, nodes->len),
+                .binder = binder_new(project, validation->columns),
+                .engines = scope->asks_engines ? engine_binder_new(project, validation->columns) : NULL,
+                .scope = scope,
+                .saved = saved_columns_load(project, &damaged),
+                .cache = bind_cache_open(project, validation->columns)};
     if (damaged)
         problems_take(validation->problems, &damaged);
     if (!mark_concerns(&pass, error))

@@ -21,7 +21,8 @@ typedef struct Validation {
 
 typedef struct ValidationScope {
     Selectors selectors;
-    bool strict; /* what could not be checked, and each warning about the code, is an error */
+    bool asks_engines; /* otherwise the columns of their assets are those of the last run */
+    bool strict;       /* what could not be checked, and each warning about the code, is an error */
 } ValidationScope;
 
 /* `error` is for a selector that names nothing, and for what stops the whole. */

@@ -80,7 +80,7 @@ static bool set_tripwire(Process *process)
     return set;
 }
 
-bool process_start(Process *process, const char *root, Strings test_words, bool offline, GError **error)
+bool process_start(Process *process, const char *root, Strings test_words, ProcessMode mode, GError **error)
 {
     *process = (Process){.to_worker = -1, .from_worker = -1, .output = -1, .tripwire = {-1, -1}};
     g_autofree char *bun = installed_path("bun");
@@ -99,15 +99,19 @@ bool process_start(Process *process, const char *root, Strings test_words, bool 
     g_strv_builder_add(words, bun);
     if (test_words)
         g_strv_builder_add(words, "test");
-    g_strv_builder_add_many(words, "--no-install", "--no-env-file", "--no-orphans", "--config=/dev/null",
+    if (mode != PROCESS_TRUSTED)
+        g_strv_builder_add(words, "--no-orphans");
+    g_strv_builder_add_many(words, "--no-install", "--no-env-file", "--config=/dev/null",
                             test_words ? "--preload" : NULL, NULL);
     g_strv_builder_add(words, entry);
     FOR_EACH_STRING (word, test_words)
         g_strv_builder_add(words, word);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     Launch launch = {argv, root, reads, writes, output};
-    errno = offline ? offline_spawn(spawn, &process->pid, &launch) : spawn(&process->pid, &launch);
-    return (errno == 0 && set_tripwire(process)) || fail_errno(error, "start", bun);
+    errno = mode == PROCESS_OFFLINE ? offline_spawn(spawn, &process->pid, &launch)
+                                    : spawn(&process->pid, &launch);
+    return (errno == 0 && (mode == PROCESS_TRUSTED || set_tripwire(process))) ||
+           fail_errno(error, "start", bun);
 }
 
 void process_kill(const Process *process)

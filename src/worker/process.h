@@ -9,8 +9,14 @@ typedef struct {
     int tripwire[2];
 } Process;
 
+typedef enum {
+    PROCESS_TIED,    /* it is killed when croft dies */
+    PROCESS_OFFLINE, /* the same, and it has no network */
+    PROCESS_TRUSTED, /* it ends by itself when croft hangs up */
+} ProcessMode;
+
 /* Clear the process whether or not this succeeds. `test_words` is NULL, or as for worker_start_tests. */
-bool process_start(Process *process, const char *root, Strings test_words, bool offline, GError **error);
+bool process_start(Process *process, const char *root, Strings test_words, ProcessMode mode, GError **error);
 
 /* Kills the whole group. */
 void process_kill(const Process *process);

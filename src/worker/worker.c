@@ -28,28 +28,33 @@ struct Worker {
     char *ending;
 };
 
-static Worker *start(const char *root, Strings words, bool offline, GError **error)
+static Worker *start(const char *root, Strings words, ProcessMode mode, GError **error)
 {
     g_autoptr(Worker) worker = g_new0(Worker, 1);
     g_mutex_init(&worker->sending);
     worker->outbox = g_string_new(NULL);
     worker->partial = g_string_new(NULL);
-    return process_start(&worker->process, root, words, offline, error) ? g_steal_pointer(&worker) : NULL;
+    return process_start(&worker->process, root, words, mode, error) ? g_steal_pointer(&worker) : NULL;
 }
 
 Worker *worker_start(const char *root, GError **error)
 {
-    return start(root, NULL, false, error);
+    return start(root, NULL, PROCESS_TIED, error);
+}
+
+Worker *worker_start_trusted(const char *root, GError **error)
+{
+    return start(root, NULL, PROCESS_TRUSTED, error);
 }
 
 Worker *worker_start_offline(const char *root, GError **error)
 {
-    return start(root, NULL, true, error);
+    return start(root, NULL, PROCESS_OFFLINE, error);
 }
 
 Worker *worker_start_tests(const char *root, Strings words, GError **error)
 {
-    return start(root, words, true, error);
+    return start(root, words, PROCESS_OFFLINE, error);
 }
 
 void worker_free(Worker *worker)

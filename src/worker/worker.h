@@ -17,7 +17,11 @@ typedef struct Worker Worker;
 /* Starts it in the folder `root`, with croft's own environment. */
 Worker *worker_start(const char *root, GError **error);
 
-/* The same, without a network: see worker/offline.h. */
+/* The same for a job that runs none of the user's code. If croft dies, this one lives on until it has wound
+ * up what it began elsewhere. */
+Worker *worker_start_trusted(const char *root, GError **error);
+
+/* worker_start without a network: see worker/offline.h. */
 Worker *worker_start_offline(const char *root, GError **error);
 
 /* Starts `bun test` with these further words instead, also without a network, in which

@@ -2,6 +2,7 @@
 
 #include "api/query/sample.h"
 #include "project/sql_asset.h"
+#include "run/engine/preview.h"
 #include "store/compare.h"
 #include "store/shape.h"
 
@@ -45,22 +46,21 @@ static GStrv column_changes(const Columns *trial, const Columns *live, bool part
     return (GStrv)g_ptr_array_steal(changes, NULL);
 }
 
-static bool add_sample(PreviewDiff *diff, const Step *step, Session *session, const char *name,
-                       const char *select, GError **error)
+static bool add_sample(PreviewDiff *diff, const Step *step, Db *db, const char *name, const char *select,
+                       GError **error)
 {
     if (!select)
         return true;
-    json_t *sample = sample_take(session->db, select, step->coverage.chosen ? CHOSEN_ROWS : SAMPLE_ROWS,
+    json_t *sample = sample_take(db, select, step->coverage.chosen ? CHOSEN_ROWS : SAMPLE_ROWS,
                                  step->project->secrets, error);
     return sample && json_object_set_new(diff->samples, name, sample) == 0;
 }
 
-bool preview_diff_compare(PreviewDiff *diff, const Step *step, Session *session, States *live_states,
-                          GError **error)
+bool preview_diff_compare(PreviewDiff *diff, const Step *step, States *live_states, GError **error)
 {
     const Asset *asset = step->asset;
     const TableState *live = states_built(live_states, asset->name);
-    live = live && live->tamper <= TAMPER_ROWS ? live : NULL;
+    live = live && live->tamper <= TAMPER_ROWS && (asset->engine || !live->remote) ? live : NULL;
     diff->live_rows = live ? live->rows : 0;
     if (!step_succeeded(&step->result) || !step->state->built)
         return true;
@@ -68,19 +68,24 @@ bool preview_diff_compare(PreviewDiff *diff, const Step *step, Session *session,
     Tolerance tolerance = {.float_tolerance = asset->kind == ASSET_SQL && asset->sql->aggregates,
                            .json_unordered = asset->kind != ASSET_SQL};
     g_auto(Comparison) comparison = {0};
-    if (!tables_compare(session, step->state, live, diff->partial, tolerance, &comparison, error))
+    if (asset->engine && !engine_preview_compare(step, live, SAMPLE_ROWS, &comparison, error))
+        return false;
+    g_autoptr(Session) session = session_open(step->project->preview, ACCESS_READ, error);
+    if (!session || (!asset->engine && !tables_compare(session, step->state, live, diff->partial, tolerance,
+                                                       &comparison, error)))
         return false;
     diff->added = comparison.added;
-    diff->removed = comparison.removed;
+    diff->removed = diff->partial ? 0 : comparison.removed;
     diff->changed = comparison.changed;
     diff->unchanged = comparison.unchanged;
-    bool columns_follow_code = asset->kind == ASSET_SQL || (asset->kind == ASSET_TRANSFORM &&
-                                                            !asset->incremental && !step->coverage.partial);
+    bool columns_follow_code = asset_is_sql(asset) || (asset->kind == ASSET_TRANSFORM &&
+                                                       !asset->incremental && !step->coverage.partial);
     diff->recreates = live && columns_follow_code && !shapes_match(step->state->columns, live->columns);
     diff->column_changes = live ? column_changes(step->state->columns, live->columns, diff->partial) : NULL;
-    return add_sample(diff, step, session, "added", comparison.added_rows, error) &&
-           add_sample(diff, step, session, "changed", comparison.changed_rows, error) &&
-           add_sample(diff, step, session, "removed", comparison.removed_rows, error);
+    return add_sample(diff, step, session->db, "added", comparison.added_rows, error) &&
+           add_sample(diff, step, session->db, "changed", comparison.changed_rows, error) &&
+           add_sample(diff, step, session->db, "removed", diff->removed ? comparison.removed_rows : NULL,
+                      error);
 }
 
 json_t *preview_diff_to_json(const PreviewDiff *diff)

@@ -16,8 +16,6 @@ typedef struct {
 PreviewDiff *preview_diff_new(const Step *step);
 void preview_diff_free(PreviewDiff *diff);
 
-/* `session` is the preview's. */
-bool preview_diff_compare(PreviewDiff *diff, const Step *step, Session *session, States *live_states,
-                          GError **error);
+bool preview_diff_compare(PreviewDiff *diff, const Step *step, States *live_states, GError **error);
 
 json_t *preview_diff_to_json(const PreviewDiff *diff);

@@ -18,7 +18,7 @@ States *stand_ins_find(Project *project)
 /* What was fetched or paid for serves while its code is the same. What is free must be whole and current. */
 static bool can_stand_in(Project *project, const Asset *asset, const TableState *state, States *built)
 {
-    if (asset->kind == ASSET_SQL || asset_is_broken(asset) ||
+    if (asset_is_sql(asset) || asset_is_broken(asset) ||
         g_strcmp0(state->fingerprint, asset->fingerprint) != 0)
         return false;
     if (asset->local_files)
@@ -63,7 +63,7 @@ bool stand_ins_drop_others(Project *project, const ProjectSnapshot *snapshot, co
     FOR_EACH_STRING (name, names) {
         const TableState *state = g_hash_table_lookup(earlier, name);
         bool stands_in = states_built(snapshot->facts.states, name) == state && !plan_includes(plan, name);
-        if (stands_in || !state_has_table(state))
+        if (stands_in || !(state_has_table(state) || state->remote))
             continue;
         if ((!session && !(session = session_open(project->preview, ACCESS_WRITE, error))) ||
             !drop(session, name, error))

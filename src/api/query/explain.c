@@ -1,5 +1,6 @@
 #include "api/query/explain.h"
 
+#include "project/placement.h"
 #include "sql/explain.h"
 #include "sql/place.h"
 
@@ -19,7 +20,8 @@ static void explain_unknown_table(const QueryContext *query, Problem *problem)
     bool built = strings_contain(STRINGS(known), name);
     FOR_EACH (const Asset, asset, query->assets)
         strings_add(&known, asset->name);
-    if (built)
+    const TableState *state = built ? states_built(states, name) : NULL;
+    if (built && !state->remote)
         return;
 
     /* DuckDB would offer its own catalog's views. */
@@ -29,7 +31,12 @@ static void explain_unknown_table(const QueryContext *query, Problem *problem)
     FOR_EACH (const Asset, asset, query->assets)
         if (asset->kind == ASSET_PUBLISH && g_str_equal(asset->name, name))
             copied = asset->inputs[0];
-    if (copied) {
+    if (built) {
+        problem_reword(problem, "the table `%s` is in the engine `%s`", name, state_engine(state));
+        problem_hint(problem,
+                     "Ask the cluster, in its own SQL: `croft query --engine %s \"SELECT * FROM %s\"`.",
+                     state_engine(state), name);
+    } else if (copied) {
         problem_reword(problem, "`%s` is a publish, and has no table", name);
         problem_hint(problem, "Query its input, `%s`.", copied);
     } else if (strings_contain(STRINGS(known), name)) {

@@ -32,21 +32,13 @@ const Node *builder_require(const Graph *graph, const char *name, GError **error
     const Asset *asset = node->asset;
     if (asset_is_broken(asset)) {
         *error = g_error_copy(problems_first_error(asset->problems));
-    } else if (asset->kind == ASSET_PUBLISH || asset->uses_s3 || (asset->code && asset->code->database)) {
+    } else if (asset->kind == ASSET_PUBLISH || asset->engine || asset->uses_s3 ||
+               (asset->code && asset->code->database)) {
         fail(error, PROBLEM_USAGE_ERROR, "a test cannot build `%s`, which works with another system", name);
         problem_hint(*error,
                      asset->kind == ASSET_PUBLISH ? "Test its input." : "Test the assets that read it.");
     }
     return *error ? NULL : node;
-}
-
-GStrv builder_tables(const Asset *asset)
-{
-    GStrv tables = strings_copy(STRINGS(asset->inputs));
-    g_auto(GStrv) checked = asset_checked_tables(asset);
-    FOR_EACH_STRING (table, checked)
-        strings_add(&tables, table);
-    return tables;
 }
 
 static const Validation *validation_of(Builder *builder, const Node *node, GError **error)
@@ -80,7 +72,7 @@ static bool require_read(const Asset *asset, Strings tables, json_t *given, GErr
 static json_t *make_fixtures(Builder *builder, const Node *node, const json_t *question, GError **error)
 {
     json_t *given = json_object_get(question, "given");
-    g_auto(GStrv) tables = builder_tables(node->asset);
+    g_auto(GStrv) tables = asset_tables_read(node->asset);
     const Validation *validation =
         require_read(node->asset, STRINGS(tables), given, error) ? validation_of(builder, node, error) : NULL;
     if (!validation)

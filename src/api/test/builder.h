@@ -17,6 +17,3 @@ bool builder_take(Builder *builder, json_t *message);
 
 /* Fails with USAGE_ERROR for an asset that no test can build, and as a run would for one that is broken. */
 const Node *builder_require(const Graph *graph, const char *name, GError **error);
-
-/* The tables that a build of it needs: its inputs, and those that its checks read. */
-GStrv builder_tables(const Asset *asset);

@@ -33,7 +33,7 @@ static json_t *sample_selects(States *states, Strings tables)
 
 static json_t *draft(Operation *op, const ProjectSnapshot *snapshot, const Asset *asset, GError **error)
 {
-    g_auto(GStrv) tables = builder_tables(asset);
+    g_auto(GStrv) tables = asset_tables_read(asset);
     g_autoptr(Worker) worker = worker_start(op->project->root, error);
     if (!worker)
         return NULL;

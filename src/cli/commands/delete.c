@@ -23,8 +23,13 @@ void delete_draw(const Invocation *call, const DeleteResult *result)
         return;
     }
     g_autofree char *count = count_of(result->rows, "row");
-    invocation_advise(call, STYLE_PLAIN, "Moved `%s` (%s) to the trash; `croft restore %s` brings it back.",
-                      result->asset, count, result->asset);
+    if (result->engine)
+        page_line(call->out, STYLE_PLAIN, "Dropped `%s` (%s) from the engine `%s`.", result->asset, count,
+                  result->engine);
+    else
+        invocation_advise(call, STYLE_PLAIN,
+                          "Moved `%s` (%s) to the trash; `croft restore %s` brings it back.", result->asset,
+                          count, result->asset);
     if (result->file)
         page_line(call->out, STYLE_PLAIN, "%s is still there, so the next run builds the table again.",
                   result->file);

@@ -66,6 +66,7 @@ static void draw_facts(Page *page, const AssetStatus *status, const json_t *data
         page_wrap(page, STYLE_PLAIN, 0, g_strchomp(strsep(&rest, "\n")));
     page_newline(page);
     draw_state(page, status, timezone);
+    draw_fact(page, "engine", json_get_text(data, "engine"));
     draw_fact(page, "behaviour", json_get_text(data, "behavior"));
     draw_fact(page, "updates", json_get_text(json_object_get(data, "incremental"), "reason"));
     draw_fact(page, "history", json_get_text(data, "history"));

@@ -65,6 +65,7 @@ static bool query(Invocation *call, GError **error)
     QueryRequest request = {
         .sql = call->source,
         .params = params,
+        .engine = invocation_text(call, "engine"),
         .preview = invocation_flag(call, "preview"),
         .limit = invocation_count(call, "limit", -1),
         .output = output,
@@ -105,6 +106,7 @@ const Command command_query = {
         {"param", "VALUE", .help = "the value of $1; give it again for $2, and so on", .repeated = true},
         {"params", "JSON", .help = "all the values with their types, as a JSON array"},
         {"preview", .help = "read the last preview's tables in place of the live ones"},
+        {"engine", "NAME", .help = "ask that engine's cluster, in its SQL; values go to its question marks"},
         {"limit", "N", "give at most N rows; 0 for all", .kind = WORD_COUNT},
         {"format", "FORMAT", "how to print the rows", WORD_CHOICE,
          .choices = WORDS("table", "csv", "ndjson")},

@@ -59,7 +59,7 @@ static void show_summary(Page *page, const Validation *validation)
 
 static bool validate(Invocation *call, GError **error)
 {
-    ValidateRequest request = {{invocation_selectors(call), invocation_flag(call, "strict")},
+    ValidateRequest request = {{invocation_selectors(call), .strict = invocation_flag(call, "strict")},
                                invocation_flag(call, "types"),
                                invocation_flag(call, "save")};
     const Validation *validation = api_validate(call->op, &request, error);

@@ -129,6 +129,11 @@ static void draw_live_line(Progress *progress, Page *page, const StepResult *ste
     g_autoptr(GString) facts = g_string_new(NULL);
     add_pace(facts, rows, step->metrics.expected, measure_rate(progress, step, rows, now_us));
     add_spending(facts, step);
+    if (step->metrics.queued)
+        text_item(facts, ", ", "queued");
+    else if (step->metrics.splits)
+        text_item(facts, ", ", "%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT " splits",
+                  (int64_t)step->metrics.splits_done, (int64_t)step->metrics.splits);
     g_autofree char *elapsed = elapsed_text((now_us - step->started_us) / 100000 * 100);
 
     g_autoptr(Page) line = page_new(page->fd, page->secrets);

@@ -1,21 +1,7 @@
 #include "run/sql/step.h"
 
-#include "base/words.h"
 #include "project/sql_asset.h"
 #include "run/sql/changes.h"
-
-/* An SQL asset's own table can always be made again, so only another program's is asked about. */
-static bool ask_to_displace(Step *step, GError **error)
-{
-    if (!step->restart_needs_consent || step->state->tamper != TAMPER_FOREIGN)
-        return true;
-    const char *name = step->asset->name;
-    g_autofree char *rows = count_of(step->state->rows, "row");
-    g_autofree char *summary =
-        g_strdup_printf("rebuilding %s moves another program's table of %s to the trash", name, rows);
-    Impact impact = {.asset = name, .action = "rebuild", .rows = step->state->rows, .summary = summary};
-    return step_ask(step, &impact, PROBLEM_CONFIRMATION_REQUIRED, error);
-}
 
 /* Returns the transaction, ready to commit. Without `partial` it writes the whole SELECT. */
 static Transaction *write_select(Step *step, Session *session, const BoundSelect *select,
@@ -75,7 +61,7 @@ static void note_source(const Step *step)
 bool sql_step_run(Step *step, GError **error)
 {
     g_autoptr(Session) session =
-        ask_to_displace(step, error) ? session_open(step->target->warehouse, ACCESS_WRITE, error) : NULL;
+        step_ask_to_displace(step, error) ? session_open(step->target->warehouse, ACCESS_WRITE, error) : NULL;
     if (!session)
         return false;
     /* No input changes meanwhile: this run is done with them, and any other waits for the warehouse. */
