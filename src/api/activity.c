@@ -12,9 +12,7 @@ static json_t *open_confirmations(const Project *project, bool with_tokens)
 {
     g_autoptr(json_t) grants = ledger_get_all(project->ledger, NOTE_TOKENS);
     json_t *open = json_array();
-    const char *token = NULL;
-    json_t *grant = NULL;
-    json_object_foreach (grants, token, grant) {
+    FOR_EACH_MEMBER (token, grant, grants) {
         int64_t expires_us = json_get_int(grant, "expiresUs");
         if (expires_us > g_get_real_time())
             json_array_append_new(

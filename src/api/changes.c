@@ -191,9 +191,7 @@ static void add_summary(Operation *op, const TableState *state, const WriteRecor
                   "updated", (json_int_t)record->counts.updated,                       //
                   "deleted", (json_int_t)record->counts.deleted, "columns", "rows",    //
                   "undo", derived ? NULL : json_sprintf("croft undo %" G_GINT64_FORMAT, record->run.id)));
-    const char *input = NULL;
-    const json_t *version = NULL;
-    json_object_foreach (state->inputs, input, version)
+    FOR_EACH_MEMBER (input, version, state->inputs)
         if (derived)
             operation_next(op, "see what changed in its input", "croft changes %s", input);
 }

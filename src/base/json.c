@@ -65,9 +65,7 @@ static bool needs_all_digits(const json_t *json)
     FOR_EACH_JSON (item, json)
         if (needs_all_digits(item))
             return true;
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach ((json_t *)json, name, value)
+    FOR_EACH_MEMBER (name, value, json)
         if (needs_all_digits(value))
             return true;
     return false;
@@ -112,12 +110,10 @@ bool json_rename(json_t *object, const char *old_name, const char *new_name)
 json_t *json_diff(json_t *from, json_t *to)
 {
     json_t *patch = json_object();
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (from, name, value)
+    FOR_EACH_MEMBER (name, value, from)
         if (!json_object_get(to, name))
             json_object_set_new(patch, name, json_null());
-    json_object_foreach (to, name, value) {
+    FOR_EACH_MEMBER (name, value, to) {
         json_t *old = json_object_get(from, name);
         if (!json_equal(old, value))
             json_object_set_new(patch, name,
@@ -129,9 +125,7 @@ json_t *json_diff(json_t *from, json_t *to)
 
 void json_apply(json_t *object, json_t *patch)
 {
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (patch, name, value) {
+    FOR_EACH_MEMBER (name, value, patch) {
         json_t *old = json_object_get(object, name);
         if (json_is_null(value))
             json_object_del(object, name);

@@ -14,6 +14,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
              /* NOLINT(bugprone-macro-parentheses) */ ((item) = json_array_get(array, item##_index)); \
              item##_index++)
 
+/* The same for an object: it declares `const char *name` and `json_t *value`. */
+#define FOR_EACH_MEMBER(name, value, object) /* NOLINTBEGIN(bugprone-macro-parentheses) */ \
+    for (json_t * value, *name##_of = (json_t *)(object); name##_of; name##_of = NULL)     \
+        for (const char *name = ""; name; name = NULL)                                     \
+            json_object_foreach (name##_of, name, value) /* NOLINTEND(bugprone-macro-parentheses) */
+
 /* A JSON string, with bytes that are not UTF-8 replaced; null for NULL. */
 json_t *json_text(const char *text);
 json_t *json_from_strings(Strings list);

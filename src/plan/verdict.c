@@ -159,9 +159,7 @@ static void warn_of_edit(Problems *problems, const Asset *asset, const char *whe
 void warn_of_outdated_rows(Problems *problems, const Asset *asset, const TableState *state)
 {
     bool outdated = false;
-    const char *input = NULL;
-    const json_t *position = NULL;
-    json_object_foreach (state->positions, input, position)
+    FOR_EACH_MEMBER (input, position, state->positions)
         outdated |= json_get_int(position, "editedUs") && strings_contain(STRINGS(asset->inputs), input);
     if (outdated && g_strcmp0(state->fingerprint, asset->fingerprint) == 0)
         warn_of_edit(problems, asset, "after some of its rows were made");

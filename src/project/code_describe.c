@@ -110,9 +110,7 @@ static bool source_is_unchanged(const char *root, const char *file, const char *
 
 const char *code_edited_source(json_t *sources, const char *root)
 {
-    const char *file = NULL;
-    json_t *hash = NULL;
-    json_object_foreach (sources, file, hash)
+    FOR_EACH_MEMBER (file, hash, sources)
         if (!source_is_unchanged(root, file, json_string_value(hash)))
             return file;
     return NULL;

@@ -68,9 +68,7 @@ Problem *option_mismatch(const Options *options, const char *path, const char *e
 
 void option_check_keys(const Options *options, const char *path, Strings known)
 {
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach ((json_t *)option_get(options, path), name, value) {
+    FOR_EACH_MEMBER (name, value, option_get(options, path)) {
         if (strings_contain(known, name))
             continue;
         g_autofree char *full = g_strconcat(path, *path ? "." : "", name, NULL);

@@ -146,9 +146,7 @@ static bool read_notify(Config *config, const json_t *notify, GError **error)
     if (!json_is_object(notify))
         return fail(error, PROBLEM_CONFIG_INVALID,
                     "`notify` must be an object, such as {\"webhook\": \"$ALERTS\"}");
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)notify, key, value) {
+    FOR_EACH_MEMBER (key, value, notify) {
         if (!strings_contain(WORDS("webhook", "desktop"), key)) {
             fail(error, PROBLEM_CONFIG_INVALID, "`notify` does not take `%s`", key);
             problem_hint(*error, "Its keys are webhook and desktop.");
@@ -186,12 +184,10 @@ static bool read_variables(Config *config, const json_t *variables, GError **err
     if (!json_is_object(variables))
         return refuse(error, "vars", variables, "an object, such as {\"region\": \"EU\"}");
     config->variables = config->variables ? config->variables : json_object();
-    const char *name, *other;
-    json_t *value, *known;
-    json_object_foreach ((json_t *)variables, name, value) {
+    FOR_EACH_MEMBER (name, value, variables) {
         if (!*name)
             return fail(error, PROBLEM_CONFIG_INVALID, "a variable in `vars` has no name");
-        json_object_foreach (config->variables, other, known)
+        FOR_EACH_MEMBER (other, known, config->variables)
             if (g_ascii_strcasecmp(name, other) == 0 && !g_str_equal(name, other))
                 return fail(error, PROBLEM_CONFIG_INVALID, "the variables `%s` and `%s` are one name in SQL",
                             other, name);
@@ -305,9 +301,7 @@ static Config *default_config(void)
 static Config *main_config(const ConfigFile *source, GError **error)
 {
     g_autoptr(Config) config = default_config();
-    const char *key;
-    json_t *value;
-    json_object_foreach (source->json, key, value) {
+    FOR_EACH_MEMBER (key, value, source->json) {
         if (!require_known(key, CONFIG_FILE, KEYS, error) ||
             !read_key(config, source->root, key, value, error)) {
             locate(source, WORDS(key), error);
@@ -338,9 +332,7 @@ static bool enter_environment(Config *config, const ConfigFile *source, const ch
     config->database = g_strdup_printf("warehouse.%s.duckdb", name);
     g_clear_pointer(&config->webhook, g_free);
     config->desktop = config->publish = config->schedules = false;
-    const char *key;
-    json_t *value;
-    json_object_foreach (settings, key, value)
+    FOR_EACH_MEMBER (key, value, settings)
         if (!require_known(key, "an environment", ENVIRONMENT_KEYS, error) ||
             !read_key(config, source->root, key, value, error))
             return locate(source, WORDS("environments", name, key), error);
@@ -370,9 +362,7 @@ static bool claim_database(GStrv *taken, const Config *config, const char *root,
  * `vars` can make one. */
 static bool check_environments(Config *config, const ConfigFile *source, GError **error)
 {
-    const char *name;
-    json_t *settings;
-    json_object_foreach (json_object_get(source->json, "environments"), name, settings) {
+    FOR_EACH_MEMBER (name, settings, json_object_get(source->json, "environments")) {
         g_autoptr(Config) trial = default_config();
         trial->variables = json_copy(config->variables);
         if (!enter_environment(trial, source, name, settings, error))
@@ -386,9 +376,7 @@ static bool check_environments(Config *config, const ConfigFile *source, GError 
 static bool fail_without_environment(json_t *environments, const char *wanted, GError **error)
 {
     g_auto(GStrv) names = NULL;
-    const char *name;
-    json_t *settings;
-    json_object_foreach (environments, name, settings)
+    FOR_EACH_MEMBER (name, settings, environments)
         strings_add(&names, name);
     fail(error, PROBLEM_USAGE_ERROR, CONFIG_FILE " has no environment `%s`", wanted);
     problem_hint(*error, "Add \"environments\": {\"%s\": {}} to it, or leave out --env and CROFT_ENV.",

@@ -7,9 +7,7 @@
 
 static void add_outside(json_t *description, const EngineScan *scan, const char *source, int line)
 {
-    const char *table;
-    json_t *offset;
-    json_object_foreach (scan->outside, table, offset) {
+    FOR_EACH_MEMBER (table, offset, scan->outside) {
         if (json_object_get(json_object_get(description, "outsideAt"), table))
             continue;
         json_array_append_new(json_object_get(description, "outside"), json_text(table));
@@ -29,9 +27,7 @@ static void describe_select(json_t *description, const char *source, const Libra
         return;
     }
     json_t *inputs = json_object();
-    const char *table;
-    json_t *offset;
-    json_object_foreach (scan->tables, table, offset) {
+    FOR_EACH_MEMBER (table, offset, scan->tables) {
         Place place = place_of(source, (size_t)json_integer_value(offset));
         json_object_set_new(inputs, table, json_pack("[i, i]", place.line, place.column));
     }
@@ -100,9 +96,7 @@ Check *engine_check_parse(const Library *library, const char *text, bool blockin
     }
     check->fingerprint = g_strdup(scan->fingerprint);
     check->tables = strings_copy(NULL);
-    const char *table;
-    json_t *offset;
-    json_object_foreach (scan->tables, table, offset)
+    FOR_EACH_MEMBER (table, offset, scan->tables)
         strings_add(&check->tables, table);
     return g_steal_pointer(&check);
 }

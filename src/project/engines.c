@@ -91,9 +91,7 @@ static bool read_engine(GPtrArray *engines, const char *name, json_t *settings, 
                                  .max_copy_rows = DEFAULT_COPY_ROWS, .timeout_ms = DEFAULT_TIMEOUT_MS};
         g_ptr_array_add(engines, config);
     }
-    const char *key;
-    json_t *value;
-    json_object_foreach (settings, key, value)
+    FOR_EACH_MEMBER (key, value, settings)
         if (!read_key(config, key, value, error))
             return false;
     if (json_is_object(settings) && config->url && config->catalog)
@@ -109,9 +107,7 @@ bool engines_read(GPtrArray **engines, const json_t *value, GError **error)
         return fail(error, PROBLEM_CONFIG_INVALID,
                     "`engines` must be an object, with an entry for each cluster");
     *engines = *engines ? *engines : g_ptr_array_new_with_free_func(engine_config_free);
-    const char *name;
-    json_t *settings;
-    json_object_foreach ((json_t *)value, name, settings)
+    FOR_EACH_MEMBER (name, settings, value)
         if (!read_engine(*engines, name, settings, error))
             return false;
     return true;

@@ -54,9 +54,7 @@ typedef struct {
 
 static void use_variables(Prelude *prelude, const char *name)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach (prelude->library->variables, key, value)
+    FOR_EACH_MEMBER (key, value, prelude->library->variables)
         if (!name || g_ascii_strcasecmp(key, name) == 0)
             strings_add(&prelude->variables, key);
 }

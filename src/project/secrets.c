@@ -50,9 +50,7 @@ Secrets *secrets_invent(json_t *values)
     secrets->invented = true;
     secrets->top_file = g_strdup(".env");
     secrets->entries = env_file_parse("");
-    const char *name;
-    json_t *value;
-    json_object_foreach (values, name, value)
+    FOR_EACH_MEMBER (name, value, values)
         g_ptr_array_add(secrets->entries,
                         g_memdup2(&(EnvEntry){g_strdup(name), .value = g_strdup(json_string_value(value))},
                                   sizeof(EnvEntry)));

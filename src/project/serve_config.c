@@ -92,9 +92,7 @@ static bool read_key(ServeConfig *config, const char *key, const json_t *value, 
 
 bool serve_config_read(ServeConfig *config, const json_t *json, GError **error)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)json, key, value)
+    FOR_EACH_MEMBER (key, value, json)
         if (!read_key(config, key, value, error))
             return false;
     return json_is_object(json) ||

@@ -44,9 +44,7 @@ static void read_load_options(const Options *options)
 
 static void read_column_notes(const Options *options)
 {
-    const char *field;
-    json_t *given;
-    json_object_foreach ((json_t *)option_get(options, "columns"), field, given) {
+    FOR_EACH_MEMBER (field, given, option_get(options, "columns")) {
         const json_t *description = json_object_get(given, "description");
         g_autofree char *path = g_strconcat("columns.", field, NULL);
         g_autofree char *column = name_clean(field);

@@ -167,9 +167,7 @@ Asset *sql_asset_new(const char *name, const char *file, const char *source, con
     FOR_EACH_JSON (column, json_object_get(description, "columns"))
         asset_describe_column(asset, json_get_text(column, "name"), json_get_text(column, "description"),
                               (int)json_get_int(column, "line"));
-    const char *table;
-    json_t *place;
-    json_object_foreach (json_object_get(description, "inputs"), table, place) {
+    FOR_EACH_MEMBER (table, place, json_object_get(description, "inputs")) {
         strings_add(&asset->inputs, table);
         asset_note_read(asset, table,
                         (Place){(int)json_integer_value(json_array_get(place, 0)),

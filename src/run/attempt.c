@@ -121,9 +121,7 @@ void attempt_approve(Attempt *attempt, const Asset *asset, bool scheduled)
 json_t *attempts_loadable(json_t *notes, States *states)
 {
     json_t *loadable = json_object();
-    const char *name = NULL;
-    json_t *note = NULL;
-    json_object_foreach (notes, name, note)
+    FOR_EACH_MEMBER (name, note, notes)
         json_object_set(loadable, name, json_object_get(note, "definition"));
     g_auto(GStrv) tables = sorted_keys(states);
     FOR_EACH_STRING (table, tables) {

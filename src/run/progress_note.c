@@ -107,9 +107,7 @@ json_t *progress_notes_read(const Project *project)
 {
     g_autoptr(json_t) notes = find_notes(project);
     json_t *list = json_array();
-    const char *stop_path = NULL;
-    json_t *note = NULL;
-    json_object_foreach (notes, stop_path, note)
+    FOR_EACH_MEMBER (stop_path, note, notes)
         json_array_append(list, note);
     return list;
 }
@@ -118,9 +116,7 @@ bool progress_note_ask_to_stop(const Project *project, int64_t run_id, GError **
 {
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, run_id);
     g_autoptr(json_t) notes = find_notes(project);
-    const char *stop_path = NULL;
-    json_t *note = NULL;
-    json_object_foreach (notes, stop_path, note)
+    FOR_EACH_MEMBER (stop_path, note, notes)
         if (g_strcmp0(json_get_text(note, "runId"), id) == 0)
             return file_write(stop_path, "", 0, 0666, error);
     fail(error, PROBLEM_USAGE_ERROR, "run %s is not going on", id);

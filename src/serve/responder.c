@@ -30,9 +30,7 @@ static bool refuse_body(GError **error)
 static bool check_fields(json_t *body, GError **error)
 {
     Strings fields = WORDS("sql", "params", "limit");
-    const char *name;
-    json_t *value;
-    json_object_foreach (body, name, value) {
+    FOR_EACH_MEMBER (name, value, body) {
         if (strings_contain(fields, name))
             continue;
         fail(error, PROBLEM_USAGE_ERROR, "a query does not take `%.100s`", name);

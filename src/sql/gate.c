@@ -102,9 +102,7 @@ static bool check_variable(GateWalk *walk, const json_t *call)
     const char *name = tree_literal(argument);
     if (name && !library_variable(prelude->library, name))
         return library_refuse_variable(prelude->library, name, walk->error) || at(walk, argument);
-    const char *key;
-    json_t *value;
-    json_object_foreach (prelude->library->variables, key, value)
+    FOR_EACH_MEMBER (key, value, prelude->library->variables)
         if (!name || g_ascii_strcasecmp(key, name) == 0)
             strings_add(&prelude->variables, key);
     return true;
@@ -284,9 +282,7 @@ static void visit_query(GateWalk *walk, json_t *query)
         g_ptr_array_add(walk->ctes, (gpointer)json_get_text(json_array_get(ctes, i), "key"));
     }
     bool recursive = tree_is(query, "type", "RECURSIVE_CTE_NODE");
-    const char *name;
-    json_t *child;
-    json_object_foreach (query, name, child) {
+    FOR_EACH_MEMBER (name, child, query) {
         guint inner = walk->ctes->len;
         if (recursive && g_str_equal(name, "right"))
             g_ptr_array_add(walk->ctes, (gpointer)json_get_text(query, "cte_name"));
@@ -320,9 +316,7 @@ static void visit(GateWalk *walk, json_t *node)
     } else if (json_object_get(node, "cte_map")) {
         visit_query(walk, node);
     } else {
-        const char *name;
-        json_t *child;
-        json_object_foreach (node, name, child)
+        FOR_EACH_MEMBER (name, child, node)
             visit(walk, child);
     }
 }

@@ -166,9 +166,7 @@ static json_t *copy(Inliner *inliner, const json_t *node, Expansion *call, int l
         call->doubtful |= index >= 0;
 
     json_t *result = json_object();
-    const char *name;
-    json_t *child;
-    json_object_foreach ((json_t *)node, name, child)
+    FOR_EACH_MEMBER (name, child, node)
         json_object_set_new(result, name,
                             copy(inliner, child, call, levels + tree_is(node, "type", "SELECT_NODE")));
     const Macro *macro = json_object_get(node, MACRO_DOUBT) ? NULL : macro_called(inliner, result);

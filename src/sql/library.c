@@ -79,9 +79,7 @@ Macro *library_macro(const Library *library, const char *name)
 
 const char *library_variable(const Library *library, const char *name)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach (library ? library->variables : NULL, key, value)
+    FOR_EACH_MEMBER (key, value, library ? library->variables : NULL)
         if (g_ascii_strcasecmp(key, name) == 0)
             return key;
     return NULL;
@@ -90,9 +88,7 @@ const char *library_variable(const Library *library, const char *name)
 bool library_refuse_variable(const Library *library, const char *name, GError **error)
 {
     g_auto(GStrv) names = NULL;
-    const char *key;
-    json_t *value;
-    json_object_foreach (library->variables, key, value)
+    FOR_EACH_MEMBER (key, value, library->variables)
         strings_add(&names, key);
     fail(error, PROBLEM_UNKNOWN_VARIABLE, "there is no variable `%s`", name);
     problem_detail(*error, "variable", json_text(name));
@@ -150,20 +146,18 @@ static void append_real(GString *sql, double value)
 
 static void append_value(GString *sql, json_t *value)
 {
-    const char *name;
-    json_t *item;
     if (json_is_string(value)) {
         sql_append(sql, "%L", json_string_value(value));
     } else if (json_is_real(value)) {
         append_real(sql, json_real_value(value));
     } else if (json_is_array(value)) {
         g_string_append_c(sql, '[');
-        for (size_t i = 0; (item = json_array_get(value, i)); i++)
-            append_value(g_string_append(sql, i ? ", " : ""), item);
+        FOR_EACH_JSON (item, value)
+            append_value(g_string_append(sql, item_index ? ", " : ""), item);
         g_string_append_c(sql, ']');
     } else if (json_object_size(value)) {
         const char *before = "{";
-        json_object_foreach (value, name, item) {
+        FOR_EACH_MEMBER (name, item, value) {
             sql_append(sql, "%s%L: ", before, name);
             append_value(sql, item);
             before = ", ";

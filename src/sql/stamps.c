@@ -146,13 +146,11 @@ static const json_t *visit(StampWalk *walk, json_t *node)
     if (json_object_get(node, "cte_map"))
         return visit_query(walk, node);
     const json_t *first = NULL;
-    const char *name;
-    json_t *child;
-    for (size_t i = 0; (child = json_array_get(node, i)); i++) {
+    FOR_EACH_JSON (child, node) {
         const json_t *stamped = visit(walk, child);
         first = first ? first : stamped;
     }
-    json_object_foreach (node, name, child) {
+    FOR_EACH_MEMBER (name, child, node) {
         const json_t *stamped = visit(walk, child);
         first = first ? first : stamped;
     }

@@ -73,9 +73,7 @@ void tree_walk(const json_t *node, bool (*visit)(const json_t *node, void *data)
         tree_walk(json_array_get(node, i), visit, data);
     if (!json_is_object(node) || !visit(node, data))
         return;
-    const char *name;
-    json_t *child;
-    json_object_foreach ((json_t *)node, name, child)
+    FOR_EACH_MEMBER (name, child, node)
         tree_walk(child, visit, data);
 }
 
@@ -129,9 +127,7 @@ static void normalize(json_t *node)
     json_object_del(node, "query_location");
     json_object_del(node, "query_location_length");
     fold_words(node);
-    const char *name;
-    json_t *child;
-    json_object_foreach (node, name, child)
+    FOR_EACH_MEMBER (name, child, node)
         normalize(child);
 }
 

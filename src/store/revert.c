@@ -29,9 +29,7 @@ static bool copy_parts_in(Transaction *tx, const TableVersion *version, GError *
  * input that was written after the entry was made is not the one that was read. */
 static void invalidate_later_inputs(Transaction *tx, const TrashEntry *entry)
 {
-    const char *name = NULL;
-    json_t *version = NULL;
-    json_object_foreach (tx->state->inputs, name, version) {
+    FOR_EACH_MEMBER (name, version, tx->state->inputs) {
         g_autoptr(TableState) input = session_state(tx->session, name);
         if (input->stamp_us > entry->trashed_us)
             json_integer_set(version, 0);

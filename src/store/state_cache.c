@@ -38,9 +38,7 @@ static void load(StateCache *cache)
         return;
     state_cache_replace(cache, states_new());
     cache->identity = g_strdup(json_get_text(note, "identity"));
-    const char *name = NULL;
-    json_t *json = NULL;
-    json_object_foreach (json_object_get(note, "tables"), name, json) {
+    FOR_EACH_MEMBER (name, json, json_object_get(note, "tables")) {
         g_autoptr(TableState) state = state_from_json(name, json);
         state->tamper = (Tamper)json_get_int(json, "tamper");
         states_put(cache->states, state);

@@ -27,13 +27,11 @@ static bool is_one_type(const char *type)
 
 static bool check_shape(json_t *saved, GError **error)
 {
-    const char *table, *column;
-    json_t *columns, *type;
-    json_object_foreach (saved, table, columns) {
+    FOR_EACH_MEMBER (table, columns, saved) {
         if (!json_is_object(columns))
             return fail(error, PROBLEM_CONFIG_INVALID, "`%s` must be an object of columns and their types",
                         table);
-        json_object_foreach (columns, column, type)
+        FOR_EACH_MEMBER (column, type, columns)
             if (!json_is_string(type) || !is_one_type(json_string_value(type)))
                 return fail(error, PROBLEM_CONFIG_INVALID, "`%s.%s` must be a type, such as \"BIGINT\"",
                             table, column);
@@ -65,9 +63,7 @@ Columns *saved_columns_of(const json_t *saved, const char *table)
     if (!json_object_size(entry))
         return NULL;
     Columns *columns = columns_new();
-    const char *name;
-    json_t *type;
-    json_object_foreach (entry, name, type)
+    FOR_EACH_MEMBER (name, type, entry)
         columns_add(columns, name, json_string_value(type));
     return columns;
 }
@@ -130,9 +126,7 @@ void saved_columns_rename(const Project *project, const char *from, const char *
     g_autoptr(json_t) before = lock ? saved_columns_load(project, &error) : NULL;
     if (json_object_get(before, from)) {
         g_autoptr(GHashTable) entries = g_hash_table_new(g_str_hash, g_str_equal);
-        const char *table;
-        json_t *entry;
-        json_object_foreach (before, table, entry)
+        FOR_EACH_MEMBER (table, entry, before)
             if (!g_str_equal(table, to))
                 g_hash_table_insert(entries, (char *)(g_str_equal(table, from) ? to : table), entry);
         g_autoptr(json_t) after = json_object();

@@ -29,9 +29,7 @@ static json_t *shortened(json_t *value, int64_t *room)
         return json_incref(value);
     }
     json_t *object = json_object();
-    const char *name = NULL;
-    json_t *member = NULL;
-    json_object_foreach (value, name, member)
+    FOR_EACH_MEMBER (name, member, value)
         if ((*room -= (int64_t)strlen(name)) >= 0)
             json_object_set_new(object, name, shortened(member, room));
     return object;

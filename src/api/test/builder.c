@@ -55,9 +55,7 @@ static const Validation *validation_of(Builder *builder, const Node *node, GErro
 
 static bool require_read(const Asset *asset, Strings tables, json_t *given, GError **error)
 {
-    const char *name;
-    json_t *names;
-    json_object_foreach (given, name, names) {
+    FOR_EACH_MEMBER (name, names, given) {
         if (strings_contain(tables, name))
             continue;
         g_autofree char *listed = strings_join(tables, ", ");
@@ -103,9 +101,7 @@ static bool load_inputs(Builder *builder, Sandbox *sandbox, const Node *node, js
     const Asset *asset = node->asset;
     const Facts *facts = &builder->snapshot->facts;
     const Validation *validation = validation_of(builder, node, error);
-    const char *table;
-    json_t *fixture;
-    json_object_foreach (validation ? fixtures : NULL, table, fixture) {
+    FOR_EACH_MEMBER (table, fixture, validation ? fixtures : NULL) {
         const Node *maker = graph_find(facts->graph, table);
         bool keyed = maker && asset->kind == ASSET_TRANSFORM && asset->incremental &&
                      code_may_follow(asset->code, table);

@@ -21,9 +21,7 @@ static char *key_text(const json_t *key)
 {
     const json_t *first = json_is_array(key) ? json_array_get(key, 0) : key;
     GString *text = g_string_new(NULL);
-    const char *name = NULL;
-    const json_t *value = NULL;
-    json_object_foreach ((json_t *)first, name, value) {
+    FOR_EACH_MEMBER (name, value, first) {
         g_autofree char *printed =
             json_is_string(value) ? g_strdup(json_string_value(value)) : json_print(value);
         text_item(text, ", ", "%s %s", name, printed);

@@ -176,9 +176,7 @@ static bool sort_arguments(const Tool *tool, json_t *arguments, GPtrArray *optio
                            GError **error)
 {
     const Argument *argument = tool->command->arguments;
-    const char *given = NULL;
-    const json_t *value = NULL;
-    json_object_foreach (arguments, given, value) {
+    FOR_EACH_MEMBER (given, value, arguments) {
         g_autofree char *name = dashed(given);
         const Option *option =
             strings_contain(tool->withheld, name) ? NULL : command_option(tool->command, name);

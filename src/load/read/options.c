@@ -18,9 +18,7 @@ static bool refuse(GError **error, const char *option, const char *wanted, const
 
 static bool check_keys(const json_t *object, const char *option, Strings known, GError **error)
 {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach ((json_t *)object, key, value) {
+    FOR_EACH_MEMBER (key, value, object) {
         if (strings_contain(known, key))
             continue;
         g_autofree char *path = g_strconcat(option, ".", key, NULL);
@@ -197,9 +195,7 @@ static bool parse_pins(const json_t *columns, LoadOptions *options, GError **err
     if (columns && !json_is_object(columns))
         return refuse(error, "columns", "an object, such as { amount: \"DECIMAL(18,2)\" }", columns);
     options->pins = g_new0(Pin, json_object_size(columns));
-    const char *column = NULL;
-    json_t *value = NULL;
-    json_object_foreach ((json_t *)columns, column, value)
+    FOR_EACH_MEMBER (column, value, columns)
         if (!(json_object_size(value) == 1 && json_object_get(value, "description")) &&
             !parse_pin(column, value, &options->pins[options->pin_count++], error))
             return false;

@@ -84,9 +84,7 @@ static void fill(const SourceFile *file, Field *field, const char *text, const L
 bool partitions_add(SourceFile *file, const LoadOptions *options, GError **error)
 {
     g_autoptr(json_t) found = find_partitions(file);
-    const char *name = NULL;
-    const json_t *text = NULL;
-    json_object_foreach (found, name, text) {
+    FOR_EACH_MEMBER (name, text, found) {
         Field *field = source_file_add_field(file, name, error);
         if (!field)
             return false;
@@ -100,9 +98,7 @@ bool partitions_note(const SourceFile *file, Problems *notes)
 {
     g_autoptr(json_t) found = file->rows > 0 && strchr(file->label, '=') ? find_partitions(file) : NULL;
     g_autoptr(GString) names = g_string_new(NULL);
-    const char *name = NULL;
-    const json_t *text = NULL;
-    json_object_foreach (found, name, text)
+    FOR_EACH_MEMBER (name, text, found)
         text_item(names, ", ", "`%s`", name);
     if (names->len)
         problem_at(problems_add(notes, SEVERITY_INFO, PROBLEM_PARTITIONS_IGNORED,

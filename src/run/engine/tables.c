@@ -38,9 +38,7 @@ bool require_own_table(const EngineConfig *config, const json_t *listed, const c
 
 bool has_temporary_tables(json_t *listed)
 {
-    const char *table;
-    json_t *own;
-    json_object_foreach (listed, table, own)
+    FOR_EACH_MEMBER (table, own, listed)
         if (json_is_true(own) && *table == '_')
             return true;
     return false;
@@ -68,9 +66,7 @@ bool drop_leftovers(const Step *step, Engine *engine, json_t *listed, GError **e
 {
     const Asset *asset = step->asset;
     g_autofree char *staged = staged_table_name(asset->name);
-    const char *table;
-    json_t *own;
-    json_object_foreach (listed, table, own) {
+    FOR_EACH_MEMBER (table, own, listed) {
         g_autoptr(Lock) lock = json_is_true(own)
                                    ? try_owner(step->project, step->run->graph, asset->engine, table, error)
                                    : NULL;

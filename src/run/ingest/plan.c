@@ -98,9 +98,7 @@ static bool add_entry(GHashTable *by_label, const Project *project, Strings entr
 static bool add_objects(GHashTable *by_label, const char *entry, json_t *objects, const IngestState *saved,
                         GError **error)
 {
-    const char *url = NULL;
-    const json_t *etag = NULL;
-    json_object_foreach (objects, url, etag) {
+    FOR_EACH_MEMBER (url, etag, objects) {
         if (!add_file(by_label, g_strdup(url), NULL, -1))
             continue;
         DataFile *file = g_hash_table_lookup(by_label, url);

@@ -121,9 +121,7 @@ IngestState *ingest_state_new(const TableState *state)
     const json_t *checkpoint = json_object_get(state->source, "checkpoint");
     saved->checkpoint = checkpoint ? fetch_state_from_json(checkpoint) : NULL;
     json_t *files = json_object_get(state->source, "files");
-    const char *label = NULL;
-    json_t *version = NULL;
-    json_object_foreach (files, label, version)
+    FOR_EACH_MEMBER (label, version, files)
         g_hash_table_insert(saved->files, g_strdup(label), file_version_from_json(version));
     return saved;
 }

@@ -62,9 +62,7 @@ static Position *start_of(const InputSnapshot *snapshot, const char *input)
         start->queued = start->failed = start->waiting = 0;
     if (start->slot > 0)
         return start;
-    const char *other = NULL;
-    const json_t *entry = NULL;
-    json_object_foreach (step->state->positions, other, entry)
+    FOR_EACH_MEMBER (other, entry, step->state->positions)
         start->slot = MAX(start->slot, (int)json_get_int(entry, "slot"));
     FOR_EACH (const NewRows, rows, snapshot->new_rows)
         start->slot = MAX(start->slot, rows->start->slot);

@@ -112,9 +112,7 @@ static void append_count(GString *words, int64_t count, const char *what)
 void transform_describe_position(const TableState *state, json_t *description)
 {
     g_autoptr(GHashTable) phrases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const char *input = NULL;
-    const json_t *entry = NULL;
-    json_object_foreach (state->positions, input, entry) {
+    FOR_EACH_MEMBER (input, entry, state->positions) {
         g_autoptr(Position) position = position_decode(entry);
         if (position->unread_by && position->stamp_us == 0)
             continue;
