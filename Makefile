@@ -60,10 +60,12 @@ test-threads: deps
 	@CROFT="$(THREADS)" CROFT_CHECKED="$(THREADS)" CROFT_UNIT=operations scripts/test $(TESTS)
 
 # Against a Trino cluster, with the sanitizers. The last file ends the cluster's worker.
+# On queries this small, Java's optimising compiler would cost more than it saves.
 test-cluster: TESTS ?= $(filter-out %/lost_worker.ts,$(wildcard tests/cluster/*.ts))
 test-cluster: checked
 	@scripts/fetch trino
-	@CROFT="$(CHECKED)" scripts/cluster sh -c 'scripts/test $(TESTS) && scripts/test tests/cluster/lost_worker.ts'
+	@CROFT="$(CHECKED)" JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 scripts/cluster \
+		sh -c 'scripts/test $(TESTS) && scripts/test tests/cluster/lost_worker.ts'
 
 sweep: checked
 	@CROFT="$(CHECKED)" CROFT_CHECKED="$(CHECKED)" CROFT_SWEEP=all scripts/test tests/sweep.test.ts

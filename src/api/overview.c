@@ -11,6 +11,8 @@ bool api_overview(Operation *op, GError **error)
         json_t *asset = json_array_get(json_object_get(op->data, "assets"), status_index);
         g_autofree char *explanation = asset_status_explain(status);
         asset_status_add_edges(status, asset);
+        if (status->table && status->table->remote)
+            json_object_set_new(asset, "remote", json_true());
         json_object_set_new(asset, "explanation", json_text(explanation));
         json_object_set_new(asset, "description",
                             json_text(status->node ? status->node->asset->description : NULL));

@@ -32,6 +32,9 @@ export interface Envelope<T> {
 export interface Asset {
   asset: string;
   kind: string;
+  engine?: string;
+  /** Its rows are only in that engine. */
+  remote?: boolean;
   status: "ok" | "failed" | "running" | "never_run" | "no_asset_file";
   rows: number | null;
   stale: boolean;
@@ -65,6 +68,7 @@ export interface Spend {
 
 export interface Description {
   behavior: string | null;
+  sample: Rows | null;
   key: string[];
   columns: (Column & { description?: string | null; from?: string[] | null })[];
   spend?: Record<"today" | "month" | "total", Spend> | null;
@@ -140,6 +144,8 @@ export interface LiveStep {
   status: "running" | "waiting";
   rowsIn: number;
   expected: number;
+  splitsDone: number;
+  splits: number;
   requests: number;
   durationMs: number;
 }

@@ -117,8 +117,8 @@ bool engine_key_holds(Engine *engine, const EngineTable *table, bool *holds, GEr
     int64_t faults = 0;
     if (*group &&
         !trino_count(engine, &faults, error,
-                     "SELECT count(*) FROM (SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 OR %s)", name,
-                     group, any_null))
+                     "SELECT count(*) FROM (SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 OR bool_or(%s))",
+                     name, group, any_null))
         return false;
     *holds = faults == 0;
     return true;

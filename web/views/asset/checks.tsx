@@ -9,7 +9,7 @@ import type { TabProps } from "./tab.ts";
 
 function stateOf({ holds, blocking }: CheckResult, refused: boolean): State {
   if (refused) return { word: "failed", tone: "bad" };
-  if (holds === null) return { word: "not run", tone: "idle" };
+  if (holds === null) return { word: "not known", tone: "idle" };
   return holds ? { word: "holds", tone: "good" } : { word: "fails", tone: blocking ? "bad" : "warn" };
 }
 

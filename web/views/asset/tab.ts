@@ -6,4 +6,4 @@ export interface TabProps {
   params: Params;
 }
 
-export const hasTable = ({ rows, kind }: Asset) => rows !== null && kind !== "publish";
+export const hasTable = ({ rows, kind, remote }: Asset) => rows !== null && kind !== "publish" && !remote;

@@ -16,11 +16,13 @@ import { Checks } from "./checks.tsx";
 import { Code } from "./code.tsx";
 import { Data } from "./data.tsx";
 import { History } from "./history.tsx";
+import { Sample } from "./sample.tsx";
 import { hasTable, type TabProps } from "./tab.ts";
 
 const TABS: [string, string, FunctionComponent<TabProps>, (asset: Asset) => unknown][] = [
   ["", "About", About, () => true],
   ["data", "Data", Data, hasTable],
+  ["sample", "Sample", Sample, ({ remote }) => remote],
   ["checks", "Checks", Checks, ({ file, kind }) => file && kind !== "publish"],
   ["changes", "Changes", ChangesTab, hasTable],
   ["history", "History", History, () => true],
@@ -48,7 +50,7 @@ export function AssetView({
             {name} <Badge {...useStates()(asset)} />
           </h1>
           <p class="soft">
-            {[asset.kind, asset.rows !== null && countOf(asset.rows, "row")].filter(Boolean).join(" · ")}
+            {[asset.engine ? `sql on ${asset.engine}` : asset.kind, asset.rows !== null && countOf(asset.rows, "row")].filter(Boolean).join(" · ")}
             {asset.lastSuccessAt && [" · built ", <When key="built" time={asset.lastSuccessAt} />]}
             {asset.nextFiringAt && [" · next firing: ", <NextFiring key="next" time={asset.nextFiringAt} />]}
             {!asset.failure && asset.explanation && ` · ${asset.explanation}`}
