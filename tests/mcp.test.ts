@@ -48,7 +48,7 @@ test.each(REVISIONS)("the working loop goes through all of the tools in revision
   expect(parameters).toMatchObject({
     run: "assets upstream only exclude due dry-run max-requests max-tokens max-dollars no-wait",
     preview: "assets exclude rows where rebuild",
-    query: "sql param params preview limit",
+    query: "sql param params preview engine limit",
   });
 
   const api = mockApi(() => [{ id: 1 }, { id: 2 }]);

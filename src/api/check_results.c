@@ -42,8 +42,11 @@ bool api_check_results(Operation *op, const char *asset, GError **error)
                                    check->blocking, "line", check->line, "holds");
         json_array_append_new(results, result);
         g_autoptr(GError) unfit = NULL;
-        if (state->built && node->asset->kind != ASSET_ENGINE &&
-            !apply(op, session, state, check, result, &unfit))
+        /* An engine is not asked. What blocks has held at its last write. */
+        bool on_engine = node->asset->kind == ASSET_ENGINE;
+        if (on_engine && state->built && check->blocking && !checks_changed(node->asset, state))
+            json_object_set_new(result, "holds", json_true());
+        if (!on_engine && state->built && !state->remote && !apply(op, session, state, check, result, &unfit))
             json_object_set_new(result, "error", problem_to_json(unfit));
     }
     operation_set(op, "checks", results);
