@@ -190,10 +190,10 @@ static TracedField *star_field(Tracer *tracer, const Scope *scope, const json_t 
 {
     TracedField *field = traced_alias(tracer->arena, column);
     FOR_EACH_CHILD (entry, star, "replace_list")
-        if (traced_is_named(json_object_get(entry, "key"), column))
+        if (tree_names_column(json_object_get(entry, "key"), column->table, column->name))
             field = field_of(&(Gathering){tracer, .scope = scope}, tree_child(entry, "value"), column->name);
     FOR_EACH_CHILD (entry, star, "rename_list")
-        if (traced_is_named(json_object_get(entry, "key"), column))
+        if (tree_names_column(json_object_get(entry, "key"), column->table, column->name))
             field->name = json_get_text(entry, "value");
     field->hidden = false;
     return field;
@@ -268,7 +268,7 @@ static TracedFields *trace_table(Tracer *tracer, const json_t *reference)
 static bool joins_on(const json_t *join, const TracedField *field)
 {
     FOR_EACH_CHILD (name, join, "using_columns")
-        if (traced_is_named(name, field))
+        if (tree_names_column(name, field->table, field->name))
             return true;
     return tree_is(join, "ref_type", "NATURAL");
 }

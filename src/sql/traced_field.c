@@ -3,11 +3,6 @@
 #include "base/hash.h"
 #include "sql/tree.h"
 
-bool names_are_same(const char *a, const char *b)
-{
-    return a && b && g_ascii_strcasecmp(a, b) == 0;
-}
-
 TracedField *traced_new(Arena *arena, const char *name)
 {
     GHashTable *sources = g_hash_table_new(g_str_hash, g_str_equal);
@@ -60,21 +55,13 @@ TracedField *traced_find(const TracedFields *fields, const char *table, const ch
     return NULL;
 }
 
-bool traced_is_named(const json_t *name, const TracedField *field)
-{
-    const char *table = tree_name(name, "table");
-    return json_is_string(name) ? names_are_same(json_string_value(name), field->name)
-                                : names_are_same(tree_name(name, "column"), field->name) &&
-                                      (!table || names_are_same(table, field->table));
-}
-
 bool traced_is_in_star(const json_t *star, const TracedField *field)
 {
     const char *table = tree_name(star, "relation_name");
     const char *pattern = tree_literal(tree_child(star, "expr"));
     FOR_EACH_STRING (list, WORDS("exclude_list", "qualified_exclude_list"))
         FOR_EACH_CHILD (name, star, list)
-            if (traced_is_named(name, field))
+            if (tree_names_column(name, field->table, field->name))
                 return false;
     return (table ? names_are_same(table, field->table) : !field->hidden) &&
            (!pattern || !field->name || g_regex_match_simple(pattern, field->name, 0, 0));

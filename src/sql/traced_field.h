@@ -16,8 +16,6 @@ typedef struct {
 
 typedef GPtrArray TracedFields;
 
-bool names_are_same(const char *a, const char *b);
-
 TracedField *traced_new(Arena *arena, const char *name);
 
 /* Another name for the same sources. */
@@ -34,9 +32,6 @@ TracedField *traced_merge(Arena *arena, const TracedField *a, const TracedField 
 
 /* In one table or, with `table` NULL, among those that are not hidden. NULL if there is none. */
 TracedField *traced_find(const TracedFields *fields, const char *table, const char *name);
-
-/* `name` is an entry of a star's EXCLUDE, REPLACE or RENAME, or of USING. */
-bool traced_is_named(const json_t *name, const TracedField *field);
 
 bool traced_is_in_star(const json_t *star, const TracedField *field);
 

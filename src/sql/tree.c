@@ -67,6 +67,19 @@ const char *tree_name(const json_t *node, const char *field)
     return name && *name ? name : NULL;
 }
 
+bool names_are_same(const char *a, const char *b)
+{
+    return a && b && g_ascii_strcasecmp(a, b) == 0;
+}
+
+bool tree_names_column(const json_t *entry, const char *table, const char *column)
+{
+    const char *qualifier = tree_name(entry, "table");
+    return json_is_string(entry) ? names_are_same(json_string_value(entry), column)
+                                 : names_are_same(tree_name(entry, "column"), column) &&
+                                       (!qualifier || names_are_same(qualifier, table));
+}
+
 void tree_walk(const json_t *node, bool (*visit)(const json_t *node, void *data), void *data)
 {
     for (size_t i = 0; i < json_array_size(node); i++)

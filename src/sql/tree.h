@@ -30,6 +30,12 @@ const json_t *tree_child(const json_t *node, const char *field);
 /* A field that holds a name; NULL if it is empty. */
 const char *tree_name(const json_t *node, const char *field);
 
+/* Whether SQL takes two names for one. NULL is no name. */
+bool names_are_same(const char *a, const char *b);
+
+/* Whether an entry of a star's EXCLUDE, REPLACE or RENAME, or of USING, names this column of this table. */
+bool tree_names_column(const json_t *entry, const char *table, const char *column);
+
 /* Calls `visit` for each object under `node`, and for those under that one if it returns true. */
 void tree_walk(const json_t *node, bool (*visit)(const json_t *node, void *data), void *data);
 

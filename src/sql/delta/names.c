@@ -4,11 +4,6 @@
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
 
-static bool same_name(const char *a, const char *b)
-{
-    return a && b && g_ascii_strcasecmp(a, b) == 0;
-}
-
 static Attribute *add_attribute(Arena *arena, Attributes *columns, Attribute attribute)
 {
     Attribute *added = arena_own(arena, g_memdup2(&attribute, sizeof attribute), g_free);
@@ -44,7 +39,8 @@ static int search(const Attributes *columns, const char *table, const char *name
 {
     int count = 0;
     FOR_EACH (Attribute, column, columns) {
-        if (same_name(column->name, name) && (table ? same_name(column->table, table) : !column->hidden)) {
+        if (names_are_same(column->name, name) &&
+            (table ? names_are_same(column->table, table) : !column->hidden)) {
             *found = column;
             count++;
         }
@@ -61,7 +57,7 @@ Attribute *attributes_find(const Attributes *columns, const char *name)
 static bool has_table(const Attributes *columns, const char *table)
 {
     FOR_EACH (const Attribute, column, columns)
-        if (same_name(column->table, table))
+        if (names_are_same(column->table, table))
             return true;
     return false;
 }
@@ -112,7 +108,7 @@ static const Term *resolve(const void *data, const json_t *parts, size_t *used)
         (!outputs_known || outputs > 1 || (outputs && !terms_equal(output->term, column->term))))
         return NULL;
     if (columns > 0)
-        return columns == 1 && !(second && same_name(first, "main")) ? column->term : NULL;
+        return columns == 1 && !(second && names_are_same(first, "main")) ? column->term : NULL;
     if (has_table(names->columns, first))
         return NULL;
     bool qualified = second && names->outer && has_table(names->outer->columns, first);
@@ -145,29 +141,21 @@ const Term *names_key(const Names *names, const json_t *expression)
     return output ? output->term : NULL;
 }
 
-static bool names_column(const json_t *name, const Attribute *column)
-{
-    const char *table = tree_name(name, "table");
-    return json_is_string(name) ? same_name(json_string_value(name), column->name)
-                                : same_name(tree_name(name, "column"), column->name) &&
-                                      (!table || same_name(table, column->table));
-}
-
 static void add_from_star(const Names *names, Attributes *outputs, const json_t *star,
                           const Attribute *column)
 {
     FOR_EACH_CHILD (name, star, "exclude_list")
-        if (names_column(name, column))
+        if (tree_names_column(name, column->table, column->name))
             return;
     FOR_EACH_CHILD (name, star, "qualified_exclude_list")
-        if (names_column(name, column))
+        if (tree_names_column(name, column->table, column->name))
             return;
     Attribute output = {.name = column->name, .term = column->term, .unknown = column->unknown};
     FOR_EACH_CHILD (entry, star, "replace_list")
-        if (names_column(json_object_get(entry, "key"), column))
+        if (tree_names_column(json_object_get(entry, "key"), column->table, column->name))
             output.term = names_term(names, tree_child(entry, "value"));
     FOR_EACH_CHILD (entry, star, "rename_list")
-        if (names_column(json_object_get(entry, "key"), column))
+        if (tree_names_column(json_object_get(entry, "key"), column->table, column->name))
             output.name = json_get_text(entry, "value");
     add_attribute(names->arena, outputs, output);
 }
@@ -187,7 +175,7 @@ static bool expand_star(const Names *names, Attributes *outputs, const json_t *s
         (any_hidden && tree_count(star, "qualified_exclude_list") + tree_count(star, "rename_list") > 0))
         return false;
     FOR_EACH (const Attribute, column, names->columns)
-        if (table ? same_name(column->table, table) : !column->hidden)
+        if (table ? names_are_same(column->table, table) : !column->hidden)
             add_from_star(names, outputs, star, column);
     return true;
 }
