@@ -154,6 +154,40 @@ test("undo gives a file ingest back its files, labels and outranked rows, also a
   ]);
 });
 
+test("a small change to the files of a large table is logged at its own size, whatever they have dropped or outrank", async () => {
+  const project = new Project();
+  const many = csv(30_000, () => 0);
+  project.write("croft.json", '{"incrementalSql": "always"}');
+  project.write("files/rolling/b.csv", many);
+  project.write("files/twins/a.csv", many);
+  project.write("files/twins/b.csv", many);
+  project.ingest("rolling", 'file: "files/rolling/*.csv", key: "id", write: "merge"');
+  project.ingest("twins", 'file: "files/twins/*.csv", key: "id"');
+  project.sql("sums", "SELECT id // 100 AS n, sum(v) AS v FROM (FROM rolling UNION ALL FROM twins) GROUP BY ALL");
+  await project.run();
+  const run = async (files) => {
+    for (const [name, text] of Object.entries(files)) project.write(`files/${name}.csv`, text);
+    const result = await project.run();
+    expect(result.data.steps.find((step) => step.asset === "sums").computed).toBe("changes");
+    return result;
+  };
+  const edited = (v) => csv(30_000, (id) => (id === 7 ? v : 0));
+  await run({ "rolling/b": "id,v\n1,1\n2,1\n", "twins/b": edited(1) });
+  const second = await run({ "rolling/b": "id,v\n2,2\n3,2\n", "twins/a": edited(2), "twins/b": edited(3) });
+  await run({ "rolling/b": "id,v\n", "twins/a": edited(4), "twins/b": edited(5) });
+  for (const table of ["rolling", "twins"])
+    expect(await project.value(`SELECT count(*) < 20 FROM _croft."${table}:shadow:changes"`)).toBe(true);
+
+  // Taken back to when it had 1 and 2, the later file outranks an earlier one for those alone.
+  await undo(project, second);
+  await run({ "rolling/a": "id,v\n0,9\n1,9\n2,9\n3,9\n", "rolling/b": "id,v\n1,1\n2,1\n" });
+  const values = () => project.value("SELECT string_agg(v, '' ORDER BY id) FROM rolling WHERE id < 5");
+  expect(await values()).toBe("91190");
+  await run({ "rolling/b": "id,v\n2,1\n" });
+  expect(await values()).toBe("99190");
+  expect(await project.value("SELECT sum(v)::INT FROM sums")).toBe(28 + 5);
+});
+
 test("a paid reader pays after an undo only for the rows that it saw changed", async () => {
   const project = new Project();
   project.write("files/s.csv", "id,v\n1,a b c\n2,d\n3,bad\n");

@@ -75,6 +75,8 @@ test(`random folders agree with the model (seed ${SEED})`, async () => {
   const random = chance(SEED);
   const project = new Project();
   const folders = Array.from({ length: FOLDERS }, () => new Map());
+  // Beside a large file, the others count as small ones, of which a merge keeps track in another way.
+  const large = Array.from({ length: 60 }, (_, n) => [100 + n, 0]);
   const cases = folders.flatMap((folder, n) =>
     Object.entries(KINDS).map(([kind, rules]) => {
       project.ingest(`${kind}_${n}`, `file: "files/${n}/*.csv", ${rules.options}`);
@@ -87,6 +89,7 @@ test(`random folders agree with the model (seed ${SEED})`, async () => {
     folders.forEach((folder, n) => {
       if (round) project.remove(`files/${n}`);
       for (let edits = 1 + random.below(3); edits > 0; edits--) edit(folder, random);
+      if (n % 2) folder.set("large", large);
       for (const [name, rows] of folder) project.write(`files/${n}/${name}.csv`, `id,v\n${rows.join("\n")}\n`);
     });
     const result = await project.run([], null);

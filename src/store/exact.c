@@ -73,6 +73,14 @@ char *same_key(Strings key, const char *a, const char *b)
     return g_string_free(sql, FALSE);
 }
 
+char *same_values(Strings columns, const char *a, const char *b)
+{
+    GString *sql = g_string_new(NULL);
+    FOR_EACH_STRING (name, columns)
+        sql_item(sql, " AND ", "%s.%I IS NOT DISTINCT FROM %s.%I", a, name, b, name);
+    return g_string_free(sql, FALSE);
+}
+
 char *multiset_surplus(const Columns *columns, const char *a, const char *b, Tolerance tolerance)
 {
     g_autoptr(GString) values = g_string_new(NULL);

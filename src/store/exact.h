@@ -21,6 +21,9 @@ char *exact_same(const Column *column, const char *a, const char *b, Tolerance t
 /* A condition that holds when two rows, named by their aliases, have the same key. */
 char *same_key(Strings key, const char *a, const char *b);
 
+/* The same for columns that may be NULL, which equals NULL. In an EXISTS it lets DuckDB skip row groups. */
+char *same_values(Strings columns, const char *a, const char *b);
+
 /* A SELECT for each row of which the relations `a` and `b` have different numbers of copies, with that of `a`
  * less that of `b` in a last column _loaded_at. */
 char *multiset_surplus(const Columns *columns, const char *a, const char *b, Tolerance tolerance);

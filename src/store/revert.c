@@ -1,5 +1,6 @@
 #include "store/revert.h"
 
+#include "store/change_log.h"
 #include "store/comments.h"
 #include "store/side_table.h"
 #include "store/side_write.h"
@@ -61,6 +62,19 @@ bool revert_to_trashed(Transaction *tx, const TrashEntry *entry, const TableVers
     return comments_write(tx, (state_has_table(tx->stored) ? tx->stored : state)->comments, error);
 }
 
+/* Adds the rows that have stayed, but with another _file. DuckDB would read the whole table to find none. */
+static bool add_relabelled(Transaction *tx, Strings key, int64_t at_us, GError **error)
+{
+    const TableState *state = tx->stored;
+    g_autofree char *since = sql_format(LOG_EVENT " = " EVENT_RELABELLED " AND " LOG_AT " >= %D", at_us);
+    g_autofree char *logged = change_log_select(tx->session, state, state->columns, since);
+    g_autofree char *kept = version_kept_rows(tx->session, state, state->columns, at_us);
+    g_autofree char *relabelled = version_relabel(tx->session, state, key, kept, at_us, true);
+    int64_t count = 0;
+    return db_count(tx->db, &count, error, "SELECT count(*) FROM (%s)", logged) &&
+           (count == 0 || db_run(tx->db, error, "INSERT INTO _reverted FROM %s", relabelled));
+}
+
 /* The rows come back while the table still has its present columns, so that those which go are logged whole.
  */
 static bool revert_rows(Transaction *tx, const TableState *before, int64_t at_us, GError **error)
@@ -68,14 +82,12 @@ static bool revert_rows(Transaction *tx, const TableState *before, int64_t at_us
     const TableState *state = tx->stored;
     Strings key = strings_equal(STRINGS(state->key), STRINGS(before->key)) ? STRINGS(state->key) : NULL;
     g_autofree char *lost = version_lost_rows(tx->session, state, state->columns, at_us);
-    g_autofree char *kept = version_kept_rows(tx->session, state, state->columns, at_us);
     g_autofree char *returning = version_relabel(tx->session, state, key, lost, at_us, false);
-    g_autofree char *relabelled = version_relabel(tx->session, state, key, kept, at_us, true);
     g_autofree char *later = sql_format(STAMP_COLUMN " >= make_timestamptz(%D::BIGINT)", at_us);
     TableWrite write = {.source = "_reverted", .key = key, .scope = later, .label = FILE_COLUMN};
-    return db_run(tx->db, error, "CREATE TEMP TABLE _reverted AS FROM %s UNION ALL FROM %s", returning,
-                  relabelled) &&
-           table_write(tx, &write, error) && db_run(tx->db, error, "DROP TABLE _reverted");
+    return db_run(tx->db, error, "CREATE TEMP TABLE _reverted AS FROM %s", returning) &&
+           add_relabelled(tx, key, at_us, error) && table_write(tx, &write, error) &&
+           db_run(tx->db, error, "DROP TABLE _reverted");
 }
 
 bool revert_by_log(Transaction *tx, WriteRecord *const *records, guint count, GError **error)

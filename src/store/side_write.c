@@ -1,6 +1,7 @@
 #include "store/side_write.h"
 
 #include "store/change_log.h"
+#include "store/exact.h"
 #include "store/side_table.h"
 
 static bool run(Transaction *tx, LogEntry entry, GString *statement, int64_t *count, GError **error)
@@ -54,6 +55,7 @@ bool side_clear(Transaction *tx, const char *part, GError **error)
 /* SELECTs of what a side table has lost and gained, net. */
 typedef struct {
     char *table, *lost, *gained;
+    GStrv columns;
 } SideChange;
 
 static void side_change_clear(SideChange *change)
@@ -61,6 +63,7 @@ static void side_change_clear(SideChange *change)
     g_free(change->table);
     g_free(change->lost);
     g_free(change->gained);
+    g_strfreev(change->columns);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SideChange, side_change_clear)
 
@@ -73,9 +76,9 @@ static bool find_change(Session *session, const TableState *state, const char *p
     g_autoptr(Columns) columns = log ? db_describe(session->db, select, error) : NULL;
     if (!columns)
         return !log;
-    g_auto(GStrv) names = columns_names(columns);
-    g_autofree char *events =
-        sql_format("SELECT %N FROM %s WHERE " LOG_AT " >= %D AND " LOG_EVENT " =", names, log, at_us);
+    change->columns = columns_names(columns);
+    g_autofree char *events = sql_format("SELECT %N FROM %s WHERE " LOG_AT " >= %D AND " LOG_EVENT " =",
+                                         change->columns, log, at_us);
     change->lost = sql_format("%s " EVENT_REMOVED " EXCEPT ALL %s " EVENT_ADDED, events, events);
     change->gained = sql_format("%s " EVENT_ADDED " EXCEPT ALL %s " EVENT_REMOVED, events, events);
     return true;
@@ -97,12 +100,12 @@ bool sides_rewind(Transaction *tx, int64_t at_us, GError **error)
     g_auto(GStrv) parts = change_log_parts(tx->stored);
     FOR_EACH_STRING (part, parts) {
         g_auto(SideChange) change = {0};
-        if (!find_change(tx->session, tx->state, part, at_us, &change, error) ||
-            !db_run(tx->db, error, "CREATE TEMP TABLE _lost AS %s; CREATE TEMP TABLE _gained AS %s",
+        if (!find_change(tx->session, tx->state, part, at_us, &change, error))
+            return false;
+        g_autofree char *same = same_values(STRINGS(change.columns), "_gained", "_row");
+        if (!db_run(tx->db, error, "CREATE TEMP TABLE _lost AS %s; CREATE TEMP TABLE _gained AS %s",
                     change.lost, change.gained) ||
-            !side_delete(tx, part, error,
-                         "AS \"#row\" WHERE EXISTS"
-                         " (FROM _gained AS \"#gained\" WHERE \"#gained\" IS NOT DISTINCT FROM \"#row\")") ||
+            !side_delete(tx, part, error, "AS _row WHERE EXISTS (FROM _gained WHERE %s)", same) ||
             !side_insert(tx, part, NULL, error, "FROM _lost") ||
             !db_run(tx->db, error, "DROP TABLE _lost; DROP TABLE _gained"))
             return false;

@@ -146,15 +146,6 @@ static void warn_of_no_files(const Ingest *ingest)
     problem_hint(warning, "If you cleared the files out, nothing needs doing.");
 }
 
-/* Whether a file that was loaded before has changed. Which of a baseline's rows go with it is not known. */
-static bool may_delete(const Ingest *ingest, const FilePlan *plan)
-{
-    FOR_EACH_STRING (label, plan->outdated)
-        if (g_hash_table_contains(ingest->saved->files, label))
-            return true;
-    return false;
-}
-
 /* Under a limit on rows, the first few objects have to do. */
 static bool fetch_objects(Ingest *ingest, const FilePlan *plan, GError **error)
 {
@@ -184,7 +175,8 @@ static bool load(Ingest *ingest, const DataFiles *files, bool again, GError **er
     explain(ingest, files, plan);
     warn_of_edit(ingest, files->len - plan->reads->len);
     step->coverage.extends = step->target->baseline && !plan->whole;
-    step->coverage.partial |= step->coverage.extends && may_delete(ingest, plan);
+    /* Which of a baseline's rows go with a file that has changed is not known. */
+    step->coverage.partial |= step->coverage.extends && plan->replaced[0];
     file_plan_remember(plan, ingest->saved);
     bool maps = ingest->code->has_map && plan->reads->len;
     return (maps ? read_mapped(ingest, plan, error) : read_plain(ingest, plan, error)) &&

@@ -235,6 +235,11 @@ FilePlan *file_plan_new(const DataFiles *files, const IngestState *saved, const 
             g_strv_builder_add(saved->mode == MODE_REPLACE || renamed ? outdated : vanished, label);
     }
     plan->outdated = g_strv_builder_end(outdated);
+    g_autoptr(GStrvBuilder) replaced = g_strv_builder_new();
+    FOR_EACH_STRING (label, plan->outdated)
+        if (g_hash_table_contains(saved->files, label))
+            g_strv_builder_add(replaced, label);
+    plan->replaced = g_strv_builder_end(replaced);
     plan->vanished = g_strv_builder_end(vanished);
     plan->whole = saved->mode == MODE_REPLACE ? plan->reads->len == files->len : !loaded[0];
     return plan;
@@ -244,6 +249,7 @@ void file_plan_free(FilePlan *plan)
 {
     g_ptr_array_unref(plan->reads);
     g_strfreev(plan->outdated);
+    g_strfreev(plan->replaced);
     g_strfreev(plan->vanished);
     g_free(plan);
 }

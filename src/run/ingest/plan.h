@@ -36,6 +36,7 @@ bool reading_has_changed(const Project *project, const Asset *asset, const Table
 typedef struct {
     GPtrArray *reads; /* of DataFile, borrowed */
     GStrv outdated;   /* the labels whose stored rows give way: of those that are read, and those let go */
+    GStrv replaced;   /* those of them that were loaded before */
     GStrv vanished;   /* the labels of files that are gone, and whose rows stay */
     bool whole;       /* no stored row stays unless it is read again */
 } FilePlan;

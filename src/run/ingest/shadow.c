@@ -1,7 +1,9 @@
 #include "run/ingest/shadow.h"
 
 #include "store/change_log.h"
+#include "store/exact.h"
 #include "store/side_table.h"
+#include "store/side_write.h"
 
 char *shadow_name(Transaction *tx)
 {
@@ -67,4 +69,20 @@ bool shadow_shape(Transaction *tx, const Relation *relation, GError **error)
     return db_run(tx->db, error, "CREATE TABLE IF NOT EXISTS %s (%s, " DROPPED_SQL " BOOLEAN)", shadow,
                   definition) &&
            reshape(tx, shadow, relation, error);
+}
+
+bool shadow_replace(Transaction *tx, const Relation *relation, Strings in_file, const char *old,
+                    const char *wanted, GError **error)
+{
+    g_autoptr(Columns) columns = columns_copy(relation->columns);
+    columns_add(columns, DROPPED_COLUMN, "BOOLEAN");
+    g_autofree char *surplus = multiset_surplus(columns, wanted, old, (Tolerance){0});
+    g_autofree char *same = same_values(in_file, "_surplus", "_shadow");
+    return db_run(tx->db, error, "CREATE TEMP TABLE _surplus AS %s", surplus) &&
+           side_delete(tx, SHADOW_PART, error,
+                       "AS _shadow WHERE EXISTS (FROM _surplus WHERE %s AND _surplus." STAMP_COLUMN " < 0)",
+                       same) &&
+           side_insert(tx, SHADOW_PART, NULL, error,
+                       "SELECT * EXCLUDE (" STAMP_COLUMN ") FROM _surplus WHERE " STAMP_COLUMN " > 0") &&
+           db_run(tx->db, error, "DROP TABLE _surplus");
 }
