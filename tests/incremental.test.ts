@@ -39,6 +39,15 @@ const SHAPES = {
     "SELECT customer::INT AS customer, id FROM orders WHERE customer > 0 QUALIFY row_number() OVER (PARTITION BY customer ORDER BY id DESC) = 1",
   ],
   nth: ["id", "SELECT id, row_number() OVER w AS nth FROM orders WINDOW w AS (PARTITION BY customer ORDER BY id)"],
+  running: [
+    "id",
+    "SELECT id, sum(amount) OVER (PARTITION BY customer ORDER BY amount DESC, id ROWS UNBOUNDED PRECEDING) AS total FROM orders",
+  ],
+  both_ways: [
+    "id",
+    "SELECT id, rank() OVER (PARTITION BY customer ORDER BY id) AS up, rank() OVER (PARTITION BY customer ORDER BY id DESC) AS down FROM orders",
+  ],
+  null_first: ["id", "SELECT id, count(*) OVER (PARTITION BY amount ORDER BY customer NULLS FIRST) AS n FROM orders"],
   padded: ["id", "SELECT -1 AS id, 'nobody' AS name UNION ALL SELECT id, name FROM customers"],
   stamped: ["id", "SELECT id, _loaded_at AS since FROM orders"],
   chained: ["nth", "SELECT nth, count(*) AS n FROM nth GROUP BY nth"],

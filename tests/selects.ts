@@ -152,7 +152,13 @@ export function randomSelect({ below, pick }, tables) {
   function windowed(columns) {
     const partition = odds(12) ? "" : `PARTITION BY ${some(columns, 2).map((c) => (odds(4) ? value([c]) : c).sql)}`;
     const call = pick(["rank()", "count(*)", `sum(${anInt(columns)})`, `min(${anInt(columns)})`]);
-    return `${call} OVER (${partition} ${call === "rank()" || odds(2) ? `ORDER BY ${anInt(columns)}` : ""})`;
+    if (call !== "rank()" && odds(4)) return `${call} OVER (${partition})`;
+    const first = odds(3) ? anInt(columns) : exact(columns).length ? pick(exact(columns)).sql : anInt(columns);
+    const order = `${first} ${pick(["", "", "DESC"])} ${pick(["", "", "NULLS FIRST"])}`;
+    const frame = odds(6)
+      ? `RANGE BETWEEN ${pick(["CURRENT ROW", "UNBOUNDED PRECEDING"])} AND UNBOUNDED FOLLOWING`
+      : "";
+    return `${call} OVER (${partition} ORDER BY ${order} ${frame})`;
   }
 
   /** Gives each item a name of its own, which is often another column's. */
@@ -194,7 +200,23 @@ export function randomSelect({ below, pick }, tables) {
     return { sql: `SELECT ${outputs.map(({ sql }) => sql)} ${tail} ${group}`, columns: outputs };
   }
 
+  /** Windows over one keyed table, in orders that leave no tie. */
+  function numbered() {
+    const table = pick(["a", "b"]);
+    const columns = exact(tables[table]).map((column) => ({ ...column, sql: `n.${column.name}` }));
+    const window = () => {
+      const order = [...(odds(2) ? [pick(columns).sql] : []), "n.id"].map((sql) => `${sql} ${pick(["", "", "DESC"])}`);
+      const call = pick(["row_number()", `sum(${anInt(columns)})`, `lead(${anInt(columns)})`]);
+      const frame = call.startsWith("sum") ? pick(["ROWS UNBOUNDED PRECEDING", "ROWS 1 PRECEDING", ""]) : "";
+      return `${call} OVER (PARTITION BY ${pick(["n.k % 2", "n.k % 2", "n.t"])} ORDER BY ${order} ${frame})::BIGINT`;
+    };
+    const windows = Array.from({ length: pick([1, 1, 2]) }, () => ({ sql: window(), type: "int" }));
+    const outputs = named([...some(columns, 3), ...windows]);
+    return { sql: `SELECT ${outputs.map(({ sql }) => sql)} FROM ${table} AS n`, columns: outputs };
+  }
+
   function select(depth) {
+    if (odds(10)) return numbered();
     const from = fromClause(depth);
     const { columns } = from;
     const conditions = [...(from.where ?? []), ...(odds(2) ? [condition(columns, depth)] : [])];

@@ -1,6 +1,7 @@
 #include "sql/delta/build.h"
 
 #include "sql/delta/joins.h"
+#include "sql/delta/window.h"
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
 
@@ -233,10 +234,13 @@ static void add_partition(SelectWalk *walk, const json_t *node, const char *fiel
         FOR_EACH (const Term, term, from->terms)
             covered &= terms_contain(partition, term);
     }
+    WindowOrder order = by_place ? (WindowOrder){0} : window_order(&walk->names, from, node);
     if (!partition->len)
         walk->obstacle = obstacle;
     else if (!covered)
-        walk->branch->from = operator_window(walk->model, from, partition);
+        walk->branch->from = operator_window(walk->model, from, partition, order);
+    else if (!window_orders_equal(from->order, order))
+        from->order = (WindowOrder){0};
 }
 
 static bool find_windows(const json_t *node, void *data)

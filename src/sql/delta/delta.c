@@ -104,7 +104,7 @@ char *delta_scope_sql(const Delta *delta)
     GString *sql = g_string_new(NULL);
     FOR_EACH (const Operator, scan, operators) {
         if (scan->input && scan->input->removed) {
-            g_autofree char *reached = relaxed_select(delta->result.root, delta->terms, scan, NULL, NULL);
+            g_autofree char *reached = relaxed_select(delta->result.root, delta->terms, scan);
             sql_item(sql, " UNION ALL ", "%s", reached);
         }
     }

@@ -14,10 +14,10 @@ Operator *operator_join(Model *model, OperatorKind kind, Operator *left, Operato
                      .equalities = arena_list(model->arena), .terms = arena_list(model->arena));
 }
 
-Operator *operator_window(Model *model, Operator *input, GPtrArray *partition)
+Operator *operator_window(Model *model, Operator *input, GPtrArray *partition, WindowOrder order)
 {
     return ARENA_NEW(model->arena, Operator, .kind = OPERATOR_WINDOW, .first = input->first,
-                     .last = input->last, .left = input, .terms = partition);
+                     .last = input->last, .left = input, .terms = partition, .order = order);
 }
 
 const Term *operator_unnest(Model *model, Operator **from, const Term *list)

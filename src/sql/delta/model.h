@@ -17,7 +17,7 @@ typedef enum {
     OPERATOR_FULL_JOIN,
     OPERATOR_LOOKUP, /* each left row depends on the right rows that match it, and gets no variable of theirs
                       */
-    OPERATOR_WINDOW, /* each row depends on all in its partition */
+    OPERATOR_WINDOW, /* each row depends on all in its partition, or with an order on those up to it */
     OPERATOR_UNNEST, /* gives each row once for each element of a list, and once with NULL */
 } OperatorKind;
 
@@ -27,6 +27,13 @@ typedef struct {
     const Term *left, *right;
     bool nulls_match;
 } Equality;
+
+/* The first ORDER BY term of a window in which no row depends on a later one. */
+typedef struct {
+    const Term *term; /* NULL for any other window */
+    bool descending;
+    bool nullable;
+} WindowOrder;
 
 /* One SELECT of a query. */
 typedef struct {
@@ -50,6 +57,7 @@ struct Operator {
     Operator *left, *right;
     GPtrArray *equalities;
     GPtrArray *terms; /* the join's other conditions; the window's partition; the unnested list */
+    WindowOrder order;
 };
 
 /* An operator with its columns. */
@@ -73,7 +81,7 @@ typedef struct {
 /* Of the next source. */
 Operator *operator_source(Model *model, OperatorKind kind);
 Operator *operator_join(Model *model, OperatorKind kind, Operator *left, Operator *right);
-Operator *operator_window(Model *model, Operator *input, GPtrArray *partition);
+Operator *operator_window(Model *model, Operator *input, GPtrArray *partition, WindowOrder order);
 
 /* Puts an unnest of the list above `*from`, and returns the term for an element. */
 const Term *operator_unnest(Model *model, Operator **from, const Term *list);

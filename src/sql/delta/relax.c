@@ -164,19 +164,41 @@ static bool wants_only_partition(const Operator *window, const Variables *wanted
     return true;
 }
 
-/* A change reaches every row of its partition. */
+/* For each partition that the change reaches, its terms and then the first value of the order that it does.
+ * That is NULL if it reaches a row with none. */
+static char *first_changed(const Operator *window, RowChoice choice)
+{
+    g_autoptr(GPtrArray) terms = g_ptr_array_new();
+    g_ptr_array_extend(terms, window->terms, NULL, NULL);
+    g_ptr_array_add(terms, (gpointer)window->order.term);
+    g_autofree char *changed = relaxed_select(window->left, terms, choice.changed);
+    g_autofree char *value = g_strdup_printf("#%u", window->terms->len);
+    return sql_format("SELECT * EXCLUDE (%I), CASE WHEN count(%I) = count(*) THEN %s(%I) END AS \"#first\""
+                      " FROM (%s) GROUP BY ALL",
+                      value, value, window->order.descending ? "max" : "min", value, changed);
+}
+
+/* A change reaches every row of its partition, or with an order those from it on. */
 static char *relax_window(const Operator *op, const Variables *wanted, RowChoice choice)
 {
     if (!has_change(op, choice) || wants_only_partition(op, wanted))
         return relax(op->left, wanted, choice);
     g_autoptr(Variables) both = g_ptr_array_copy((Variables *)wanted, NULL, NULL);
     want_all(both, op->terms);
+    const WindowOrder *order = &op->order;
+    if (order->term)
+        want(both, order->term);
     g_autofree char *rows = relax(op->left, both, (RowChoice){NULL, true});
-    g_autofree char *partitions = relaxed_select(op->left, op->terms, choice.changed, NULL, NULL);
+    g_autofree char *partitions =
+        order->term ? first_changed(op, choice) : relaxed_select(op->left, op->terms, choice.changed);
     g_autoptr(GString) matched = g_string_new(NULL);
     FOR_EACH (const Term, term, op->terms)
         sql_item(matched, " AND ", "%s IS NOT DISTINCT FROM \"#changed\".\"#%d\"", term->sql,
                  (int)term_index);
+    /* DuckDB skips row groups only for the bare comparison. */
+    if (order->term)
+        sql_append(matched, " AND (%s %s \"#changed\".\"#first\") %s", order->term->sql,
+                   order->descending ? "<=" : ">=", order->nullable ? "IS NOT false" : "");
     return sql_format("(%s SEMI JOIN (%s) AS \"#changed\" ON %s)", rows, partitions, matched->str);
 }
 
@@ -210,16 +232,13 @@ static char *relax(const Operator *op, const Variables *wanted, RowChoice choice
     }
 }
 
-char *relaxed_select(const Operator *op, const GPtrArray *terms, const Operator *changed,
-                     const GPtrArray *read, const char *condition)
+char *relaxed_select(const Operator *op, const GPtrArray *terms, const Operator *changed)
 {
     g_autoptr(Variables) wanted = g_ptr_array_new();
     want_all(wanted, terms);
-    if (read)
-        want_all(wanted, read);
     g_autoptr(GString) values = g_string_new(NULL);
     FOR_EACH (const Term, term, terms)
         sql_item(values, ", ", "%s AS \"#%d\"", term->sql, (int)term_index);
     g_autofree char *from = relax(op, wanted, (RowChoice){changed, changed != NULL});
-    return sql_format("SELECT %s FROM %s WHERE %s", values->str, from, condition ? condition : "true");
+    return sql_format("SELECT %s FROM %s", values->str, from);
 }

@@ -3,8 +3,6 @@
 
 #include "sql/delta/model.h"
 
-/* A SELECT of the terms, as "#0", "#1" and so on, for the rows that meet a condition on `read` (which may be
- * NULL, as may the condition). With a `changed` scan it has only the rows that the change there can reach,
- * before or after it; otherwise all that there are now. */
-char *relaxed_select(const Operator *op, const GPtrArray *terms, const Operator *changed,
-                     const GPtrArray *read, const char *condition);
+/* A SELECT of the terms, as "#0", "#1" and so on. With a `changed` scan it has only the rows that the change
+ * there can reach, before or after it; otherwise all that there are now. */
+char *relaxed_select(const Operator *op, const GPtrArray *terms, const Operator *changed);

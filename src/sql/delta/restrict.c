@@ -10,7 +10,8 @@ enum {
     MOST_SCANS = 4 /* of one table, each of which reads it once more */
 };
 
-/* A term that must have a value from a column of a temp table. Those of one table must find one row there. */
+/* A term that must have a value from a column of a temp table. The matches of one list have the same table,
+ * and must find one row there. */
 typedef struct {
     const Term *term;
     const char *set;
@@ -23,7 +24,7 @@ typedef struct {
     int64_t few_rows;
     GString *preparation;
     int sets;
-    GHashTable *conditions; /* by scan */
+    GHashTable *by_scan; /* the matches */
 } Restriction;
 
 static void demand(Restriction *restriction, const Operator *op, const GPtrArray *matches);
@@ -41,28 +42,72 @@ static GPtrArray *matches_of(Restriction *restriction, const GPtrArray *terms, c
     return matches;
 }
 
-/* Those of one set stand together. */
-static char *condition_of(const GPtrArray *matches, const char *alias)
+/* What follows the relation "#rows" to keep its rows that meet the matches, or those that do not. It has each
+ * term in one of `columns`.
+ *
+ * DuckDB skips row groups for an EXISTS, and not for a join on IS NOT DISTINCT FROM. But an EXISTS that
+ * compares anything other than two columns of one type makes it group all the rows first. */
+static char *filter_sql(const GPtrArray *matches, Strings columns, bool met)
 {
-    GString *sql = g_string_new(NULL);
-    const char *set = NULL;
+    g_autoptr(GString) matched = g_string_new(NULL);
+    const char *set = ((const Match *)matches->pdata[0])->set;
+    bool converts = false;
     FOR_EACH (const Match, match, matches) {
-        if (match->set != set)
-            sql_item(sql, ") AND ", "EXISTS (FROM %s AS \"#set\" WHERE true", match->set);
-        set = match->set;
-        g_autofree char *value = term_sql_over(match->term, alias);
-        sql_append(sql, " AND \"#set\".\"#%d\" IS NOT DISTINCT FROM %s", match->column, value);
+        g_assert(match->set == set);
+        sql_item(matched, " AND ", "\"#set\".\"#%d\" IS NOT DISTINCT FROM \"#rows\".%I", match->column,
+                 columns[match_index]);
+        converts |= match->converts;
     }
-    return g_string_free(g_string_append_c(sql, ')'), FALSE);
+    return converts ? sql_format("%s JOIN %s AS \"#set\" ON %s", met ? "SEMI" : "ANTI", set, matched->str)
+                    : sql_format("WHERE %s EXISTS (FROM %s AS \"#set\" WHERE %s)", met ? "" : "NOT", set,
+                                 matched->str);
+}
+
+static GStrv numbered_names(const char *prefix, guint first, guint count)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (guint i = first; i < first + count; i++) {
+        g_autofree char *name = g_strdup_printf("%s%u", prefix, i);
+        g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
 }
 
 static char *values_where(const Operator *op, const GPtrArray *terms, const GPtrArray *matches)
 {
-    g_autoptr(GPtrArray) read = g_ptr_array_new();
+    g_autoptr(GPtrArray) both = g_ptr_array_new();
+    g_ptr_array_extend(both, (GPtrArray *)terms, NULL, NULL);
     FOR_EACH (const Match, match, matches)
-        g_ptr_array_add(read, (gpointer)match->term);
-    g_autofree char *condition = condition_of(matches, NULL);
-    return relaxed_select(op, terms, NULL, read, condition);
+        g_ptr_array_add(both, (gpointer)match->term);
+    g_auto(GStrv) values = numbered_names("#", 0, terms->len);
+    g_auto(GStrv) compared = numbered_names("#", terms->len, matches->len);
+    g_autofree char *rows = relaxed_select(op, both, NULL);
+    g_autofree char *filter = filter_sql(matches, STRINGS(compared), true);
+    return sql_format("SELECT %N FROM (%s) AS \"#rows\" %s", values, rows, filter);
+}
+
+/* A beginning that none of the columns' names has. */
+static char *unused_prefix(const Columns *columns)
+{
+    size_t longest = 0;
+    FOR_EACH (const Column, column, columns)
+        longest = MAX(longest, strspn(column->name, "#"));
+    return g_strnfill(longest + 1, '#');
+}
+
+/* A relation with those rows of `relation`, a part of the input, that meet the matches, or that do not. */
+static char *rows_where(const DeltaInput *input, const char *relation, const GPtrArray *matches, bool met)
+{
+    g_autofree char *prefix = unused_prefix(input->columns);
+    g_auto(GStrv) compared = numbered_names(prefix, 0, matches->len);
+    g_autoptr(GString) values = g_string_new(NULL);
+    FOR_EACH (const Match, match, matches) {
+        g_autofree char *value = term_sql_over(match->term, "\"#input\"");
+        sql_append(values, ", %s AS %I", value, compared[match_index]);
+    }
+    g_autofree char *filter = filter_sql(matches, STRINGS(compared), met);
+    return sql_format("(SELECT * EXCLUDE (%N) FROM (SELECT * %s FROM %s AS \"#input\") AS \"#rows\" %s)",
+                      compared, values->str, relation, filter);
 }
 
 /* Takes `select`. */
@@ -211,7 +256,7 @@ static void demand(Restriction *restriction, const Operator *op, const GPtrArray
     if (!matches->len || op->kind == OPERATOR_OPAQUE)
         return;
     if (op->kind == OPERATOR_SCAN)
-        g_hash_table_insert(restriction->conditions, (gpointer)op, condition_of(matches, "\"#input\""));
+        g_hash_table_insert(restriction->by_scan, (gpointer)op, (gpointer)matches);
     else if (op->kind == OPERATOR_QUERY)
         demand_of_query(restriction, op, matches);
     else if (op->kind == OPERATOR_WINDOW)
@@ -222,34 +267,40 @@ static void demand(Restriction *restriction, const Operator *op, const GPtrArray
         demand_of_join(restriction, op, matches);
 }
 
-/* One SELECT for each condition, since DuckDB skips no row groups for an OR of them. */
+/* One SELECT for each list of matches, since DuckDB skips no row groups for an OR of them. */
 static void append_cte(GString *ctes, const DeltaInput *input, const GPtrArray *operators,
                        GHashTable *by_scan)
 {
-    g_auto(GStrv) conditions = NULL;
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) all = g_string_new(NULL);
     FOR_EACH (const Operator, scan, operators) {
-        if (scan->input == input && !g_hash_table_contains(by_scan, scan))
+        if (scan->input != input)
+            continue;
+        GPtrArray *matches = g_hash_table_lookup(by_scan, scan);
+        if (!matches)
             return;
-        if (scan->input == input)
-            strings_add(&conditions, g_hash_table_lookup(by_scan, scan));
+        g_autofree char *rows = rows_where(input, input->table, matches, true);
+        if (!g_hash_table_add(taken, g_strdup(rows)))
+            continue;
+        if (earlier->len == MOST_SCANS)
+            return;
+        FOR_EACH (const GPtrArray, others, earlier) {
+            g_autofree char *wider = rows;
+            rows = rows_where(input, wider, others, false);
+        }
+        sql_item(all, " UNION ALL ", "FROM %s", rows);
+        g_ptr_array_add(earlier, matches);
     }
-    if (!conditions || strings_count(STRINGS(conditions)) > MOST_SCANS)
-        return;
-    g_autoptr(GString) rows = g_string_new(NULL);
-    g_autoptr(GString) untaken = g_string_new(NULL);
-    FOR_EACH_STRING (condition, conditions) {
-        sql_item(rows, " UNION ALL ", "FROM %s AS \"#input\" WHERE %s%s", input->table, condition,
-                 untaken->str);
-        sql_append(untaken, " AND NOT (%s)", condition);
-    }
-    sql_item(ctes, ", ", "%I AS NOT MATERIALIZED (%s)", input->name, rows->str);
+    if (all->len)
+        sql_item(ctes, ", ", "%I AS NOT MATERIALIZED (%s)", input->name, all->str);
 }
 
 char *restrict_inputs(Model *model, const Operator *root, const GPtrArray *terms, GHashTable *obstacles,
                       int64_t few_rows, GString *preparation)
 {
-    g_autoptr(GHashTable) conditions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Restriction restriction = {model, few_rows, preparation, 0, conditions};
+    g_autoptr(GHashTable) by_scan = g_hash_table_new(NULL, NULL);
+    Restriction restriction = {model, few_rows, preparation, 0, by_scan};
     demand(&restriction, root, matches_of(&restriction, terms, DELTA_SCOPE));
 
     g_autoptr(GPtrArray) operators = g_ptr_array_new();
@@ -257,6 +308,6 @@ char *restrict_inputs(Model *model, const Operator *root, const GPtrArray *terms
     GString *ctes = g_string_new(NULL);
     FOR_EACH (const DeltaInput, input, model->inputs)
         if (!g_hash_table_contains(obstacles, input->name))
-            append_cte(ctes, input, operators, conditions);
+            append_cte(ctes, input, operators, by_scan);
     return g_string_free(ctes, FALSE);
 }
