@@ -63,6 +63,7 @@ test-threads: deps
 # On queries this small, Java's optimising compiler would cost more than it saves.
 test-cluster: TESTS ?= $(filter-out %/lost_worker.ts,$(wildcard tests/cluster/*.ts))
 test-cluster: checked
+	@scripts/need test
 	@scripts/fetch trino
 	@CROFT="$(CHECKED)" JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 scripts/cluster \
 		sh -c 'scripts/test $(TESTS) && scripts/test tests/cluster/lost_worker.ts'

@@ -81,7 +81,7 @@ static void draw_step_name(Page *page, Style style, const char *verb, const Step
     page_pad(page, MAX(NAME_COLUMNS - (int)strlen(step->asset->name), 2));
 }
 
-/* Rows a second. The clock starts with the first row. */
+/* Rows a second. The clock starts with the first row, and anew when the count does. */
 static double measure_rate(Progress *progress, const StepResult *step, int64_t rows, int64_t now_us)
 {
     RowRate *pace = g_hash_table_lookup(progress->paces, step);
@@ -89,7 +89,9 @@ static double measure_rate(Progress *progress, const StepResult *step, int64_t r
         pace = g_new0(RowRate, 1);
         g_hash_table_insert(progress->paces, (void *)step, pace);
     }
-    if (pace->seen_rows > 0 && rows >= pace->seen_rows) {
+    if (rows < pace->seen_rows)
+        *pace = (RowRate){0};
+    if (pace->seen_rows > 0) {
         double seconds = (double)(now_us - pace->seen_us) / G_USEC_PER_SEC;
         double kept = exp(-seconds / RATE_MEMORY_S);
         pace->rows = pace->rows * kept + (double)(rows - pace->seen_rows);
