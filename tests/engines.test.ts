@@ -21,6 +21,9 @@ test("settings that are wrong are named, and no secret is shown", async () => {
     const { codes, text } = await withEngine(lake).croft(["status"], 2);
     expect([codes, text.includes(words), text.includes("hunter2")], text).toEqual([["CONFIG_INVALID"], true, false]);
   }
+  const lake = { url: "$LAKE", catalog: "lake" };
+  const twins = new Project({ engines: { lake, slow: { ...lake, timeout: "1 day" } } });
+  expect((await twins.croft(["status"], 2)).problem("CONFIG_INVALID").message).toContain("share one schema");
 });
 
 test("the inputs of Trino's SQL are found without the cluster", async () => {
@@ -34,6 +37,8 @@ test("the inputs of Trino's SQL are found without the cluster", async () => {
     "WITH RECURSIVE r (n) AS (VALUES 1 UNION ALL SELECT n FROM r) (SELECT * FROM r) UNION TABLE d": "d",
     "SELECT (WITH e AS (SELECT 1) TABLE e), ARRAY[1, x] /* /* FROM a */ FROM e, LATERAL (SELECT 'FROM b' FROM f)": "ef",
     "SELECT * FROM TABLE(exclude_columns(input => TABLE(c), columns => DESCRIPTOR(x))) WHERE x IN (TABLE d)": "cd",
+    "SELECT (x / 2.), x * 100. FROM a JOIN b ON x < offset AND y > window, c WINDOW w AS (), v AS () LIMIT 1": "abc",
+    "SELECT * FROM a CROSS JOIN NEAREST (FROM b MATCH b.x <= a.x), c": "abc",
   };
   for (const [index, sql] of Object.keys(reads).entries()) project.sql(`q${index}`, `-- engine: lake\n${sql}`);
   const { data, problems } = await project.croft(["validate"]);
@@ -166,4 +171,75 @@ test("an outage fails the engine's assets and their readers only, and a schedule
   const later = { env: { CROFT_NOW: new Date(Date.now() + 600_000).toISOString() } };
   await project.croft(["schedule", "on", "--no-os-job"]);
   expect((await project.run(["--due"], 1, later)).step("there").status).toBe("failed");
+});
+
+/** Knows only which tables it has and how often they were written. Each has one row, and the column `id`. */
+function mockCluster() {
+  const cluster = { tables: new Map(), writes: 0, onStatement: async (_) => undefined };
+  const write = (name, comment) => cluster.tables.set(name, { comment, snapshot: ++cluster.writes });
+  const rowsOf = (sql) => {
+    const [table, other] = [...sql.matchAll(/"croft\w*"\."(\w+)"/g)].map(([, name]) => name);
+    if (sql.startsWith("CREATE TABLE") && cluster.tables.has(table)) throw new Error(`${table} exists`);
+    if (/^CREATE (OR REPLACE )?TABLE/.test(sql)) write(table, sql.match(/COMMENT '(.*?)'/)[1]);
+    if (/^(MERGE|ALTER)/.test(sql)) write(sql.startsWith("MERGE") ? table : other, cluster.tables.get(table).comment);
+    if (/^(DROP|ALTER)/.test(sql)) cluster.tables.delete(table);
+    if (sql.includes("table_comments")) return [...cluster.tables].map(([name, { comment }]) => [name, comment]);
+    if (!sql.includes("$refs")) return /^(CREATE|MERGE|SELECT count\(\*\) FROM "lake)/.test(sql) ? [[1]] : [];
+    const asked = [...sql.matchAll(/"(\w+)\$refs"/g)].map(([, name], index) => [index, cluster.tables.get(name)]);
+    return asked.filter(([, found]) => found).map(([index, { snapshot }]) => [index, snapshot]);
+  };
+  const stamp = column("_loaded_at", "timestamp with time zone");
+  const api = mockApi(async ({ body }) => {
+    const errorName = await cluster.onStatement(body);
+    return errorName
+      ? { id: "q", error: { errorName } }
+      : { id: "q", columns: [column("id", "bigint"), stamp], data: rowsOf(body) };
+  });
+  return Object.assign(cluster, { write, project: withEngine({ url: api.url }, { environments: { dev: {} } }) });
+}
+
+test("what happens while the cluster works is not lost or written over", async () => {
+  const cluster = mockCluster();
+  const { project } = cluster;
+  project.items(1);
+  project.sql("there", "-- engine: lake\n-- check: id IN (SELECT id FROM items)\nSELECT 0 AS id");
+  cluster.onStatement = async (sql) => {
+    if (!sql.includes("WHERE NOT (\n")) return;
+    project.items(2);
+    await project.run(["items", "--only"]);
+  };
+  await project.run();
+  cluster.onStatement = async () => {};
+  expect((await project.run()).step("there").reason).toBe("items, which a check reads, changed");
+
+  for (const table of ["there", "items"]) {
+    project.items(table.length + cluster.writes);
+    const own = cluster.tables.get(table);
+    cluster.onStatement = async (sql) => {
+      if (sql.startsWith(`CREATE TABLE "lake"."croft"."_croft_new_${table}"`)) cluster.write(table, "theirs");
+    };
+    const { message } = (await project.run(["items", "there", "--rebuild"], null)).problem("OUT_OF_BAND_CHANGE");
+    expect([message.includes(`croft.${table}`), cluster.tables.get(table).comment]).toEqual([true, "theirs"]);
+    cluster.tables.set(table, own);
+  }
+
+  await project.croft(["--env", "dev", "clone"]);
+  const asked = await project.croft(["--env", "dev", "delete", "there"], 5);
+  expect(asked.problems[0].message).toContain("leaves lake.croft.there as it is");
+  expect((await project.plain(["--env", "dev", "confirm", asked.token])).stdout).toContain("still in the cluster");
+});
+
+test("tables that are too wide for Trino's MERGE are replaced", async () => {
+  const cluster = mockCluster();
+  const { project } = cluster;
+  project.items(9);
+  project.sql("there", "-- engine: lake\nSELECT id FROM items");
+  await project.run();
+  const before = structuredClone(cluster.tables);
+  cluster.onStatement = async (sql) => sql.startsWith("MERGE") && "COMPILER_ERROR";
+  project.items(10);
+  expect((await project.run()).problem("LIMIT_EXCEEDED")).toMatchObject({ asset: "there", severity: "warning" });
+  const written = [...cluster.tables].map(([name, { snapshot }]) => [name, snapshot > before.get(name).snapshot]);
+  expect(Object.fromEntries(written)).toEqual({ items: true, there: true });
+  expect((await project.run()).built).toEqual([]);
 });

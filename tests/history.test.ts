@@ -42,6 +42,7 @@ test("a history starts from the rows that are there, and follows updates, delete
     ],
     KEPT,
   );
+  expect((await project.run(["--dry-run"])).step("counts").reason).toBe("if input s_history changes");
   const changed = await project.run();
   expect(changed.step("counts").computed).toBe("changes");
   expect(await project.rows("SELECT v FROM ended ORDER BY v")).toEqual([["a"], ["b"]]);

@@ -63,6 +63,14 @@ test("a publish follows its input, and is an asset without a table to every comm
   project.publish("report", 'input: "items", file: "exports/other.csv"');
   expect((await project.run([], 2)).codes).toEqual(["NAME_CONFLICT"]);
   expect(await project.value("SELECT id FROM report")).toBe(7);
+
+  // It does not stand in the way of an undo, and follows that too.
+  project.records("report", [{ id: 8 }]);
+  project.publish("sent", 'input: "report", file: "exports/sent.csv"');
+  const { data } = await project.run();
+  await project.croft(["confirm", (await project.croft(["undo", data.runId], 5)).token]);
+  await project.run(["sent"]);
+  expect(project.read("exports/sent.csv")).toMatch(/^7\b/m);
 });
 
 test("each format holds the values, and text stays text", async () => {

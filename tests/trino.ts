@@ -79,7 +79,7 @@ export class Lake extends Project {
 
   /** Whether the cluster is computing one of the project's tables. */
   async isStaging() {
-    const own = `query LIKE 'CREATE OR%${this.schema}%' AND state NOT IN ('FINISHED', 'FAILED')`;
+    const own = `query LIKE 'CREATE TABLE%${this.schema}%' AND state NOT IN ('FINISHED', 'FAILED')`;
     return (await trino(`SELECT 1 FROM system.runtime.queries WHERE ${own}`)).length > 0;
   }
 }

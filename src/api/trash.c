@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "load/time_argument.h"
+#include "project/engines.h"
 #include "project/placement.h"
 #include "run/engine/edits.h"
 #include "store/revert.h"
@@ -36,13 +37,26 @@ static Session *clear_for(Project *project, const TableState *state, const Trash
                : NULL;
 }
 
+/* The full name of a table that is in an engine's schema which is not this environment's; else NULL. */
+static char *table_elsewhere(const Project *project, const TableState *state)
+{
+    Placement placement = placement_of(state);
+    return placement.engine && !state_is_in(state, engines_find(project->config->engines, placement.engine))
+               ? g_strjoin(".", placement.catalog, placement.schema, state->name, NULL)
+               : NULL;
+}
+
 /* A table in an engine has no trash to go to. */
 static Session *drop_from_engine(Project *project, const TableState *state, Consent *consent, GError **error)
 {
     g_autofree char *rows = count_of(placement_of(state).rows, "row");
+    g_autofree char *elsewhere = table_elsewhere(project, state);
     g_autofree char *summary =
-        g_strdup_printf("deleting `%s` drops its %s from the engine `%s`, where there is no trash",
-                        state->name, rows, state_engine(state));
+        elsewhere
+            ? g_strdup_printf("deleting `%s` forgets its %s here, and leaves %s as it is", state->name, rows,
+                              elsewhere)
+            : g_strdup_printf("deleting `%s` drops its %s from the engine `%s`, where there is no trash",
+                              state->name, rows, state_engine(state));
     Impact impact = {
         .asset = state->name, .action = "delete", .rows = placement_of(state).rows, .summary = summary};
     g_autoptr(Session) session = consent_obtain(consent, &impact, PROBLEM_CONFIRMATION_REQUIRED, error) &&
@@ -129,6 +143,8 @@ const DeleteResult *api_delete(Operation *op, const DeleteRequest *request, GErr
                              .engine = state_engine(states_built(snapshot->facts.states, request->asset)),
                              .only_rows = request->where,
                              .may_return = asset && !asset->incremental};
+    result->left = OPERATION_OWN(
+        op, table_elsewhere(op->project, states_built(snapshot->facts.states, request->asset)), g_free);
     if (request->where ? !delete_rows(op, request->asset, asset, request->where, &result->rows, error)
                        : !delete_table(op, request->asset, &result->rows, error))
         return NULL;

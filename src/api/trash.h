@@ -15,6 +15,7 @@ typedef struct {
     const char *file;   /* the asset's, which stays; NULL if it has none */
     const char *run;    /* its number as a run; NULL if nothing was deleted */
     const char *engine; /* that the table was dropped from; NULL for one that went to the trash */
+    const char *left;   /* its table there, if that was another environment's or schema's, and so stays */
     bool only_rows;
     bool may_return; /* the asset loads its whole source each time */
 } DeleteResult;

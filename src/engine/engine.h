@@ -113,6 +113,10 @@ typedef struct {
 bool engine_merge(Engine *engine, const EngineTable *table, const EngineStaged *staged, WriteCounts *counts,
                   GError **error);
 
+/* Whether a call failed because the table has more columns than the engine can compare. Nothing was written.
+ */
+bool engine_found_too_wide(const Problem *problem);
+
 /* Makes the staged table the table, whatever columns that has. The staged one is gone afterwards. */
 bool engine_replace(Engine *engine, const char *table, bool exists, const char *staged, GError **error);
 

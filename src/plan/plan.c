@@ -231,6 +231,13 @@ static bool skip_if_barred(Verdict *verdict, const Node *node, GHashTable *barre
     return true;
 }
 
+/* `changing` has assets, and a history changes with its asset. */
+static bool may_change(const Facts *facts, GHashTable *changing, const char *table)
+{
+    const Node *maker = graph_find_maker(facts->graph, table);
+    return maker && g_hash_table_contains(changing, maker->asset->name);
+}
+
 GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
 {
     GPtrArray *verdicts = g_ptr_array_new_with_free_func((GDestroyNotify)verdict_free);
@@ -243,12 +250,12 @@ GPtrArray *plan_forecast(const Plan *plan, const Facts *facts)
         bool only_asks = asset->engine && verdict->action == ACTION_FETCH;
         FOR_EACH_STRING (input, asset->inputs) {
             g_autofree char *reason = g_strdup_printf("if input %s changes", input);
-            if ((verdict->action < ACTION_FETCH || only_asks) && g_hash_table_contains(changing, input))
+            if ((verdict->action < ACTION_FETCH || only_asks) && may_change(facts, changing, input))
                 verdict_demand_work(verdict, asset, reason);
         }
         g_auto(GStrv) checked = asset_checked_tables(asset);
         FOR_EACH_STRING (table, checked)
-            if (verdict->action == ACTION_SKIP && g_hash_table_contains(changing, table))
+            if (verdict->action == ACTION_SKIP && may_change(facts, changing, table))
                 verdict_because(verdict, ACTION_CHECK, "if %s, which a check reads, changes", table);
         const Problem *refusal = facts->refusals ? g_hash_table_lookup(facts->refusals, asset->name) : NULL;
         if (refusal && verdict->action == ACTION_FETCH && !verdict->restart)

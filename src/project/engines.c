@@ -101,6 +101,23 @@ static bool read_engine(GPtrArray *engines, const char *name, json_t *settings, 
                         "Write {\"url\": \"$TRINO_URL\", \"catalog\": \"lake\", \"schema\": \"croft\"}.");
 }
 
+/* One would copy the other's table over itself. */
+static bool require_own_schemas(const GPtrArray *engines, GError **error)
+{
+    FOR_EACH (const EngineConfig, config, engines) {
+        FOR_EACH (const EngineConfig, other, engines) {
+            if (other_index >= config_index ||
+                !strings_equal(WORDS(config->url, config->catalog, config->schema),
+                               WORDS(other->url, other->catalog, other->schema)))
+                continue;
+            fail(error, PROBLEM_CONFIG_INVALID, "the engines `%s` and `%s` would share one schema",
+                 other->name, config->name);
+            return problem_hint(*error, "Give each a `schema` of its own.");
+        }
+    }
+    return true;
+}
+
 bool engines_read(GPtrArray **engines, const json_t *value, GError **error)
 {
     if (!json_is_object(value))
@@ -110,7 +127,7 @@ bool engines_read(GPtrArray **engines, const json_t *value, GError **error)
     FOR_EACH_MEMBER (name, settings, value)
         if (!read_engine(*engines, name, settings, error))
             return false;
-    return true;
+    return require_own_schemas(*engines, error);
 }
 
 void engines_enter_environment(GPtrArray *engines, const char *environment)

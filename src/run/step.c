@@ -35,6 +35,7 @@ void step_free(Step *step)
     step_tidy(step);
     g_clear_pointer(&step->state, state_unref);
     g_ptr_array_unref(step->result.problems);
+    json_decref(step->checked);
     g_strfreev(step->coverage.partial_needs);
     g_free(step->result.reason);
     g_free(step);

@@ -73,6 +73,7 @@ typedef struct {
     bool restart_needs_consent; /* rows would go that cannot be had for free: call step_ask before any work */
 
     bool unapproved; /* as in TableState */
+    json_t *checked; /* as in TableState, if its checks run outside its transaction; else NULL */
 
     Coverage coverage;
     StepResult result;

@@ -139,6 +139,8 @@ static void note_checked_tables(const Step *step, Transaction *tx)
         g_autoptr(TableState) table = session_state(tx->session, name);
         json_object_set_new(tx->state->checked, name, json_integer(table->version));
     }
+    if (step->checked)
+        json_object_update(tx->state->checked, step->checked);
 }
 
 /* Beside a baseline that has a history already, readers get that one. */

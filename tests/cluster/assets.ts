@@ -84,6 +84,14 @@ test("rows without a key, new columns, and a key that fails", async () => {
     [[7, "y", 1]],
     ["bag"],
   ]);
+
+  // Only the sign of a zero changes.
+  for (const zero of ["0e0", "-0e0"]) {
+    const rows = `(1, ${zero}, NULL), (2, NULL, ARRAY[${zero}]), (3, nan(), ARRAY[nan()])`;
+    lake.remote("bag", `-- key: x\nSELECT * FROM (VALUES ${rows}) t (x, z, pair)`);
+    expect((await lake.run()).counts("bag")).toEqual(zero === "0e0" ? [3, 0, 1] : [0, 2, 0]);
+  }
+  expect(await lake.rows("SELECT coalesce(z, pair[1])::VARCHAR FROM bag WHERE x < 3")).toEqual([["-0.0"], ["-0.0"]]);
 });
 
 test("rename, delete and environments keep to their own tables", async () => {

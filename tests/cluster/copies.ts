@@ -63,8 +63,9 @@ test("a value that cannot cross names its column", async () => {
     lake.remote(`${name}_there`, `SELECT id FROM ${name}_here`);
   }
   lake.remote("fine_there", "SELECT TIMESTAMP '2026-01-01 00:00:00.000000001' AS fine");
+  lake.remote("twins_there", 'SELECT CAST(ROW(1, 2) AS row(a integer, "A" integer)) AS twins');
   const { problems } = await lake.run([], 1);
-  expect(problems).toHaveLength(5);
+  expect(problems).toHaveLength(6);
   for (const { code, asset, line, message } of problems) {
     expect([code, line], message).toEqual(["ENGINE_VALUE_UNFIT", 2]);
     expect(message).toContain(`column \`${asset.split("_")[0]}\``);

@@ -106,10 +106,12 @@ static bool locate_all(UndoPlan *plan, Project *project, const Graph *graph, GEr
 static bool require_whole(const UndoPlan *plan, Project *project, States *states, GError **error)
 {
     g_auto(GStrv) written = ledger_run_writes(project->ledger, plan->run);
-    FOR_EACH_STRING (name, written)
-        if (g_hash_table_contains(states, name) && !is_computed(g_hash_table_lookup(states, name)) &&
-            !undo_plan_find(plan, name) && !strings_contain(STRINGS(plan->following), name))
+    FOR_EACH_STRING (name, written) {
+        const TableState *state = g_hash_table_lookup(states, name);
+        if (state && !is_computed(state) && !state_is_published(state) && !undo_plan_find(plan, name) &&
+            !strings_contain(STRINGS(plan->following), name))
             return fail_expired(plan, name, "its changes are no longer kept", error);
+    }
     if (plan->reversals->len)
         return true;
     if (!written && !plan->following)

@@ -23,7 +23,10 @@ void delete_draw(const Invocation *call, const DeleteResult *result)
         return;
     }
     g_autofree char *count = count_of(result->rows, "row");
-    if (result->engine)
+    if (result->left)
+        page_line(call->out, STYLE_PLAIN, "Forgot `%s` (%s); %s is still in the cluster.", result->asset,
+                  count, result->left);
+    else if (result->engine)
         page_line(call->out, STYLE_PLAIN, "Dropped `%s` (%s) from the engine `%s`.", result->asset, count,
                   result->engine);
     else

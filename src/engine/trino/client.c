@@ -116,12 +116,20 @@ static bool fail_with(const Engine *engine, const json_t *failure, GError **erro
         return problem_hint(*error, "Name an asset plainly, and any other table as catalog.schema.table.");
     if (g_str_equal(name, "PERMISSION_DENIED"))
         return problem_hint(*error, "Have the cluster's owner grant this to the user in the engine's `url`.");
+    if (engine_found_too_wide(*error))
+        return problem_hint(*error, "Split the SELECT, or give it fewer columns.");
     if (g_str_equal(type, "USER_ERROR"))
         return false;
     problem_reword(*error, "the engine `%s` could not finish a query: %s", trino_config(engine)->name,
                    (*error)->message);
     return problem_hint(*error, "The cluster's own page has more on the query %s. Run again once it is well.",
                         json_get_text(failure, "queryId"));
+}
+
+bool engine_found_too_wide(const Problem *problem)
+{
+    const char *name = json_get_text(problem_fields(problem)->details, "trino");
+    return name && strstr(name, "COMPILER_");
 }
 
 bool trino_refused(const Problem *problem)

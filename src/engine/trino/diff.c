@@ -36,10 +36,19 @@ char *diff_differs(const TrinoDiff *diff, guint index, const char *new_value, co
 {
     const Column *column = diff->table->columns->pdata[index];
     g_autofree char *distinct = sql_format("%s IS DISTINCT FROM %s", new_value, old_value);
-    if (!diff->float_tolerance || !g_str_equal(column->type, "DOUBLE"))
+    if (diff->float_tolerance && g_str_equal(column->type, "DOUBLE"))
+        return sql_format(
+            "(%s AND NOT coalesce(is_finite(%s - %s) AND abs(%s - %s) <= 1e-12 * abs(%s), false))", distinct,
+            new_value, old_value, new_value, old_value, old_value);
+    /* The sign of a zero counts where it does in store/exact.c. */
+    if (strings_contain(WORDS("DOUBLE", "FLOAT"), column->type))
+        return sql_format("(%s OR coalesce(%s = 0 AND 1e0 / %s <> 1e0 / %s, false))", distinct, new_value,
+                          new_value, old_value);
+    if (!strstr(column->type, "DOUBLE"))
         return g_steal_pointer(&distinct);
-    return sql_format("(%s AND NOT coalesce(is_finite(%s - %s) AND abs(%s - %s) <= 1e-12 * abs(%s), false))",
-                      distinct, new_value, old_value, new_value, old_value, old_value);
+    g_autoptr(Type) type = type_parse(column->type);
+    g_autofree char *new_text = value_text(type, new_value), *old_text = value_text(type, old_value);
+    return sql_format("%s IS DISTINCT FROM %s", new_text, old_text);
 }
 
 /* The rows with the new table's columns, and _loaded_at. */

@@ -7,7 +7,7 @@
 #include "sql/place.h"
 
 #define QUERY_OPENERS "select with values table"
-#define FROM_ENDERS "where group having window order offset limit fetch union intersect except select values"
+#define FROM_ENDERS "where group having order union intersect except select values"
 #define VOLATILE_WORDS "current_date current_time current_timestamp localtime localtimestamp"
 #define VOLATILE_CALLS "now rand random uuid shuffle"
 #define FLOAT_AGGREGATES                                                                                    \
@@ -16,7 +16,7 @@
 
 /* The text between two brackets, or all of it. */
 typedef struct {
-    bool selects;    /* it has had a SELECT, so FROM is a clause, and no part of EXTRACT or TRIM */
+    bool selects;    /* after SELECT or NEAREST, FROM is a clause, and no part of EXTRACT or TRIM */
     bool in_from;    /* a comma is followed by a relation */
     bool in_with;    /* a comma is followed by a CTE */
     bool recursive;  /* its CTEs see themselves */
@@ -92,7 +92,8 @@ static void open_level(Scanner *scanner, Token token, Token before)
 {
     Level *outer = innermost(scanner);
     bool holds_query = token_is(trino_token(token.end), QUERY_OPENERS);
-    Level level = {.in_from = outer->wants_name && !holds_query};
+    Level level = {.selects = outer->in_from && token_is(before, "nearest"),
+                   .in_from = outer->wants_name && !holds_query};
     level.wants_name = level.in_from;
     outer->wants_name = false;
     if (outer->in_with && token_is(before, ")")) {
@@ -100,6 +101,13 @@ static void open_level(Scanner *scanner, Token token, Token before)
         outer->in_with = false;
     }
     g_array_append_val(scanner->levels, level);
+}
+
+/* WINDOW may also be a column's name. So may LIMIT, OFFSET and FETCH, but no comma follows those clauses. */
+static bool ends_from(Token token)
+{
+    return token_is(token, FROM_ENDERS) ||
+           (token_is(token, "window") && token_is(trino_token(trino_token(token.end).end), "as"));
 }
 
 static void take_keyword(Scanner *scanner, Token token, Token before)
@@ -114,7 +122,7 @@ static void take_keyword(Scanner *scanner, Token token, Token before)
     } else if (token_is(token, "join") ||
                (token_is(token, "from") && level->selects && !token_is(before, "distinct"))) {
         level->in_from = level->wants_name = true;
-    } else if (token_is(token, FROM_ENDERS) && !token_is(before, "on and or = as")) {
+    } else if (ends_from(token)) {
         close_cte(level);
         level->selects |= token_is(token, "select");
         level->in_from = level->in_with = false;

@@ -37,7 +37,7 @@ static bool refuse_type(const char *name, const json_t *output, GError **error)
     problem_detail(*error, "column", json_text(name));
     return problem_hint(*error,
                         "Cast it. Iceberg keeps times to six digits, and has no intervals; a row's fields "
-                        "need names, and a map's keys must be plain values.");
+                        "need names of their own, and a map's keys must be plain values.");
 }
 
 /* Adds the output to the columns, and to `values` the SQL that gives it from `source`. */
@@ -127,13 +127,16 @@ void engine_select_free(EngineSelect *select)
     g_free(select);
 }
 
+/* OR REPLACE would skip Trino's test that the folder is empty. Where a catalog names folders after tables,
+ * that one holds the live table, which was staged under the same name. */
 bool engine_stage(Engine *engine, const EngineSelect *select, const char *table, int64_t stamp_us,
                   int64_t *rows, GError **error)
 {
     g_autofree char *name = trino_table(engine, table), *stamp = trino_instant(stamp_us);
-    g_autofree char *opening =
-        sql_format("CREATE OR REPLACE TABLE %s COMMENT %L AS\nSELECT *, %s AS " STAMP_COLUMN " FROM (", name,
-                   TABLE_MARK, stamp);
+    g_autofree char *opening = sql_format(
+        "CREATE TABLE %s COMMENT %L AS\nSELECT *, %s AS " STAMP_COLUMN " FROM (", name, TABLE_MARK, stamp);
+    if (!engine_drop(engine, table, error))
+        return problem_at(*error, NULL, 0, 0);
     if (trino_count(engine, rows, error, "%s%s)", opening, select->sql))
         return true;
     if (problem_is(*error, PROBLEM_QUERY_FAILED) && g_str_has_prefix(problem_fields(*error)->hint, "Correct"))

@@ -65,8 +65,9 @@ static bool create_table(Engine *engine, const char *table, const Columns *colum
     insert->opening =
         sql_format("INSERT INTO %s\nSELECT %s FROM UNNEST(CAST(json_parse('[", name, values->str);
     insert->closing = sql_format("]') AS array(row(%s))))", fields->str);
-    return trino_run(engine, error, "CREATE OR REPLACE TABLE %s\n(%s) COMMENT %L", name, definition->str,
-                     TABLE_MARK);
+    /* Not OR REPLACE, as in engine_stage. */
+    return engine_drop(engine, table, error) &&
+           trino_run(engine, error, "CREATE TABLE %s\n(%s) COMMENT %L", name, definition->str, TABLE_MARK);
 }
 
 static bool refuse_long_row(const Columns *columns, const char *line, GError **error)

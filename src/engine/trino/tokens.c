@@ -9,6 +9,9 @@ Token trino_token(const char *text)
         const char *comment_end = g_str_has_prefix(at, "/*") ? strstr(at + 2, "*/") : NULL;
         if (*at == '$')
             return (Token){TOKEN_SIGN, at, at + 1};
+        const char *digits_end = at + strspn(at, "0123456789_");
+        if (g_ascii_isdigit(*at) && *digits_end == '.') /* the point of `100.` qualifies no name */
+            return (Token){TOKEN_WORD, at, digits_end + 1};
         if (g_ascii_tolower(*at) == 'e' && at[1] == '\'')
             return (Token){TOKEN_WORD, at, at + 1};
         Token token = comment_end ? (Token){TOKEN_COMMENT, at, comment_end + 2} : token_scan(at);
@@ -46,7 +49,8 @@ char *trino_spell_name(Strings parts)
 {
     GString *name = g_string_new(NULL);
     FOR_EACH_STRING (part, parts) {
-        bool plain = *part && !part[strspn(part, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+        bool plain =
+            *part && !g_ascii_isdigit(*part) && !part[strspn(part, "abcdefghijklmnopqrstuvwxyz0123456789_")];
         sql_item(name, ".", plain ? "%s" : "%I", part);
     }
     return g_string_free(name, FALSE);

@@ -59,13 +59,16 @@ static char *duckdb_type(const json_t *signature, bool lenient);
 static char *duckdb_struct(const json_t *signature, bool lenient)
 {
     g_autoptr(GString) fields = g_string_new(NULL);
+    g_autoptr(Columns) named = columns_new();
     for (size_t i = 0; argument(signature, i); i++) {
         const char *name = json_get_text(json_object_get(argument(signature, i), "fieldName"), "name");
         g_autofree char *type =
             duckdb_type(json_object_get(argument(signature, i), "typeSignature"), lenient);
+        name = name && columns_find(named, name) ? NULL : name;
         g_autofree char *numbered = g_strdup_printf("field%zu", i);
         if (!type || (!name && !lenient))
             return NULL;
+        columns_add(named, name ? name : numbered, type);
         sql_item(fields, ", ", "%I %s", name ? name : numbered, type);
     }
     return sql_format("STRUCT(%s)", fields->str);

@@ -19,6 +19,7 @@ typedef struct {
     const char *name;
     char *record_name, *path;
     json_t *versions; /* has the copy's, before it is written */
+    bool too_wide;    /* for the engine to apply changes to it */
 
     /* As the warehouse had them when the file was written. */
     TableState *input;
@@ -63,7 +64,7 @@ static Sending choose_sending(const CopyUp *copy, const TableState *record)
     int64_t sent = json_get_int(record->inputs, copy->name);
     if (as_left && sent == input->version)
         return SEND_NOTHING;
-    return as_left && change_log_reaches(input, sent) ? SEND_CHANGES : SEND_ALL;
+    return as_left && !copy->too_wide && change_log_reaches(input, sent) ? SEND_CHANGES : SEND_ALL;
 }
 
 /* The rows that the log has are gone. Those that are there and may be mistaken for one of them are gone and
@@ -163,6 +164,7 @@ static bool write_copy(const CopyUp *copy, GError **error)
     bool exists = json_get_text(copy->versions, copy->name) != NULL, changes = copy->sending == SEND_CHANGES;
     bool written = engine_import(copy->engine, staged, copy->columns, copy->path, error) &&
                    fault_point("engine.imported", error) &&
+                   (!exists || require_still_own(copy->engine, copy->config, copy->name, error)) &&
                    (changes ? engine_apply(copy->engine, &table, staged, error)
                             : engine_replace(copy->engine, copy->name, exists, staged, error));
     if (!written || changes)
@@ -172,14 +174,10 @@ static bool write_copy(const CopyUp *copy, GError **error)
            record_copy(copy, writes, error);
 }
 
-static bool copy_up(CopyUp *copy, const json_t *listed, GHashTable *moved, GError **error)
+static bool send_rows(CopyUp *copy, GHashTable *moved, GError **error)
 {
     Step *step = copy->step;
-    g_autoptr(Lock) lock = require_own_table(copy->config, listed, copy->name, error)
-                               ? project_wait_for_asset(step->project, copy->record_name, error)
-                               : NULL;
-    if (!lock || !(copy->versions = engine_versions(copy->engine, WORDS(copy->name), error)) ||
-        !prepare(copy, error))
+    if (!prepare(copy, error))
         return false;
     if (copy->sending == SEND_NOTHING)
         return true;
@@ -190,6 +188,24 @@ static bool copy_up(CopyUp *copy, const json_t *listed, GHashTable *moved, GErro
     char *table = preview_table_name(step->asset->name, copy->name);
     g_hash_table_insert(moved, g_strdup(copy->name), table);
     return engine_import(copy->engine, table, copy->columns, copy->path, error);
+}
+
+static bool copy_up(CopyUp *copy, const json_t *listed, GHashTable *moved, GError **error)
+{
+    g_autoptr(Lock) lock = require_own_table(copy->config, listed, copy->name, error)
+                               ? project_wait_for_asset(copy->step->project, copy->record_name, error)
+                               : NULL;
+    if (!lock || !(copy->versions = engine_versions(copy->engine, WORDS(copy->name), error)))
+        return false;
+    if (send_rows(copy, moved, error))
+        return true;
+    if (copy->sending != SEND_CHANGES || !engine_found_too_wide(*error))
+        return false;
+    g_clear_error(error);
+    g_clear_pointer(&copy->input, state_unref);
+    g_clear_pointer(&copy->columns, g_ptr_array_unref);
+    copy->too_wide = true;
+    return send_rows(copy, moved, error);
 }
 
 bool copy_inputs_up(Step *step, Engine *engine, const json_t *listed, GHashTable *moved, GError **error)

@@ -32,7 +32,7 @@ bool engine_rename_table(const Project *project, const TableState *state, const 
 {
     g_autoptr(json_t) listed = NULL;
     g_autoptr(Engine) engine = open_for(project, state, &listed, error);
-    if (!json_get_bool(listed, state->name))
+    if (!engine || !json_get_bool(listed, state->name))
         return !*error;
     return require_own_table(engines_find(project->config->engines, state_engine(state)), listed, new_name,
                              error) &&

@@ -186,17 +186,32 @@ static bool can_merge(EngineStep *work, bool *possible, GError **error)
                                       : !*error;
 }
 
+/* Clears `*merged`, and writes nothing, if the table has to be replaced after all. */
+static bool merge(EngineStep *work, const EngineStaged *staged, bool *merged, GError **error)
+{
+    *merged = engine_merge(work->engine, &work->outcome.table, staged, &work->counts, error);
+    if (*merged || !engine_found_too_wide(*error))
+        return *merged;
+    g_clear_error(error);
+    Problem *warning = problems_add(work->warnings, SEVERITY_WARNING, PROBLEM_LIMIT_EXCEEDED,
+                                    "`%s` has more columns than the engine can merge", work->asset->name);
+    problem_effect(warning, "The table was replaced, so every row has a new " STAMP_COLUMN ".");
+    problem_hint(warning, "To have only the changes written, give it fewer columns.");
+    return true;
+}
+
 static bool write_table(EngineStep *work, const EngineStaged *staged, GError **error)
 {
     Placement *placement = &work->outcome.placement;
     bool exists = json_object_get(work->listed, work->asset->name) != NULL, merges = false;
-    if (!can_merge(work, &merges, error) || !engine_record_intent(work->step, error) ||
+    if ((exists && !require_still_own(work->engine, work->asset->engine, work->table, error)) ||
+        !can_merge(work, &merges, error) || !engine_record_intent(work->step, error) ||
         !fault_point("engine.commit", error))
         return false;
     work->may_have_written = true;
     work->counts = (WriteCounts){.added = staged->rows, .deleted = exists ? placement->rows : 0};
-    if (!(merges ? engine_merge(work->engine, &work->outcome.table, staged, &work->counts, error)
-                 : engine_replace(work->engine, work->table, exists, staged->table, error)) ||
+    if ((merges && !merge(work, staged, &merges, error)) ||
+        (!merges && !engine_replace(work->engine, work->table, exists, staged->table, error)) ||
         !fault_point("engine.committed", error))
         return false;
     if (merges)
@@ -250,7 +265,7 @@ static bool check_stored_rows(EngineStep *work, GError **error)
     int64_t rows = work->counts.unchanged = work->outcome.placement.rows;
     if (!(work->outcome.table.columns = work->columns = stored_columns(work, error)))
         return !*error && compute(work, error);
-    return step->action != ACTION_UPDATE ||
+    return (step->action != ACTION_UPDATE && json_equal(step->checked, step->state->checked)) ||
            (require_key(work->asset, work->columns, error) &&
             copy_inputs_up(step, work->engine, work->listed, work->moved, error) &&
             check(work, work->table, rows, error));
@@ -291,10 +306,11 @@ static bool finish(EngineStep *work, bool copied, GError **error)
     return !copied || state_is_local(step->state) || copy_down(work, error);
 }
 
-static json_t *input_versions(const Asset *asset, States *states)
+/* Another run may write any of them while the cluster works, so these are taken before it starts. */
+static json_t *table_versions(Strings tables, States *states)
 {
     json_t *versions = json_object();
-    FOR_EACH_STRING (name, asset->inputs) {
+    FOR_EACH_STRING (name, tables) {
         const TableState *input = states_built(states, name);
         json_object_set_new(versions, name, json_integer(input ? input->version : 0));
     }
@@ -319,8 +335,10 @@ static EngineStep engine_step_new(Step *step, States *states)
     placement.engine = config->name;
     placement.catalog = config->catalog;
     placement.schema = config->schema;
-    work.outcome =
-        (EngineOutcome){{work.table, .key = STRINGS(asset->key)}, placement, input_versions(asset, states)};
+    work.outcome = (EngineOutcome){
+        {work.table, .key = STRINGS(asset->key)}, placement, table_versions(STRINGS(asset->inputs), states)};
+    g_auto(GStrv) checked = asset_checked_tables(asset);
+    step->checked = table_versions(STRINGS(checked), states);
     return work;
 }
 
@@ -341,6 +359,7 @@ bool engine_step_run(Step *step, GError **error)
         return false;
     explain_work(&work);
     bool current = step->action < ACTION_REBUILD && step->target->durable &&
+                   json_equal(work.outcome.inputs, step->state->inputs) &&
                    versions_are_recorded(step->asset, step->state, work.versions);
     bool needless_copy = !copied && !step->state->remote;
     if (current && step->action == ACTION_FETCH && !needless_copy) {
@@ -348,7 +367,7 @@ bool engine_step_run(Step *step, GError **error)
         return step->result.idle = true;
     }
     if (!*step->result.reason)
-        string_set(&step->result.reason, "no local asset reads it any more");
+        string_set(&step->result.reason, current ? "no local asset reads it any more" : "an input changed");
     if (!(current ? check_stored_rows(&work, error) : compute(&work, error)) || !finish(&work, copied, error))
         return work.may_have_written &&
                problem_effect(*error,

@@ -36,6 +36,12 @@ bool require_own_table(const EngineConfig *config, const json_t *listed, const c
         table);
 }
 
+bool require_still_own(Engine *engine, const EngineConfig *config, const char *table, GError **error)
+{
+    g_autoptr(json_t) listed = engine_list(engine, error);
+    return listed && require_own_table(config, listed, table, error);
+}
+
 bool has_temporary_tables(json_t *listed)
 {
     FOR_EACH_MEMBER (table, own, listed)

@@ -18,6 +18,9 @@ char *copy_state_name(const char *table, const char *engine);
 /* `listed` is from engine_list. Fails unless the name is free, or croft made the table. */
 bool require_own_table(const EngineConfig *config, const json_t *listed, const char *table, GError **error);
 
+/* The same, asked anew: staging may have taken hours. */
+bool require_still_own(Engine *engine, const EngineConfig *config, const char *table, GError **error);
+
 bool has_temporary_tables(json_t *listed);
 
 /* Drops the temporary tables that a killed command has left. */
