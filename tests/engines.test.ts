@@ -190,10 +190,8 @@ function mockCluster() {
   };
   const stamp = column("_loaded_at", "timestamp with time zone");
   const api = mockApi(async ({ body }) => {
-    const errorName = await cluster.onStatement(body);
-    return errorName
-      ? { id: "q", error: { errorName } }
-      : { id: "q", columns: [column("id", "bigint"), stamp], data: rowsOf(body) };
+    const error = await cluster.onStatement(body);
+    return error ? { id: "q", error } : { id: "q", columns: [column("id", "bigint"), stamp], data: rowsOf(body) };
   });
   return Object.assign(cluster, { write, project: withEngine({ url: api.url }, { environments: { dev: {} } }) });
 }
@@ -236,10 +234,22 @@ test("tables that are too wide for Trino's MERGE are replaced", async () => {
   project.sql("there", "-- engine: lake\nSELECT id FROM items");
   await project.run();
   const before = structuredClone(cluster.tables);
-  cluster.onStatement = async (sql) => sql.startsWith("MERGE") && "COMPILER_ERROR";
+  cluster.onStatement = async (sql) => sql.startsWith("MERGE") && { errorName: "COMPILER_ERROR" };
   project.items(10);
   expect((await project.run()).problem("LIMIT_EXCEEDED")).toMatchObject({ asset: "there", severity: "warning" });
   const written = [...cluster.tables].map(([name, { snapshot }]) => [name, snapshot > before.get(name).snapshot]);
   expect(Object.fromEntries(written)).toEqual({ items: true, there: true });
   expect((await project.run()).built).toEqual([]);
+});
+
+test("a source that fails when asked for snapshots is read on every run, and a rename leaves no copy", async () => {
+  const cluster = mockCluster();
+  const { project } = cluster;
+  project.sql("kept", "-- key: id\n-- history: true\nSELECT 1 AS id");
+  project.sql("there", "-- engine: lake\nSELECT id FROM kept_history JOIN other.shop.t USING (id)");
+  cluster.onStatement = async (sql) => sql.includes('"t$refs"') && { errorName: "BAD_TABLE_ID", errorType: "EXTERNAL" };
+  await project.run();
+  expect((await project.run()).step("there").reason).toContain("other.shop.t has no snapshots");
+  await project.croft(["rename", "kept", "held"]);
+  expect([...cluster.tables.keys()]).toEqual(["there"]);
 });

@@ -50,12 +50,14 @@ const RenameResult *api_rename(Operation *op, const RenameRequest *request, GErr
     g_autofree char *file = NULL;
     if (!snapshot || !asset_move(project, snapshot, request->from, request->to, &file, error))
         return NULL;
+    g_autofree char *history = history_name(request->from);
+    bool has_history = state_is_history(states_built(snapshot->facts.states, history));
     engines_drop_copies(project, snapshot->facts.states, request->from, op->problems);
+    if (has_history)
+        engines_drop_copies(project, snapshot->facts.states, history, op->problems);
     saved_columns_rename(project, request->from, request->to, op->problems);
 
     json_t *references = json_array();
-    g_autofree char *history = history_name(request->from);
-    bool has_history = state_is_history(states_built(snapshot->facts.states, history));
     FOR_EACH (const Asset, asset, snapshot->graph->assets)
         FOR_EACH_STRING (table, WORDS(request->from, has_history ? history : NULL))
             if (reads(asset, table))

@@ -49,7 +49,9 @@ static bool find_versions(Engine *engine, Strings tables, int count, json_t *ver
             const json_t *row = json_array_get(rows, i);
             json_object_set(versions, tables[CLAMP(trino_int(row, 0), 0, count - 1)], json_array_get(row, 1));
         }
-        if (!trino_refused(*error))
+        /* Another connector may pass the odd name on, and report its source's complaint as an outage. */
+        bool may_be_outside = count > 1 || strchr(tables[0], '.');
+        if (rows || !(trino_refused(*error) || (may_be_outside && problem_is(*error, PROBLEM_QUERY_FAILED))))
             return rows != NULL;
         g_clear_error(error);
     }
