@@ -2,7 +2,7 @@
 import { closeSync, openSync, statfsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { DISK_RESERVE_BYTES } from "./limits.ts";
-import { diskProblem, Problem } from "./problem.ts";
+import { diskProblem, NO_PLACE, Problem } from "./problem.ts";
 
 const CHECK_EVERY_BYTES = 1 << 20;
 
@@ -36,8 +36,7 @@ export class GrowingFile {
     const limit = `the disk's free space less a reserve of ${mebibytes(this.reserve)}`;
     throw new Problem("LIMIT_EXCEEDED", `cannot ${this.doing}: ${mebibytes(this.size + bytes)} is more than ${limit}`, {
       hint: "Check that the source comes to an end. If it is just large, free some space.",
-      file: undefined,
-      line: 0,
+      ...NO_PLACE,
     });
   }
 

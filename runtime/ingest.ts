@@ -1,4 +1,5 @@
 // An ingest's code: rows(), map(), and the download of its URLs. src/run/ingest/ gives the jobs.
+
 import { closeSync, openSync, readSync, rmSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import type { CodeIngest, Context, FileIngest, IngestContext } from "./croft.d.ts";
@@ -6,11 +7,12 @@ import type { DatabaseJob } from "./database/read.ts";
 import type { FetchJob } from "./fetch_job.ts";
 import { query } from "./input/query.ts";
 import { digitRestorer, parseJson } from "./json.ts";
+import { lineSplitter } from "./lines.ts";
 import { download, type Validators } from "./net/download.ts";
 import { guardPaging } from "./net/gateway.ts";
 import { Problem, toProblem } from "./problem.ts";
 import { ask, progress, send } from "./protocol.ts";
-import { encodeRow, kindOf, outputsOf, Spool } from "./rows.ts";
+import { encodeRow, isPending, kindOf, outputsOf, Spool } from "./rows.ts";
 
 interface RowsJob extends FetchJob {
   kind: "rows";
@@ -28,7 +30,7 @@ interface MapTask {
   output: string;
 }
 
-type Job = RowsJob | DatabaseJob | { kind: "download"; requests: Download[] } | { kind: "map" };
+type IngestJob = RowsJob | DatabaseJob | { kind: "download"; requests: Download[] } | { kind: "map" };
 
 /** Croft profiles the rows so far while the code makes the next ones. */
 const ROWS_PER_REPORT = 20_000;
@@ -94,9 +96,6 @@ async function fetchRows(job: RowsJob, options: CodeIngest, context: Context): P
   spool.close();
 }
 
-const isPending = (value: unknown): value is PromiseLike<unknown> =>
-  typeof (value as Partial<PromiseLike<unknown>> | null)?.then === "function";
-
 /** Rows that a generator returns are a slip that a for loop would pass over in silence. */
 function refuseReturned(value: unknown): void {
   if (typeof value !== "object" || value === null || (Array.isArray(value) && value.length === 0)) return;
@@ -140,13 +139,9 @@ function* linesOf(path: string, buffer: Buffer): Iterable<string> {
   const fd = openSync(path, "r");
   rmSync(path);
   const decoder = new StringDecoder();
-  let partial = "";
-  for (let length = readSync(fd, buffer); length > 0; length = readSync(fd, buffer)) {
-    const lines = decoder.write(buffer.subarray(0, length)).split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? "";
-    yield* lines;
-  }
+  const linesIn = lineSplitter();
+  for (let length = readSync(fd, buffer); length > 0; length = readSync(fd, buffer))
+    yield* linesIn(decoder.write(buffer.subarray(0, length)));
   closeSync(fd);
 }
 
@@ -194,7 +189,7 @@ async function mapFiles(options: FileIngest): Promise<void> {
   for (let task = await next(); task; task = await next()) await mapFile(task, options, buffer);
 }
 
-export function run(job: Job, options: CodeIngest | FileIngest, context: Context): Promise<void> {
+export function run(job: IngestJob, options: CodeIngest | FileIngest, context: Context): Promise<void> {
   if (job.kind === "database") return import("./database/read.ts").then(({ readDatabase }) => readDatabase(job));
   if (job.kind === "rows") return fetchRows(job, options as CodeIngest, context);
   return job.kind === "map" ? mapFiles(options as FileIngest) : downloadAll(job.requests, options as FileIngest);

@@ -38,11 +38,9 @@ export function parseJsonWatching<T = unknown>(text: string, onRounded: OnRounde
   );
 }
 
-const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
-
 /** As JSON.stringify, but a bigint is written as a number with all of its digits. */
 export function printJson(value: unknown): string {
-  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? rawJSON(String(item)) : item));
+  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? JSON.rawJSON(String(item)) : item));
 }
 
 const LONG_FRACTION = /[:[,]-?(?=[\d.]{17})\d+\.\d/;

@@ -19,6 +19,9 @@ export interface ProblemJson {
 
 export type Place = Pick<ProblemJson, "file" | "line" | "column">;
 
+/** For a problem that is not the code's, so that it gets no place from the stack. */
+export const NO_PLACE: Place = { file: undefined, line: 0 };
+
 /** An error with a code from src/base/codes.def. Its message starts in lower case and has no full stop. */
 export class Problem extends Error {
   constructor(
@@ -67,6 +70,14 @@ function describeThrown(thrown: unknown): string {
   return thrown.cause instanceof Error ? `${text} (${thrown.cause.message})` : text;
 }
 
+/** The status of a failed request, as ctx.http and SDKs put it on what they throw. */
+export function statusOf(thrown: unknown): number | undefined {
+  const { status } = (thrown ?? {}) as { status?: unknown };
+  return typeof status === "number" && status >= 400 ? status : undefined;
+}
+
+export const isTransientStatus = (status: number): boolean => status === 408 || status === 429 || status >= 500;
+
 /** What to do about a server's refusal, whether ctx.http or an SDK reports it. */
 export function adviceOnStatus(status: number): string {
   if (status === 429) return "Set or lower the asset's `rateLimit`, or check the account's quota; then run again.";
@@ -97,9 +108,10 @@ const NETWORK_CODES =
 /** Whether the network or a busy server is to blame, by what fetch, an SDK or a database's client says. */
 export function isTransient(thrown: unknown, depth = 0): boolean {
   if (!(thrown instanceof Error) || adviceOnCertificate(thrown)) return false;
-  const { status, code } = thrown as { status?: unknown; code?: unknown };
-  if (typeof status === "number" && status >= 400) return status === 408 || status === 429 || status >= 500;
+  const status = statusOf(thrown);
+  if (status) return isTransientStatus(status);
   if (thrown instanceof Problem) return thrown.fields.details?.transient === true;
+  const { code } = thrown as NodeJS.ErrnoException;
   if (thrown.name === "TimeoutError" || isUnanswered(thrown) || NETWORK_CODES.test(String(code))) return true;
   return depth < 5 && isTransient(thrown.cause, depth + 1);
 }
@@ -110,8 +122,8 @@ const KEY_ADVICE =
   "List the key's name in the asset's `secrets`, and set it with `croft secrets set NAME`: code sees no other name in .env.";
 
 function adviceOnThrown(thrown: unknown, message: string): string | undefined {
-  const { status } = (thrown ?? {}) as { status?: unknown };
-  if (typeof status === "number" && status >= 400) return adviceOnStatus(status);
+  const status = statusOf(thrown);
+  if (status) return adviceOnStatus(status);
   if (LACKS_KEY.test(message)) return KEY_ADVICE;
   const unanswered = "The server gave no whole answer. Check the address and the network, or run again later.";
   return adviceOnCertificate(thrown) ?? (isUnanswered(thrown) ? unanswered : undefined);
@@ -149,5 +161,5 @@ export function toProblem(thrown: unknown): ProblemJson {
 export function diskProblem(cause: unknown, doing: string): Problem {
   const { code = "", message } = cause as NodeJS.ErrnoException;
   const full = ["ENOSPC", "EDQUOT", "EFBIG", "SQLITE_FULL"].includes(code);
-  return new Problem(full ? "DISK_FULL" : "IO_ERROR", `cannot ${doing}: ${message}`, { file: undefined, line: 0 });
+  return new Problem(full ? "DISK_FULL" : "IO_ERROR", `cannot ${doing}: ${message}`, NO_PLACE);
 }

@@ -3,7 +3,9 @@
 //
 // These types are the host's own: start, answer, stop, progress, usage, call, warning, grant, duration, fault, done
 // and failed.
+
 import { writeSync } from "node:fs";
+import { lineSplitter } from "./lines.ts";
 import { Problem, type ProblemJson, placeIn } from "./problem.ts";
 
 const FROM_CROFT = 3;
@@ -71,13 +73,9 @@ listen<Answer>("answer", (answer) => {
 /** Hands croft's messages to their handlers until croft hangs up. */
 export async function serve(): Promise<void> {
   const decoder = new TextDecoder();
-  let partial = "";
-  for await (const bytes of Bun.file(FROM_CROFT).stream()) {
-    const lines = decoder.decode(bytes, { stream: true }).split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? "";
-    for (const line of lines) deliver(JSON.parse(line));
-  }
+  const linesIn = lineSplitter();
+  for await (const bytes of Bun.file(FROM_CROFT).stream())
+    for (const line of linesIn(decoder.decode(bytes, { stream: true }))) deliver(JSON.parse(line));
 }
 
 const PROGRESS_INTERVAL_MS = 50;
@@ -104,6 +102,6 @@ export function progress(rowsIn?: number): void {
 }
 
 /** Tells croft that a wait of this length is the server's or the rate limit's, and no fault of the code. */
-export function excuse(waitMs: number): void {
+export function extendTimeout(waitMs: number): void {
   send({ type: "progress", waitMs: Math.ceil(waitMs) });
 }

@@ -181,6 +181,9 @@ export class Spool {
   }
 }
 
+export const isPending = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as Partial<PromiseLike<unknown>> | null)?.then === "function";
+
 /** The rows and arrays of rows that a call of rows() gives, whether it is a generator or returns them. */
 export async function outputsOf(result: unknown): Promise<Iterable<unknown> | AsyncIterable<unknown>> {
   const given = await result;

@@ -9,7 +9,7 @@ import type { ReplayOptions } from "./net/replay.ts";
 import type { Limits } from "./net/throttle.ts";
 import { startReplay, stopReplay } from "./net/work.ts";
 import { Problem, type ProblemJson, placeIn, toProblem, traceOf } from "./problem.ts";
-import { excuse, listen, progress, send } from "./protocol.ts";
+import { extendTimeout, listen, progress, send } from "./protocol.ts";
 import { type SecretForms, secret, setSecrets } from "./secrets.ts";
 import { abort, signal, stop, stopReason } from "./stop.ts";
 import { watchForStrays } from "./strays.ts";
@@ -69,7 +69,7 @@ async function end(failure?: { thrown: unknown }): Promise<void> {
     console.error(traceOf(failure.thrown));
 
   stop(new Problem("ASSET_CODE_ERROR", "the step is over"));
-  excuse(LAST_ANSWERS_MS);
+  extendTimeout(LAST_ANSWERS_MS);
   await Promise.race([requestsSettled(), Bun.sleep(LAST_ANSWERS_MS)]);
   leave(problem);
 }

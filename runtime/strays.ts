@@ -10,8 +10,8 @@ import { stopReason } from "./stop.ts";
 
 interface Stray {
   thrown: unknown;
-  /** Drops the responses that may have caused it. */
-  convict(thrown: unknown): void;
+  /** Those that may have caused it. */
+  dropResponses(thrown: unknown): void;
 }
 
 const unhandled = new Map<Promise<unknown>, Stray>();
@@ -25,7 +25,7 @@ export function watchForStrays(patient: boolean, end: (thrown: unknown) => void)
   const note = (thrown: unknown, promise: Promise<unknown>) => {
     if (stopReason()) return;
     console.error(`nothing awaits this error yet: ${toProblem(thrown).message}`);
-    unhandled.set(promise, { thrown, convict: suspectLastAnswered() });
+    unhandled.set(promise, { thrown, dropResponses: suspectLastAnswered() });
   };
   process.on("uncaughtException", endNow);
   process.on("unhandledRejection", patient ? note : endNow);
@@ -37,6 +37,6 @@ export async function throwUnhandled(): Promise<void> {
   if (unhandled.size > 0) await new Promise(setImmediate); // the last `rejectionHandled` comes a turn late
   const [stray] = unhandled.values();
   if (!stray) return;
-  stray.convict(stray.thrown);
+  stray.dropResponses(stray.thrown);
   throw stray.thrown;
 }

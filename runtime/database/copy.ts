@@ -1,8 +1,10 @@
 // What publishing needs of a database, whichever kind it is, and the rows that croft gives it.
 import { createReadStream } from "node:fs";
+import { lineSplitter } from "../lines.ts";
 import { Problem } from "../problem.ts";
 import { progress } from "../protocol.ts";
 import { decodeValue } from "./copy_text.ts";
+import { quoteName } from "./source.ts";
 
 export interface CopyColumn {
   name: string;
@@ -53,18 +55,18 @@ const READ_BYTES = 256 << 10;
 /** A file's rows, in batches of at most `size`, and of some hundred kilobytes unless one row has more. */
 export async function* batchesOf(path: string | undefined, size: number): AsyncIterable<CopyRow[]> {
   if (path === undefined) return;
-  let partial = "";
+  const linesIn = lineSplitter();
   let rows = 0;
   for await (const text of createReadStream(path, { encoding: "utf8", highWaterMark: READ_BYTES })) {
-    const lines: string[] = text.split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? "";
+    const lines = linesIn(text);
     for (let first = 0; first < lines.length; first += size)
       yield lines.slice(first, first + size).map((line) => line.split("\t").map(decodeValue));
     rows += lines.length;
     progress(rows);
   }
 }
+
+export const namesOf = (columns: CopyColumn[]): string => columns.map(({ name }) => quoteName(name)).join(", ");
 
 export function refuseValue(database: string, { name }: CopyColumn, value: string, advice?: string): never {
   const shown = value.length > 60 ? `${value.slice(0, 60)}…` : value;

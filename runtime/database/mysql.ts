@@ -1,7 +1,7 @@
 // Reading MySQL and MariaDB: their columns, and how each is spelt. mysql_pages.ts takes the rows.
 import { readInPages } from "./mysql_pages.ts";
-import { databaseProblem, type Server, textList, textRows, unknownTable } from "./server.ts";
-import { type Column, nameParts, type Source, type Subject, subquery, type Tag } from "./source.ts";
+import { execute, type Server, textList, textRows, unknownTable } from "./server.ts";
+import { type Column, nameParts, type Source, subquery, type TableOrQuery, type Tag } from "./source.ts";
 
 export const quoteName = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
 export const quoteTable = (table: string): string => nameParts(table).map(quoteName).join(".");
@@ -89,7 +89,7 @@ function columnOf(given: Bun.SQL.ResultColumn, probed: string): Column {
 /** The client passes on neither a column's character set nor its scale, so a row of NULLs is asked for them. */
 async function describe(server: Server, from: string): Promise<Column[]> {
   const none = `SELECT * FROM ${from} LIMIT 0`;
-  const columns: Bun.SQL.ResultColumn[] = (await server.unsafe(none).simple().raw()).columns;
+  const columns: Bun.SQL.ResultColumn[] = (await execute(server, none).raw()).columns;
   const probes = columns.map(({ name, type }) =>
     type === DECIMAL ? `COALESCE(${quoteName(name)}, 0)` : `CHARSET(${quoteName(name)})`,
   );
@@ -110,19 +110,18 @@ async function indexes(server: Server, table: string): Promise<{ index: string; 
   }));
 }
 
-export async function openMysql(server: Server, { table, sql }: Subject): Promise<Source> {
+export async function openMysql(server: Server, { table, sql }: TableOrQuery): Promise<Source> {
   // With the clock stopped, a query that reads it gives the same rows for every page.
-  await server
-    .unsafe(
-      `${SETTINGS}, timestamp = UNIX_TIMESTAMP(NOW(6));
+  await execute(
+    server,
+    `${SETTINGS}, timestamp = UNIX_TIMESTAMP(NOW(6));
        SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; START TRANSACTION WITH CONSISTENT SNAPSHOT`,
-    )
-    .simple();
+  );
   const from = `${table === undefined ? subquery(String(sql)) : quoteTable(table)} AS source`;
   const columns = await describe(server, from).catch(async (thrown) => {
     if (table === undefined || thrown.sqlState !== "42S02") throw thrown;
     const tables = await textList(server, "SHOW TABLES").catch(() => []);
-    throw unknownTable(databaseProblem(thrown, "SOURCE_ERROR", `read ${table}`), table, tables);
+    throw unknownTable(thrown, table, tables);
   });
   const parts = table === undefined ? [] : await indexes(server, table);
   const key = parts.filter(({ index }) => index === "PRIMARY");

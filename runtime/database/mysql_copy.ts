@@ -12,7 +12,7 @@ import {
   refuseValue,
 } from "./copy.ts";
 import { quoteName, quoteText, SETTINGS } from "./mysql.ts";
-import { type Server, textList, textRows } from "./server.ts";
+import { execute, type Server, textList, textRows } from "./server.ts";
 import { nameParts } from "./source.ts";
 
 const ROWS_AT_ONCE = 5000;
@@ -100,8 +100,37 @@ function requireRoom(sql: string, packetBytes: number): void {
 
 const namesOf = (columns: CopyColumn[]) => columns.map(({ name }) => quoteName(name)).join(", ");
 
+/** From the copy, if `like` names one, the new table has the indexes that others have added. */
+async function createTable(
+  server: Server,
+  table: string,
+  like: string | undefined,
+  { columns, key }: Contents,
+  flavour: Flavour,
+): Promise<void> {
+  const definitions = columns.map((column) => `${quoteName(column.name)} ${typeOf(column, key, flavour)}`);
+  const primary = key.length ? [`PRIMARY KEY (${namesOf(key)})`] : [];
+  if (like === undefined)
+    return void (await execute(
+      server,
+      `CREATE TABLE ${table} (${[...definitions, ...primary]}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC COMMENT = '${MARKER}'`,
+    ));
+  await execute(server, `CREATE TABLE ${table} LIKE ${like}`);
+  const stored = await textList(server, `SHOW COLUMNS FROM ${table}`);
+  const hasKey = (await textRows(server, `SHOW INDEX FROM ${table} WHERE key_name = 'PRIMARY'`)).length > 0;
+  const has = (names: string[], other: string) => names.some((each) => each.toLowerCase() === other.toLowerCase());
+  const wanted = columns.map((column) => column.name);
+  const changes = [
+    ...(hasKey ? ["DROP PRIMARY KEY"] : []),
+    ...stored.filter((other) => !has(wanted, other)).map((other) => `DROP ${quoteName(other)}`),
+    ...definitions.map((definition, i) => `${has(stored, wanted[i]) ? "MODIFY" : "ADD"} ${definition}`),
+    ...primary.map((definition) => `ADD ${definition}`),
+  ];
+  await execute(server, `ALTER TABLE ${table} ${changes}`);
+}
+
 export async function openMysqlCopy(server: Server, table: string): Promise<Copy> {
-  const run = (sql: string) => server.unsafe(sql).simple();
+  const run = (sql: string) => execute(server, sql);
   const parts = nameParts(table);
   const name = parts[parts.length - 1];
   const beside = (other: string) => [...parts.slice(0, -1), other].map(quoteName).join(".");
@@ -140,30 +169,7 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
     }
   }
 
-  /** From the copy, if there is one, the new table has the indexes that others have added. */
-  async function makeIncoming({ columns, key }: Contents): Promise<void> {
-    const definitions = columns.map((column) => `${quoteName(column.name)} ${typeOf(column, key, flavour)}`);
-    const primary = key.length ? [`PRIMARY KEY (${namesOf(key)})`] : [];
-    await run(`DROP TABLE IF EXISTS ${incoming}, ${outgoing}`);
-    if (comment === undefined)
-      return void (await run(
-        `CREATE TABLE ${incoming} (${[...definitions, ...primary]}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC COMMENT = '${MARKER}'`,
-      ));
-    await run(`CREATE TABLE ${incoming} LIKE ${quoted}`);
-    const stored = await textList(server, `SHOW COLUMNS FROM ${incoming}`);
-    const hasKey = (await textRows(server, `SHOW INDEX FROM ${incoming} WHERE key_name = 'PRIMARY'`)).length > 0;
-    const has = (names: string[], other: string) => names.some((each) => each.toLowerCase() === other.toLowerCase());
-    const wanted = columns.map((column) => column.name);
-    const changes = [
-      ...(hasKey ? ["DROP PRIMARY KEY"] : []),
-      ...stored.filter((other) => !has(wanted, other)).map((other) => `DROP ${quoteName(other)}`),
-      ...definitions.map((definition, i) => `${has(stored, wanted[i]) ? "MODIFY" : "ADD"} ${definition}`),
-      ...primary.map((definition) => `ADD ${definition}`),
-    ];
-    await run(`ALTER TABLE ${incoming} ${changes}`);
-  }
-
-  let drafted = false;
+  let staged = false;
   return {
     found:
       comment === undefined
@@ -187,10 +193,11 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
       await run(`CREATE TABLE IF NOT EXISTS ${marks} (name VARCHAR(64) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PRIMARY KEY,
         owner TEXT, version TEXT) ENGINE = InnoDB`);
       try {
-        await makeIncoming(contents);
+        await run(`DROP TABLE IF EXISTS ${incoming}, ${outgoing}`);
+        await createTable(server, incoming, comment === undefined ? undefined : quoted, contents, flavour);
         await run("START TRANSACTION");
         await insert(incoming, contents);
-        drafted = true;
+        staged = true;
       } catch (thrown) {
         await run(`ROLLBACK; DROP TABLE IF EXISTS ${incoming}`).catch(() => {});
         throw thrown;
@@ -199,7 +206,7 @@ export async function openMysqlCopy(server: Server, table: string): Promise<Copy
 
     // The RENAME commits by itself, so the copy has no version while it is under way.
     async commit({ owner, version }) {
-      if (drafted) {
+      if (staged) {
         await setMark(owner, "");
         await run(`RENAME TABLE ${comment === undefined ? "" : `${quoted} TO ${outgoing},`} ${incoming} TO ${quoted}`);
         await run(`DROP TABLE IF EXISTS ${outgoing}`);

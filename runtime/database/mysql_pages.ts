@@ -3,7 +3,7 @@
 import { Problem } from "../problem.ts";
 import { progress } from "../protocol.ts";
 import { encodeValue } from "./copy_text.ts";
-import { type Server, textRows } from "./server.ts";
+import { execute, type Server, textRows } from "./server.ts";
 import { afterSql, type Column, type Reading, type Select, selectSql } from "./source.ts";
 
 interface Paged {
@@ -26,7 +26,7 @@ const PAGE_GROWTH = 16;
 const CHUNK_LENGTH = 256 << 10;
 
 const fetchRows = ({ server, from }: Paged, select: Select): Promise<RawRow[]> =>
-  server.unsafe(selectSql(from, select)).simple().raw();
+  execute(server, selectSql(from, select)).raw();
 
 /** As Latin-1, in which bytes pass unchanged: it is for croft to find text that is no UTF-8. */
 function* encodeRows(rows: RawRow[], columns: Column[]): Iterable<Uint8Array> {

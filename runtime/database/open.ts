@@ -4,11 +4,11 @@ import { send } from "../protocol.ts";
 import { openMysql } from "./mysql.ts";
 import { openPostgres } from "./postgres.ts";
 import { connect, databaseProblem } from "./server.ts";
-import type { Source, Subject } from "./source.ts";
+import type { Source, TableOrQuery } from "./source.ts";
 import { openSqlite } from "./sqlite.ts";
 
 /** Either `secret` or `path`: see src/project/database_option.h. */
-export interface Location extends Subject {
+export interface Location extends TableOrQuery {
   secret?: string;
   path?: string;
 }

@@ -1,8 +1,16 @@
 // Reading PostgreSQL. The server writes the lines itself, with COPY, so no value passes through JavaScript.
-import { databaseProblem, type Server, textList, textRows, unknownTable } from "./server.ts";
-import { type Column, nameParts, type Source, type Subject, selectSql, subquery, type Tag } from "./source.ts";
+import { execute, type Server, textList, textRows, unknownTable } from "./server.ts";
+import {
+  type Column,
+  nameParts,
+  quoteName,
+  type Source,
+  selectSql,
+  subquery,
+  type TableOrQuery,
+  type Tag,
+} from "./source.ts";
 
-export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 export const quoteText = (text: string): string => `E'${text.replace(/['\\]/g, "$&$&")}'`;
 export const quoteTable = (table: string): string => nameParts(table).map(quoteName).join(".");
 
@@ -102,13 +110,13 @@ const tableNames = (server: Server) =>
      WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT IN ('pg_catalog', 'information_schema') LIMIT 10000`,
   );
 
-export async function openPostgres(server: Server, { table, sql }: Subject): Promise<Source> {
-  await server.unsafe(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SETTINGS}`).simple();
+export async function openPostgres(server: Server, { table, sql }: TableOrQuery): Promise<Source> {
+  await execute(server, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SETTINGS}`);
   const relation = table === undefined ? subquery(String(sql)) : quoteTable(table);
   const columns = await describe(server, relation).catch(async (thrown) => {
     if (table === undefined || !["42P01", "3F000"].includes(thrown.errno)) throw thrown;
-    await server.unsafe("ROLLBACK").simple();
-    throw unknownTable(databaseProblem(thrown, "SOURCE_ERROR", `read ${table}`), table, await tableNames(server));
+    await execute(server, "ROLLBACK");
+    throw unknownTable(thrown, table, await tableNames(server));
   });
   const key = table === undefined ? [] : await indexColumns(server, relation, "i.indisprimary");
   const from = `${relation} AS source(${columns.map((_, i) => `c${i}`)})`;

@@ -2,10 +2,10 @@
 import { createReadStream } from "node:fs";
 import { Problem } from "../problem.ts";
 import { progress } from "../protocol.ts";
-import { batchesOf, type Contents, type Copy, type CopyColumn, MARKER, NO_MARK } from "./copy.ts";
-import { quoteName, quoteTable, quoteText, SETTINGS } from "./postgres.ts";
-import { type Server, textRows } from "./server.ts";
-import { nameParts } from "./source.ts";
+import { batchesOf, type Contents, type Copy, type CopyColumn, MARKER, NO_MARK, namesOf } from "./copy.ts";
+import { quoteTable, quoteText, SETTINGS } from "./postgres.ts";
+import { execute, type Server, textRows } from "./server.ts";
+import { nameParts, quoteName } from "./source.ts";
 
 const KEYS_AT_ONCE = 1000;
 const LONGEST_NAME_BYTES = 63;
@@ -42,8 +42,6 @@ function typeOf(column: CopyColumn, key: CopyColumn[]): string {
   return (column.type === "JSON" && key.includes(column) ? undefined : TYPES[column.type]) ?? "text";
 }
 
-const namesOf = (columns: CopyColumn[]) => columns.map(({ name }) => quoteName(name)).join(", ");
-
 /** The server would cut it short, with a mere notice. */
 function requireShort(name: string): void {
   if (Buffer.byteLength(name) > LONGEST_NAME_BYTES)
@@ -52,81 +50,85 @@ function requireShort(name: string): void {
     });
 }
 
+const oidOf = (quoted: string) => `to_regclass(${quoteText(quoted)})`;
+
+const lock = (server: Server, name: string) =>
+  execute(server, `SELECT pg_advisory_xact_lock(hashtext('${MARKER}'), hashtext(${quoteText(name)}))`);
+
+async function insert(server: Server, quoted: string, { columns, rows }: Contents): Promise<void> {
+  const writer = server
+    .unsafe(`COPY ${quoted} (${namesOf(columns)}) FROM STDIN`)
+    .writable()
+    .getWriter();
+  for await (const bytes of createReadStream(rows, { highWaterMark: 1 << 20 })) {
+    await writer.write(bytes);
+    progress();
+  }
+  // On a stream that has failed already, close() throws an error of its own, and `closed` has the cause.
+  await writer.close().catch(() => writer.closed);
+}
+
+async function create(server: Server, table: string): Promise<void> {
+  const parts = nameParts(table);
+  const schema = parts.length > 1 ? quoteName(parts[0]) : undefined;
+  // Even with IF NOT EXISTS, making a schema takes a right that few users have.
+  if (schema && !(await textRows(server, `SELECT to_regnamespace(${quoteText(schema)})`))[0][0]) {
+    await lock(server, schema);
+    await execute(server, `CREATE SCHEMA IF NOT EXISTS ${schema}`);
+  }
+  await execute(server, `CREATE TABLE ${quoteTable(table)} (CONSTRAINT ${MARKER} CHECK (true))`);
+}
+
+/** The table is altered and not made anew, so that it keeps its grants and indexes. It has no rows by now. */
+async function reshape(server: Server, quoted: string, { columns, key }: Contents): Promise<{ addsKey: boolean }> {
+  const stored = new Map(
+    (await textRows(
+      server,
+      `SELECT attname, format_type(atttypid, atttypmod) FROM pg_catalog.pg_attribute
+       WHERE attrelid = ${oidOf(quoted)} AND attnum > 0 AND NOT attisdropped`,
+    )) as [string, string][],
+  );
+  const storedKey = await textRows(
+    server,
+    `SELECT conname, attname FROM pg_catalog.pg_constraint, unnest(conkey) WITH ORDINALITY AS k(number, place),
+     pg_catalog.pg_attribute WHERE conrelid = ${oidOf(quoted)} AND contype = 'p' AND attrelid = conrelid
+     AND attnum = number ORDER BY place`,
+  );
+  const rekeyed = !Bun.deepEquals(
+    storedKey.map(([, name]) => name),
+    key.map(({ name }) => name),
+  );
+  const changes: string[] = [];
+  if (rekeyed && storedKey.length) {
+    changes.push(`DROP CONSTRAINT ${quoteName(String(storedKey[0][0]))}`);
+    for (const [, name] of storedKey) changes.push(`ALTER ${quoteName(String(name))} DROP NOT NULL`);
+  }
+  for (const column of columns) {
+    const [name, type] = [quoteName(column.name), typeOf(column, key)];
+    requireShort(column.name);
+    if (!stored.has(column.name)) changes.push(`ADD ${name} ${type}`);
+    else if (stored.get(column.name) !== type) changes.push(`ALTER ${name} TYPE ${type} USING NULL`);
+    stored.delete(column.name);
+  }
+  for (const name of stored.keys()) changes.push(`DROP ${quoteName(name)}`);
+  if (changes.length) await execute(server, changes.map((change) => `ALTER TABLE ${quoted} ${change}`).join("; "));
+  return { addsKey: rekeyed && key.length > 0 };
+}
+
 export async function openPostgresCopy(server: Server, table: string): Promise<Copy> {
-  const run = (sql: string) => server.unsafe(sql).simple();
-  const lock = (name: string) =>
-    run(`SELECT pg_advisory_xact_lock(hashtext('${MARKER}'), hashtext(${quoteText(name)}))`);
+  const run = (sql: string) => execute(server, sql);
   const parts = nameParts(table);
   const quoted = quoteTable(table);
-  const oid = `to_regclass(${quoteText(quoted)})`;
+  const oid = oidOf(quoted);
   parts.forEach(requireShort);
   await run(`BEGIN ISOLATION LEVEL READ COMMITTED; ${SETTINGS}`);
-  await lock(parts[parts.length - 1]);
+  await lock(server, parts[parts.length - 1]);
   const [[exists, marker, comment]] = await textRows(
     server,
     `SELECT ${oid}, c.oid, obj_description(c.oid, 'pg_constraint') FROM (SELECT) AS one
      LEFT JOIN pg_catalog.pg_constraint c ON c.conrelid = ${oid} AND c.conname = '${MARKER}'`,
   );
   const [owner, version] = comment?.split(" ") ?? [];
-
-  async function insert({ columns, rows }: Contents): Promise<void> {
-    const writer = server
-      .unsafe(`COPY ${quoted} (${namesOf(columns)}) FROM STDIN`)
-      .writable()
-      .getWriter();
-    for await (const bytes of createReadStream(rows, { highWaterMark: 1 << 20 })) {
-      await writer.write(bytes);
-      progress();
-    }
-    // On a stream that has failed already, close() throws an error of its own, and `closed` has the cause.
-    await writer.close().catch(() => writer.closed);
-  }
-
-  async function create(): Promise<void> {
-    const schema = parts.length > 1 ? quoteName(parts[0]) : undefined;
-    // Even with IF NOT EXISTS, making a schema takes a right that few users have.
-    if (schema && !(await textRows(server, `SELECT to_regnamespace(${quoteText(schema)})`))[0][0]) {
-      await lock(schema);
-      await run(`CREATE SCHEMA IF NOT EXISTS ${schema}`);
-    }
-    await run(`CREATE TABLE ${quoted} (CONSTRAINT ${MARKER} CHECK (true))`);
-  }
-
-  /** The table is altered and not made anew, so that it keeps its grants and indexes. It has no rows by now. */
-  async function reshape({ columns, key }: Contents): Promise<{ addsKey: boolean }> {
-    const stored = new Map(
-      (await textRows(
-        server,
-        `SELECT attname, format_type(atttypid, atttypmod) FROM pg_catalog.pg_attribute
-         WHERE attrelid = ${oid} AND attnum > 0 AND NOT attisdropped`,
-      )) as [string, string][],
-    );
-    const storedKey = await textRows(
-      server,
-      `SELECT conname, attname FROM pg_catalog.pg_constraint, unnest(conkey) WITH ORDINALITY AS k(number, place),
-       pg_catalog.pg_attribute WHERE conrelid = ${oid} AND contype = 'p' AND attrelid = conrelid AND attnum = number
-       ORDER BY place`,
-    );
-    const rekeyed = !Bun.deepEquals(
-      storedKey.map(([, name]) => name),
-      key.map(({ name }) => name),
-    );
-    const changes: string[] = [];
-    if (rekeyed && storedKey.length) {
-      changes.push(`DROP CONSTRAINT ${quoteName(String(storedKey[0][0]))}`);
-      for (const [, name] of storedKey) changes.push(`ALTER ${quoteName(String(name))} DROP NOT NULL`);
-    }
-    for (const column of columns) {
-      const [name, type] = [quoteName(column.name), typeOf(column, key)];
-      requireShort(column.name);
-      if (!stored.has(column.name)) changes.push(`ADD ${name} ${type}`);
-      else if (stored.get(column.name) !== type) changes.push(`ALTER ${name} TYPE ${type} USING NULL`);
-      stored.delete(column.name);
-    }
-    for (const name of stored.keys()) changes.push(`DROP ${quoteName(name)}`);
-    if (changes.length) await run(changes.map((change) => `ALTER TABLE ${quoted} ${change}`).join("; "));
-    return { addsKey: rekeyed && key.length > 0 };
-  }
 
   return {
     found: !exists ? "nothing" : !marker ? "foreign" : version ? { owner, version } : NO_MARK,
@@ -138,14 +140,14 @@ export async function openPostgresCopy(server: Server, table: string): Promise<C
         const values = batch.map((row) => `(${row.map((text, i) => `${quoteText(String(text))}::${types[i]}`)})`);
         await run(`DELETE FROM ${quoted} WHERE (${namesOf(key)}) IN (VALUES ${values})`);
       }
-      await insert(contents);
+      await insert(server, quoted, contents);
     },
 
     // TRUNCATE would show an empty table to a reader whose snapshot is older.
     async replaceAll(contents) {
-      await (exists ? run(`DELETE FROM ${quoted}`) : create());
-      const { addsKey } = await reshape(contents);
-      await insert(contents);
+      await (exists ? run(`DELETE FROM ${quoted}`) : create(server, table));
+      const { addsKey } = await reshape(server, quoted, contents);
+      await insert(server, quoted, contents);
       if (addsKey) await run(`ALTER TABLE ${quoted} ADD PRIMARY KEY (${namesOf(contents.key)})`);
       await run(`ANALYZE ${quoted}`);
     },

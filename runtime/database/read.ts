@@ -15,7 +15,7 @@ export interface DatabaseJob extends FetchJob {
 }
 
 /** A checkpoint's state: the last row's values in the order that `of` stands for. */
-interface Place {
+interface ResumeState {
   of: string;
   after: string[];
 }
@@ -117,7 +117,7 @@ async function spoolRows(job: DatabaseJob, source: Source): Promise<void> {
 
   // A key that the source does not vouch for may repeat, or be NULL.
   const of = String(Bun.hash(JSON.stringify([from, order.map(({ name }) => name)])));
-  const place: Place | undefined = job.resume === undefined ? undefined : JSON.parse(job.resume);
+  const place: ResumeState | undefined = job.resume === undefined ? undefined : JSON.parse(job.resume);
   if (order.length && place?.of === of)
     select.where.push(
       key === primaryKey ? afterSql(order, place.after, ">") : `${afterSql(order, place.after, ">=")} IS NOT FALSE`,

@@ -25,7 +25,7 @@ const MYSQL_SYNTAX_ERROR = 1064;
 const NETWORK_CODES =
   /CONNECTION_(CLOSED|TIMEOUT|REFUSED|FAILED)|^E(CONN|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|\w+UNREACH)|^SQLITE_(BUSY|LOCKED)/;
 
-interface Failure {
+interface DriverError {
   message: string;
   code?: string;
   errno?: string | number;
@@ -36,7 +36,7 @@ interface Failure {
 
 const sentence = (text: string) => text.replace(/\.?$/, ".");
 
-function adviceOn(failure: Failure, code: string, state: string, transient: boolean): string | undefined {
+function adviceOn(failure: DriverError, code: string, state: string, transient: boolean): string | undefined {
   if (/CERT|UNABLE_TO_VERIFY|HOSTNAME_MISMATCH/.test(String(failure.code)))
     return "Check the server's certificate. If a private CA signed it, add `sslrootcert=FILE` to the URL.";
   if (/TLS_NOT_AVAILABLE/.test(String(failure.code))) return "The URL asks for TLS. Turn it on at the server.";
@@ -66,7 +66,7 @@ function adviceOn(failure: Failure, code: string, state: string, transient: bool
 /** `doing` completes "cannot …". What is a problem already stays as it is. */
 export function databaseProblem(thrown: unknown, code: string, doing: string, connecting = false): Problem {
   if (thrown instanceof Problem) return thrown;
-  const failure = thrown as Failure;
+  const failure = thrown as DriverError;
   const state = failure.sqlState ?? (typeof failure.errno === "string" ? failure.errno : "");
   const transient =
     PASSING_STATES.test(state) ||
@@ -124,9 +124,12 @@ export async function connect(text: string, secret: string, code: string): Promi
   }
 }
 
+/** Runs statements that have no parameters. */
+export const execute = (server: Server, sql: string) => server.unsafe(sql).simple();
+
 /** A statement's rows, as the text that the server sent. */
 export async function textRows(server: Server, sql: string): Promise<(string | null)[][]> {
-  const rows: (Buffer | null)[][] = await server.unsafe(sql).simple().raw();
+  const rows: (Buffer | null)[][] = await execute(server, sql).raw();
   return rows.map((row) => row.map((value) => value?.toString() ?? null));
 }
 
@@ -134,8 +137,9 @@ export async function textRows(server: Server, sql: string): Promise<(string | n
 export const textList = async (server: Server, sql: string): Promise<string[]> =>
   (await textRows(server, sql)).map(([value]) => String(value));
 
-/** Gives the problem of a table that is not there the names of those that are. */
-export function unknownTable(problem: Problem, table: string, tables: string[]): Problem {
+/** The problem of a table that is not there, with the names of those that are. */
+export function unknownTable(thrown: unknown, table: string, tables: string[]): Problem {
+  const problem = databaseProblem(thrown, "SOURCE_ERROR", `read ${table}`);
   problem.fields.hint = "Spell `table` as the database does, capitals included; put its schema before it if need be.";
   problem.fields.suggest = { word: table, candidates: tables };
   return problem;

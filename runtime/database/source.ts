@@ -52,10 +52,13 @@ export interface Source {
 }
 
 /** Either `table` or `sql`. */
-export interface Subject {
+export interface TableOrQuery {
   table?: string;
   sql?: string;
 }
+
+/** As the standard has it, and so for PostgreSQL and SQLite. */
+export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 export function selectSql(from: string, select: Select, lead = ""): string {
   const { columns, where, order, descending, limit } = select;

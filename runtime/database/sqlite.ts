@@ -4,11 +4,19 @@ import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { Problem } from "../problem.ts";
 import { encodeValue } from "./copy_text.ts";
-import { quoteName } from "./postgres.ts";
-import { databaseProblem, unknownTable } from "./server.ts";
-import { type Column, nameParts, type Select, type Source, type Subject, selectSql, subquery } from "./source.ts";
+import { unknownTable } from "./server.ts";
+import {
+  type Column,
+  nameParts,
+  quoteName,
+  type Select,
+  type Source,
+  selectSql,
+  subquery,
+  type TableOrQuery,
+} from "./source.ts";
 
-type Value = string | number | bigint | Uint8Array;
+export type Value = string | number | bigint | Uint8Array;
 
 const CHUNK_LENGTH = 256 << 10;
 const BUSY_MS = 60_000;
@@ -132,7 +140,7 @@ function describe(database: Database, from: string): Column[] {
   });
 }
 
-export function openSqlite(path: string, { table, sql }: Subject): Source {
+export function openSqlite(path: string, { table, sql }: TableOrQuery): Source {
   if (!existsSync(path))
     throw new Problem("SOURCE_ERROR", `there is no SQLite file ${path}`, {
       hint: "Give its path from the project's folder. For a server, write `$NAME`: a secret that holds its URL.",
@@ -153,7 +161,7 @@ export function openSqlite(path: string, { table, sql }: Subject): Source {
   } catch (thrown) {
     if (table === undefined || !String(thrown).includes("no such table")) throw thrown;
     const tables = list("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')");
-    throw unknownTable(databaseProblem(thrown, "SOURCE_ERROR", `read ${table}`), table, tables);
+    throw unknownTable(thrown, table, tables);
   }
   const key = list("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", name);
   const firsts = "SELECT c.name FROM pragma_index_list(?) AS i, pragma_index_info(i.name) AS c WHERE c.seqno = 0";

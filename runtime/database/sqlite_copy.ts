@@ -1,4 +1,5 @@
 // Publishing to a SQLite file. All of it is one transaction, changes of shape too.
+
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import {
@@ -9,12 +10,11 @@ import {
   MARKER,
   type Mark,
   NO_MARK,
+  namesOf,
   refuseValue,
 } from "./copy.ts";
-import { quoteName } from "./postgres.ts";
-import { openFile, tableName } from "./sqlite.ts";
-
-type Value = string | number | bigint | Buffer;
+import { quoteName } from "./source.ts";
+import { openFile, tableName, type Value } from "./sqlite.ts";
 
 const ROWS_AT_ONCE = 5000;
 /** A write that outgrows the cache goes to the file before its commit, and locks readers out from then on. */
@@ -55,7 +55,6 @@ function converterOf(column: CopyColumn): (text: string) => Value {
   }
 }
 
-const namesOf = (columns: CopyColumn[]) => columns.map(({ name }) => quoteName(name)).join(", ");
 const definitionOf = (column: CopyColumn) => `${quoteName(column.name)} ${typeOf(column)}`;
 
 export function openSqliteCopy(path: string, table: string): Copy {

@@ -8,7 +8,15 @@ import { ask, send } from "../protocol.ts";
 import { redact, type SecretForms, setSecrets } from "../secrets.ts";
 import { type Bundle, bundle } from "./bundle.ts";
 import { definitionOf, fingerprint } from "./fingerprint.ts";
-import { findDatabase, findRequests, findUses, type Sighting, sight, type Use, usesCheckpoint } from "./inspect.ts";
+import {
+  findDatabase,
+  findRequests,
+  findUses,
+  type Occurrence,
+  occurrenceOf,
+  type Use,
+  usesCheckpoint,
+} from "./inspect.ts";
 import { findLibraryUse, type LibraryUse } from "./library.ts";
 import { type Outline, optionsToJson, outline } from "./options.ts";
 import { hasLookedOutside, watchTopLevel } from "./watch.ts";
@@ -33,8 +41,8 @@ interface Description extends Partial<Pick<Outline, "kind" | "lines" | "stated">
   unpruned?: string;
   /** The fingerprint. */
   code?: string;
-  requests?: Sighting;
-  unmetered?: Sighting[];
+  requests?: Occurrence;
+  unmetered?: Occurrence[];
   uses?: Record<string, Use>;
   checkpoints?: boolean;
   /** It holds for as long as `sources`, SHA-256 by path, are unchanged. */
@@ -95,7 +103,7 @@ function explain(thrown: unknown, code: Bundle | undefined): ProblemJson {
   const message = redact(problem.message);
   const [, lacking, module] = /^SyntaxError: Export named '(.*?)' not found in module '(.*?)'/.exec(message) ?? [];
   const missing = lacking ?? problem.details?.specifier;
-  const { file, line } = code && !problem.line && missing ? sight(code.sources, String(missing)) : problem;
+  const { file, line } = code && !problem.line && missing ? occurrenceOf(code.sources, String(missing)) : problem;
   const placed = { ...problem, message, file, line };
 
   const hint = `Import what it needs: \`import { ${EXPORTS.join(", ")} } from "@zabaca/croft"\`.`;

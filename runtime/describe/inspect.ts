@@ -9,7 +9,7 @@ import { optionObjects } from "./options.ts";
 import { isWord, itemsOf, lineFinder, literal, propertyOf, type Token, tokenize } from "./syntax.ts";
 
 /** Something that the code uses, and where. */
-export interface Sighting extends Place {
+export interface Occurrence extends Place {
   name: string;
 }
 
@@ -33,7 +33,7 @@ const BUN_SOCKETS = ["fetch", "connect"];
 const LOADERS = ["createRequire", "getBuiltinModule"];
 
 /** The first place in the sources where the name stands as code, or as a module that is imported. */
-export function sight(sources: string[], name: string, shown = name): Sighting {
+export function occurrenceOf(sources: string[], name: string, shown = name): Occurrence {
   for (const path of sources) {
     const source = readFileSync(path, "utf8");
     const tokens = source.includes(name) ? tokenize(source) : [];
@@ -103,30 +103,34 @@ async function networkUseOf(specifier: string, folder: string): Promise<NetworkU
   return use;
 }
 
-export function findDatabase({ imports, sources }: Bundle): Sighting | undefined {
+export function findDatabase({ imports, sources }: Bundle): Occurrence | undefined {
   const client = imports.find((name) => DATABASE.test(name));
-  return client === undefined ? undefined : sight(sources, client);
+  return client === undefined ? undefined : occurrenceOf(sources, client);
 }
 
 export async function findRequests({
   tokens,
   imports,
   sources,
-}: Bundle): Promise<{ requests?: Sighting; unmetered: Sighting[] }> {
-  const metered: Sighting[] = [];
-  const unmetered = SOCKET_CLASSES.filter((name) => usesGlobal(tokens, name)).map((name) => sight(sources, name));
+}: Bundle): Promise<{ requests?: Occurrence; unmetered: Occurrence[] }> {
+  const metered: Occurrence[] = [];
+  const unmetered = SOCKET_CLASSES.filter((name) => usesGlobal(tokens, name)).map((name) =>
+    occurrenceOf(sources, name),
+  );
   for (const name of imports) {
     const use = await networkUseOf(name, dirname(sources[0]));
     const shown = /^(https?|http2|net|tls)$/.test(name) ? `node:${name}` : name;
-    if (use !== "none") (use === "fetch" ? metered : unmetered).push(sight(sources, name, shown));
+    if (use !== "none") (use === "fetch" ? metered : unmetered).push(occurrenceOf(sources, name, shown));
   }
-  for (const name of BUN_SOCKETS) if (usesBuns(tokens, name)) unmetered.push(sight(sources, name, `Bun.${name}`));
-  if (usesGlobal(tokens, "fetch")) metered.push(sight(sources, "fetch", "fetch()"));
-  if (usesMember(tokens, "http") && !imports.includes("http")) metered.push(sight(sources, "http", "ctx.http"));
+  for (const name of BUN_SOCKETS)
+    if (usesBuns(tokens, name)) unmetered.push(occurrenceOf(sources, name, `Bun.${name}`));
+  if (usesGlobal(tokens, "fetch")) metered.push(occurrenceOf(sources, "fetch", "fetch()"));
+  if (usesMember(tokens, "http") && !imports.includes("http")) metered.push(occurrenceOf(sources, "http", "ctx.http"));
   const loadsAnything = (at: number) => tokens[at + 1]?.text === "(" && literal(tokens[at + 2]) === undefined;
   if ([...indexesOf(tokens, "import"), ...indexesOf(tokens, "__require")].some(loadsAnything))
-    metered.push(sight(sources, "import", "a module whose name is computed"));
-  for (const name of LOADERS) if (usesGlobal(tokens, name)) metered.push(sight(sources, name, `what ${name}() loads`));
+    metered.push(occurrenceOf(sources, "import", "a module whose name is computed"));
+  for (const name of LOADERS)
+    if (usesGlobal(tokens, name)) metered.push(occurrenceOf(sources, name, `what ${name}() loads`));
   return { requests: metered[0] ?? unmetered[0], unmetered };
 }
 

@@ -1,6 +1,6 @@
 // What an asset's code shows that it uses of the project's variables and macros. It may err towards "it does".
 import type { Bundle } from "./bundle.ts";
-import { indexesOf, isShorthand, mentionsOf, type Sighting, sight } from "./inspect.ts";
+import { indexesOf, isShorthand, mentionsOf, type Occurrence, occurrenceOf } from "./inspect.ts";
 import { isWord, itemsOf, propertyOf, type Token } from "./syntax.ts";
 
 export interface LibraryUse {
@@ -10,7 +10,7 @@ export interface LibraryUse {
   /** It computes a variable's name, or hands them all on. */
   anyVariable: boolean;
   /** Those that it surely takes from its context. */
-  required: Sighting[];
+  required: Occurrence[];
 }
 
 /** The keys of a pattern such as `{a, b: c}` that opens at `at`; undefined if it has a rest or a computed key. */
@@ -74,6 +74,6 @@ export function findLibraryUse({ tokens, sources }: Bundle): LibraryUse | undefi
     Array.from(sql.matchAll(/(?<![\p{L}\d_])([\p{L}\d_]+)"?\s*\(/gu), ([, name]) => name.toLowerCase()),
   );
   if (!calls.size && !variables.size && !anyVariable) return undefined;
-  const sightings = [...required].map((name) => sight(sources, name));
-  return { calls: [...calls], variables: [...variables], anyVariable, required: sightings };
+  const occurrences = [...required].map((name) => occurrenceOf(sources, name));
+  return { calls: [...calls], variables: [...variables], anyVariable, required: occurrences };
 }

@@ -6,16 +6,16 @@ import { isSecret } from "../secrets.ts";
 const LOAD_HINT = "Top-level code runs whenever croft reads the file: move the work into rows().";
 
 /** The user's files whose code has looked outside. A package that does so as it loads counts against none. */
-const lookers = new Set<string>();
+const lookedOutside = new Set<string>();
 
-export const hasLookedOutside = (path: string): boolean => lookers.has(path);
+export const hasLookedOutside = (path: string): boolean => lookedOutside.has(path);
 
 /** Many files make their client at the top level. What it reads as it is made has no part in a definition. */
 const SDK_FILE = /\/node_modules\/(openai|@anthropic-ai\/sdk)\//;
 
 function noteCallers(): void {
   const paths = framesOf(new Error().stack).map(({ path }) => path);
-  if (!paths.some((path) => SDK_FILE.test(path))) for (const path of paths.filter(isUserFile)) lookers.add(path);
+  if (!paths.some((path) => SDK_FILE.test(path))) for (const path of paths.filter(isUserFile)) lookedOutside.add(path);
 }
 
 function watchCalls(owner: object, names: string[]): void {

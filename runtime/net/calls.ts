@@ -1,5 +1,5 @@
 // Tells croft of each request of a transform, for `croft logs --calls`, and sees that a cap in tokens can bite.
-import { Problem } from "../problem.ts";
+import { NO_PLACE, Problem } from "../problem.ts";
 import { send } from "../protocol.ts";
 import { stop } from "../stop.ts";
 import { shownUrl } from "./excerpt.ts";
@@ -64,7 +64,7 @@ function refuseUncounted({ name }: TokenCap): Problem {
   const message = `${name} rests on tokens, but the answer from ${uncountedUrl ?? answeredUrl} reports none`;
   const hint =
     uncountedUrl && "Add `stream_options: { include_usage: true }` to the request, or cap `requests` instead.";
-  return stop(new Problem("USAGE_NOT_REPORTED", message, { hint, file: undefined, line: 0 }));
+  return stop(new Problem("USAGE_NOT_REPORTED", message, { hint, ...NO_PLACE }));
 }
 
 /** The code has had all the answers for a row. Stops the step if it seems that none will ever report tokens. */

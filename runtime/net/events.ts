@@ -1,4 +1,5 @@
 // The streams that LLM APIs answer with: server-sent events, or lines of JSON.
+import { isTransientStatus } from "../problem.ts";
 
 /** The start of an event after which an SDK reads no further: the last one, or an error. */
 export const CLOSING_EVENT =
@@ -56,7 +57,7 @@ function endsInOutage(body: Buffer): boolean {
   if (!body.includes('"error"', -ERROR_BYTES)) return false;
   const { error, ...rest } = objectsIn(body.toString()).at(-1) ?? {};
   const code = (error as { code?: unknown } | null | undefined)?.code;
-  const isOutage = typeof code === "number" && (code === 408 || code === 429 || (code >= 500 && code < 600));
+  const isOutage = typeof code === "number" && isTransientStatus(code) && code < 600;
   return isOutage && Object.keys(rest).length === 0;
 }
 

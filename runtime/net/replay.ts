@@ -17,7 +17,7 @@ import { stop } from "../stop.ts";
 import { hasLastEvent } from "./events.ts";
 import { identify, type Owner } from "./owners.ts";
 import type { Relay } from "./relay.ts";
-import { isSuccess, isTransient, type Reply } from "./reply.ts";
+import { isSuccess, isTransientReply, type Reply } from "./reply.ts";
 import { ownerOfCall, ResponseStore, type Saved, type Slot } from "./responses.ts";
 
 export interface ReplayOptions {
@@ -51,7 +51,7 @@ interface Leftover extends Saved {
   holder: Work;
 }
 
-interface Answer {
+interface HeldResponse {
   id: number;
   /** It was saved before: the server may say something else by now. */
   replayed: boolean;
@@ -167,7 +167,7 @@ export class Work {
 
   private readonly owner: string;
   private readonly begunAt: number;
-  private answers: Answer[] = [];
+  private answers: HeldResponse[] = [];
   private readonly unclaimed = new Set<Leftover>();
 
   /** By request: the numbers that are answered or on their way. */
@@ -247,7 +247,7 @@ export class Work {
       if (relay) this.relays.delete(relay);
       const succeeded = reply !== undefined && isSuccess(reply);
       const expected = succeeded || (reply !== undefined && okStatus?.includes(reply.status) === true);
-      if (!expected && (!reply || reply.status < 300 || isTransient(reply))) this.outages++;
+      if (!expected && (!reply || reply.status < 300 || isTransientReply(reply))) this.outages++;
       this.inOutage = this.outages > outagesBefore;
       if (!succeeded) numbers.delete(slot.nth);
       if (expected) {
@@ -278,7 +278,7 @@ export class Work {
   }
 
   /** Gives up those of its responses that pass the test, and returns their ids. */
-  disown(test: (answer: Answer, isLast: boolean) => boolean = () => true): number[] {
+  disown(test: (answer: HeldResponse, isLast: boolean) => boolean = () => true): number[] {
     const last = this.answers.at(-1);
     const { gone = [], kept = [] } = Object.groupBy(this.answers, (a) => (test(a, a === last) ? "gone" : "kept"));
     this.answers = kept;
@@ -322,7 +322,7 @@ export class Work {
     const key = this.idempotencyKeys.get(name) ?? crypto.randomUUID();
     this.idempotencyKeys.set(name, key);
     const reply = await question.send(key);
-    if (!isTransient(reply) && reply.status !== 409) this.idempotencyKeys.delete(name);
+    if (!isTransientReply(reply) && reply.status !== 409) this.idempotencyKeys.delete(name);
     return reply;
   }
 
@@ -373,7 +373,7 @@ export class Work {
     return reply;
   }
 
-  private hold(reply: Reply, answer: Omit<Answer, "round">): void {
+  private hold(reply: Reply, answer: Omit<HeldResponse, "round">): void {
     this.answers.push({ ...answer, round: this.replay.round });
     this.replay.ids.set(reply, answer.id);
     this.replay.open.add(this);

@@ -1,7 +1,7 @@
 // A response that has been read whole, and what can be told from it.
 import { isUtf8 } from "node:buffer";
 import { LIMIT_RESPONSE_BYTES } from "../limits.ts";
-import { Problem } from "../problem.ts";
+import { isTransientStatus, Problem } from "../problem.ts";
 import { progress } from "../protocol.ts";
 import { failsInside } from "./events.ts";
 import type { Tokens } from "./tokens.ts";
@@ -25,10 +25,10 @@ export const headOf = ({ status, statusText, url, headers }: Head): Head => ({ s
 export const isSuccess = (reply: Reply): boolean => reply.status >= 200 && reply.status < 300 && !failsInside(reply);
 
 /** Whether the server blames the moment, and not the request. */
-export function isTransient(head: Head): boolean {
+export function isTransientReply(head: Head): boolean {
   const { status, headers } = head;
   if (status >= 400 && headers.get("x-should-retry") === "true") return true;
-  return status === 408 || status === 429 || status >= 500 || (status === 403 && askedWaitMs(head) !== undefined);
+  return isTransientStatus(status) || (status === 403 && askedWaitMs(head) !== undefined);
 }
 
 /**

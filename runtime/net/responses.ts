@@ -4,7 +4,7 @@
 import type { Database, SQLQueryBindings } from "bun:sqlite";
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { diskProblem, Problem, projectPath } from "../problem.ts";
+import { diskProblem, NO_PLACE, Problem, projectPath } from "../problem.ts";
 import { warn } from "../protocol.ts";
 import { cutSecrets, restoreSecrets } from "../secrets.ts";
 import { stop } from "../stop.ts";
@@ -282,7 +282,7 @@ export class ResponseStore {
     if (this.preview) return;
     const hint = "They have been written back. Run again, and leave .croft/ alone while croft runs.";
     const message = `the saved responses in ${projectPath(this.folder)} were removed during the run`;
-    stop(new Problem("IO_ERROR", message, { hint, file: undefined, line: 0 }));
+    stop(new Problem("IO_ERROR", message, { hint, ...NO_PLACE }));
   }
 
   private warnOnce(message: string): void {

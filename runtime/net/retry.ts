@@ -2,7 +2,7 @@
 import { adviceOnCertificate, adviceOnStatus, Problem } from "../problem.ts";
 import { sleep } from "../stop.ts";
 import { excerpt, shownUrl } from "./excerpt.ts";
-import { decoderFor, isTransient, type Reply } from "./reply.ts";
+import { decoderFor, isTransientReply, type Reply } from "./reply.ts";
 import { adviceOnLongWait, askedWaitMs, LONGEST_WAIT_MS } from "./waits.ts";
 
 export const DEFAULT_RETRIES = 3;
@@ -24,7 +24,7 @@ function mayPass(outcome: Outcome, tries: number): boolean {
   if (outcome instanceof Error) return !adviceOnCertificate(outcome) && !/Redirect/.test(String(outcome.code));
   if (outcome.headers.get("x-should-retry") === "false") return false;
   // A server that knows Idempotency-Key answers 409 while it still works on an earlier try.
-  return isTransient(outcome) || (outcome.status === 409 && tries > 1);
+  return isTransientReply(outcome) || (outcome.status === 409 && tries > 1);
 }
 
 /** How long to wait before another try; undefined when one would not help. */

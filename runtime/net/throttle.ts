@@ -1,7 +1,7 @@
 // When a request may leave: after any pause that a server asked for, within the rate limit, and under the
 // run's cap. Requests that must wait leave in the order they came.
 import { Problem } from "../problem.ts";
-import { ask, excuse } from "../protocol.ts";
+import { ask, extendTimeout } from "../protocol.ts";
 import { sleep, stop, stopReason } from "../stop.ts";
 import type { TokenCap } from "./calls.ts";
 import { adviceOnLongWait, askedWaitMs, LONGEST_WAIT_MS } from "./waits.ts";
@@ -60,7 +60,7 @@ export class Throttle {
     if (waitMs > LONGEST_WAIT_MS) {
       if (limited || status === 503) this.closed.set(new URL(url).origin, { until, status });
     } else if (waitMs > 0) {
-      excuse(waitMs);
+      extendTimeout(waitMs);
       if (limited) this.pausedUntil = Math.max(this.pausedUntil, until);
     }
   }
@@ -84,7 +84,7 @@ export class Throttle {
 
   private async wait(signal?: AbortSignal | null): Promise<void> {
     for (let ms = this.waitMs(); ms > 0 && !stopReason() && !signal?.aborted; ms = this.waitMs()) {
-      excuse(ms);
+      extendTimeout(ms);
       await sleep(Math.min(ms, LONGEST_WAIT_MS), signal);
     }
   }

@@ -12,14 +12,14 @@ interface Usage {
   iterations?: unknown;
 }
 
-interface Reporter {
+interface UsageEvent {
   object?: unknown;
   usage?: Usage;
   usageMetadata?: Usage;
-  message?: Reporter;
-  response?: Reporter;
-  body?: Reporter;
-  result?: Reporter;
+  message?: UsageEvent;
+  response?: UsageEvent;
+  body?: UsageEvent;
+  result?: UsageEvent;
 }
 
 const USAGE = /"usage(Metadata)?"/;
@@ -28,7 +28,7 @@ const USAGE = /"usage(Metadata)?"/;
 const BILLED_APART = ["compaction", "advisor_message"];
 
 /** A batch job's own total comes with every poll, and again in its results. */
-const usageOf = (event?: Reporter): Usage | undefined =>
+const usageOf = (event?: UsageEvent): Usage | undefined =>
   event && event.object !== "batch"
     ? (event.usage ?? event.usageMetadata ?? usageOf(event.message ?? event.response ?? event.result ?? event.body))
     : undefined;
@@ -47,7 +47,7 @@ function tokensOf(usages: (Usage | undefined)[]): Tokens {
   };
 }
 
-function tokensOfAnswer(events: Reporter[]): Tokens {
+function tokensOfAnswer(events: UsageEvent[]): Tokens {
   const usages = events.map(usageOf);
   const iterations = (usages.map((usage) => usage?.iterations).findLast(Array.isArray) ?? []) as (Usage | undefined)[];
 

@@ -1,6 +1,6 @@
 // Whose request it is, and what becomes of a row's saved responses when it commits or the code throws on it.
 import { AsyncLocalStorage } from "node:async_hooks";
-import { isUnanswered, Problem } from "../problem.ts";
+import { isTransientStatus, isUnanswered, Problem, statusOf } from "../problem.ts";
 import { stopReason } from "../stop.ts";
 import { checkAnyCounted, checkCounted } from "./calls.ts";
 import { Replay, type ReplayOptions, type Subject, Work } from "./replay.ts";
@@ -113,9 +113,6 @@ export function keepResponses(first: number, why: "waiting" | "to come"): number
   return ids;
 }
 
-/** For a call whose rows come again in other batches. */
-export const dropWork = (first: number): void => void keepResponses(first, "to come");
-
 /** Whether croft refused a request of this row, so that its output is not to be saved. */
 export function wasRefused(input: string, ordinal: number): boolean {
   if (!stopReason()) return false;
@@ -132,8 +129,8 @@ export function causedBy<E extends Error>(reply: Reply, error: E): E {
 /** If the error is ctx.http's or an SDK's word for a failed request: its status, or 0 when no whole answer came. */
 export function failedStatus(thrown: unknown): number | undefined {
   if (!(thrown instanceof Error)) return undefined;
-  const { status } = thrown as { status?: unknown };
-  if (typeof status === "number" && status >= 400) return status;
+  const status = statusOf(thrown);
+  if (status) return status;
   if (thrown instanceof Problem) return thrown.code === "HTTP_ERROR" && !unreadable.has(thrown) ? 0 : undefined;
   return thrown.name === "TimeoutError" || isUnanswered(thrown) ? 0 : undefined;
 }
@@ -146,7 +143,7 @@ function isOutage(replay: Replay, suspects: Work[], thrown: unknown): boolean {
   const reply = unreadable.get(thrown as object);
   if (reply && replay.ids.has(reply)) return false;
   const status = failedStatus(thrown);
-  if (status === 0 || status === 408 || status === 429 || (status ?? 0) >= 500) return true;
+  if (status === 0 || isTransientStatus(status ?? 0)) return true;
   const last = suspects.length === 1 && suspects[0].hasAsked ? suspects[0] : replay.lastAnswered;
   return last?.inOutage === true && (last === replay.outside || suspects.includes(last));
 }

@@ -3,22 +3,22 @@ import { Problem } from "../problem.ts";
 import { progress, send } from "../protocol.ts";
 import { Bucket, elements, type Settings, textOf } from "./client.ts";
 
-interface Place {
+interface ObjectPath {
   bucket: string;
   key: string;
 }
 
 /** With `glob`, the key is a prefix: of everything below it, or else only of what is in the same folder. */
-interface Search extends Place {
+interface Search extends ObjectPath {
   glob?: "deep" | "shallow";
 }
 
-interface Transfer extends Place {
+interface Transfer extends ObjectPath {
   path: string;
   etag?: string;
 }
 
-interface Job {
+interface ObjectsJob {
   kind: "objects";
   settings: Settings;
   list?: Search[];
@@ -127,9 +127,9 @@ async function upload(bucket: Bucket, { key, path }: Transfer): Promise<void> {
   }
 }
 
-export async function run(job: Job): Promise<void> {
+export async function run(job: ObjectsJob): Promise<void> {
   const buckets = new Map<string, Bucket>();
-  const bucketOf = ({ bucket: name }: Place): Bucket => {
+  const bucketOf = ({ bucket: name }: ObjectPath): Bucket => {
     const bucket = buckets.get(name) ?? new Bucket(name, job.settings);
     buckets.set(name, bucket);
     return bucket;

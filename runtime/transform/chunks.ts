@@ -16,7 +16,7 @@ const CLOCK_MS = 1000;
 const WHOLE_TABLE_CHUNK_ROWS = 20_000;
 
 /** How far the code has come in one feed: it has had `taken` rows, and the position may pass `done` of them. */
-export interface Reach {
+interface FeedProgress {
   taken: number;
   done: number;
 }
@@ -36,7 +36,7 @@ export interface Wait {
 export interface Report {
   rowsIn: number;
   /** For each feed; null while the code has not read it. */
-  reach: (Reach | null)[];
+  reach: (FeedProgress | null)[];
   /** For each(): the rows under `done` that have no result. */
   open?: number[];
   /** For each(): the input row of each output row since the last chunk. */

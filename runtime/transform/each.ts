@@ -6,14 +6,16 @@
 //
 // Calls may share a promise or a queue, so a refusal can reach any of them, and be caught. At the cap, refusals
 // are therefore held back while other calls finish, and no call that ends after they are let go is saved.
+
 import type { Context, EachContext, Reader, Row } from "../croft.d.ts";
 import { query } from "../input/query.ts";
 import type { InputReader } from "../input/reader.ts";
 import { tokenCap } from "../net/calls.ts";
 import { fresh } from "../net/fresh.ts";
 import { holdRefusals, mayHoldBack, requestsSettled, vacancy } from "../net/gateway.ts";
-import { assignToCalls, dropWork, finishRows, wasRefused, withRows } from "../net/work.ts";
+import { assignToCalls, finishRows, keepResponses, wasRefused, withRows } from "../net/work.ts";
 import { progress, warn } from "../protocol.ts";
+import { isPending } from "../rows.ts";
 import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
 import { type Batch, Batches } from "./batches.ts";
@@ -157,8 +159,7 @@ class Calls implements Reporter {
     try {
       const subject = { input: this.#input, ordinal: ordinals[0], rows, call: batch.call?.id };
       const result = withRows(subject, () => this.call(rows));
-      if (typeof (result as PromiseLike<unknown> | null)?.then === "function")
-        Promise.resolve(result).then(returned, threw);
+      if (isPending(result)) Promise.resolve(result).then(returned, threw);
       else returned(result);
     } catch (thrown) {
       threw(thrown);
@@ -194,7 +195,7 @@ class Calls implements Reporter {
     );
     this.#open.delete(ordinals[0]);
     for (const ordinal of ordinals) this.#passed.add(ordinal);
-    dropWork(ordinals[0]);
+    keepResponses(ordinals[0], "to come");
   }
 
   #halt(thrown: unknown): void {

@@ -10,8 +10,8 @@ import { outputsOf } from "../rows.ts";
 import { stopReason } from "../stop.ts";
 import { throwUnhandled } from "../strays.ts";
 import { Chunks, type Report, type Reporter } from "./chunks.ts";
+import { CountedPass } from "./counted_pass.ts";
 import { Inputs, isMistake, reportFailedRow, type TransformJob } from "./job.ts";
-import { CountedPass } from "./loop_reach.ts";
 import { Passes, StatedPass } from "./passes.ts";
 
 class Loop implements Reporter {

@@ -15,7 +15,7 @@ enum {
 };
 
 struct Channel {
-    int in, out;
+    Fd in, out;
     GString *line; /* as much of it as has arrived */
     bool too_long;
     GMutex sending;
@@ -29,13 +29,11 @@ Channel *channel_open(GError **error)
     g_mutex_init(&channel->sending);
     channel->in = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     channel->out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     bool taken = channel->in >= 0 && channel->out >= 0 && nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
                  dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
     if (!taken)
         fail_errno(error, "take over", "standard input and output");
-    if (nothing >= 0)
-        close(nothing);
     return taken ? g_steal_pointer(&channel) : NULL;
 }
 

@@ -92,8 +92,8 @@ static void carry_out(gpointer task, gpointer data)
 static bool check_tool(const McpServer *server, const RpcMessage *request)
 {
     g_auto(GStrv) names = strings_copy(NULL);
-    for (size_t i = 0; i < json_array_size(server->toolset->tools); i++)
-        strings_add(&names, json_get_text(json_array_get(server->toolset->tools, i), "name"));
+    FOR_EACH_JSON (tool, server->toolset->tools)
+        strings_add(&names, json_get_text(tool, "name"));
     const char *name = json_get_text(request->params, "name");
     const json_t *arguments = json_object_get(request->params, "arguments");
     g_autofree char *known = strings_join(STRINGS(names), ", ");

@@ -39,7 +39,7 @@ static GStrv names_but(const Graph *graph, const Asset *asset)
 }
 
 /* The asset whose history would have this name. */
-static const Node *find_keeper(const Graph *graph, const char *table)
+static const Node *find_history_owner(const Graph *graph, const char *table)
 {
     if (!g_str_has_suffix(table, HISTORY_SUFFIX))
         return NULL;
@@ -51,50 +51,53 @@ static const Node *find_keeper(const Graph *graph, const char *table)
 const Node *graph_find_maker(const Graph *graph, const char *table)
 {
     const Node *node = graph_find(graph, table);
-    const Node *keeper = node ? NULL : find_keeper(graph, table);
-    return keeper && (keeper->asset->history || asset_is_broken(keeper->asset)) ? keeper : node;
+    const Node *owner = node ? NULL : find_history_owner(graph, table);
+    return owner && (owner->asset->history || asset_is_broken(owner->asset)) ? owner : node;
 }
 
 static void refuse_name_of_history(const Graph *graph, const Node *node)
 {
     const char *name = node->asset->name;
-    const Node *keeper = find_keeper(graph, name);
-    if (!keeper || !keeper->asset->history)
+    const Node *owner = find_history_owner(graph, name);
+    if (!owner || !owner->asset->history)
         return;
     Problem *problem = add_problem(node, PROBLEM_NAME_CONFLICT, name);
-    problem_reword(problem, "`%s` is the name of the history that `%s` keeps", name, keeper->asset->name);
-    problem_hint(problem, "Rename this asset, or take `history` out of %s.", keeper->asset->file);
+    problem_reword(problem, "`%s` is the name of the history that `%s` keeps", name, owner->asset->name);
+    problem_hint(problem, "Rename this asset, or take `history` out of %s.", owner->asset->file);
+}
+
+static void refuse_unknown_table(const Graph *graph, const Node *node, const char *table)
+{
+    const Asset *asset = node->asset;
+    Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
+    problem_reword(problem, "no asset makes a table `%s`", table);
+    const Node *owner = find_history_owner(graph, table);
+    if (owner) {
+        problem_hint(problem, "To have it, give `%s` a key and `history: true`.", owner->asset->name);
+        return;
+    }
+    if (asset->sql && defines_cte(asset->sql->source, table))
+        problem_hint(problem, "A CTE sees only those before it; to read itself it needs WITH RECURSIVE.");
+    else if (asset->kind == ASSET_ENGINE)
+        problem_hint(problem, "Name an asset plainly, and any other table as catalog.schema.table.");
+    g_auto(GStrv) names = names_but(graph, asset);
+    problem_suggest(problem, table, STRINGS(names));
 }
 
 static void link_node(Graph *graph, Node *node)
 {
-    const Asset *asset = node->asset;
-    g_auto(GStrv) tables = asset_tables_read(asset);
+    g_auto(GStrv) tables = asset_tables_read(node->asset);
     FOR_EACH_STRING (table, tables) {
         Node *needed = (Node *)graph_find_maker(graph, table);
-        if (needed && needed->asset->kind == ASSET_PUBLISH) {
+        if (!needed) {
+            refuse_unknown_table(graph, node, table);
+        } else if (needed->asset->kind == ASSET_PUBLISH) {
             Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
             problem_reword(problem, "`%s` is a publish, and has no table", table);
             problem_hint(problem, "Read the asset that it copies.");
-            continue;
+        } else if (!g_ptr_array_find(node->needs, needed, NULL)) {
+            g_ptr_array_add(node->needs, needed);
         }
-        if (needed) {
-            if (!g_ptr_array_find(node->needs, needed, NULL))
-                g_ptr_array_add(node->needs, needed);
-            continue;
-        }
-        g_auto(GStrv) names = names_but(graph, asset);
-        Problem *problem = add_problem(node, PROBLEM_UNKNOWN_TABLE, table);
-        problem_reword(problem, "no asset makes a table `%s`", table);
-        const Node *keeper = find_keeper(graph, table);
-        if (keeper)
-            problem_hint(problem, "To have it, give `%s` a key and `history: true`.", keeper->asset->name);
-        else if (asset->sql && defines_cte(asset->sql->source, table))
-            problem_hint(problem, "A CTE sees only those before it; to read itself it needs WITH RECURSIVE.");
-        else if (asset->kind == ASSET_ENGINE)
-            problem_hint(problem, "Name an asset plainly, and any other table as catalog.schema.table.");
-        if (!keeper)
-            problem_suggest(problem, table, STRINGS(names));
     }
 }
 

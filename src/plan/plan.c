@@ -4,8 +4,6 @@
 #include "project/placement.h"
 #include "project/sql_asset.h"
 
-#define ENGINE_REASON "the engine is asked whether anything has changed"
-
 /* Why an asset is in the plan. */
 typedef struct {
     bool included, named, upstream, excluded;
@@ -90,17 +88,17 @@ static bool is_ingest(const Asset *asset)
     return asset->kind == ASSET_INGEST;
 }
 
-static bool require_taker(const Plan *plan, bool (*takes)(const Asset *), const char *flag, const char *taker,
-                          GError **error)
+static bool require_selected(const Plan *plan, bool (*takes)(const Asset *), const char *flag,
+                             const char *kind, GError **error)
 {
     FOR_EACH (const PlanItem, item, plan->items)
         if (item->named && (takes(item->node->asset) || asset_is_broken(item->node->asset)))
             return true;
-    fail(error, PROBLEM_USAGE_ERROR, "%s applies to %s, and none is selected", flag, taker);
+    fail(error, PROBLEM_USAGE_ERROR, "%s applies to %s, and none is selected", flag, kind);
     return problem_hint(*error, "Name one, or leave out %s.", flag);
 }
 
-static bool require_sense(const Plan *plan, GError **error)
+static bool check_flags(const Plan *plan, GError **error)
 {
     const Selection *selection = &plan->selection;
     if (selection->rebuild && !strings_count(selection->selectors.include)) {
@@ -118,16 +116,19 @@ static bool require_sense(const Plan *plan, GError **error)
         return problem_hint(*error, "--reconcile fetches everything, and writes only what differs.");
     }
     if (selection->reconcile && !selection->remaining &&
-        !require_taker(plan, ingest_merges_fetches, "--reconcile", "an incremental ingest with a key", error))
+        !require_selected(plan, ingest_merges_fetches, "--reconcile", "an incremental ingest with a key",
+                          error))
         return false;
-    if (selection->where && !require_taker(plan, is_transform, "--where", "a TypeScript transform", error))
+    if (selection->where && !require_selected(plan, is_transform, "--where", "a TypeScript transform", error))
         return false;
-    return selection->remaining || ((!selection->redo || require_taker(plan, takes_redo, "--redo",
-                                                                       "an incremental transform", error)) &&
-                                    (!selection->from || require_taker(plan, takes_from, "--from",
-                                                                       "an ingest with a cursor", error)) &&
-                                    (!selection->allow_shrink ||
-                                     require_taker(plan, is_ingest, "--allow-shrink", "an ingest", error)));
+    if (selection->remaining)
+        return true;
+    if (selection->redo && !require_selected(plan, takes_redo, "--redo", "an incremental transform", error))
+        return false;
+    if (selection->from && !require_selected(plan, takes_from, "--from", "an ingest with a cursor", error))
+        return false;
+    return !selection->allow_shrink ||
+           require_selected(plan, is_ingest, "--allow-shrink", "an ingest", error);
 }
 
 Plan *plan_new_empty(void)
@@ -166,12 +167,12 @@ Plan *plan_new(const Facts *facts, const Selection *selection, GError **error)
         PlanItem item = {node, mark.named || implied,
                          .fetch = !fetch             ? NULL
                                   : is_ingest(asset) ? "ingests are fetched on every run"
-                                                     : ENGINE_REASON};
+                                                     : "the engine is asked whether anything has changed"};
         if (fetch && item.named && selection->reconcile && ingest_merges_fetches(asset))
             item.fetch = "--reconcile fetches everything";
         g_ptr_array_add(plan->items, g_memdup2(&item, sizeof item));
     }
-    return require_sense(plan, error) ? g_steal_pointer(&plan) : NULL;
+    return check_flags(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 void plan_free(Plan *plan)
@@ -200,8 +201,8 @@ Verdict *plan_verdict(const Plan *plan, const PlanItem *item, const Facts *facts
         verdict->restart |= is_ingest(asset) || asset->incremental || (state && state->tamper != TAMPER_NONE);
         verdict_because(verdict, is_ingest(asset) ? ACTION_FETCH : ACTION_REBUILD, "--rebuild");
     } else if (item->named && selection->redo && takes_redo(asset)) {
-        g_ptr_array_set_size(verdict->problems,
-                             problems_first_error(verdict->problems) ? (int)verdict->problems->len : 0);
+        if (!problems_first_error(verdict->problems))
+            g_ptr_array_set_size(verdict->problems, 0);
         verdict_demand_work(verdict, asset, "--redo");
     } else if (item->named && state && state->failed_rows > 0) {
         verdict_demand_work(verdict, asset, "failed rows are tried again");

@@ -37,7 +37,7 @@ void verdict_demand_work(Verdict *verdict, const Asset *asset, const char *reaso
 }
 
 /* Whether making the table again loses nothing and costs nothing. */
-static bool is_free(const Asset *asset)
+static bool is_free_to_rebuild(const Asset *asset)
 {
     return asset->kind == ASSET_INGEST ? !asset->incremental : !asset->requests;
 }
@@ -63,7 +63,7 @@ static bool resembles(const Asset *asset, const TableState *state)
 }
 
 /* The latest orphan with the same code, or else the latest that resembles it. */
-static const TableState *find_former_self(const Facts *facts, const Asset *asset)
+static const TableState *find_renamed_from(const Facts *facts, const Asset *asset)
 {
     const TableState *same = NULL, *alike = NULL;
     GHashTableIter iter;
@@ -93,7 +93,7 @@ static bool feeds_paid_code(const Facts *facts, const char *table)
 static void judge_unbuilt(Verdict *verdict, const Facts *facts, const Asset *asset)
 {
     verdict_demand_work(verdict, asset, "never built");
-    const TableState *former = find_former_self(facts, asset);
+    const TableState *former = find_renamed_from(facts, asset);
     if (!former)
         return;
     bool harmless = asset->kind != ASSET_INGEST && !asset->requests && !feeds_paid_code(facts, former->name);
@@ -117,7 +117,8 @@ static void judge_tampered(Verdict *verdict, const Asset *asset, Tamper tamper)
     Problem *problem = problems_add(verdict->problems, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE,
                                     "another program %s the table `%s`", tamper_verb(tamper), asset->name);
     /* An incremental file ingest may hold the rows of files that are gone, but not once it is dropped. */
-    if (tamper != TAMPER_FOREIGN && (is_free(asset) || (asset->local_files && tamper == TAMPER_DROPPED))) {
+    if (tamper != TAMPER_FOREIGN &&
+        (is_free_to_rebuild(asset) || (asset->local_files && tamper == TAMPER_DROPPED))) {
         verdict->restart = true;
         verdict_demand_work(verdict, asset, "changed by another program");
         problem_effect(problem, "A run builds it again%s.",
@@ -261,7 +262,7 @@ static void judge_inputs(Verdict *verdict, const Facts *facts, const Asset *asse
         if (!input || input->version != json_get_int(state->inputs, name))
             verdict_because(verdict, work_of(asset), "input %s %s", name, input ? "changed" : "is not built");
     }
-    if (work_of(asset) == ACTION_REBUILD && is_free(asset) &&
+    if (work_of(asset) == ACTION_REBUILD && is_free_to_rebuild(asset) &&
         g_strcmp0(state->timezone, facts->timezone) != 0)
         verdict_demand_work(verdict, asset, "time zone changed");
     if (state->unfinished)

@@ -2,13 +2,14 @@
 
 #include "base/duration.h"
 #include "base/file.h"
+#include "project/config_error.h"
+#include "project/engines.h"
 #include "project/secrets_file.h"
 #include "project/source.h"
 #include "project/zones.h"
 #include "sql/place.h"
 #include "store/replica/read_copy.h"
 
-#include "project/engines.h"
 #include <stdlib.h>
 
 #define CONFIG_FILE "croft.json"
@@ -51,12 +52,6 @@ char *config_find_root(const char *folder, GError **error)
     return NULL;
 }
 
-static bool refuse(GError **error, const char *key, const json_t *value, const char *wanted)
-{
-    g_autofree char *given = json_print(value);
-    return fail(error, PROBLEM_CONFIG_INVALID, "`%s` must be %s, not %s", key, wanted, given);
-}
-
 static bool is_inside(const char *path, const char *root, const char *name)
 {
     g_autofree char *folder = g_strconcat(root, "/", name, "/", NULL);
@@ -69,11 +64,11 @@ static bool read_database(Config *config, const char *root, const json_t *value,
     g_autofree char *path = name ? g_canonicalize_filename(name, root) : NULL;
     bool is_file = name && !g_str_has_suffix(name, "/") && !g_file_test(path, G_FILE_TEST_IS_DIR);
     if (!is_file || *name == ':' || *name == '~' || g_str_has_prefix(name, "md:") || strstr(name, "://")) {
-        refuse(error, "database", value, "the path of a file");
+        fail_setting(error, "database", value, "the path of a file");
         return problem_hint(*error, "Write it relative to the project, or in full: \"warehouse.duckdb\".");
     }
     if (is_inside(path, root, "files") || is_inside(path, root, ".croft")) {
-        refuse(error, "database", value, "outside files/ and .croft/");
+        fail_setting(error, "database", value, "outside files/ and .croft/");
         return problem_hint(
             *error, "Queries can read all of files/, and .croft/ may be deleted. Choose another folder.");
     }
@@ -89,7 +84,7 @@ static bool read_timezone(Config *config, const json_t *value, GError **error)
         string_set(&config->timezone, zone);
         return true;
     }
-    refuse(error, "timezone", value, "the IANA name of a time zone");
+    fail_setting(error, "timezone", value, "the IANA name of a time zone");
     problem_hint(*error, "Names look like \"Europe/Berlin\", \"America/New_York\" and \"UTC\".");
     g_auto(GStrv) zones = zone_names();
     g_autofree char *typed = g_strdelimit(g_strdup(name ? name : ""), " ", '_');
@@ -107,7 +102,7 @@ static bool read_memory_limit(Config *config, const json_t *value, GError **erro
         string_set(&config->memory_limit, size);
         return true;
     }
-    refuse(error, "memoryLimit", value, "a size with its unit");
+    fail_setting(error, "memoryLimit", value, "a size with its unit");
     return problem_hint(*error, "Write it as \"512MB\" or \"4GB\".");
 }
 
@@ -119,7 +114,7 @@ static bool read_count(int *count, const char *key, const json_t *value, GError 
         return true;
     }
     g_autofree char *wanted = g_strdup_printf("a whole number from 1 to %d", MOST_THREADS);
-    return refuse(error, key, value, wanted);
+    return fail_setting(error, key, value, wanted);
 }
 
 const char *config_webhook_secret(const Config *config)
@@ -157,7 +152,7 @@ static bool read_notify(Config *config, const json_t *notify, GError **error)
     const json_t *webhook = json_object_get(notify, "webhook");
     config->desktop = json_is_true(desktop);
     return (!desktop || json_is_boolean(desktop) ||
-            refuse(error, "notify.desktop", desktop, "true or false")) &&
+            fail_setting(error, "notify.desktop", desktop, "true or false")) &&
            (!webhook || read_webhook(config, webhook, error));
 }
 
@@ -167,7 +162,7 @@ static bool read_incremental_sql(Config *config, const json_t *value, GError **e
                     ? strings_index(WORDS("auto", "always", "never"), json_string_value(value))
                     : -1;
     config->incremental_sql = MAX(index, 0);
-    return index >= 0 || refuse(error, "incrementalSql", value, "\"auto\", \"always\" or \"never\"");
+    return index >= 0 || fail_setting(error, "incrementalSql", value, "\"auto\", \"always\" or \"never\"");
 }
 
 static bool read_keep_changes(Config *config, const json_t *value, GError **error)
@@ -175,14 +170,14 @@ static bool read_keep_changes(Config *config, const json_t *value, GError **erro
     int64_t ms = 0;
     bool parsed = json_is_string(value) && duration_parse(json_string_value(value), &ms);
     config->keep_changes_us = ms * 1000;
-    return parsed || refuse(error, "keepChanges", value, "a length of time, such as \"7 days\"");
+    return parsed || fail_setting(error, "keepChanges", value, "a length of time, such as \"7 days\"");
 }
 
 /* DuckDB does not tell names apart by case. */
 static bool read_variables(Config *config, const json_t *variables, GError **error)
 {
     if (!json_is_object(variables))
-        return refuse(error, "vars", variables, "an object, such as {\"region\": \"EU\"}");
+        return fail_setting(error, "vars", variables, "an object, such as {\"region\": \"EU\"}");
     config->variables = config->variables ? config->variables : json_object();
     FOR_EACH_MEMBER (name, value, variables) {
         if (!*name)
@@ -199,7 +194,7 @@ static bool read_variables(Config *config, const json_t *variables, GError **err
 static bool read_flag(bool *flag, const char *key, const json_t *value, GError **error)
 {
     *flag = json_is_true(value);
-    return json_is_boolean(value) || refuse(error, key, value, "true or false");
+    return json_is_boolean(value) || fail_setting(error, key, value, "true or false");
 }
 
 static bool require_known(const char *key, const char *owner, Strings keys, GError **error)
@@ -246,8 +241,8 @@ static bool read_key(Config *config, const char *root, const char *key, const js
     if (g_str_equal(key, "serve"))
         return serve_config_read(&config->serve, value, error);
     if (g_str_equal(key, "environments"))
-        return json_is_object(value) || refuse(error, key, value, "an object, such as {\"dev\": {}}");
-    return json_is_string(value) || refuse(error, key, value, "the path of a JSON schema");
+        return json_is_object(value) || fail_setting(error, key, value, "an object, such as {\"dev\": {}}");
+    return json_is_string(value) || fail_setting(error, key, value, "the path of a JSON schema");
 }
 
 static json_t *parse(const char *text, GError **error)
@@ -318,7 +313,8 @@ static bool check_environment(const char *name, const json_t *settings, GError *
         fail(error, PROBLEM_CONFIG_INVALID, "`%s` cannot be the name of an environment", name);
         return problem_hint(*error, "Use up to 40 small letters, digits, _ and -, and start with a letter.");
     }
-    return json_is_object(settings) || refuse(error, name, settings, "an object of settings, such as {}");
+    return json_is_object(settings) ||
+           fail_setting(error, name, settings, "an object of settings, such as {}");
 }
 
 /* Whatever reaches beyond the project is left behind, until the environment asks for it. */

@@ -1,6 +1,7 @@
 #include "project/serve_config.h"
 
 #include "base/words.h"
+#include "project/config_error.h"
 
 enum {
     DAY_MS = 24 * 60 * 60 * 1000,
@@ -27,12 +28,6 @@ void serve_config_clear(ServeConfig *config)
     g_strfreev(config->allow_hosts);
 }
 
-static bool refuse(GError **error, const char *key, const json_t *value, const char *wanted)
-{
-    g_autofree char *given = json_print(value);
-    return fail(error, PROBLEM_CONFIG_INVALID, "`serve.%s` must be %s, not %s", key, wanted, given);
-}
-
 static bool read_number(int64_t *field, int least, int most, const char *key, const json_t *value,
                         GError **error)
 {
@@ -43,7 +38,7 @@ static bool read_number(int64_t *field, int least, int most, const char *key, co
     }
     g_autofree char *most_text = count_text(most);
     g_autofree char *wanted = g_strdup_printf("a whole number from %d to %s", least, most_text);
-    return refuse(error, key, value, wanted);
+    return fail_setting(error, key, value, wanted);
 }
 
 static bool read_list(GStrv *list, const char *pattern, const char *wanted, const char *key,
@@ -52,35 +47,38 @@ static bool read_list(GStrv *list, const char *pattern, const char *wanted, cons
     FOR_EACH_JSON (item, value) {
         g_autofree char *text = g_ascii_strdown(json_is_string(item) ? json_string_value(item) : "", -1);
         if (!g_regex_match_simple(pattern, text, G_REGEX_ANCHORED, 0))
-            return refuse(error, key, item, wanted);
+            return fail_setting(error, key, item, wanted);
         strings_add(list, text);
     }
-    return json_is_array(value) || refuse(error, key, value, wanted);
+    return json_is_array(value) || fail_setting(error, key, value, wanted);
 }
 
 static bool read_key(ServeConfig *config, const char *key, const json_t *value, GError **error)
 {
+    g_autofree char *path = g_strconcat("serve.", key, NULL);
     if (g_str_equal(key, "host")) {
         string_set(&config->host, json_string_value(value));
-        return json_string_length(value) || refuse(error, key, value, "an address, such as \"127.0.0.1\"");
+        return json_string_length(value) ||
+               fail_setting(error, path, value, "an address, such as \"127.0.0.1\"");
     }
     if (g_str_equal(key, "port"))
-        return read_number(&config->port, 0, HIGHEST_PORT, key, value, error);
+        return read_number(&config->port, 0, HIGHEST_PORT, path, value, error);
     if (g_str_equal(key, "queryTimeoutMs"))
-        return read_number(&config->query_timeout_ms, 1, DAY_MS, key, value, error);
+        return read_number(&config->query_timeout_ms, 1, DAY_MS, path, value, error);
     if (g_str_equal(key, "maxConcurrent"))
-        return read_number(&config->max_concurrent, 1, MOST_CONCURRENT, key, value, error);
+        return read_number(&config->max_concurrent, 1, MOST_CONCURRENT, path, value, error);
     if (g_str_equal(key, "maxRows"))
-        return read_number(&config->max_rows, 1, G_MAXINT, key, value, error);
+        return read_number(&config->max_rows, 1, G_MAXINT, path, value, error);
     if (g_str_equal(key, "maxBytes"))
-        return read_number(&config->max_bytes, 1, MOST_BYTES, key, value, error);
+        return read_number(&config->max_bytes, 1, MOST_BYTES, path, value, error);
     if (g_str_equal(key, "allowOrigins"))
         return read_list(&config->allow_origins, "(\\*|[a-z][a-z0-9+.-]*://" HOST_PATTERN "(:[0-9]+)?)\\z",
-                         "a list of origins without a path, such as [\"https://app.example.com\"]", key,
+                         "a list of origins without a path, such as [\"https://app.example.com\"]", path,
                          value, error);
     if (g_str_equal(key, "allowHosts"))
         return read_list(&config->allow_hosts, HOST_PATTERN "\\z",
-                         "a list of names without a port, such as [\"data.example.com\"]", key, value, error);
+                         "a list of names without a port, such as [\"data.example.com\"]", path, value,
+                         error);
 
     Strings keys = WORDS("host", "port", "queryTimeoutMs", "maxConcurrent", "maxRows", "maxBytes",
                          "allowOrigins", "allowHosts");

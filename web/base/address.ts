@@ -40,6 +40,8 @@ export const link = (path: string[], params: Params = {}) =>
 export const assetLink = (name: string, tab?: string, params?: Params) =>
   link(tab ? ["assets", name, tab] : ["assets", name], params);
 
+export const focusLink = (asset: string) => link(["graph"], { focus: asset, select: asset });
+
 /** The present view, with these parameters changed. */
 export const linkWith = (params: Params) => link(address.value.path, { ...address.value.params, ...params });
 

@@ -7,6 +7,8 @@ export const count = (n: number) => grouped(String(n));
 export const countOf = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
+export const clip = (text: string, length: number) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+
 /** As croft's messages have it: below ten cents, with two digits that count. */
 export function dollars(n: number) {
   const digits = n > 0 && n < 0.1 ? Math.min(1 - Math.floor(Math.log10(n)), 9) : 2;

@@ -1,11 +1,11 @@
 // What the browser keeps between visits. Where it refuses, values last as long as the page.
-const kept = new Map<string, string>();
+const inMemory = new Map<string, string>();
 
 export function saved(name: string): string {
   try {
-    return localStorage.getItem(`croft.${name}`) ?? kept.get(name) ?? "";
+    return localStorage.getItem(`croft.${name}`) ?? inMemory.get(name) ?? "";
   } catch {
-    return kept.get(name) ?? "";
+    return inMemory.get(name) ?? "";
   }
 }
 
@@ -13,6 +13,6 @@ export function save(name: string, value: string) {
   try {
     localStorage.setItem(`croft.${name}`, value);
   } catch {
-    kept.set(name, value);
+    inMemory.set(name, value);
   }
 }

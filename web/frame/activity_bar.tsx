@@ -2,7 +2,7 @@
 import { link } from "../base/address.ts";
 import { countOf } from "../base/format.ts";
 import { useStore } from "../base/store.ts";
-import { Act, StopButton } from "../parts/act.tsx";
+import { ActionButton, StopButton } from "../parts/buttons.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Progress, progressText } from "../parts/progress.tsx";
 import { Badge, RUNNING } from "../parts/state.tsx";
@@ -11,7 +11,7 @@ import { interrupt, type Notice, notice, pending } from "../server/actions.ts";
 import { activity } from "../server/live.ts";
 import type { LiveRun } from "../server/types.ts";
 
-function Going({ run }: { run: LiveRun }) {
+function LiveRunLine({ run }: { run: LiveRun }) {
   const step = run.steps.find(({ expected }) => expected > 0) ?? run.steps[0];
   return (
     <div>
@@ -27,7 +27,7 @@ function Going({ run }: { run: LiveRun }) {
   );
 }
 
-const Told = ({ text, hint, failed, href }: Notice) => (
+const NoticeLine = ({ text, hint, failed, href }: Notice) => (
   <div role="status">
     <Badge word={failed ? "failed" : "done"} tone={failed ? "bad" : "good"} />
     <span class="grow">
@@ -43,20 +43,20 @@ const Told = ({ text, hint, failed, href }: Notice) => (
 export function ActivityBar() {
   const { runs } = useStore(activity);
   const starting = useStore(pending).filter(({ pid }) => !runs.some((run) => run.pid === pid));
-  const told = useStore(notice);
+  const shown = useStore(notice);
   return (
     <footer class="activity">
       {runs.map((run) => (
-        <Going key={run.runId} run={run} />
+        <LiveRunLine key={run.runId} run={run} />
       ))}
       {starting.map(({ action }) => (
         <div key={action}>
           <Badge word="working" tone="busy" />
           <span class="grow" />
-          <Act onClick={() => interrupt(action)}>Cancel</Act>
+          <ActionButton onClick={() => interrupt(action)}>Cancel</ActionButton>
         </div>
       ))}
-      {told && <Told {...told} />}
+      {shown && <NoticeLine {...shown} />}
     </footer>
   );
 }

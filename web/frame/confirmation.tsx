@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { count, dollars, sentence } from "../base/format.ts";
 import { useStore } from "../base/store.ts";
-import { Act } from "../parts/act.tsx";
+import { ActionButton } from "../parts/buttons.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { summaryOf } from "../parts/question.tsx";
 import { None, Prose, When } from "../parts/text.tsx";
@@ -54,10 +54,10 @@ export function ConfirmationDialog() {
         <span class="grow soft">
           Expires <When time={open.expiresAt} />
         </span>
-        <Act onClick={answer(decline)}>Decline</Act>
-        <Act class="primary" onClick={answer(confirm)}>
+        <ActionButton onClick={answer(decline)}>Decline</ActionButton>
+        <ActionButton class="primary" onClick={answer(confirm)}>
           Confirm
-        </Act>
+        </ActionButton>
       </div>
     </Dialog>
   );

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { address, assetLink, go, link } from "../base/address.ts";
+import { address, assetLink, focusLink, go } from "../base/address.ts";
 import { Dialog } from "../parts/dialog.tsx";
 import { Icon, kindIcon } from "../parts/icon.tsx";
 import { Badge, useStates } from "../parts/state.tsx";
@@ -17,8 +17,7 @@ export function Finder({ assets, onClose }: { assets: Asset[]; onClose: () => vo
     .filter(({ asset }) => asset.includes(wanted))
     .sort((a, b) => a.asset.indexOf(wanted) - b.asset.indexOf(wanted) || a.asset.localeCompare(b.asset))
     .slice(0, SHOWN);
-  const href = ({ asset }: Asset) =>
-    address.value.path[0] === "graph" ? link(["graph"], { focus: asset, select: asset }) : assetLink(asset);
+  const href = ({ asset }: Asset) => (address.value.path[0] === "graph" ? focusLink(asset) : assetLink(asset));
 
   function onKeyDown(event: KeyboardEvent) {
     const chosen = found[at];

@@ -137,7 +137,7 @@ export function Grid({ columns, rows, label, offset = 0, heading = ColumnHeading
             <tr key="below" style={{ height: `${(rows.length - last) * ROW_PX}px` }} />
           </tbody>
         </table>
-        {!rows.length && <p class="grid-none">No rows</p>}
+        {!rows.length && <p class="none">No rows</p>}
       </div>
       {chosenColumn && (
         <output class="grid-value">

@@ -1,6 +1,8 @@
 // A chart, drawn by uPlot. Use it through chart.tsx, which loads it on demand.
+
 import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
+import { clip } from "../base/format.ts";
 import { useStore } from "../base/store.ts";
 import { isDark } from "../frame/theme.tsx";
 import type { ChartProps } from "./chart.tsx";
@@ -38,11 +40,10 @@ function optionsOf({ kind, scale, x, series }: ChartProps): Omit<uPlot.Options, 
   };
   const exact = (text: (index: number) => string) => (_: uPlot, __: number, ___: number, index: number | null) =>
     text(index ?? x.values.length - 1);
-  const clip = (text: string) => (text.length > 14 ? `${text.slice(0, 13)}…` : text);
   const labels: uPlot.Axis = {
     space: Math.min(110, 16 + 7 * Math.max(...x.values.slice(0, 100).map((_, at) => x.text(at).length))),
     incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000],
-    values: (_, splits) => splits.map((at) => (at >= 0 && at < x.values.length ? clip(x.text(at)) : "")),
+    values: (_, splits) => splits.map((at) => (at >= 0 && at < x.values.length ? clip(x.text(at), 14) : "")),
   };
   // From that many seconds between ticks on: a tick's text, and what is added at a new year, month and day.
   const times: uPlot.Axis = {

@@ -4,7 +4,7 @@ import { useStore } from "../base/store.ts";
 import { asking } from "../server/actions.ts";
 import { activity } from "../server/live.ts";
 import type { Confirmation } from "../server/types.ts";
-import { Act } from "./act.tsx";
+import { ActionButton } from "./buttons.tsx";
 import { Prose, When } from "./text.tsx";
 
 export const summaryOf = ({ summary, impact }: Confirmation) => sentence(summary ?? `${impact.action} ${impact.asset}`);
@@ -21,7 +21,7 @@ export const QuestionText = ({ open }: { open: Confirmation }) => (
 );
 
 export const ReviewButton = ({ open }: { open: Confirmation }) => (
-  <Act onClick={() => asking.set(open.token ?? null)}>Review</Act>
+  <ActionButton onClick={() => asking.set(open.token ?? null)}>Review</ActionButton>
 );
 
 export const Questions = ({ asset }: { asset: string }) => (

@@ -13,12 +13,13 @@ export interface State {
 
 export const RUNNING: State = { word: "running", tone: "busy" };
 
+export const FAILED: State = { word: "failed", tone: "bad" };
 export const WAITING: State = { word: "waiting", tone: "ask" };
 
 /** A hold means nothing while schedules are off. */
 function assetState(asset: Asset, hasSchedules: boolean): State {
   if (asset.waitingFor) return WAITING;
-  if (asset.failure) return { word: "failed", tone: "bad" };
+  if (asset.failure) return FAILED;
   if (asset.status === "no_asset_file") return { word: "no file", tone: "idle" };
   if (asset.overdue) return { word: "overdue", tone: "warn" };
   if (asset.held && hasSchedules) return { word: "held", tone: "warn" };
@@ -51,12 +52,12 @@ export function runState({ exit }: RunHead, isLive: boolean): State {
   if (exit === undefined) return isLive ? RUNNING : { word: "killed", tone: "bad" };
   if (exit === 0) return { word: "done", tone: "good" };
   if (exit === 5) return { word: "asked", tone: "ask" };
-  return exit === 130 ? { word: "stopped", tone: "idle" } : { word: "failed", tone: "bad" };
+  return exit === 130 ? { word: "stopped", tone: "idle" } : FAILED;
 }
 
 export const STEP_STATES = {
   ok: { word: "done", tone: "good" },
-  failed: { word: "failed", tone: "bad" },
+  failed: FAILED,
   skipped: { word: "skipped", tone: "idle" },
   waiting: { word: "waiting", tone: "idle" },
   running: RUNNING,

@@ -3,7 +3,7 @@ import { go, link, type Params } from "../base/address.ts";
 import { countOf, sentence } from "../base/format.ts";
 import { Store } from "../base/store.ts";
 import { get, post } from "./client.ts";
-import { hurry, look } from "./live.ts";
+import { poll, pollNow } from "./live.ts";
 import type { Envelope, Running, Step } from "./types.ts";
 
 const POLL_MS = 150;
@@ -30,17 +30,16 @@ interface Outcome {
   steps?: Step[];
 }
 
-function tell({ problems, data }: Envelope<Outcome>) {
+function showOutcome({ problems, data }: Envelope<Outcome>) {
   const error = problems.find(({ severity }) => severity === "error");
   const built = data.steps?.filter(({ status }) => status === "ok").length;
   const done = built ? `Built ${countOf(built, "asset")}` : built === 0 ? "Everything was up to date" : "Done";
-  const told: Notice = {
+  notice.set({
     text: error ? (error.asset ? `${error.asset}: ${error.message}` : sentence(error.message)) : done,
     hint: error?.hint,
     failed: Boolean(error),
     href: data.runId ? link(["runs", data.runId]) : undefined,
-  };
-  notice.set(told);
+  });
 }
 
 const isRunning = (data: object): data is Running => "running" in data;
@@ -57,21 +56,21 @@ export async function awaitResult<T extends object>(action: string, signal?: Abo
 async function start(command: "run" | "preview" | "confirm", params: Params) {
   notice.set(null);
   const started = await post<Running>(command, params);
-  if (!started.ok) return tell({ ...started, data: {} });
+  if (!started.ok) return showOutcome({ ...started, data: {} });
   pending.set([...pending.value, started.data]);
   if (command === "preview") go(link(["previews", started.data.action]));
-  hurry();
+  pollNow();
   const result = await awaitResult<Outcome>(started.data.action);
-  await look();
+  await poll();
   pending.set(pending.value.filter((other) => other !== started.data));
   if (result.confirmation) asking.set(result.confirmation.token);
-  else if (command !== "preview") tell(result);
+  else if (command !== "preview") showOutcome(result);
 }
 
-async function ask(route: string, params: Params) {
+async function sendControl(route: string, params: Params) {
   const answer = await post<Outcome>(route, params);
-  if (!answer.ok) tell(answer);
-  hurry();
+  if (!answer.ok) showOutcome(answer);
+  pollNow();
 }
 
 export const run = (assets: string[], flag?: "upstream" | "only" | "rebuild") =>
@@ -79,8 +78,8 @@ export const run = (assets: string[], flag?: "upstream" | "only" | "rebuild") =>
 
 export const preview = (asset: string) => start("preview", { assets: asset });
 export const confirm = (token: string) => start("confirm", { token });
-export const decline = (token: string) => ask("decline", { token });
-export const stop = (runId: string) => ask("stop", { run: runId });
+export const decline = (token: string) => sendControl("decline", { token });
+export const stop = (runId: string) => sendControl("stop", { run: runId });
 
 /** For a command that waits, and so has no run to stop yet. */
-export const interrupt = (action: string) => ask("interrupt", { action });
+export const interrupt = (action: string) => sendControl("interrupt", { action });

@@ -19,11 +19,11 @@ export const changes = new Store(0);
 export const settled = new Store(0);
 
 let wake = () => {};
-let hurried = false;
+let pollWanted = false;
 
 /** Asks again at once. */
-export function hurry() {
-  hurried = true;
+export function pollNow() {
+  pollWanted = true;
   wake();
 }
 
@@ -40,7 +40,7 @@ async function fetchOverview() {
   if (connection.value === "open") overview.set(envelope);
 }
 
-export async function look() {
+export async function poll() {
   const first = overview.value || fetching ? null : fetchOverview();
   const { ok, data } = await get<Activity>("activity");
   if (ok && JSON.stringify(data) !== JSON.stringify(activity.value)) activity.set(data);
@@ -60,12 +60,12 @@ export async function look() {
 }
 
 export async function follow() {
-  token.listeners.add(hurry);
-  document.addEventListener("visibilitychange", hurry);
+  token.listeners.add(pollNow);
+  document.addEventListener("visibilitychange", pollNow);
   for (;;) {
-    hurried = false;
-    if (!overview.value || !document.hidden) await look();
-    if (hurried) continue;
+    pollWanted = false;
+    if (!overview.value || !document.hidden) await poll();
+    if (pollWanted) continue;
     await new Promise<void>((resolve) => {
       wake = resolve;
       setTimeout(resolve, activity.value.runs.length ? BUSY_MS : IDLE_MS);

@@ -32,8 +32,8 @@ struct Progress {
     void *data;
     bool silent, live, hides_changes;
     int live_lines;
-    GHashTable *paces;   /* Step: its RowRate */
-    GHashTable *waiters; /* the Steps that have been said to wait */
+    GHashTable *rates;   /* by StepResult: its RowRate */
+    GHashTable *waiters; /* the StepResults that have been said to wait */
 };
 
 static void add_count(GString *list, int64_t count, const char *word)
@@ -84,25 +84,25 @@ static void draw_step_name(Page *page, Style style, const char *verb, const Step
 /* Rows a second. The clock starts with the first row, and anew when the count does. */
 static double measure_rate(Progress *progress, const StepResult *step, int64_t rows, int64_t now_us)
 {
-    RowRate *pace = g_hash_table_lookup(progress->paces, step);
-    if (!pace) {
-        pace = g_new0(RowRate, 1);
-        g_hash_table_insert(progress->paces, (void *)step, pace);
+    RowRate *rate = g_hash_table_lookup(progress->rates, step);
+    if (!rate) {
+        rate = g_new0(RowRate, 1);
+        g_hash_table_insert(progress->rates, (void *)step, rate);
     }
-    if (rows < pace->seen_rows)
-        *pace = (RowRate){0};
-    if (pace->seen_rows > 0) {
-        double seconds = (double)(now_us - pace->seen_us) / G_USEC_PER_SEC;
+    if (rows < rate->seen_rows)
+        *rate = (RowRate){0};
+    if (rate->seen_rows > 0) {
+        double seconds = (double)(now_us - rate->seen_us) / G_USEC_PER_SEC;
         double kept = exp(-seconds / RATE_MEMORY_S);
-        pace->rows = pace->rows * kept + (double)(rows - pace->seen_rows);
-        pace->seconds = pace->seconds * kept + seconds;
+        rate->rows = rate->rows * kept + (double)(rows - rate->seen_rows);
+        rate->seconds = rate->seconds * kept + seconds;
     }
-    pace->seen_us = now_us;
-    pace->seen_rows = rows;
-    return pace->seconds * 1000 >= SETTLED_MS ? pace->rows / pace->seconds : 0;
+    rate->seen_us = now_us;
+    rate->seen_rows = rows;
+    return rate->seconds * 1000 >= SETTLED_MS ? rate->rows / rate->seconds : 0;
 }
 
-static void add_pace(GString *list, int64_t rows, int64_t expected, double rate)
+static void add_rows_and_rate(GString *list, int64_t rows, int64_t expected, double rate)
 {
     g_autofree char *done = count_text(rows);
     g_autofree char *all = count_of(MAX(rows, expected), "row");
@@ -129,7 +129,7 @@ static void draw_live_line(Progress *progress, Page *page, const StepResult *ste
 {
     int64_t rows = step->metrics.rows_in;
     g_autoptr(GString) facts = g_string_new(NULL);
-    add_pace(facts, rows, step->metrics.expected, measure_rate(progress, step, rows, now_us));
+    add_rows_and_rate(facts, rows, step->metrics.expected, measure_rate(progress, step, rows, now_us));
     add_spending(facts, step);
     if (step->metrics.queued)
         text_item(facts, ", ", "queued");
@@ -200,7 +200,7 @@ static void draw_outcome(const Progress *progress, Page *page, const StepResult 
 static void on_finished(Observer *observer, const StepResult *step)
 {
     Progress *progress = (Progress *)observer;
-    g_hash_table_remove(progress->paces, step);
+    g_hash_table_remove(progress->rates, step);
     if (progress->silent)
         return;
     g_autoptr(Page) page = begin_page(progress);
@@ -267,7 +267,7 @@ Progress *progress_new(bool json, const Cancel *cancel, void (*opened)(void *dat
         .cancel = cancel,
         .silent = json && !terminal,
         .live = terminal && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
-        .paces = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .rates = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .waiters = g_hash_table_new(NULL, NULL),
     };
     if (terminal && !json && isatty(STDIN_FILENO))
@@ -294,7 +294,7 @@ void progress_clear(Progress *progress)
 
 void progress_free(Progress *progress)
 {
-    g_hash_table_unref(progress->paces);
+    g_hash_table_unref(progress->rates);
     g_hash_table_unref(progress->waiters);
     g_free(progress);
 }

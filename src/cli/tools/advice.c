@@ -9,7 +9,7 @@ typedef enum {
     FOLLOW_BY_ASKING,
 } WayToFollow;
 
-static WayToFollow following_of(const char *line)
+static WayToFollow way_to_follow(const char *line)
 {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
     Strings rest = STRINGS(words + 1);
@@ -46,7 +46,7 @@ static void adapt_hint(const Operation *op, Problem *problem)
     WayToFollow hardest = FOLLOW_WITH_TOOL;
     for (guint i = 1; i < g_strv_length(spans); i += 2)
         if (g_str_has_prefix(spans[i], "croft "))
-            hardest = MAX(hardest, following_of(spans[i]));
+            hardest = MAX(hardest, way_to_follow(spans[i]));
     problem_hint(problem, "%s%s", hint,
                  hardest == FOLLOW_BY_WRITING ? " No tool starts a file: write it yourself."
                  : hardest == FOLLOW_BY_ASKING && !strstr(hint, "person")
@@ -57,7 +57,7 @@ static void adapt_hint(const Operation *op, Problem *problem)
 static void adapt_next(json_t *next)
 {
     g_autofree char *command = with_docs_for_help(json_get_text(next, "command"));
-    WayToFollow how = following_of(command);
+    WayToFollow how = way_to_follow(command);
     if (how == FOLLOW_BY_WRITING || g_str_equal(command, "croft docs new")) {
         bool is_test = strstr(command, " new test ") != NULL;
         string_set(&command, is_test ? "croft docs testing" : "croft docs tutorial");
@@ -80,6 +80,6 @@ void advice_adapt(Operation *op)
     g_ptr_array_sort(op->problems, by_severity);
     FOR_EACH (Problem, problem, op->problems)
         adapt_hint(op, problem);
-    for (size_t i = 0; i < json_array_size(op->next); i++)
-        adapt_next(json_array_get(op->next, i));
+    FOR_EACH_JSON (next, op->next)
+        adapt_next(next);
 }

@@ -159,8 +159,8 @@ static bool fail_unknown(const Tool *tool, const char *name, GError **error)
                             "A server keeps to one environment, which a person chooses in .mcp.json.");
     g_autoptr(json_t) properties = properties_of(tool);
     g_auto(GStrv) names = strings_copy(NULL);
-    for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at))
-        strings_add(&names, json_object_iter_key(at));
+    FOR_EACH_MEMBER (listed, schema, properties)
+        strings_add(&names, listed);
     g_autofree char *known = strings_join(STRINGS(names), ", ");
     problem_hint(*error, "It takes %s.", known);
     return problem_suggest(*error, name, STRINGS(names));
@@ -172,8 +172,8 @@ static bool is_blank(const json_t *value)
     return json_is_null(value) || (json_is_string(value) && !json_string_length(value));
 }
 
-static bool sort_arguments(const Tool *tool, json_t *arguments, GPtrArray *options, GPtrArray *others,
-                           GError **error)
+static bool split_arguments(const Tool *tool, json_t *arguments, GPtrArray *options, GPtrArray *others,
+                            GError **error)
 {
     const Argument *argument = tool->command->arguments;
     FOR_EACH_MEMBER (given, value, arguments) {
@@ -199,7 +199,7 @@ GStrv tool_command_line(const Tool *tool, json_t *arguments, GError **error)
 {
     g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
-    if (!sort_arguments(tool, arguments, options, others, error))
+    if (!split_arguments(tool, arguments, options, others, error))
         return NULL;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, tool->command->name);

@@ -29,7 +29,7 @@ static char *unescape(Cell *cell, char *room)
     return to;
 }
 
-static inline void give_kind(Cell *cell, const DeclaredField *field)
+static inline void set_kind(Cell *cell, const DeclaredField *field)
 {
     cell->kind = field->kind;
     if (field->tagged) {
@@ -57,7 +57,7 @@ static void split_row(Reader *reader, const char *at, const char *end)
             continue;
         if (has_escapes && memchr(cell.text, '\\', cell.length))
             room = unescape(&cell, room);
-        give_kind(&cell, field);
+        set_kind(&cell, field);
         reader->cells[reader->count++] = cell;
     }
 }

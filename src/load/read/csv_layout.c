@@ -97,7 +97,7 @@ static ValueClass classify(const Cell *cell, Traits traits)
     return family == FAMILY_DATETIME ? CLASS_DATETIME : CLASS_BOOLEAN;
 }
 
-static CsvRecord describe(CsvSplitter *text, const CsvOptions *options)
+static CsvRecord describe_record(CsvSplitter *text, const CsvOptions *options)
 {
     const Cell *first = &text->cells[0];
     CsvRecord record = {
@@ -143,7 +143,7 @@ static CsvSample *sample_take(CsvSplitter text, const CsvOptions *options, int64
     for (bool after_blank = false; sample->len < most && csv_split(&text) == SPLIT_RECORD;) {
         bool blank = text.filled == 0;
         if (!blank && skip-- <= 0) {
-            CsvRecord record = describe(&text, options);
+            CsvRecord record = describe_record(&text, options);
             record.after_blank = after_blank;
             g_array_append_val(sample, record);
         }

@@ -90,7 +90,7 @@ bool fail_archive(GError **error, const char *name)
         "If it is an .xlsx workbook, set `format: \"xlsx\"`. Save another spreadsheet as .xlsx or as CSV, and unpack an archive.");
 }
 
-static bool open_feed(InputStream *stream, const InputFile *file, GError **error)
+static bool open_stream(InputStream *stream, const InputFile *file, GError **error)
 {
     stream->cancel = file->cancel;
     g_auto(Fd) fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -131,7 +131,7 @@ static Input *input_new(const InputFile *file, GError **error)
         .waiting = g_byte_array_sized_new(MAGIC_BYTES),
         .window = g_byte_array_sized_new(WORD_PADDING),
     };
-    return open_feed(input->stream, file, error) ? g_steal_pointer(&input) : NULL;
+    return open_stream(input->stream, file, error) ? g_steal_pointer(&input) : NULL;
 }
 
 Input *input_open(const InputFile *file, GError **error)

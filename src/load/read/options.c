@@ -88,9 +88,8 @@ static bool parse_encoding(const json_t *csv, CsvOptions *options, GError **erro
     if (!decoder || (intptr_t)decoder == -1) {
         refuse(error, "csv.encoding", "the name of an encoding", value);
         problem_hint(*error, "`iconv -l` lists the names.");
-        return problem_suggest(
-            *error, name ? name : "",
-            (const char *[]){"utf-8", "utf-16", "windows-1252", "latin1", "shift_jis", NULL});
+        return problem_suggest(*error, name ? name : "",
+                               WORDS("utf-8", "utf-16", "windows-1252", "latin1", "shift_jis"));
     }
     g_iconv_close(decoder);
     options->encoding = g_strdup(name);
@@ -172,7 +171,7 @@ static bool parse_pin(const char *column, const json_t *value, Pin *pin, GError 
 {
     g_autofree char *option = g_strconcat("columns.", column, NULL);
     const char *type = json_is_object(value) ? json_get_text(value, "type") : json_string_value(value);
-    if (!check_keys(value, option, (const char *[]){"type", "format", "description", NULL}, error))
+    if (!check_keys(value, option, WORDS("type", "format", "description"), error))
         return false;
     if (!type)
         return refuse(error, option, "a type such as \"DECIMAL(18,2)\", or { type, format, description }",

@@ -90,7 +90,7 @@ static bool find_row(const SourceFile *file, const char *options, Db *db, const 
                     source, condition);
 }
 
-static bool tell_of_row(Problem *problem, const SourceFile *file, const Field *field, int64_t row)
+static bool locate_value(Problem *problem, const SourceFile *file, const Field *field, int64_t row)
 {
     problem_detail(problem, "column", json_text(field->name));
     return source_file_locate(file, (RowLocation){.row = row - 1}, problem);
@@ -104,7 +104,7 @@ static bool refuse_far_time(const SourceFile *file, const Field *field, int64_t 
          field->name, place);
     problem_hint(*error, "Correct that value, or export the file with INT64 timestamps: in Spark, set "
                          "`spark.sql.parquet.outputTimestampType` to TIMESTAMP_MICROS.");
-    return tell_of_row(*error, file, field, row);
+    return locate_value(*error, file, field, row);
 }
 
 static bool warn_of_row(const SourceFile *file, const Field *field, int64_t row, const char *saying,
@@ -114,7 +114,7 @@ static bool warn_of_row(const SourceFile *file, const Field *field, int64_t row,
     Problem *warning = problems_add(notes, SEVERITY_WARNING, PROBLEM_PRECISION_LOST,
                                     "`%s` in %s is an INT96 timestamp %s", field->name, place, saying);
     problem_hint(warning, "Export the file with INT64 timestamps, which load exactly.");
-    tell_of_row(warning, file, field, row);
+    locate_value(warning, file, field, row);
     return true;
 }
 

@@ -54,11 +54,9 @@ static bool store_boolean(const Cell *cell, const Conversion *conversion, Vector
     if (!pinned && cell->kind != CELL_CSV)
         return false;
     Cell word = cell_trimmed(cell);
-    if (cell_is_any_case(&word, "true") ||
-        (pinned && is_one_of(&word, (const char *[]){"1", "t", "yes", "y", NULL})))
+    if (cell_is_any_case(&word, "true") || (pinned && is_one_of(&word, WORDS("1", "t", "yes", "y"))))
         return put_whole(slot, true);
-    if (cell_is_any_case(&word, "false") ||
-        (pinned && is_one_of(&word, (const char *[]){"0", "f", "no", "n", NULL})))
+    if (cell_is_any_case(&word, "false") || (pinned && is_one_of(&word, WORDS("0", "f", "no", "n"))))
         return put_whole(slot, false);
     return false;
 }
@@ -117,8 +115,7 @@ static inline bool store_real(const Cell *cell, const Conversion *conversion, Ve
     return fits;
 }
 
-/* DuckDB's own dates before and after all others, as asset code gets them. */
-static bool store_endless(const Cell *cell, VectorSlot slot)
+static bool store_infinite_time(const Cell *cell, VectorSlot slot)
 {
     int64_t end = slot.storage->kind == STORAGE_DATE ? INT32_MAX : INT64_MAX;
     return (cell_is(cell, "infinity") && put_whole(slot, end)) ||
@@ -159,7 +156,7 @@ static inline bool store_datetime(const Cell *cell, const Conversion *conversion
         return false;
     if (!datetime_read(cell, conversion->locale.day_first, &datetime) &&
         !(conversion->any_year && datetime_read_any_year(cell, &datetime)))
-        return cell->kind == CELL_STRING && store_endless(cell, slot);
+        return cell->kind == CELL_STRING && store_infinite_time(cell, slot);
     if (slot.storage->kind != STORAGE_DATE)
         return store_timestamp(&datetime, conversion, slot);
     bool midnight = datetime.seconds == 0 && datetime_fits_decimals(&datetime, 0) && datetime.offset_s == 0;

@@ -17,9 +17,8 @@ static Inference infer_number(const Profile *profile)
     const Example *first = profile_first_with(profile, IS_NUMBER);
     if (profile->any & HAS_OTHER_CURRENCY)
         return mixed(MIX_CURRENCIES, profile_first_with(profile, HAS_OTHER_CURRENCY), first);
-    if (!(profile->any & IS_FRACTIONAL) && profile_all(profile, FITS_HUGEINT))
-        return (Inference){.type = profile_all(profile, FITS_BIGINT) ? "BIGINT" : "HUGEINT"};
-    if (profile_all(profile, FITS_DOUBLE))
+    bool whole = !(profile->any & IS_FRACTIONAL) && profile_all(profile, FITS_HUGEINT);
+    if (!whole && profile_all(profile, FITS_DOUBLE))
         return (Inference){.type = "DOUBLE"};
     if (profile_all(profile, FITS_HUGEINT))
         return (Inference){.type = profile_all(profile, FITS_BIGINT) ? "BIGINT" : "HUGEINT"};

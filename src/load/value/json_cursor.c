@@ -1,6 +1,7 @@
 #include "load/value/json_cursor.h"
 
 #include "base/limits.h"
+#include "load/value/text_cursor.h"
 #include "load/value/word.h"
 
 enum {
@@ -12,11 +13,6 @@ enum {
 
 static const char ESCAPES[] = "\"\\/bfnrt";
 static const char ESCAPED[] = "\"\\/\b\f\n\r\t";
-
-static inline bool is_digit(char c)
-{
-    return (unsigned char)(c - '0') < 10;
-}
 
 static inline bool is_space(char c)
 {

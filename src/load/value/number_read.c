@@ -1,6 +1,8 @@
 /* From text to a Number. */
 #include "load/value/number.h"
 
+#include "load/value/text_cursor.h"
+
 #include <math.h>
 
 enum {
@@ -15,11 +17,6 @@ typedef struct {
     Number *number;
     int zeros; /* read, and not yet multiplied in */
 } NumberParser;
-
-static inline bool is_digit(char c)
-{
-    return (unsigned char)(c - '0') < 10;
-}
 
 /* Most numbers have nothing but a minus, the decimal mark, and digits that fit 64 bits. */
 static inline bool read_quickly(const char *at, const char *end, char decimal, Number *number)

@@ -1,7 +1,13 @@
-/* A cursor over a short text, for the parsers of dates. */
+/* For the parsers of values: a test for digits, and a cursor over a short text. */
 #pragma once
 
 #include "base/collections.h"
+
+/* Without the table that g_ascii_isdigit looks into. */
+static inline bool is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
 
 typedef struct {
     const char *at, *end;
@@ -9,7 +15,7 @@ typedef struct {
 
 static inline bool text_at_digit(const TextCursor *text)
 {
-    return text->at < text->end && (unsigned char)(*text->at - '0') < 10;
+    return text->at < text->end && is_digit(*text->at);
 }
 
 static inline bool text_take(TextCursor *text, char wanted)

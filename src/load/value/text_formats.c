@@ -87,14 +87,14 @@ static bool take_specifier(TextCursor *text, char specifier, CalendarDate *date)
     case 'S':
         return take_between(text, 0, 59);
     case 'p':
-        return take_name(text, (const char *[]){"AM", "PM", NULL}, SIZE_MAX);
+        return take_name(text, WORDS("AM", "PM"), SIZE_MAX);
     case 'z':
         if ((!text_take(text, '+') && !text_take(text, '-')) || take_digits(text, 2, 2) < 0)
             return false;
         text_take(text, ':');
         return take_digits(text, 2, 2) >= 0;
     case 'Z':
-        return take_name(text, (const char *[]){"UTC", "GMT", NULL}, SIZE_MAX);
+        return take_name(text, WORDS("UTC", "GMT"), SIZE_MAX);
     default:
         g_assert_not_reached();
     }
@@ -156,7 +156,7 @@ static bool add_number(TextFormats *text_formats, const Cell *cell)
     const char *digits = cell->text + (cell->length > 0 && *cell->text == '-');
     const char *point = end;
     for (const char *at = digits; at < end; at++) {
-        if (G_LIKELY((unsigned char)(*at - '0') < 10))
+        if (G_LIKELY(is_digit(*at)))
             continue;
         if (*at != '.' || point < end)
             return false;

@@ -1,10 +1,10 @@
 #include "load/value/type_name.h"
 
 #include "load/value/infer.h"
+#include "load/value/number.h"
 
 enum {
-    MOST_DECIMAL_DIGITS = 38,
-    LONGEST_ARRAY = 100000,
+    LONGEST_ARRAY = 100000
 };
 
 /* Each row is a type and then its other names. */
@@ -70,11 +70,11 @@ static bool spell_decimal(GString *type, const char *arguments, GError **error)
     char *end = NULL;
     gint64 precision = *arguments ? g_ascii_strtoll(arguments + 1, &end, 10) : 18;
     gint64 scale = !end ? 3 : *(end += strspn(end, " ")) == ',' ? g_ascii_strtoll(end + 1, &end, 10) : 0;
-    if ((end && end[strspn(end, " ")] != ')') || precision < 1 || precision > MOST_DECIMAL_DIGITS ||
+    if ((end && end[strspn(end, " ")] != ')') || precision < 1 || precision > NUMBER_DECIMAL_DIGITS ||
         scale < 0 || scale > precision) {
         fail(error, PROBLEM_ASSET_INVALID, "there is no type `DECIMAL%s`", arguments);
         return problem_hint(*error, "Write DECIMAL(digits, decimals), with at most %d digits.",
-                            MOST_DECIMAL_DIGITS);
+                            NUMBER_DECIMAL_DIGITS);
     }
     g_string_append_printf(type, "(%d,%d)", (int)precision, (int)scale);
     return true;

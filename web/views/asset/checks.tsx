@@ -2,13 +2,13 @@ import { count, countOf } from "../../base/format.ts";
 import { Grid } from "../../parts/grid.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { Empty, Problems } from "../../parts/problem.tsx";
-import { Badge, type State } from "../../parts/state.tsx";
+import { Badge, FAILED, type State } from "../../parts/state.tsx";
 import type { CheckResult } from "../../server/types.ts";
 import { useAnswer } from "../../server/use_answer.ts";
 import type { TabProps } from "./tab.ts";
 
 function stateOf({ holds, blocking }: CheckResult, refused: boolean): State {
-  if (refused) return { word: "failed", tone: "bad" };
+  if (refused) return FAILED;
   if (holds === null) return { word: "not known", tone: "idle" };
   return holds ? { word: "holds", tone: "good" } : { word: "fails", tone: blocking ? "bad" : "warn" };
 }

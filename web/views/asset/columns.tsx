@@ -20,7 +20,13 @@ function Histogram({ bins }: { bins: number[] }) {
   );
 }
 
-function Spread({ column: { bins, common = [], distinct, nulls }, rows }: { column: ColumnProfile; rows: number }) {
+function Distribution({
+  column: { bins, common = [], distinct, nulls },
+  rows,
+}: {
+  column: ColumnProfile;
+  rows: number;
+}) {
   if (bins) return <Histogram bins={bins} />;
   if (!distinct) return <None />;
   if (rows - nulls > 1 && common[0]?.rows === 1) return <span class="faint">no value repeats</span>;
@@ -55,7 +61,7 @@ function Measures({ column, profile: { rows, distinctExact } }: { column: Column
         ))}
       </td>
       <td>
-        <Spread column={column} rows={rows} />
+        <Distribution column={column} rows={rows} />
       </td>
     </>
   );

@@ -15,7 +15,9 @@ export function Sample({ asset: { asset, engine } }: TabProps) {
         <code>{`croft query --engine ${engine} "SELECT * FROM ${asset}"`}</code>
       </p>
       <Loaded answer={answer}>
-        {({ sample }) => (sample ? <Grid label={`Rows of ${asset}`} {...sample} /> : <Problems of={answer?.problems ?? []} />)}
+        {({ sample }) =>
+          sample ? <Grid label={`Rows of ${asset}`} {...sample} /> : <Problems of={answer?.problems ?? []} />
+        }
       </Loaded>
     </>
   );

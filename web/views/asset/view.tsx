@@ -1,7 +1,7 @@
 import type { FunctionComponent } from "preact";
-import { assetLink, link, type Params } from "../../base/address.ts";
+import { assetLink, focusLink } from "../../base/address.ts";
 import { countOf } from "../../base/format.ts";
-import { AssetActions } from "../../parts/act.tsx";
+import { AssetActions } from "../../parts/buttons.tsx";
 import { Choice } from "../../parts/choice.tsx";
 import { Log } from "../../parts/log.tsx";
 import { Problems } from "../../parts/problem.tsx";
@@ -31,12 +31,7 @@ const TABS: [string, string, FunctionComponent<TabProps>, (asset: Asset) => unkn
   ["log", "Log", ({ asset }) => <Log asset={asset.asset} />, () => true],
 ];
 
-export function AssetView({
-  asset,
-  problems,
-  tab,
-  params,
-}: TabProps & { problems: Problem[]; tab?: string; params: Params }) {
+export function AssetView({ asset, problems, tab, params }: TabProps & { problems: Problem[]; tab?: string }) {
   const name = asset.asset;
   const tabs = TABS.filter(([, , , applies]) => applies(asset));
   const [chosen = "", , Tab = About] = tabs.find(([id]) => id === tab) ?? [];
@@ -50,14 +45,16 @@ export function AssetView({
             {name} <Badge {...useStates()(asset)} />
           </h1>
           <p class="soft">
-            {[asset.engine ? `sql on ${asset.engine}` : asset.kind, asset.rows !== null && countOf(asset.rows, "row")].filter(Boolean).join(" · ")}
+            {[asset.engine ? `sql on ${asset.engine}` : asset.kind, asset.rows !== null && countOf(asset.rows, "row")]
+              .filter(Boolean)
+              .join(" · ")}
             {asset.lastSuccessAt && [" · built ", <When key="built" time={asset.lastSuccessAt} />]}
             {asset.nextFiringAt && [" · next firing: ", <NextFiring key="next" time={asset.nextFiringAt} />]}
             {!asset.failure && asset.explanation && ` · ${asset.explanation}`}
           </p>
         </div>
         <div class="row">
-          <a class="button" href={link(["graph"], { focus: name, select: name })}>
+          <a class="button" href={focusLink(name)}>
             Graph
           </a>
           <AssetActions asset={asset} />

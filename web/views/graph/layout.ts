@@ -192,10 +192,7 @@ export function layOut(vertices: Vertex[]): Layout {
     for (const node of nodes) [node.before, node.after] = [[], []];
     for (const { first, last, between } of routes) {
       for (let layer = first.layer + 1; layer < last.layer; layer++) between.push(newSlot(layer, EDGE_ROOM));
-      [...between, last].reduce((from, to) => {
-        join(from, to);
-        return to;
-      }, first);
+      for (const [i, slot] of [...between, last].entries()) join(between[i - 1] ?? first, slot);
     }
   }
   const size = pack(connectedParts(nodes));

@@ -1,7 +1,7 @@
 // The selected asset, beside the graph.
-import { assetLink, link, linkWith } from "../../base/address.ts";
+import { assetLink, focusLink, link, linkWith } from "../../base/address.ts";
 import { count } from "../../base/format.ts";
-import { AssetActions } from "../../parts/act.tsx";
+import { AssetActions } from "../../parts/buttons.tsx";
 import { Icon } from "../../parts/icon.tsx";
 import { Log } from "../../parts/log.tsx";
 import { Problems } from "../../parts/problem.tsx";
@@ -31,7 +31,7 @@ export function Panel({ asset }: { asset: Asset }) {
       </div>
       {asset.description && <p class="soft">{asset.description}</p>}
       <div class="row">
-        <a class="button" href={link(["graph"], { focus: name, select: name })}>
+        <a class="button" href={focusLink(name)}>
           Focus
         </a>
         <span class="grow" />

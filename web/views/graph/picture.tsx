@@ -1,7 +1,7 @@
 // The graph as SVG. From afar the nodes of one colour are one path; from near, those in sight are links.
 import { useMemo, useRef } from "preact/hooks";
 import { go, linkWith } from "../../base/address.ts";
-import { countOf, percent } from "../../base/format.ts";
+import { clip, countOf, percent } from "../../base/format.ts";
 import { useStore } from "../../base/store.ts";
 import { Icon, iconPath, kindIcon } from "../../parts/icon.tsx";
 import { type State, useStates } from "../../parts/state.tsx";
@@ -12,7 +12,6 @@ import { READABLE_SCALE, useViewport } from "./use_viewport.ts";
 
 const FEW_NODES = 60;
 
-const clip = (text: string, length: number) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const pathOf = (edges: Edge[]) => edges.map(({ path }) => path).join("");
 
 interface NodeProps {

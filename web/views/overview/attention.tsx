@@ -4,10 +4,10 @@ import { useState } from "preact/hooks";
 import { assetLink } from "../../base/address.ts";
 import { count, countOf } from "../../base/format.ts";
 import { useStore } from "../../base/store.ts";
-import { Act } from "../../parts/act.tsx";
+import { ActionButton } from "../../parts/buttons.tsx";
 import { ProblemText } from "../../parts/problem.tsx";
 import { QuestionText, ReviewButton } from "../../parts/question.tsx";
-import { Badge, type State, WAITING } from "../../parts/state.tsx";
+import { Badge, FAILED, type State, WAITING } from "../../parts/state.tsx";
 import { run } from "../../server/actions.ts";
 import { activity } from "../../server/live.ts";
 import type { Asset, Confirmation, Problem } from "../../server/types.ts";
@@ -36,7 +36,7 @@ function ofProblem(problem: Problem, state: State, asset?: Asset): Concern {
           Log
         </a>
       )}
-      <Act onClick={() => run([asset.asset])}>Run</Act>
+      <ActionButton onClick={() => run([asset.asset])}>Run</ActionButton>
     </>
   );
   return { ...state, asset: asset?.asset, text: <ProblemText problem={problem} />, actions };
@@ -69,7 +69,7 @@ export function useConcerns(assets: Asset[], problems: Problem[]) {
     const isAsked = confirmations.some(({ impact }) => impact.asset === asset.asset);
     if (asset.waitingFor && !isAsked) concerns.push(ofProblem(asset.waitingFor, WAITING, asset));
     if (asset.failure && asset.failure.code !== asset.waitingFor?.code)
-      concerns.push(ofProblem(asset.failure, { word: "failed", tone: "bad" }, asset));
+      concerns.push(ofProblem(asset.failure, FAILED, asset));
     if (asset.failedRows) concerns.push(ofFailedRows(asset));
   }
   for (const problem of problems) {

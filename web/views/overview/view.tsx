@@ -1,6 +1,6 @@
 import type { Params } from "../../base/address.ts";
 import { count, countOf } from "../../base/format.ts";
-import { Act } from "../../parts/act.tsx";
+import { ActionButton } from "../../parts/buttons.tsx";
 import { Icon } from "../../parts/icon.tsx";
 import { useStates } from "../../parts/state.tsx";
 import { run } from "../../server/actions.ts";
@@ -39,10 +39,10 @@ export function OverviewView({
             {countOf(assets.length, "asset")} · {countOf(rows, "row")} · schedules {schedules}
           </p>
         </div>
-        <Act class="primary" onClick={() => run([])}>
+        <ActionButton class="primary" onClick={() => run([])}>
           <Icon name="play" />
           Run all
-        </Act>
+        </ActionButton>
       </div>
       {concerns.length > 0 && <Attention concerns={concerns} />}
       <AssetTable assets={assets} params={params} />

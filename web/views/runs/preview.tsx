@@ -2,7 +2,7 @@
 import { assetLink } from "../../base/address.ts";
 import { count, countOf, sentence } from "../../base/format.ts";
 import type { Rows } from "../../base/values.ts";
-import { Act } from "../../parts/act.tsx";
+import { ActionButton } from "../../parts/buttons.tsx";
 import { Grid, nameOnly } from "../../parts/grid.tsx";
 import { Icon } from "../../parts/icon.tsx";
 import { Loading } from "../../parts/loaded.tsx";
@@ -56,10 +56,10 @@ function Difference({
         )}
         <span class="grow soft">{status === "ok" ? facts.join(" · ") : status === "skipped" && reason}</span>
         {status === "ok" && (
-          <Act onClick={() => run([asset])}>
+          <ActionButton onClick={() => run([asset])}>
             <Icon name="play" />
             Run
-          </Act>
+          </ActionButton>
         )}
       </div>
       {partial && <p class="soft">This is a part of the table, compared only on the rows that it has.</p>}

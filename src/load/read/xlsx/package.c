@@ -158,7 +158,7 @@ const char *xml_attribute(Strings attributes, const char *name)
 }
 
 /* Expat may still call a handler or two after it was stopped. */
-static inline void go_on_if(XmlReading *reading, bool going)
+static inline void stop_unless(XmlReading *reading, bool going)
 {
     if (G_LIKELY(going))
         return;
@@ -170,7 +170,7 @@ static void on_open(void *data, const char *element, const char **attributes)
 {
     XmlReading *reading = data;
     if (!reading->stopped)
-        go_on_if(
+        stop_unless(
             reading,
             ++reading->depth <= LIMIT_NESTING
                 ? reading->handlers->open(reading->data, without_prefix(element), attributes, reading->error)
@@ -182,14 +182,15 @@ static void on_close(void *data, const char *element)
     XmlReading *reading = data;
     reading->depth--;
     if (!reading->stopped && reading->handlers->close)
-        go_on_if(reading, reading->handlers->close(reading->data, without_prefix(element), reading->error));
+        stop_unless(reading,
+                    reading->handlers->close(reading->data, without_prefix(element), reading->error));
 }
 
 static void on_text(void *data, const char *text, int length)
 {
     XmlReading *reading = data;
     if (!reading->stopped && reading->handlers->text)
-        go_on_if(reading, reading->handlers->text(reading->data, text, (size_t)length, reading->error));
+        stop_unless(reading, reading->handlers->text(reading->data, text, (size_t)length, reading->error));
 }
 
 /* The format forbids one, and its entities could expand without bound. */
@@ -197,7 +198,7 @@ static void on_doctype(void *data, const char *name, const char *system, const c
 {
     (void)name, (void)system, (void)public, (void)has_subset;
     XmlReading *reading = data;
-    go_on_if(reading, package_fail(reading->package, reading->error, "%s has a DOCTYPE", reading->part));
+    stop_unless(reading, package_fail(reading->package, reading->error, "%s has a DOCTYPE", reading->part));
 }
 
 /* Many sheets may be one part, so what was parsed before counts too. A sheet may be parsed twice. */

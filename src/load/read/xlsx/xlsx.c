@@ -59,7 +59,7 @@ static const BookSheet *find_named(const Book *book, const char *wanted, GError 
 }
 
 /* NULL without an error if no visible sheet has a value. A damaged sheet that is not loaded stops nothing. */
-static const BookSheet *find_first(const Book *book, Problems *notes, GError **error)
+static const BookSheet *find_first_filled(const Book *book, Problems *notes, GError **error)
 {
     const BookSheet *first = NULL;
     g_autoptr(GPtrArray) others = g_ptr_array_new();
@@ -124,7 +124,7 @@ static bool unpack(SourceFile *file, const char *archive, const char *wanted, co
     g_autoptr(Book) book = package ? book_read(package, error) : NULL;
     if (!book)
         return false;
-    const BookSheet *sheet = wanted ? find_named(book, wanted, error) : find_first(book, notes, error);
+    const BookSheet *sheet = wanted ? find_named(book, wanted, error) : find_first_filled(book, notes, error);
     g_autoptr(SheetWriter) writer = *error ? NULL : sheet_writer_new(copy, file->label, error);
     SheetGaps gaps = {0};
     if (!writer || (sheet && !cells_read(book, sheet, writer, &gaps, error)))

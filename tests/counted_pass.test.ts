@@ -1,6 +1,6 @@
 // The rule for positions behind a loop, against simulated loops that know which rows they still owe output for.
 import { expect, test } from "bun:test";
-import { CountedPass } from "../runtime/transform/loop_reach.ts";
+import { CountedPass } from "../runtime/transform/counted_pass.ts";
 import { Passes } from "../runtime/transform/passes.ts";
 import { chance } from "./harness.ts";
 

@@ -15,7 +15,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Act({ disabled, ...props }: Props) {
+export function ActionButton({ disabled, ...props }: Props) {
   const { canAct } = useStore(activity);
   const isOpen = useStore(connection) === "open";
   const title = canAct ? undefined : "This token only reads. To act, open the page with croft ui.";
@@ -23,10 +23,10 @@ export function Act({ disabled, ...props }: Props) {
 }
 
 export const StopButton = ({ run: { runId, stopping } }: { run: LiveRun }) => (
-  <Act disabled={stopping} onClick={() => stop(runId)}>
+  <ActionButton disabled={stopping} onClick={() => stop(runId)}>
     <Icon name="stop" />
     {stopping ? "Stopping" : "Stop"}
-  </Act>
+  </ActionButton>
 );
 
 const OTHER_RUNS = [
@@ -56,10 +56,10 @@ function RunMenu({ name }: { name: string }) {
       </summary>
       <div>
         {OTHER_RUNS.map(([flag, text, meaning]) => (
-          <Act key={flag} onClick={() => run([name], flag)}>
+          <ActionButton key={flag} onClick={() => run([name], flag)}>
             {text}
             <small>{meaning}</small>
-          </Act>
+          </ActionButton>
         ))}
       </div>
     </details>
@@ -70,11 +70,11 @@ export function AssetActions({ asset: { asset: name, kind, file } }: { asset: As
   if (!file) return null;
   return (
     <>
-      {kind !== "publish" && <Act onClick={() => preview(name)}>Preview</Act>}
-      <Act class="primary" onClick={() => run([name])}>
+      {kind !== "publish" && <ActionButton onClick={() => preview(name)}>Preview</ActionButton>}
+      <ActionButton class="primary" onClick={() => run([name])}>
         <Icon name="play" />
         Run
-      </Act>
+      </ActionButton>
       <RunMenu name={name} />
     </>
   );
