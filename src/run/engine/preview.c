@@ -34,7 +34,7 @@ bool engine_preview_compare(const Step *step, const TableState *live, int sample
     g_autoptr(Columns) columns = listed ? engine_columns(engine, name, error) : NULL;
     bool has_live = columns && state_is_in(live, asset->engine) && json_get_bool(listed, asset->name);
     g_autoptr(Columns) stored = has_live ? engine_columns(engine, asset->name, error) : NULL;
-    if (*error)
+    if (!columns || *error)
         return false;
     g_ptr_array_set_size(columns, (int)columns->len - 1);
     EngineTable table = {name, columns,
