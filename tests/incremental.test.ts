@@ -43,7 +43,7 @@ const SHAPES = {
     "id",
     "SELECT id, sum(amount) OVER (PARTITION BY customer ORDER BY amount DESC, id ROWS UNBOUNDED PRECEDING) AS total FROM orders",
   ],
-  both_ways: [
+  up_and_down: [
     "id",
     "SELECT id, rank() OVER (PARTITION BY customer ORDER BY id) AS up, rank() OVER (PARTITION BY customer ORDER BY id DESC) AS down FROM orders",
   ],
