@@ -101,7 +101,8 @@ static void end(Scheduler *scheduler, Task *task)
         return;
     }
     {
-        g_autoptr(LedgerBatch) batch = ledger_batch_begin(ledger);
+        /* On a full disk the attempt may fit where the history does not, and schedules go by it. */
+        g_autoptr(LedgerBatch) batch = step->run->options.unattended ? NULL : ledger_batch_begin(ledger);
         note_attempt(scheduler, task);
         record(scheduler, step);
     }
