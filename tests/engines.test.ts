@@ -168,6 +168,7 @@ test("an outage fails the engine's assets and their readers only, and a schedule
   const run = await project.run([], 1);
   expect([run.built, run.step("home").reason]).toEqual([["items"], "needs there, which failed"]);
   expect(run.problem("ENGINE_UNAVAILABLE")).toMatchObject({ asset: "there", details: { transient: true } });
+  expect((await project.croft(["doctor"])).problem("ENGINE_UNAVAILABLE").severity).toBe("warning");
   const later = { env: { CROFT_NOW: new Date(Date.now() + 600_000).toISOString() } };
   await project.croft(["schedule", "on", "--no-os-job"]);
   expect((await project.run(["--due"], 1, later)).step("there").status).toBe("failed");

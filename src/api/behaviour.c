@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 #include "base/words.h"
-#include "project/code_asset.h"
-
 #include "engine/engine.h"
+#include "project/code_asset.h"
 #include "project/sql_asset.h"
+
 #include <math.h>
 
 #define say(text, ...) text_item(text, " ", __VA_ARGS__)

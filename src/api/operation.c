@@ -1,4 +1,5 @@
 #include "api/operation.h"
+
 #include "base/clock.h"
 #include "base/units.h"
 

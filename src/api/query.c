@@ -4,15 +4,16 @@
 #include "api/query/output_file.h"
 #include "api/query/parameters.h"
 #include "base/file.h"
+#include "base/words.h"
 #include "project/assets.h"
+#include "project/engine_asset.h"
+#include "project/engines.h"
+#include "project/placement.h"
 #include "sql/paths.h"
+#include "sql/place.h"
 #include "sql/select.h"
 #include "store/session.h"
 
-#include "base/words.h"
-#include "project/engine_asset.h"
-#include "project/engines.h"
-#include "sql/place.h"
 #include <stdlib.h>
 
 enum {
@@ -116,6 +117,20 @@ static void note_live_tables(Problems *problems, Session *session, Strings table
     }
 }
 
+static void warn_of_outdated_copies(Problems *problems, States *states, Strings tables)
+{
+    FOR_EACH_STRING (table, tables) {
+        const TableState *state = states_built(states, table);
+        if (!state || state->remote || state_is_local(state))
+            continue;
+        problem_hint(problems_add(problems, SEVERITY_WARNING, PROBLEM_COPY_OUTDATED,
+                                  "`%s` has changed in the engine `%s` since it was copied here", table,
+                                  state_engine(state)),
+                     "Ask the cluster with `--engine %s`, or copy it with `croft run %s`.",
+                     state_engine(state), table);
+    }
+}
+
 /* DuckDB's sandbox judges a relative path from the working directory. */
 static char *text_to_run(const QueryJob *job, Db *db, const Select *select)
 {
@@ -195,6 +210,7 @@ static bool execute(QueryJob *job, GError **error)
     g_autoptr(States) states = warehouse_states(job->warehouse, error);
     project_spare_names(project, states);
     note_live_tables(op->problems, session, STRINGS(select->tables));
+    warn_of_outdated_copies(op->problems, states, STRINGS(select->tables));
 
     if (!prelude_run(&select->prelude, session->db, error))
         return false;

@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "project/assets.h"
+#include "project/gitignore.h"
 #include "project/secrets_file.h"
 
-#include "project/gitignore.h"
 #include <stdlib.h>
 #include <sys/stat.h>
 

@@ -1,4 +1,5 @@
 #include "api/status.h"
+
 #include "base/clock.h"
 #include "schedule/alerts.h"
 #include "schedule/heartbeat.h"

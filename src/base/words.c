@@ -1,8 +1,7 @@
 #include "base/words.h"
 
-#include <math.h>
-
 #include <inttypes.h>
+#include <math.h>
 
 char *count_text(int64_t count)
 {

@@ -1,9 +1,9 @@
 #include "run/step.h"
 
 #include "base/file.h"
+#include "base/words.h"
 #include "run/consent.h"
 
-#include "base/words.h"
 #include <fcntl.h>
 
 Step *step_new(RunContext *run, const Asset *asset, bool named)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/operation.h"
+
 #include <stdbool.h>
 
 typedef struct DueRuns DueRuns;

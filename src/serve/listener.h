@@ -6,9 +6,9 @@
  * - A request that is refused for any of that, or for being malformed, gets an envelope like any other. */
 #pragma once
 
+#include "api/operation.h"
 #include "serve/http.h"
 
-#include "api/operation.h"
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>

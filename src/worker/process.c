@@ -1,8 +1,8 @@
 #include "worker/process.h"
 
 #include "base/file.h"
-
 #include "worker/offline.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

@@ -101,8 +101,13 @@ test("only changes travel, and too many rows do not", async () => {
   lake.edit("assets/loud.sql", "upper(v)", "v || '!'");
   const refused = await lake.run([], 1);
   expect([refused.built, refused.problem("LIMIT_EXCEEDED").asset]).toEqual([["loud"], "home"]);
+  const warnings = async () => (await lake.croft(["query", "SELECT count(*) FROM loud"])).codes;
+  expect(await warnings()).toEqual(["COPY_OUTDATED"]);
   lake.configure();
   expect((await lake.run(["home"])).counts("home")).toEqual([0, 30_001, 0]);
+  expect(await warnings()).toEqual([]);
+  const { checks } = (await lake.croft(["doctor"])).data;
+  expect(checks.at(-1)).toMatchObject({ name: "engine", status: "ok", detail: expect.stringContaining("2 tables") });
 });
 
 test("an asset moves to the engine and back", async () => {

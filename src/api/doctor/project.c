@@ -4,13 +4,15 @@
 #include "base/words.h"
 #include "plan/graph.h"
 #include "project/assets.h"
+#include "project/engine_asset.h"
 #include "store/holder.h"
 
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 enum {
-    LITTLE_SPACE_BYTES = 256 << 20
+    LITTLE_SPACE_BYTES = 256 << 20,
+    ENGINE_PATIENCE_MS = 30 * 1000,
 };
 
 static void check_assets(Diagnosis *diagnosis, const Graph *graph)
@@ -170,6 +172,21 @@ static void check_ledger(Diagnosis *diagnosis, const Project *project)
     diagnosis_pass(diagnosis, "history", "last run: %s", json_array_size(runs) ? ago : "none");
 }
 
+static void check_engine(Diagnosis *diagnosis, Project *project, const EngineConfig *config)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Engine) engine =
+        project_engine(project, (EngineSettings){.config = config, .timeout_ms = ENGINE_PATIENCE_MS}, &error);
+    g_autoptr(json_t) listed = engine ? engine_list(engine, &error) : NULL;
+    if (!listed) {
+        diagnosis_flag(diagnosis, "engine", SEVERITY_WARNING, &error);
+        return;
+    }
+    g_autofree char *tables = count_of((int64_t)json_object_size(listed), "table");
+    diagnosis_pass(diagnosis, "engine", "%s answers, and has %s in %s.%s", config->name, tables,
+                   config->catalog, config->schema);
+}
+
 void diagnosis_project(Diagnosis *diagnosis)
 {
     g_autoptr(GError) error = NULL;
@@ -197,4 +214,6 @@ void diagnosis_project(Diagnosis *diagnosis)
     if (check_locks(diagnosis, project, graph))
         check_database(diagnosis, project);
     check_ledger(diagnosis, project);
+    for (guint i = 0; project->config->engines && i < project->config->engines->len; i++)
+        check_engine(diagnosis, project, project->config->engines->pdata[i]);
 }
