@@ -17,6 +17,8 @@ const PIPELINE = {
   },
 };
 
+const WARMING_ROUNDS = 2;
+
 interface Page {
   nextUri?: string;
   data?: unknown[][];
@@ -58,14 +60,15 @@ export async function* firstBuildOnCluster(project: Project): AsyncGenerator<Tri
   if (!url) throw new Error("it needs a cluster: scripts/cluster make bench BENCH=cluster");
   for (const [name, { key, select }] of Object.entries(PIPELINE))
     project.sql(name, `-- engine: lake\n-- check: revenue > 0\n${select}`, key);
-  // The first round only warms the cluster's JVMs up.
-  for (let warm = false; ; warm = true) {
+  for (let round = 0; ; round++) {
     const schema = `bench_${Date.now()}`;
     project.forget();
     project.configure({ engines: { lake: { url, catalog: "lake", schema } } });
+    // The JVMs keep getting faster, so each side goes first in turn.
+    const early = round % 2 ? await buildPlainly(url, `${schema}_plain`) : undefined;
     const croft = await project.build("order_totals", { added: 1_500_000 });
-    const floorSeconds = await buildPlainly(url, `${schema}_plain`);
+    const floorSeconds = early ?? (await buildPlainly(url, `${schema}_plain`));
     await requireSameRows(url, schema, `${schema}_plain`);
-    if (warm) yield { croft, floorSeconds };
+    if (round >= WARMING_ROUNDS) yield { croft, floorSeconds };
   }
 }

@@ -98,8 +98,10 @@ bool engine_stage(Engine *engine, const EngineSelect *select, const char *table,
 bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
                   int64_t *count, json_t *samples, GError **error);
 
-/* Whether the key is unique and never NULL. */
-bool engine_key_holds(Engine *engine, const EngineTable *table, bool *holds, GError **error);
+/* Tries them all in one statement, and returns those that no row breaks. It leaves out CHECK_MIN_ROWS. One
+ * that cannot be applied may fail the call, and only engine_check says which. */
+GPtrArray *engine_passed_checks(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                                const GPtrArray *checks, GError **error);
 
 /* Writing. */
 

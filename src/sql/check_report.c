@@ -60,8 +60,10 @@ static Check *key_check(CheckKind kind, const char *form, Strings key)
 GPtrArray *key_checks(Strings key)
 {
     GPtrArray *checks = g_ptr_array_new_with_free_func((GDestroyNotify)check_free);
-    g_ptr_array_add(checks, key_check(CHECK_UNIQUE, "unique", key));
-    g_ptr_array_add(checks, key_check(CHECK_NOT_NULL, "not_null", key));
+    if (strings_count(key)) {
+        g_ptr_array_add(checks, key_check(CHECK_UNIQUE, "unique", key));
+        g_ptr_array_add(checks, key_check(CHECK_NOT_NULL, "not_null", key));
+    }
     return checks;
 }
 

@@ -28,7 +28,7 @@ bool check_report_raise(const CheckReport *report, GError **error);
  * cannot settle. */
 void check_warn(const Check *check, Problems *warnings, GError **error);
 
-/* What a key demands: unique, and not_null. */
+/* What a key demands, if there is one: unique, and not_null. */
 GPtrArray *key_checks(Strings key);
 
 /* What a sample shows of a row: its key, the columns that the check names, and then as many others as fit. */

@@ -59,18 +59,24 @@ static bool add_samples(Engine *engine, const EngineTable *table, const char *wi
     return rows != NULL;
 }
 
-/* Grouping needs far less of the cluster's memory than the window that finds the rows themselves. */
-static bool count_offenders(Engine *engine, const EngineTable *table, const char *with, const Check *check,
-                            int64_t *count, GError **error)
+/* What follows SELECT in a query for their number. Grouping needs far less of the cluster's memory than the
+ * window that finds the rows themselves. */
+static char *offender_count(const EngineTable *table, const Check *check)
 {
     g_autofree char *from = offenders(table, check);
     if (check->kind != CHECK_UNIQUE)
-        return trino_count(engine, count, error, "%sSELECT count(*) FROM %s", with, from);
+        return sql_format("count(*) FROM %s", from);
     g_autofree char *known = terms(table->columns, STRINGS(check->columns), " AND ", " IS NOT NULL");
     g_autofree char *group = terms(table->columns, STRINGS(check->columns), ", ", "");
-    return trino_count(engine, count, error,
-                       "%sSELECT sum(n) FROM (SELECT count(*) AS n FROM %I WHERE %s GROUP BY %s) WHERE n > 1",
-                       with, table->name, known, group);
+    return sql_format("sum(n) FROM (SELECT count(*) AS n FROM %I WHERE %s GROUP BY %s) WHERE n > 1",
+                      table->name, known, group);
+}
+
+static Columns *stamped_columns(const EngineTable *table)
+{
+    Columns *columns = columns_copy(table->columns);
+    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    return columns;
 }
 
 /* An error with a place is the analyser's, and one without is a value's. */
@@ -93,33 +99,42 @@ static bool explain(const EngineTable *table, const Check *check, Problem *probl
 bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
                   int64_t *count, json_t *samples, GError **error)
 {
-    g_autoptr(Columns) columns = columns_copy(table->columns);
-    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autoptr(Columns) columns = stamped_columns(table);
     EngineTable stamped = {table->name, columns, table->key};
     g_autofree char *subject = g_strdup_printf("the check `%s`", check->text);
     if (!columns_require(columns, STRINGS(check->columns), subject, error))
         return problem_at(*error, NULL, check->line, 0);
     g_autofree char *with = scope_sql(engine, scope, error);
-    g_autofree char *from = offenders(&stamped, check);
+    g_autofree char *from = offenders(&stamped, check), *counted = offender_count(&stamped, check);
     if (!with || (!samples && check->kind != CHECK_EXPRESSION))
         return with != NULL;
-    bool applied = samples ? count_offenders(engine, &stamped, with, check, count, error) &&
+    bool applied = samples ? trino_count(engine, count, error, "%sSELECT %s", with, counted) &&
                                  (!*count || add_samples(engine, &stamped, with, check, samples, error))
                            : trino_run(engine, error, "%sSELECT 1 FROM %s LIMIT 0", with, from);
     return applied || explain(table, check, *error);
 }
 
-bool engine_key_holds(Engine *engine, const EngineTable *table, bool *holds, GError **error)
+GPtrArray *engine_passed_checks(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                                const GPtrArray *checks, GError **error)
 {
-    g_autofree char *name = trino_table(engine, table->name);
-    g_autofree char *group = terms(table->columns, table->key, ", ", "");
-    g_autofree char *any_null = terms(table->columns, table->key, " OR ", " IS NULL");
-    int64_t faults = 0;
-    if (*group &&
-        !trino_count(engine, &faults, error,
-                     "SELECT count(*) FROM (SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1 OR bool_or(%s))",
-                     name, group, any_null))
-        return false;
-    *holds = faults == 0;
-    return true;
+    g_autoptr(Columns) columns = stamped_columns(table);
+    g_autoptr(GString) counts = g_string_new(NULL);
+    FOR_EACH (const Check, check, checks) {
+        g_autoptr(GError) told_by_engine_check = NULL;
+        if (check->kind == CHECK_MIN_ROWS ||
+            !columns_require(columns, STRINGS(check->columns), "", &told_by_engine_check))
+            continue;
+        g_autofree char *counted = offender_count(&(EngineTable){table->name, columns, table->key}, check);
+        sql_item(counts, "\nUNION ALL ", "SELECT %d, %s", (int)check_index, counted);
+    }
+    g_autofree char *with = scope_sql(engine, scope, error);
+    g_autoptr(json_t) rows =
+        with && counts->len ? trino_rows(engine, error, "%s%s", with, counts->str) : NULL;
+    GPtrArray *passed = *error ? NULL : g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (trino_int(row, 1) == 0)
+            g_ptr_array_add(passed, checks->pdata[CLAMP(trino_int(row, 0), 0, checks->len - 1)]);
+    }
+    return passed;
 }

@@ -8,3 +8,6 @@
  * do not hold; those that only warn go to `warnings`. */
 bool engine_enforce_checks(const Step *step, Engine *engine, const EngineScope *scope, const Columns *columns,
                            int64_t rows, Problems *warnings, GError **error);
+
+/* Whether the key of a table that is there is unique and never NULL. */
+bool engine_key_holds(Engine *engine, const EngineTable *table, bool *holds, GError **error);
