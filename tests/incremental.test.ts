@@ -250,3 +250,31 @@ test("a warning counts the rows of the whole table, whether or not it held befor
   expect(await warnings([5, 11, 10, 4])).toEqual(["`v < 10` fails for 2 rows"]);
   expect(await warnings([5, 6, 7, 4])).toEqual([]);
 });
+
+test("totals are adjusted without reading the input, unless one of them is in doubt", async () => {
+  const project = always();
+  const selects = {
+    sums: "SELECT g, sum(v) AS total FROM s GROUP BY g",
+    tops: "SELECT g, count(*) AS n, max(v) AS top FROM s GROUP BY ALL",
+    floats: "SELECT g, sum(v / 4) AS total FROM s GROUP BY g",
+    files: "SELECT g, max(_file) AS file FROM s GROUP BY g",
+  };
+  project.ingest("s", 'file: "files/*.csv", key: "id", incremental: true, write: "merge"');
+  for (const [name, select] of Object.entries(selects)) project.sql(name, select);
+  let files = 0;
+  const adjustedAfter = async (...lines) => {
+    project.write(`files/${files++}.csv`, ["id,g,v", ...lines].join("\n"));
+    await project.run();
+    for (const [name, select] of Object.entries(selects))
+      expect(await project.rows(`SELECT * EXCLUDE (_loaded_at) FROM ${name} ORDER BY g`), name).toEqual(
+        await project.rows(`${select} ORDER BY g`),
+      );
+    return Object.keys(selects).filter((name) => project.read(`.croft/logs/${name}.log`).includes("adjusted"));
+  };
+  expect(await adjustedAfter("1,a,1", "2,a,5", "3,b,2", "4,b,", "5,c,7")).toEqual([]);
+  expect(await adjustedAfter("1,a,3", "6,d,4", "7,,1"), "new rows and groups").toEqual(["sums", "tops", "files"]);
+  expect(await adjustedAfter("2,a,2"), "a maximum falls").toEqual(["sums", "files"]);
+  expect(await adjustedAfter("3,b,"), "a sum loses its last value").toEqual(["files"]);
+  expect(await adjustedAfter("5,a,7"), "a group loses its last row").toEqual([]);
+  expect(await adjustedAfter("6,d,4", "8,a,1"), "a row gets only a new _file").toEqual([]);
+});

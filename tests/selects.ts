@@ -26,8 +26,8 @@ export function tableSql(table, rows) {
   return `${key ? `-- key: ${key}\n` : ""}FROM (VALUES ${rows}) AS rows(${Object.keys(columns)})`;
 }
 
-/** Returns {sql, key}. `tables` gives the columns of each that it may read. */
-export function randomSelect({ below, pick }, tables) {
+/** Returns {sql, key}. `tables` gives the columns of each that it may read. With `ofTotals`, it is a grouping. */
+export function randomSelect({ below, pick }, tables, ofTotals) {
   let aliases = 0;
   const ctes = [];
   const odds = (n) => below(n) === 0;
@@ -179,15 +179,31 @@ export function randomSelect({ below, pick }, tables) {
     return one.type === "real" ? { sql: `(${one.sql})::BIGINT`, type: "int" } : one;
   };
 
-  function grouped(columns, tail) {
-    const keys = odds(15) ? [] : Array.from({ length: 1 + below(2) }, () => exactValue(columns));
+  /** Aggregates whose stored values can be adjusted. Adding one leaves no -0.0 to tie with 0.0. */
+  function plainTotal(columns) {
+    const { sql, type } = pick(columns);
+    const total = pick([
+      { sql: "count(*)", type: "int" },
+      { sql: `count(${sql})`, type: "int" },
+      { sql: `sum(${anInt(columns)} - 2)`, type: "int" },
+      { sql: `${pick(["min", "max"])}(${type === "real" ? `${sql} + 1` : sql})`, type },
+      { sql: `${pick(["min", "max"])}(${anInt(columns)})`, type: "int" },
+    ]);
+    return odds(5) ? { ...total, sql: `${total.sql} FILTER (${anInt(columns)} > 2)` } : total;
+  }
+
+  function grouped(columns, tail, plain = odds(3)) {
+    const shared = plain ? columns.filter(({ name }) => name !== "id") : columns;
+    const keys = odds(15) ? [] : Array.from({ length: plain && !odds(4) ? 1 : 1 + below(2) }, () => exactValue(shared));
     const calls = [
       "count(*)",
       `sum(${anInt(columns)})::BIGINT`,
       `count(DISTINCT ${pick(columns).sql})`,
       `(2 * median(${anInt(columns)}))::BIGINT`,
     ];
-    const totals = some(calls, 2).map((sql) => ({ sql, type: "int" }));
+    const totals = plain
+      ? Array.from({ length: 1 + below(3) }, () => plainTotal(columns))
+      : some(calls, 2).map((sql) => ({ sql, type: "int" }));
     const hidden = keys.length > 1 && odds(5);
     const spelt = keys.map(({ sql }) => sql);
     const by = hidden ? spelt : odds(15) ? `ROLLUP (${spelt})` : pick(["ALL", spelt, keys.map((_, i) => i + 1)]);
@@ -215,12 +231,13 @@ export function randomSelect({ below, pick }, tables) {
     return { sql: `SELECT ${outputs.map(({ sql }) => sql)} FROM ${table} AS n`, columns: outputs };
   }
 
-  function select(depth) {
-    if (odds(10)) return numbered();
+  function select(depth, totals = false) {
+    if (!totals && odds(10)) return numbered();
     const from = fromClause(depth);
     const { columns } = from;
     const conditions = [...(from.where ?? []), ...(odds(2) ? [condition(columns, depth)] : [])];
     const tail = `FROM ${from.sql} ${conditions.length ? `WHERE ${conditions.join(" AND ")}` : ""}`;
+    if (totals) return grouped(columns, tail, true);
     if (odds(4)) return grouped(columns, tail);
     if (odds(8) && !from.last && new Set(columns.map(({ name }) => name)).size === columns.length) {
       const changed = pick(columns);
@@ -272,10 +289,10 @@ export function randomSelect({ below, pick }, tables) {
     };
   }
 
-  const { sql, columns } = query(below(3));
+  const { sql, columns } = ofTotals ? select(pick([0, 0, 0, 1]), true) : query(below(3));
   const head = ctes.length ? `WITH ${ctes.map((cte) => `${cte.name} AS (${cte.sql})`)} ` : "";
   const key = pick(columns);
-  if (key.type !== "int" || !odds(4)) return { sql: head + sql, columns };
+  if (ofTotals || key.type !== "int" || !odds(4)) return { sql: head + sql, columns };
   return {
     sql: `${head}SELECT coalesce(${key.name}, -1) AS k, count(*) AS v FROM (${sql}) GROUP BY 1`,
     columns: [

@@ -1,5 +1,6 @@
 #include "run/sql/changes.h"
 
+#include "run/sql/totals.h"
 #include "sql/delta/delta.h"
 #include "sql/inline.h"
 #include "sql/select.h"
@@ -186,13 +187,18 @@ static bool find_scope(const Step *step, Session *session, const Delta *delta, P
     return true;
 }
 
-static bool prepare(const Step *step, Session *session, const Delta *delta, const BoundSelect *select,
-                    PartialSelect *partial, GError **error)
+static bool find_source(Step *step, Session *session, const Analysis *analysis, const BoundSelect *select,
+                        PartialSelect *partial, GError **error)
 {
+    if (!totals_adjust(step, session, analysis->delta, analysis->inputs, select->source, &partial->source,
+                       error))
+        return false;
+    if (partial->source)
+        return true;
     bool thrifty = step->project->config->incremental_sql == INCREMENTAL_AUTO;
     g_autoptr(GString) preparation = g_string_new(NULL);
-    if (partial->scope)
-        partial->source = delta_source(delta, select->source, thrifty ? ROW_GROUP_ROWS : 0, preparation);
+    partial->source =
+        delta_source(analysis->delta, select->source, thrifty ? ROW_GROUP_ROWS : 0, preparation);
     return !preparation->len || db_run(session->db, error, "%s", preparation->str);
 }
 
@@ -206,7 +212,7 @@ PartialSelect *partial_select_new(Step *step, Session *session, const BoundSelec
     bool found = !reason && analyse(&analysis, session->db, step->asset, select->columns, states, error) &&
                  judge_inputs(step, session, &analysis, states, &reason, error) && !reason &&
                  find_scope(step, session, analysis.delta, partial, &reason, error) && !reason &&
-                 prepare(step, session, analysis.delta, select, partial, error);
+                 (!partial->scope || find_source(step, session, &analysis, select, partial, error));
     if (found)
         return g_steal_pointer(&partial);
     if (problem_is(*error, PROBLEM_INTERRUPTED))

@@ -313,6 +313,18 @@ static void settle_outputs(SelectWalk *walk, const json_t *query, Attributes *ou
                              : "it has a total over all rows";
 }
 
+static bool gives_keys(const SelectWalk *walk, const json_t *query, const Attributes *outputs)
+{
+    size_t given = 0;
+    FOR_EACH (const Term, key, walk->keys) {
+        bool found = false;
+        FOR_EACH (const Attribute, output, outputs)
+            found |= output->term && terms_equal(output->term, key);
+        given += found;
+    }
+    return given == tree_count(query, "group_expressions");
+}
+
 /* The select list is unnested after its groups, windows and filters, which therefore cannot read the
  * elements. */
 static void add_unnests(SelectWalk *walk, Attributes *outputs)
@@ -358,6 +370,7 @@ static Subtree build_select(Model *model, const Cte *ctes, const json_t *query,
     op->first = first;
     op->distinct = distinct || walk.aggregates || tree_count(query, "group_expressions") ||
                    tree_is(query, "aggregate_handling", "FORCE_AGGREGATES");
+    op->gives_keys = gives_keys(&walk, query, outputs);
     g_ptr_array_add(op->branches, walk.branch);
     FOR_EACH (Attribute, output, outputs)
         output->term = output->term && !walk.obstacle ? query_add_variable(model, op, &output->term) : NULL;

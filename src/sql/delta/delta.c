@@ -4,6 +4,7 @@
 #include "sql/delta/obstacles.h"
 #include "sql/delta/relax.h"
 #include "sql/delta/restrict.h"
+#include "sql/delta/totals.h"
 #include "sql/tree.h"
 
 enum {
@@ -62,11 +63,16 @@ static void choose_scope(Delta *delta)
             add_to_scope(delta, column, scope_term(delta, column));
 }
 
+static const json_t *node_of(const DeltaQuery *query)
+{
+    return tree_child(json_array_get(json_object_get(query->tree, "statements"), 0), "node");
+}
+
 Delta *delta_new(const DeltaQuery *query)
 {
     Arena *arena = arena_new();
     Model *model = ARENA_NEW(arena, Model, arena, query->inputs, .obstacles = g_hash_table_new(NULL, NULL));
-    const json_t *node = tree_child(json_array_get(json_object_get(query->tree, "statements"), 0), "node");
+    const json_t *node = node_of(query);
     Delta *delta = g_new(Delta, 1);
     *delta =
         (Delta){*query, model, model_build(model, node), .columns = strings_copy(NULL), arena_list(arena)};
@@ -127,4 +133,12 @@ char *delta_source(const Delta *delta, const char *select, int64_t few_rows, GSt
     g_autofree char *condition = delta_condition(delta);
     return sql_format("(%s %s FROM %s AS %I WHERE %s)", *ctes ? "WITH" : "", ctes, select, delta->query.name,
                       condition);
+}
+
+char *delta_totals_sql(const Delta *delta, const DeltaInput *changed, const char *select, const char *table)
+{
+    g_autofree char *condition = delta_condition(delta);
+    g_autofree char *stored = sql_format("%s WHERE %s", table, condition);
+    return totals_sql(
+        &(TotalsQuery){node_of(&delta->query), delta->result, select, delta->query.columns, stored}, changed);
 }

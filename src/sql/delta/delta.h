@@ -43,3 +43,8 @@ char *delta_condition(const Delta *delta);
 /* A relation with the rows of `select`, a relation too, that are in the scope. It needs the statements that
  * are appended to `preparation`. Those would cost more than they save for under `few_rows` rows. */
 char *delta_source(const Delta *delta, const char *select, int64_t few_rows, GString *preparation);
+
+/* The same rows as a SELECT that does not read the one input which has changed, with DELTA_SETTLED behind
+ * their columns (sql/delta/totals.h); or NULL. It is right only if `removed` and `arrived` have no row too
+ * many. `table` holds the result. */
+char *delta_totals_sql(const Delta *delta, const DeltaInput *changed, const char *select, const char *table);

@@ -15,3 +15,6 @@ typedef struct {
 
 /* The temp table that has the values of the scope. */
 #define DELTA_SCOPE "_scope"
+
+/* Says of a row of adjusted totals whether it is sure to be right. No result has a column of this name. */
+#define DELTA_SETTLED "_loaded_at"

@@ -52,6 +52,7 @@ struct Operator {
     /* For a query. */
     GPtrArray *branches, *variables;
     bool distinct;
+    bool gives_keys; /* it is one SELECT, and all that it groups by is among its outputs */
 
     /* For a join and a lookup. A window and an unnest have only `left`. */
     Operator *left, *right;
