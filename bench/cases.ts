@@ -2,6 +2,7 @@
 // keeps no state, finds no difference and survives no crash.
 
 import type { Case } from "./case.ts";
+import { followChange, recent, scattered, tenfold } from "./changes.ts";
 import { sqlTests, validateCold, validateEdited } from "./checking.ts";
 import { firstBuildOnCluster } from "./cluster.ts";
 import { postgres, publishChanges } from "./databases.ts";
@@ -238,43 +239,6 @@ const increment: Case["trials"] = async function* (project, size) {
   }
 };
 
-/** By name: a key and a SELECT, one of each common shape. */
-const REPORTS = {
-  heavy: ["id", "SELECT id, sender, sent, weight, upper(label) AS label FROM parcels WHERE weight > 250"],
-  named: ["id", "SELECT p.id, p.sent, p.weight, s.name FROM parcels p JOIN senders s ON s.id = p.sender"],
-  days: [
-    "sent, route",
-    "SELECT sent, route, count(DISTINCT sender) AS n, median(weight) AS mid FROM parcels GROUP BY ALL",
-  ],
-  totals: ["sender", "SELECT sender, count(*) AS n, max(weight) AS most FROM parcels GROUP BY ALL"],
-  places: ["id", "SELECT id, row_number() OVER (PARTITION BY sender ORDER BY id) AS place FROM parcels"],
-};
-
-/** The reports, after the parcels that `changed` picks for a trial have been merged in. Later ids have later days. */
-const change = (changed: (size: number, trial: number) => string): Case["trials"] =>
-  async function* (project, size) {
-    const dated = (where: string, extra = 0) =>
-      `SELECT * REPLACE (DATE '2023-01-01' + (id // 3000)::INTEGER AS sent, weight + ${extra} AS weight)
-       FROM (${parcels(size + 10_000)}) WHERE ${where}`;
-    const senders = "SELECT range AS id, md5(range::VARCHAR) AS name FROM range(50000)";
-    await project.duckdb(
-      `CREATE TABLE parcels AS ${dated(`id < ${size}`)}`,
-      `CREATE TABLE senders AS ${senders}`,
-      "COPY parcels TO 'files/0.parquet'",
-    );
-    project.code("ingest", "parcels", 'file: "files/*.parquet", incremental: true');
-    project.sql("senders", senders);
-    for (const [name, [key, select]] of Object.entries(REPORTS)) project.sql(name, select, key);
-    await project.build("places", { added: size });
-    const rebuild = Object.entries(REPORTS).map(([name, [, sql]]) => `CREATE OR REPLACE TABLE ${name} AS ${sql}`);
-    for (let trial = 1; ; trial++) {
-      await project.duckdb(`COPY (${dated(changed(size, trial), trial)}) TO 'files/${trial}.parquet'`);
-      const { added, updated } = JSON.parse((await project.croft("run", "parcels", "--only")).stdout).data.steps[0]
-        .rows;
-      yield { croft: await project.build("named", { added, updated }), floorSeconds: await project.duckdb(...rebuild) };
-    }
-  };
-
 export const CASES: Case[] = [
   { name: "noop", size: 200, work: "`run` with nothing to do, N SQL assets and 2 of code", trials: settled("run") },
   { name: "status", size: 200, work: "`status` of that project", trials: settled("status") },
@@ -295,13 +259,13 @@ export const CASES: Case[] = [
     name: "change",
     size: 3_000_000,
     work: "five SQL assets over N rows, after 100 new and 20 recent ones",
-    trials: change((size, trial) => `id >= ${size + 100 * trial - 120} AND id < ${size + 100 * trial}`),
+    trials: followChange(recent),
   },
   {
     name: "scatter",
     size: 3_000_000,
     work: "the same, after 300 rows all over the table",
-    trials: change((size, trial) => `id % ${Math.ceil(size / 300)} = ${trial} AND id < ${size}`),
+    trials: followChange(scattered),
   },
   { name: "csv", size: 1_000_000, work: "a CSV file of N rows", trials: csv() },
   { name: "workbook", size: 200_000, work: "an .xlsx workbook of N rows by 8", trials: workbook },
@@ -324,6 +288,7 @@ export const CASES: Case[] = [
   { name: "load", size: 60, work: "`wrk` for N seconds, while a run writes each second", trials: load },
   { name: "page", size: 200, work: "the page's first view of N assets, in Chromium", trials: firstView },
   { name: "readcopy", size: 1000, work: "100 new rows into a warehouse of N MB, with `readCopy`", trials: readCopy },
+  { name: "tenfold", size: 30_000_000, work: "`change` over N rows", trials: tenfold, onRequest: true },
   {
     name: "lowpostgres",
     size: 10_000_000,
