@@ -2,7 +2,7 @@
 // keeps no state, finds no difference and survives no crash.
 
 import type { Case } from "./case.ts";
-import { followChange, recent, scattered, tenfold } from "./changes.ts";
+import { followChange, manyRuns, recent, scattered, tenfold } from "./changes.ts";
 import { sqlTests, validateCold, validateEdited } from "./checking.ts";
 import { firstBuildOnCluster } from "./cluster.ts";
 import { postgres, publishChanges } from "./databases.ts";
@@ -289,6 +289,7 @@ export const CASES: Case[] = [
   { name: "page", size: 200, work: "the page's first view of N assets, in Chromium", trials: firstView },
   { name: "readcopy", size: 1000, work: "100 new rows into a warehouse of N MB, with `readCopy`", trials: readCopy },
   { name: "tenfold", size: 30_000_000, work: "`change` over N rows", trials: tenfold, onRequest: true },
+  { name: "runs", size: 1000, work: "the last of N small runs, over 500,000 rows", trials: manyRuns, onRequest: true },
   {
     name: "lowpostgres",
     size: 10_000_000,
