@@ -20,7 +20,7 @@ const KINDS = [
     name: "totals",
     ofTotals: true,
     size: 30,
-    leastAdjusted: 5,
+    leastAdjusted: 1,
     changed: (random) => [random.pick(Object.keys(TABLES))],
   },
 ];
