@@ -257,6 +257,7 @@ test("totals are adjusted without reading the input, unless one of them is in do
     sums: "SELECT g, sum(v) AS total FROM s GROUP BY g",
     tops: "SELECT g, count(*) AS n, max(v) AS top FROM s GROUP BY ALL",
     floats: "SELECT g, sum(v / 4) AS total FROM s GROUP BY g",
+    twice: "SELECT g, count(*) AS n FROM s GROUP BY g ORDER BY unnest([1, 2])",
     files: "SELECT g, max(_file) AS file FROM s GROUP BY g",
   };
   project.ingest("s", 'file: "files/*.csv", key: "id", incremental: true, write: "merge"');
@@ -267,7 +268,7 @@ test("totals are adjusted without reading the input, unless one of them is in do
     await project.run();
     for (const [name, select] of Object.entries(selects))
       expect(await project.rows(`SELECT * EXCLUDE (_loaded_at) FROM ${name} ORDER BY g`), name).toEqual(
-        await project.rows(`${select} ORDER BY g`),
+        await project.rows(`FROM (${select}) ORDER BY g`),
       );
     return Object.keys(selects).filter((name) => project.read(`.croft/logs/${name}.log`).includes("adjusted"));
   };
@@ -277,4 +278,36 @@ test("totals are adjusted without reading the input, unless one of them is in do
   expect(await adjustedAfter("3,b,"), "a sum loses its last value").toEqual(["files"]);
   expect(await adjustedAfter("5,a,7"), "a group loses its last row").toEqual([]);
   expect(await adjustedAfter("6,d,4", "8,a,1"), "a row gets only a new _file").toEqual([]);
+});
+
+test("auto does not adjust totals where that would read a large second input twice", async () => {
+  const project = new Project();
+  project.sql("large", "SELECT id FROM range(100000) AS r(id)");
+  project.sql("alone", "SELECT id % 100 AS g, sum(v) AS total FROM items GROUP BY g");
+  project.sql(
+    "above",
+    "SELECT id % 100 AS g, sum(v) AS total FROM items WHERE v > (SELECT median(id) FROM large) GROUP BY g",
+  );
+  for (const count of [130_000, 130_001]) {
+    project.items(count);
+    await project.run();
+  }
+  expect(project.read(".croft/logs/alone.log")).toContain("adjusted");
+  expect(project.read(".croft/logs/above.log")).not.toContain("adjusted");
+});
+
+test("a window is right after its input loses a row with no id, and then gets id as its key", async () => {
+  const project = always();
+  const select = "SELECT v, count(*) OVER (PARTITION BY v % 2 ORDER BY id NULLS FIRST) AS n FROM s";
+  const rows = "SELECT nullif(v, 3) AS id, v FROM range(10) AS r(v)";
+  project.sql("counted", select);
+  project.sql("s", rows);
+  await project.run();
+  project.sql("s", `${rows} WHERE v <> 3`);
+  await project.run(["s", "--only"]);
+  project.sql("s", `-- key: id\n${rows} WHERE v <> 3`);
+  await project.run();
+  expect(await project.rows("SELECT v, n FROM counted ORDER BY v")).toEqual(await project.rows(`${select} ORDER BY v`));
+  project.sql("s", `-- key: id\n${rows} WHERE v NOT IN (3, 4)`);
+  expect((await project.run()).step("counted").computed).toBe("changes");
 });

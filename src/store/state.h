@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     int64_t since;     /* it has all that was removed after this version; 0 when there is no log */
     int64_t since_us;  /* and all that the writes which began from this time on did to side tables */
-    int64_t reshaped;  /* the last version at which columns changed, or rows did that kept their stamps */
+    int64_t reshaped;  /* the last version at which columns or key changed, or rows that kept their stamps */
     int64_t size;      /* in rows, with one for each write */
     int64_t oldest_us; /* when the oldest write in _croft.writes began; 0 if none is there */
     GStrv parts;       /* its side tables */

@@ -2,6 +2,10 @@
 
 #include "store/writes.h"
 
+enum {
+    OTHERS_SHARE = 4 /* for "auto", the changed input has so many times the rows of all the others */
+};
+
 static const DeltaInput *sole_changed(const GPtrArray *inputs)
 {
     const DeltaInput *changed = NULL;
@@ -13,6 +17,15 @@ static const DeltaInput *sole_changed(const GPtrArray *inputs)
     return changed;
 }
 
+/* The shortcut saves one reading of `input`. It reads the others whole, twice, and may still fail. */
+static bool would_pay(const DeltaInput *input, const GPtrArray *inputs)
+{
+    int64_t others = 0;
+    FOR_EACH (const DeltaInput, other, inputs)
+        others += other == input ? 0 : other->rows;
+    return input->rows >= MAX(ROW_GROUP_ROWS, others * OTHERS_SHARE);
+}
+
 /* The relations of a change may have rows too many, such as one that only got a new _file, or that came and
  * went again. They have none if one write made the change, and they agree with its counts. */
 bool totals_adjust(Step *step, Session *session, const Delta *delta, const GPtrArray *inputs,
@@ -20,7 +33,7 @@ bool totals_adjust(Step *step, Session *session, const Delta *delta, const GPtrA
 {
     const DeltaInput *input = sole_changed(inputs);
     bool thrifty = step->project->config->incremental_sql == INCREMENTAL_AUTO;
-    if (!input || (thrifty && input->rows < ROW_GROUP_ROWS))
+    if (!input || (thrifty && !would_pay(input, inputs)))
         return true;
     g_autoptr(TableState) state = session_state(session, input->name);
     g_autoptr(WriteRecord) write = write_record_from_json(state->log.latest);

@@ -2,6 +2,7 @@
 
 #include "duck/quote.h"
 #include "sql/tree.h"
+#include "sql/vocabulary.h"
 
 /* SQL over one aggregate's values for a group: the stored one, and those of the rows that went and came. Each
  * is NULL where the group has no such rows. */
@@ -65,26 +66,30 @@ static bool is_row_by_row(const json_t *table, const char *input)
 typedef struct {
     const char *input;
     int reads;
-    bool star;
+    bool star, unnest;
 } UseCount;
 
 static bool count_uses(const json_t *node, void *data)
 {
     UseCount *uses = data;
+    const char *function = json_get_text(node, "function_name");
     uses->reads += names_are_same(tree_name(node, "table_name"), uses->input);
     uses->star |= tree_is(node, "class", "STAR");
+    uses->unnest |= function && function_gives_rows(function);
     return true;
 }
 
-/* Whether the result has one row for each group, and one column for each item of the select list. */
+/* Whether the result has one row for each group, and one column for each item of the select list. An
+ * unnest repeats rows even from the ORDER BY. */
 static bool is_plain_grouping(const TotalsQuery *query, const char *input)
 {
     const json_t *node = query->node;
-    UseCount uses = {.input = input}, in_list = uses;
+    UseCount uses = {.input = input}, in_list = uses, in_order = uses;
     tree_walk(node, count_uses, &uses);
     tree_walk(json_object_get(node, "select_list"), count_uses, &in_list);
+    tree_walk(json_object_get(node, "modifiers"), count_uses, &in_order);
     FOR_EACH_CHILD (modifier, node, "modifiers")
-        if (!tree_is(modifier, "type", "ORDER_MODIFIER"))
+        if (!tree_is(modifier, "type", "ORDER_MODIFIER") || in_order.unnest)
             return false;
     return query->model.root->gives_keys && !tree_child(node, "having") && !tree_child(node, "qualify") &&
            !tree_count(tree_child(node, "cte_map"), "map") && uses.reads == 1 && !in_list.star &&
