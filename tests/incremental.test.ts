@@ -158,16 +158,18 @@ test("a key that is stored outside the scope, a failed check and a failing cast 
 
 test("auto computes small inputs, large changes and wide scopes whole", async () => {
   const project = new Project();
-  const names = ["doubled", "halves", "few"];
+  const names = ["doubled", "halves", "few", "one_group", "most_groups"];
   project.items(200_000);
   project.sql("small", "SELECT 1 AS id");
   project.sql("doubled", "-- key: id\nSELECT id, 2 * v AS v FROM items");
   project.sql("halves", "SELECT id % 2 AS half FROM items");
   project.sql("few", "FROM small");
+  project.sql("one_group", "SELECT id % 3 AS g, median(v) AS v FROM items GROUP BY g");
+  project.sql("most_groups", "SELECT id >= 0 AS g, median(v) AS v FROM items GROUP BY g");
   await project.run();
   project.items(200_001);
   project.sql("small", "SELECT 2 AS id");
-  expect(computed(await project.run(), names)).toEqual(["changes", "whole", "whole"]);
+  expect(computed(await project.run(), names)).toEqual(["changes", "whole", "whole", "changes", "whole"]);
   project.items(200_001, "if(id < 20000, -id, id)");
   expect(computed(await project.run(), ["doubled"])).toEqual(["whole"]);
   expect(project.read(".croft/logs/doubled.log")).toContain("computed whole: too much of an input changed");

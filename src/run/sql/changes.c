@@ -187,8 +187,24 @@ static bool find_scope(const Step *step, Session *session, const Delta *delta, P
     return true;
 }
 
+/* However few the groups are, most of them hold most of the input, and picking those rows saves nothing. */
+static bool judge_groups(const Step *step, Session *session, const Delta *delta, const char *scope,
+                         const char **reason, GError **error)
+{
+    const TableState *state = step->state;
+    if (!delta_is_grouped(delta) || state->rows > 2 * FEW_RESULT_ROWS)
+        return true;
+    g_autofree char *table = session_table(session, state->name);
+    int64_t reached = 0;
+    if (!db_count(session->db, &reached, error, "SELECT count(*) FROM %s WHERE %s", table, scope))
+        return false;
+    if (2 * reached > state->rows)
+        *reason = "the change reaches most of its groups";
+    return true;
+}
+
 static bool find_source(Step *step, Session *session, const Analysis *analysis, const BoundSelect *select,
-                        PartialSelect *partial, GError **error)
+                        PartialSelect *partial, const char **reason, GError **error)
 {
     if (!totals_adjust(step, session, analysis->delta, analysis->inputs, select->source, &partial->source,
                        error))
@@ -196,6 +212,10 @@ static bool find_source(Step *step, Session *session, const Analysis *analysis, 
     if (partial->source)
         return true;
     bool thrifty = step->project->config->incremental_sql == INCREMENTAL_AUTO;
+    if (thrifty && !judge_groups(step, session, analysis->delta, partial->scope, reason, error))
+        return false;
+    if (*reason)
+        return true;
     g_autoptr(GString) preparation = g_string_new(NULL);
     partial->source =
         delta_source(analysis->delta, select->source, thrifty ? ROW_GROUP_ROWS : 0, preparation);
@@ -209,10 +229,12 @@ PartialSelect *partial_select_new(Step *step, Session *session, const BoundSelec
     const char *reason = why_not(step, select->columns, states);
     g_auto(Analysis) analysis = {0};
     g_autoptr(PartialSelect) partial = g_new0(PartialSelect, 1);
-    bool found = !reason && analyse(&analysis, session->db, step->asset, select->columns, states, error) &&
-                 judge_inputs(step, session, &analysis, states, &reason, error) && !reason &&
-                 find_scope(step, session, analysis.delta, partial, &reason, error) && !reason &&
-                 (!partial->scope || find_source(step, session, &analysis, select, partial, error));
+    bool found =
+        !reason && analyse(&analysis, session->db, step->asset, select->columns, states, error) &&
+        judge_inputs(step, session, &analysis, states, &reason, error) && !reason &&
+        find_scope(step, session, analysis.delta, partial, &reason, error) && !reason &&
+        (!partial->scope || find_source(step, session, &analysis, select, partial, &reason, error)) &&
+        !reason;
     if (found)
         return g_steal_pointer(&partial);
     if (problem_is(*error, PROBLEM_INTERRUPTED))

@@ -103,6 +103,11 @@ Strings delta_columns(const Delta *delta)
     return STRINGS(delta->columns);
 }
 
+bool delta_is_grouped(const Delta *delta)
+{
+    return delta->result.root->distinct;
+}
+
 char *delta_scope_sql(const Delta *delta)
 {
     g_autoptr(GPtrArray) operators = g_ptr_array_new();

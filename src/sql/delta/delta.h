@@ -33,6 +33,9 @@ const char *delta_obstacle(const Delta *delta, const char *input);
 /* The columns of the scope. */
 Strings delta_columns(const Delta *delta);
 
+/* Whether a row of the result stands for a group of rows, as after GROUP BY or DISTINCT. */
+bool delta_is_grouped(const Delta *delta);
+
 /* The rest is for when no changed input has an obstacle. This is a SELECT of the scope's values, which the
  * caller keeps in the temp table DELTA_SCOPE. */
 char *delta_scope_sql(const Delta *delta);
