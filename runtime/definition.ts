@@ -5,16 +5,16 @@ import { kindOf } from "./rows.ts";
 
 export type Kind = "ingest" | "transform" | "publish";
 
-export class Definition {
+export class DefinedAsset {
   constructor(
     readonly kind: Kind,
     readonly options: Record<string, unknown>,
   ) {}
 }
 
-function define(kind: Kind, options: unknown): Definition {
+function define(kind: Kind, options: unknown): DefinedAsset {
   if (typeof options === "object" && options !== null && !Array.isArray(options))
-    return new Definition(kind, options as Record<string, unknown>);
+    return new DefinedAsset(kind, options as Record<string, unknown>);
   throw new Problem("ASSET_INVALID", `${kind}() takes an object of options, not ${kindOf(options)}`);
 }
 
@@ -38,9 +38,9 @@ Bun.plugin({
 });
 
 /** Runs the file's top-level code, and returns what it exports. */
-export async function loadDefinition(file: string): Promise<Definition> {
+export async function loadDefinition(file: string): Promise<DefinedAsset> {
   const { default: exported } = await import(resolve(file));
-  if (exported instanceof Definition) return exported;
+  if (exported instanceof DefinedAsset) return exported;
   const message =
     exported === undefined
       ? "the file has no default export"

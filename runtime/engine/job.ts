@@ -2,7 +2,7 @@
 import { GrowingFile } from "../disk.ts";
 import { toProblem } from "../problem.ts";
 import { listen, send } from "../protocol.ts";
-import { type Cluster, failureOf, type Page, Session } from "./trino.ts";
+import { type Cluster, failureOf, type QueryResults, Session } from "./trino.ts";
 
 export interface EngineJob extends Cluster {
   job: "engine";
@@ -29,7 +29,7 @@ class Result {
     private readonly limit: number,
   ) {}
 
-  add({ columns, data = [] }: Page): void {
+  add({ columns, data = [] }: QueryResults): void {
     this.columns = columns ?? this.columns;
     if (!this.file) {
       this.rows.push(...data);
@@ -43,7 +43,7 @@ class Result {
   }
 }
 
-function report({ stats = {} }: Page): void {
+function report({ stats = {} }: QueryResults): void {
   const [rows, splitsDone, splits] = [stats.processedRows, stats.completedSplits, stats.totalSplits].map(Number);
   send({ type: "progress", queued: stats.queued, rows, splitsDone, splits });
 }

@@ -25,7 +25,7 @@ export interface QueryFailure {
 }
 
 /** Each number is a string of its digits, since a BIGINT or a DOUBLE comes as a bare one. */
-export interface Page {
+export interface QueryResults {
   id: string;
   nextUri?: string;
   columns?: unknown[];
@@ -61,7 +61,7 @@ const keepDigits = (_: string, value: unknown, context?: { source?: string }) =>
 
 const isLoopback = (host: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
 
-export function failureOf({ id, error }: Page): QueryFailure | undefined {
+export function failureOf({ id, error }: QueryResults): QueryFailure | undefined {
   if (!error) return undefined;
   return {
     queryId: id,
@@ -97,7 +97,7 @@ export class Session {
   }
 
   /** Ends at the last page. Stopping sooner, or `signal`, cancels the query at the cluster. */
-  async *pages(sql: string, source: string, signal: AbortSignal): AsyncGenerator<Page> {
+  async *pages(sql: string, source: string, signal: AbortSignal): AsyncGenerator<QueryResults> {
     let page = await this.submit(sql, source, signal);
     try {
       for (yield page; page.nextUri; yield page)
@@ -108,7 +108,7 @@ export class Session {
   }
 
   /** Sending it twice does no harm: Trino starts a query only when its first `nextUri` is asked for. */
-  private async submit(sql: string, source: string, signal: AbortSignal): Promise<Page> {
+  private async submit(sql: string, source: string, signal: AbortSignal): Promise<QueryResults> {
     const { catalog, schema, timezone } = this.cluster;
     const headers: Record<string, string> = {
       "Content-Type": "text/plain; charset=utf-8",
@@ -134,7 +134,7 @@ export class Session {
   }
 
   /** Credentials go only to the address that they were given for. A `nextUri` needs none. */
-  private async attempt(address: string, request: TrinoRequest, signal: AbortSignal): Promise<Reply> {
+  private async attempt(address: string, request: TrinoRequest, signal: AbortSignal): Promise<TrinoReply> {
     const own = new URL(address).origin === this.url.origin;
     const response = await fetch(address, {
       ...request,
@@ -149,7 +149,12 @@ export class Session {
     return { response, body: await response.text() };
   }
 
-  private async send(address: string, request: TrinoRequest, patienceMs: number, signal: AbortSignal): Promise<Reply> {
+  private async send(
+    address: string,
+    request: TrinoRequest,
+    patienceMs: number,
+    signal: AbortSignal,
+  ): Promise<TrinoReply> {
     const started = performance.now();
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       const outcome = await this.attempt(address, request, signal).catch((cause: Error) => cause);
@@ -168,7 +173,7 @@ export class Session {
     }
   }
 
-  private read({ response, body }: Reply): Page {
+  private read({ response, body }: TrinoReply): QueryResults {
     const { status, headers } = response;
     if (status !== 200) {
       const hint = [401, 403].includes(status)
@@ -200,12 +205,12 @@ interface TrinoRequest {
   body?: string;
 }
 
-interface Reply {
+interface TrinoReply {
   response: Response;
   body: string;
 }
 
-function parsePage(body: string): Page | undefined {
+function parsePage(body: string): QueryResults | undefined {
   try {
     return JSON.parse(body, keepDigits);
   } catch {

@@ -16,11 +16,8 @@ typedef struct {
 extern DuckApi duckdb;
 bool duck_api_load(GError **error);
 
-typedef struct Duck Duck;
-typedef struct Db Db;
-
 struct Db {
-    Duck *duck;
+    struct Duck *duck;
     duckdb_connection connection;
     _Atomic int64_t busy_since_us; /* 0 between statements */
     _Atomic int64_t deadline_us;
@@ -34,4 +31,4 @@ bool duck_fail(GError **error, const char *text);
 
 /* Makes sure that the instance has a function: `define` runs once for each `name`, and what it returns is
  * given back by this and every later call. */
-void *duck_define(Db *db, const char *name, void *(*define)(Db *db));
+void *duck_define(struct Db *db, const char *name, void *(*define)(struct Db *db));

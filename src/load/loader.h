@@ -100,8 +100,6 @@ typedef struct {
 #define ROW_SQL "\"#row\""       /* BIGINT: counts from 0 through all sources, in order */
 #define RAW_SQL "\"#raw\""       /* VARCHAR: LoadSpec.raw as its source sent it, as a JSON string or number */
 
-typedef struct SourceScan SourceScan;
-
 typedef struct {
     /* What can stand after FROM in that session, while the relation and its loader live. Its rows come in the
      * sources' order. It has all of `columns`, the absent ones as NULL. Each statement on it may parse the
@@ -119,7 +117,7 @@ typedef struct {
     json_t *fields;
     Problems *warnings;
 
-    SourceScan *scan;
+    struct SourceScan *scan;
 } Relation;
 
 /* Decides the columns against the table as `state` has it, and makes sure that every arriving and stored
