@@ -18,7 +18,7 @@ static Cap cap_from_json(const json_t *json)
     return (Cap){json != NULL, json_number_value(json)};
 }
 
-json_t *run_request_to_json(const RunRequest *request)
+static json_t *run_request_to_json(const RunRequest *request)
 {
     const RunOptions *options = &request->options;
     return json_pack(

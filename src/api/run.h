@@ -26,8 +26,7 @@ const RunResult *api_run(Operation *op, const RunRequest *request, GError **erro
 /* Returns [{asset, action, reason}]. Changes nothing, and waits for nobody. */
 const json_t *api_dry_run(Operation *op, const RunRequest *request, GError **error);
 
-/* As a token stores it. What is read back lives as long as the operation and `json`. */
-json_t *run_request_to_json(const RunRequest *request);
+/* The request that a token stores. It lives as long as the operation and `json`. */
 RunRequest run_request_from_json(Operation *op, const json_t *json);
 
 /* The second halves of api_run and api_dry_run, for an operation that has made its own plan and has set

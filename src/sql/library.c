@@ -95,7 +95,8 @@ bool library_refuse_variable(const Library *library, const char *name, GError **
     return problem_suggest(*error, name, STRINGS(names));
 }
 
-void library_suggest(const Library *library, Problem *problem, const char *name)
+/* Offers the macro whose name is near `name`, if there is one. */
+static void suggest_macro(const Library *library, Problem *problem, const char *name)
 {
     g_auto(GStrv) names = library && name ? sorted_keys(library->macros) : NULL;
     if (strings_count(STRINGS(names)) && !library_macro(library, name) && suggest(name, STRINGS(names)))
@@ -232,7 +233,7 @@ bool prelude_run(const Prelude *prelude, Db *db, GError **error)
 void prelude_locate(const Prelude *prelude, Db *db, const char *select, Problem *problem)
 {
     if (strstr(problem->message, "Function with name"))
-        library_suggest(prelude->library, problem, json_get_text(problem_fields(problem)->details, "name"));
+        suggest_macro(prelude->library, problem, json_get_text(problem_fields(problem)->details, "name"));
     if (!strings_count(STRINGS(prelude->macros)) || problem_fields(problem)->offset < 0)
         return;
     g_autoptr(GError) again = NULL;

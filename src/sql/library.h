@@ -34,9 +34,6 @@ const char *library_variable(const Library *library, const char *name);
 /* Fails with UNKNOWN_VARIABLE. */
 bool library_refuse_variable(const Library *library, const char *name, GError **error);
 
-/* Offers the macro whose name is near `name`, if there is one. */
-void library_suggest(const Library *library, Problem *problem, const char *name);
-
 /* What one statement uses, at any depth. */
 typedef struct {
     const Library *library; /* may be NULL */

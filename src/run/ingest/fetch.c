@@ -104,7 +104,7 @@ void fetch_clear(Fetch *fetch)
     cursor_value_clear(&fetch->passed);
 }
 
-bool fetch_has_checkpoints(const Fetch *fetch)
+static bool has_checkpoints(const Fetch *fetch)
 {
     const Ingest *ingest = fetch->ingest;
     return ingest->saved->mode == MODE_MERGE && !ingest->reconciles && ingest->step->target->durable;
@@ -122,7 +122,7 @@ json_t *fetch_job(const Fetch *fetch, const char *kind)
                      "limit", limit >= 0 ? json_integer(limit) : NULL,   //
                      "resume", state->resume,                            //
                      "merges", fetch->ingest->saved->mode == MODE_MERGE, //
-                     "checkpoints", fetch_has_checkpoints(fetch));
+                     "checkpoints", has_checkpoints(fetch));
 }
 
 static bool add_part(Fetch *fetch, int64_t end, GError **error)

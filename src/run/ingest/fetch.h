@@ -29,8 +29,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fetch, fetch_clear)
 /* What all fetches tell their worker: FetchJob in runtime/fetch_job.ts. */
 json_t *fetch_job(const Fetch *fetch, const char *kind);
 
-bool fetch_has_checkpoints(const Fetch *fetch);
-
 /* Takes a message that reports the spool's length. Each part is profiled while the worker writes the next. */
 bool fetch_take(Fetch *fetch, const json_t *message, GError **error);
 
