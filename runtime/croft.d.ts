@@ -162,7 +162,7 @@ export interface AssetOptions {
 export interface IngestOptions extends AssetOptions {
   /** When it is fetched by itself, as cron or in words: "every 15 minutes", "weekdays at 9am". */
   schedule?: string;
-  /** A standing yes to a load that removes most of the rows. The old ones still go to the trash. */
+  /** Lets a load remove most of the rows without asking. The old ones still go to the trash. */
   allowShrink?: boolean;
 }
 

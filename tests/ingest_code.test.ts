@@ -292,7 +292,7 @@ test("a fetch that finds the database held is loaded by the next run", async () 
   expect([(await project.run()).step("slow").rows.total, api.requests.length]).toEqual([3, 3]);
 });
 
-test("allowShrink is a standing yes, getBytes gives the body, and `write` may say what a transform does", async () => {
+test("allowShrink skips the question, getBytes gives the body, and `write` may say what a transform does", async () => {
   let count = 100;
   const api = mockApi(() => new Response(new Uint8Array(count).fill(255)));
   const project = new Project();

@@ -68,7 +68,7 @@ test("an INT96 loads exactly, or is named", () => {
   const times = (value, within) =>
     parquetFile([{ name: "t", type: PHYSICAL.INT96, values: [int96(DAY_OF_1970, 1000), value] }], within);
   const named = { says: ["row 2 of", "INT96"] };
-  const doubted = { codes: ["PRECISION_LOST"], ...named };
+  const imprecise = { codes: ["PRECISION_LOST"], ...named };
   // Spark's own arithmetic overflows in the year 290000, and it writes a negative day.
   const bySpark = int96(-105862232, -32509551616000);
   // 2^64 microseconds after a day in 2024.
@@ -78,12 +78,12 @@ test("an INT96 loads exactly, or is named", () => {
     wrapped: { file: times(int96(200_000_000, 0)), ...unreadable, ...named },
     by_spark: { file: times(bySpark), ...unreadable, ...named },
     full_circle: { file: times(fullCircle), ...unreadable, ...named },
-    distant: { file: times(int96(50_000_000, 0)), ...doubted },
-    nanos: { file: times(int96(DAY_OF_1970, 1001)), ...doubted },
+    distant: { file: times(int96(50_000_000, 0)), ...imprecise },
+    nanos: { file: times(int96(DAY_OF_1970, 1001)), ...imprecise },
     member: { file: times(int96(5373484, 0), "s"), columns: "s JSON" },
     member_wrapped: { file: times(bySpark, "s"), ...unreadable, ...named },
     member_circle: { file: times(fullCircle, "s"), ...unreadable, ...named },
-    member_nanos: { file: times(int96(DAY_OF_1970, 1001), "s"), ...doubted },
+    member_nanos: { file: times(int96(DAY_OF_1970, 1001), "s"), ...imprecise },
   });
 });
 

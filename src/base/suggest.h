@@ -1,4 +1,4 @@
-/* Did-you-mean. */
+/* Finds the known name that a misspelt one was meant to be. */
 #pragma once
 
 #include "base/collections.h"

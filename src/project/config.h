@@ -1,4 +1,4 @@
-/* croft.json. */
+/* Reads and checks croft.json, the settings of a project. */
 #pragma once
 
 #include "project/serve_config.h"

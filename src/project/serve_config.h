@@ -1,4 +1,4 @@
-/* `serve` in croft.json. */
+/* The settings of the server: `serve` in croft.json. */
 #pragma once
 
 #include "base/problem.h"

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const MacroOverload *overload;
     json_t *arguments; /* by the index of the parameter */
-    bool doubtful;
+    bool inexact;
 } Expansion;
 
 static json_t *copy(Inliner *inliner, const json_t *node, Expansion *call, int levels);
@@ -86,7 +86,7 @@ static json_t *substitute(Inliner *inliner, const json_t *reference, int index, 
     json_t *value = copy(inliner, json_is_null(given) ? parameter->fallback.tree : given, NULL, 0);
     json_object_del(value, "alias");
     bool from_outside = levels > 0 && holds(value, "COLUMN_REF");
-    call->doubtful |= holds(value, "STAR") || (levels > 0 && holds(value, "SUBQUERY"));
+    call->inexact |= holds(value, "STAR") || (levels > 0 && holds(value, "SUBQUERY"));
     if (parameter->typed || from_outside || tree_count(reference, "column_names") > 1)
         value = json_pack("{s:s, s:i, s:o}", "class", MACRO_ARGUMENT, "levels", levels, "child", value);
     const char *alias = tree_name(reference, "alias");
@@ -102,7 +102,7 @@ static json_t *as_expression(json_t *body)
     return json_pack("{s:s, s:s, s:[o]}", "class", "OPERATOR", "type", "OPERATOR_COALESCE", "children", body);
 }
 
-static json_t *doubted(json_t *node, const Macro *macro)
+static json_t *mark_inexact(json_t *node, const Macro *macro)
 {
     json_object_set_new(node, MACRO_DOUBT,
                         json_pack("s++", "croft does not follow its call of ", macro->name, "()"));
@@ -116,14 +116,14 @@ static json_t *expand(Inliner *inliner, json_t *node, const Macro *macro)
     Expansion call = {0};
     FOR_EACH (const MacroOverload, overload, macro->overloads) {
         g_autoptr(json_t) values = match(overload, arguments);
-        call.doubtful |= values && call.overload;
+        call.inexact |= values && call.overload;
         if (values && !call.overload)
             call = (Expansion){overload, g_steal_pointer(&values), false};
     }
     g_autoptr(json_t) owned = call.arguments;
     if (!call.overload || inliner->nodes > MOST_NODES || tree_is(node, "class", "WINDOW") ||
         tree_is(node, "with_ordinality", "WITH_ORDINALITY")) {
-        return doubted(node, macro);
+        return mark_inexact(node, macro);
     }
     g_autoptr(json_t) replaced = node;
     json_t *body = copy(inliner, call.overload->body.tree, &call, 0);
@@ -135,7 +135,7 @@ static json_t *expand(Inliner *inliner, json_t *node, const Macro *macro)
                                      "subquery", "node", body);
     const char *alias = tree_name(node, "alias");
     json_object_set_new(result, "alias", json_string(alias ? alias : ""));
-    return call.doubtful ? doubted(result, macro) : result;
+    return call.inexact ? mark_inexact(result, macro) : result;
 }
 
 static const Macro *macro_called(const Inliner *inliner, const json_t *node)
@@ -163,7 +163,7 @@ static json_t *copy(Inliner *inliner, const json_t *node, Expansion *call, int l
     if (index >= 0 && inliner->nodes <= MOST_NODES)
         return substitute(inliner, node, index, call, levels);
     if (call)
-        call->doubtful |= index >= 0;
+        call->inexact |= index >= 0;
 
     json_t *result = json_object();
     FOR_EACH_MEMBER (name, child, node)

@@ -203,25 +203,25 @@ static TracedField *star_field(Tracer *tracer, const Scope *scope, const json_t 
 typedef struct {
     const json_t *star;
     bool unnests; /* a struct, perhaps */
-} Spread;
+} StarSearch;
 
-static bool find_spread(const json_t *node, void *data)
+static bool find_star(const json_t *node, void *data)
 {
-    Spread *spread = data;
-    if (tree_is(node, "class", "STAR") && !spread->star)
-        spread->star = node;
-    spread->unnests |= names_are_same(json_get_text(node, "function_name"), "unnest");
+    StarSearch *search = data;
+    if (tree_is(node, "class", "STAR") && !search->star)
+        search->star = node;
+    search->unnests |= names_are_same(json_get_text(node, "function_name"), "unnest");
     return !tree_is(node, "class", "SUBQUERY") && !tree_is(node, "type", "OPERATOR_UNPACK");
 }
 
 /* Adds the item's columns to `outputs`, and returns whether it aggregates. */
 static bool trace_item(Tracer *tracer, const Scope *scope, const json_t *item, TracedFields *outputs)
 {
-    Spread spread = {0};
-    tree_walk(item, find_spread, &spread);
+    StarSearch search = {0};
+    tree_walk(item, find_star, &search);
     Gathering gathering = {tracer, .scope = scope};
     const char *alias = tree_name(item, "alias");
-    const json_t *star = spread.star;
+    const json_t *star = search.star;
     const char *table = tree_name(star, "relation_name");
     const TracedField *record = table ? traced_find(scope->columns, NULL, table) : NULL;
     guint before = outputs->len;
@@ -239,7 +239,7 @@ static bool trace_item(Tracer *tracer, const Scope *scope, const json_t *item, T
     gathering.starred = record;
     TracedField *field =
         field_of(&gathering, item, alias ? alias : text_at(parts, json_array_size(parts) - 1));
-    field->open = star || spread.unnests;
+    field->open = star || search.unnests;
     field->inexact |= star && !record;
     g_ptr_array_add(outputs, field);
     return gathering.aggregates;

@@ -1,4 +1,4 @@
-/* An ingest from code. */
+/* Runs an ingest whose rows come from its own code, the `rows` function. */
 #pragma once
 
 #include "run/ingest/commit.h"

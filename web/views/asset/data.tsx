@@ -48,7 +48,7 @@ function Rows({ asset, params, columns }: TabProps & { columns: Column[] }) {
       </>
     );
   };
-  const turn = (text: string, page: number, exists: boolean) => (
+  const pageButton = (text: string, page: number, exists: boolean) => (
     <button type="button" disabled={!exists} onClick={() => go(linkWith({ page: String(page) }))}>
       {text}
     </button>
@@ -71,8 +71,8 @@ function Rows({ asset, params, columns }: TabProps & { columns: Column[] }) {
         <a class="button" href={link(["query"], { sql: `FROM ${quoteName(asset.asset)} LIMIT 1000` })}>
           Query
         </a>
-        {turn("Previous", sql.page - 1, sql.page > 1)}
-        {turn("Next", sql.page + 1, sql.offset + PAGE_ROWS < (total ?? 0))}
+        {pageButton("Previous", sql.page - 1, sql.page > 1)}
+        {pageButton("Next", sql.page + 1, sql.offset + PAGE_ROWS < (total ?? 0))}
       </div>
       {answer && !answer.ok && (
         <Problems
