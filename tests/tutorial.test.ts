@@ -4,8 +4,8 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { newDatabase, useServers } from "./databases.ts";
 import { CHECKOUT, mockApi, Project, useHarness } from "./harness.ts";
+import { follow, openShell, readPage, stepsOf } from "./manual_pages.ts";
 import { MINIO, objectStore } from "./object_store.ts";
-import { follow, openShell, readPage, stepsOf } from "./pages.ts";
 import { freePort, sqliteIn } from "./servers.ts";
 import { cell, workbook } from "./workbooks.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { Project } from "../harness.ts";
-import { follow, openShell, readPage } from "../pages.ts";
+import { follow, openShell, readPage } from "../manual_pages.ts";
 import { Lake, useCluster } from "../trino.ts";
 
 useCluster();
