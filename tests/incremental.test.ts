@@ -253,7 +253,7 @@ test("a warning counts the rows of the whole table, whether or not it held befor
   expect(await warnings([5, 6, 7, 4])).toEqual([]);
 });
 
-test("totals are adjusted without reading the input, unless one of them is in doubt", async () => {
+test("totals are adjusted without reading the input, unless one of them could be wrong", async () => {
   const project = always();
   const selects = {
     sums: "SELECT g, sum(v) AS total FROM s GROUP BY g",

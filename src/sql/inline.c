@@ -104,7 +104,7 @@ static json_t *as_expression(json_t *body)
 
 static json_t *mark_inexact(json_t *node, const Macro *macro)
 {
-    json_object_set_new(node, MACRO_DOUBT,
+    json_object_set_new(node, MACRO_INEXACT,
                         json_pack("s++", "croft does not follow its call of ", macro->name, "()"));
     return node;
 }
@@ -169,7 +169,7 @@ static json_t *copy(Inliner *inliner, const json_t *node, Expansion *call, int l
     FOR_EACH_MEMBER (name, child, node)
         json_object_set_new(result, name,
                             copy(inliner, child, call, levels + tree_is(node, "type", "SELECT_NODE")));
-    const Macro *macro = json_object_get(node, MACRO_DOUBT) ? NULL : macro_called(inliner, result);
+    const Macro *macro = json_object_get(node, MACRO_INEXACT) ? NULL : macro_called(inliner, result);
     return macro ? expand(inliner, result, macro) : result;
 }
 

@@ -9,7 +9,7 @@
 #define MACRO_ARGUMENT "MACRO_ARGUMENT"
 
 /* A field of a node that may not be what DuckDB binds. It holds the reason, as a clause. */
-#define MACRO_DOUBT "macro_doubt"
+#define MACRO_INEXACT "macro_inexact"
 
 /* `text` has passed the gate with this prelude. */
 json_t *tree_parse_inlined(Db *db, const Prelude *prelude, const char *text, GError **error);

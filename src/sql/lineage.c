@@ -146,7 +146,7 @@ static bool gather_node(const json_t *node, void *data)
     const TracedFields *columns = gathering->scope->columns;
     gathering->aggregates |=
         tree_is(node, "class", "FUNCTION") && function_is_aggregate(json_get_text(node, "function_name"));
-    gathering->into->inexact |= json_object_get(node, MACRO_DOUBT) != NULL;
+    gathering->into->inexact |= json_object_get(node, MACRO_INEXACT) != NULL;
     g_autoptr(json_t) receiver = tree_is(node, "class", "FUNCTION") ? tree_receiver(node) : NULL;
     if (receiver)
         gather_name(gathering, receiver);

@@ -4,7 +4,7 @@
 #include "run/step.h"
 #include "sql/delta/delta.h"
 
-/* Gives `*source` a relation with the rows that are in the scope, or leaves it NULL if any total would be in
- * doubt. `inputs` are the DeltaInput of `delta`, and DELTA_SCOPE is filled. */
+/* Gives `*source` a relation with the rows that are in the scope, or leaves it NULL if any total could be
+ * wrong. `inputs` are the DeltaInput of `delta`, and DELTA_SCOPE is filled. */
 bool totals_adjust(Step *step, Session *session, const Delta *delta, const GPtrArray *inputs,
                    const char *select, char **source, GError **error);

@@ -57,8 +57,8 @@ static bool find_general(const json_t *node, void *data)
     const json_t *parts = json_object_get(node, "column_names");
     const char *column = json_string_value(json_array_get(parts, json_array_size(parts) - 1));
     char *obstacle = NULL;
-    if (tree_name(node, MACRO_DOUBT))
-        obstacle = g_strdup(tree_name(node, MACRO_DOUBT));
+    if (tree_name(node, MACRO_INEXACT))
+        obstacle = g_strdup(tree_name(node, MACRO_INEXACT));
     else if (function && function_is_volatile(function, tree_count(node, "arguments")))
         obstacle = g_strdup_printf("%s() can give another value each time", function);
     else if (column && (word_is_clock(column) || g_ascii_strcasecmp(column, "rowid") == 0))
