@@ -45,6 +45,7 @@ target_include_directories(core PUBLIC src PRIVATE "${GENERATED}")
 target_include_directories(core SYSTEM PUBLIC "${DUCKDB_INCLUDE}" ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(core PUBLIC _GNU_SOURCE CROFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PUBLIC -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2)
+target_compile_options(core PUBLIC "-fmacro-prefix-map=${CMAKE_SOURCE_DIR}/=")
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
   # Unlike gcc, it objects to a g_autoptr that only guards its scope, and to a local named as a global of libc's.
   target_compile_options(core PUBLIC -Wno-unused-variable -Wno-shadow -Wno-missing-field-initializers)

@@ -87,6 +87,7 @@ static json_t *describe(const char *source, const Header *header, SelectJob *job
     if (job) {
         g_autoptr(Select) select = job->select;
         g_autoptr(Problems) faults = job->problems;
+        g_assert(faults);
         FOR_EACH (Problem, fault, faults)
             problem_locate(fault, NULL, source);
         problems_copy(header->problems, faults);

@@ -122,7 +122,7 @@ static bool record_write(Transaction *tx, const Recording *recording, GError **e
     log->latest = write_record_to_json(record);
     log->size += !earlier + tx->log_rows;
     /* Rows that were logged under another key may have a NULL in this one, which readers rule out. */
-    if (!strings_equal(STRINGS(tx->state->key), STRINGS(tx->stored->key)))
+    if (tx->logged && !strings_equal(STRINGS(tx->state->key), STRINGS(tx->stored->key)))
         log->reshaped = tx->state->version;
     return enforce_bounds(tx, recording, error);
 }
