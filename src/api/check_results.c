@@ -15,8 +15,7 @@ static bool apply(Operation *op, Session *session, const TableState *state, cons
         return json_object_set_new(result, "holds", json_boolean(state->rows >= check->min_rows)) == 0;
     g_autofree char *table = session_table(session, state->name);
     g_autofree char *from = check_offenders(check, table);
-    g_autoptr(Columns) columns = columns_copy(state->columns);
-    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autoptr(Columns) columns = columns_stamped(state->columns);
     int64_t count = 0;
     if (!check_bind(check, session->db, table, columns, error) ||
         !db_count(session->db, &count, error, "SELECT count(*) FROM %s", from))

@@ -89,8 +89,7 @@ static GHashTable *read_catalog(Db *db, const char *catalog, GError **error)
 static bool audit_table(Db *db, const char *catalog, TableState *state, const Columns *found, GError **error)
 {
     g_autofree char *table = sql_format("%I.main.%I", catalog, state->name);
-    g_autoptr(Columns) expected = columns_copy(state->columns);
-    columns_add(expected, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autoptr(Columns) expected = columns_stamped(state->columns);
     if (!found) {
         state->tamper = TAMPER_DROPPED;
         state->rows = 0;

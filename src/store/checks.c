@@ -59,8 +59,7 @@ static char *sample_sql(const TableState *state, const Check *check)
 
 static bool bind_check(const Transaction *tx, const Check *check, GError **error)
 {
-    g_autoptr(Columns) columns = columns_copy(tx->state->columns);
-    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autoptr(Columns) columns = columns_stamped(tx->state->columns);
     return check_bind(check, tx->db, checked_table(tx), columns, error);
 }
 

@@ -1,5 +1,12 @@
 #include "store/state.h"
 
+Columns *columns_stamped(const Columns *columns)
+{
+    Columns *stamped = columns_copy(columns);
+    columns_add(stamped, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    return stamped;
+}
+
 static json_t *object_at(const json_t *json, const char *name)
 {
     json_t *value = json_object_get(json, name);

@@ -6,6 +6,9 @@
 #define STAMP_COLUMN "_loaded_at"
 #define FILE_COLUMN "_file"
 
+/* A copy of a table's own columns, with STAMP_COLUMN behind them. */
+Columns *columns_stamped(const Columns *columns);
+
 /* What another program did to a table. Found by looking, and never stored in the warehouse. */
 typedef enum {
     TAMPER_NONE,

@@ -169,8 +169,7 @@ static bool bind_key_and_checks(Pass *pass, const Node *node, GError **error)
         take_own_fault(pass, node, &fault);
     }
 
-    g_autoptr(Columns) stored = columns_copy(own);
-    columns_add(stored, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autoptr(Columns) stored = columns_stamped(own);
     g_autofree char *relation = sql_format("%I", asset->name);
     FOR_EACH (const Check, check, asset->checks) {
         if (!are_known(pass, node, STRINGS(check->tables)))

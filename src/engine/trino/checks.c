@@ -72,13 +72,6 @@ static char *offender_count(const EngineTable *table, const Check *check)
                       table->name, known, group);
 }
 
-static Columns *stamped_columns(const EngineTable *table)
-{
-    Columns *columns = columns_copy(table->columns);
-    columns_add(columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
-    return columns;
-}
-
 /* An error with a place is the analyser's, and one without is a value's. */
 static bool explain(const EngineTable *table, const Check *check, Problem *problem)
 {
@@ -99,7 +92,7 @@ static bool explain(const EngineTable *table, const Check *check, Problem *probl
 bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
                   int64_t *count, json_t *samples, GError **error)
 {
-    g_autoptr(Columns) columns = stamped_columns(table);
+    g_autoptr(Columns) columns = columns_stamped(table->columns);
     EngineTable stamped = {table->name, columns, table->key};
     g_autofree char *subject = g_strdup_printf("the check `%s`", check->text);
     if (!columns_require(columns, STRINGS(check->columns), subject, error))
@@ -117,7 +110,7 @@ bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *s
 GPtrArray *engine_passed_checks(Engine *engine, const EngineTable *table, const EngineScope *scope,
                                 const GPtrArray *checks, GError **error)
 {
-    g_autoptr(Columns) columns = stamped_columns(table);
+    g_autoptr(Columns) columns = columns_stamped(table->columns);
     g_autoptr(GString) counts = g_string_new(NULL);
     FOR_EACH (const Check, check, checks) {
         g_autoptr(GError) told_by_engine_check = NULL;

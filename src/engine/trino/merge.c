@@ -51,8 +51,7 @@ bool engine_merge(Engine *engine, const EngineTable *table, const EngineStaged *
 bool engine_apply(Engine *engine, const EngineTable *table, const char *changes, GError **error)
 {
     g_autofree char *name = trino_table(engine, table->name), *source = trino_table(engine, changes);
-    g_autoptr(Columns) stamped = columns_copy(table->columns);
-    columns_add(stamped, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    g_autoptr(Columns) stamped = columns_stamped(table->columns);
     g_autoptr(Columns) identity = strings_count(table->key) ? columns_new() : g_ptr_array_ref(stamped);
     FOR_EACH_STRING (part, table->key)
         columns_add(identity, part, columns_find(table->columns, part)->type);

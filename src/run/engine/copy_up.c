@@ -100,8 +100,7 @@ static bool export_rows(CopyUp *copy, Session *session, const TableState *record
     g_autofree char *relation =
         changes ? changes_sql(session, input, json_get_int(record->input_stamps, copy->name))
                 : session_table(session, copy->name);
-    copy->columns = columns_copy(input->columns);
-    columns_add(copy->columns, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+    copy->columns = columns_stamped(input->columns);
     if (changes)
         columns_add(copy->columns, GONE_COLUMN, "BOOLEAN");
     copy->rows = input->rows;

@@ -50,8 +50,7 @@ static bool analyse(Analysis *analysis, Db *db, const Asset *asset, const Column
     analysis->inputs = g_ptr_array_new_with_free_func(input_free);
     FOR_EACH_STRING (name, asset->inputs) {
         const TableState *state = states_built(states, name);
-        Columns *stamped = columns_copy(state->columns);
-        columns_add(stamped, STAMP_COLUMN, "TIMESTAMP WITH TIME ZONE");
+        Columns *stamped = columns_stamped(state->columns);
         DeltaInput input = {name, stamped, STRINGS(strings_copy(STRINGS(state->key))), .rows = state->rows};
         g_ptr_array_add(analysis->inputs, g_memdup2(&input, sizeof input));
     }
