@@ -3,7 +3,8 @@ import { expect, test } from "bun:test";
 import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { chance, Project, until, useHarness } from "./harness.ts";
 import { changeElsewhere, openElsewhere } from "./other_program.ts";
-import { ENDLESS, hasOpen, serve } from "./server.ts";
+import { hasOpen } from "./processes.ts";
+import { ENDLESS, serve } from "./server.ts";
 
 useHarness();
 

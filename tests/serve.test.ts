@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { copyFileSync, cpSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { CROFT, Project, until, useHarness } from "./harness.ts";
+import { kill, suspend } from "./processes.ts";
 import { at, ScheduledProject } from "./scheduled_project.ts";
 import { ENDLESS, serve } from "./server.ts";
 
@@ -169,7 +170,7 @@ test("malformed, oversized and stalled requests get an envelope, and hold up nob
   await server.stop();
 });
 
-test("a query is stopped by its timeout, its client or a kill, and a stop lets it finish", async () => {
+test("a query is stopped by its timeout, its client or a kill", async () => {
   const project = new Project({ serve: { queryTimeoutMs: 300, maxConcurrent: 1 } });
   const server = await serve(project);
   await until(async () => (await server.query("SELECT 1")).status === 200);
@@ -195,19 +196,55 @@ test("a query is stopped by its timeout, its client or a kill, and a stop lets i
   await until(() => !server.children().includes(left.pid));
 
   const killed = await begin(ENDLESS);
-  process.kill(killed.pid, "SIGKILL");
+  await kill(killed.pid);
   await until(() => killed.talk.heard.endsWith("}\n"));
   expect(verdictOf(killed.talk.heard)).toEqual([500, "QUERY_FAILED"]);
-  await until(() => server.children().length === 1);
-  process.kill(server.children()[0], "SIGKILL");
-  expect(await server.value("SELECT 2")).toBe(2);
+});
 
-  const last = await begin("SELECT 'finished' AS n WHERE sleep_ms(1500) IS NULL");
-  await server.stop();
-  expect([await last.talk.closed, project.exists(".croft/serve.json")]).toEqual([
-    expect.stringContaining("finished"),
-    false,
-  ]);
+test("a query that its process never saw goes to another", async () => {
+  const server = await serve(new Project());
+  const talk = server.raw(server.request("SELECT 1"));
+  await until(() => talk.heard.endsWith("}\n"));
+  const ask = () => {
+    talk.heard = "";
+    return new Promise((sent) => talk.socket.write(server.request("SELECT 1"), sent));
+  };
+  const answered = async () => {
+    await until(() => talk.heard.endsWith("}\n"));
+    expect(verdictOf(talk.heard)).toEqual([200, undefined]);
+    await until(() => server.children().length === 1);
+  };
+
+  // The server learns of the request and of the death at once, so it has not written to the process.
+  await suspend(server.pid);
+  await ask();
+  await kill(server.children()[0]);
+  server.kill("SIGCONT");
+  await answered();
+
+  // It has written, and the process has not read.
+  const [pid] = server.children();
+  await suspend(pid);
+  await ask();
+  await server.call("/health");
+  await kill(pid);
+  await answered();
+});
+
+test("a stop lets a query finish", async () => {
+  const project = new Project();
+  const server = await serve(project);
+  await server.rows("SELECT 1");
+  const [pid] = server.children();
+  await suspend(pid);
+  const talk = server.raw(server.request("SELECT 'finished' AS n"));
+  await server.raw("GET /health HTTP/1.0\r\n\r\n").closed;
+
+  const stopped = server.stop();
+  await until(() => !project.exists(".croft/serve.json"));
+  process.kill(pid, "SIGCONT");
+  await stopped;
+  expect(await talk.closed).toContain("finished");
 });
 
 test("it follows edits, and stays up through broken files and a replaced database", async () => {

@@ -1,6 +1,6 @@
 // A running `croft serve`, and ways to talk to it.
 import { expect } from "bun:test";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { onEnd, until } from "./harness.ts";
 
@@ -62,13 +62,4 @@ export async function serve(project, { prefix = [], port = "0", ...options } = {
     },
   };
   return server;
-}
-
-/** Whether a process has a file open whose path ends so. */
-export function hasOpen(pid, ending) {
-  try {
-    return readdirSync(`/proc/${pid}/fd`).some((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`).endsWith(ending));
-  } catch {
-    return false;
-  }
 }

@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { mockApi, Project, until, useHarness } from "./harness.ts";
+import { isAlive } from "./processes.ts";
 
 useHarness();
 
@@ -11,14 +12,6 @@ const failureOf = (result, asset) => result.problems.find((p) => p.asset === ass
 const family = (name) =>
   `Bun.spawn(["sh", "-c", "sleep 300 & echo $PPID $$ $! > ${name}.new; mv ${name}.new ${name}.pids; wait"]);
    while (!(await Bun.file("${name}.pids").exists())) await Bun.sleep(5);`;
-
-function isAlive(pid) {
-  try {
-    return !/\) [ZX] /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
 
 async function expectGone(project, name) {
   const pids = project.read(`${name}.pids`).trim().split(" ");

@@ -105,16 +105,17 @@ static void on_message(struct bufferevent *stream, void *data)
     dispatch(responder->pool);
 }
 
-/* A socket that closes with bytes unread gives an error, and not an end of file: that job never began. A
- * responder that dies as it starts takes a job with it, or they would be started without end. */
+/* A job never began if some of it is unsent, or unread: a socket that closes with bytes unread gives an
+ * error, and not an end of file. A responder that dies as it starts takes a job with it, or they would be
+ * started without end. */
 static void on_death(struct bufferevent *stream, short what, void *data)
 {
-    (void)stream;
     Responder *responder = data;
     ResponderPool *pool = responder->pool;
     bool was_ready = responder->ready;
+    bool never_began = evbuffer_get_length(bufferevent_get_output(stream)) || what & BEV_EVENT_ERROR;
     Job *job = responder_end(responder);
-    if (job && (what & BEV_EVENT_ERROR || what & BEV_EVENT_WRITING)) {
+    if (job && never_began) {
         g_queue_push_head(&pool->waiting, job);
     } else if (job) {
         g_autoptr(GError) error = NULL;
