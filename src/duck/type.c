@@ -108,3 +108,8 @@ Type *type_parse(const char *text)
 {
     return read_type(&text);
 }
+
+bool type_is_float(const char *type)
+{
+    return type && strings_contain(WORDS("FLOAT", "DOUBLE"), type);
+}

@@ -26,3 +26,6 @@ typedef struct {
 Type *type_parse(const char *text);
 void type_free(Type *type);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Type, type_free)
+
+/* FLOAT or DOUBLE. `type` may be NULL, as the name of a nested Type is. */
+bool type_is_float(const char *type);

@@ -73,7 +73,7 @@ static Rows *measure(const Query *query, const Columns *columns, GError **error)
     FOR_EACH (const Column, column, columns) {
         g_autoptr(Type) type = type_parse(column->type);
         int form = form_of(type);
-        bool real = g_str_equal(column->type, "DOUBLE") || g_str_equal(column->type, "FLOAT");
+        bool real = type_is_float(column->type);
         g_autofree char *template = g_strdup_printf(
             "max(length(@::VARCHAR))::BIGINT, bool_and(%s) IS NOT false, min(@::VARCHAR) FILTER (%s), ",
             form >= 0 && FORMS[form].fits ? FORMS[form].fits : "true",

@@ -1,6 +1,7 @@
 #include "store/exact.h"
 
 #include "duck/quote.h"
+#include "duck/type.h"
 #include "store/state.h"
 
 static bool is(const Column *column, const char *type)
@@ -38,7 +39,7 @@ GStrv exact_forms(const Column *column, const char *value, Tolerance tolerance)
         return g_strv_builder_end(forms);
     }
     add_form(forms, "%s", value);
-    if (is(column, "DOUBLE") || is(column, "FLOAT"))
+    if (type_is_float(column->type))
         add_form(forms, "(%s = 0 AND signbit(%s))", value);
     if (is(column, "INTERVAL") || is_loosely_nested(column))
         add_form(forms, "%s::VARCHAR", value);

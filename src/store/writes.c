@@ -73,6 +73,12 @@ TableState *state_before(const TableState *state, WriteRecord *const *records, g
     return before;
 }
 
+WriteRecord *writes_only_since(const TableState *state, int64_t version)
+{
+    const json_t *latest = state->log.latest;
+    return latest && json_get_int(latest, "version") == version ? write_record_from_json(latest) : NULL;
+}
+
 GPtrArray *writes_read(Session *session, const TableState *state, GError **error)
 {
     g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)write_record_free);

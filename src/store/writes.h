@@ -37,6 +37,9 @@ json_t *state_patch(const TableState *after, const TableState *before);
  * log. */
 TableState *state_before(const TableState *state, WriteRecord *const *records, guint count);
 
+/* The table's latest record, if that write alone was made since `version`; otherwise NULL. */
+WriteRecord *writes_only_since(const TableState *state, int64_t version);
+
 /* A table's records, newest first. */
 GPtrArray *writes_read(Session *session, const TableState *state, GError **error);
 

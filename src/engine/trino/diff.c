@@ -41,7 +41,7 @@ char *diff_differs(const TrinoDiff *diff, guint index, const char *new_value, co
             "(%s AND NOT coalesce(is_finite(%s - %s) AND abs(%s - %s) <= 1e-12 * abs(%s), false))", distinct,
             new_value, old_value, new_value, old_value, old_value);
     /* The sign of a zero counts where it does in store/exact.c. */
-    if (strings_contain(WORDS("DOUBLE", "FLOAT"), column->type))
+    if (type_is_float(column->type))
         return sql_format("(%s OR coalesce(%s = 0 AND 1e0 / %s <> 1e0 / %s, false))", distinct, new_value,
                           new_value, old_value);
     if (!strstr(column->type, "DOUBLE"))

@@ -16,11 +16,6 @@ static bool is_dated(const Type *type)
     return g_str_equal(type->name, "DATE") || g_str_has_prefix(type->name, "TIMESTAMP");
 }
 
-static bool is_float(const Type *type)
-{
-    return type->shape == TYPE_SCALAR && strings_contain(WORDS("FLOAT", "DOUBLE"), type->name);
-}
-
 static int height(const Type *type)
 {
     int highest = 0;
@@ -111,7 +106,7 @@ static char *scalar_to_wire(const Type *type, const char *value, const char *col
 {
     if (g_str_equal(type->name, "BLOB"))
         return sql_format("to_base64(%s)", value);
-    if (is_float(type))
+    if (type_is_float(type->name))
         return sql_format("if(isnan(%s), 'NaN', replace(%s::DOUBLE::VARCHAR, 'inf', 'Infinity'))", value,
                           value);
     g_autofree char *plain =
@@ -190,7 +185,7 @@ char *value_text(const Type *type, const char *value)
 {
     if (type->shape == TYPE_SCALAR)
         return sql_format(g_str_equal(type->name, "BLOB") ? "to_hex(%s)"
-                          : is_float(type)                ? "CAST(CAST(%s AS double) AS varchar)"
+                          : type_is_float(type->name)     ? "CAST(CAST(%s AS double) AS varchar)"
                                                           : "CAST(%s AS varchar)",
                           value);
     g_autofree char *item = parameter(type);
@@ -213,5 +208,6 @@ char *value_text(const Type *type, const char *value)
 
 char *value_identity(const Type *type, const char *value)
 {
-    return type->shape != TYPE_SCALAR || is_float(type) ? value_text(type, value) : g_strdup(value);
+    return type->shape != TYPE_SCALAR || type_is_float(type->name) ? value_text(type, value)
+                                                                   : g_strdup(value);
 }

@@ -9,7 +9,7 @@ static char *scalar_json(const Type *type, const char *value)
     if (value_kind(type) == VALUE_NESTED)
         return sql_format("%s::JSON::VARCHAR", value);
     g_autofree char *text = value_as_text(type, value);
-    if (strings_contain(WORDS("FLOAT", "DOUBLE"), type->name))
+    if (type_is_float(type->name))
         return sql_format("if(isfinite(%s), %s, '\"' || %s || '\"')", value, text, text);
     bool bare = value_kind(type) == VALUE_NUMBER || g_str_equal(type->name, "BOOLEAN");
     return bare ? g_steal_pointer(&text) : sql_format("to_json(%s)::VARCHAR", text);

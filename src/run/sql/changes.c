@@ -19,6 +19,7 @@ typedef struct {
     json_t *tree;
     GPtrArray *inputs; /* of DeltaInput */
     Delta *delta;
+    int64_t reached_rows; /* of its table, by the scope; negative until they are counted */
 } Analysis;
 
 static void input_free(gpointer data)
@@ -47,6 +48,7 @@ static bool analyse(Analysis *analysis, Db *db, const Asset *asset, const Column
     g_autofree char *text = select_text(asset->sql->source);
     if (!(analysis->tree = tree_parse_inlined(db, &asset->sql->prelude, text, error)))
         return false;
+    analysis->reached_rows = -1;
     analysis->inputs = g_ptr_array_new_with_free_func(input_free);
     FOR_EACH_STRING (name, asset->inputs) {
         const TableState *state = states_built(states, name);
@@ -120,11 +122,12 @@ static void add_relations(DeltaInput *input, Session *session, const TableState 
 static bool count_changed(Db *db, const DeltaInput *input, const TableState *reader, const TableState *state,
                           int64_t *count, GError **error)
 {
-    g_autoptr(WriteRecord) latest = write_record_from_json(state->log.latest);
-    *count = latest->counts.added + latest->counts.updated + latest->log_rows;
-    return latest->version == json_get_int(reader->inputs, input->name) ||
-           db_count(db, count, error, "SELECT (SELECT count(*) FROM %s) + (SELECT count(*) FROM %s)",
-                    input->removed, input->arrived);
+    g_autoptr(WriteRecord) write = writes_only_since(state, json_get_int(reader->inputs, input->name));
+    if (!write)
+        return db_count(db, count, error, "SELECT (SELECT count(*) FROM %s) + (SELECT count(*) FROM %s)",
+                        input->removed, input->arrived);
+    *count = write->counts.added + write->counts.updated + write->log_rows;
+    return true;
 }
 
 /* Sets `reason` if the change to an input rules it out. */
@@ -158,10 +161,19 @@ static bool has_all(Strings list, Strings names, const Columns *columns)
     return strings_count(names) > 0;
 }
 
+static bool count_reached(const Step *step, Session *session, Analysis *analysis, const char *scope,
+                          GError **error)
+{
+    g_autofree char *table = session_table(session, step->state->name);
+    return analysis->reached_rows >= 0 || db_count(session->db, &analysis->reached_rows, error,
+                                                   "SELECT count(*) FROM %s WHERE %s", table, scope);
+}
+
 /* Fills DELTA_SCOPE, and sets `reason` if it covers too much of the table. */
-static bool find_scope(const Step *step, Session *session, const Delta *delta, PartialSelect *partial,
+static bool find_scope(const Step *step, Session *session, Analysis *analysis, PartialSelect *partial,
                        const char **reason, GError **error)
 {
+    const Delta *delta = analysis->delta;
     const TableState *state = step->state;
     bool thrifty = step->project->config->incremental_sql == INCREMENTAL_AUTO;
     int64_t most = MAX(state->rows / RESULT_SHARE, FEW_RESULT_ROWS);
@@ -177,32 +189,29 @@ static bool find_scope(const Step *step, Session *session, const Delta *delta, P
     partial->scope = delta_condition(delta);
     partial->scope_by_key = has_all(STRINGS(state->key), delta_columns(delta), state->columns);
     bool one_row_each = has_all(delta_columns(delta), STRINGS(state->key), state->columns);
-    g_autofree char *table = session_table(session, state->name);
     if (thrifty && count <= most && !one_row_each && state->rows > most &&
-        !db_count(session->db, &count, error, "SELECT count(*) FROM %s WHERE %s", table, partial->scope))
+        !count_reached(step, session, analysis, partial->scope, error))
         return false;
-    if (thrifty && count > most)
+    if (thrifty && MAX(count, analysis->reached_rows) > most)
         *reason = "the change reaches too much of its table";
     return true;
 }
 
 /* However few the groups are, most of them hold most of the input, and picking those rows saves nothing. */
-static bool judge_groups(const Step *step, Session *session, const Delta *delta, const char *scope,
+static bool judge_groups(const Step *step, Session *session, Analysis *analysis, const char *scope,
                          const char **reason, GError **error)
 {
     const TableState *state = step->state;
-    if (!delta_is_grouped(delta) || state->rows > 2 * FEW_RESULT_ROWS)
+    if (!delta_is_grouped(analysis->delta) || state->rows > 2 * FEW_RESULT_ROWS)
         return true;
-    g_autofree char *table = session_table(session, state->name);
-    int64_t reached = 0;
-    if (!db_count(session->db, &reached, error, "SELECT count(*) FROM %s WHERE %s", table, scope))
+    if (!count_reached(step, session, analysis, scope, error))
         return false;
-    if (2 * reached > state->rows)
+    if (2 * analysis->reached_rows > state->rows)
         *reason = "the change reaches most of its groups";
     return true;
 }
 
-static bool find_source(Step *step, Session *session, const Analysis *analysis, const BoundSelect *select,
+static bool find_source(Step *step, Session *session, Analysis *analysis, const BoundSelect *select,
                         PartialSelect *partial, const char **reason, GError **error)
 {
     if (!totals_adjust(step, session, analysis->delta, analysis->inputs, select->source, &partial->source,
@@ -211,7 +220,7 @@ static bool find_source(Step *step, Session *session, const Analysis *analysis, 
     if (partial->source)
         return true;
     bool thrifty = step->project->config->incremental_sql == INCREMENTAL_AUTO;
-    if (thrifty && !judge_groups(step, session, analysis->delta, partial->scope, reason, error))
+    if (thrifty && !judge_groups(step, session, analysis, partial->scope, reason, error))
         return false;
     if (*reason)
         return true;
@@ -231,7 +240,7 @@ PartialSelect *partial_select_new(Step *step, Session *session, const BoundSelec
     bool found =
         !reason && analyse(&analysis, session->db, step->asset, select->columns, states, error) &&
         judge_inputs(step, session, &analysis, states, &reason, error) && !reason &&
-        find_scope(step, session, analysis.delta, partial, &reason, error) && !reason &&
+        find_scope(step, session, &analysis, partial, &reason, error) && !reason &&
         (!partial->scope || find_source(step, session, &analysis, select, partial, &reason, error)) &&
         !reason;
     if (found)

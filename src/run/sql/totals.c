@@ -36,10 +36,10 @@ bool totals_adjust(Step *step, Session *session, const Delta *delta, const GPtrA
     if (!input || (thrifty && !would_pay(input, inputs)))
         return true;
     g_autoptr(TableState) state = session_state(session, input->name);
-    g_autoptr(WriteRecord) write = write_record_from_json(state->log.latest);
+    g_autoptr(WriteRecord) write = writes_only_since(state, json_get_int(step->state->inputs, input->name));
     g_autofree char *table = session_table(session, step->asset->name);
-    g_autofree char *totals = delta_totals_sql(delta, input, select, table);
-    if (!totals || write->version != json_get_int(step->state->inputs, input->name))
+    g_autofree char *totals = write ? delta_totals_sql(delta, input, select, table) : NULL;
+    if (!totals)
         return true;
 
     int64_t sure = 0;

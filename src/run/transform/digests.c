@@ -1,10 +1,11 @@
 #include "run/transform/digests.h"
 
 #include "duck/quote.h"
+#include "duck/type.h"
 
 static bool is_fraction(const Column *column)
 {
-    return strings_contain(WORDS("DOUBLE", "FLOAT"), column->type) ||
+    return type_is_float(column->type) ||
            (g_str_has_prefix(column->type, "DECIMAL") && g_str_has_suffix(column->type, ")"));
 }
 

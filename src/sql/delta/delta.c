@@ -1,5 +1,6 @@
 #include "sql/delta/delta.h"
 
+#include "duck/type.h"
 #include "sql/delta/build.h"
 #include "sql/delta/obstacles.h"
 #include "sql/delta/relax.h"
@@ -35,10 +36,9 @@ static const Term *scope_term(const Delta *delta, const Column *column)
     const Attribute *output = column ? attributes_find(delta->result.columns, column->name) : NULL;
     if (!output || !output->term)
         return NULL;
-    bool is_float = g_str_equal(column->type, "DOUBLE") || g_str_equal(column->type, "FLOAT");
     bool nested = strchr(column->type, '[') ||
                   (strchr(column->type, '(') && !g_str_has_prefix(column->type, "DECIMAL"));
-    return nested || (is_float && !output->term->type) ? NULL : output->term;
+    return nested || (type_is_float(column->type) && !output->term->type) ? NULL : output->term;
 }
 
 /* The fewest columns that tell rows well apart: the result's key, or else those of the inputs, or else any.

@@ -1,6 +1,7 @@
 #include "sql/delta/totals.h"
 
 #include "duck/quote.h"
+#include "duck/type.h"
 #include "sql/tree.h"
 #include "sql/vocabulary.h"
 
@@ -31,17 +32,12 @@ static const Adjustment ADJUSTMENTS[] = {
      "{went} IS NULL OR " KEEPS_MOST " OR {came} >= greatest({went}, {stored})", KEEPS_MOST},
 };
 
-static bool is_float(const Column *column)
-{
-    return strings_contain(WORDS("DOUBLE", "FLOAT"), column->type);
-}
-
 /* A sum of floats depends on the order of its terms, so taking one out again does not give what is left. */
 static const Adjustment *adjustment_of(const json_t *item, const Column *column)
 {
     const char *function = json_get_text(item, "function_name");
     if (!tree_is(item, "class", "FUNCTION") || json_get_bool(item, "distinct") || tree_name(item, "schema") ||
-        (type_is_loose(column->type) && (!is_float(column) || names_are_same(function, "sum"))))
+        (type_is_loose(column->type) && (!type_is_float(column->type) || names_are_same(function, "sum"))))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(ADJUSTMENTS); i++)
         if (names_are_same(function, ADJUSTMENTS[i].function))
@@ -100,7 +96,7 @@ static bool is_plain_grouping(const TotalsQuery *query, const char *input)
 static char *spell(const char *template, const Column *column, guint index)
 {
     GString *sql = g_string_new(template);
-    g_string_replace(sql, "{apart}", is_float(column) ? FLOATS_APART : "true", 0);
+    g_string_replace(sql, "{apart}", type_is_float(column->type) ? FLOATS_APART : "true", 0);
     FOR_EACH_STRING (part, WORDS("stored", "went", "came")) {
         g_autofree char *name = g_strdup_printf("{%s}", part);
         g_autofree char *value = sql_format("any_value(c%d) FILTER (part = %L)", (int)index, part);
