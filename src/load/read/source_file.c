@@ -94,6 +94,14 @@ Field *source_file_add_unnamed(SourceFile *file, GError **error)
     return field;
 }
 
+bool source_file_widen(SourceFile *file, int count, GError **error)
+{
+    while ((int)file->fields->len < count)
+        if (!source_file_add_unnamed(file, error))
+            return false;
+    return true;
+}
+
 Field *source_file_find_field(const SourceFile *file, const char *name, int nth)
 {
     const GPtrArray *same_named = g_hash_table_lookup(file->fields_by_name, name);

@@ -84,6 +84,9 @@ Field *source_file_add_field(SourceFile *file, const char *name, GError **error)
 /* The same for a column that has no name. */
 Field *source_file_add_unnamed(SourceFile *file, GError **error);
 
+/* Adds unnamed fields until it has `count`. */
+bool source_file_widen(SourceFile *file, int count, GError **error);
+
 /* The nth field of that name, or NULL. */
 Field *source_file_find_field(const SourceFile *file, const char *name, int nth);
 

@@ -20,6 +20,7 @@ typedef uint64_t Traits;
 #define NUMBER_TRAITS (UINT64_C(0x3F))
 #define IS_DATETIME (UINT64_C(1) << 6)
 #define OTHER_LOCALE 7
+#define IN_BOTH_LOCALES(traits) ((traits) | (traits) << OTHER_LOCALE)
 
 #define IS_BOOLEAN (UINT64_C(1) << 14)
 #define IS_NESTED (UINT64_C(1) << 15)
@@ -135,6 +136,9 @@ static inline bool profile_all(const Profile *profile, Traits traits)
 {
     return (profile->all & traits) == traits;
 }
+
+/* For profile_add: the cell's traits. Its digits, sum and formats are noted in the profile. */
+Traits profile_read_cell(Profile *profile, const Cell *cell);
 
 Traits cell_traits(const Cell *cell);
 Family family_of(Traits traits);

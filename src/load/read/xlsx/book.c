@@ -1,6 +1,8 @@
 #include "load/read/xlsx/book.h"
 
 #include "base/limits.h"
+#include "load/read/xlsx/links.h"
+#include "load/read/xlsx/xml.h"
 
 typedef struct {
     Book *book;
@@ -138,15 +140,15 @@ static bool read_parts(BookReading *reading, const char *workbook, GError **erro
     XlsxPackage *package = reading->book->package;
     const char *styles = links_find(reading->links, "styles");
     const char *texts = links_find(reading->links, "sharedStrings");
-    if (!package_parse(package, workbook, &of_workbook, reading, error))
+    if (!xml_parse(package, workbook, &of_workbook, reading, error))
         return false;
     if (!reading->is_workbook) {
         fail(error, PROBLEM_FILE_UNREADABLE, "%s is an Office document, but no workbook",
              package_name(package));
         return problem_hint(*error, "Copy its table into a spreadsheet, and save that as .xlsx.");
     }
-    return (!styles || package_parse(package, styles, &of_styles, reading, error)) &&
-           (!texts || package_parse(package, texts, &of_texts, reading, error));
+    return (!styles || xml_parse(package, styles, &of_styles, reading, error)) &&
+           (!texts || xml_parse(package, texts, &of_texts, reading, error));
 }
 
 Book *book_read(XlsxPackage *package, GError **error)
@@ -157,11 +159,11 @@ Book *book_read(XlsxPackage *package, GError **error)
                    .styles = g_byte_array_new(),
                    .texts = g_string_new(NULL),
                    .text_ends = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    g_autoptr(GHashTable) top = package_links(package, "", error);
+    g_autoptr(GHashTable) top = links_read(package, "", error);
     const char *workbook = top ? links_find(top, "officeDocument") : NULL;
     if (top && !workbook)
         package_fail(package, error, "it has no list of sheets");
-    g_autoptr(GHashTable) links = workbook ? package_links(package, workbook, error) : NULL;
+    g_autoptr(GHashTable) links = workbook ? links_read(package, workbook, error) : NULL;
     g_autoptr(GHashTable) own_formats = g_hash_table_new(NULL, NULL);
     BookReading reading = {.book = book, .links = links, .own_formats = own_formats};
     return links && read_parts(&reading, workbook, error) ? g_steal_pointer(&book) : NULL;

@@ -1,6 +1,7 @@
 #include "load/read/xlsx/cells.h"
 
 #include "base/limits.h"
+#include "load/read/xlsx/xml.h"
 
 enum {
     LETTERS = 26,
@@ -291,7 +292,7 @@ static bool parse(CellReading *reading, GError **error)
 {
     static const XmlHandlers handlers = {on_open, on_close, on_text};
     g_autoptr(GString) value = reading->value = g_string_new(NULL);
-    return package_parse(reading->book->package, reading->sheet->part, &handlers, reading, error);
+    return xml_parse(reading->book->package, reading->sheet->part, &handlers, reading, error);
 }
 
 bool cells_read(const Book *book, const BookSheet *sheet, SheetWriter *writer, SheetGaps *gaps,
