@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync, cpSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { Project, useHarness } from "./harness.ts";
 import { at, ScheduledProject } from "./scheduled_project.ts";
 import { unzip } from "./workbooks.ts";
@@ -157,6 +157,20 @@ test("what is wrong with a publish is named, and no source file is written over"
       { message: expect.stringContaining(words), line: 2 },
     ]);
   expect(project.read("files/others.ndjson")).toBe('{"id":2}\n');
+});
+
+test("a publish and --output write through a link, also to a file that is not there yet", async () => {
+  const project = new Project();
+  project.publish("out", 'input: "items", file: "published.csv"');
+  project.write("shared/.keep", "");
+  const links = ["published.csv", "queried.csv"];
+  for (const link of links) symlinkSync(`shared/${link}`, project.path(link));
+  for (const value of [1, 2]) {
+    project.items(1, value);
+    await project.run();
+    await project.croft(["query", "SELECT id, v FROM items", "--output", "queried.csv"]);
+    for (const link of links) expect(project.read(readlinkSync(project.path(link)))).toBe(`id,v\n0,${value}\n`);
+  }
 });
 
 test("a publish follows its input's schedule, once a person has run it", async () => {
