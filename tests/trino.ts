@@ -28,6 +28,9 @@ export class Lake extends Project {
   /** Each statement that croft has sent. Only the first request of one passes the proxy that notes it. */
   statements = [];
 
+  /** The proxy answers for a cluster that has no memory for the statements that match this. */
+  tooLarge = null;
+
   constructor(engine = {}, settings = {}) {
     super();
     const proxy = Bun.serve({
@@ -37,6 +40,8 @@ export class Lake extends Project {
       fetch: async (request) => {
         const body = await request.text();
         this.statements.push(body);
+        const error = { message: "no memory", errorName: "CLUSTER_OUT_OF_MEMORY", errorType: "INSUFFICIENT_RESOURCES" };
+        if (this.tooLarge?.test(body)) return Response.json({ id: "q", stats: { state: "FAILED" }, error });
         const headers = [...request.headers].filter(([name]) => name.startsWith("x-trino"));
         const answer = await fetch(`${CLUSTER}/v1/statement`, { method: "POST", headers, body });
         return new Response(await answer.text(), { status: answer.status });

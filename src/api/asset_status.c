@@ -274,7 +274,7 @@ json_t *asset_status_to_json(const AssetStatus *status, const char *timezone)
         "asset", json_text(status->name),                                                            //
         "kind", json_text(status->kind),                                                             //
         "status", STATES[status->state].name,                                                        //
-        "rows", state ? json_integer(state->rows) : NULL,                                            //
+        "rows", state ? json_integer(state_total_rows(state)) : NULL,                                //
         "stale", asset_status_is_stale(status),                                                      //
         "staleReasons", json_from_strings(STRINGS(status->stale_reasons)),                           //
         "lastSuccessAt", time_to_json(state ? state->success_us : 0, timezone),                      //

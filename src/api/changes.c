@@ -1,5 +1,6 @@
 #include "api/changes.h"
 
+#include "api/copies.h"
 #include "api/edit.h"
 #include "api/query/sample.h"
 #include "base/units.h"
@@ -204,6 +205,7 @@ const ChangesResult *api_changes(Operation *op, const ChangesRequest *request, G
     if (!snapshot || !edit_require_rows(op, snapshot->facts.states, request->asset, error) ||
         (request->run && !run_id_parse(request->run, &run, error)))
         return NULL;
+    copies_warn_of_outdated(op->problems, snapshot->facts.states, WORDS(request->asset));
     g_autoptr(Session) session = session_open(project->warehouse, ACCESS_READ, error);
     TableState *state =
         session ? OPERATION_OWN(op, session_state(session, request->asset), state_unref) : NULL;

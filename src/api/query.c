@@ -1,5 +1,6 @@
 #include "api/query.h"
 
+#include "api/copies.h"
 #include "api/query/explain.h"
 #include "api/query/output_file.h"
 #include "api/query/parameters.h"
@@ -117,18 +118,25 @@ static void note_live_tables(Problems *problems, Session *session, Strings table
     }
 }
 
-static void warn_of_outdated_copies(Problems *problems, States *states, Strings tables)
+/* Its name would lead to the live table's copy. */
+static bool require_previews_here(Session *session, Strings tables, GError **error)
 {
     FOR_EACH_STRING (table, tables) {
-        const TableState *state = states_built(states, table);
-        if (!state || state->remote || state_is_local(state))
+        g_autoptr(TableState) previewed = session_own_state(session, table);
+        if (!previewed->remote)
             continue;
-        problem_hint(problems_add(problems, SEVERITY_WARNING, PROBLEM_COPY_OUTDATED,
-                                  "`%s` has changed in the engine `%s` since it was copied here", table,
-                                  state_engine(state)),
-                     "Ask the cluster with `--engine %s`, or copy it with `croft run %s`.",
-                     state_engine(state), table);
+        Placement placement = placement_of(previewed);
+        fail(error, PROBLEM_UNKNOWN_TABLE, "the preview of `%s` was not copied from the engine `%s`", table,
+             placement.engine);
+        if (placement.copy_problem) {
+            problem_reword(*error, "%s: %s", (*error)->message,
+                           json_get_text(placement.copy_problem, "message"));
+            return problem_hint(*error, "%s", json_get_text(placement.copy_problem, "hint"));
+        }
+        return problem_hint(*error, "To copy all of it, `croft preview %s --rows %" G_GINT64_FORMAT "`.",
+                            table, placement.rows);
     }
+    return true;
 }
 
 /* DuckDB's sandbox judges a relative path from the working directory. */
@@ -205,12 +213,12 @@ static bool execute(QueryJob *job, GError **error)
                               &(SqlContext){SQL_IN_QUERY, project->library, project->root}, error)
                : NULL;
     g_autoptr(Session) session = select ? session_open(job->warehouse, ACCESS_READ, error) : NULL;
-    if (!session)
+    if (!session || (request->preview && !require_previews_here(session, STRINGS(select->tables), error)))
         return false;
     g_autoptr(States) states = warehouse_states(job->warehouse, error);
     project_spare_names(project, states);
     note_live_tables(op->problems, session, STRINGS(select->tables));
-    warn_of_outdated_copies(op->problems, states, STRINGS(select->tables));
+    copies_warn_of_outdated(op->problems, states, STRINGS(select->tables));
 
     if (!prelude_run(&select->prelude, session->db, error))
         return false;

@@ -1,5 +1,6 @@
 #include "api/query_service.h"
 
+#include "api/copies.h"
 #include "api/query/explain.h"
 #include "api/query/parameters.h"
 #include "api/query/shape_cache.h"
@@ -26,6 +27,7 @@ struct QueryService {
     int64_t sources_seen_us;
 
     Session *session;
+    bool has_outdated_copies;
     ShapeCache *shapes;
 };
 
@@ -112,8 +114,10 @@ static bool follow_assets(QueryService *service, bool written, GError **error)
     g_autoptr(States) states = warehouse_states(service->project->warehouse, error);
     if (!states)
         return false;
-    if (written)
+    if (written) {
         project_spare_names(service->project, states);
+        service->has_outdated_copies = copies_any_outdated(states);
+    }
     g_autofree char *sources = project_sources_identity(service->project);
     if (!service->assets || g_strcmp0(sources, service->sources) != 0 ||
         (written && has_unloaded(service->assets))) {
@@ -195,6 +199,19 @@ static bool write_rows(Operation *op, QueryService *service, const Query *query,
     return true;
 }
 
+/* The shape cache does not know which tables a query reads, so the SQL is parsed again. */
+static bool warn_of_copies(Operation *op, QueryService *service, const char *sql, const SqlContext *context,
+                           GError **error)
+{
+    if (!service->has_outdated_copies)
+        return true;
+    g_autoptr(States) states = warehouse_states(service->project->warehouse, error);
+    g_autoptr(Select) select = states ? select_parse(service->session->db, sql, context, error) : NULL;
+    if (select)
+        copies_warn_of_outdated(op->problems, states, STRINGS(select->tables));
+    return select != NULL;
+}
+
 static OutputBuffer *execute(Operation *op, QueryService *service, const ServedQueryRequest *request,
                              GError **error)
 {
@@ -204,13 +221,13 @@ static OutputBuffer *execute(Operation *op, QueryService *service, const ServedQ
     int64_t limit = request->limit < 0 ? DEFAULT_LIMIT : request->limit ? request->limit : config->max_rows;
     OutputBuffer *rows =
         OPERATION_OWN(op, output_buffer_new_bounded((size_t)config->max_bytes), output_buffer_free);
-    g_autofree char *judged =
-        shape_cache_judge(service->shapes, db, request->sql,
-                          &(SqlContext){SQL_IN_QUERY, project->library, project->root}, error);
+    SqlContext context = {SQL_IN_QUERY, project->library, project->root};
+    g_autofree char *judged = shape_cache_judge(service->shapes, db, request->sql, &context, error);
     g_autofree char *text = judged ? parameters_cast_numbers(db, judged, request->params) : NULL;
     Query query = {
         db, text, request->params, MIN(limit, config->max_rows), project->secrets, .read_at_once = true};
-    if (text && write_rows(op, service, &query, rows, error))
+    if (text && write_rows(op, service, &query, rows, error) &&
+        warn_of_copies(op, service, request->sql, &context, error))
         return rows;
 
     query_explain(&(QueryContext){text ? text : request->sql, json_array_size(request->params) > 0,

@@ -78,6 +78,9 @@ Columns *engine_columns(Engine *engine, const char *table, GError **error);
 
 /* Versions. */
 
+/* Fails with CONFIG_INVALID unless the catalog is there, and of a kind that can keep croft's tables. */
+bool engine_require_catalog(Engine *engine, GError **error);
+
 /* The schema's tables and views, as {name: whether croft made it}. */
 json_t *engine_list(Engine *engine, GError **error);
 
@@ -93,15 +96,15 @@ bool engine_make_schema(Engine *engine, GError **error);
 bool engine_stage(Engine *engine, const EngineSelect *select, const char *table, int64_t stamp_us,
                   int64_t *rows, GError **error);
 
-/* Counts the rows that break a check, which is not CHECK_MIN_ROWS, and adds a few to `samples` as text. The
- * scope says what `table->name` stands for. With `samples` NULL, it only binds the check. */
+/* Counts the rows that break a check, which is not CHECK_MIN_ROWS, if `*count` is negative, and adds a few to
+ * `samples` as text. The scope says what `table->name` stands for. With `samples` NULL, it only binds it. */
 bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
                   int64_t *count, json_t *samples, GError **error);
 
-/* Tries them all in one statement, and returns those that no row breaks. It leaves out CHECK_MIN_ROWS. One
- * that cannot be applied may fail the call, and only engine_check says which. */
-GPtrArray *engine_passed_checks(Engine *engine, const EngineTable *table, const EngineScope *scope,
-                                const GPtrArray *checks, GError **error);
+/* Counts the rows that break each check, in one statement. A count stays as it was for CHECK_MIN_ROWS. A
+ * check that cannot be applied may fail the call, and only engine_check says which. */
+bool engine_count_offenders(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                            const GPtrArray *checks, int64_t *counts, GError **error);
 
 /* Writing. */
 

@@ -52,6 +52,11 @@ bool state_is_in(const TableState *state, const EngineConfig *engine)
            g_strcmp0(placement.schema, engine->schema) == 0;
 }
 
+int64_t state_total_rows(const TableState *state)
+{
+    return state_engine(state) ? placement_of(state).rows : state->rows;
+}
+
 bool state_is_local(const TableState *state)
 {
     return !state_engine(state) ||

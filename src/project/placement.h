@@ -29,6 +29,9 @@ json_t *placement_to_json(const Placement *placement);
 /* The name of the engine that a table was built in, or NULL. */
 const char *state_engine(const TableState *state);
 
+/* The rows of the table as it was last built, which a local copy may not have reached. */
+int64_t state_total_rows(const TableState *state);
+
 /* Whether that was in this engine's present schema. Either may be NULL. */
 bool state_is_in(const TableState *state, const EngineConfig *engine);
 

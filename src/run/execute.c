@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/words.h"
+#include "project/placement.h"
 #include "run/engine/copy_down.h"
 #include "run/kinds.h"
 #include "validate/row_types.h"
@@ -67,7 +68,7 @@ static void log_outcome(Step *step)
         step_log(step, "%s: %s", problem_code(problem), problem->message);
     if (step->result.status != STEP_OK)
         return;
-    g_autofree char *total = count_of(step->state->rows, "row");
+    g_autofree char *total = count_of(state_total_rows(step->state), "row");
     const WriteCounts *counts = &step->result.counts;
     step_log(step,
              "done (%s): %s; %" G_GINT64_FORMAT " added, %" G_GINT64_FORMAT " updated, %" G_GINT64_FORMAT

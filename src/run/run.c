@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "project/placement.h"
 #include "run/execute.h"
 #include "run/kinds.h"
 #include "run/progress_note.h"
@@ -93,19 +94,16 @@ static void end(Scheduler *scheduler, Task *task)
     Observer *observer = scheduler->consent->observer;
     Ledger *ledger = scheduler->context.project->ledger;
     task->ended = true;
-    step->result.rows = step->state ? step->state->rows : 0;
+    step->result.rows = step->state ? state_total_rows(step->state) : 0;
     if (step->result.status == STEP_SKIPPED && step_succeeded(&step->result)) {
         note_attempt(scheduler, task);
         if (json_object_get(scheduler->failed_before, step->asset->name) && step->target->durable)
             ledger_forget_failure(ledger, step->asset->name);
         return;
     }
-    {
-        /* On a full disk the attempt may fit where the history does not, and schedules go by it. */
-        g_autoptr(LedgerBatch) batch = step->run->options.unattended ? NULL : ledger_batch_begin(ledger);
-        note_attempt(scheduler, task);
-        record(scheduler, step);
-    }
+    /* Two commits: on a full disk the attempt may fit where the history does not, and schedules go by it. */
+    note_attempt(scheduler, task);
+    record(scheduler, step);
     if (observer->finished)
         observer->finished(observer, &step->result);
 }

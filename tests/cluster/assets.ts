@@ -75,8 +75,13 @@ test("rows without a key, new columns, and a key that fails", async () => {
     expect(rows.join(" ")).toBe("1,true 1,true 2,false 2,true 3,false ,true");
 
   lake.edit("assets/bag.sql", "SELECT", "-- key: x\nSELECT");
-  const { failures } = (await lake.run([], 3)).problem("CHECK_FAILED").details;
-  expect(failures.map(({ rule, count }) => `${rule} ${count}`)).toEqual(["unique(x) 4", "not_null(x) 1"]);
+  for (const tooLarge of [null, /UNION ALL SELECT 1, /]) {
+    Object.assign(lake, { tooLarge, statements: [] });
+    const { failures } = (await lake.run([], 3)).problem("CHECK_FAILED").details;
+    expect(failures.map(({ rule, count }) => `${rule} ${count}`)).toEqual(["unique(x) 4", "not_null(x) 1"]);
+    expect(lake.statements.filter((sql) => sql.includes("sum(n)"))).toHaveLength(tooLarge ? 2 : 1);
+  }
+  lake.tooLarge = null;
 
   lake.remote("bag", `-- key: x\nSELECT 7 AS x, 'y' AS pair, 1 AS "Odd ""name"`);
   await lake.run();
@@ -140,6 +145,9 @@ test("validate and preview write nothing that lasts", async () => {
   expect(assets[1].diff).toEqual({ added: 1, removed: 0, changed: 1, unchanged: 2 });
   expect(assets[1].samples.changed.rows).toEqual([{ id: 1, double: "2 -> 4" }]);
   expect(await lake.rows("SELECT total::INT FROM home", "--preview")).toEqual([[14]]);
+  await lake.croft(["preview", "items", "twice", "--rows", "2"]);
+  const stayed = (await lake.croft(["query", "--preview", "FROM twice"], 2)).problem("UNKNOWN_TABLE");
+  expect(stayed.hint).toContain("croft preview twice --rows 4");
   const sums = await lake.ask("SELECT (SELECT sum(v) FROM $.items), sum(double) FROM $.twice");
   expect([await lake.tables(), sums]).toEqual([["items", "twice"], [[3, 6]]]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { Project } from "../harness.ts";
 import { follow, openShell, readPage } from "../manual_pages.ts";
+import { serve } from "../server.ts";
 import { Lake, useCluster } from "../trino.ts";
 
 useCluster();
@@ -98,16 +99,31 @@ test("only changes travel, and too many rows do not", async () => {
     await lake.value("SELECT count(*) FROM items FULL JOIN home USING (id) WHERE items.v IS DISTINCT FROM home.v"),
   ).toBe(0);
 
-  lake.edit("assets/loud.sql", "upper(v)", "v || '!'");
+  lake.edit("assets/loud.sql", "upper(v) AS v FROM items", "v || '!' AS v FROM items WHERE id > 2");
   const refused = await lake.run([], 1);
   expect([refused.built, refused.problem("LIMIT_EXCEEDED").asset]).toEqual([["loud"], "home"]);
   const warnings = async () => (await lake.croft(["query", "SELECT count(*) FROM loud"])).codes;
   expect(await warnings()).toEqual(["COPY_OUTDATED"]);
+  expect((await lake.croft(["changes", "loud"])).codes).toEqual(["COPY_OUTDATED"]);
+  const described = await lake.croft(["describe", "loud"]);
+  expect([refused.step("loud").rows.total, described.data.rows]).toEqual([30_000, 30_000]);
+  const server = await serve(lake);
+  const served = async (table) => (await server.query(`SELECT count(*) FROM ${table}`)).problem?.code;
+  expect([await served("loud"), await served("loud"), await served("items")]).toEqual([
+    "COPY_OUTDATED",
+    "COPY_OUTDATED",
+    undefined,
+  ]);
   lake.configure();
-  expect((await lake.run(["home"])).counts("home")).toEqual([0, 30_001, 0]);
-  expect(await warnings()).toEqual([]);
+  expect((await lake.run(["home"])).counts("home")).toEqual([0, 30_000, 1]);
+  expect([await warnings(), await served("loud")]).toEqual([[], undefined]);
+  await server.stop();
   const { checks } = (await lake.croft(["doctor"])).data;
   expect(checks.at(-1)).toMatchObject({ name: "engine", status: "ok", detail: expect.stringContaining("2 tables") });
+  for (const [catalog, words] of Object.entries({ nope: "no catalog `nope`", tpch: "not Iceberg" })) {
+    lake.configure({ catalog });
+    expect((await lake.croft(["doctor"])).problem("CONFIG_INVALID").message).toContain(words);
+  }
 });
 
 test("an asset moves to the engine and back", async () => {

@@ -177,7 +177,8 @@ static void check_engine(Diagnosis *diagnosis, Project *project, const EngineCon
     g_autoptr(GError) error = NULL;
     g_autoptr(Engine) engine =
         project_engine(project, (EngineSettings){.config = config, .timeout_ms = ENGINE_PATIENCE_MS}, &error);
-    g_autoptr(json_t) listed = engine ? engine_list(engine, &error) : NULL;
+    g_autoptr(json_t) listed =
+        engine && engine_require_catalog(engine, &error) ? engine_list(engine, &error) : NULL;
     if (!listed) {
         diagnosis_flag(diagnosis, "engine", SEVERITY_WARNING, &error);
         return;

@@ -1,6 +1,7 @@
 #include "api/preview/diff.h"
 
 #include "api/query/sample.h"
+#include "project/placement.h"
 #include "project/sql_asset.h"
 #include "run/engine/preview.h"
 #include "store/compare.h"
@@ -61,7 +62,7 @@ bool preview_diff_compare(PreviewDiff *diff, const Step *step, States *live_stat
     const Asset *asset = step->asset;
     const TableState *live = states_built(live_states, asset->name);
     live = live && live->tamper <= TAMPER_ROWS && (asset->engine || !live->remote) ? live : NULL;
-    diff->live_rows = live ? live->rows : 0;
+    diff->live_rows = live ? state_total_rows(live) : 0;
     if (!step_succeeded(&step->result) || !step->state->built)
         return true;
 

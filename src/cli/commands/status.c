@@ -3,12 +3,13 @@
 #include "cli/invocation.h"
 #include "cli/terminal/grid.h"
 #include "cli/terminal/status_style.h"
+#include "project/placement.h"
 
 /* `timezone` is NULL when there is no column for the next firing. */
 static void add_row(Grid *grid, const AssetStatus *status, const char *timezone)
 {
     const TableState *state = status->table;
-    g_autofree char *rows = state ? count_text(state->rows) : NULL;
+    g_autofree char *rows = state ? count_text(state_total_rows(state)) : NULL;
     g_autofree char *ago = state && state->success_us ? ago_text(state->success_us) : NULL;
     g_autofree char *why = asset_status_explain(status);
     grid_cell(grid, STYLE_PLAIN, "%s", status->name);

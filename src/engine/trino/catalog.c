@@ -6,6 +6,26 @@ enum {
     TABLES_PER_STATEMENT = 100 /* each is a stage, of which a query may have 150 */
 };
 
+bool engine_require_catalog(Engine *engine, GError **error)
+{
+    const EngineConfig *config = trino_config(engine);
+    g_autoptr(json_t) rows = trino_rows(
+        engine, error, "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = %L",
+        config->catalog);
+    const char *connector = json_array_size(rows) ? trino_text(json_array_get(rows, 0), 0) : NULL;
+    if (!rows || (connector && strings_contain(WORDS("iceberg", "lakehouse"), connector)))
+        return rows != NULL;
+    if (connector)
+        fail(error, PROBLEM_CONFIG_INVALID,
+             "the catalog `%s` of the engine `%s` has the connector %s, and not Iceberg", config->catalog,
+             config->name, connector);
+    else
+        fail(error, PROBLEM_CONFIG_INVALID, "the engine `%s` has no catalog `%s`", config->name,
+             config->catalog);
+    return problem_hint(*error, "Name an Iceberg catalog in `engines.%s.catalog` of croft.json.",
+                        config->name);
+}
+
 json_t *engine_list(Engine *engine, GError **error)
 {
     const EngineConfig *config = trino_config(engine);

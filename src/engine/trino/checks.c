@@ -101,33 +101,32 @@ bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *s
     g_autofree char *from = offenders(&stamped, check), *counted = offender_count(&stamped, check);
     if (!with || (!samples && check->kind != CHECK_EXPRESSION))
         return with != NULL;
-    bool applied = samples ? trino_count(engine, count, error, "%sSELECT %s", with, counted) &&
-                                 (!*count || add_samples(engine, &stamped, with, check, samples, error))
-                           : trino_run(engine, error, "%sSELECT 1 FROM %s LIMIT 0", with, from);
+    bool applied = samples
+                       ? (*count >= 0 || trino_count(engine, count, error, "%sSELECT %s", with, counted)) &&
+                             (!*count || add_samples(engine, &stamped, with, check, samples, error))
+                       : trino_run(engine, error, "%sSELECT 1 FROM %s LIMIT 0", with, from);
     return applied || explain(table, check, *error);
 }
 
-GPtrArray *engine_passed_checks(Engine *engine, const EngineTable *table, const EngineScope *scope,
-                                const GPtrArray *checks, GError **error)
+bool engine_count_offenders(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                            const GPtrArray *checks, int64_t *counts, GError **error)
 {
     g_autoptr(Columns) columns = columns_stamped(table->columns);
-    g_autoptr(GString) counts = g_string_new(NULL);
+    g_autoptr(GString) selects = g_string_new(NULL);
     FOR_EACH (const Check, check, checks) {
         g_autoptr(GError) told_by_engine_check = NULL;
         if (check->kind == CHECK_MIN_ROWS ||
             !columns_require(columns, STRINGS(check->columns), "", &told_by_engine_check))
             continue;
         g_autofree char *counted = offender_count(&(EngineTable){table->name, columns, table->key}, check);
-        sql_item(counts, "\nUNION ALL ", "SELECT %d, %s", (int)check_index, counted);
+        sql_item(selects, "\nUNION ALL ", "SELECT %d, %s", (int)check_index, counted);
     }
     g_autofree char *with = scope_sql(engine, scope, error);
     g_autoptr(json_t) rows =
-        with && counts->len ? trino_rows(engine, error, "%s%s", with, counts->str) : NULL;
-    GPtrArray *passed = *error ? NULL : g_ptr_array_new();
+        with && selects->len ? trino_rows(engine, error, "%s%s", with, selects->str) : NULL;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        if (trino_int(row, 1) == 0)
-            g_ptr_array_add(passed, checks->pdata[CLAMP(trino_int(row, 0), 0, checks->len - 1)]);
+        counts[CLAMP(trino_int(row, 0), 0, checks->len - 1)] = trino_int(row, 1);
     }
-    return passed;
+    return !*error;
 }

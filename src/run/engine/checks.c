@@ -7,16 +7,17 @@ typedef struct {
     const EngineScope *scope;
     EngineTable table;
     int64_t rows;
-    const GPtrArray *passed; /* the checks that need no second look */
+    GPtrArray *checks;
+    int64_t *offenders; /* for each of them; negative where they are not counted */
 } Checked;
 
 static bool report_on(CheckReport *report, const Checked *checked, const Check *check, GError **error)
 {
-    if (g_ptr_array_find((GPtrArray *)checked->passed, check, NULL))
-        return true;
-    int64_t count = checked->rows;
+    guint index = 0;
+    g_ptr_array_find(checked->checks, check, &index);
+    int64_t count = check->kind == CHECK_MIN_ROWS ? checked->rows : checked->offenders[index];
     g_autoptr(json_t) samples = json_array();
-    if (check->kind != CHECK_MIN_ROWS &&
+    if (check->kind != CHECK_MIN_ROWS && count != 0 &&
         !engine_check(checked->engine, &checked->table, checked->scope, check, &count, samples, error))
         return false;
     if (check->kind == CHECK_MIN_ROWS ? count < check->min_rows : count > 0)
@@ -24,19 +25,24 @@ static bool report_on(CheckReport *report, const Checked *checked, const Check *
     return true;
 }
 
-/* After a failure that may be one check's fault, none counts as passed. */
-static GPtrArray *find_passed(const Checked *checked, const GPtrArray *of_key, const GPtrArray *others,
-                              GError **error)
+static int64_t *uncounted(const GPtrArray *checks)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_ptr_array_extend(all, (GPtrArray *)of_key, NULL, NULL);
-    g_ptr_array_extend(all, (GPtrArray *)others, NULL, NULL);
-    GPtrArray *passed = engine_passed_checks(checked->engine, &checked->table, checked->scope, all, error);
-    if (passed || problem_is(*error, PROBLEM_ENGINE_UNAVAILABLE) || problem_is(*error, PROBLEM_TIMEOUT) ||
-        problem_is(*error, PROBLEM_INTERRUPTED))
-        return passed;
-    g_clear_error(error);
-    return g_ptr_array_new();
+    int64_t *counts = g_new(int64_t, checks->len);
+    for (guint i = 0; i < checks->len; i++)
+        counts[i] = -1;
+    return counts;
+}
+
+/* One check may be at fault, or all together may need more time or memory than a query has. After a failure
+ * each is counted by itself. */
+static bool count_at_once(const Checked *checked, GError **error)
+{
+    if (checked->checks->len > 1 &&
+        !engine_count_offenders(checked->engine, &checked->table, checked->scope, checked->checks,
+                                checked->offenders, error) &&
+        !problem_is(*error, PROBLEM_INTERRUPTED))
+        g_clear_error(error);
+    return !*error;
 }
 
 /* A check that makes no sense for the table is a fault of the asset, whether it blocks or not. */
@@ -55,11 +61,14 @@ bool engine_enforce_checks(const Step *step, Engine *engine, const EngineScope *
                            int64_t rows, Problems *warnings, GError **error)
 {
     const Asset *asset = step->asset;
-    Checked checked = {engine, scope, {asset->name, columns, STRINGS(asset->key)}, .rows = rows};
     bool inconclusive = step->coverage.partial_needs != NULL;
-    g_autoptr(GPtrArray) of_key = key_checks(checked.table.key);
-    g_autoptr(GPtrArray) passed = find_passed(&checked, of_key, asset->checks, error);
-    if (!(checked.passed = passed))
+    g_autoptr(GPtrArray) of_key = key_checks(STRINGS(asset->key));
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_ptr_array_extend(all, of_key, NULL, NULL);
+    g_ptr_array_extend(all, asset->checks, NULL, NULL);
+    g_autofree int64_t *offenders = uncounted(all);
+    Checked checked = {engine, scope, {asset->name, columns, STRINGS(asset->key)}, rows, all, offenders};
+    if (!count_at_once(&checked, error))
         return false;
     g_auto(CheckReport) report = {0};
     FOR_EACH (const Check, check, of_key)
@@ -80,7 +89,9 @@ bool engine_enforce_checks(const Step *step, Engine *engine, const EngineScope *
 bool engine_key_holds(Engine *engine, const EngineTable *table, bool *holds, GError **error)
 {
     g_autoptr(GPtrArray) checks = key_checks(table->key);
-    g_autoptr(GPtrArray) passed = engine_passed_checks(engine, table, &(EngineScope){0}, checks, error);
-    *holds = passed && passed->len == checks->len;
-    return passed != NULL;
+    g_autofree int64_t *offenders = uncounted(checks);
+    *holds = engine_count_offenders(engine, table, &(EngineScope){0}, checks, offenders, error);
+    for (guint i = 0; i < checks->len; i++)
+        *holds &= offenders[i] == 0;
+    return !*error;
 }

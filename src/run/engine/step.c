@@ -146,7 +146,8 @@ static void explain_work(EngineStep *work)
             work->warnings, SEVERITY_WARNING, PROBLEM_OUT_OF_BAND_CHANGE, "another program %s the table %s",
             json_object_get(work->listed, work->asset->name) ? "wrote to" : "dropped", name);
         problem_effect(warning, "It has the rows of its SELECT again.");
-        problem_hint(warning, "Let only croft write to the engine's schema.");
+        problem_hint(warning,
+                     "Let only this project write there: any other needs an engine `schema` of its own.");
         text_item(reason, ", ", "changed by another program");
     }
     string_set(&step->result.reason, reason->str);
