@@ -36,7 +36,6 @@ struct Ledger {
     sqlite3 *db;
     bool in_memory; /* the file cannot be used */
     bool was_reset;
-    int batches; /* one inside the other */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
@@ -140,24 +139,6 @@ static bool execute(Ledger *ledger, GPtrArray *texts, const char *sql, const cha
     return status == SQLITE_DONE && sqlite3_changes(ledger->db) > 0;
 }
 
-LedgerBatch *ledger_batch_begin(Ledger *ledger)
-{
-    g_rec_mutex_lock(&ledger->mutex);
-    if (ledger->batches++ == 0)
-        execute(ledger, NULL, "BEGIN IMMEDIATE", "");
-    return ledger;
-}
-
-void ledger_batch_end(LedgerBatch *ledger)
-{
-    if (--ledger->batches == 0) {
-        execute(ledger, NULL, "COMMIT", "");
-        if (!sqlite3_get_autocommit(ledger->db))
-            execute(ledger, NULL, "ROLLBACK", "");
-    }
-    g_rec_mutex_unlock(&ledger->mutex);
-}
-
 static json_t *parse_each(GPtrArray *texts)
 {
     json_t *array = json_array();
@@ -219,13 +200,17 @@ void ledger_run_step(Ledger *ledger, int64_t run_id, const json_t *step, bool li
     const char *asset = json_get_text(step, "asset");
     const char *status = json_get_text(step, "status");
     g_autofree char *text = json_print(step);
-    g_autoptr(LedgerBatch) batch = ledger_batch_begin(ledger);
+    g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&ledger->mutex);
+    execute(ledger, NULL, "BEGIN IMMEDIATE", "");
     execute(ledger, NULL, "INSERT INTO steps (run, asset, step) VALUES (?, ?, ?)", "iss", run_id, asset,
             text);
     if (live && g_str_equal(status, "failed"))
         execute(ledger, NULL, "REPLACE INTO failures VALUES (?, ?)", "ss", asset, text);
     else if (live && g_str_equal(status, "ok"))
         ledger_forget_failure(ledger, asset);
+    execute(ledger, NULL, "COMMIT", "");
+    if (!sqlite3_get_autocommit(ledger->db))
+        execute(ledger, NULL, "ROLLBACK", "");
 }
 
 void ledger_forget_failure(Ledger *ledger, const char *asset)
@@ -235,7 +220,6 @@ void ledger_forget_failure(Ledger *ledger, const char *asset)
 
 void ledger_run_end(Ledger *ledger, int64_t run_id, int64_t duration_ms, int exit)
 {
-    g_autoptr(LedgerBatch) batch = ledger_batch_begin(ledger);
     execute(ledger, NULL, "UPDATE runs SET duration_ms = ?, exit = ? WHERE id = ?", "iii", duration_ms,
             (int64_t)exit, run_id);
     /* Ids rise with time, so only the runs that are to go are looked at. */

@@ -14,13 +14,6 @@ void ledger_close(Ledger *ledger);
 /* Whether the file was found damaged, and replaced. */
 bool ledger_was_reset(const Ledger *ledger);
 
-/* Until its end, this thread's calls are one transaction, which costs little more than one of them. Other
- * threads and writers wait, and no call can tell whether the file took its change. */
-typedef Ledger LedgerBatch;
-LedgerBatch *ledger_batch_begin(Ledger *ledger);
-void ledger_batch_end(LedgerBatch *ledger);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LedgerBatch, ledger_batch_end)
-
 /* Notes are JSON values, each with a kind and a name. Those from NOTE_FILES on are named by asset, and
  * follow a rename. */
 typedef enum {
