@@ -96,6 +96,11 @@ export class Project {
     return fs.existsSync(this.path(name));
   }
 
+  /** Whether an asset's log holds that text by now. */
+  logged(asset, text) {
+    return this.exists(`.croft/logs/${asset}.log`) && this.read(`.croft/logs/${asset}.log`).includes(text);
+  }
+
   remove(name) {
     fs.rmSync(this.path(name), { recursive: true });
   }
@@ -253,6 +258,22 @@ export async function until(condition) {
     expect(performance.now(), `still waiting for ${condition}`).toBeLessThan(deadline);
     await Bun.sleep(5);
   }
+}
+
+/** Code for an asset, which waits until its log holds that text. */
+export const untilLogged = (asset, text) =>
+  `while (!(await Bun.file(".croft/logs/${asset}.log").text()).includes("${text}")) await Bun.sleep(5);`;
+
+/**
+ * For a test of a step's `timeout`, which also runs while the code's process starts, so that no one length suits every
+ * machine. `attempt(seconds)` gives a result, or nothing if its time ran out too soon: then it gets more.
+ */
+export async function withEnoughTime(attempt) {
+  for (const seconds of [2, 8, 32]) {
+    const result = await attempt(seconds);
+    if (result) return result;
+  }
+  throw new Error(`no timeout was long enough for ${attempt}`);
 }
 
 /** Seeded random numbers: `below(n)` is a whole number under n. */

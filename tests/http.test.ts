@@ -1,7 +1,7 @@
 // ctx.http, fetch and downloads against a mock.
 import { expect, test } from "bun:test";
 import { brotliCompressSync, gzipSync, zstdCompressSync } from "node:zlib";
-import { gate, mockApi, onEnd, Project, useHarness } from "./harness.ts";
+import { mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
 import { rawApi } from "./raw_api.ts";
 
 useHarness();
@@ -43,13 +43,11 @@ test("what is sent, and what comes back", async () => {
 
 test("what is tried again, for how long, and what is not", async () => {
   const project = new Project();
-  const never = gate();
   const firstThen = (reply) => (tries) => (tries === 1 ? reply() : {});
   const inThreeSeconds = () => new Date(Date.now() + 3000).toUTCString();
   const cases = {
-    limited: [firstThen(() => status(429, { "retry-after": "5" })), 2],
+    limited: [firstThen(() => status(429, { "retry-after": "2" })), 2],
     dated: [firstThen(() => status(403, { "retry-after": inThreeSeconds() })), 2],
-    slow: [firstThen(() => never.opened), 2, undefined, "{ timeoutMs: 1500 }"],
     down: [() => status(503), 4, /503.*4 tries/],
     once: [() => status(500), 1, /500/, "{ retries: 0 }"],
     missing: [() => status(404, {}, "no such\n thing"), 1, /GET .*\/missing answered 404.*no such thing/],
@@ -59,14 +57,8 @@ test("what is tried again, for how long, and what is not", async () => {
     huge: [() => status(200, { "content-encoding": "gzip" }, Bun.gzipSync(Buffer.alloc(257 << 20))), 1, /256 MiB/],
   };
   const api = mockApi(({ path }) => cases[path.slice(1)][0](sentTo(api, path).length));
-  for (const [name, [, , , init = "{}"]] of Object.entries(cases)) {
-    // The server's wait is longer than the timeout, and does not count against it.
-    const timeout = name === "limited" ? "4s" : "2m";
-    project.ingest(
-      name,
-      `timeout: "${timeout}", async *rows({ http }) {\nawait http.get("${api.url}/${name}", ${init}); yield { a: 1 }; }`,
-    );
-  }
+  for (const [name, [, , , init = "{}"]] of Object.entries(cases))
+    project.ingest(name, `async *rows({ http }) {\nawait http.get("${api.url}/${name}", ${init}); yield { a: 1 }; }`);
   const result = await project.run([], 1);
   for (const [name, [, tries, words]] of Object.entries(cases)) {
     const problem = result.problems.find((p) => p.asset === name);
@@ -79,8 +71,23 @@ test("what is tried again, for how long, and what is not", async () => {
     details: { status: 404 },
   });
   const waited = (path) => sentTo(api, path)[1].at - sentTo(api, path)[0].at;
-  expect(waited("/limited")).toBeGreaterThan(4990);
-  expect(waited("/dated")).toBeGreaterThan(1990);
+  for (const path of ["/limited", "/dated"]) expect(waited(path), path).toBeGreaterThan(1990);
+});
+
+test("a request that times out is tried again, with a time of its own", async () => {
+  const project = new Project();
+  const api = mockApi(() => until(() => project.logged("a", "timed out; trying again")).then(() => []));
+  project.ingest(
+    "a",
+    `async *rows({ http }) {
+      const [{ timeout }, asked] = [AbortSignal, []];
+      // Only the first try can run out of time.
+      AbortSignal.timeout = (ms) => timeout(asked.push(ms) === 1 ? ms : 600_000);
+      await http.get("${api.url}", { timeoutMs: 20 });
+      yield { asked: asked.join() }; }`,
+  );
+  expect((await project.run()).step("a").requests).toBe(2);
+  expect(await project.value("SELECT asked FROM a")).toBe("20,20");
 });
 
 test("text decodes exactly or not at all, and the bytes are always there", async () => {

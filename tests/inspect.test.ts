@@ -69,12 +69,7 @@ test("status, graph, logs and doctor do not wait for a running step", async () =
   const api = mockApi(() => held.opened.then(() => [{ id: 1 }]));
   project.ingest("slow", `async *rows({ http, log }) { log("asking"); yield (await http.get("${api.url}")).json(); }`);
   const run = project.start(["run"]);
-  await until(
-    () =>
-      api.requests.length &&
-      project.exists(".croft/logs/slow.log") &&
-      project.read(".croft/logs/slow.log").includes("asking"),
-  );
+  await until(() => api.requests.length && project.logged("slow", "asking"));
 
   expect(byName(await project.croft(["status"])).slow.status).toBe("running");
   expect((await project.plain(["graph"])).stdout).toMatch(/slow +ingest +running/);

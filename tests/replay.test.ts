@@ -2,7 +2,7 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { gate, mockApi, onEnd, Project, until, useHarness } from "./harness.ts";
+import { gate, mockApi, onEnd, Project, until, untilLogged, useHarness, withEnoughTime } from "./harness.ts";
 import { PER_ROW, SDKS } from "./paid_project.ts";
 
 useHarness();
@@ -16,6 +16,7 @@ const readingAhead = (row) => `async *rows({ newRows, http }) { const ahead = []
     if (ahead.length === 4) yield await ahead.shift(); }
   for (const output of ahead) yield await output; }`;
 const idsAt = (api, path) => api.requests.filter((r) => r.path === path).map((r) => r.body.id);
+const tooMany = (seconds) => new Response("", { status: 429, headers: { "retry-after": seconds } });
 const storeOf = (project, asset) => project.path(`.croft/responses/${asset}/responses.sqlite`);
 
 function alter(project, asset, sql) {
@@ -320,9 +321,10 @@ test("nothing is sent when its answer could not be saved", async () => {
 
 test("the cap holds across steps, an SDK's retries, and code that swallows the refusal", async () => {
   const project = await withItems(40);
-  let flaky = true;
+  // So few that no one row can use up the SDK's retries.
+  const refused = [3, 6, 9];
   const api = mockApi((request) =>
-    flaky && api.requests.length % 3 === 0
+    refused.includes(api.requests.length)
       ? new Response("", { status: 500, headers: { "retry-after-ms": "1" } })
       : llm(request),
   );
@@ -333,35 +335,53 @@ test("the cap holds across steps, an SDK's retries, and code that swallows the r
   project.transform("b", `${PER_ROW}, ${loop(`yield { id: r.id, a: ${ask} };`)}`, SDKS);
   const stopped = await project.run(["--max-requests", "14"], 5);
   expect([stopped.codes, api.requests.length]).toEqual([["BUDGET_SPENT", "BUDGET_SPENT"], 14]);
-  flaky = false;
   await project.run();
-  expect(api.requests).toHaveLength(80 + 4);
+  expect(api.requests).toHaveLength(80 + refused.length);
   expect(await project.value("SELECT count(*)::INT FROM (FROM a UNION ALL FROM b) WHERE a = 're ' || id")).toBe(80);
 });
 
-test("a rate limit and a 429 hold every call back, and neither counts against the timeout", async () => {
+test("a rate limit holds requests back, and calls before they start, when no timeout of their own runs yet", async () => {
   const project = await withItems(6);
-  let refusedAt = 0;
-  const api = mockApi(async ({ path }) => {
-    if (path === "/paused" && refusedAt) await Bun.sleep(1000);
-    if (path !== "/paused" || refusedAt) return {};
-    refusedAt = performance.now();
-    return new Response("", { status: 429, headers: { "retry-after": "5" } });
-  });
-  const each = (path) =>
-    `timeout: "4s", each: async (r, { http }) => ({ id: r.id, s: (await http.get("${api.url}/${path}")).status })`;
-  project.transform("limited", `${PER_ROW}, concurrency: 6, rateLimit: "2/s", ${each("limited")}`);
-  project.transform(
-    "impatient",
-    `${PER_ROW}, concurrency: 6, rateLimit: "1/s",
-    each: (r) => fetch("${api.url}", { signal: AbortSignal.timeout(3000) }).then(() => r)`,
-  );
-  project.transform("paused", `${PER_ROW}, concurrency: 3, ${each("paused")}`);
+  const api = counter();
+  for (const [name, call] of Object.entries({ by_http: "http.get", by_fetch: "fetch" }))
+    project.transform(
+      name,
+      `${PER_ROW}, concurrency: 6, rateLimit: "2/s", async each({ id }, { http }) {
+        const started = performance.now(); await ${call}("${api.url}"); return { id, started }; }`,
+    );
+  const timed = `({ id: r.id, asked: performance.now(), answered: (await http.get("${api.url}"), performance.now()) })`;
+  project.transform("at_once", `${PER_ROW}, rateLimit: "2/s", ${gathering(timed)}`);
   await project.run();
-  const times = (path) => api.requests.filter((r) => r.path === path).map((r) => r.at);
-  expect(times("/limited")[5] - times("/limited")[0]).toBeGreaterThan(1500);
-  expect(times("/paused").filter((at) => at < refusedAt + 4900).length).toBeLessThanOrEqual(3);
-  expect(times("/paused")).toHaveLength(7);
+  expect(await project.value("SELECT max(answered) - min(asked) FROM at_once")).toBeGreaterThan(1990);
+  for (const name of ["by_http", "by_fetch"]) {
+    const starts = (await project.rows(`SELECT started FROM ${name} ORDER BY id`)).flat();
+    for (const id of [2, 3, 4, 5]) expect(starts[id] - starts[id - 2], name).toBeGreaterThan(990);
+  }
+});
+
+test("a 429 holds every call back", async () => {
+  const project = await withItems(6);
+  const api = mockApi(() =>
+    api.requests.length === 1 ? tooMany(2) : until(() => project.logged("a", "trying again")).then(() => ({})),
+  );
+  project.transform("a", `${PER_ROW}, concurrency: 3, each: (r, { http }) => http.get("${api.url}").then(() => r)`);
+  await project.run();
+  expect(api.requests).toHaveLength(7);
+  // Three may have left before the refusal came.
+  expect(api.requests[3].at - api.requests[0].at).toBeGreaterThan(1990);
+});
+
+test("the wait that a server asks for does not count against the timeout", async () => {
+  const run = await withEnoughTime(async (seconds) => {
+    const project = await withItems(1);
+    const api = mockApi(({ path }) => (idsAt(api, path).length === 1 ? tooMany(seconds + 1) : {}));
+    const [timeout, get] = [`timeout: "${seconds}s"`, (path) => `http.get("${api.url}/${path}")`];
+    project.ingest("a", `${timeout}, rows: ({ http }) => ${get("a")}.then(() => [{ id: 1 }])`);
+    project.transform("b", `${PER_ROW}, ${timeout}, each: (r, { http }) => ${get("b")}.then(() => r)`);
+    const run = await project.run([], null);
+    return !run.codes.includes("TIMEOUT") && run;
+  });
+  expect([run.built, run.step("a").requests, run.step("b").requests]).toEqual([["a", "b"], 2, 2]);
 });
 
 test("at the cap, nothing more is sent, and nothing waits to be", async () => {
@@ -384,7 +404,7 @@ test("at the cap, nothing more is sent, and nothing waits to be", async () => {
   project.transform("a", `${PER_ROW}, ${loop(`await ${get(0)}; await ${get(1)}.catch(() => {}); yield r;`)}`);
   project.transform(
     "b",
-    `${PER_ROW}, concurrency: 2, each: (r, { http }) => r.id ? Bun.sleep(300).then(() => ${get(2)}) : ${get(2)}`,
+    `${PER_ROW}, concurrency: 2, async each(r, { http }) { if (r.id) ${untilLogged("b", "trying again")} await ${get(2)}; }`,
   );
   await project.run(["a", "--max-requests", "2"], 5);
   await project.run(["b", "--max-requests", "1"], 5);

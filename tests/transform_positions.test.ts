@@ -1,6 +1,6 @@
 // Incremental transforms: chunks, positions, kept chunks, --redo, --rebuild, the cost guard and previews.
 import { expect, test } from "bun:test";
-import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
+import { gate, mockApi, Project, until, useHarness, withEnoughTime } from "./harness.ts";
 import { openElsewhere } from "./other_program.ts";
 import { sentIds } from "./paid_project.ts";
 
@@ -13,7 +13,7 @@ function loop(project, name, body, { options = "", stopAt = -1 } = {}) {
   project.transform(
     name,
     `inputs: ["items"], key: "id", incremental: true, ${options}
-    async *rows({ newRows, http }) {
+    async *rows({ newRows, http, query }) {
       const held = [];
       for await (const r of newRows("items")) {
         if (r.id === ${stopAt} && existsSync("stop")) throw new Error("stopped");
@@ -131,7 +131,9 @@ test("code that never stops querying still has its chunks committed", async () =
 test("Ctrl-C saves the chunks that wait, however large their group", async () => {
   const project = new Project();
   project.items(30_000);
-  const hang = 'if (r.id === 25_001) { appendFileSync("hung", ""); await Bun.sleep(600_000); }';
+  // By the time that croft answers the query, it has heard of every chunk.
+  const hang =
+    'if (r.id === 25_001) { await query("SELECT 1"); appendFileSync("hung", ""); await Bun.sleep(600_000); }';
   loop(project, "wide", `${hang} yield { id: r.id, text: "x".repeat(1500) };`);
   const run = project.start(["run"]);
   await until(() => project.exists("hung"));
@@ -378,13 +380,18 @@ test("a preview caps what a whole-table transform reads, but not an incremental 
 });
 
 test("a chunk that is not full commits after a minute, and survives a timeout", async () => {
-  const project = new Project();
-  project.items(10);
   const aMinutePasses = "{ const now = performance.now.bind(performance); performance.now = () => now() + 60_000; }";
-  loop(project, "slow", `if (r.id === 6) for (;;); if (r.id === 3) ${aMinutePasses} yield { id: r.id };`, {
-    options: 'timeout: "3s",',
+  const spins = '{ appendFileSync("spun", ""); for (;;); }';
+  const run = await withEnoughTime(async (seconds) => {
+    const project = new Project();
+    project.items(10);
+    loop(project, "slow", `if (r.id === 6) ${spins} if (r.id === 3) ${aMinutePasses} yield { id: r.id };`, {
+      options: `timeout: "${seconds}s",`,
+    });
+    const run = await project.run([], 1);
+    return project.exists("spun") && run;
   });
-  expect((await project.run([], 1)).problem("TIMEOUT").details.rowsSaved).toBe(4);
+  expect(run.problem("TIMEOUT").details.rowsSaved).toBe(4);
 });
 
 test("rows that come in several slices come once each and in order, however the code reads them", async () => {

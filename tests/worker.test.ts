@@ -1,7 +1,7 @@
 // How asset code ends, what it leaves behind, what it may yield, and its secrets.
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { mockApi, Project, until, useHarness } from "./harness.ts";
+import { mockApi, Project, until, untilLogged, useHarness, withEnoughTime } from "./harness.ts";
 import { isAlive } from "./processes.ts";
 
 useHarness();
@@ -29,23 +29,36 @@ test("however code ends, its step says why and no process is left", async () => 
     exits: ["\nprocess.exit(0);", { code: "ASSET_CODE_ERROR", line: 4 }],
     dies: ['process.kill(process.pid, "SIGKILL");', { message: expect.stringContaining("SIGKILL") }],
     strays: ['Promise.reject(new Error("lost")); await Bun.sleep(60_000);', { message: "lost" }],
-    spins: ["for (;;);", { code: "TIMEOUT" }],
-    waits: ['await new Promise(() => signal.addEventListener("abort", () => log("told")));', { code: "TIMEOUT" }],
   };
-  for (const [name, [code, problem]] of Object.entries(cases)) {
-    const timeout = problem?.code === "TIMEOUT" ? "4s" : "2m";
-    project.ingest(
-      name,
-      `timeout: "${timeout}", async *rows({ signal, log }) { ${family(name)} yield { a: 1 }; ${code} }`,
-    );
-  }
+  for (const [name, [code]] of Object.entries(cases))
+    project.ingest(name, `async *rows() { ${family(name)} yield { a: 1 }; ${code} }`);
   const result = await project.run([], 1);
   expect(result.built).toEqual(["returns"]);
   for (const [name, [, problem]] of Object.entries(cases)) {
     if (problem) expect(failureOf(result, name), name).toMatchObject({ file: `assets/${name}.ts`, ...problem });
     await expectGone(project, name);
   }
-  expect((await project.croft(["logs", "waits"])).data.lines.join()).toContain("told");
+});
+
+test("a timeout ends code that spins or waits, tells it so, and leaves no process", async () => {
+  const cases = {
+    spins: "for (;;);",
+    waits: 'await new Promise(() => signal.addEventListener("abort", () => log("told")));',
+  };
+  const { project, result } = await withEnoughTime(async (seconds) => {
+    const project = new Project();
+    for (const [name, code] of Object.entries(cases))
+      project.ingest(
+        name,
+        `timeout: "${seconds}s", async *rows({ signal, log }) { ${family(name)} yield { a: 1 }; ${code} }`,
+      );
+    const result = await project.run([], 1);
+    return project.exists("spins.pids") && project.logged("waits", "told") && { project, result };
+  });
+  for (const name of Object.keys(cases)) {
+    expect(failureOf(result, name)).toMatchObject({ file: `assets/${name}.ts`, code: "TIMEOUT" });
+    await expectGone(project, name);
+  }
 });
 
 test.each([
@@ -114,7 +127,9 @@ test("a secret reaches the code that declares it, and no output, log or file", a
       log({ key }, secret("PEM"), process.env.OTHER, encodeURIComponent(key), secret("WINS").length);
       log(...["00e9", "00E9"].map((digits) => JSON.stringify(key).replace("é", "\\\\u" + digits)));
       log(...["", "a:", "ab:", "abc:"].map((user) => btoa(user + secret("WINS"))));
-      for (const part of [key.slice(0, 6), key.slice(6), "\\n"]) { writeSync(2, part); await Bun.sleep(50); }
+      writeSync(2, "in two parts\\n" + key.slice(0, 6));
+      ${untilLogged("loud", "in two parts")}
+      writeSync(2, key.slice(6) + "\\n");
       console.log(("-".repeat(99) + key).repeat(20_000));
       await http.get("${api.url}", { query: { k: key } }); }`,
     'import { writeSync } from "node:fs";',
