@@ -15,8 +15,8 @@ export const KEYS = { AWS_ACCESS_KEY_ID: "made-up-id", AWS_SECRET_ACCESS_KEY: "m
 export async function objectStore() {
   const folder = new Project(null);
   folder.write("data/shop/.keep", "");
-  const port = await freePort();
-  const addresses = ["--address", `127.0.0.1:${port}`, "--console-address", `127.0.0.1:${await freePort()}`];
+  const port = freePort();
+  const addresses = ["--address", `127.0.0.1:${port}`, "--console-address", `127.0.0.1:${freePort()}`];
   const server = Bun.spawn(["setpriv", "--pdeathsig=KILL", MINIO, "server", "--quiet", ...addresses, "data"], {
     cwd: folder.root,
     env: {

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { openPage, useBrowser } from "./browser.ts";
 import { gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { ENDLESS, serve } from "./server.ts";
+import { freePort } from "./servers.ts";
 import { SpendingProject, USAGE } from "./spending_project.ts";
 
 useHarness();
@@ -181,7 +182,8 @@ test("the editor completes, marks errors, and gives a grid, charts and downloads
     [" SELECT reg", "region"],
   ]) {
     await page.keyboard.type(typed);
-    await see(".cm-tooltip [aria-selected]", offered);
+    // The offers for an earlier key stay on show, disabled, until the new ones come.
+    await see(".cm-tooltip:not(.cm-tooltip-autocomplete-disabled) [aria-selected]", offered);
     await page.keyboard.press("Tab");
   }
   await page.keyboard.insertText(", '🐑' AS a, totl");
@@ -203,6 +205,7 @@ test("the editor completes, marks errors, and gives a grid, charts and downloads
   await click("Line");
   await page.getByRole("img", { name: "line chart of m by n" }).locator("canvas").waitFor();
   await click("Bar");
+  await page.getByRole("img", { name: "bar chart of m by n" }).waitFor();
   await page.getByRole("combobox").last().selectOption("m");
   await page.reload();
   await page.getByRole("img", { name: "bar chart of n by m" }).locator("canvas").waitFor();
@@ -341,8 +344,8 @@ test("a held asset shows as such until a person runs it, here as an input of ano
 });
 
 test("an empty project, bad settings, a server that has gone, and the reading token", async () => {
-  const project = new Project();
-  const { page, server, click, see, gone } = await openPage(project);
+  const [project, port] = [new Project(), `${freePort()}`];
+  const { page, server, click, see, gone } = await openPage(project, { port });
   await see(".empty", "No assets yet");
   project.items(1);
   await see(".assets", "never run");
@@ -355,7 +358,7 @@ test("an empty project, bad settings, a server that has gone, and the reading to
   await see(".banner", "The server has gone away");
   const runAll = page.getByRole("button", { name: "Run all" });
   expect(await runAll.isDisabled()).toBe(true);
-  const { token } = await serve(project, { port: new URL(server.url).port });
+  const { token } = await serve(project, { port });
   await see(".empty", "The server does not know this token");
   await gone(".banner");
   await page.getByLabel("Token").fill(token);

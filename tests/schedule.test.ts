@@ -5,6 +5,7 @@ import { cpSync, mkdirSync } from "node:fs";
 import { CROFT, gate, mockApi, Project, until, useHarness } from "./harness.ts";
 import { confirmed } from "./paid_project.ts";
 import { at, fetching, refusal, ScheduledProject } from "./scheduled_project.ts";
+import { freePort } from "./servers.ts";
 
 useHarness();
 
@@ -128,7 +129,7 @@ test("only a failure that may pass is tried again before the next firing", async
     if (path === "/hang") return gate().opened;
     return path === "/long" ? refusal(429, { "retry-after": "1000" })() : refusal(Number(path.slice(1)))();
   });
-  const closed = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => Response.json([{ id: 1 }]) });
+  const closed = Bun.serve({ hostname: "127.0.0.1", port: freePort(), fetch: () => Response.json([{ id: 1 }]) });
   const sources = {
     busy: fetching(`${api.url}/503`),
     denied: fetching(`${api.url}/401`),

@@ -22,11 +22,21 @@ function execute(command, cwd, stdin = "") {
   return done.stdout.toString().split("\n").slice(0, -1);
 }
 
-export async function freePort() {
-  const server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  const { port } = server;
-  server.stop(true);
-  return port;
+/**
+ * A port that nothing else takes while this process lives, even when it is not listened on. It lies under those that the
+ * kernel hands out, and other tests leave it alone because the one before it is held.
+ */
+export function freePort() {
+  const listen = (port) => Bun.listen({ hostname: "127.0.0.1", port, exclusive: true, socket: { data() {} } });
+  for (let claim = 20_000; ; claim += 2) {
+    try {
+      listen(claim).unref();
+      listen(claim + 1).stop(true);
+      return claim + 1;
+    } catch (error) {
+      if (error.code !== "EADDRINUSE") throw error;
+    }
+  }
 }
 
 class Server {
@@ -86,7 +96,7 @@ export class Postgres extends Server {
 
   static async start() {
     const server = new Postgres();
-    server.port = await freePort();
+    server.port = freePort();
     await Bun.write(join(server.folder, "password"), PASSWORD);
     const access = ["-U", "loader", "-A", "scram-sha-256", "--pwfile=password"];
     server.tool(`${server.bin}/initdb`, "-D", "data", ...access, "-E", "UTF8", "--no-locale", "--no-sync");
@@ -122,7 +132,7 @@ export class Mariadb extends Server {
 
   static async start() {
     const server = new Mariadb();
-    server.port = await freePort();
+    server.port = freePort();
     const { folder, port } = server;
     const storage = [
       "--no-defaults",

@@ -13,7 +13,7 @@ useHarness();
 useServers();
 
 test("the tutorial prints what it shows", async () => {
-  const text = readPage("tutorial.md").replaceAll("8787", await freePort());
+  const text = readPage("tutorial.md").replaceAll("8787", freePort());
   expect(stepsOf(text).length).toBeGreaterThan(15);
   await follow(text, openShell(new Project(null)));
 });
