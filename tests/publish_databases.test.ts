@@ -217,7 +217,7 @@ test("publishes to one new schema do not get in each other's way, and their opti
 });
 
 test("sqlite: readers go on beside a large send, and after it is killed", async () => {
-  const { project } = await publishing("sqlite");
+  const { project, db } = await publishing("sqlite");
   const items = (v) => project.sql("items", `SELECT ${v} AS v, repeat('x', 100) AS note FROM range(300000)`);
   const total = () => {
     using reader = new Database(project.path("files/app.db"), { readonly: true });
@@ -227,6 +227,9 @@ test("sqlite: readers go on beside a large send, and after it is killed", async 
   await project.run();
   items(2);
   await project.run(["items", "--only"]);
+  // The send never gets past its last row, so it cannot commit.
+  db.run(`CREATE TRIGGER endless AFTER INSERT ON copy WHEN new.rowid = 300000
+    BEGIN SELECT sum(a.v + b.v + c.v) FROM copy AS a, copy AS b, copy AS c; END`);
   const running = project.start(["run"]);
   const journal = project.path("files/app.db-journal");
   await until(() => statSync(journal, { throwIfNoEntry: false })?.size > 8e6);
@@ -234,6 +237,7 @@ test("sqlite: readers go on beside a large send, and after it is killed", async 
   running.kill("SIGKILL");
   await running.done;
   expect(total()).toBe(300000);
+  db.run("DROP TRIGGER endless");
   await project.run();
   expect(total()).toBe(600000);
 });
