@@ -93,7 +93,8 @@ test("a time may be a day ahead if it has no zone, and a counter any way", async
   const feed = feeds({ zoned: exact, local: exact, instants, days: exact, counter: exact });
   const times = [inHours(-1), inHours(20), inHours(30)];
   const local = times.map((time) => time.slice(0, 19));
-  const days = [inHours(0), inHours(48)].map((time) => time.slice(0, 10));
+  // The second day begins over 24 hours from now, even if midnight passes meanwhile.
+  const days = [inHours(0), inHours(49)].map((time) => time.slice(0, 10));
   const served = { zoned: times.slice(0, 2), local, instants: local, days, counter: [1, 7e12] };
   expect((await feed.load(mapValues(served, stamped))).codes).toEqual([]);
   await feed.load({});
