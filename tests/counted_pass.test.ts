@@ -2,7 +2,9 @@
 import { expect, test } from "bun:test";
 import { CountedPass } from "../runtime/transform/counted_pass.ts";
 import { Passes } from "../runtime/transform/passes.ts";
-import { chance } from "./harness.ts";
+import { chance, useHarness } from "./harness.ts";
+
+useHarness();
 
 /** Each shape takes the rows that are held, the newest last, and says how many of the oldest to yield for now. */
 const SHAPES = {

@@ -184,9 +184,11 @@ test.each(REVISIONS)(
     stop.abort();
     await expect(running).rejects.toThrow();
     expect((await call("query", { sql: "FROM items" })).envelope.environment).toBe("dev");
+    const exits = async () => (await call("logs", { runs: true })).data.runs.map((run) => run.exit);
+    await until(async () => (await exits())[0] !== undefined);
     held.open();
     expect((await call("run")).built).toEqual(["labels"]);
-    expect((await call("logs", { runs: true })).data.runs.map((run) => run.exit)).toEqual([0, 130]);
+    expect(await exits()).toEqual([0, 130]);
     await project.croft(["query", "FROM items"], 2);
   },
 );

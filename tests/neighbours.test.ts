@@ -18,7 +18,8 @@ test("runs at once build each asset once, and a long step blocks nobody", async 
 
   (await project.run(["labels", "--no-wait"], 4)).problem("ASSET_BUSY");
   expect(await project.value("SELECT count(*) FROM items")).toBe(3);
-  expect((await project.croft(["status"])).data.assets.map((a) => a.status)).toEqual(["ok", "running"]);
+  // A run that started late may hold `items` for a moment, to find that it is built.
+  await until(async () => `${(await project.croft(["status"])).data.assets.map((a) => a.status)}` === "ok,running");
   slow.open();
   expect((await Promise.all(runs)).flatMap((run) => run.built).sort()).toEqual(["items", "labels"]);
   expect(api.requests).toHaveLength(3);

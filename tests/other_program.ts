@@ -1,8 +1,8 @@
 // Plain DuckDB in a process of its own, as a BI tool or a shell would use the warehouse.
-import { dlopen, FFIType, ptr, read } from "bun:ffi";
+import { CString, dlopen, FFIType, ptr, read } from "bun:ffi";
 import { dirname, join } from "node:path";
 
-/** Opens the project's database, runs `sql`, and keeps the file open until `close()`. */
+/** Opens the project's database, runs `sql`, and keeps the file open until `close()`. A writer waits its turn. */
 export async function openElsewhere(project, access, sql = "SELECT 1", library = undefined) {
   const { CROFT, onEnd } = await import("./harness.ts");
   library ??= join(dirname(CROFT), "../lib/croft/libduckdb.so");
@@ -46,11 +46,15 @@ async function serve(library, path, access) {
     duckdb_close: { args: [pointer] },
   }).symbols;
   const text = (value) => Buffer.from(`${value}\0`);
-  const [config, database, connection] = [0, 1, 2].map(() => new BigUint64Array(1));
+  const [config, database, connection, error] = [0, 1, 2, 3].map(() => new BigUint64Array(1));
   const handle = (slot) => read.u64(ptr(slot));
   duckdb.duckdb_create_config(config);
   duckdb.duckdb_set_config(handle(config), text("access_mode"), text(access));
-  if (duckdb.duckdb_open_ext(text(path), database, handle(config), null)) throw new Error(`cannot open ${path}`);
+  while (duckdb.duckdb_open_ext(text(path), database, handle(config), error)) {
+    const reason = String(new CString(read.ptr(ptr(error))));
+    if (access !== "read_write" || !reason.includes("Conflicting lock")) throw new Error(reason);
+    await Bun.sleep(5);
+  }
   duckdb.duckdb_connect(handle(database), connection);
   for await (const line of console) {
     if (!line) continue;

@@ -30,7 +30,7 @@ export function onTerminal(project, args, { cols = 80, env = {} } = {}) {
     },
     type: (keys) => child.terminal.write(keys),
     async shows(pattern) {
-      await until(() => pattern.test(screen.text) || child.exitCode !== null || child.signalCode);
+      await until(() => pattern.test(screen.text) || Bun.peek.status(screen.exited) !== "pending");
       expect(screen.text).toMatch(pattern);
     },
     exited: Promise.all([child.exited, closed.promise]).then(([exit]) => exit),

@@ -20,9 +20,14 @@ test("chunks commit past a slow row, which alone is asked for again after a kill
     return { v: body.v };
   });
   project.items(700);
-  each(project, "tags", `concurrency: 4, ${asking(api)}`);
+  each(
+    project,
+    "tags",
+    `key: "id", concurrency: 4, async each(r, { http, log }) {
+      await http.post("${api.url}", r); log(globalThis.answers = (globalThis.answers ?? 0) + 1, "answers"); return r; }`,
+  );
   const first = project.start(["run"]);
-  await until(() => api.requests.length === 700 && api.active === 1);
+  await until(() => api.requests.length === 700 && project.logged("tags", "699 answers"));
   expect(await project.rows("SELECT count(*) >= 500, count(*) FILTER (id = 2) FROM tags")).toEqual([[true, 0]]);
   first.kill("SIGKILL");
   await first.done;
