@@ -174,7 +174,7 @@ test("a query is stopped by its timeout, its client or a kill", async () => {
   const project = new Project({ serve: { queryTimeoutMs: 300, maxConcurrent: 1 } });
   const server = await serve(project);
   await until(async () => (await server.query("SELECT 1")).status === 200);
-  const crowd = await Promise.all([1, 2, 3].map(() => server.query(ENDLESS)));
+  const crowd = await Promise.all(Array.from({ length: 10 }, () => server.query(ENDLESS)));
   expect(crowd.map(verdict)).toContainEqual([504, "TIMEOUT"]);
   expect(crowd.find(({ status }) => status === 503).headers.get("retry-after")).toBe("1");
 
