@@ -145,7 +145,7 @@ static AssetStatus *status_of_orphan(const ProjectSnapshot *snapshot, const char
 
     Problem *problem = problems_add(status->problems, SEVERITY_WARNING, PROBLEM_ORPHAN_TABLE,
                                     "the table %s has no file in assets/", name);
-    g_autofree char *rows = count_of(status->table->rows, "row");
+    g_autofree char *rows = count_of(state_total_rows(status->table), "row");
     problem_effect(problem, "The table keeps its %s, and nothing updates it.", rows);
     problem_hint(problem, "Put the file back, or %s with `croft delete %s`.",
                  state_engine(status->table) ? "drop the table" : "move the table to the trash", name);

@@ -1,6 +1,7 @@
 #include "api/describe.h"
 
 #include "api/behaviour.h"
+#include "api/copies.h"
 #include "api/history.h"
 #include "api/query/sample.h"
 #include "duck/quote.h"
@@ -197,6 +198,7 @@ const DescribeResult *api_describe(Operation *op, const DescribeRequest *request
     if (!status)
         return NULL;
     problems_copy(op->problems, status->problems);
+    copies_warn_of_outdated(op->problems, snapshot->facts.states, WORDS(status->name));
     json_t *writes =
         OPERATION_OWN(op, ledger_steps(op->project->ledger, status->name, RECENT_STEPS), json_decref);
     json_object_update_new(op->data,

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "project/discovery.h"
+#include "project/placement.h"
 #include "schedule/alerts.h"
 #include "schedule/heartbeat.h"
 
@@ -161,7 +162,7 @@ static void report_passed_over(const Tick *tick, RunResult *result)
         step->status = STEP_SKIPPED;
         step->reason = OPERATION_OWN(op, agenda_skip_reason(tick->agenda, entry), g_free);
         step->problems = OPERATION_OWN(op, problems_new(), g_ptr_array_unref);
-        step->rows = entry->table ? entry->table->rows : 0;
+        step->rows = entry->table ? state_total_rows(entry->table) : 0;
         g_ptr_array_add(result->steps, step);
         if (observer->finished)
             observer->finished(observer, step);

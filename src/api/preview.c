@@ -1,5 +1,6 @@
 #include "api/preview.h"
 
+#include "api/copies.h"
 #include "api/preview/stand_ins.h"
 #include "api/validate.h"
 #include "run/engine/preview.h"
@@ -10,11 +11,13 @@ enum {
     DEFAULT_ROWS = 1000
 };
 
-static bool compare_all(Project *project, const Run *run, GPtrArray *diffs, GError **error)
+static bool compare_all(Operation *op, const Run *run, GPtrArray *diffs, GError **error)
 {
-    g_autoptr(States) live = warehouse_states(project->warehouse, error);
+    g_autoptr(States) live = warehouse_states(op->project->warehouse, error);
     FOR_EACH (const Step, step, run->steps) {
         if (!*error) {
+            if (!step->asset->engine)
+                copies_warn_of_outdated(op->problems, live, WORDS(step->asset->name));
             g_ptr_array_add(diffs, preview_diff_new(step));
             preview_diff_compare(diffs->pdata[step_index], step, live, error);
         }
@@ -137,8 +140,7 @@ const PreviewResult *api_preview(Operation *op, const PreviewRequest *request, G
                                   g_ptr_array_unref);
     /* What the steps have to say is worth more than a comparison that failed. */
     g_autoptr(GError) uncompared = NULL;
-    if (!compare_all(op->project, run, result->diffs, &uncompared) ||
-        !list_edits(op, snapshot, run, &uncompared))
+    if (!compare_all(op, run, result->diffs, &uncompared) || !list_edits(op, snapshot, run, &uncompared))
         problems_take(op->problems, &uncompared);
     g_autoptr(GError) dropped = NULL;
     row_types_install(op->project, &dropped);

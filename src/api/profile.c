@@ -1,5 +1,6 @@
 #include "api/profile.h"
 
+#include "api/copies.h"
 #include "api/edit.h"
 #include "api/query/sample.h"
 #include "duck/type.h"
@@ -110,6 +111,7 @@ bool api_profile(Operation *op, const char *asset, GError **error)
     ProjectSnapshot *snapshot = snapshot_to_read(op, error);
     if (!snapshot || !edit_require_rows(op, snapshot->facts.states, asset, error))
         return false;
+    copies_warn_of_outdated(op->problems, snapshot->facts.states, WORDS(asset));
     g_autoptr(Session) session = session_open(op->project->warehouse, ACCESS_READ, error);
     g_autofree char *table = session ? session_table(session, asset) : NULL;
     g_autofree char *select = session ? sql_format("SELECT * FROM %s", table) : NULL;

@@ -88,7 +88,7 @@ static bool delete_table(Operation *op, const char *name, int64_t *rows, GError 
     record_begin(tx, &recording);
     if (!edit_end(op, &recording, revert_to_nothing(tx, error) && record_commit(tx, &recording, error)))
         return false;
-    *rows = state->rows;
+    *rows = state_total_rows(state);
     edit_forget_notes(project, tx->state);
     return true;
 }

@@ -75,11 +75,12 @@ test("rows without a key, new columns, and a key that fails", async () => {
     expect(rows.join(" ")).toBe("1,true 1,true 2,false 2,true 3,false ,true");
 
   lake.edit("assets/bag.sql", "SELECT", "-- key: x\nSELECT");
-  for (const tooLarge of [null, /UNION ALL SELECT 1, /]) {
+  for (const tooLarge of [null, /UNION ALL SELECT 1, |_croft_twins/]) {
     Object.assign(lake, { tooLarge, statements: [] });
     const { failures } = (await lake.run([], 3)).problem("CHECK_FAILED").details;
     expect(failures.map(({ rule, count }) => `${rule} ${count}`)).toEqual(["unique(x) 4", "not_null(x) 1"]);
     expect(lake.statements.filter((sql) => sql.includes("sum(n)"))).toHaveLength(tooLarge ? 2 : 1);
+    expect(failures[0].samples.length > 0).toBe(!tooLarge);
   }
   lake.tooLarge = null;
 

@@ -104,8 +104,9 @@ test("only changes travel, and too many rows do not", async () => {
   expect([refused.built, refused.problem("LIMIT_EXCEEDED").asset]).toEqual([["loud"], "home"]);
   const warnings = async () => (await lake.croft(["query", "SELECT count(*) FROM loud"])).codes;
   expect(await warnings()).toEqual(["COPY_OUTDATED"]);
-  expect((await lake.croft(["changes", "loud"])).codes).toEqual(["COPY_OUTDATED"]);
   const described = await lake.croft(["describe", "loud"]);
+  for (const { codes } of [described, await lake.croft(["changes", "loud"])]) expect(codes).toEqual(["COPY_OUTDATED"]);
+  expect((await lake.plain(["describe", "loud"])).stdout).toMatch(/rows +30,000/);
   expect([refused.step("loud").rows.total, described.data.rows]).toEqual([30_000, 30_000]);
   const server = await serve(lake);
   const served = async (table) => (await server.query(`SELECT count(*) FROM ${table}`)).problem?.code;

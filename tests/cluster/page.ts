@@ -19,3 +19,24 @@ test("the page shows a table that stays in the cluster", async () => {
   await see(".checks", "holds");
   expect(await texts(".page .tabs a")).toEqual(["About", "Sample", "Checks", "History", "Code", "Log"]);
 });
+
+test("the page and a preview tell of a local copy that is outdated", async () => {
+  const lake = new Lake({ maxCopyRows: 2 });
+  const numbers = (count) => lake.remote("numbers", `SELECT n FROM UNNEST(sequence(1, ${count})) t (n)`);
+  numbers(1);
+  lake.sql("home", "FROM numbers");
+  await lake.run();
+  numbers(9);
+  await lake.run([], 1);
+  const { visit, see, gone } = await openPage(lake);
+  for (const view of ["assets/numbers", "assets/numbers/data", "assets/numbers/changes", "query?sql=FROM+numbers"]) {
+    await visit("assets/numbers/code");
+    await gone(".callout.warn");
+    await visit(view);
+    await see(".callout.warn", "since it was copied here");
+  }
+
+  lake.sql("numbers", "SELECT 1::BIGINT AS n");
+  const preview = await lake.croft(["preview", "numbers"]);
+  expect([preview.codes, preview.data.assets[0].liveRows]).toEqual([["ORPHAN_TABLE", "COPY_OUTDATED"], 1]);
+});

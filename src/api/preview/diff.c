@@ -62,7 +62,7 @@ bool preview_diff_compare(PreviewDiff *diff, const Step *step, States *live_stat
     const Asset *asset = step->asset;
     const TableState *live = states_built(live_states, asset->name);
     live = live && live->tamper <= TAMPER_ROWS && (asset->engine || !live->remote) ? live : NULL;
-    diff->live_rows = live ? state_total_rows(live) : 0;
+    diff->live_rows = !live ? 0 : asset->engine ? state_total_rows(live) : live->rows;
     if (!step_succeeded(&step->result) || !step->state->built)
         return true;
 

@@ -5,6 +5,7 @@
 #include "cli/terminal/history.h"
 #include "cli/terminal/sample_table.h"
 #include "cli/terminal/status_style.h"
+#include "project/placement.h"
 
 enum {
     LABEL_COLUMNS = 12
@@ -35,7 +36,7 @@ static void draw_state(Page *page, const AssetStatus *status, const char *timezo
     page_wrap(page, STYLE_PLAIN, LABEL_COLUMNS, why);
     if (!status->table)
         return;
-    g_autofree char *rows = count_text(status->table->rows);
+    g_autofree char *rows = count_text(state_total_rows(status->table));
     g_autofree char *time = time_text(status->table->success_us, timezone);
     g_autofree char *ago = ago_text(status->table->success_us);
     g_autofree char *built = g_strdup_printf("%s (%s)", time, ago);

@@ -3,6 +3,7 @@
 #include "sql/check_report.h"
 
 typedef struct {
+    Step *step;
     Engine *engine;
     const EngineScope *scope;
     EngineTable table;
@@ -11,6 +12,16 @@ typedef struct {
     int64_t *offenders; /* for each of them; negative where they are not counted */
 } Checked;
 
+/* Logs the error and goes on without what failed, unless the run was interrupted. */
+static bool do_without(const Checked *checked, const char *what, GError **error)
+{
+    if (problem_is(*error, PROBLEM_INTERRUPTED))
+        return false;
+    step_log(checked->step, "%s: %s", what, (*error)->message);
+    g_clear_error(error);
+    return true;
+}
+
 static bool report_on(CheckReport *report, const Checked *checked, const Check *check, GError **error)
 {
     guint index = 0;
@@ -18,7 +29,8 @@ static bool report_on(CheckReport *report, const Checked *checked, const Check *
     int64_t count = check->kind == CHECK_MIN_ROWS ? checked->rows : checked->offenders[index];
     g_autoptr(json_t) samples = json_array();
     if (check->kind != CHECK_MIN_ROWS && count != 0 &&
-        !engine_check(checked->engine, &checked->table, checked->scope, check, &count, samples, error))
+        !engine_check(checked->engine, &checked->table, checked->scope, check, &count, samples, error) &&
+        (count < 0 || !do_without(checked, "no sample rows", error)))
         return false;
     if (check->kind == CHECK_MIN_ROWS ? count < check->min_rows : count > 0)
         check_report_add(report, check, count, samples);
@@ -37,12 +49,10 @@ static int64_t *uncounted(const GPtrArray *checks)
  * each is counted by itself. */
 static bool count_at_once(const Checked *checked, GError **error)
 {
-    if (checked->checks->len > 1 &&
-        !engine_count_offenders(checked->engine, &checked->table, checked->scope, checked->checks,
-                                checked->offenders, error) &&
-        !problem_is(*error, PROBLEM_INTERRUPTED))
-        g_clear_error(error);
-    return !*error;
+    return checked->checks->len < 2 ||
+           engine_count_offenders(checked->engine, &checked->table, checked->scope, checked->checks,
+                                  checked->offenders, error) ||
+           do_without(checked, "the checks get a query each", error);
 }
 
 /* A check that makes no sense for the table is a fault of the asset, whether it blocks or not. */
@@ -57,7 +67,7 @@ static bool warn_of(const Checked *checked, const Check *check, Problems *warnin
     return true;
 }
 
-bool engine_enforce_checks(const Step *step, Engine *engine, const EngineScope *scope, const Columns *columns,
+bool engine_enforce_checks(Step *step, Engine *engine, const EngineScope *scope, const Columns *columns,
                            int64_t rows, Problems *warnings, GError **error)
 {
     const Asset *asset = step->asset;
@@ -67,7 +77,8 @@ bool engine_enforce_checks(const Step *step, Engine *engine, const EngineScope *
     g_ptr_array_extend(all, of_key, NULL, NULL);
     g_ptr_array_extend(all, asset->checks, NULL, NULL);
     g_autofree int64_t *offenders = uncounted(all);
-    Checked checked = {engine, scope, {asset->name, columns, STRINGS(asset->key)}, rows, all, offenders};
+    Checked checked = {step, engine, scope,    {asset->name, columns, STRINGS(asset->key)},
+                       rows, all,    offenders};
     if (!count_at_once(&checked, error))
         return false;
     g_auto(CheckReport) report = {0};

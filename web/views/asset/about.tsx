@@ -34,7 +34,7 @@ export function About({ asset }: TabProps) {
                 <AssetLinks names={asset.readBy} />
               </dd>
             </dl>
-            {profile && !profile.ok && <Problems of={profile.problems} />}
+            {profile && <Problems of={profile.problems} />}
             {data.columns.length > 0 && (
               <Columns asset={asset.asset} description={data} profile={profile?.ok ? profile.data : undefined} />
             )}

@@ -90,5 +90,10 @@ function Rows({ asset, params, columns }: TabProps & { columns: Column[] }) {
 
 export function Data(props: TabProps) {
   const shape = useQuery(`FROM ${quoteName(props.asset.asset)} LIMIT 0`);
-  return <Loaded answer={shape}>{({ columns }) => <Rows {...props} columns={columns} />}</Loaded>;
+  return (
+    <>
+      {shape?.ok && <Problems of={shape.problems} />}
+      <Loaded answer={shape}>{({ columns }) => <Rows {...props} columns={columns} />}</Loaded>
+    </>
+  );
 }

@@ -6,7 +6,7 @@ import { useStore } from "../../base/store.ts";
 import { shortType } from "../../base/values.ts";
 import { Icon } from "../../parts/icon.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
-import { Empty } from "../../parts/problem.tsx";
+import { Empty, Problems } from "../../parts/problem.tsx";
 import { useAnswer, useRequest } from "../../server/use_answer.ts";
 import { Editor, type Tables } from "./editor.tsx";
 import { queryToShow, Result } from "./result.tsx";
@@ -79,6 +79,7 @@ export function QueryView() {
             </button>
           )}
         </div>
+        {isWanted && answer?.ok && <Problems of={answer.problems} />}
         {isWanted ? (
           <Loaded answer={answer}>{(result) => <Result result={result} params={params} />}</Loaded>
         ) : (
