@@ -96,13 +96,20 @@ bool engine_make_schema(Engine *engine, GError **error);
 bool engine_stage(Engine *engine, const EngineSelect *select, const char *table, int64_t stamp_us,
                   int64_t *rows, GError **error);
 
-/* Counts the rows that break a check, which is not CHECK_MIN_ROWS, if `*count` is negative, and adds a few to
- * `samples` as text. The scope says what `table->name` stands for. With `samples` NULL, it only binds it. */
-bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
-                  int64_t *count, json_t *samples, GError **error);
+/* Each takes a check that is not CHECK_MIN_ROWS. The scope says what `table->name` stands for. */
+bool engine_check_bind(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
+                       GError **error);
+
+/* Counts the rows that break it. */
+bool engine_check_count(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                        const Check *check, int64_t *count, GError **error);
+
+/* Adds a few of the rows that were counted to `samples`, as text. */
+bool engine_check_sample(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                         const Check *check, json_t *samples, GError **error);
 
 /* Counts the rows that break each check, in one statement. A count stays as it was for CHECK_MIN_ROWS. A
- * check that cannot be applied may fail the call, and only engine_check says which. */
+ * check that cannot be applied may fail the call, and only engine_check_count says which. */
 bool engine_count_offenders(Engine *engine, const EngineTable *table, const EngineScope *scope,
                             const GPtrArray *checks, int64_t *counts, GError **error);
 

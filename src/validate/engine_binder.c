@@ -87,7 +87,7 @@ bool engine_binder_check(EngineBinder *binder, const Asset *asset, const Check *
     Columns *own = g_hash_table_lookup(binder->columns, asset->name);
     g_hash_table_insert(shapes, asset->name, own);
     Engine *engine = engine_of(binder, asset->engine, error);
-    return (engine && engine_check(engine, &(EngineTable){asset->name, .columns = own},
-                                   &(EngineScope){.shapes = shapes}, check, NULL, NULL, error)) ||
+    return (engine && engine_check_bind(engine, &(EngineTable){asset->name, .columns = own},
+                                        &(EngineScope){.shapes = shapes}, check, error)) ||
            excuse_outage(binder, asset, *error);
 }

@@ -89,23 +89,46 @@ static bool explain(const EngineTable *table, const Check *check, Problem *probl
     return problem_at(problem, NULL, check->line, 0);
 }
 
-bool engine_check(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
-                  int64_t *count, json_t *samples, GError **error)
+static bool require_columns(const EngineTable *table, const Check *check, GError **error)
+{
+    g_autofree char *subject = g_strdup_printf("the check `%s`", check->text);
+    return columns_require(table->columns, STRINGS(check->columns), subject, error) ||
+           problem_at(*error, NULL, check->line, 0);
+}
+
+bool engine_check_bind(Engine *engine, const EngineTable *table, const EngineScope *scope, const Check *check,
+                       GError **error)
 {
     g_autoptr(Columns) columns = columns_stamped(table->columns);
     EngineTable stamped = {table->name, columns, table->key};
-    g_autofree char *subject = g_strdup_printf("the check `%s`", check->text);
-    if (!columns_require(columns, STRINGS(check->columns), subject, error))
-        return problem_at(*error, NULL, check->line, 0);
-    g_autofree char *with = scope_sql(engine, scope, error);
-    g_autofree char *from = offenders(&stamped, check), *counted = offender_count(&stamped, check);
-    if (!with || (!samples && check->kind != CHECK_EXPRESSION))
+    g_autofree char *with = require_columns(&stamped, check, error) ? scope_sql(engine, scope, error) : NULL;
+    if (!with || check->kind != CHECK_EXPRESSION)
         return with != NULL;
-    bool applied = samples
-                       ? (*count >= 0 || trino_count(engine, count, error, "%sSELECT %s", with, counted)) &&
-                             (!*count || add_samples(engine, &stamped, with, check, samples, error))
-                       : trino_run(engine, error, "%sSELECT 1 FROM %s LIMIT 0", with, from);
-    return applied || explain(table, check, *error);
+    g_autofree char *from = offenders(&stamped, check);
+    return trino_run(engine, error, "%sSELECT 1 FROM %s LIMIT 0", with, from) ||
+           explain(table, check, *error);
+}
+
+bool engine_check_count(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                        const Check *check, int64_t *count, GError **error)
+{
+    g_autoptr(Columns) columns = columns_stamped(table->columns);
+    EngineTable stamped = {table->name, columns, table->key};
+    g_autofree char *with = require_columns(&stamped, check, error) ? scope_sql(engine, scope, error) : NULL;
+    if (!with)
+        return false;
+    g_autofree char *counted = offender_count(&stamped, check);
+    return trino_count(engine, count, error, "%sSELECT %s", with, counted) || explain(table, check, *error);
+}
+
+bool engine_check_sample(Engine *engine, const EngineTable *table, const EngineScope *scope,
+                         const Check *check, json_t *samples, GError **error)
+{
+    g_autoptr(Columns) columns = columns_stamped(table->columns);
+    g_autofree char *with = scope_sql(engine, scope, error);
+    return with && (add_samples(engine, &(EngineTable){table->name, columns, table->key}, with, check,
+                                samples, error) ||
+                    explain(table, check, *error));
 }
 
 bool engine_count_offenders(Engine *engine, const EngineTable *table, const EngineScope *scope,
@@ -114,9 +137,9 @@ bool engine_count_offenders(Engine *engine, const EngineTable *table, const Engi
     g_autoptr(Columns) columns = columns_stamped(table->columns);
     g_autoptr(GString) selects = g_string_new(NULL);
     FOR_EACH (const Check, check, checks) {
-        g_autoptr(GError) told_by_engine_check = NULL;
+        g_autoptr(GError) told_by_engine_check_count = NULL;
         if (check->kind == CHECK_MIN_ROWS ||
-            !columns_require(columns, STRINGS(check->columns), "", &told_by_engine_check))
+            !columns_require(columns, STRINGS(check->columns), "", &told_by_engine_check_count))
             continue;
         g_autofree char *counted = offender_count(&(EngineTable){table->name, columns, table->key}, check);
         sql_item(selects, "\nUNION ALL ", "SELECT %d, %s", (int)check_index, counted);

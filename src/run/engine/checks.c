@@ -24,16 +24,24 @@ static bool do_without(const Checked *checked, const char *what, GError **error)
 
 static bool report_on(CheckReport *report, const Checked *checked, const Check *check, GError **error)
 {
+    g_autoptr(json_t) samples = json_array();
+    if (check->kind == CHECK_MIN_ROWS) {
+        if (checked->rows < check->min_rows)
+            check_report_add(report, check, checked->rows, samples);
+        return true;
+    }
     guint index = 0;
     g_ptr_array_find(checked->checks, check, &index);
-    int64_t count = check->kind == CHECK_MIN_ROWS ? checked->rows : checked->offenders[index];
-    g_autoptr(json_t) samples = json_array();
-    if (check->kind != CHECK_MIN_ROWS && count != 0 &&
-        !engine_check(checked->engine, &checked->table, checked->scope, check, &count, samples, error) &&
-        (count < 0 || !do_without(checked, "no sample rows", error)))
+    int64_t count = checked->offenders[index];
+    if (count < 0 &&
+        !engine_check_count(checked->engine, &checked->table, checked->scope, check, &count, error))
         return false;
-    if (check->kind == CHECK_MIN_ROWS ? count < check->min_rows : count > 0)
-        check_report_add(report, check, count, samples);
+    if (count == 0)
+        return true;
+    if (!engine_check_sample(checked->engine, &checked->table, checked->scope, check, samples, error) &&
+        !do_without(checked, "no sample rows", error))
+        return false;
+    check_report_add(report, check, count, samples);
     return true;
 }
 
